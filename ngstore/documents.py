@@ -1,0 +1,94 @@
+"""A document, and the rules that make two texts, ids or labels the same."""
+
+import hashlib
+import unicodedata
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from ngstore.errors import InputError
+
+MAX_TEXT_LENGTH = 20_000_000
+MAX_LABEL_LENGTH = 500
+MAX_ID_BYTES = 2_000
+
+
+@dataclass(frozen=True, slots=True)
+class Document:
+    """A text with its labels. Without an `id`, it is given one made from its text when it is stored."""
+
+    text: str
+    labels: tuple[str, ...] = ()
+    id: str | None = None
+    metadata: Mapping[str, Any] | None = None
+    #: The input that supplied it: an absolute path, or a name that the user chose.
+    source: str | None = None
+    #: For a file in a folder: the folder's tag and the path below it.
+    path: str | None = None
+    #: What `export` wrote in the `ngstore` column, so that corrections survive the round trip.
+    carried: Mapping[str, Any] | None = field(default=None, repr=False)
+    #: Where it was read, for messages: "tickets.csv, line 7".
+    place: str | None = field(default=None, compare=False, repr=False)
+    #: The whole input row, for output that gives the user's columns back.
+    columns: Mapping[str, Any] | None = field(default=None, compare=False, repr=False)
+
+
+def clean_text(text: str) -> str:
+    """The form in which a text is stored and scored: NFC, with line feeds for line ends."""
+    if len(text) > MAX_TEXT_LENGTH:
+        raise InputError(f"the text is longer than the limit of {MAX_TEXT_LENGTH:,} characters")
+    return _composed(text, "text").replace("\r\n", "\n").replace("\r", "\n")
+
+
+def clean_id(document_id: str) -> str:
+    cleaned = _name(document_id, "id")
+    if len(cleaned.encode()) > MAX_ID_BYTES:
+        raise InputError(f"the id is longer than the limit of {MAX_ID_BYTES:,} bytes")
+    return cleaned
+
+
+def clean_labels(labels: Iterable[str]) -> tuple[str, ...]:
+    """Labels without blanks, surrounding spaces or repeats, in an order that ignores the input's."""
+    by_key: dict[str, str] = {}
+    for label in sorted(_name(label, "label") for label in labels):
+        if len(label) > MAX_LABEL_LENGTH:
+            raise InputError(f"a label is longer than the limit of {MAX_LABEL_LENGTH} characters")
+        if label:
+            by_key.setdefault(label_key(label), label)
+    return tuple(by_key.values())
+
+
+def label_key(label: str) -> str:
+    """What labels that differ only in case have in common, Turkish dotted and dotless i included."""
+    return unicodedata.normalize("NFC", label.casefold().replace("i\u0307", "i").replace("ı", "i"))
+
+
+def label_keys(labels: Iterable[str]) -> frozenset[str]:
+    return frozenset(map(label_key, labels))
+
+
+def digest(text: str) -> str:
+    """128 bits of a text's SHA-256, in hexadecimal."""
+    return hashlib.sha256(text.encode()).hexdigest()[:32]
+
+
+def id_for(text: str) -> str:
+    """The id of a row that brings none."""
+    return digest(text)[:20]
+
+
+def _name(value: str, what: str) -> str:
+    if "\0" in value:
+        raise InputError(f"the {what} holds a NUL character")
+    return _composed(value, what).strip()
+
+
+def _composed(value: str, what: str) -> str:
+    if value.isascii():
+        return value
+    try:
+        value.encode()
+    except UnicodeEncodeError as error:
+        half = f"U+{ord(value[error.start]):04X}"
+        raise InputError(f"the {what} holds half of a character (the lone surrogate {half})") from None
+    return unicodedata.normalize("NFC", value)
