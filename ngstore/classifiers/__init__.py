@@ -1,0 +1,1 @@
+"""The built-in classifiers: counts in, scores out."""

@@ -1,0 +1,1 @@
+"""Texts into n-gram counts, in numpy. Nothing here knows of SQL, files or classifiers."""

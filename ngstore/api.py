@@ -1,0 +1,272 @@
+"""All that a plugin imports. The built-in plugins use nothing else.
+
+A *measure*, a *unit* and a *smoother* are functions; a *classifier* is a class. Their keyword
+arguments with defaults are their options: ngstore parses them from a spec by their annotations,
+lists them in `ngstore plugins`, and sweeps over them. Raise `ValueError` to refuse a value.
+"""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any, NamedTuple, Protocol, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ngstore.ngrams.arrays import Bools, Floats, Ints, sums
+from ngstore.ngrams.profiles import Comparison, Profile, read_only
+from ngstore.ngrams.schemes import Scheme, Tokens, Unit
+from ngstore.ngrams.tables import Counts, Table
+from ngstore.ngrams.texts import Texts, chunks
+from ngstore.ngrams.vocabulary import Ngrams
+
+__all__ = [
+    "Bools",
+    "Classifier",
+    "Comparison",
+    "Counts",
+    "Example",
+    "Explains",
+    "Fitted",
+    "Floats",
+    "Ints",
+    "LeavesOut",
+    "Level",
+    "Measure",
+    "Model",
+    "Neighbour",
+    "Ngrams",
+    "Profile",
+    "Reasons",
+    "Scheme",
+    "Scorer",
+    "Scores",
+    "Smoothed",
+    "Smoother",
+    "State",
+    "Table",
+    "Texts",
+    "Tokens",
+    "Totals",
+    "Training",
+    "Unit",
+    "chunks",
+    "measure",
+    "plugin",
+    "read_only",
+    "sums",
+    "unit",
+]
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+def plugin(name: str) -> Any:
+    """The default of an option that names another plugin: `unit: Unit = plugin("word")`."""
+    return name
+
+
+def _declare(**facts: object) -> Callable[[Function], Function]:
+    def decorate(function: Function) -> Function:
+        vars(function).update(facts)
+        return function
+
+    return decorate
+
+
+# Units
+
+
+def unit(
+    *, version: str | Callable[[], str], batch: Callable[..., Sequence[Tokens]] | None = None
+) -> Callable[[Function], Function]:
+    """Optional facts about a unit, which is a function from a text to its `Tokens`.
+
+    Stored counts are recounted when `version` changes, so it must cover the unit's rules and
+    dictionaries; ngstore adds the Unicode version. Without it, the package's version is used.
+    `batch` takes a list of texts and the same options, for units that gain from seeing many at once.
+    """
+    return _declare(version=version, batch=batch)
+
+
+# Measures
+
+
+class Measure(Protocol):
+    """A distance between a document's profile and a category's. Smaller means closer."""
+
+    def __call__(self, comparison: Comparison, /) -> float: ...
+
+
+def measure(*, symmetric: bool = False, zero_on_self: bool = False) -> Callable[[Function], Function]:
+    """Optional claims about a measure, which `ngstore plugins check` then tests."""
+    return _declare(symmetric=symmetric, zero_on_self=zero_on_self)
+
+
+# Smoothers
+
+
+@dataclass(frozen=True)
+class Level:
+    """The k-grams that one category has seen, for one k. Every array has an element per k-gram."""
+
+    counts: Floats
+    #: A number for the k-gram's first k - 1 tokens.
+    contexts: Ints
+    #: How many distinct tokens precede it; its plain count at the top level and at a text's start.
+    continuations: Floats
+    #: The number of tokens that all categories share, with the end mark and the unknown token.
+    vocabulary_size: int
+
+    @cached_property
+    def totals(self) -> Floats:
+        """The sum of the counts in the k-gram's context."""
+        return sums(self.contexts, self.counts, 0)[self.contexts]
+
+    @cached_property
+    def followers(self) -> Ints:
+        """The number of distinct k-grams in the k-gram's context."""
+        return np.bincount(self.contexts)[self.contexts]
+
+    def seen(self, times: int) -> int:
+        """How many k-grams have exactly this count."""
+        return int(np.count_nonzero(self.counts == times))
+
+    def continued(self) -> "Level":
+        """This level with its continuation counts for counts."""
+        return replace(self, counts=self.continuations)
+
+
+class Smoothed(NamedTuple):
+    """Each seen k-gram's probability as a fraction. What its context leaves over goes to backing off."""
+
+    numerators: Floats
+    #: The same for all the k-grams of one context.
+    denominators: Floats
+
+
+class Smoother(Protocol):
+    def __call__(self, level: Level, /) -> Smoothed: ...
+
+
+# Classifiers
+
+#: What `Training.cached` can keep: plain arrays and tables, never objects.
+State = Mapping[str, NDArray[Any] | Table]
+
+
+class Example(NamedTuple):
+    """A training document."""
+
+    id: str
+    text: str
+    #: Indices into `Training.categories`.
+    labels: tuple[int, ...]
+
+
+class Totals(NamedTuple):
+    """The sums of a scheme's `values` and `documents`, with an element per category."""
+
+    counts: Floats
+    documents: Floats
+
+
+class Training(Protocol):
+    """A read-only view of the labelled documents: a store, a fold of it, or a copy in memory."""
+
+    @property
+    def categories(self) -> Sequence[str]:
+        """The names in order. Category k is column k of every table, and of the scores."""
+
+    @property
+    def sizes(self) -> Ints:
+        """The number of documents in each category."""
+
+    def totals(self, scheme: Scheme) -> Totals: ...
+
+    def lookup(self, scheme: Scheme, ngrams: Ngrams) -> Counts:
+        """The category counts of just these n-grams, row for row. The one method to call after `fit`."""
+
+    def counts(self, scheme: Scheme) -> Counts:
+        """The category counts of every n-gram."""
+
+    def examples(self) -> Sequence[Example]:
+        """Every document, in an order that depends on the contents alone."""
+
+    def cached(self, compute: Callable[[], State]) -> State:
+        """`compute()`, or what it returned before for the same model, plugin versions and documents."""
+
+
+class Neighbour(NamedTuple):
+    id: str
+    similarity: float
+
+
+class Scores(NamedTuple):
+    """What `Scorer.score` returns when it has more to say than the scores."""
+
+    values: Floats
+    #: False for a text of which the classifier knows nothing. Left out, that is a row of zeros.
+    evidence: Bools | None = None
+    #: The training documents that each text's scores rest on.
+    neighbours: Sequence[Sequence[Neighbour]] | None = None
+
+
+class Scorer(Protocol):
+    """A fitted classifier. It may be called from several threads at once."""
+
+    def score(self, texts: Texts) -> Floats | Scores:
+        """A row per text and a column per category; finite, and higher is better."""
+
+
+class Classifier(Protocol):
+    """A class whose constructor takes its options, such as a dataclass."""
+
+    def schemes(self) -> Sequence[Scheme]:
+        """The schemes whose category counts it reads, which a store then keeps up to date."""
+
+    def fit(self, training: Training) -> Scorer: ...
+
+
+@dataclass(frozen=True)
+class Reasons:
+    """One text's score for one category, in parts that add up to it."""
+
+    #: For each scheme, a value per n-gram of `texts.count(scheme)`.
+    parts: Mapping[Scheme, Floats] = field(default_factory=dict)
+    #: What belongs to no n-gram, such as a prior.
+    base: float = 0.0
+
+
+class Explains(Protocol):
+    """A scorer with this method works with `ngstore explain`."""
+
+    def explain(self, texts: Texts, category: int) -> Reasons:
+        """`texts` holds exactly one text."""
+
+
+class LeavesOut(Protocol):
+    """A scorer with this method is calibrated and audited without being fitted again."""
+
+    def score_left_out(self, texts: Texts, labels: Sequence[tuple[int, ...]]) -> Floats | Scores:
+        """Score each training text as if it alone had been removed."""
+
+
+class Fitted(Protocol):
+    """What `Model.fit` returns: a scorer whose results have been checked."""
+
+    @property
+    def scorer(self) -> Scorer: ...
+
+    def score(self, texts: Texts) -> Scores:
+        """`evidence` is always filled in."""
+
+    def explain(self, texts: Texts, category: int) -> Reasons: ...
+
+
+class Model(Protocol):
+    """A classifier with its options chosen, for classifiers that are built from others."""
+
+    def schemes(self) -> Sequence[Scheme]: ...
+
+    def fit(self, training: Training) -> Fitted: ...

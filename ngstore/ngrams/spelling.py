@@ -1,0 +1,71 @@
+r"""N-grams as readable text, one-to-one with their tokens.
+
+The escapes are `\\`, `\x00`, `\xNN` for a byte that is not valid UTF-8, `\x20` for a space inside a
+word, `\<s>` and `\</s>` for the boundary marks, and `\#` before the hash that ends a very long word.
+A spelling never holds NUL, so many are converted at once as one string with NULs between them.
+"""
+
+import hashlib
+import re
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+# A stored text holds no surrogates, so these stand for nothing that a user can write.
+START, END, _HASH, _NUL = "\ud800", "\ud801", "\ud802", "\ud803"
+
+MAX_WORD_BYTES = 256
+_KEPT_CHARACTERS = 40
+
+_ESCAPES = {"\\": r"\\", _NUL: r"\x00", START: r"\<s>", END: r"\</s>", _HASH: r"\#"}
+_UNESCAPES = {escape: plain for plain, escape in _ESCAPES.items()} | {r"\x00": "\0", r"\x20": " "}
+_ESCAPE = re.compile("|".join(map(re.escape, _UNESCAPES)))
+
+
+def shorten(word: str) -> str:
+    """The word itself or, if an index could not hold it, its beginning and its SHA-256."""
+    if len(word) <= MAX_WORD_BYTES // 4 or len(word.encode()) <= MAX_WORD_BYTES:
+        return word
+    return word[:_KEPT_CHARACTERS] + _HASH + hashlib.sha256(word.encode()).hexdigest()
+
+
+def code_points(text: str) -> NDArray[np.uint32]:
+    return np.array([text]).view(np.uint32)[: len(text)]
+
+
+def spell_words(words: Sequence[str]) -> list[str]:
+    joined = "\0".join([word.replace("\0", _NUL) for word in words])
+    return _escape(joined).replace(" ", r"\x20").split("\0") if words else []
+
+
+def read_word(spelling: str) -> str:
+    return _ESCAPE.sub(lambda match: _UNESCAPES[match[0]], spelling) if "\\" in spelling else spelling
+
+
+def spell_symbols(tokens: NDArray[np.uint32], *, are_bytes: bool) -> list[str]:
+    """Spell rows of bytes or code points."""
+    if not len(tokens):
+        return []
+    separated = np.zeros((len(tokens), tokens.shape[1] + 1), np.uint32)
+    separated[:, :-1] = np.where(tokens == 0, ord(_NUL), tokens)
+    flat = separated.ravel()[:-1]
+    joined = _escape(flat.view(f"U{len(flat)}").item())
+    if are_bytes:
+        joined = joined.encode("latin-1").decode("utf-8", "backslashreplace")
+    return joined.split("\0")
+
+
+def read_symbols(joined: bytes, n: int, *, are_bytes: bool) -> NDArray[np.uint32]:
+    """The rows of bytes or code points whose spellings are in `joined`."""
+    if not are_bytes:
+        joined = joined.decode().encode("latin-1", "backslashreplace")
+    # Rewritten in Python's own escapes, the whole string is decoded by one call into C.
+    joined = joined.replace(rb"\\", rb"\x5c").replace(rb"\<s>", rb"\ud800").replace(rb"\</s>", rb"\ud801")
+    return code_points(joined.decode("unicode_escape") + "\0").reshape(-1, n + 1)[:, :n]
+
+
+def _escape(joined: str) -> str:
+    for plain, escape in _ESCAPES.items():
+        joined = joined.replace(plain, escape)
+    return joined

@@ -1,0 +1,195 @@
+"""Sparse tables with a row per n-gram and a column per text or category."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ngstore.ngrams.arrays import (
+    Bools,
+    Floats,
+    Ints,
+    offsets,
+    ranges,
+    run_lengths,
+    run_offsets,
+    stable_order,
+    sums,
+)
+from ngstore.ngrams.vocabulary import Ngrams
+
+# Up to this many multiplications, numpy is done before scipy would have been imported.
+_SMALL_PRODUCT = 8_000_000
+_LARGEST_DENSE = 30_000_000
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    """Entries in compressed-row form, sorted by row and then by column.
+
+    `rows`, `columns` and `values` hold one element per entry, so a formula over a table is a formula
+    over those arrays.
+    """
+
+    ngrams: Ngrams
+    width: int
+    #: Row g's entries are those from `starts[g]` up to `starts[g + 1]`.
+    starts: Ints
+    columns: Ints
+    values: NDArray[Any]
+
+    @cached_property
+    def row_lengths(self) -> Ints:
+        return run_lengths(self.starts)
+
+    @cached_property
+    def rows(self) -> Ints:
+        return np.arange(len(self.ngrams), dtype=np.int32).repeat(self.row_lengths)
+
+    @cached_property
+    def column_sums(self) -> Floats:
+        return sums(self.columns, self.values, self.width)
+
+    @cached_property
+    def ranking(self) -> tuple[Ints, Ints]:
+        """The entries by column and then by falling value, ties by n-gram; and where each column starts."""
+        most = int(self.values.max(initial=0))
+        order = stable_order(self.columns.astype(np.int64) * (most + 1) + (most - self.values))
+        return order, offsets(np.bincount(self.columns, minlength=self.width))
+
+    @cached_property
+    def ranks(self) -> Ints:
+        """Each entry's place in its column by `ranking`, from 0."""
+        order, starts = self.ranking
+        ranks = np.empty(len(order), np.int32)
+        ranks[order] = np.arange(len(order)) - starts[:-1].repeat(run_lengths(starts))
+        return ranks
+
+    def with_values(self, values: NDArray[Any]) -> "Table":
+        return Table(self.ngrams, self.width, self.starts, self.columns, values)
+
+    def keep(self, wanted: Bools) -> Self:
+        """Only the `wanted` entries, in the same rows."""
+        return self._gather(self.ngrams, offsets(wanted)[self.starts], wanted)
+
+    def compact(self) -> Self:
+        """Without the n-grams that have no entries."""
+        filled = self.row_lengths > 0
+        return self._gather(self.ngrams.take(filled), offsets(self.row_lengths[filled]), slice(None))
+
+    def select(self, ngrams: Ngrams) -> Self:
+        """The rows of `ngrams`, in their order. An n-gram that is not here gets an empty row."""
+        if ngrams is self.ngrams:
+            return self
+        found = self.ngrams.find(ngrams)
+        firsts = self.starts[found]
+        lengths = np.where(found < 0, 0, self.starts[found + 1] - firsts)
+        return self._gather(ngrams, offsets(lengths), ranges(firsts, lengths))
+
+    def column(self, index: int) -> Floats:
+        """One column in full: a value per n-gram."""
+        here = self.columns == index
+        return sums(self.rows[here], self.values[here], len(self.ngrams))
+
+    def pairs(self, other: "Table") -> tuple[Ints, Ints]:
+        """Every entry here with every entry of the same row in `other`, which has the same n-grams."""
+        lengths = other.row_lengths[self.rows]
+        return np.arange(len(lengths)).repeat(lengths), ranges(other.starts[self.rows], lengths)
+
+    def dot(self, other: "Table") -> Floats:
+        """For each column here and each of `other`, the sum over n-grams of the two values' product."""
+        other = other.select(self.ngrams)
+        if int(self.row_lengths @ other.row_lengths) <= _SMALL_PRODUCT:
+            mine, theirs = self.pairs(other)
+            cells = self.columns[mine].astype(np.int64) * other.width + other.columns[theirs]
+            products = self.values[mine].astype(np.float64, copy=False) * other.values[theirs]
+            return sums(cells, products, self.width * other.width).reshape(self.width, other.width)
+        if len(self.ngrams) * other.width <= _LARGEST_DENSE:
+            return np.asarray(self.matrix().T @ other.matrix().toarray())
+        return np.asarray((self.matrix().T.tocsr() @ other.matrix()).toarray())
+
+    def matrix(self) -> Any:
+        """The table as a `scipy.sparse.csr_array` of floats."""
+        from scipy.sparse import csr_array
+
+        index = np.int32 if len(self.values) < 2**31 else np.int64
+        arrays = self.values.astype(np.float64), self.columns.astype(index), self.starts.astype(index)
+        return csr_array(arrays, shape=(len(self.ngrams), self.width))
+
+    def _gather(self, ngrams: Ngrams, starts: Ints, entries: Ints | Bools | slice) -> Self:
+        return type(self)(ngrams, self.width, starts, *(array[entries] for array in self._entry_arrays()))
+
+    def _entry_arrays(self) -> tuple[NDArray[Any], ...]:
+        return self.columns, self.values
+
+
+@dataclass(frozen=True, eq=False)
+class Counts(Table):
+    """A table whose `values` count occurrences, and which also counts the documents they are in."""
+
+    documents: Ints
+
+    def _entry_arrays(self) -> tuple[NDArray[Any], ...]:
+        return self.columns, self.values, self.documents
+
+    @cached_property
+    def document_sums(self) -> Floats:
+        return sums(self.columns, self.documents, self.width)
+
+    def regroup(self, members: Sequence[Sequence[tuple[int, int]]], width: int) -> "Counts":
+        """Add each column into the new columns that `members` lists for it, as (new column, sign)."""
+        lengths = np.fromiter(map(len, members), np.int64, len(members))
+        columns, signs = np.array([pair for pairs in members for pair in pairs], np.int32).reshape(-1, 2).T
+        entries: Ints | slice = slice(None)
+        chosen = self.columns
+        if (lengths != 1).any():
+            entries = np.arange(len(self.columns)).repeat(lengths[self.columns])
+            chosen = ranges(offsets(lengths)[self.columns], lengths[self.columns])
+        signs = signs[chosen]
+        values, documents = self.values[entries] * signs, self.documents[entries] * signs
+        return Counts.summed(self.ngrams, width, self.rows[entries], columns[chosen], values, documents)
+
+    def minus(self, other: "Counts") -> "Counts":
+        """Take away counts that were once added to these. The rows stay, even if they are left empty."""
+        other = other.select(self.ngrams)
+        entries = self._cells().searchsorted(other._cells())
+        values, documents = self.values.copy(), self.documents.copy()
+        values[entries] -= other.values
+        documents[entries] -= other.documents
+        return Counts(self.ngrams, self.width, self.starts, self.columns, values, documents).keep(values != 0)
+
+    def _cells(self) -> Ints:
+        return self.rows.astype(np.int64) * self.width + self.columns
+
+    @staticmethod
+    def summed(
+        ngrams: Ngrams, width: int, rows: Ints, columns: Ints, values: Ints, documents: Ints
+    ) -> "Counts":
+        """A table from entries in any order. Those of one cell add up, and a cell that comes to 0 goes."""
+        cells = rows.astype(np.int64) * width + columns
+        order = stable_order(cells)
+        firsts = run_offsets(cells[order])[:-1]
+        values = np.add.reduceat(values[order], firsts, dtype=np.int64)
+        documents = np.add.reduceat(documents[order], firsts, dtype=np.int32)
+        filled = (values != 0) | (documents != 0)
+        kept = order[firsts[filled]]
+        starts = offsets(np.bincount(rows[kept], minlength=len(ngrams)))
+        return Counts(ngrams, width, starts, columns[kept].astype(np.int32), values[filled], documents[filled])
+
+    @staticmethod
+    def total(parts: Sequence["Counts"]) -> "Counts":
+        """The sum of tables that have the same columns and any n-grams."""
+        if len(parts) == 1:
+            return parts[0]
+        ngrams, places = Ngrams.union([part.ngrams for part in parts])
+        return Counts.summed(
+            ngrams,
+            parts[0].width,
+            np.concatenate([rows.repeat(part.row_lengths) for part, rows in zip(parts, places, strict=True)]),
+            np.concatenate([part.columns for part in parts]),
+            np.concatenate([part.values for part in parts]),
+            np.concatenate([part.documents for part in parts]),
+        )

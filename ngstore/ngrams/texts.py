@@ -1,0 +1,132 @@
+"""A batch of texts, tokenised once per unit and counted once per scheme."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import chain
+from typing import Any, TypeVar
+
+import numpy as np
+
+from ngstore.ngrams import spelling
+from ngstore.ngrams.arrays import Ints, Packing, densify, run_lengths, run_offsets
+from ngstore.ngrams.schemes import Kind, Scheme, Unit
+from ngstore.ngrams.tables import Counts
+from ngstore.ngrams.vocabulary import Ngrams, number_words
+
+T = TypeVar("T")
+
+#: Counting a chunk takes about 60 bytes of memory per character.
+CHUNK_CHARACTERS = 6_000_000
+CHUNK_TEXTS = 20_000
+
+
+class Texts:
+    """Texts to score. Iterate over it for the strings, or ask for their n-gram counts."""
+
+    def __init__(self, texts: Iterable[str]) -> None:
+        self._texts = list(texts)
+        self._streams: dict[tuple[Unit, bool], _Stream] = {}
+        self._counts: dict[Scheme, Counts] = {}
+
+    def __len__(self) -> int:
+        return len(self._texts)
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._texts)
+
+    def __getitem__(self, index: int) -> str:
+        return self._texts[index]
+
+    def count(self, scheme: Scheme) -> Counts:
+        """A row per distinct n-gram and a column per text."""
+        if scheme not in self._counts:
+            self._counts[scheme] = self._stream(scheme).count(scheme.n)
+        return self._counts[scheme]
+
+    def forget(self, scheme: Scheme) -> None:
+        """Free the counts of a scheme that will not be asked for again."""
+        self._counts.pop(scheme, None)
+
+    def occurrences(self, scheme: Scheme) -> Ints:
+        """For a batch of one text: the row in `count(scheme)` of the n-gram at each position."""
+        stream = self._stream(scheme)
+        windows = np.stack(stream.windows(scheme.n), axis=1)
+        return Ngrams.of(stream.kind, windows.astype(np.uint32))[1]
+
+    def _stream(self, scheme: Scheme) -> "_Stream":
+        key = scheme.unit, scheme.boundaries
+        if key not in self._streams:
+            self._streams[key] = _Stream.of(self._texts, *key)
+        return self._streams[key]
+
+
+@dataclass(frozen=True)
+class _Stream:
+    """All the texts' tokens end to end, numbered from 0 in the order of their bytes."""
+
+    kind: Kind
+    tokens: Ints
+    #: What each token number stands for: a byte, a code point, or an index into `words`.
+    alphabet: Ints
+    words: Sequence[str]
+    #: The text that each token is in.
+    owners: Ints
+    width: int
+
+    @staticmethod
+    def of(texts: Sequence[str], unit: Unit, boundaries: bool) -> "_Stream":
+        pieces: Sequence[Any] = unit.tokenize(texts)
+        words: list[str] = []
+        tokens: Ints
+        if unit.kind == "words":
+            if boundaries:
+                pieces = [[spelling.START, *piece, spelling.END] for piece in pieces]
+            words, tokens = number_words(list(chain.from_iterable(pieces)), spelling.shorten)
+            alphabet: Ints = np.arange(len(words))
+        else:
+            if unit.kind == "bytes":
+                pieces = [piece.decode("latin-1") for piece in pieces]
+            if boundaries:
+                pieces = [spelling.START + piece + spelling.END for piece in pieces]
+            alphabet, tokens = densify(spelling.code_points("".join(pieces)))
+        owners = np.arange(len(pieces), dtype=np.int32).repeat(list(map(len, pieces)))
+        return _Stream(unit.kind, tokens, alphabet.astype(np.uint32), words, owners, len(pieces))
+
+    def windows(self, n: int) -> list[Ints]:
+        """The first token of every run of n, then the second, and so on."""
+        size = max(len(self.tokens) - n + 1, 0)
+        return [self.tokens[shift : shift + size] for shift in range(n)]
+
+    def count(self, n: int) -> Counts:
+        windows = self.windows(n)
+        owners = self.owners[: len(windows[0])]
+        token_bits, owner_bits = len(self.alphabet).bit_length(), self.width.bit_length()
+        packing = Packing([*((window, token_bits) for window in windows), (owners, owner_bits)])
+        keys = packing.keys[owners == self.owners[n - 1 :]]  # no n-gram spans two texts
+        keys.sort()
+        entry_starts = run_offsets(keys)
+        entries = keys[entry_starts[:-1]]
+        starts = run_offsets(entries >> owner_bits)
+        tokens = self.alphabet[packing.unpack(entries[starts[:-1]])[:, :n]].astype(np.uint32, copy=False)
+        return Counts(
+            Ngrams(self.kind, tokens, self.words),
+            self.width,
+            starts,
+            columns=(entries & ((1 << owner_bits) - 1)).astype(np.int32),
+            values=run_lengths(entry_starts).astype(np.int32),
+            documents=np.ones(len(entries), np.int8),
+        )
+
+
+def chunks(items: Iterable[T], text_of: Callable[[T], str], characters: int | None = None) -> Iterator[list[T]]:
+    """Consecutive lists of `items`, each small enough to count in memory."""
+    chunk: list[T] = []
+    size = 0
+    for item in items:
+        chunk.append(item)
+        size += len(text_of(item))
+        if size >= (characters or CHUNK_CHARACTERS) or len(chunk) >= CHUNK_TEXTS:
+            yield chunk
+            chunk, size = [], 0
+    if chunk:
+        yield chunk

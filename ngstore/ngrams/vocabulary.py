@@ -1,0 +1,121 @@
+"""A set of distinct n-grams, held as a sorted matrix of token numbers."""
+
+from bisect import bisect_left
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import chain
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ngstore.ngrams import spelling
+from ngstore.ngrams.arrays import Bools, Ints, Packing, densify, run_lengths, run_offsets, stable_order
+from ngstore.ngrams.schemes import Kind
+
+
+@dataclass(frozen=True, eq=False)
+class Ngrams:
+    """Distinct n-grams of one length, in the order of their tokens' raw bytes."""
+
+    kind: Kind
+    #: A row per n-gram: bytes, code points, or indices into `words`.
+    tokens: NDArray[np.uint32]
+    #: The sorted words that `tokens` refers to; empty for bytes and characters.
+    words: Sequence[str] = ()
+
+    def __len__(self) -> int:
+        return len(self.tokens)
+
+    @property
+    def n(self) -> int:
+        return int(self.tokens.shape[1])
+
+    def take(self, rows: Ints | Bools | slice) -> "Ngrams":
+        """Some of the n-grams. `rows` must be in ascending order."""
+        return Ngrams(self.kind, self.tokens[rows], self.words)
+
+    def spell(self) -> list[str]:
+        """Each n-gram as it is stored and shown."""
+        if self.kind != "words":
+            return spelling.spell_symbols(self.tokens, are_bytes=self.kind == "bytes")
+        used, tokens = densify(self.tokens)
+        words = np.array(spelling.spell_words([self.words[index] for index in used.tolist()]), object)
+        return list(map(" ".join, zip(*words[tokens.T].tolist(), strict=True)))
+
+    def find(self, others: "Ngrams", part: slice = slice(None)) -> Ints:
+        """The row here of each of the `others`, or of a `part` of its tokens; -1 where it is absent."""
+        wanted = others.tokens[:, part]
+        if not len(self):
+            return np.full(len(wanted), -1)
+        if others.words is not self.words and self.kind == "words":
+            wanted = np.array([self._word_number(word) for word in others.words], np.uint32)[wanted]
+        keys = _sort_keys(wanted)
+        rows = np.minimum(self._keys.searchsorted(keys), len(self) - 1)
+        return np.where(self._keys[rows] == keys, rows, -1)
+
+    def starts_text(self) -> Bools:
+        """Which n-grams begin with the mark that precedes a text."""
+        mark = self._word_number(spelling.START) if self.kind == "words" else ord(spelling.START)
+        return np.equal(self.tokens[:, 0], mark)
+
+    def _word_number(self, word: str) -> int:
+        number = bisect_left(self.words, word)
+        return number if number < len(self.words) and self.words[number] == word else len(self.words)
+
+    @cached_property
+    def _keys(self) -> NDArray[Any]:
+        return _sort_keys(self.tokens)
+
+    @staticmethod
+    def of(kind: Kind, tokens: NDArray[np.uint32], words: Sequence[str] = ()) -> tuple["Ngrams", Ints]:
+        """The distinct rows of `tokens`, and the place of each row among them."""
+        alphabet, dense = densify(tokens)
+        keys = Packing((column, len(alphabet).bit_length()) for column in dense.T).keys
+        order = stable_order(keys)
+        starts = run_offsets(keys[order])
+        rows = np.empty(len(keys), np.int64)
+        rows[order] = np.arange(len(starts) - 1).repeat(run_lengths(starts))
+        return Ngrams(kind, tokens[order[starts[:-1]]], words), rows
+
+    @staticmethod
+    def union(parts: Sequence["Ngrams"]) -> tuple["Ngrams", list[Ints]]:
+        """All the n-grams of `parts`, and the place of each part's among them."""
+        words, numbers = number_words(list(chain.from_iterable(part.words for part in parts)))
+        numbers_by_part = np.split(numbers, np.cumsum([len(part.words) for part in parts]))
+        tokens = [
+            renumber[part.tokens] if words else part.tokens
+            for part, renumber in zip(parts, numbers_by_part, strict=False)
+        ]
+        ngrams, rows = Ngrams.of(parts[0].kind, np.concatenate(tokens), words)
+        return ngrams, np.split(rows, np.cumsum([len(part) for part in parts[:-1]], dtype=np.int64))
+
+    @staticmethod
+    def read(kind: Kind, n: int, joined: bytes | None) -> tuple["Ngrams", Ints]:
+        """Like `of`, from spellings with a NUL between each two, or from None for no spellings."""
+        if joined is None:
+            return Ngrams.of(kind, np.zeros((0, n), np.uint32))
+        if kind != "words":
+            return Ngrams.of(kind, spelling.read_symbols(joined, n, are_bytes=kind == "bytes"))
+        words, numbers = number_words(joined.replace(b" ", b"\0").decode().split("\0"), spelling.read_word)
+        return Ngrams.of(kind, numbers.reshape(-1, n), words)
+
+
+def number_words(
+    occurrences: list[str], normalise: Callable[[str], str] | None = None
+) -> tuple[list[str], NDArray[np.uint32]]:
+    """The distinct words in order, and the number of each occurrence among them."""
+    # Each occurrence costs one dictionary operation, all within C: it learns where its word first stood.
+    first_seen: dict[str, int] = {}
+    firsts = np.fromiter(map(first_seen.setdefault, occurrences, range(len(occurrences))), np.int64)
+    distinct = list(map(normalise, first_seen) if normalise else first_seen)
+    order = sorted(range(len(distinct)), key=distinct.__getitem__)
+    numbers = np.empty(len(occurrences), np.uint32)
+    numbers[np.fromiter(first_seen.values(), np.int64)[order]] = np.arange(len(order))
+    return [distinct[index] for index in order], numbers[firsts]
+
+
+def _sort_keys(tokens: NDArray[np.uint32]) -> NDArray[Any]:
+    """Rows as big-endian strings, which numpy can search and which compare as the rows do."""
+    return np.ascontiguousarray(tokens, ">u4").view(f"S{4 * tokens.shape[1]}")[:, 0]

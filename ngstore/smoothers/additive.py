@@ -1,0 +1,13 @@
+"""Smoothers that make room for unseen tokens by enlarging the denominator."""
+
+from ngstore.api import Level, Smoothed
+
+
+def laplace(level: Level) -> Smoothed:
+    """Count every token of the vocabulary once more."""
+    return Smoothed(level.counts + 1, level.totals + level.vocabulary_size)
+
+
+def witten_bell(level: Level) -> Smoothed:
+    """Expect a new token as often as the context has met one so far."""
+    return Smoothed(level.counts, level.totals + level.followers)

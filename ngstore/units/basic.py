@@ -1,0 +1,77 @@
+"""Bytes, characters, words, and the beginnings of words."""
+
+import re
+import unicodedata
+from functools import cache
+from typing import Literal
+
+from ngstore.api import unit
+
+#: `fold` also makes one letter of I, ı, İ and i, so that a word meets itself in Turkish and in English.
+Casing = Literal["fold", "turkish", "keep"]
+
+# Han and kana are written without spaces, so each of their characters is a word.
+_UNSPACED = (
+    "\u3005-\u3007\u3021-\u3029\u3038-\u303b\u3041-\u3096\u309d-\u309f\u30a1-\u30fa\u30fc-\u30ff"
+    "\u31f0-\u31ff\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff\U00020000-\U0003ffff"
+)
+_PLANE = 0x10000
+
+
+@unit(version="1")
+def byte(text: str) -> bytes:
+    """The text's UTF-8 bytes, untouched."""
+    return text.encode()
+
+
+@unit(version="1")
+def char(text: str, *, casing: Casing = "fold", punctuation: bool = True, edges: bool = True) -> str:
+    """Characters, with white space made single spaces and, with `edges`, a space at each end."""
+    parts = normalise(text, casing).split() if punctuation else word(text, casing=casing, punctuation=False)
+    joined = " ".join(parts)
+    return f" {joined} " if edges and joined else joined
+
+
+@unit(version="1")
+def word(text: str, *, casing: Casing = "fold", punctuation: bool = True) -> list[str]:
+    """Runs of letters, digits and marks; each punctuation mark; each Han or kana character."""
+    text = normalise(text, casing)
+    planes = 0 if text.isascii() else 1 if len(text.encode("utf-16-le")) == 2 * len(text) else 2
+    return _word_pattern(planes, punctuation).findall(text)
+
+
+@unit(version="1")
+def prefix(text: str, *, size: int = 4, casing: Casing = "fold", punctuation: bool = True) -> list[str]:
+    """The first letters of each word: prefix3, prefix4 and so on."""
+    if size < 1:
+        raise ValueError("a prefix has at least one letter")
+    return [token[:size] for token in word(text, casing=casing, punctuation=punctuation)]
+
+
+def normalise(text: str, casing: Casing) -> str:
+    text = unicodedata.normalize("NFKC", text)
+    if casing == "turkish":
+        return text.replace("I", "ı").replace("İ", "i").lower()
+    if casing == "fold":
+        return text.casefold().replace("i\u0307", "i").replace("ı", "i")
+    return text
+
+
+@cache
+def _word_pattern(planes: int, punctuation: bool) -> re.Pattern[str]:
+    """The pattern for ASCII text (0), for the basic plane (1), or for all of Unicode (2).
+
+    All three find the same words in a text that they cover. The narrower are quicker to build and to run.
+    """
+    letters = "0-9A-Za-z"
+    if planes:
+        # Beyond these two planes there are only Han characters, tags and variation selectors.
+        letters = _letters_below(planes * _PLANE)
+    return re.compile(f"[{letters}]+|" + (r"\S" if punctuation else f"[{_UNSPACED}]"))
+
+
+def _letters_below(limit: int) -> str:
+    """Letters, digits and combining marks as character ranges; `re` has no class for the marks."""
+    spaced = re.sub(f"[{_UNSPACED}]+", lambda run: " " * len(run[0]), "".join(map(chr, range(limit))))
+    classes = "".join(map(unicodedata.category, spaced))[::2]
+    return "".join(f"{chr(run.start())}-{chr(run.end() - 1)}" for run in re.finditer("[LNM]+", classes))

@@ -1,0 +1,43 @@
+"""Dictionary forms of words, through simplemma."""
+
+from functools import cache, lru_cache
+from importlib.metadata import version
+from typing import Any
+
+from ngstore.api import unit
+from ngstore.units.basic import Casing, normalise, word
+
+_LONGEST_WORD = 64
+
+
+@unit(version=lambda: f"1, simplemma {_simplemma_version()}")
+def root(text: str, *, language: str = "en", casing: Casing = "fold", punctuation: bool = True) -> list[str]:
+    """Each word's dictionary form in `language`, a code such as en, de or tr."""
+    _lemmatizer(language)
+    # The dictionaries tell ı from i, so only the roots are folded.
+    words = word(text, casing="turkish" if language == "tr" else "keep", punctuation=punctuation)
+    return [_root(token, language, casing) for token in words]
+
+
+@lru_cache(maxsize=500_000)
+def _root(token: str, language: str, casing: Casing) -> str:
+    found = _lemmatizer(language).lemmatize(token, language) if len(token) <= _LONGEST_WORD else token
+    return normalise(found, casing)
+
+
+@cache
+def _lemmatizer(language: str) -> Any:
+    _simplemma_version()
+    import simplemma
+    from simplemma.strategies.dictionaries.dictionary_factory import SUPPORTED_LANGUAGES
+
+    if language not in SUPPORTED_LANGUAGES:
+        raise ValueError(f"no roots for '{language}'; the languages are {', '.join(sorted(SUPPORTED_LANGUAGES))}")
+    return simplemma.Lemmatizer()
+
+
+def _simplemma_version() -> str:
+    try:
+        return version("simplemma")
+    except ImportError:
+        raise ValueError("it needs simplemma: pip install simplemma") from None
