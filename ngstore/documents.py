@@ -67,6 +67,11 @@ def label_keys(labels: Iterable[str]) -> frozenset[str]:
     return frozenset(map(label_key, labels))
 
 
+def usual_spelling(spellings: Mapping[str, int]) -> str:
+    """A category's name: the spelling that most of its documents use, and the first of those by code point."""
+    return min(spellings, key=lambda spelling: (-spellings[spelling], spelling))
+
+
 def digest(text: str) -> str:
     """128 bits of a text's SHA-256, in hexadecimal."""
     return hashlib.sha256(text.encode()).hexdigest()[:32]

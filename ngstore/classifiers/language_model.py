@@ -50,7 +50,9 @@ class LanguageModel:
         return [Scheme(self.unit, n, boundaries=True) for n in range(1, self.order + 1)]
 
     def fit(self, training: Training) -> "LanguageModelScorer":
-        state = training.cached(lambda: estimate([training.counts(s) for s in self.schemes()], self.smoothing))
+        state = training.cached(
+            lambda: estimate([training.counts(s) for s in self.schemes()], self.smoothing)
+        )
         return LanguageModelScorer(self.schemes(), state, np.log10(training.sizes / training.sizes.sum()))
 
 
@@ -69,7 +71,10 @@ def estimate(levels: list[Counts], smoother: Smoother) -> State:
     # The start mark has a row but is never predicted; the unknown token is predicted but has no row.
     vocabulary_size = len(unigrams.ngrams)
     contexts = [unigrams.columns, *(_entries(low, high, slice(-1)) for low, high in pairwise(levels))]
-    suffixes = [np.zeros_like(unigrams.columns), *(_entries(*pair, slice(1, None)) for pair in pairwise(levels))]
+    suffixes = [
+        np.zeros_like(unigrams.columns),
+        *(_entries(*pair, slice(1, None)) for pair in pairwise(levels)),
+    ]
 
     weights = [np.zeros(unigrams.width)]
     below = np.array([1 / vocabulary_size])

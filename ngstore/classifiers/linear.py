@@ -69,7 +69,9 @@ class Linear:
             for scheme in block:
                 importance[scheme] = _importance(texts.count(scheme), members, width)
             features = _features(texts, block, importance)
-            blocks += [table.keep(table.values > 0).compact().matrix().astype(np.float32) for table in features]
+            blocks += [
+                table.keep(table.values > 0).compact().matrix().astype(np.float32) for table in features
+            ]
             for scheme in block:
                 texts.forget(scheme)
         matrix = vstack(blocks).T.tocsr().astype(np.float64)
@@ -108,14 +110,18 @@ def _features(texts: Texts, block: list[Scheme], importance: dict[Scheme, Table]
     return [table.with_values(table.values * scales[table.columns]) for table in tables]
 
 
-def _solve_each_category(matrix: Any, examples: Sequence[Example], width: int, cost: float) -> tuple[Any, Floats]:
+def _solve_each_category(
+    matrix: Any, examples: Sequence[Example], width: int, cost: float
+) -> tuple[Any, Floats]:
     """A sparse row of weights per feature, and the intercepts."""
     from scipy.sparse import csr_array, vstack
     from sklearn.exceptions import ConvergenceWarning
     from sklearn.svm import LinearSVC
 
     several = np.mean([len(example.labels) > 1 for example in examples]) >= _SEVERAL_LABELS
-    solver = LinearSVC(C=cost, dual=True, tol=0.1, class_weight="balanced" if several else None, random_state=0)
+    solver = LinearSVC(
+        C=cost, dual=True, tol=0.1, class_weight="balanced" if several else None, random_state=0
+    )
     rows, intercepts = [], np.zeros(width)
     for category in range(width):
         wanted = np.array([category in example.labels for example in examples])
@@ -136,7 +142,9 @@ class LinearScorer:
 
     def __init__(self, blocks: list[list[Scheme]], state: Any) -> None:
         self._blocks = blocks
-        self._importance: dict[Scheme, Table] = {s: state[f"importance {s}"] for block in blocks for s in block}
+        self._importance: dict[Scheme, Table] = {
+            s: state[f"importance {s}"] for block in blocks for s in block
+        }
         self._weights: dict[Scheme, Table] = {s: state[f"weights {s}"] for s in self._importance}
         self._intercepts: Floats = state["intercepts"]
 

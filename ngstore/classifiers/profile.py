@@ -91,7 +91,9 @@ class ProfileScorer:
         ours, theirs, _ = overlaps.with_category(category)
 
         def closeness(shared: slice) -> float:
-            return -self._distance(overlaps.documents[0], self._categories[category], ours[shared], theirs[shared])
+            return -self._distance(
+                overlaps.documents[0], self._categories[category], ours[shared], theirs[shared]
+            )
 
         base = closeness(slice(0))
         alone = np.array([closeness(slice(i, i + 1)) - base for i in range(len(ours))])

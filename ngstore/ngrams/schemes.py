@@ -39,7 +39,9 @@ class Scheme:
 
     def __post_init__(self) -> None:
         if not 1 <= self.n <= MAX_N[self.unit.kind]:
-            raise ValueError(f"n-grams of {self.unit.name} are 1 to {MAX_N[self.unit.kind]} long, not {self.n}")
+            raise ValueError(
+                f"n-grams of {self.unit.name} are 1 to {MAX_N[self.unit.kind]} long, not {self.n}"
+            )
 
     @property
     def variant(self) -> str:

@@ -177,17 +177,19 @@ class Counts(Table):
         filled = (values != 0) | (documents != 0)
         kept = order[firsts[filled]]
         starts = offsets(np.bincount(rows[kept], minlength=len(ngrams)))
-        return Counts(ngrams, width, starts, columns[kept].astype(np.int32), values[filled], documents[filled])
+        return Counts(
+            ngrams, width, starts, columns[kept].astype(np.int32), values[filled], documents[filled]
+        )
 
     @staticmethod
     def total(parts: Sequence["Counts"]) -> "Counts":
-        """The sum of tables that have the same columns and any n-grams."""
+        """The sum of tables whose columns mean the same, with any n-grams."""
         if len(parts) == 1:
             return parts[0]
         ngrams, places = Ngrams.union([part.ngrams for part in parts])
         return Counts.summed(
             ngrams,
-            parts[0].width,
+            max(part.width for part in parts),
             np.concatenate([rows.repeat(part.row_lengths) for part, rows in zip(parts, places, strict=True)]),
             np.concatenate([part.columns for part in parts]),
             np.concatenate([part.values for part in parts]),

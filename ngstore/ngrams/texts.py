@@ -118,7 +118,9 @@ class _Stream:
         )
 
 
-def chunks(items: Iterable[T], text_of: Callable[[T], str], characters: int | None = None) -> Iterator[list[T]]:
+def chunks(
+    items: Iterable[T], text_of: Callable[[T], str], characters: int | None = None
+) -> Iterator[list[T]]:
     """Consecutive lists of `items`, each small enough to count in memory."""
     chunk: list[T] = []
     size = 0

@@ -32,7 +32,9 @@ def _lemmatizer(language: str) -> Any:
     from simplemma.strategies.dictionaries.dictionary_factory import SUPPORTED_LANGUAGES
 
     if language not in SUPPORTED_LANGUAGES:
-        raise ValueError(f"no roots for '{language}'; the languages are {', '.join(sorted(SUPPORTED_LANGUAGES))}")
+        raise ValueError(
+            f"no roots for '{language}'; the languages are {', '.join(sorted(SUPPORTED_LANGUAGES))}"
+        )
     return simplemma.Lemmatizer()
 
 

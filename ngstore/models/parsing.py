@@ -1,0 +1,118 @@
+"""Turning a spec into a model.
+
+The options of a unit, measure or smoother stand beside the classifier's own: `weighted:casing=turkish`
+reaches both of its units, and `weighted:unit.casing=turkish` only one.
+"""
+
+import json
+from collections.abc import Mapping
+from typing import Any
+
+from ngstore import api
+from ngstore.documents import digest
+from ngstore.errors import SpecError
+from ngstore.models import registry, spec
+from ngstore.models.functions import Choice
+from ngstore.models.model import Decision, Model, blamed
+from ngstore.models.options import Option, options_of, show
+
+DEFAULT_MODEL = "weighted"
+DECISION = Option("decision", Decision, "auto")
+
+
+def parse(text: str, *, files: bool = False) -> Model:
+    """`files` allows `file.py:function`, and is for a spec that the user has just given."""
+    name, given = spec.read(text)
+    plugin = registry.load("classifier", name, files=files)
+    options = {**options_of(plugin), DECISION.name: DECISION}
+    choices = {
+        option.name: Choice.named(option.plugin_kind, given.get(option.name, option.default), files=files)
+        for option in options.values()
+        if option.plugin_kind
+    }
+    choices = _hand_down(given, options, choices, plugin)
+
+    arguments: dict[str, Any] = {}
+    settings = _Settings()
+    plugins = [plugin, *(choice.plugin for choice in choices.values())]
+    inner_keys = []
+    for option in options.values():
+        if option.name in choices:
+            value = choices[option.name].bound()
+            settings.add(option.name, choices[option.name].name, option.default)
+            inner_keys.append(getattr(value, "version", ""))
+        elif option.holds_models:
+            parts = spec.split(given.get(option.name, option.default), "+")
+            members = [parse(part[1:-1] if part[0] == "(" else part, files=files) for part in parts]
+            if option.annotation is api.Model and len(members) != 1:
+                raise SpecError(f"the option '{option.name}' of {plugin} takes one model")
+            value = members[0] if option.annotation is api.Model else tuple(members)
+            short = _joined([member.spec for member in members])
+            settings.add(option.name, _joined([m.full_spec for m in members]), option.default, short)
+            plugins += [inner for member in members for inner in member.plugins]
+            inner_keys += [member.scoring_key for member in members]
+        else:
+            value = option.parse(given[option.name], plugin) if option.name in given else option.default
+            settings.add(option.name, value, option.default)
+        arguments[option.name] = value
+    _lift(choices, options, settings)
+
+    decision = arguments.pop(DECISION.name)
+    with blamed(plugin):
+        try:
+            classifier = plugin.target(**arguments)
+            classifier.schemes()
+        except ValueError as error:
+            raise SpecError(f"'{text}' cannot be used: {error}") from error
+    scoring = {option: value for option, value in settings.values.items() if option != DECISION.name}
+    key = json.dumps([scoring, inner_keys, [(p.name, p.version, p.code) for p in plugins]], default=str)
+    full_spec = spec.write(name, {option: show(value) for option, value in settings.values.items()})
+    return Model(
+        spec.write(name, settings.changed),
+        full_spec,
+        settings.values,
+        decision,
+        classifier,
+        plugins,
+        digest(key),
+    )
+
+
+class _Settings:
+    def __init__(self) -> None:
+        self.values: dict[str, Any] = {}
+        self.changed: dict[str, str] = {}
+
+    def add(self, name: str, value: Any, default: Any, short: str | None = None) -> None:
+        self.values[name] = value
+        if (short or show(value)) != show(default):
+            self.changed[name] = short or show(value)
+
+
+def _hand_down(
+    given: Mapping[str, str], options: Mapping[str, Option], choices: Mapping[str, Choice], owner: object
+) -> dict[str, Choice]:
+    """Give each plugin the settings that are not the classifier's own."""
+    settings: dict[str, dict[str, str]] = {slot: {} for slot in choices}
+    for name in sorted(given.keys() - options.keys(), key=lambda name: ("." in name, name)):
+        only, _, option = name.rpartition(".")
+        takers = [slot for slot, choice in choices.items() if option in choice.options and only in ("", slot)]
+        if not takers:
+            known = dict.fromkeys([*options, *(inner for c in choices.values() for inner in c.options)])
+            raise SpecError(f"{owner} has no option '{name}'; its options are {', '.join(known)}")
+        for slot in takers:
+            settings[slot][option] = given[name]
+    return {slot: choice.given(settings[slot]) for slot, choice in choices.items()}
+
+
+def _lift(choices: Mapping[str, Choice], options: Mapping[str, Option], settings: _Settings) -> None:
+    """Write the plugins' options beside the classifier's, with a prefix only where one is needed."""
+    for slot, choice in choices.items():
+        for name, option in choice.options.items():
+            values = {show(other.values[name]) for other in choices.values() if name in other.options}
+            clear = name not in options and len(values) == 1
+            settings.add(name if clear else f"{slot}.{name}", choice.values[name], option.default)
+
+
+def _joined(specs: list[str]) -> str:
+    return "+".join(f"({member})" if ":" in member else member for member in specs)

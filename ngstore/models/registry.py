@@ -1,0 +1,154 @@
+"""Where plugins come from: entry points, `register`, or a file that the user names."""
+
+import inspect
+import marshal
+import re
+import sys
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cache
+from importlib import metadata
+from pathlib import Path
+from types import ModuleType
+from typing import Any, Literal, get_args
+
+from ngstore.documents import digest
+from ngstore.errors import PluginError, SpecError
+
+Kind = Literal["classifier", "measure", "smoother", "unit"]
+KINDS: tuple[Kind, ...] = get_args(Kind)
+
+#: `path/to/file.py:function`
+IN_FILE = re.compile(r"(?P<path>[^=]+?\.py):(?P<name>\w+)")
+
+
+@dataclass(frozen=True)
+class Plugin:
+    kind: Kind
+    name: str
+    target: Callable[..., Any]
+    #: A hash of its source, so that an edit never meets a stale result.
+    code: str
+    #: None unless it is installed.
+    package: str | None = None
+    version: str | None = None
+
+    def __str__(self) -> str:
+        return f"the {self.kind} '{self.name}'" + (f" (from {self.package})" if self.package else "")
+
+    def failure(self, error: BaseException) -> PluginError:
+        return PluginError(f"{self} failed with {type(error).__name__}: {error}")
+
+
+_registered: dict[tuple[Kind, str], Plugin] = {}
+
+
+def register(kind: Kind, target: Callable[..., Any], name: str | None = None) -> str:
+    """Make a function or class usable in this process's specs, and return the name to use."""
+    if kind not in KINDS:
+        raise PluginError(f"'{kind}' is no kind of plugin; the kinds are {', '.join(KINDS)}")
+    name = name or target.__name__
+    if not re.fullmatch(r"[\w-]+", name):
+        raise PluginError(f"'{name}' cannot stand in a spec: give a name of letters, digits, - and _")
+    if name in _entry_points(kind):
+        raise PluginError(f"an installed {kind} is already named '{name}': register this one as another")
+    _registered[kind, name] = Plugin(kind, name, target, _hash_of_definition(target))
+    return name
+
+
+def names(kind: Kind) -> list[str]:
+    return sorted({*_entry_points(kind), *(name for of, name in _registered if of == kind)})
+
+
+def load(kind: Kind, name: str, *, files: bool = False) -> Plugin:
+    """`files` allows `file.py:function`. It is never set for a name that was read from a store."""
+    if match := IN_FILE.fullmatch(name):
+        if not files:
+            raise SpecError(
+                f"a store can name only installed plugins, and '{name}' is a file. "
+                "Install it as a package, or name it with --model each time it is used."
+            )
+        return _from_file(kind, name, Path(match["path"]), match["name"])
+    if (kind, name) in _registered:
+        return _registered[kind, name]
+    if name not in _entry_points(kind):
+        raise SpecError(f"there is no {kind} '{name}'; the {kind}s are {', '.join(names(kind))}")
+    return _installed(kind, name)
+
+
+def packages(kind: Kind, name: str) -> list[tuple[str, str]]:
+    """The name and version of each package that offers this plugin. Nothing is imported."""
+    return [_release(point.dist) for point in _entry_points(kind).get(name, []) if point.dist]
+
+
+@cache
+def _release(distribution: metadata.Distribution) -> tuple[str, str]:
+    facts = distribution.metadata
+    return facts["Name"], facts["Version"]
+
+
+@cache
+def _all_entry_points() -> metadata.EntryPoints:
+    return metadata.entry_points()
+
+
+@cache
+def _entry_points(kind: Kind) -> dict[str, list[metadata.EntryPoint]]:
+    found: dict[str, list[metadata.EntryPoint]] = {}
+    for point in _all_entry_points().select(group=f"ngstore.{kind}s"):
+        found.setdefault(point.name, []).append(point)
+    return found
+
+
+@cache
+def _installed(kind: Kind, name: str) -> Plugin:
+    offers = packages(kind, name)
+    if len(offers) > 1:
+        rivals = " and ".join(sorted(package for package, _ in offers))
+        raise PluginError(f"{rivals} both have a {kind} named '{name}': uninstall one of them")
+    (package, version), point = offers[0], _entry_points(kind)[name][0]
+    try:
+        target = point.load()
+    except Exception as error:
+        problem = f"{type(error).__name__}: {error}"
+        raise PluginError(f"the {kind} '{name}' (from {package}) cannot be imported: {problem}") from error
+    module = inspect.getmodule(target) or sys.modules[point.module]
+    return Plugin(kind, name, target, digest(_source(module))[:12], package, version)
+
+
+def _from_file(kind: Kind, name: str, path: Path, attribute: str) -> Plugin:
+    try:
+        source = path.expanduser().read_bytes()
+        code = digest(source.hex())[:12]
+        module = _run(source, str(path), f"ngstore_file_{code}")
+    except OSError as error:
+        raise SpecError(f"the {kind} '{name}' cannot be read: {error.strerror}") from error
+    except Exception as error:
+        raise PluginError(f"{path} cannot be imported: {type(error).__name__}: {error}") from error
+    if not callable(getattr(module, attribute, None)):
+        raise SpecError(f"{path} has no function or class '{attribute}'")
+    return Plugin(kind, name, getattr(module, attribute), code)
+
+
+@cache
+def _run(source: bytes, filename: str, name: str) -> ModuleType:
+    # Compiled from the very bytes that were hashed: an import could use bytecode from before an edit.
+    module = sys.modules[name] = ModuleType(name)
+    module.__file__ = filename
+    exec(compile(source, filename, "exec"), vars(module))
+    return module
+
+
+def _hash_of_definition(target: Callable[..., Any]) -> str:
+    """Covers its module and the values it closes over; and bytecode, for code typed at a prompt."""
+    members = vars(target).values() if inspect.isclass(target) else [target]
+    functions = [member for member in members if inspect.isfunction(member)]
+    parts = [_source(inspect.getmodule(target)), "" if functions else repr(target)]
+    for function in functions:
+        parts += [marshal.dumps(function.__code__, 2).hex(), repr(inspect.getclosurevars(function)[:2])]
+    return digest("\0".join(parts))[:12]
+
+
+def _source(module: ModuleType | None) -> str:
+    path = getattr(module, "__file__", None)
+    return Path(path).read_bytes().hex() if path and Path(path).is_file() else ""

@@ -1,0 +1,177 @@
+"""What models are fitted on: documents in memory, or any source with some of its documents held out."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import replace
+from functools import cached_property
+from itertools import chain
+
+import numpy as np
+
+from ngstore.api import Counts, Example, Ints, Ngrams, Scheme, State, Texts, Totals, chunks
+from ngstore.documents import Document, digest, id_for, label_key, usual_spelling
+from ngstore.models.census import Census
+from ngstore.progress import task
+
+#: How many of the first documents to take, given their lengths.
+SampleSize = Callable[[Sequence[int]], int]
+
+
+class Source:
+    """Labelled documents. A subclass says where they are; what it does not keep is counted from them."""
+
+    def __init__(self, categories: Sequence[str], sizes: Ints) -> None:
+        self.categories = tuple(categories)
+        self.sizes = sizes
+        #: The schemes that are in memory whole.
+        self.tables: dict[Scheme, Counts] = {}
+        #: What models have cached.
+        self.states: dict[str, State] = {}
+
+    def examples(self) -> Sequence[Example]:
+        """Ordered by the hash of the text and then by id, so never by arrival."""
+        raise NotImplementedError
+
+    def first(self, limit: int, size: SampleSize) -> Sequence[Example]:
+        """A sample from the head of `examples`, of at most `limit`."""
+        head = self.examples()[:limit]
+        return head[: size([len(example.text) for example in head])]
+
+    @cached_property
+    def census(self) -> Census:
+        return Census().with_examples(self.examples())
+
+    def counts(self, scheme: Scheme) -> Counts:
+        if scheme not in self.tables:
+            self.count([scheme])
+        return self.tables[scheme]
+
+    def count(self, schemes: Iterable[Scheme]) -> None:
+        """Count schemes from the documents. Those that share a unit are tokenised once."""
+        if missing := [scheme for scheme in schemes if scheme not in self.tables]:
+            self.tables |= count_by_category(self.examples(), missing, len(self.categories))
+
+    def lookup(self, scheme: Scheme, ngrams: Ngrams) -> Counts:
+        return self.counts(scheme).select(ngrams)
+
+    def totals(self, scheme: Scheme) -> Totals:
+        counts = self.counts(scheme)
+        return Totals(counts.column_sums, counts.document_sums)
+
+    def remember(self, key: str, compute: Callable[[], State]) -> State:
+        if key not in self.states:
+            self.states[key] = compute()
+        return self.states[key]
+
+
+class InMemory(Source):
+    """Needs no database, and can be sent to a worker."""
+
+    def __init__(self, categories: Sequence[str], examples: Sequence[Example]) -> None:
+        super().__init__(categories, _sizes(examples, len(categories)))
+        self._examples = examples
+
+    @staticmethod
+    def of(documents: Iterable[Document]) -> "InMemory":
+        """The same categories and order as a store of these documents has."""
+        documents = list(documents)
+        spellings: dict[str, Counter[str]] = {}
+        for label in chain.from_iterable(document.labels for document in documents):
+            spellings.setdefault(label_key(label), Counter())[label] += 1
+        categories = sorted(map(usual_spelling, spellings.values()))
+        column = {label_key(name): index for index, name in enumerate(categories)}
+        examples = [
+            Example(d.id or id_for(d.text), d.text, tuple(sorted({column[label_key(x)] for x in d.labels})))
+            for d in documents
+        ]
+        return InMemory(categories, sorted(examples, key=lambda example: (digest(example.text), example.id)))
+
+    def examples(self) -> Sequence[Example]:
+        return self._examples
+
+
+class Without(Source):
+    """A source as it would be had some of its documents never been added. Counts are subtracted."""
+
+    def __init__(self, whole: Source, held_out: Sequence[Example]) -> None:
+        sizes = whole.sizes - _sizes(held_out, len(whole.categories))
+        #: The column in `whole` of each category that is left.
+        self.columns = np.flatnonzero(sizes)
+        super().__init__([whole.categories[column] for column in self.columns], sizes[self.columns])
+        self._whole = whole
+        self._renumbered = np.cumsum(sizes > 0, dtype=np.int32) - 1
+        self.held_out = held_out
+        self._held_ids = {example.id for example in held_out}
+        self._taken: dict[Scheme, Counts] = {}
+        #: The held-out texts in chunks. Scoring these very objects reuses their counts.
+        self.batches = [(chunk, Texts(e.text for e in chunk)) for chunk in chunks(held_out, lambda e: e.text)]
+
+    def examples(self) -> Sequence[Example]:
+        return self._left(self._whole.examples())
+
+    def first(self, limit: int, size: SampleSize) -> Sequence[Example]:
+        head = self._left(self._whole.first(limit + len(self.held_out), len))[:limit]
+        return head[: size([len(example.text) for example in head])]
+
+    @cached_property
+    def census(self) -> Census:
+        return self._whole.census.with_examples(self.held_out, -1)
+
+    def count(self, schemes: Iterable[Scheme]) -> None:
+        for scheme in schemes:
+            self.tables[scheme] = self._less(self._whole.counts(scheme), scheme).compact()
+
+    def lookup(self, scheme: Scheme, ngrams: Ngrams) -> Counts:
+        return self._less(self._whole.lookup(scheme, ngrams), scheme)
+
+    def totals(self, scheme: Scheme) -> Totals:
+        whole, taken = self._whole.totals(scheme), self._held_counts(scheme)
+        return Totals(
+            (whole.counts - taken.column_sums)[self.columns],
+            (whole.documents - taken.document_sums)[self.columns],
+        )
+
+    def _less(self, counts: Counts, scheme: Scheme) -> Counts:
+        left = counts.minus(self._held_counts(scheme))
+        return replace(left, width=len(self.columns), columns=self._renumbered[left.columns])
+
+    def _held_counts(self, scheme: Scheme) -> Counts:
+        if scheme not in self._taken:
+            width = len(self._whole.categories)
+            parts = [_by_category(texts, scheme, chunk, width) for chunk, texts in self.batches]
+            self._taken[scheme] = Counts.total(parts or [_by_category(Texts([]), scheme, [], width)])
+        return self._taken[scheme]
+
+    def _left(self, examples: Sequence[Example]) -> list[Example]:
+        renumbered = self._renumbered.tolist()
+        return [
+            Example(example.id, example.text, tuple(renumbered[label] for label in example.labels))
+            for example in examples
+            if example.id not in self._held_ids
+        ]
+
+
+def count_by_category(
+    examples: Sequence[Example], schemes: Sequence[Scheme], width: int
+) -> Mapping[Scheme, Counts]:
+    parts: dict[Scheme, list[Counts]] = {scheme: [] for scheme in schemes}
+    with task("Counting", len(examples)) as advance:
+        for chunk in list(chunks(examples, lambda example: example.text)) or [[]]:
+            texts = Texts(example.text for example in chunk)
+            for scheme, counted in parts.items():
+                counted.append(_by_category(texts, scheme, chunk, width))
+                texts.forget(scheme)
+                # Merging when the newcomers outweigh the rest keeps both time and memory in proportion.
+                if sum(len(part.values) for part in counted[1:]) > 3 * len(counted[0].values):
+                    counted[:] = [Counts.total(counted)]
+            advance(len(chunk))
+    return {scheme: Counts.total(parts.pop(scheme)) for scheme in list(parts)}
+
+
+def _by_category(texts: Texts, scheme: Scheme, examples: Sequence[Example], width: int) -> Counts:
+    return texts.count(scheme).regroup([[(label, 1) for label in e.labels] for e in examples], width)
+
+
+def _sizes(examples: Sequence[Example], width: int) -> Ints:
+    labels = np.fromiter(chain.from_iterable(example.labels for example in examples), np.int64)
+    return np.bincount(labels, minlength=width)
