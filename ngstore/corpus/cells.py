@@ -1,0 +1,19 @@
+"""Keeps a spreadsheet from running a CSV cell as a formula, in a way that can be undone."""
+
+import re
+
+# Apostrophes already in front of a formula get one more, which is what makes the guard reversible.
+_FORMULA = re.compile(r"'*(?:[\t\r\n]|\s*[=+\-@])")
+_NUMBER = re.compile(r"'*[+-](?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][+-]?[0-9]+)?")
+
+
+def guard(cell: str) -> str:
+    return "'" + cell if _looks_like_formula(cell) else cell
+
+
+def unguard(cell: str) -> str:
+    return cell[1:] if cell.startswith("'") and _looks_like_formula(cell) else cell
+
+
+def _looks_like_formula(cell: str) -> bool:
+    return bool(_FORMULA.match(cell)) and not _NUMBER.fullmatch(cell)

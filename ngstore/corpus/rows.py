@@ -1,0 +1,34 @@
+"""What every format hands to the reader: rows of named values, and word of the rows it could not read."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any, NamedTuple
+
+from ngstore.errors import InputError
+
+
+class Row(NamedTuple):
+    values: Mapping[str, Any]
+    #: Where in the file: "line 7". Empty when the row is the whole file.
+    at: str
+
+
+class BadRow(NamedTuple):
+    """A row that cannot be read, in a file that can be read further."""
+
+    cause: str
+    at: str
+
+
+Rows = Iterator[Row | BadRow]
+
+
+class BadFileError(InputError):
+    """The file cannot be read past this point."""
+
+    def __init__(self, cause: str, at: str = "") -> None:
+        super().__init__(cause)
+        self.at = at
+
+
+class ColumnError(BadFileError):
+    """The options do not fit the file. Skipping would hide the mistake, so --skip-bad does not apply."""

@@ -1,0 +1,73 @@
+"""A cell or a JSON value as text, labels, an object or a confidence."""
+
+import ast
+import json
+import math
+import re
+from collections.abc import Mapping
+from typing import Any
+
+from ngstore.errors import InputError
+
+# How pandas writes a list into a cell.
+_PYTHON_LIST = re.compile(r"""\[(?:(?:'[^'\\\n\0]*'|"[^"\\\n\0]*")(?:, ?|(?=\])))+\]""")
+
+
+def as_text(value: object, what: str) -> str:
+    if isinstance(value, str):
+        return value
+    if value is None:
+        return ""
+    if isinstance(value, bool):
+        return "true" if value else "false"
+    if isinstance(value, float) and value.is_integer():
+        return str(int(value))
+    if isinstance(value, list | dict):
+        raise InputError(f"the {what} is {'a list' if isinstance(value, list) else 'an object'}, not text")
+    return str(value)
+
+
+def as_labels(value: object, separator: str | None) -> list[str]:
+    if isinstance(value, str) and (cell := value.strip()).startswith("["):
+        if isinstance(items := _from_json(cell), list) and all(isinstance(item, str) for item in items):
+            value = items
+        elif _PYTHON_LIST.fullmatch(cell):
+            value = ast.literal_eval(cell)
+    if isinstance(value, list):
+        return [as_text(item, "label") for item in value]
+    text = as_text(value, "label")
+    return text.split(separator) if separator else [text]
+
+
+def as_object(value: object) -> Mapping[str, Any] | None:
+    """None for anything but a JSON object, or the text of one."""
+    if isinstance(value, str) and value.lstrip().startswith("{"):
+        value = _from_json(value)
+    return value if isinstance(value, dict) else None
+
+
+def as_confidence(value: object) -> float | None:
+    if not (text := as_text(value, "confidence").strip()):
+        return None
+    try:
+        number = float(text.removesuffix("%").replace(",", "."))
+    except ValueError:
+        number = math.nan
+    if not math.isfinite(number):
+        raise InputError(f"the confidence {text[:40]!r} is not a number")
+    return number / 100 if text.endswith("%") else number
+
+
+def is_blank(value: object) -> bool:
+    return value is None or (isinstance(value, str) and (not value or value.isspace()))
+
+
+# Python writes NaN for a missing value. `strict=False` lets a string hold a raw tab.
+JSON_DECODER = json.JSONDecoder(parse_constant=lambda _: None, strict=False)
+
+
+def _from_json(text: str) -> object:
+    try:
+        return JSON_DECODER.decode(text)
+    except (ValueError, RecursionError):
+        return None
