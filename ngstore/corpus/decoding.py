@@ -20,6 +20,8 @@ UNDECODABLE_CAUSE = "some bytes are not in the encoding of the rest; name the fi
 codecs.register_error("ngstore.mark", lambda error: (UNDECODABLE, getattr(error, "end", 0)))
 
 _SAMPLE_BYTES = 1 << 20
+# UTF-16 and binary files can be all ASCII bytes too. A NUL further down is part of some text.
+_NUL_IN_FIRST_LINE = re.compile(rb"[^\n\0]*+\n?\0")
 _LONG_ASCII_RUN = re.compile(rb"(?<![\x01-\x7f])([\x01-\x7f]{100})[\x01-\x7f]+([\x01-\x7f]{100})")
 
 
@@ -71,8 +73,8 @@ def _decoded(
 ) -> Iterator[str]:
     if encoding is None:
         # ASCII says nothing about the encoding, so chardet is asked where it ends, however late that is.
-        for chunk in chunks:
-            if not chunk.isascii() or b"\0" in chunk:
+        for index, chunk in enumerate(chunks):
+            if not chunk.isascii() or (index == 0 and _NUL_IN_FIRST_LINE.match(chunk)):
                 break
             yield chunk.decode("ascii")
         else:

@@ -107,9 +107,10 @@ def _text_rows(input_format: str, texts: Iterator[str], rules: ColumnRules) -> R
         return xml_rows(texts, rules)
     if input_format in ("csv", "tsv"):
         return delimited_rows(texts, rules)
+    if input_format == "json":
+        return json_rows(texts, rules)
     return {
         "jsonl": json_lines_rows,
-        "json": json_rows,
         "fasttext": fasttext_rows,
         "text": whole_text_rows,
         "lines": line_rows,

@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Iterable
 
+from ngstore.corpus.columns import ColumnRules, matching
 from ngstore.corpus.decoding import (
     MAX_ROW_LENGTH,
     ROW_TOO_LONG,
@@ -35,12 +36,12 @@ def json_lines_rows(chunks: Iterable[str]) -> Rows:
                 yield _row(value, at)
 
 
-def json_rows(chunks: Iterable[str]) -> Rows:
+def json_rows(chunks: Iterable[str], rules: ColumnRules) -> Rows:
     """Reads arrays of objects, and objects one after another however they are indented."""
     scanner = _Scanner(chunks)
     while character := scanner.peek():
         if character != "[":
-            yield scanner.row()
+            yield from _unwrapped(scanner.row(), rules)
             continue
         scanner.step()
         while scanner.peek() != "]":
@@ -107,6 +108,22 @@ class _Scanner:
         if len(parts) > 1:
             self._text, self._position = "".join(parts), 0
         return len(parts) > 1
+
+
+def _unwrapped(row: Row | BadRow, rules: ColumnRules) -> Rows:
+    """Web services wrap the rows in an object: {"count": 2, "tickets": [...]}."""
+    values = row.values if isinstance(row, Row) else {}
+    lists = [name for name, value in values.items() if _is_list_of_objects(value)]
+    beside = [name for name in values if name not in lists]
+    if len(lists) != 1 or matching(beside, rules.text_names + rules.label_names):
+        yield row
+        return
+    for number, value in enumerate(values[lists[0]], 1):
+        yield Row(value, f"item {number} of {lists[0]!r}")
+
+
+def _is_list_of_objects(value: object) -> bool:
+    return isinstance(value, list) and bool(value) and all(isinstance(item, dict) for item in value)
 
 
 def _row(value: object, at: str) -> Row | BadRow:

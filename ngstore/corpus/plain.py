@@ -7,7 +7,8 @@ from ngstore.corpus.decoding import UNDECODABLE, UNDECODABLE_CAUSE, numbered_lin
 from ngstore.corpus.rows import BadFileError, BadRow, Row, Rows
 from ngstore.documents import MAX_TEXT_LENGTH
 
-FASTTEXT_LABEL = re.compile(r"(?<![^\s\ufeff])__label__(\S*)\s*")
+# A label starts a word, or follows a colour code in lines captured from a terminal.
+FASTTEXT_LABEL = re.compile(r"(?:(?<!\S)|\x1b\[[0-9;]*m)__label__(\S*)\s*")
 
 
 def whole_text_rows(chunks: Iterable[str]) -> Rows:

@@ -119,8 +119,8 @@ class Reader:
         def note_encoding(encoding: str) -> None:
             self.report.encodings[file.name] = encoding
 
-        # Where the folder gives the label, the file need hold no more than one to be classified does.
         rules = ColumnRules(self.options, self.purpose)
+        # Where the folder gives the label, the file needs no label column, just as for `classify`.
         needs = replace(rules, purpose="classify") if file.folder_label else rules
         piped = file.path in self._pipes
         name = None if file.path == STDIN or piped else file.path
@@ -185,7 +185,7 @@ class Reader:
             if wanted:
                 yield document
         # JSON and XML rows may each leave a key out; only a key that no row has is a mistake.
-        if names_seen and "ngstore" not in names_seen:
+        if names_seen:
             needs.require(list(names_seen))
 
     def _placed(self, document: Document, file: _File, whole_file: bool) -> Document:

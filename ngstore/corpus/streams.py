@@ -35,6 +35,7 @@ def check_expansion(packed: int, unpacked: int) -> None:
 def _unpacked(chunks: Iterator[bytes]) -> Iterator[bytes]:
     """Uses zlib rather than `gzip`, to see how much goes in for what comes out."""
     packed = unpacked = 0
+    held: list[bytes] = []
     member = zlib.decompressobj(_GZIP_FRAMING)
     for data in chunks:
         packed += len(data)
@@ -52,6 +53,11 @@ def _unpacked(chunks: Iterator[bytes]) -> Iterator[bytes]:
             unpacked += len(chunk)
             check_expansion(packed - len(data), unpacked)
             if chunk:
-                yield chunk
+                held.append(chunk)
+            # What may be a bomb is held back: parsing millions of tiny rows would delay the refusal.
+            if unpacked <= MAX_EXPANSION * (packed - len(data)):
+                yield from held
+                held = []
+    yield from held
     if not member.eof:
         raise BadFileError("the gzip data ends early: the file is cut short")

@@ -26,7 +26,7 @@ class HeaderSearch:
         if stands_out and not self._rules.absent(names):
             return True
         rank = (parts if stands_out else 0, min(len(names), 2))
-        if rank > self._likeliest[0]:
+        if rank > self.closeness:
             self._likeliest = (rank, names, at)
         self._widest = max(self._widest, len(names))
         self._filled_rows += 1
@@ -36,6 +36,11 @@ class HeaderSearch:
     def saw_cells(self) -> bool:
         return self._filled_rows > 0
 
+    @property
+    def closeness(self) -> tuple[int, int]:
+        """How near the likeliest row came to being a header."""
+        return self._likeliest[0]
+
     def failure(self) -> ColumnError:
         (parts, _), names, at = self._likeliest
         hint = "" if parts else ". If this row is data, add a header row above it"
@@ -44,7 +49,7 @@ class HeaderSearch:
 
 def likeliest(searches: Iterable[HeaderSearch]) -> HeaderSearch:
     """Of several readings of one file, the one whose failure describes it best."""
-    return max(searches, key=lambda search: search._likeliest[0])
+    return max(searches, key=lambda search: search.closeness)
 
 
 def table_rows(

@@ -5,7 +5,14 @@ import io
 import zipfile
 from collections.abc import Iterable
 
-from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
+from python_calamine import (
+    CalamineError,
+    CalamineSheet,
+    CalamineWorkbook,
+    MergedCellsNotSupported,
+    SheetTypeEnum,
+    SheetVisibleEnum,
+)
 
 from ngstore.corpus.columns import ColumnRules, listed, matching
 from ngstore.corpus.rows import BadFileError, ColumnError, Rows
@@ -54,7 +61,7 @@ def _find_table(workbook: CalamineWorkbook, rules: ColumnRules) -> tuple[Calamin
     tables = []
     searches = []
     for name in _sheet_names(workbook, rules.options.sheet):
-        sheet = workbook.get_sheet_by_name(name)
+        sheet = _sheet(workbook, name)
         searches.append(search := HeaderSearch(rules))
         for index, cells in enumerate(sheet.to_python(skip_empty_area=False, nrows=MAX_TITLE_ROWS + 1)):
             if search.is_header([_cell_text(cell) for cell in cells], _at(sheet, index)):
@@ -83,10 +90,24 @@ def _sheet_names(workbook: CalamineWorkbook, wanted: str | None) -> list[str]:
     raise ColumnError(f"there is no sheet {wanted!r}, which --sheet names. Sheets found: {listed(names)}")
 
 
+def _sheet(workbook: CalamineWorkbook, name: str) -> CalamineSheet:
+    try:
+        return workbook.get_sheet_by_name(name, load_merged_cells=True)
+    except MergedCellsNotSupported:  # OpenDocument
+        return workbook.get_sheet_by_name(name, load_merged_cells=False)
+
+
+def _merged_ranges(sheet: CalamineSheet) -> list[tuple[tuple[int, int], tuple[int, int]]]:
+    try:
+        return sheet.merged_cell_ranges
+    except MergedCellsNotSupported:
+        return []
+
+
 def _unmerged(sheet: CalamineSheet, header_index: int) -> list[list[object]]:
     """A label merged down over several rows is the label of each. Empty margins on the left are dropped."""
     rows: list[list[object]] = list(sheet.to_python(skip_empty_area=False))  # type: ignore[arg-type]
-    for (top, left), (bottom, _) in sheet.merged_cell_ranges or ():
+    for (top, left), (bottom, _) in _merged_ranges(sheet):
         if top > header_index:
             for cells in rows[top + 1 : bottom + 1]:
                 cells[left : left + 1] = rows[top][left : left + 1]

@@ -87,7 +87,8 @@ class _Items:
         self._joins_title = not rules.options.text_columns
         self._builder = TreeBuilder()
         self._open: list[tuple[Element, int]] = []
-        self._texts_open = 0
+        #: How many of the open elements have held an item. These are no items, whatever else they hold.
+        self._containers = 0
         self._bare = Element(_ROOT)
         self._bare_line = 0
         self.data = self._builder.data
@@ -105,17 +106,19 @@ class _Items:
             raise BadFileError("the XML is nested too deeply", f"line {line}")
         self.tags_seen = bool(self._open)
         element = self._builder.start(_local(tag), {_local(k): v for k, v in attributes.items()})
-        self._texts_open += column_key(element.tag) == "text"
         self._open.append((element, line))
 
     def end(self, tag: str) -> None:
         self._builder.end(_local(tag))
         element, line = self._open.pop()
-        self._texts_open -= column_key(element.tag) == "text"
         if not self._open:
             self._end_bare_item()
-        elif not self._texts_open and self._is_item(element):
+        elif len(self._open) < self._containers:
+            self._containers = len(self._open)
+            self._open[-1][0].remove(element)
+        elif self._is_item(element):
             self._add(element, line)
+            self._containers = len(self._open)
             self._open[-1][0].remove(element)
         elif len(self._open) == 1:
             self._add_bare_field(element, line)
@@ -123,23 +126,21 @@ class _Items:
 
     def _is_item(self, element: Element) -> bool:
         keys = {column_key(child.tag) for child in element}
-        if column_key(element.tag) == "text" and not keys & (self._label_keys | {"text"}):
+        if not keys and element.tag not in self.item_tags:
+            return False
+        # Markup in a text may have a <body> of its own.
+        in_text = any(column_key(outer.tag) == "text" for outer in (element, *(e for e, _ in self._open)))
+        if in_text and not keys & self._label_keys:
             return False
         textless = bool(keys & self._label_keys and keys & (self._id_keys | {"title"}))
         sibling = element.tag in self.item_tags and column_key(element.tag) not in self._text_keys
-        return bool(keys & self._text_keys) or sibling or (textless and self._is_flat(element))
-
-    def _is_flat(self, element: Element) -> bool:
-        """False for a feed that has a title and a topic of its own, beside the items already read."""
-        return len(self._open) > 1 or not self.item_tags
+        return bool(keys & self._text_keys) or sibling or textless
 
     def _add_bare_field(self, element: Element, line: int) -> None:
         """Fields may stand in the file with no element around them. A repeated one starts the next item."""
-        repeated = [field.tag for field in self._bare if field.tag == element.tag]
-        more_labels = column_key(element.tag) in self._label_keys and repeated == [
-            f.tag for f in self._bare[-len(repeated) :]
-        ]
-        if repeated and not more_labels:
+        tags = [field.tag for field in self._bare]
+        another_label = column_key(element.tag) in self._label_keys and tags[-1:] == [element.tag]
+        if element.tag in tags and not another_label:
             self._end_bare_item()
         if not len(self._bare):
             self._bare_line = line
