@@ -1,7 +1,6 @@
 """A linear support vector machine per category, on word and character n-grams."""
 
-import warnings
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -19,15 +18,13 @@ from ngstore.api import (
     Texts,
     Training,
     Unit,
+    chunks,
     plugin,
-    sums,
 )
-from ngstore.classifiers.weighted import spread
+from ngstore.classifiers import features, svm
 
-#: Weights below this are dropped, which keeps the cache small and moves a margin by less than it.
-_NEGLIGIBLE = 1e-3
-#: From this share of documents with several labels on, a category's few positives weigh as much as the rest.
-_SEVERAL_LABELS = 0.05
+#: The solver is not shown a document's values below this: they are most of a long text, and say little.
+_FAINT = 0.03
 
 
 @dataclass(frozen=True)
@@ -38,134 +35,104 @@ class Linear:
     words: int = 2
     char_unit: Unit = plugin("char")
     shortest: int = 2
-    chars: int = 5
-    cost: float = 1.0
+    chars: int = 4
+    char_weight: float = 1.5
+    cost: float = 0.6
 
     def __post_init__(self) -> None:
-        if self.cost <= 0 or not self.blocks():
-            raise ValueError("cost must be above 0, and there must be words or chars to count")
+        if min(self.cost, self.char_weight) <= 0 or not self.blocks():
+            raise ValueError(
+                "cost and char_weight must be above 0, and there must be words or chars to count"
+            )
 
     def schemes(self) -> list[Scheme]:
         return []
 
-    def blocks(self) -> list[list[Scheme]]:
-        """The groups of schemes that are each scaled to length 1."""
+    def blocks(self) -> list[tuple[list[Scheme], float]]:
+        """The groups of schemes that are scaled together, and the length that each is scaled to."""
         words = [Scheme(self.unit, n) for n in range(1, self.words + 1)]
         chars = [Scheme(self.char_unit, n) for n in range(self.shortest, self.chars + 1)]
-        return [block for block in (words, chars) if block]
+        chars = [scheme for scheme in chars if scheme not in words]
+        return [(block, length) for block, length in [(words, 1.0), (chars, self.char_weight)] if block]
 
     def fit(self, training: Training) -> "LinearScorer":
         state = training.cached(lambda: self._solve(training.examples(), len(training.categories)))
-        return LinearScorer(self.blocks(), state)
+        return LinearScorer(self, state)
+
+    def counted(self) -> list[Scheme]:
+        return [scheme for block, _ in self.blocks() for scheme in block]
+
+    def vectors(
+        self, count: Callable[[Scheme], Counts], importance: Mapping[Scheme, Table], width: int
+    ) -> dict[Scheme, Table]:
+        vectors = {}
+        for block, length in self.blocks():
+            tables = features.vectors({scheme: count(scheme) for scheme in block}, importance, width)
+            vectors |= {s: t.with_values(length * t.values) for s, t in zip(block, tables, strict=True)}
+        return vectors
 
     def _solve(self, examples: Sequence[Example], width: int) -> State:
         from scipy.sparse import vstack
 
-        texts = Texts(example.text for example in examples)
-        members = [[(label, 1) for label in example.labels] for example in examples]
-        importance: dict[Scheme, Table] = {}
-        blocks = []
-        for block in self.blocks():
-            for scheme in block:
-                importance[scheme] = _importance(texts.count(scheme), members, width)
-            features = _features(texts, block, importance)
-            blocks += [
-                table.keep(table.values > 0).compact().matrix().astype(np.float32) for table in features
-            ]
-            for scheme in block:
-                texts.forget(scheme)
-        matrix = vstack(blocks).T.tocsr().astype(np.float64)
-        del texts, blocks, features
+        batches = list(chunks(examples, lambda example: example.text))
+        labels = [[example.labels for example in batch] for batch in batches]
+        counts = [self._count(Texts(example.text for example in batch)) for batch in batches]
+        importance = {s: features.importance([c[s] for c in counts], labels, width) for s in self.counted()}
+        # Popped, so that each chunk's counts are freed as soon as they have become rows.
+        matrix = vstack([self._rows(counts.pop(0), importance, width) for _ in batches], format="csr")
+        weights, intercepts = svm.solve(matrix, [example.labels for example in examples], width, self.cost)
 
-        weights, intercepts = _solve_each_category(matrix, examples, width, self.cost)
         state: dict[str, Any] = {"intercepts": intercepts}
         first = 0
         for scheme, table in importance.items():
             own = weights[first : first + len(table.ngrams)]
             first += len(table.ngrams)
             state[f"importance {scheme}"] = table
-            state[f"weights {scheme}"] = Table(table.ngrams, width, own.indptr, own.indices, own.data)
+            state[f"weights {scheme}"] = Table(
+                table.ngrams, width, own.indptr, own.indices, own.data
+            ).compact()
         return state
 
+    def _count(self, texts: Texts) -> dict[Scheme, Counts]:
+        return {scheme: texts.count(scheme) for scheme in self.counted()}
 
-def _importance(counts: Counts, members: list[list[tuple[int, int]]], width: int) -> Table:
-    """One column: the square root of IDF, times how much the n-gram says about the category."""
-    by_category = counts.regroup(members, width)
-    totals = by_category.document_sums[by_category.columns]
-    purity = spread(by_category.rows, by_category.documents, totals, width)[1]
-    rarity = 1 + np.log((1 + counts.width) / (1 + counts.row_lengths))
-    values = (np.sqrt(rarity) * purity).astype(np.float32)
-    column = Table(counts.ngrams, 1, np.arange(len(values) + 1), np.zeros(len(values), np.int8), values)
-    return column.keep(values > 0).compact()
+    def _rows(self, counts: Mapping[Scheme, Counts], importance: Mapping[Scheme, Table], width: int) -> Any:
+        """A sparse row per text, with a column for each n-gram of `importance`."""
+        from scipy.sparse import vstack
 
-
-def _features(texts: Texts, block: list[Scheme], importance: dict[Scheme, Table]) -> list[Table]:
-    tables = []
-    for scheme in block:
-        seen = texts.count(scheme)
-        factors = importance[scheme].select(seen.ngrams).column(0)
-        tables.append(seen.with_values((1 + np.log(seen.values)) * factors.repeat(seen.row_lengths)))
-    norms = np.sqrt(sum(sums(table.columns, table.values**2, len(texts)) for table in tables))
-    scales = 1 / np.where(norms > 0, norms, 1)
-    return [table.with_values(table.values * scales[table.columns]) for table in tables]
-
-
-def _solve_each_category(
-    matrix: Any, examples: Sequence[Example], width: int, cost: float
-) -> tuple[Any, Floats]:
-    """A sparse row of weights per feature, and the intercepts."""
-    from scipy.sparse import csr_array, vstack
-    from sklearn.exceptions import ConvergenceWarning
-    from sklearn.svm import LinearSVC
-
-    several = np.mean([len(example.labels) > 1 for example in examples]) >= _SEVERAL_LABELS
-    solver = LinearSVC(
-        C=cost, dual=True, tol=0.1, class_weight="balanced" if several else None, random_state=0
-    )
-    rows, intercepts = [], np.zeros(width)
-    for category in range(width):
-        wanted = np.array([category in example.labels for example in examples])
-        weights = np.zeros((1, matrix.shape[1]), np.float32)
-        if wanted.all() or not matrix.nnz:
-            intercepts[category] = 2 * wanted.mean() - 1
-        else:
-            with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
-                solver.fit(matrix, wanted)
-            weights[:] = np.where(np.abs(solver.coef_) < _NEGLIGIBLE, 0, solver.coef_)
-            intercepts[category] = solver.intercept_[0]
-        rows.append(csr_array(weights))
-    return vstack(rows).T.tocsr(), intercepts
+        vectors = self.vectors(counts.__getitem__, importance, width)
+        parts = []
+        for block, length in self.blocks():
+            sizes = sum(counts[scheme].document_sums for scheme in block)
+            # A very long text has only faint values, and keeps those above their root mean square.
+            least = np.minimum(_FAINT, length / np.sqrt(sizes + 1)).astype(np.float32)
+            for scheme in block:
+                strong = vectors[scheme].keep(vectors[scheme].values >= least[vectors[scheme].columns])
+                parts.append(strong.compact().select(importance[scheme].ngrams).matrix())
+        return vstack(parts, format="csr").T.tocsr()
 
 
 class LinearScorer:
     gives_margins = True
 
-    def __init__(self, blocks: list[list[Scheme]], state: Any) -> None:
-        self._blocks = blocks
-        self._importance: dict[Scheme, Table] = {
-            s: state[f"importance {s}"] for block in blocks for s in block
-        }
-        self._weights: dict[Scheme, Table] = {s: state[f"weights {s}"] for s in self._importance}
+    def __init__(self, options: Linear, state: Any) -> None:
+        self._options = options
+        self._importance: dict[Scheme, Table] = {s: state[f"importance {s}"] for s in options.counted()}
+        self._weights: dict[Scheme, Table] = {s: state[f"weights {s}"] for s in options.counted()}
         self._intercepts: Floats = state["intercepts"]
 
     def score(self, texts: Texts) -> Scores:
-        scores = np.tile(self._intercepts, (len(texts), 1))
-        evidence = np.zeros(len(texts), bool)
-        for scheme, features in self._features(texts).items():
-            scores += features.dot(self._weights[scheme])
-            evidence |= features.column_sums > 0
-        return Scores(scores, evidence)
+        margins = np.zeros((len(texts), len(self._intercepts)))
+        for scheme, vectors in self._vectors(texts).items():
+            margins += vectors.dot(self._weights[scheme])
+        return Scores(margins + self._intercepts, margins.any(axis=1))
 
     def explain(self, texts: Texts, category: int) -> Reasons:
         parts = {
-            scheme: features.values * self._weights[scheme].select(features.ngrams).column(category)
-            for scheme, features in self._features(texts).items()
+            scheme: vectors.values * self._weights[scheme].select(vectors.ngrams).column(category)
+            for scheme, vectors in self._vectors(texts).items()
         }
         return Reasons(parts, float(self._intercepts[category]))
 
-    def _features(self, texts: Texts) -> dict[Scheme, Table]:
-        return {
-            scheme: table
-            for block in self._blocks
-            for scheme, table in zip(block, _features(texts, block, self._importance), strict=True)
-        }
+    def _vectors(self, texts: Texts) -> dict[Scheme, Table]:
+        return self._options.vectors(texts.count, self._importance, len(self._intercepts))

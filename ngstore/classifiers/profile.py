@@ -105,6 +105,8 @@ class ProfileScorer:
 
     def _distance(self, document: Profile, category: Profile, ours: Ints, theirs: Ints) -> float:
         length = self._length if self._options.pad else len(category)
+        # Two empty profiles are compared as if padded, so that a measure may divide by the two lengths.
+        length = length if length or len(document) else 1
         return self._options.measure(Comparison(document, category, ours, theirs, length, self._categories))
 
 
