@@ -1,0 +1,58 @@
+"""Conformance checks for plugins, behind `ngstore plugins check`. They need no database."""
+
+import re
+from collections.abc import Callable, Iterator
+from typing import Any
+from unittest.mock import patch
+
+from ngstore.errors import SpecError
+from ngstore.models import registry
+from ngstore.models.functions import Choice
+from ngstore.models.parsing import parse
+from ngstore.testing import classifiers, measures, smoothers, units
+from ngstore.testing.findings import Finding
+
+__all__ = ["Finding", "assert_conforms", "check"]
+
+#: For each kind of function: its own checks, and a model in which it is then tried.
+_FUNCTIONS: dict[registry.Kind, tuple[Callable[[Choice], Iterator[Finding]], str]] = {
+    "measure": (measures.findings, "profile:n=3,length=60,measure={}"),
+    "smoother": (smoothers.findings, "language-model:order=3,smoothing={}"),
+    "unit": (units.findings, "language-model:order=2,unit={}"),
+}
+
+
+def check(kind: str, name: str) -> list[Finding]:
+    """Try a plugin with its default options. `name` is a registry name or `file.py:function`.
+
+    A plugin that cannot be found or imported raises `NgstoreError`; any other fault is a failed finding.
+    """
+    known = _kind(kind)
+    if known == "classifier":
+        return list(classifiers.findings(parse(name, files=True)))
+    own_checks, host = _FUNCTIONS[known]
+    findings = list(own_checks(Choice.named(known, name, files=True)))
+    # A model would only fail again for the same reason, and say it less clearly.
+    if all(finding.passed for finding in findings):
+        findings += classifiers.findings_as_host(parse(host.format(name), files=True))
+    return findings
+
+
+def assert_conforms(kind: str, name_or_function: str | Callable[..., Any]) -> None:
+    """For pytest: raise `AssertionError` with every check that the plugin fails."""
+    if isinstance(name_or_function, str):
+        name, findings = name_or_function, check(kind, name_or_function)
+    else:
+        name = re.sub(r"\W", "", getattr(name_or_function, "__name__", kind))
+        # Registered only for the length of the check, so that one test leaves nothing for the next.
+        with patch.dict(registry._registered):
+            findings = check(kind, registry.register(_kind(kind), name_or_function, f"{name}-under-test"))
+    if failures := [f"- {finding.check}: {finding.message}" for finding in findings if not finding.passed]:
+        raise AssertionError("\n".join([f"the {kind} '{name}' does not conform:", *failures]))
+
+
+def _kind(kind: str) -> registry.Kind:
+    for known in registry.KINDS:
+        if kind == known:
+            return known
+    raise SpecError(f"'{kind}' is no kind of plugin; the kinds are {', '.join(registry.KINDS)}")

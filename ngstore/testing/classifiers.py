@@ -1,0 +1,158 @@
+"""What a classifier must do."""
+
+from collections.abc import Iterable, Iterator, Sequence
+
+import numpy as np
+
+from ngstore.api import Counts, Floats, Texts
+from ngstore.documents import Document
+from ngstore.models.model import Model
+from ngstore.models.parsing import parse
+from ngstore.models.training import InMemory, Source, Without
+from ngstore.testing.findings import Finding, require, require_close, run
+from ngstore.testing.samples import DOCUMENTS, ODD_DOCUMENTS, ODD_TEXTS, QUERIES
+
+_ALL_DOCUMENTS = [*DOCUMENTS, *ODD_DOCUMENTS]
+
+
+def findings(model: Model) -> Iterator[Finding]:
+    first = run(finite, model)
+    yield first
+    if not first.passed:
+        return
+    checks = [higher_is_better, repeatable, inputs_unchanged, declares_schemes]
+    scorer = model.fit(InMemory.of(DOCUMENTS)).scorer
+    checks += [reasons_add_up] * hasattr(scorer, "explain")
+    checks += [left_out_equals_removed] * hasattr(scorer, "score_left_out")
+    yield from (run(check, model) for check in checks)
+    yield from findings_as_host(model)
+
+
+def findings_as_host(model: Model) -> Iterator[Finding]:
+    """The checks that the model's unit, measure or smoother can make it fail."""
+    return (run(check, model) for check in [odd_data, one_equals_batch, incremental_equals_fresh])
+
+
+def finite(model: Model) -> None:
+    """`fit(training).score(texts)` gives finite scores, a row per text and a column per category.
+    Smooth any count before taking its logarithm.
+    """
+    _scores(model, InMemory.of(DOCUMENTS), QUERIES)
+
+
+def higher_is_better(model: Model) -> None:
+    """The right category has the highest score for most of three easy texts.
+    Negate a distance, and keep the columns in the order of `training.categories`.
+    """
+    right = (_scores(model, InMemory.of(DOCUMENTS), QUERIES).argmax(axis=1) == range(len(QUERIES))).sum()
+    require(2 * right > len(QUERIES), f"it got {right} of {len(QUERIES)} right")
+
+
+def repeatable(model: Model) -> None:
+    """Fitting or scoring again gives the same scores.
+    Seed every random number, and change nothing that `training.cached` returned.
+    """
+    source = InMemory.of(DOCUMENTS)
+    fitted = model.fit(source)
+    first = fitted.score(Texts(QUERIES)).values.copy()
+    require_close(first, fitted.score(Texts(QUERIES)).values, "two calls of `score`")
+    require_close(first, _scores(model, source, QUERIES), "a fit and a fit from its cache")
+    require_close(first, _scores(model, InMemory.of(DOCUMENTS), QUERIES), "two fits")
+
+
+def inputs_unchanged(model: Model) -> None:
+    """The counts and documents are left as they were.
+    Other models share them, so work on copies: `table.with_values(table.values * 2)`.
+    """
+    source, fresh, texts = InMemory.of(DOCUMENTS), InMemory.of(DOCUMENTS), Texts(QUERIES)
+    model.fit(source).score(texts)
+    require(list(source.examples()) == list(fresh.examples()), "`training.examples()` was changed")
+    require(np.array_equal(source.sizes, fresh.sizes), "`training.sizes` was changed")
+    for scheme in model.schemes():
+        require(_same(source.counts(scheme), fresh.counts(scheme)), f"the training's {scheme} was changed")
+        require(_same(texts.count(scheme), Texts(QUERIES).count(scheme)), f"the texts' {scheme} was changed")
+
+
+def declares_schemes(model: Model) -> None:
+    """`schemes()` names every scheme whose category counts are read.
+    A store keeps only those; any other is counted again from all the documents at each use.
+    """
+    source = InMemory.of(DOCUMENTS)
+    _scores(model, source, QUERIES)
+    missing = sorted(map(str, source.tables.keys() - model.schemes()))
+    require(not missing, f"it also read {', '.join(missing)}")
+
+
+def odd_data(model: Model) -> None:
+    """Empty texts, unknown scripts, a one-word category and a lone category all get finite scores.
+    A text or a category may have no n-grams at all, so guard each division by a total.
+    """
+    for documents in (_ALL_DOCUMENTS, DOCUMENTS[:1], ODD_DOCUMENTS[-1:]):
+        source = InMemory.of(documents)
+        _scores(model, source, [*QUERIES, *ODD_TEXTS])
+        _scores(model, source, [""])
+
+
+def one_equals_batch(model: Model) -> None:
+    """A text scores the same alone as in a batch.
+    Take statistics such as IDF or the vocabulary's size from the training, never from the texts being scored.
+    """
+    fitted, texts = model.fit(InMemory.of(DOCUMENTS)), [*QUERIES, *ODD_TEXTS]
+    alone = [fitted.score(Texts([text])).values[0] for text in texts]
+    require_close(alone, fitted.score(Texts(texts)).values, "its scores alone and in a batch")
+
+
+def incremental_equals_fresh(model: Model) -> None:
+    """After documents are removed, the scores are those of a fresh training on the rest.
+    Keep fitted state in the scorer that `fit` returns, not in the classifier, its class or a global.
+    """
+    kept = DOCUMENTS[1:]
+    # Parsed again, since earlier checks have fitted `model`'s classifier on other documents.
+    expected = _scores(parse(model.full_spec, files=True), InMemory.of(kept), QUERIES)
+    whole = InMemory.of(_ALL_DOCUMENTS)
+    _scores(model, whole, QUERIES)
+    updated = Without(whole, [e for e in whole.examples() if e.id not in {document.id for document in kept}])
+    require_close(_scores(model, updated, QUERIES), expected, "the scores after a removal and afresh")
+
+
+def reasons_add_up(model: Model) -> None:
+    """The parts and the base that `explain` returns add up to the score.
+    Give a value per n-gram of `texts.count(scheme)`, and put the rest, such as a prior, in `base`.
+    """
+    fitted = model.fit(InMemory.of(_ALL_DOCUMENTS))
+    for texts in (Texts([text]) for text in [*QUERIES, "", "zebra"]):
+        for category, score in enumerate(fitted.score(texts).values[0]):
+            reasons = fitted.explain(texts, category)
+            for scheme, values in reasons.parts.items():
+                size = len(texts.count(scheme).ngrams)
+                require(len(values) == size, f"it gave {len(values)} values for {size} n-grams of {scheme}")
+            total = reasons.base + sum(values.sum() for values in reasons.parts.values())
+            require_close(total, score, "the sum of the reasons and the score", tolerance=1e-6)
+
+
+def left_out_equals_removed(model: Model) -> None:
+    """`score_left_out` gives a document the scores that it gets once it is really removed.
+    Take it out of the totals too, and out of the number of categories if it is its category's last.
+    """
+    whole = InMemory.of(_ALL_DOCUMENTS)
+    examples = whole.examples()
+    left_out = model.fit(whole).score_left_out(Texts(e.text for e in examples), [e.labels for e in examples])
+    for example, row in zip(examples, left_out.values, strict=True):
+        rest = InMemory.of(_other_than(example.id, _ALL_DOCUMENTS))
+        columns = [whole.categories.index(category) for category in rest.categories]
+        require_close(
+            row[columns], _scores(model, rest, [example.text])[0], "the scores left out and removed"
+        )
+
+
+def _scores(model: Model, source: Source, texts: Sequence[str]) -> Floats:
+    return model.fit(source).score(Texts(texts)).values
+
+
+def _other_than(document_id: str, documents: Iterable[Document]) -> list[Document]:
+    return [document for document in documents if document.id != document_id]
+
+
+def _same(first: Counts, second: Counts) -> bool:
+    arrays = ("starts", "columns", "values", "documents")
+    return all(np.array_equal(getattr(first, name), getattr(second, name)) for name in arrays)

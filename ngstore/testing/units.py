@@ -1,0 +1,51 @@
+"""What a unit must do."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from ngstore.models.functions import Choice
+from ngstore.testing.findings import Finding, require, run
+from ngstore.testing.samples import ODD_TEXTS, QUERIES
+
+
+def findings(choice: Choice) -> Iterator[Finding]:
+    return (run(check, choice) for check in [gives_tokens, odd_texts, repeatable, batch_equals_function])
+
+
+def gives_tokens(choice: Choice) -> None:
+    """A text becomes bytes, a string or a list of non-empty strings.
+    Return the same type for every text, the empty one included.
+    """
+    require(any(choice.bound().tokenize(QUERIES)), "three ordinary sentences gave no token")
+
+
+def odd_texts(choice: Choice) -> None:
+    """Any text can be split: blank, very short, with NUL, or in an unexpected script.
+    Return no tokens where there is nothing to find. `text.split(" ")` gives empty tokens; `split()` does not.
+    """
+    for tokens in choice.bound().tokenize(ODD_TEXTS):
+        if not isinstance(tokens, bytes):
+            # Fails on a lone surrogate, which no database could hold.
+            "".join(tokens).encode()
+
+
+def repeatable(choice: Choice) -> None:
+    """The same text always gives the same tokens.
+    A document is removed by counting it again, so its tokens may not depend on chance or on earlier texts.
+    """
+    forwards = [_alone(choice, text) for text in QUERIES]
+    backwards = [_alone(choice, text) for text in reversed(QUERIES)]
+    for first, second in zip(forwards, reversed(backwards), strict=True):
+        require(first == second, f"one text gave {first[:6]} and then {second[:6]}")
+
+
+def batch_equals_function(choice: Choice) -> None:
+    """Texts split together give the same tokens as one by one.
+    The `batch` of `@unit` may only be a faster way to the function's own result.
+    """
+    for text, tokens in zip(QUERIES, choice.bound().tokenize(QUERIES), strict=True):
+        require(list(tokens) == _alone(choice, text), f"the tokens of {text!r} differ")
+
+
+def _alone(choice: Choice, text: str) -> list[Any]:
+    return list(choice.plugin.target(text, **choice.values))
