@@ -36,7 +36,7 @@ def importance(parts: Sequence[Counts], labels: Sequence[Sequence[tuple[int, ...
 
 
 def vectors(counts: Mapping[Scheme, Counts], factors: Mapping[Scheme, Table], width: int) -> list[Table]:
-    """Some schemes' counts, weighted by `importance` and scaled so that together each text's have length 1."""
+    """Counts weighted by `importance`, and scaled so that each text has length 1 over all the schemes."""
     # Other n-grams have no weight in the SVM, but they count in the length as if one document held them.
     # That keeps a text of unfamiliar words near the origin.
     rare = _purity(np.zeros(1, int), np.ones(1), np.ones(1), width)[0] ** 0.5

@@ -65,7 +65,7 @@ class Linear:
     def vectors(
         self, count: Callable[[Scheme], Counts], importance: Mapping[Scheme, Table], width: int
     ) -> dict[Scheme, Table]:
-        vectors = {}
+        vectors: dict[Scheme, Table] = {}
         for block, length in self.blocks():
             tables = features.vectors({scheme: count(scheme) for scheme in block}, importance, width)
             vectors |= {s: t.with_values(length * t.values) for s, t in zip(block, tables, strict=True)}
@@ -125,7 +125,7 @@ class LinearScorer:
         margins = np.zeros((len(texts), len(self._intercepts)))
         for scheme, vectors in self._vectors(texts).items():
             margins += vectors.dot(self._weights[scheme])
-        return Scores(margins + self._intercepts, margins.any(axis=1))
+        return Scores(margins + self._intercepts, np.asarray(margins.any(axis=1)))
 
     def explain(self, texts: Texts, category: int) -> Reasons:
         parts = {
