@@ -1,0 +1,1 @@
+"""Measuring models: on a file, by folds, over a grid, and against one another."""

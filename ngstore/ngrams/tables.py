@@ -1,6 +1,6 @@
 """Sparse tables with a row per n-gram and a column per text or category."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Self
@@ -88,6 +88,13 @@ class Table:
         firsts = self.starts[found]
         lengths = np.where(found < 0, 0, self.starts[found + 1] - firsts)
         return self._gather(ngrams, offsets(lengths), ranges(firsts, lengths))
+
+    def slabs(self, size: int) -> Iterator[Self]:
+        """The table in pieces of `size` rows."""
+        for first in range(0, len(self.ngrams), size):
+            starts = self.starts[first : first + size + 1]
+            ngrams = self.ngrams.take(slice(first, first + size))
+            yield self._gather(ngrams, starts - starts[0], slice(starts[0], starts[-1]))
 
     def column(self, index: int) -> Floats:
         """One column in full: a value per n-gram."""

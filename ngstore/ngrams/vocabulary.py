@@ -4,7 +4,7 @@ from bisect import bisect_left
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import chain
+from itertools import chain, repeat
 from typing import Any
 
 import numpy as np
@@ -36,6 +36,13 @@ class Ngrams:
         """Some of the n-grams. `rows` must be in ascending order."""
         return Ngrams(self.kind, self.tokens[rows], self.words)
 
+    def tidied(self) -> "Ngrams":
+        """The same n-grams, without the words that none of them uses."""
+        if self.kind != "words":
+            return self
+        used, tokens = densify(self.tokens)
+        return Ngrams(self.kind, tokens.astype(np.uint32), [self.words[index] for index in used.tolist()])
+
     def spell(self) -> list[str]:
         """Each n-gram as it is stored and shown."""
         if self.kind != "words":
@@ -50,7 +57,7 @@ class Ngrams:
         if not len(self):
             return np.full(len(wanted), -1)
         if others.words is not self.words and self.kind == "words":
-            wanted = np.array([self._word_number(word) for word in others.words], np.uint32)[wanted]
+            wanted = self._word_numbers(others.words)[wanted]
         keys = _sort_keys(wanted)
         rows = np.minimum(self._keys.searchsorted(keys), len(self) - 1)
         return np.where(self._keys[rows] == keys, rows, -1)
@@ -59,6 +66,13 @@ class Ngrams:
         """Which n-grams begin with the mark that precedes a text."""
         mark = self._word_number(spelling.START) if self.kind == "words" else ord(spelling.START)
         return np.equal(self.tokens[:, 0], mark)
+
+    def _word_numbers(self, words: Sequence[str]) -> NDArray[np.uint32]:
+        # A dictionary of all the words is quicker than a search for each, once there are enough to repay it.
+        if 8 * len(words) < len(self.words):
+            return np.fromiter(map(self._word_number, words), np.uint32)
+        numbers = dict(zip(self.words, range(len(self.words)), strict=True))
+        return np.fromiter(map(numbers.get, words, repeat(len(self.words))), np.uint32)
 
     def _word_number(self, word: str) -> int:
         number = bisect_left(self.words, word)

@@ -1,0 +1,1 @@
+"""From scores to answers: confidence, abstention, sets of labels, and reasons."""

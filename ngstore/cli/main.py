@@ -1,0 +1,59 @@
+"""The `ngstore` command."""
+
+import io
+import os
+import sys
+from collections.abc import Sequence
+from typing import Annotated
+
+import typer
+
+from ngstore.cli import answers, documents, experiments, inside, models, reports, terminal, upkeep
+from ngstore.errors import ConfirmationError, NgstoreError
+
+app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+for commands in (documents, answers, experiments, reports, models, inside, upkeep):
+    app.add_typer(commands.app)
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        print(f"ngstore {version('ngstore')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _ngstore(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version.")
+    ] = False,
+) -> None:
+    """Sort texts into categories, from n-gram profiles kept in SQLite or Postgres."""
+
+
+def main(arguments: Sequence[str] | None = None) -> None:
+    # The arrays here are too small for BLAS's threads to help, and starting them slows every command.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace", newline="")
+    try:
+        try:
+            with terminal.reporting():
+                app(arguments, prog_name="ngstore")
+        finally:
+            sys.stdout.flush()
+    except KeyboardInterrupt:
+        sys.exit(130)
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # Python flushes once more on exit
+    except ConfirmationError as error:
+        _fail(f"{error} Nothing was changed; add --yes to go on.")
+    except (NgstoreError, OSError) as error:
+        _fail(str(error))
+
+
+def _fail(message: str) -> None:
+    terminal.say(f"Error: {message}")
+    sys.exit(1)

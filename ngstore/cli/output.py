@@ -1,0 +1,151 @@
+"""Results as a table, JSON, JSON Lines or CSV, on stdout or in a file."""
+
+import csv
+import json
+import os
+import sys
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, fields, is_dataclass
+from decimal import Decimal
+from enum import StrEnum
+from itertools import chain, islice
+from pathlib import Path
+from typing import Annotated, Any, TextIO
+
+import typer
+
+from ngstore.cli import tables, terminal
+from ngstore.corpus.cells import guard
+from ngstore.errors import InputError
+
+Row = Mapping[str, Any]
+
+
+class Format(StrEnum):
+    table = "table"
+    json = "json"
+    jsonl = "jsonl"
+    csv = "csv"
+
+
+@dataclass(frozen=True)
+class Output:
+    format: Annotated[
+        Format | None,
+        typer.Option(help="Default: by the name of --output, else a table.", show_default=False),
+    ] = None
+    output: Annotated[Path | None, typer.Option("--output", "-o", help="Write here, not to stdout.")] = None
+
+    def chosen(self, default: Format = Format.table) -> Format:
+        suffix = self.output.suffix[1:].lower() if self.output else ""
+        if not self.format and suffix in ("xlsx", "xls", "ods", "tsv", "gz", "xml"):
+            raise InputError(f"ngstore writes no .{suffix} files: name a .csv, .json or .jsonl file")
+        return self.format or Format.__members__.get(suffix, default)
+
+    def rows(
+        self,
+        items: Iterable[Any],
+        columns: Sequence[str] | type | None = None,
+        *,
+        table: Callable[[Any], Row] | None = None,
+        live: bool = False,
+    ) -> None:
+        """Stream dataclasses or mappings. `columns` heads an empty result; `table` gives a row for people."""
+        kind = self.chosen()
+        rows: Iterator[Row] = map(table if table and kind is Format.table else as_row, items)
+        head = list(islice(rows, 1))  # a failure at the start leaves no header behind
+        named = [field.name for field in fields(columns)] if isinstance(columns, type) else columns
+        names, rows = list(head[0] if head else named or ()), chain(head, rows)
+        with self._opened() as file:
+            if kind is Format.table:
+                pieces = (f"{line}\n" for line in tables.lines(rows, names, *[1] * live) if names)
+            elif kind is Format.csv:
+                pieces = _csv(rows, names, for_terminal=file.isatty())
+            else:
+                pieces = _json_array(rows) if kind is Format.json else (f"{_json(row)}\n" for row in rows)
+            for piece in pieces:
+                file.write(piece)
+                if live:
+                    file.flush()
+
+    def one(self, item: Any, prose: Callable[[], Iterable[str]], rows: Iterable[Any] | None = None) -> None:
+        """One result: a JSON object, or `prose` for people. CSV has its `rows`, if it has a main table."""
+        kind = self.chosen()
+        if kind is Format.csv:
+            self.rows([item] if rows is None else rows)
+            return
+        with self._opened() as file:
+            lines = prose() if kind is Format.table else [_json(item, 2 if kind is Format.json else None)]
+            file.writelines(f"{line}\n" for line in lines)
+
+    @contextmanager
+    def _opened(self) -> Iterator[TextIO]:
+        if not self.output or str(self.output) == "-":
+            if sys.stdout.isatty():
+                terminal.stop_bars()
+            yield sys.stdout
+            return
+        # A file is replaced only once it is complete, so it may be the input too. A device is just written.
+        target = self.output.resolve()
+        in_place = self.output.exists() and not self.output.is_file()
+        partial = self.output if in_place else target.with_name(f".{target.name}.{os.getpid()}")
+        try:
+            with partial.open("w", encoding="utf-8", newline="") as file:
+                if target.is_file():
+                    partial.chmod(target.stat().st_mode)
+                yield file
+            if not in_place:
+                partial.replace(target)
+        except OSError as error:
+            raise InputError(f"{self.output} cannot be written: {error.strerror}") from None
+        finally:
+            if not in_place:
+                partial.unlink(missing_ok=True)
+
+
+def as_row(item: Any) -> Row:
+    return vars(item) if is_dataclass(item) else item  # type: ignore[no-any-return]
+
+
+def table(items: Iterable[Any], *columns: str) -> list[str]:
+    """A table within prose."""
+    rows = list(map(as_row, items))
+    return list(tables.lines(rows, columns or list(rows[0]))) if rows else []
+
+
+def _json(value: Any, indent: int | None = None) -> str:
+    def plain(item: Any) -> Any:
+        return vars(item) if is_dataclass(item) else float(item) if isinstance(item, Decimal) else str(item)
+
+    text = json.dumps(value, ensure_ascii=False, default=plain, indent=indent)
+    return terminal.ACTIVE.sub(lambda match: "\n" if match[0] == "\n" else f"\\u{ord(match[0]):04x}", text)
+
+
+def _json_array(rows: Iterable[Row]) -> Iterator[str]:
+    opening = "["
+    for row in rows:
+        yield f"{opening}\n{_json(row)}"
+        opening = ","
+    yield "[]\n" if opening == "[" else "\n]\n"
+
+
+class _Echo:
+    def write(self, line: str) -> str:
+        return line
+
+
+def _csv(rows: Iterable[Row], columns: Sequence[str], *, for_terminal: bool) -> Iterator[str]:
+    def cell(value: Any) -> str:
+        if isinstance(value, list | tuple | Mapping | bool) or is_dataclass(value):
+            return _json(value)
+        text = guard("" if value is None else str(value))
+        return terminal.inert(text) if for_terminal else text
+
+    writer = csv.writer(_Echo())
+    if columns:
+        yield writer.writerow(map(cell, columns))
+    for row in rows:
+        if extra := row.keys() - set(columns):
+            raise InputError(f"only some rows have the column '{min(extra)}': use --format jsonl for these")
+        yield writer.writerow(cell(row.get(column)) for column in columns)

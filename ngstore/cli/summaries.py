@@ -1,0 +1,76 @@
+"""Runs and experiments as rows for programs, and in words for people."""
+
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING, Any
+
+from ngstore.cli.output import table
+from ngstore.cli.shared import counted
+from ngstore.cli.terminal import inert
+
+if TYPE_CHECKING:
+    from ngstore.store.runs import Experiment, Run
+
+METRICS = {"accuracy": "accuracy", "micro_f1": "micro-F1", "macro_f1": "macro-F1"}
+_LABELS_NAMED = 8
+
+
+def run_row(run: "Run") -> dict[str, Any]:
+    return {"run": run.id} | {name: value for name, value in vars(run).items() if name != "fingerprint"}
+
+
+def experiment_row(experiment: "Experiment") -> dict[str, Any]:
+    runs = {"best": run_row(experiment.best), "runs": list(map(run_row, experiment.runs))}
+    return {"experiment": experiment.id, **vars(experiment), "optimistic": experiment.optimistic, **runs}
+
+
+def tested_on(run: "Run") -> str:
+    return f"{run.folds} folds" if run.folds else (run.source or "a program's documents").rpartition("/")[2]
+
+
+def heading(run: "Run") -> str:
+    name = f" ({run.name})" if run.name else ""
+    share = f", trained on {run.fraction:.0%}" if run.fraction < 1 else ""
+    documents = counted(run.documents, "document")
+    return inert(
+        f"Run {run.id}{name}: {run.model} on {tested_on(run)}, {documents}{share}, revision {run.revision}"
+    )
+
+
+def figure(run: "Run", metric: str) -> str:
+    deviation = getattr(run, f"{metric}_sd")
+    return f"{getattr(run, metric):.4f}" + ("" if deviation is None else f" ± {deviation:.4f}")
+
+
+def describe_run(run: "Run") -> Iterator[str]:
+    yield heading(run)
+    yield "   ".join(f"{name} {figure(run, metric)}" for metric, name in METRICS.items())
+    yield from caveats(run)
+
+
+def caveats(run: "Run") -> Iterator[str]:
+    if run.seen_in_training:
+        yield f"Also in the store: {run.seen_in_training:,} of the test texts, which flatters these figures."
+    if unknown := run.unknown_labels:
+        more = f" and {len(unknown) - _LABELS_NAMED:,} more" if len(unknown) > _LABELS_NAMED else ""
+        lacking = "a fold's training documents lack" if run.folds else "the store lacks"
+        yield inert(f"Test labels that {lacking}: {', '.join(unknown[:_LABELS_NAMED])}{more}.")
+
+
+def runs_table(runs: Sequence["Run"]) -> list[str]:
+    """The best first."""
+    return table(
+        {"run": run.id, **(run.point or {"model": run.model})}
+        | {name: figure(run, metric) for metric, name in METRICS.items()}
+        for run in sorted(runs, key=lambda run: (-run.micro_f1, -run.macro_f1))
+    )
+
+
+def describe_experiment(experiment: "Experiment") -> Iterator[str]:
+    best = experiment.best
+    yield inert(f"Experiment {experiment.id}: {experiment.grid} on {tested_on(best)}")
+    yield ""
+    yield from runs_table(experiment.runs)
+    yield ""
+    yield inert(f"Best: run {best.id}, {best.model}, micro-F1 {figure(best, 'micro_f1')}")
+    if experiment.optimistic:
+        yield "That figure is optimistic: the best was chosen on the test file. Sweep with --folds to choose."

@@ -1,0 +1,64 @@
+"""Rows as aligned text, for people."""
+
+import json
+import unicodedata
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import islice
+from typing import Any
+
+from ngstore.cli.terminal import inert
+
+#: Columns are as wide as the rows so far need, so that a long result can stream.
+_PAGE = 1_000
+_WIDEST_PADDING = 60
+
+
+def lines(rows: Iterable[Mapping[str, Any]], columns: Sequence[str], page: int = _PAGE) -> Iterator[str]:
+    """The header, a rule, and the rows. Numbers stand to the right."""
+    rows, headers = iter(rows), list(map(inert, columns))
+    widths, numeric = list(map(_width, headers)), None
+    while True:
+        values = [[row.get(column) for column in columns] for row in islice(rows, page)]
+        cells = [list(map(shown, row)) for row in values]
+        for row in cells:
+            widths = [
+                max(old, min(_width(new), _WIDEST_PADDING)) for old, new in zip(widths, row, strict=True)
+            ]
+        if numeric is None:
+            numeric = [any(_is_number(row[index]) for row in values) for index in range(len(columns))]
+            cells = [headers, ["─" * width for width in widths], *cells]
+        yield from ("  ".join(map(_padded, row, widths, numeric)).rstrip() for row in cells)
+        if len(values) < page:
+            return
+
+
+def shown(value: Any) -> str:
+    if value is None:
+        return "-"
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    if isinstance(value, float):
+        return f"{value:.4f}" if value == 0 or 1e-3 <= abs(value) < 1e9 else f"{value:.2e}"
+    if isinstance(value, list | tuple):
+        return ", ".join(map(shown, value))
+    return inert(json.dumps(value, ensure_ascii=False) if isinstance(value, Mapping) else str(value))
+
+
+def bar(value: float, largest: float, width: int = 30) -> str:
+    return "█" * max(round(width * value / largest), 1) if value else ""
+
+
+def _is_number(value: Any) -> bool:
+    return isinstance(value, int | float) and not isinstance(value, bool)
+
+
+def _padded(cell: str, width: int, right: bool) -> str:
+    space = " " * (width - _width(cell))
+    return space + cell if right else cell + space
+
+
+def _width(text: str) -> int:
+    if text.isascii():
+        return len(text)
+    spacing = (character for character in text if unicodedata.category(character) not in ("Mn", "Me", "Cf"))
+    return sum(1 + (unicodedata.east_asian_width(character) in "WF") for character in spacing)

@@ -1,0 +1,81 @@
+"""What goes to a terminal: users' text made inert, notes, progress bars and questions."""
+
+import logging
+import re
+import sys
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from typing import Any
+
+from ngstore import progress
+
+#: Control characters, and the marks that reorder the text around them.
+ACTIVE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+
+_bars: Any = None
+
+
+def inert(text: str) -> str:
+    return ACTIVE.sub(lambda match: match[0].encode("unicode_escape").decode(), text)
+
+
+def say(message: str) -> None:
+    print(inert(message), file=sys.stderr)
+
+
+def confirm(doubt: str) -> bool:
+    """False where there is nobody to ask."""
+    if not (sys.stdin and sys.stdin.isatty() and sys.stderr.isatty()):
+        return False
+    print(f"{inert(doubt)} Go on? [y/N] ", end="", file=sys.stderr, flush=True)
+    return sys.stdin.readline().strip().lower() in ("y", "yes")
+
+
+class _Notes(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        say(record.getMessage())
+
+
+@contextmanager
+def reporting() -> Iterator[None]:
+    """Show the library's notes on stderr, and its progress if that is a terminal."""
+    logger, handler = logging.getLogger("ngstore"), _Notes()
+    before = logger.level, logger.propagate
+    logger.addHandler(handler)
+    logger.setLevel(logging.INFO)
+    logger.propagate = False
+    try:
+        with progress.shown_on(_bar if sys.stderr.isatty() else None):
+            yield
+    finally:
+        stop_bars()
+        logger.removeHandler(handler)
+        logger.setLevel(before[0])
+        logger.propagate = before[1]
+
+
+def stop_bars() -> None:
+    global _bars
+    if _bars:
+        _bars.stop()
+        _bars = None
+
+
+@contextmanager
+def _bar(description: str, total: float | None) -> Iterator[progress.Advance]:
+    from rich.console import Console
+    from rich.progress import BarColumn, Progress, TaskProgressColumn, TimeElapsedColumn
+
+    global _bars
+    with ExitStack() as outermost:
+        if not _bars:
+            amount = TaskProgressColumn(text_format_no_percentage="{task.completed:,.0f}")
+            columns = "{task.description}", BarColumn(), amount, TimeElapsedColumn()
+            _bars = Progress(*columns, console=Console(stderr=True), transient=True, redirect_stdout=False)
+            _bars.start()
+            outermost.callback(stop_bars)
+        bars, task = _bars, _bars.add_task(description, total=total)
+        try:
+            yield lambda done: bars.advance(task, done)
+        finally:
+            bars.remove_task(task)

@@ -1,0 +1,120 @@
+"""Trying many models on the same splits. The documents are counted once, and each fold is subtracted."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from time import perf_counter
+from typing import NamedTuple
+
+from ngstore.api import Example, Texts, chunks
+from ngstore.documents import Document, digest
+from ngstore.errors import InputError
+from ngstore.evaluation.outcomes import Scored, data_fingerprint, judge, unknown_labels
+from ngstore.models.model import Model
+from ngstore.models.training import InMemory, Source, Without
+from ngstore.prediction.folds import beyond_fraction, folds
+from ngstore.prediction.predictor import Predictor, require_categories
+from ngstore.progress import shown_on, task
+from ngstore.workers import Workers
+
+#: A few fitted states are kept, for models that share a part.
+_STATES_KEPT = 3
+
+
+class Trial(NamedTuple):
+    model: Model
+    #: The share of each split's training documents to use.
+    fraction: float = 1.0
+
+
+@dataclass
+class _Split:
+    training: Source
+    batches: Sequence[tuple[Sequence[Document], Texts]]
+    seen_in_training: int
+
+
+class Bench:
+    """Cross-validates `source`, or tests on `documents`. It holds no connection, so it can go to a worker."""
+
+    def __init__(
+        self, source: InMemory, test: int | Sequence[Document], seed: int, *, confidence: bool
+    ) -> None:
+        """`test` is a number of folds, or the test documents."""
+        require_categories(source)
+        self.source = source
+        self._seed = seed
+        self._confidence = confidence
+        self._folds: list[list[Example]] = []
+        self._documents: Sequence[Document] = []
+        if isinstance(test, int):
+            self._folds = folds(source.examples(), min(max(test, 1), len(source.examples())), seed)
+            if not 2 <= test == len(self._folds):
+                raise InputError(f"--folds must be from 2 to the number of different texts, not {test}")
+        elif not test:
+            raise InputError("there is no labelled text to evaluate on")
+        else:
+            self._documents = test
+        self._current: tuple[tuple[int, float], _Split] | None = None
+
+    @property
+    def splits(self) -> range:
+        """Folds are numbered from 1, and a test file is 0."""
+        return range(1, len(self._folds) + 1) if self._folds else range(1)
+
+    def data(self) -> str:
+        documents = self._documents or self._as_documents(self.source.examples())
+        return data_fingerprint((d.id or "", digest(d.text), d.labels) for d in documents)
+
+    def run(self, trials: Sequence[Trial], workers: Workers) -> Iterator[tuple[Trial, list[Scored]]]:
+        """Each trial as soon as its last split is scored. A split is made once for all of them."""
+        self.source.count(dict.fromkeys(scheme for trial in trials for scheme in trial.model.schemes()))
+        self._current = None
+        ordered = sorted(trials, key=lambda trial: trial.fraction)
+        tasks = [(split, trial) for split in self.splits for trial in ordered]
+        parts: dict[Trial, list[Scored]] = {trial: [] for trial in trials}
+        with task("Evaluating", len(tasks)) as advance:
+            for scored, (split, trial) in zip(workers.map(Bench.score, self, tasks), tasks, strict=True):
+                parts[trial].append(scored)
+                advance(1)
+                if split == self.splits[-1]:
+                    yield trial, parts.pop(trial)
+        self._current = None
+
+    def score(self, which: tuple[int, Trial]) -> Scored:
+        fold, trial = which
+        started = perf_counter()
+        with shown_on(None):
+            split = self._split(fold, trial.fraction)
+            predictor = Predictor(trial.model, split.training, confidence=self._confidence)
+            fitted = perf_counter()
+            outcomes = [o for batch, texts in split.batches for o in judge(predictor, batch, texts, fold)]
+        split.training.states = dict(list(split.training.states.items())[-_STATES_KEPT:])
+        return Scored(
+            *(outcomes, predictor.decision, predictor.fitted.resolved, split.seen_in_training),
+            *(unknown_labels(outcomes, split.training.categories), fitted - started, perf_counter() - fitted),
+        )
+
+    def _split(self, fold: int, fraction: float) -> _Split:
+        current = self._current
+        if not current or current[0] != (fold, fraction):
+            current = self._current = None  # free it before making the next
+            current = self._current = (fold, fraction), self._make_split(fold, fraction)
+        return current[1]
+
+    def _make_split(self, fold: int, fraction: float) -> _Split:
+        training: Source = self.source
+        if fold:
+            training = rest = Without(self.source, self._folds[fold - 1])
+            batches = [(self._as_documents(chunk), texts) for chunk, texts in rest.batches]
+            if len(rest.categories) < 2:
+                raise InputError(f"without fold {fold}, one category is left: each needs two different texts")
+        else:
+            batches = [(b, Texts(d.text for d in b)) for b in chunks(self._documents, lambda d: d.text)]
+        if fraction < 1:
+            training = Without(training, beyond_fraction(training.examples(), fraction, self._seed))
+        trained_on = {example.text for example in training.examples()} if self._documents else set()
+        return _Split(training, batches, sum(document.text in trained_on for document in self._documents))
+
+    def _as_documents(self, examples: Sequence[Example]) -> list[Document]:
+        names = self.source.categories
+        return [Document(e.text, tuple(names[label] for label in e.labels), e.id) for e in examples]

@@ -1,0 +1,102 @@
+"""Two runs on the same test documents, side by side."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from ngstore.errors import InputError
+from ngstore.evaluation import metrics
+from ngstore.store.runs import Outcome, Run
+
+
+@dataclass(frozen=True)
+class FigureChange:
+    metric: str
+    a: float
+    b: float
+    #: b minus a, and its 95% interval by a paired bootstrap.
+    difference: float
+    low: float
+    high: float
+
+    @property
+    def significant(self) -> bool:
+        return self.low > 0 or self.high < 0
+
+
+@dataclass(frozen=True)
+class CategoryChange:
+    category: str
+    support: int
+    f1_a: float
+    f1_b: float
+    difference: float
+
+
+@dataclass(frozen=True)
+class Flip:
+    """A document that exactly one of the runs got right."""
+
+    document: str
+    change: str
+    expected: list[str]
+    a: list[str]
+    b: list[str]
+
+
+@dataclass(frozen=True)
+class RunComparison:
+    a: Run
+    b: Run
+    #: Over all the documents at once, also where the runs had folds.
+    figures: list[FigureChange]
+    #: The largest change first.
+    categories: list[CategoryChange]
+    flips: list[Flip]
+
+
+def compare(a: Run, first: Sequence[Outcome], b: Run, second: Sequence[Outcome]) -> RunComparison:
+    if a.data != b.data:
+        raise InputError(
+            f"runs {a.id} and {b.id} were tested on different data ({_data(a)}; {_data(b)}), so their "
+            "figures cannot be paired. Evaluate both models on the same documents and labels."
+        )
+    first, second = paired(first), paired(second)
+    resampled = metrics.resampled([first, second])
+    both = zip(metrics.Figures._fields, metrics.figures(first), metrics.figures(second), strict=True)
+    figures = [
+        FigureChange(name, before, after, after - before, *metrics.interval(differences))
+        for (name, before, after), differences in zip(both, (resampled[1] - resampled[0]).T, strict=True)
+    ]
+    flips = [
+        Flip(
+            x.document,
+            "fixed" if _right(y) else "broken",
+            *map(sorted, (x.expected, x.predicted, y.predicted)),
+        )
+        for x, y in zip(first, second, strict=True)
+        if _right(x) != _right(y)
+    ]
+    return RunComparison(a, b, figures, _category_changes(first, second), flips)
+
+
+def paired(outcomes: Sequence[Outcome]) -> list[Outcome]:
+    """In an order that two runs on the same data share."""
+    return sorted(outcomes, key=lambda outcome: (outcome.document, outcome.hash, sorted(outcome.expected)))
+
+
+def _category_changes(first: Sequence[Outcome], second: Sequence[Outcome]) -> list[CategoryChange]:
+    before, after = ({row.category: row for row in metrics.by_category(run)} for run in (first, second))
+    changes = []
+    for name, row in (before | after).items():
+        old, new = (side[name].f1 if name in side else 0.0 for side in (before, after))
+        changes.append(CategoryChange(name, row.support, old, new, new - old))
+    return sorted(changes, key=lambda change: (-abs(change.difference), change.category))
+
+
+def _right(outcome: Outcome) -> bool:
+    return outcome.expected == outcome.predicted
+
+
+def _data(run: Run) -> str:
+    origin = f"the store at revision {run.revision}" if run.folds else run.source or "a program"
+    return f"{run.documents:,} documents from {origin}"

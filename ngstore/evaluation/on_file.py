@@ -1,0 +1,95 @@
+"""Evaluating on labelled documents from outside the store: with a model, or with another tool's answers."""
+
+from collections.abc import Iterable, Sequence
+from time import perf_counter
+
+from ngstore.api import Texts
+from ngstore.documents import Document, id_for
+from ngstore.errors import InputError
+from ngstore.evaluation.outcomes import Conditions, Labels, Scored, judge, outcome, summarise, unknown_labels
+from ngstore.prediction.batches import in_batches
+from ngstore.prediction.predictor import Predictor
+from ngstore.prediction.serving import Serving
+from ngstore.progress import task
+from ngstore.store.corrections import Aliases
+from ngstore.store.database import Transaction
+from ngstore.store.runs import Evaluation, Outcome, Verdict
+from ngstore.store.snapshot import Snapshot
+from ngstore.workers import Workers
+
+
+def evaluate_model(
+    serving: Serving, model: str | None, documents: Iterable[Document], source: str | None, workers: Workers
+) -> Evaluation:
+    started = perf_counter()
+    with serving.predictor(model) as (predictor, transaction):
+        fitted, outcomes = perf_counter(), []
+        labelled = Labels(predictor.source.categories, Aliases.of(transaction)).of(documents)
+        with task("Evaluating") as advance:
+            for _, judged in in_batches(predictor, _judge_batch, None, labelled, workers):
+                outcomes.append(judged)
+                advance(1)
+        scored = _against(Snapshot(transaction), outcomes)
+    scored.decision, scored.resolved = predictor.decision, predictor.fitted.resolved
+    scored.fit_seconds, scored.score_seconds = fitted - started, perf_counter() - fitted
+    return summarise(predictor.model, [scored], Conditions(predictor.revision, source))
+
+
+def evaluate_answers(
+    transaction: Transaction,
+    tool: str,
+    answers: Iterable[Document],
+    documents: Iterable[Document],
+    source: str | None,
+) -> Evaluation:
+    """Answers are matched to documents by id, or else by text; never by position."""
+    store = Snapshot(transaction)
+    labels = Labels(store.categories, Aliases.of(transaction))
+    by_id: dict[str, Document] = {}
+    for answer in answers:
+        key = answer.id or id_for(answer.text)
+        if by_id.setdefault(key, answer).labels != answer.labels:
+            raise InputError(f"{answer.place or tool}: '{key}' has two different answers")
+
+    outcomes = []
+    for document in labels.of(documents):
+        found = by_id.get(document.id or "") or by_id.get(id_for(document.text))
+        if not found:
+            raise InputError(
+                f"{tool} has no answer for '{document.id}'. Give every test document a row, with its id or "
+                "its text; an empty label stands for no answer."
+            )
+        predicted, sureness = labels(found.labels), _confidence(found)
+        verdicts = [
+            Verdict(
+                name,
+                name in document.labels,
+                name in predicted,
+                None,
+                sureness if (name,) == predicted else None,
+            )
+            for name in sorted({*predicted, *document.labels})
+        ]
+        outcomes.append(outcome(document, 0, predicted, sureness if len(predicted) == 1 else None, verdicts))
+    return summarise(tool, [_against(store, outcomes)], Conditions(store.revision, source))
+
+
+def _confidence(answer: Document) -> float | None:
+    given = (answer.metadata or {}).get("confidence")
+    try:
+        value = None if given in (None, "") else float(str(given))
+    except ValueError:
+        value = -1.0
+    if value is not None and not 0 <= value <= 1.001:  # fastText's probabilities reach 1.00001
+        raise InputError(f"{answer.place or answer.id}: the confidence '{given}' is not a number from 0 to 1")
+    return value and min(value, 1.0)
+
+
+def _judge_batch(job: tuple[Predictor, None], batch: Sequence[Document]) -> list[Outcome]:
+    return judge(job[0], batch, Texts(document.text for document in batch), 0)
+
+
+def _against(store: Snapshot, outcomes: list[Outcome]) -> Scored:
+    stored = store.stored_hashes({outcome.hash for outcome in outcomes})
+    seen = sum(outcome.hash in stored for outcome in outcomes)
+    return Scored(outcomes, seen_in_training=seen, unknown_labels=unknown_labels(outcomes, store.categories))

@@ -1,0 +1,139 @@
+"""Setting answers beside the expected labels, and summing them up as a run."""
+
+import json
+import platform
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+
+from ngstore.api import Texts
+from ngstore.documents import Document, clean_labels, digest, id_for, label_key, label_keys
+from ngstore.errors import InputError
+from ngstore.evaluation import confidence, metrics
+from ngstore.models.model import Model
+from ngstore.prediction.predictor import Predictor
+from ngstore.store.corrections import Aliases
+from ngstore.store.runs import Evaluation, Outcome, Run, Verdict
+
+
+class Labels:
+    """A test file's labels in the store's spelling, and under the names that renames have given them."""
+
+    def __init__(self, categories: Sequence[str], aliases: Aliases) -> None:
+        self._names = {label_key(name): name for name in categories}
+        self._aliases = aliases
+
+    def __call__(self, labels: Iterable[str]) -> tuple[str, ...]:
+        renamed = clean_labels(
+            x if label_key(x) in self._names else self._aliases.targets.get(label_key(x)) or x for x in labels
+        )
+        return tuple(self._names.setdefault(label_key(label), label) for label in renamed)
+
+    def of(self, documents: Iterable[Document]) -> Iterator[Document]:
+        for document in documents:
+            if document.labels:
+                yield replace(document, id=document.id or id_for(document.text), labels=self(document.labels))
+
+
+def judge(predictor: Predictor, documents: Sequence[Document], texts: Texts, fold: int) -> list[Outcome]:
+    decisions, names = predictor.decide(texts), predictor.source.categories
+    columns = {name: column for column, name in enumerate(names)}
+    places = decisions.order.argsort(axis=1)
+    outcomes = []
+    for row, document in enumerate(documents):
+        predicted = [names[decisions.order[row, place]] for place in decisions.chosen[row]]
+        verdicts = []
+        for name in sorted({*predicted, *document.labels}):
+            column = columns.get(name)
+            score = None if column is None else float(decisions.scores[row, column])
+            sureness = None if column is None else decisions.confidence(row, int(places[row, column]))
+            verdicts.append(Verdict(name, name in document.labels, name in predicted, score, sureness))
+        outcomes.append(outcome(document, fold, predicted, decisions.confidence(row, 0), verdicts))
+    return outcomes
+
+
+def outcome(
+    document: Document,
+    fold: int,
+    predicted: Sequence[str],
+    sureness: float | None,
+    verdicts: Sequence[Verdict],
+) -> Outcome:
+    label, text = predicted[0] if predicted else None, document.text
+    return Outcome(
+        fold, document.id or "", len(text), digest(text), label, sureness, label in document.labels, verdicts
+    )
+
+
+def data_fingerprint(documents: Iterable[tuple[str, str, Iterable[str]]]) -> str:
+    """Of test documents, each given as its id, the hash of its text and its labels."""
+    rows = sorted((name, text, sorted(label_keys(labels))) for name, text, labels in documents)
+    return digest(json.dumps(rows))[:16]
+
+
+@dataclass
+class Scored:
+    """What one model made of one fold, or of a test file."""
+
+    outcomes: list[Outcome]
+    decision: str | None = None
+    resolved: Mapping[str, Any] = field(default_factory=dict)
+    seen_in_training: int = 0
+    unknown_labels: frozenset[str] = frozenset()
+    fit_seconds: float = 0.0
+    score_seconds: float = 0.0
+
+
+@dataclass(frozen=True)
+class Conditions:
+    revision: int
+    source: str | None = None
+    folds: int | None = None
+    seed: int = 0
+    fraction: float = 1.0
+
+
+def summarise(model: Model | str, parts: Sequence[Scored], conditions: Conditions) -> Evaluation:
+    """`model` is a name where the answers are another tool's."""
+    outcomes = [outcome for part in parts for outcome in part.outcomes]
+    if not outcomes:
+        raise InputError("there is no labelled text to evaluate on")
+    by_fold = np.array([metrics.figures(part.outcomes) for part in parts])
+    means = by_fold.mean(axis=0).tolist()
+    deviations = by_fold.std(axis=0, ddof=1).tolist() if len(parts) > 1 else [None] * 3
+    options: dict[str, Any] = {}
+    versions: dict[str, Any] = {"python": platform.python_version(), "numpy": np.__version__}
+    if isinstance(model, Model):
+        options = {**model.options, "decision": _agreed([part.decision for part in parts])}
+        options |= {name: _agreed([part.resolved.get(name) for part in parts]) for name in parts[0].resolved}
+        versions |= model.versions
+    run = Run(
+        model=model if isinstance(model, str) else model.spec,
+        spec=model if isinstance(model, str) else model.full_spec,
+        classifier="external" if isinstance(model, str) else model.name,
+        options=options,
+        decision=parts[0].decision,
+        documents=len(outcomes),
+        **dict(zip(metrics.Figures._fields, means, strict=True)),
+        **{f"{name}_sd": value for name, value in zip(metrics.Figures._fields, deviations, strict=True)},
+        calibration_error=confidence.calibration_error(outcomes),
+        **vars(conditions),
+        data=data_fingerprint((o.document, o.hash, o.expected) for o in outcomes),
+        seen_in_training=sum(part.seen_in_training for part in parts),
+        unknown_labels=sorted(frozenset[str]().union(*(part.unknown_labels for part in parts))),
+        versions=versions,
+        fit_seconds=sum(part.fit_seconds for part in parts),
+        score_seconds=sum(part.score_seconds for part in parts),
+    )
+    return Evaluation(run, outcomes, {p.outcomes[0].fold: metrics.by_category(p.outcomes) for p in parts})
+
+
+def unknown_labels(outcomes: Iterable[Outcome], categories: Sequence[str]) -> frozenset[str]:
+    return frozenset(label for outcome in outcomes for label in outcome.expected) - set(categories)
+
+
+def _agreed(values: list[Any]) -> Any:
+    """One value if the folds agree, else each fold's."""
+    return values[0] if all(value == values[0] for value in values) else values

@@ -1,0 +1,58 @@
+"""Every plugin, with its options or with why it cannot be used."""
+
+import inspect
+from dataclasses import dataclass
+from string import digits
+
+from ngstore.errors import NgstoreError, SpecError
+from ngstore.models import registry
+from ngstore.models.options import options_of, show
+from ngstore.models.registry import KINDS, Kind
+
+_KIND_BY_ARGUMENT: dict[object, Kind] = {"Comparison": "measure", "Level": "smoother", "str": "unit"}
+
+
+@dataclass(frozen=True)
+class PluginInfo:
+    kind: Kind
+    name: str
+    package: str | None
+    version: str | None
+    #: Each option's default, as a spec writes it.
+    options: dict[str, str]
+    summary: str
+    error: str | None
+
+
+def plugins() -> list[PluginInfo]:
+    """This imports them all."""
+    return [_describe(kind, name) for kind in KINDS for name in registry.names(kind)]
+
+
+def kind_of(name: str) -> Kind:
+    """An installed plugin's kind is its entry point's; that of one in a file shows in its signature."""
+    if registry.IN_FILE.fullmatch(name):
+        target = registry.load("measure", name, files=True).target
+        first = next(iter(inspect.signature(target).parameters.values()), None)
+        annotation = first and getattr(first.annotation, "__name__", first.annotation)
+        kinds = [_KIND_BY_ARGUMENT[annotation]] if annotation in _KIND_BY_ARGUMENT else list(KINDS)
+        kinds = ["classifier"] if inspect.isclass(target) else kinds
+    else:
+        kinds = [kind for kind in KINDS if {name, name.rstrip(digits)} & set(registry.names(kind))]
+    if not kinds:
+        known = ", ".join(name for kind in KINDS for name in registry.names(kind))
+        raise SpecError(f"there is no plugin '{name}'; the plugins are {known}")
+    if len(kinds) > 1:
+        raise SpecError(f"'{name}' may be a {' or a '.join(kinds)}: say which with --kind")
+    return kinds[0]
+
+
+def _describe(kind: Kind, name: str) -> PluginInfo:
+    package, version = next(iter(registry.packages(kind, name)), (None, None))
+    try:
+        plugin = registry.load(kind, name)
+        options = {option.name: show(option.default) for option in options_of(plugin).values()}
+    except NgstoreError as error:
+        return PluginInfo(kind, name, package, version, {}, "", str(error))
+    summary = (inspect.getdoc(plugin.target) or "").partition("\n")[0]
+    return PluginInfo(kind, name, package, version, options, summary, None)

@@ -1,0 +1,106 @@
+"""Why a text got its label: each n-gram's part in the winner's score and in the runner-up's."""
+
+import re
+from dataclasses import dataclass
+
+import numpy as np
+
+from ngstore.api import Floats, Scheme, Texts
+from ngstore.errors import InputError
+from ngstore.prediction.predictor import Predictor
+
+# A Han or kana character, a run of other letters, or any other mark; each with the space after it.
+_UNSPACED = "\u3040-\u30ff\u3400-\u9fff"
+_PIECE = re.compile(rf"\s*(?:[{_UNSPACED}]|[^\s{_UNSPACED}]+)\s*")
+
+
+@dataclass(frozen=True)
+class Contribution:
+    unit: str
+    n: int
+    ngram: str
+    #: Its occurrences in the text.
+    count: int
+    contribution: float
+    runner_up_contribution: float
+    #: Above 0, it speaks for the label; below, for the runner-up.
+    difference: float
+
+
+@dataclass(frozen=True)
+class Span:
+    """A word of the text, with its share of the differences of the n-grams that it is in."""
+
+    text: str
+    weight: float
+
+
+@dataclass(frozen=True)
+class Explanation:
+    """`score` is `base` plus all the contributions, and likewise for the runner-up."""
+
+    label: str
+    confidence: float | None
+    score: float
+    base: float
+    runner_up: str
+    runner_up_score: float
+    runner_up_base: float
+    #: From the strongest for the label to the strongest against it.
+    contributions: list[Contribution]
+    #: Joined, they are the text.
+    spans: list[Span]
+    model: str
+    revision: int
+
+
+def explain(predictor: Predictor, text: str) -> Explanation:
+    texts = Texts([text])
+    decisions = predictor.decide(texts)
+    if decisions.abstentions[0]:
+        raise InputError(f"the text gets no label ({decisions.abstentions[0]}), so there is none to explain")
+    winner, runner_up = decisions.order[0, :2].tolist()
+    ours, theirs = predictor.fitted.explain(texts, winner), predictor.fitted.explain(texts, runner_up)
+
+    pieces = _PIECE.findall(text)
+    weights = np.zeros(len(pieces))
+    contributions = []
+    for scheme in {**ours.parts, **theirs.parts}:
+        seen = texts.count(scheme)
+        mine, other = (reasons.parts.get(scheme, np.zeros(len(seen.ngrams))) for reasons in (ours, theirs))
+        rows = zip(seen.ngrams.spell(), seen.values.tolist(), mine.tolist(), other.tolist(), strict=True)
+        contributions += [
+            Contribution(scheme.unit.name, scheme.n, ngram, count, a, b, a - b)
+            for ngram, count, a, b in rows
+            if a or b
+        ]
+        if len(seen.ngrams):
+            weights += _by_piece(((mine - other) / seen.values)[texts.occurrences(scheme)], scheme, pieces)
+
+    names, scores = predictor.source.categories, decisions.scores[0].tolist()
+    return Explanation(
+        *(names[winner], decisions.confidence(0, 0), scores[winner], float(ours.base)),
+        *(names[runner_up], scores[runner_up], float(theirs.base)),
+        sorted(contributions, key=lambda contribution: -contribution.difference),
+        list(map(Span, pieces, weights.tolist())),
+        predictor.model.spec,
+        predictor.revision,
+    )
+
+
+def _by_piece(by_position: Floats, scheme: Scheme, pieces: list[str]) -> Floats:
+    """Spread each n-gram over its tokens, and give each piece the tokens that it makes on its own.
+
+    A unit does not say where its tokens came from, so this is a close fit rather than an exact one.
+    """
+    by_token = np.convolve(by_position, np.full(scheme.n, 1 / scheme.n))
+    lengths = [
+        len(tokens.strip()) + piece[-1].isspace() if isinstance(tokens, str) else len(tokens)
+        for piece, tokens in zip(pieces, scheme.unit.tokenize(pieces), strict=True)
+    ]
+    edges = np.cumsum([0, *lengths]) / max(sum(lengths), 1) * (len(by_token) - 2 * scheme.boundaries)
+    edges += scheme.boundaries
+    edges[0], edges[-1] = 0, len(by_token)
+    return np.asarray(
+        np.diff(np.interp(edges, np.arange(len(by_token) + 1), np.append(0, by_token.cumsum())))
+    )

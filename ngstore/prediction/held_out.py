@@ -1,0 +1,55 @@
+"""Scores of training documents from a model that has not seen them."""
+
+from collections.abc import Iterator, Sequence
+from math import ceil
+from typing import NamedTuple
+
+import numpy as np
+
+from ngstore.api import Bools, Example, Floats, Ints, Scores, Texts, chunks
+from ngstore.models.model import Fitted
+from ngstore.models.training import Source, Without
+from ngstore.prediction.folds import folds
+
+#: The most that one fold takes from the training documents.
+_HELD_SHARE = 0.2
+
+
+class HeldOut(NamedTuple):
+    """Only documents for which the classifier had evidence. A fold may lack some categories."""
+
+    examples: Sequence[Example]
+    scores: Floats
+    truth: Bools
+    categories: Sequence[str]
+    sizes: Ints
+
+
+def held_out(fitted: Fitted, source: Source, examples: Sequence[Example]) -> Iterator[HeldOut]:
+    """One at a time where the classifier can leave a document out, else by as few folds as will do."""
+    if fitted.leaves_out:
+        everything = np.arange(len(source.categories))
+        for chunk in chunks(examples, lambda example: example.text):
+            scores = fitted.score_left_out(Texts(e.text for e in chunk), [e.labels for e in chunk])
+            yield _with_truth(chunk, scores, everything, source)
+        return
+    for fold in folds(examples, ceil(len(examples) / (_HELD_SHARE * source.census.documents) - 1e-9)):
+        rest = Without(source, fold)
+        if len(rest.categories) > 1:
+            refitted = fitted.model.fit(rest)
+            for chunk, texts in rest.batches:
+                yield _with_truth(chunk, refitted.score(texts), rest.columns, source)
+
+
+def _with_truth(examples: Sequence[Example], scores: Scores, columns: Ints, source: Source) -> HeldOut:
+    truth = np.zeros((len(examples), len(source.categories)), bool)
+    for row, example in enumerate(examples):
+        truth[row, list(example.labels)] = True
+    rows = np.flatnonzero(np.asarray(scores.evidence))
+    return HeldOut(
+        [examples[row] for row in rows],
+        scores.values[rows],
+        truth[rows][:, columns],
+        [source.categories[column] for column in columns],
+        source.sizes[columns],
+    )

@@ -1,0 +1,52 @@
+"""Logistic regression on a few features. Importing scikit-learn would take longer than this does to fit."""
+
+import numpy as np
+
+from ngstore.api import Bools, Floats
+
+_RIDGE = 1.0
+#: Features are held within this many standard deviations, so that no odd text is extrapolated from.
+_REACH = 5.0
+
+
+def fit(features: Floats, outcomes: Bools) -> Floats:
+    """Three rows, with a column per feature and one for the intercept: means, scales and weights."""
+    spread = features.std(axis=0)
+    constant = spread <= 1e-9 * np.maximum(np.abs(features).max(axis=0), 1)
+    means, scales = np.append(features.mean(axis=0), 0), np.append(np.where(constant, np.inf, spread), 1)
+    design = _design(features, means, scales)
+    # Platt's targets: outcomes that are all alike give a probability short of 0 or 1.
+    hits, misses = outcomes.sum(), (~outcomes).sum()
+    targets = np.where(outcomes, (hits + 1) / (hits + 2), 1 / (misses + 2))
+    ridge = np.append(np.full(features.shape[1], _RIDGE), 1e-6)
+
+    def loss(weights: Floats) -> float:
+        logits = design @ weights
+        return float((np.logaddexp(0, logits) - targets * logits).sum() + ridge @ weights**2 / 2)
+
+    weights = np.zeros(len(ridge))
+    for _ in range(50):
+        predicted = _sigmoid(design @ weights)
+        gradient = design.T @ (predicted - targets) + ridge * weights
+        step = np.linalg.solve((design.T * predicted * (1 - predicted)) @ design + np.diag(ridge), gradient)
+        while loss(weights - step) > loss(weights) + 1e-9:
+            step /= 2
+        weights = weights - step
+        if np.abs(step).max() < 1e-10:
+            break
+    return np.stack([means, scales, weights])
+
+
+def predict(fitted: Floats, features: Floats) -> Floats:
+    """`features` has them along its last axis."""
+    means, scales, weights = fitted
+    return _sigmoid((_design(features, means, scales) * weights).sum(axis=-1))
+
+
+def _design(features: Floats, means: Floats, scales: Floats) -> Floats:
+    with_intercept = np.concatenate([features, np.ones((*features.shape[:-1], 1))], axis=-1)
+    return np.asarray(np.clip((with_intercept - means) / scales, -_REACH, _REACH))
+
+
+def _sigmoid(logits: Floats) -> Floats:
+    return np.asarray(0.5 + np.tanh(logits / 2) / 2)

@@ -1,0 +1,162 @@
+"""A fitted, calibrated model that decides."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, Literal, NamedTuple
+
+import numpy as np
+
+from ngstore.api import Floats, Ints, Neighbour, Texts
+from ngstore.errors import InputError, StoreError
+from ngstore.models.census import Census
+from ngstore.models.model import Model
+from ngstore.models.training import Source
+from ngstore.prediction.calibration import FEWEST, calibrate, rank
+
+#: `decision=auto` gives sets once this share of the documents, and this many, have several labels.
+SEVERAL_SHARE, SEVERAL_DOCUMENTS = 0.05, 3
+
+Abstention = Literal["empty", "unknown script", "no evidence", "low confidence"]
+
+
+class Decisions(NamedTuple):
+    """For a batch of texts."""
+
+    #: A column per category.
+    scores: Floats
+    #: Each text's categories from the best.
+    order: Ints
+    #: For the first columns of `order`; the rest are 0. None without calibration.
+    confidences: Floats | None
+    #: The places in `order` of each text's labels.
+    chosen: Sequence[Sequence[int]]
+    abstentions: Sequence[Abstention | None]
+    neighbours: Sequence[Sequence[Neighbour]] | None
+
+    def confidence(self, text: int, place: int) -> float | None:
+        if self.confidences is None or self.abstentions[text] not in (None, "low confidence"):
+            return None
+        return float(self.confidences[text, place]) if place < self.confidences.shape[1] else 0.0
+
+
+@dataclass(frozen=True)
+class Score:
+    label: str
+    #: Higher is better.
+    score: float
+    confidence: float | None
+
+
+@dataclass(frozen=True)
+class Prediction:
+    id: str | None
+    #: The best label, or None when it abstains.
+    label: str | None
+    labels: list[str]
+    #: The probability that the best label is right. None if it cannot be known.
+    confidence: float | None
+    scores: list[Score]
+    model: str
+    revision: int
+    #: Why there is no label.
+    abstained: Abstention | None = None
+    #: The stored documents that the answer rests on, where the classifier names them.
+    neighbours: list[dict[str, Any]] | None = None
+
+
+class Predictor:
+    """Safe to share between threads if `source` is. Sent to a worker, it is fitted again from its caches."""
+
+    def __init__(self, model: Model, source: Source, revision: int = 0, confidence: bool = True) -> None:
+        """Without `confidence`, it is calibrated only if its decisions need that."""
+        require_categories(source)
+        self.model = model
+        self.source = source
+        self.revision = revision
+        self.fitted = model.fit(source)
+        self.decision = _decision(model, source.census)
+        sets = self.decision == "threshold"
+        self.calibration = calibrate(self.fitted, source, sets=sets) if confidence or sets else None
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Predictor, (self.model, self.source, self.revision)
+
+    def decide(self, texts: Texts, min_confidence: float | None = None) -> Decisions:
+        if min_confidence and not self.calibration:
+            raise InputError(
+                f"--min-confidence needs a confidence, and that needs at least {FEWEST} stored documents"
+            )
+        scores, sizes = self.fitted.score(texts), self.source.sizes
+        order = rank(scores.values, sizes)
+        ranked = np.take_along_axis(scores.values, order, 1)
+        wanted = ranked == ranked[:, :1]
+        confidences = None
+        if self.calibration:
+            sets = self.decision == "threshold"
+            lengths = np.fromiter(map(len, texts), np.int64)
+            confidences = self.calibration.confidences(ranked, sizes[order], lengths, exclusive=not sets)
+            candidates = wanted[:, : confidences.shape[1]]
+            if sets:
+                candidates |= confidences >= max(self.calibration.threshold, min_confidence or 0)
+            if min_confidence:
+                wanted[confidences[:, 0] < min_confidence] = False
+
+        abstentions = list(map(self._abstention, texts, np.asarray(scores.evidence), wanted[:, 0]))
+        chosen = [
+            [] if why else np.flatnonzero(row).tolist() for why, row in zip(abstentions, wanted, strict=True)
+        ]
+        return Decisions(scores.values, order, confidences, chosen, abstentions, scores.neighbours)
+
+    def predictions(self, decisions: Decisions, ids: Sequence[str | None], top: int) -> list[Prediction]:
+        names, answers = self.source.categories, []
+        for text, (chosen, abstention) in enumerate(
+            zip(decisions.chosen, decisions.abstentions, strict=True)
+        ):
+            shown = (
+                max([top, *(place + 1 for place in chosen)]) if abstention in (None, "low confidence") else 0
+            )
+            columns = decisions.order[text, :shown].tolist()
+            scores = [
+                Score(names[column], float(decisions.scores[text, column]), decisions.confidence(text, place))
+                for place, column in enumerate(columns)
+                if place < top or place in chosen
+            ]
+            labels = [names[columns[place]] for place in chosen]
+            neighbours = decisions.neighbours and [near._asdict() for near in decisions.neighbours[text]]
+            answers.append(
+                Prediction(
+                    *(
+                        ids[text],
+                        labels[0] if labels else None,
+                        labels,
+                        decisions.confidence(text, 0),
+                        scores,
+                    ),
+                    *(self.model.spec, self.revision, abstention, neighbours or None),
+                )
+            )
+        return answers
+
+    def _abstention(self, text: str, evidence: bool, confident: bool) -> Abstention | None:
+        if not text.strip():
+            return "empty"
+        if self.source.census.is_foreign(text):
+            return "unknown script"
+        if not evidence:
+            return "no evidence"
+        return None if confident else "low confidence"
+
+
+def require_categories(source: Source) -> None:
+    if len(source.categories) < 2:
+        has = f"only the category '{source.categories[0]}'" if source.categories else "no documents"
+        raise StoreError(
+            f"the store has {has}, so there is nothing to choose between: train it on at least two categories"
+        )
+
+
+def _decision(model: Model, census: Census) -> str:
+    if model.decision != "auto":
+        return model.decision
+    several = census.several >= max(SEVERAL_SHARE * census.documents, SEVERAL_DOCUMENTS)
+    return "threshold" if several else "best"

@@ -1,0 +1,62 @@
+"""Every test that asks for `db` or `store` runs on SQLite and on a real Postgres."""
+
+import os
+import uuid
+
+import pytest
+from support import postgres_server
+from support.helpers import require
+
+from ngstore import Store
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    """A server's URL, whose role is a superuser."""
+    if url := os.environ.get("NGSTORE_TEST_POSTGRES"):
+        yield url
+        return
+    require(postgres_server.binaries(), "Postgres: install it, or set NGSTORE_TEST_POSTGRES")
+    with postgres_server.running("fsync=off") as url:
+        yield url
+
+
+@pytest.fixture
+def new_schema(postgres):
+    """Makes the URL of an unused schema."""
+    import psycopg
+
+    names = []
+
+    def make():
+        names.append(f"test_{uuid.uuid4().hex}")
+        return f"{postgres}{'&' if '?' in postgres else '?'}schema={names[-1]}"
+
+    yield make
+    with psycopg.connect(postgres, autocommit=True) as connection:
+        for name in names:
+            connection.execute(f"DROP SCHEMA IF EXISTS {name} CASCADE")
+
+
+@pytest.fixture(params=["sqlite", "postgres"])
+def new_db(request, tmp_path):
+    """Makes a place with no store."""
+    if request.param == "postgres":
+        return request.getfixturevalue("new_schema")
+    return lambda: str(tmp_path / f"{uuid.uuid4().hex}.db")
+
+
+@pytest.fixture
+def db(new_db):
+    return new_db()
+
+
+@pytest.fixture
+def store(db):
+    with Store(db) as opened:
+        yield opened
+
+
+@pytest.fixture(autouse=True)
+def _away_from_real_stores(monkeypatch, tmp_path):
+    monkeypatch.setenv("NGSTORE_DB", str(tmp_path / "default.db"))

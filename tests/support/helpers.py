@@ -1,0 +1,105 @@
+"""What many tests need: sample documents, ways to run the command, and a store's contents."""
+
+import contextlib
+import io
+import json
+import os
+import random
+import subprocess
+import sys
+from pathlib import Path
+from typing import NamedTuple
+
+import pytest
+
+from ngstore import Document
+from ngstore.cli.main import main
+
+ROOT = Path(__file__).parents[2]
+EXAMPLES = ROOT / "examples" / "support"
+COMMAND = [sys.executable, "-m", "ngstore"]
+CLASSIFIERS = ["weighted", "profile:n=4", "language-model:order=3", "naive-bayes", "knn", "linear", "blend"]
+CONTENT_VIEWS = ["documents", "document_labels", "categories", "category_profiles", "document_profiles"]
+
+TOPICS = {
+    "sport": "goal match team coach league score striker keeper cup referee",
+    "food": "bread cheese soup oven spice recipe butter garlic roast flour",
+    "space": "orbit rocket moon launch comet probe galaxy crater shuttle planet",
+}
+FILLER = "the a of today very some new old big small and with about we they saw"
+
+
+def require(found, what):
+    """Skip where a tool is missing; but CI installs them all, so there its absence is a failure."""
+    if not found:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"needs {what}")
+    return found
+
+
+def corpus(name, part):
+    path = ROOT.parent / "shared" / "corpora" / name / f"{part}.jsonl.gz"
+    if not path.exists():
+        pytest.skip(f"needs the public corpus {name}")
+    return path
+
+
+def synthetic(count, seed=0, noise=0.25, prefix="d"):
+    """Documents of three topics, in which a `noise` share of the topical words is another topic's."""
+    generator, names = random.Random(seed), list(TOPICS)
+    documents = []
+    for number in range(count):
+        label = names[number % len(names)]
+        topics = [generator.choice(names) if generator.random() < noise else label for _ in range(4)]
+        words = [generator.choice(TOPICS[topic].split()) for topic in topics] + generator.sample(
+            FILLER.split(), 4
+        )
+        generator.shuffle(words)
+        documents.append(Document(" ".join(words), (label,), f"{prefix}{number}"))
+    return documents
+
+
+def write_jsonl(path, documents):
+    rows = ({"id": d.id, "text": d.text, "labels": list(d.labels)} for d in documents)
+    Path(path).write_text("".join(json.dumps(row) + "\n" for row in rows))
+    return str(path)
+
+
+def contents(store, views=CONTENT_VIEWS):
+    return {view: sorted(map(repr, store.sql(f"select * from {view}"))) for view in views}
+
+
+def labels(store):
+    found = {}
+    for row in store.sql("select document, category from document_labels order by 1, 2"):
+        found.setdefault(row["document"], []).append(row["category"])
+    return found
+
+
+class Result(NamedTuple):
+    code: int
+    out: str
+    err: str
+
+    @property
+    def json(self):
+        assert self.code == 0, self.err
+        return json.loads(self.out)
+
+
+def run(*arguments):
+    """The command, in this process."""
+    out, err, code = io.StringIO(), io.StringIO(), 0
+    with contextlib.redirect_stdout(out), contextlib.redirect_stderr(err):
+        try:
+            main(list(map(str, arguments)))
+        except SystemExit as stop:
+            code = stop.code or 0
+    return Result(code, out.getvalue(), err.getvalue())
+
+
+def spawn(*arguments, **settings):
+    """The command, in a process of its own."""
+    done = subprocess.run(
+        [*COMMAND, *map(str, arguments)], capture_output=True, text=True, timeout=120, **settings
+    )
+    return Result(done.returncode, done.stdout, done.stderr)
