@@ -1,0 +1,83 @@
+"""Turning a chart into SVG or PNG, in one style and with fonts for the users' scripts."""
+
+import io
+import threading
+import warnings
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import matplotlib
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.text import Text
+
+from ngstore.progress import note
+from ngstore.report import fonts
+from ngstore.report.text import escaped
+
+BLUE, RED, GREY, PALE = "#2166ac", "#c43e1c", "#66707c", "#dde2e8"
+
+_STYLE: dict[Any, Any] = {
+    # Text stays text, which the viewer shapes with its own fonts.
+    "svg.fonttype": "none",
+    "svg.hashsalt": "ngstore",
+    "text.parse_math": False,
+    "font.size": 9,
+    "axes.edgecolor": GREY,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.axisbelow": True,
+    "axes.formatter.useoffset": False,
+    "grid.color": "#eceff2",
+    "legend.frameon": False,
+    "lines.markersize": 4.5,
+}
+_PNG_DPI = 150
+_UNDRAWN = frozenset("\n\u2068\u2069")
+
+# matplotlib takes these settings only from its one shared table, so they are lent for one drawing at a time.
+_settings_lent = threading.Lock()
+
+
+@dataclass(frozen=True)
+class Chart:
+    #: For its file.
+    name: str
+    title: str
+    caption: str
+    draw: Callable[[Axes], None]
+    #: In inches. Labels and legends may add to it.
+    size: tuple[float, float] = (5.2, 3.2)
+
+
+def render(chart: Chart, kind: str) -> bytes:
+    """`kind` is svg or png. The user's own matplotlib settings are neither used nor changed."""
+    defaults = {name: value for name, value in matplotlib.rcParamsDefault.items() if name != "backend"}
+    with _settings_lent, matplotlib.rc_context(defaults | _STYLE), warnings.catch_warnings():
+        figure = Figure(chart.size)
+        chart.draw(figure.add_subplot())
+        _set_fonts(figure, kind)
+        if kind == "svg":
+            warnings.filterwarnings("ignore", "Glyph .* missing from|Matplotlib currently does not support")
+        out = io.BytesIO()
+        metadata = {"Date": None, "Creator": None} if kind == "svg" else None
+        figure.savefig(out, format=kind, dpi=_PNG_DPI, bbox_inches="tight", metadata=metadata)
+        return out.getvalue()
+
+
+def _set_fonts(figure: Figure, kind: str) -> None:
+    texts = figure.findobj(Text)
+    families, lacking = fonts.covering(frozenset("".join(text.get_text() for text in texts)) - _UNDRAWN)
+    for text in texts:
+        text.set_fontfamily(families)
+    if lacking and kind == "png":
+        note("No installed font has some of a figure's characters, so they are escaped. SVG keeps them.")
+        escapes = {ord(character): escaped(character) for character in lacking}
+        for axis in (axis for axes in figure.axes for axis in (axes.xaxis, axes.yaxis)):
+            # A tick's label is written anew on drawing, so it has to be changed through its axis.
+            labels = [label.get_text() for label in axis.get_ticklabels()]
+            if lacking.intersection("".join(labels)):
+                axis.set_ticklabels([label.translate(escapes) for label in labels])
+        for text in texts:
+            text.set_text(text.get_text().translate(escapes))

@@ -1,0 +1,136 @@
+"""The figures of an experiment: each F1 against each option that it varied."""
+
+import math
+import textwrap
+from collections.abc import Iterator, Mapping, Sequence
+from functools import partial
+
+from matplotlib.axes import Axes
+
+from ngstore.report import grid
+from ngstore.report.drawing import BLUE, GREY, Chart
+from ngstore.report.text import F1_METRICS, METRICS, figure_label, visible
+from ngstore.store.runs import Experiment
+
+#: Told apart by colour-blind readers (Okabe and Ito), and by their markers in print.
+_LINES = list(
+    zip([BLUE, "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000"], "osD^vPX", strict=True)
+)
+_MOST_ROWS = 40
+_ROW_LABEL_WIDTH = 36
+#: Values whose largest is this many times their smallest get a logarithmic axis.
+_LOGARITHMIC_FROM = 16
+#: About how many digits fit along an axis.
+_AXIS_DIGITS = 52
+
+
+def charts(experiment: Experiment) -> Iterator[Chart]:
+    values = grid.swept(experiment)
+    for option in sorted(values, key=lambda option: not grid.is_numeric(values[option])):
+        for metric in F1_METRICS:
+            make = _curves if grid.is_numeric(values[option]) else _dots
+            yield make(experiment, values, option, metric)
+
+
+def _curves(experiment: Experiment, values: Mapping[str, list[str]], option: str, metric: str) -> Chart:
+    others = [other for other in values if other != option]
+    few = (other for other in others if len(values[other]) <= len(_LINES))
+    series = min(few, key=lambda other: (grid.is_numeric(values[other]), len(values[other])), default=None)
+    hidden = ", ".join(other for other in others if other != series)
+    caption = f"Each point is the best over {hidden}. " if hidden else ""
+    caption += "Bands are one standard deviation over the folds." if experiment.best.folds else ""
+    title = f"Learning curve: {METRICS[metric]}" if option == "fraction" else f"{METRICS[metric]} by {option}"
+    draw = partial(_draw_curves, experiment, values, option, series, metric)
+    return Chart(f"{METRICS[metric]}-by-{option}", title, caption, draw)
+
+
+def _draw_curves(
+    experiment: Experiment,
+    values: Mapping[str, list[str]],
+    option: str,
+    series: str | None,
+    metric: str,
+    axes: Axes,
+) -> None:
+    places, logarithmic = _places(values[option])
+    # With no other option to tell lines apart, there is one line, and "" is every run's value for it.
+    best = grid.best_by(experiment, metric, series or "", option)
+    names, handles = values[series] if series else [""], []
+    for name, (colour, marker) in zip(names, _LINES, strict=False):
+        runs = {value: best[name, value] for value in places if (name, value) in best}
+        joined = [value for value in runs if grid.number(value) is not None]
+        xs, ys = [places[value] for value in joined], [getattr(runs[value], metric) for value in joined]
+        handles += axes.plot(xs, ys, color=colour, marker=marker, linewidth=1.4)
+        if experiment.best.folds:
+            deviations = [getattr(runs[value], f"{metric}_sd") for value in joined]
+            edges = ([y + side * sd for y, sd in zip(ys, deviations, strict=True)] for side in (-1, 1))
+            axes.fill_between(xs, next(edges), next(edges), color=colour, alpha=0.09, linewidth=0)
+        for word in (value for value in runs if value not in joined):
+            axes.plot(places[word], getattr(runs[word], metric), color=colour, marker=marker)
+
+    if series:
+        labels = [figure_label(name, 24) for name in names]
+        columns = 3 if max(map(len, labels)) > 8 else len(labels)
+        title = visible(series)
+        axes.legend(handles, labels, title=title, loc="lower center", bbox_to_anchor=(0.5, 1), ncols=columns)
+    ticks = _ticks(places)
+    axes.set_xticks(list(ticks), list(ticks.values()))
+    name = "share of the training documents" if option == "fraction" else visible(option)
+    axes.set(xlabel=name + (" (logarithmic)" if logarithmic else ""), ylabel=METRICS[metric])
+    axes.grid()
+
+
+def _places(values: Sequence[str]) -> tuple[dict[str, float], bool]:
+    """Each value's place on the axis, and whether that is logarithmic. Words stand after the numbers."""
+    numbers = {value: number for value in values if (number := grid.number(value)) is not None}
+    least, most = min(numbers.values()), max(numbers.values())
+    gaps = {round(b - a, 9) for a, b in zip(numbers.values(), list(numbers.values())[1:], strict=False)}
+    logarithmic = least > 0 and most / least >= _LOGARITHMIC_FROM and len(gaps) > 1
+    places = {value: math.log10(number) if logarithmic else number for value, number in numbers.items()}
+    last = max(places.values())
+    step = (last - min(places.values())) / 4 or 1
+    words = (value for value in values if value not in numbers)
+    return places | {word: last + step * count for count, word in enumerate(words, 1)}, logarithmic
+
+
+def _ticks(places: Mapping[str, float]) -> dict[float, str]:
+    """A label at every value that has room for one."""
+    digit = (max(places.values()) - min(places.values())) / _AXIS_DIGITS
+    ticks, free_from = {}, -math.inf
+    for value, place in places.items():
+        label = f"{int(value):,}" if value.isdecimal() else figure_label(value, 12)
+        half = (len(label) + 1) * digit / 2
+        if place - half >= free_from:
+            ticks[place], free_from = label, place + half
+    return ticks
+
+
+def _dots(experiment: Experiment, values: Mapping[str, list[str]], option: str, metric: str) -> Chart:
+    best = grid.best_by(experiment, metric, option)
+    ranked = sorted(values[option], key=lambda value: -getattr(best[value,], metric))[:_MOST_ROWS]
+    labels = {value: textwrap.fill(figure_label(value, 100), _ROW_LABEL_WIDTH) for value in ranked}
+    caption = f"The best {_MOST_ROWS} values. " if len(ranked) < len(values[option]) else ""
+    caption += "Grey points are the other runs. " if len(experiment.runs) > len(values[option]) else ""
+    caption += "Bars are one standard deviation over the folds." if experiment.best.folds else ""
+    lines = max(label.count("\n") + 1 for label in labels.values())
+    size = (4, 0.6 + len(ranked) * (0.18 + 0.16 * lines))
+    draw = partial(_draw_dots, experiment, option, labels, metric)
+    return Chart(f"{METRICS[metric]}-by-{option}", f"{METRICS[metric]} by {option}", caption, draw, size)
+
+
+def _draw_dots(
+    experiment: Experiment, option: str, labels: Mapping[str, str], metric: str, axes: Axes
+) -> None:
+    best = grid.best_by(experiment, metric, option)
+    for row, value in enumerate(labels):
+        scores = [getattr(run, metric) for run in experiment.runs if grid.setting(run, option) == value]
+        axes.plot(scores, [row] * len(scores), "o", color=GREY, alpha=0.35, markeredgewidth=0)
+        deviation = getattr(best[value,], f"{metric}_sd")
+        axes.errorbar(max(scores), row, xerr=deviation, fmt="o", color=BLUE, markersize=6, linewidth=1)
+        axes.text(
+            1.02, row, f"{max(scores):.4f}", transform=axes.get_yaxis_transform(), va="center", color=BLUE
+        )
+    axes.set_yticks(range(len(labels)), list(labels.values()))
+    axes.set(xlabel=METRICS[metric], ylim=(len(labels) - 0.5, -0.5))
+    axes.locator_params("x", nbins=5)
+    axes.grid()

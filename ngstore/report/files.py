@@ -1,0 +1,66 @@
+"""Writing the page, the figures or the tables of a run or an experiment."""
+
+import os
+import re
+from pathlib import Path
+
+from ngstore.errors import InputError
+from ngstore.evaluation.analysis import Report
+from ngstore.report import experiment_charts, page, run_charts, tables
+from ngstore.report.drawing import render
+from ngstore.report.table_formats import as_csv, as_markdown
+from ngstore.store.runs import Experiment
+
+Subject = Report | Experiment
+Place = str | os.PathLike[str]
+
+_TABLE_FORMATS = {"csv": as_csv, "md": as_markdown}
+_SQLITE_HEADER = b"SQLite format 3\0"
+
+
+def write_html(subject: Subject, path: Place) -> Path:
+    html = page.of_run(subject) if isinstance(subject, Report) else page.of_experiment(subject)
+    return _write(Path(path), html.encode())
+
+
+def write_figures(subject: Subject, folder: Place, kind: str = "svg") -> list[Path]:
+    if kind not in ("svg", "png"):
+        raise InputError(f"figures are svg or png, not '{kind}'")
+    charts = (
+        run_charts.charts(subject) if isinstance(subject, Report) else list(experiment_charts.charts(subject))
+    )
+    if not charts:
+        raise InputError("the experiment varies no option, so it has no figures: report on its run instead")
+    return [_write(_file(folder, chart.name, kind), render(chart, kind)) for chart in charts]
+
+
+def write_tables(subject: Subject, folder: Place, kind: str = "csv") -> list[Path]:
+    if kind not in _TABLE_FORMATS:
+        raise InputError(f"tables are csv or md, not '{kind}'")
+    found = tables.of_run(subject) if isinstance(subject, Report) else tables.of_experiment(subject)
+    return [_write(_file(folder, table.name, kind), _TABLE_FORMATS[kind](table).encode()) for table in found]
+
+
+def _file(folder: Place, name: str, extension: str) -> Path:
+    stem = re.sub(r"[^\w.]+", "-", name.lower())
+    return Path(folder, f"{stem}.{extension}")
+
+
+def _write(path: Path, content: bytes) -> Path:
+    try:
+        if _is_database(path):
+            raise InputError(f"{path} is a database, which a report would overwrite: choose another name")
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(content)
+    except FileExistsError:
+        raise InputError(f"cannot write {path}: {path.parent} is a file, not a folder") from None
+    except OSError as error:
+        raise InputError(f"cannot write {path}: {error.strerror or error}") from None
+    return path
+
+
+def _is_database(path: Path) -> bool:
+    if not path.is_file():
+        return False
+    with path.open("rb") as file:
+        return file.read(len(_SQLITE_HEADER)) == _SQLITE_HEADER

@@ -1,0 +1,127 @@
+"""The figures of one run."""
+
+from functools import partial
+
+from matplotlib.axes import Axes
+from matplotlib.collections import PolyCollection
+from matplotlib.ticker import MaxNLocator, PercentFormatter, StrMethodFormatter
+
+from ngstore.evaluation.analysis import Report
+from ngstore.report.drawing import BLUE, GREY, PALE, RED, Chart
+from ngstore.report.matrix import GLANCE, Matrix, confusion_matrix
+from ngstore.report.text import NO_LABEL, figure_label
+
+#: A figure from fewer documents than this is mostly chance.
+_FEW = 20
+_LABEL_LENGTH = 32
+
+
+def charts(report: Report) -> list[Chart]:
+    return [confusion(report), length(report), *confidence(report)]
+
+
+def confusion(report: Report) -> Chart:
+    matrix = confusion_matrix(report)
+    inches = 0.42 if len(matrix.rows) <= GLANCE else 0.17
+    size = (max(inches * len(matrix.columns), 2.2), max(inches * len(matrix.rows), 2.2))
+    return Chart("confusion-matrix", "Confusion matrix", "", partial(_draw_confusion, matrix), size)
+
+
+def length(report: Report) -> Chart:
+    caption = f"Bars count the documents of each length. A hollow point rests on fewer than {_FEW}."
+    return Chart("f1-by-length", "F1 by document length", caption, partial(_draw_length, report), (9, 3))
+
+
+def confidence(report: Report) -> list[Chart]:
+    if not report.coverage:
+        return []
+    reliability = (
+        "On the diagonal, confidence is as high as accuracy; below it, too high. "
+        f"Larger points hold more answers, and a hollow one fewer than {_FEW}."
+    )
+    coverage = "Leaving the least confident documents unanswered raises the accuracy of the rest."
+    return [
+        Chart("reliability", "Reliability", reliability, partial(_draw_reliability, report)),
+        Chart("coverage", "Accuracy against coverage", coverage, partial(_draw_coverage, report)),
+    ]
+
+
+def _draw_confusion(matrix: Matrix, axes: Axes) -> None:
+    small = len(matrix.rows) > GLANCE
+    cells = [(x, y, cell) for y, row in enumerate(matrix.cells) for x, cell in row.items()]
+    corners = ((-0.5, -0.5), (0.5, -0.5), (0.5, 0.5), (-0.5, 0.5))
+    squares = [[(x + right, y + down) for right, down in corners] for x, y, _ in cells]
+    axes.add_collection(PolyCollection(squares, facecolors=[cell.background for *_, cell in cells]))
+    for x, y, cell in cells:
+        size = 5 if small else 8
+        axes.text(
+            x, y, str(cell.documents), ha="center", va="center", color=cell.ink, size=size, in_layout=False
+        )
+
+    labels = [figure_label(name or NO_LABEL, _LABEL_LENGTH) for name in matrix.columns]
+    axes.set_xticks(range(len(labels)), labels, rotation=90 if small else 45, ha="right", va="center")
+    for label in axes.get_xticklabels():
+        label.set_rotation_mode("anchor")
+    axes.set_yticks(range(len(matrix.rows)), labels[: len(matrix.rows)])
+    axes.tick_params(labelsize=7 if small else 9)
+    axes.set(xlim=(-0.5, len(labels) - 0.5), ylim=(len(matrix.rows) - 0.5, -0.5), aspect="equal")
+    axes.set(xlabel="predicted", ylabel="expected")
+    axes.grid(small)
+
+
+def _draw_length(report: Report, axes: Axes) -> None:
+    bands = report.lengths
+    # Each band is twice as wide as the one before, so its number is its place on a logarithmic axis.
+    places = [band.longest.bit_length() for band in bands]
+    counts = axes.twinx()
+    counts.bar(places, [band.documents for band in bands], width=0.94, color=PALE)
+    counts.set_ylabel("documents", color=GREY)
+    counts.yaxis.set_major_locator(MaxNLocator(5, integer=True))
+    counts.yaxis.set_major_formatter(StrMethodFormatter("{x:,.0f}"))
+    counts.tick_params(colors=GREY)
+    axes.set_zorder(counts.get_zorder() + 1)
+    axes.patch.set_visible(False)
+
+    scores = [band.micro_f1 for band in bands]
+    axes.plot(places, scores, color=BLUE, clip_on=False)
+    fills = [BLUE if band.documents >= _FEW else "white" for band in bands]
+    axes.scatter(places, scores, 30, fills, edgecolors=BLUE, zorder=3, clip_on=False)
+    for place, score in zip(places, scores, strict=True):
+        axes.annotate(
+            f"{score:.2f}", (place, score), (0, 6), textcoords="offset points", ha="center", color=BLUE
+        )
+    edges = range(places[0], places[-1] + 2)
+    axes.set_xticks([edge - 0.5 for edge in edges], [f"{2**edge // 2:,}" for edge in edges])
+    if len(edges) > 14:
+        axes.tick_params("x", rotation=45)
+    axes.set(xlabel="characters", ylim=(0, 1))
+    axes.set_ylabel("micro-F1", color=BLUE)
+
+
+def _draw_reliability(report: Report, axes: Axes) -> None:
+    bins = report.reliability
+    confidences, accuracies = [part.confidence for part in bins], [part.accuracy for part in bins]
+    fullest = max(part.documents for part in bins)
+    areas = [16 + 130 * part.documents / fullest for part in bins]
+    fills = [BLUE if part.documents >= _FEW else "white" for part in bins]
+    axes.plot([0, 1], [0, 1], "--", color=GREY, linewidth=0.8)
+    axes.scatter(confidences, accuracies, areas, fills, edgecolors=BLUE, zorder=3, clip_on=False)
+    axes.set(xlabel="confidence", ylabel="share of answers that are right", xlim=(0, 1), ylim=(0, 1))
+    axes.grid()
+
+
+def _draw_coverage(report: Report, axes: Axes) -> None:
+    points = report.coverage
+    axes.plot([point.coverage for point in points], [point.accuracy for point in points], color=BLUE)
+    axes.plot(points[-1].coverage, points[-1].accuracy, "o", color=BLUE, clip_on=False)
+    for target in (0.95, 0.99):
+        if (point := report.threshold_for(target)) and point != points[-1]:
+            label = f"{target:.0%} right at --min-confidence {point.threshold:g}"
+            style = "s" if target == 0.95 else "D"
+            axes.plot(point.coverage, point.accuracy, style, color=RED, label=label, clip_on=False)
+            axes.legend(loc="lower left")
+    low, high = axes.get_ylim()
+    axes.set(xlim=(0, 1), ylim=(max(min(low, 0.98), -0.002), min(high, 1.002)))
+    axes.set(xlabel="documents answered", ylabel="share of answers that are right")
+    axes.xaxis.set_major_formatter(PercentFormatter(1))
+    axes.grid()

@@ -1,0 +1,40 @@
+"""A table as CSV or as Markdown."""
+
+import csv
+import io
+import re
+
+from ngstore.corpus.cells import guard
+from ngstore.report.tables import Table, Value
+from ngstore.report.text import isolated, visible
+
+#: Markup and mathematics, and what GitHub would make a link or an emoji of.
+_MARKDOWN = re.compile(r"[\\`*_\[\]<>|~&$@:]|(?<=www)\.", re.IGNORECASE)
+
+
+def as_csv(table: Table) -> str:
+    out = io.StringIO()
+    rows = (table.columns, *table.rows)
+    csv.writer(out).writerows([guard(v) if isinstance(v, str) else v for v in row] for row in rows)
+    return out.getvalue()
+
+
+def as_markdown(table: Table) -> str:
+    rule = ["---:" if numeric else "---" for numeric in numeric_columns(table)]
+    header, *rows = (list(map(_markdown_cell, row)) for row in (table.columns, *table.rows))
+    lines = [f"| {' | '.join(row)} |" for row in (header, rule, *rows)]
+    return "\n".join([*lines, *(["", _markdown_cell(table.note)] if table.note else []), ""])
+
+
+def numeric_columns(table: Table) -> list[bool]:
+    return [any(isinstance(row[i], int | float) for row in table.rows) for i in range(len(table.columns))]
+
+
+def shown(value: Value) -> str:
+    if isinstance(value, str):
+        return visible(value)
+    return "" if value is None else f"{value:.4f}" if isinstance(value, float) else f"{value:,}"
+
+
+def _markdown_cell(value: Value) -> str:
+    return isolated(_MARKDOWN.sub(lambda match: "\\" + match[0], shown(value)))

@@ -1,0 +1,144 @@
+"""What the tables of a run and of an experiment hold, whatever they are then written as."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import astuple, dataclass
+from itertools import combinations
+
+from ngstore.evaluation.analysis import Report
+from ngstore.report import grid
+from ngstore.report.text import F1_METRICS, METRICS, NO_LABEL
+from ngstore.store.runs import Experiment, Run
+
+Value = str | int | float | None
+
+_TARGET_ACCURACIES = (0.8, 0.9, 0.95, 0.98, 0.99)
+
+
+@dataclass(frozen=True)
+class Table:
+    #: For its file.
+    name: str
+    title: str
+    columns: Sequence[str]
+    rows: Sequence[Sequence[Value]]
+    note: str = ""
+
+
+def of_run(report: Report) -> list[Table]:
+    spread = ["mean − sd", "mean + sd"] if report.run.folds else ["95% from", "95% to"]
+    return [
+        Table(
+            "headlines",
+            "Headline figures",
+            ["metric", "value", *spread],
+            [(METRICS[line.metric], line.value, line.low, line.high) for line in report.headlines],
+        ),
+        Table(
+            "categories",
+            "Categories",
+            ["category", "documents", "precision", "recall", "F1"],
+            list(map(astuple, report.categories)),
+        ),
+        _confusions(report),
+        _mistakes(report),
+        Table(
+            "lengths",
+            "F1 by length in characters",
+            ["shortest", "longest", "documents", "micro-F1"],
+            list(map(astuple, report.lengths)),
+        ),
+        *(_confidence(report) if report.coverage else []),
+    ]
+
+
+def _confusions(report: Report) -> Table:
+    support = {metrics.category: metrics.support for metrics in report.categories}
+    return Table(
+        "confusions",
+        "Most confused pairs",
+        ["expected", "predicted", "documents", "share of expected"],
+        [
+            (p.expected, p.predicted or NO_LABEL, p.documents, p.documents / support[p.expected])
+            for p in report.confusions
+        ],
+    )
+
+
+def _mistakes(report: Report) -> Table:
+    return Table(
+        "mistakes",
+        "Most confident mistakes" if report.coverage else "Mistakes",
+        ["document", "expected", "predicted", "confidence", "excerpt"],
+        [
+            (m.document, ", ".join(m.expected), ", ".join(m.predicted), m.confidence, m.excerpt)
+            for m in report.mistakes
+        ],
+    )
+
+
+def _confidence(report: Report) -> Iterator[Table]:
+    reached = ((target, report.threshold_for(target)) for target in _TARGET_ACCURACIES)
+    # Where targets share a threshold, the highest of them stays.
+    targets = {point: target for target, point in reached if point}
+    yield Table(
+        "thresholds",
+        "Where to abstain",
+        ["target accuracy", "--min-confidence", "share answered", "accuracy"],
+        [(f"{target:.0%}", *astuple(point)) for point, target in targets.items()],
+    )
+    yield Table(
+        "reliability",
+        "Reliability",
+        ["confidence", "accuracy", "documents"],
+        list(map(astuple, report.reliability)),
+    )
+    yield Table(
+        "coverage",
+        "Coverage",
+        ["--min-confidence", "share answered", "accuracy"],
+        list(map(astuple, report.coverage)),
+    )
+
+
+def of_experiment(experiment: Experiment) -> list[Table]:
+    return [runs(experiment), *pivots(experiment)]
+
+
+def runs(experiment: Experiment) -> Table:
+    """The best first."""
+    options = list(grid.swept(experiment))
+    spreads = ("", "_sd") if experiment.best.folds else ("",)
+    figures = {
+        metric + spread: f"{name} sd" if spread else name
+        for metric, name in METRICS.items()
+        for spread in spreads
+    }
+
+    def row(run: Run) -> list[Value]:
+        settings = [grid.setting(run, option) for option in options] or [run.model]
+        return [run.id, *settings, *(getattr(run, figure) for figure in figures)]
+
+    ordered = sorted(experiment.runs, key=lambda run: (-run.micro_f1, -run.macro_f1))
+    note = "The best is optimistic: it was chosen on the test file." if experiment.optimistic else ""
+    columns = ["run", *(options or ["model"]), *figures.values()]
+    return Table("runs", "Every run", columns, list(map(row, ordered)), note)
+
+
+def pivots(experiment: Experiment) -> Iterator[Table]:
+    """Each F1 by each pair of options, such as order by smoother. Numbers go down the side."""
+    values = grid.swept(experiment)
+    options = sorted(values, key=lambda option: (not grid.is_numeric(values[option]), -len(values[option])))
+    for down, across in combinations(options, 2):
+        others = ", ".join(option for option in options if option not in (down, across))
+        for metric in F1_METRICS:
+            best = {
+                key: getattr(run, metric)
+                for key, run in grid.best_by(experiment, metric, down, across).items()
+            }
+            yield Table(
+                f"{METRICS[metric]}-by-{down}-and-{across}",
+                f"{METRICS[metric]} by {down} and {across}",
+                [down, *values[across]],
+                [[row, *(best.get((row, column)) for column in values[across])] for row in values[down]],
+                f"Each cell is the best over {others}." if others else "",
+            )

@@ -1,0 +1,44 @@
+"""Users' text in a form that can only be read, and the words that every kind of output shares."""
+
+import re
+import unicodedata
+from pathlib import PureWindowsPath
+
+from ngstore.store.runs import Run
+
+METRICS = {"accuracy": "accuracy", "micro_f1": "micro-F1", "macro_f1": "macro-F1"}
+F1_METRICS = ("micro_f1", "macro_f1")
+NO_LABEL = "(no label)"
+
+#: What XML forbids, and the marks that reorder the text around them.
+_ACTIVE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
+
+
+def escaped(characters: str) -> str:
+    return characters.encode("unicode_escape").decode()
+
+
+def visible(text: str) -> str:
+    return _ACTIVE.sub(lambda match: escaped(match[0]), text)
+
+
+def isolated(text: str) -> str:
+    """Where there is no <bdi>, these marks give right-to-left text its own direction, and keep it there."""
+    right_to_left = any(unicodedata.bidirectional(character) in ("R", "AL") for character in text)
+    return f"\u2068{text}\u2069" if right_to_left else text
+
+
+def figure_label(text: str, limit: int) -> str:
+    """A long text loses its middle, since names that share a beginning differ at the end."""
+    text = visible(text)
+    return isolated(text if len(text) <= limit else f"{text[: limit // 2]}…{text[limit // 2 + 1 - limit :]}")
+
+
+def tested_on(run: Run) -> str:
+    """Without folders, which would tell a page's readers about its author's machine."""
+    if run.folds:
+        return f"{run.folds} folds"
+    if not run.source:
+        return "a program's documents"
+    # A Windows path splits at both kinds of slash.
+    return ", ".join(PureWindowsPath(source).name for source in run.source.split(", "))
