@@ -1,0 +1,93 @@
+-- Questions to ask a store. Each statement runs unchanged on SQLite and on Postgres: give one to
+-- `ngstore sql`, or the whole file to sqlite3 or psql (there, after `SET search_path TO ngstore`).
+-- The first two read the plain word counts, which the default model keeps.
+
+
+-- Recipe: distinctive n-grams
+-- Each category's ten words with the highest lift: how many times likelier a document is to hold the word
+-- inside the category than outside it. The 3 added outside keeps rare words from winning by luck.
+-- For one category, add `AND category = 'billing'` to the last WHERE. For pairs of words, set n to 2.
+WITH words AS (
+    SELECT category, ngram, documents, sum(documents) OVER (PARTITION BY ngram) - documents AS elsewhere
+    FROM category_profiles
+    WHERE unit = 'word' AND variant = '' AND n = 1
+), lifted AS (
+    SELECT w.category, w.ngram, w.documents, CAST(w.elsewhere AS integer) AS elsewhere,
+           CAST(w.documents AS double precision) / c.documents
+               * ((SELECT sum(documents) FROM categories) - c.documents) / (w.elsewhere + 3) AS lift
+    FROM words AS w
+    JOIN categories AS c ON c.name = w.category
+), ranked AS (
+    SELECT *, row_number() OVER (PARTITION BY category ORDER BY lift DESC, ngram) AS place
+    FROM lifted
+)
+SELECT category, ngram, documents, elsewhere, lift
+FROM ranked
+WHERE place <= 10
+ORDER BY category, place;
+
+
+-- Recipe: categories that overlap
+-- The share of their running words that two categories have in common: 0 for none, 1 for the same profile.
+-- Common words give every pair some overlap, so look for the pairs that stand out.
+WITH words AS MATERIALIZED (
+    SELECT category, ngram, frequency
+    FROM category_profiles
+    WHERE unit = 'word' AND variant = '' AND n = 1
+)
+SELECT a.category, b.category AS other, count(*) AS shared_words,
+       sum(CASE WHEN a.frequency < b.frequency THEN a.frequency ELSE b.frequency END) AS overlap
+FROM words AS a
+JOIN words AS b ON b.ngram = a.ngram AND b.category > a.category
+GROUP BY a.category, b.category
+ORDER BY overlap DESC, a.category, b.category
+LIMIT 20;
+
+
+-- Recipe: F1 across revisions
+-- Whether changes to the documents helped: each model's latest run at each revision, beside its run before
+-- that on the same test. A test is a number of folds, or a test file's fingerprint.
+WITH tested AS (
+    SELECT id, model, revision, micro_f1, macro_f1, coalesce(CAST(folds AS text) || ' folds', data) AS test
+    FROM runs
+    WHERE fraction = 1 AND classifier <> 'external'
+)
+SELECT t.model, t.test, t.revision, r.added, r.changed, r.removed, t.id AS run, t.micro_f1, t.macro_f1,
+       t.macro_f1 - lag(t.macro_f1) OVER (PARTITION BY t.model, t.test ORDER BY t.revision) AS macro_f1_change
+FROM tested AS t
+JOIN revisions AS r ON r.id = t.revision
+WHERE t.id IN (SELECT max(id) FROM tested GROUP BY model, test, revision)
+ORDER BY t.model, t.test, t.revision;
+
+
+-- Recipe: best run per classifier
+-- Only runs on the same test documents can be ranked together. `data` is those documents' fingerprint.
+WITH ranked AS (
+    SELECT data, coalesce(folds, 0) AS folds, classifier, id AS run, model, revision, micro_f1, macro_f1,
+           row_number() OVER (
+               PARTITION BY data, folds, classifier ORDER BY micro_f1 DESC, macro_f1 DESC, id
+           ) AS place
+    FROM runs
+)
+SELECT data, folds, classifier, run, model, revision, micro_f1, macro_f1
+FROM ranked
+WHERE place = 1
+ORDER BY data, folds, micro_f1 DESC, classifier;
+
+
+-- Recipe: documents that every model gets wrong
+-- Tested by two models or more, and never given a right best label: often the expected label is at fault.
+-- A row for each expected label. The excerpt is there for stored documents, so after cross-validation.
+WITH hopeless AS (
+    SELECT r.data, d.document, count(DISTINCT r.model) AS models, max(r.id) AS last_run,
+           max(r.folds) AS folds
+    FROM run_documents AS d
+    JOIN runs AS r ON r.id = d.run
+    GROUP BY r.data, d.document
+    HAVING max(d.correct) = 0 AND count(DISTINCT r.model) > 1
+)
+SELECT h.data, h.document, p.category AS expected, h.models, substr(s.text, 1, 80) AS excerpt
+FROM hopeless AS h
+JOIN run_predictions AS p ON p.run = h.last_run AND p.document = h.document AND p.expected = 1
+LEFT JOIN documents AS s ON s.id = h.document AND h.folds IS NOT NULL
+ORDER BY h.data, h.document, p.category;
