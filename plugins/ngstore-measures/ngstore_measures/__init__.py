@@ -1,0 +1,1 @@
+"""Measures from the literature, for ngstore's `profile` classifier."""

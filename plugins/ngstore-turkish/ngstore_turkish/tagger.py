@@ -1,0 +1,13 @@
+"""Text in, a reading for each word out."""
+
+from collections.abc import Iterator
+
+from ngstore_turkish.disambiguation import best_readings
+from ngstore_turkish.readings import Reading, readings
+from ngstore_turkish.words import sentences
+
+
+def tag(text: str) -> Iterator[tuple[str, Reading]]:
+    """Each word or mark of the text, with its likeliest reading in its sentence."""
+    for words in sentences(text):
+        yield from zip(words, best_readings([readings(word) for word in words]), strict=True)
