@@ -1,4 +1,4 @@
-from ngstore.cli.main import main
+from ngstore.cli.main import script
 
 if __name__ == "__main__":
-    main()
+    script()

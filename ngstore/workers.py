@@ -21,6 +21,8 @@ Shared = TypeVar("Shared")
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
+CONNECT_SECONDS = 10
+
 
 @dataclass(frozen=True)
 class Workers:
@@ -100,7 +102,7 @@ def _cluster(address: str, shared: object) -> Iterator[tuple[Callable[..., Any],
     except ImportError:
         raise NgstoreError("--scheduler needs Dask: pip install 'dask[distributed]'") from None
     try:
-        client: Any = Client(address, timeout=10, set_as_default=False)  # type: ignore[no-untyped-call]
+        client: Any = Client(address, timeout=CONNECT_SECONDS, set_as_default=False)  # type: ignore[no-untyped-call]
     except (OSError, ValueError) as error:
         raise NgstoreError(f"cannot reach the Dask scheduler at {address}: {error}") from error
     with client:

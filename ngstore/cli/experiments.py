@@ -105,7 +105,8 @@ def _describe(tuning: "Tuning") -> Iterator[str]:
         yield inert(f"The default model is now {tuning.model}: {gain} against {tuning.previous}.")
     elif tuning.challenger:
         yield inert(
-            f"Kept {tuning.model}. The best other, {tuning.challenger}, is not clearly better: {gain}."
+            f"Kept {tuning.model}. The best other, {tuning.challenger}, gave {gain}, which may be "
+            f"luck among {counted(len(tuning.runs) - 1, 'candidate')}."
         )
     else:
         yield inert(f"Kept {tuning.model}: there was no time to try another. Give a longer --time.")

@@ -25,11 +25,13 @@ def info(place: Place, out: Output) -> None:
 
 
 def _describe(found: "Info") -> Iterator[str]:
-    yield inert(
-        f"{found.store}: revision {found.revision}, {found.bytes / 1e6:,.1f} MB, default model {found.default_model or 'none'}"
-    )
-    yield f"{counted(found.documents, 'document')} in {counted(len(found.categories), 'category', 'categories')}; {found.several_labels:,} with several labels"
-    yield f"{counted(found.duplicate_texts, 'text')} stored more than once; {found.conflicting_texts:,} under conflicting labels"
+    size, model = f"{found.bytes / 1e6:,.1f} MB", found.default_model or "none"
+    yield inert(f"{found.store}: revision {found.revision}, {size}, default model {model}")
+    categories = counted(len(found.categories), "category", "categories")
+    documents = counted(found.documents, "document")
+    yield f"{documents} in {categories}; {found.several_labels:,} with several labels"
+    duplicates = counted(found.duplicate_texts, "text")
+    yield f"{duplicates} stored more than once; {found.conflicting_texts:,} under conflicting labels"
     if found.small_categories:
         yield inert(f"Too small to learn: {', '.join(found.small_categories)}")
     lengths = {f"{band.shortest:,}-{band.longest:,}": band.documents for band in found.lengths}
@@ -68,7 +70,7 @@ def profile(
 
 def _quoted(row: Any) -> Row:
     """A character n-gram may begin or end with a space."""
-    return vars(row) | {"ngram": f'"{row.ngram}"'}
+    return {**vars(row)} | {"ngram": f'"{row.ngram}"'}
 
 
 @app.command()

@@ -1,5 +1,6 @@
 """The `ngstore` command."""
 
+import gc
 import io
 import os
 import sys
@@ -33,21 +34,26 @@ def _ngstore(
     """Sort texts into categories, from n-gram profiles kept in SQLite or Postgres."""
 
 
-def main(arguments: Sequence[str] | None = None) -> None:
-    # The arrays here are too small for BLAS's threads to help, and starting them slows every command.
+def script() -> None:
+    """The installed command: `main`, in a process that is set up for a short life."""
+    # The arrays are too small for BLAS's threads to help, and starting them slows every command.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # Little here is cyclic garbage, and searching for it would take a fifth of a short command's time.
+    gc.set_threshold(200_000)
+    try:
+        main()
+    finally:
+        gc.freeze()
+
+
+def main(arguments: Sequence[str] | None = None) -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace", newline="")
     try:
-        try:
-            with terminal.reporting():
-                app(arguments, prog_name="ngstore")
-        finally:
-            sys.stdout.flush()
+        with terminal.reporting():
+            app(arguments, prog_name="ngstore")
     except KeyboardInterrupt:
         sys.exit(130)
-    except BrokenPipeError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # Python flushes once more on exit
     except ConfirmationError as error:
         _fail(f"{error} Nothing was changed; add --yes to go on.")
     except (NgstoreError, OSError) as error:

@@ -57,9 +57,12 @@ class Output:
         head = list(islice(rows, 1))  # a failure at the start leaves no header behind
         named = [field.name for field in fields(columns)] if isinstance(columns, type) else columns
         names, rows = list(head[0] if head else named or ()), chain(head, rows)
+        pieces: Iterable[str]
         with self._opened() as file:
             if kind is Format.table:
-                pieces = (f"{line}\n" for line in tables.lines(rows, names, *[1] * live) if names)
+                pieces = (
+                    f"{line}\n" for line in tables.lines(rows, names, 1 if live else tables.PAGE) if names
+                )
             elif kind is Format.csv:
                 pieces = _csv(rows, names, for_terminal=file.isatty())
             else:
@@ -105,7 +108,7 @@ class Output:
 
 
 def as_row(item: Any) -> Row:
-    return vars(item) if is_dataclass(item) else item  # type: ignore[no-any-return]
+    return vars(item) if is_dataclass(item) else item
 
 
 def table(items: Iterable[Any], *columns: str) -> list[str]:

@@ -152,10 +152,11 @@ def _describe(found: "Report", accuracy: float, top: int) -> Iterator[str]:
         yield f"\nAccuracy against coverage (calibration error {found.run.calibration_error:.4f})"
         nearest = (min(found.coverage, key=lambda point: abs(point.coverage - share)) for share in _COVERAGES)
         yield from table(dict.fromkeys(nearest))
+        wanted = f"{accuracy * 100:g}% accuracy"
         if point := found.threshold_for(accuracy):
-            yield f"For {accuracy * 100:g}% accuracy, --min-confidence {point.threshold:g} answers {point.coverage:.1%} of texts."
+            yield f"For {wanted}, --min-confidence {point.threshold:g} answers {point.coverage:.1%} of texts."
         else:
-            yield f"No threshold reaches {accuracy * 100:g}% accuracy."
+            yield f"No threshold reaches {wanted}."
 
 
 @app.command()

@@ -1,6 +1,8 @@
 """Options that many commands take, declared once."""
 
 import inspect
+import os
+import sys
 from collections.abc import Callable
 from dataclasses import dataclass, is_dataclass
 from functools import wraps
@@ -95,6 +97,10 @@ def expanded(function: Callable[..., None]) -> Callable[..., None]:
             values[name] = bundle(**{field: values.pop(field) for field in members[name]})
         try:
             function(**values)
+            sys.stdout.flush()
+        except BrokenPipeError:
+            # The reader has had enough, which is no failure. Python flushes once more on exit.
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         finally:
             while _opened:
                 _opened.pop().close()

@@ -9,11 +9,11 @@ from typing import Any
 from ngstore.cli.terminal import inert
 
 #: Columns are as wide as the rows so far need, so that a long result can stream.
-_PAGE = 1_000
+PAGE = 1_000
 _WIDEST_PADDING = 60
 
 
-def lines(rows: Iterable[Mapping[str, Any]], columns: Sequence[str], page: int = _PAGE) -> Iterator[str]:
+def lines(rows: Iterable[Mapping[str, Any]], columns: Sequence[str], page: int = PAGE) -> Iterator[str]:
     """The header, a rule, and the rows. Numbers stand to the right."""
     rows, headers = iter(rows), list(map(inert, columns))
     widths, numeric = list(map(_width, headers)), None

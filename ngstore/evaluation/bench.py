@@ -90,8 +90,13 @@ class Bench:
             outcomes = [o for batch, texts in split.batches for o in judge(predictor, batch, texts, fold)]
         split.training.states = dict(list(split.training.states.items())[-_STATES_KEPT:])
         return Scored(
-            *(outcomes, predictor.decision, predictor.fitted.resolved, split.seen_in_training),
-            *(unknown_labels(outcomes, split.training.categories), fitted - started, perf_counter() - fitted),
+            outcomes,
+            decision=predictor.decision,
+            resolved=predictor.fitted.resolved,
+            seen_in_training=split.seen_in_training,
+            unknown_labels=unknown_labels(outcomes, split.training.categories),
+            fit_seconds=fitted - started,
+            score_seconds=perf_counter() - fitted,
         )
 
     def _split(self, fold: int, fraction: float) -> _Split:

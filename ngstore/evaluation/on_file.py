@@ -7,7 +7,7 @@ from ngstore.api import Texts
 from ngstore.documents import Document, id_for
 from ngstore.errors import InputError
 from ngstore.evaluation.outcomes import Conditions, Labels, Scored, judge, outcome, summarise, unknown_labels
-from ngstore.prediction.batches import in_batches
+from ngstore.prediction.batches import Batches
 from ngstore.prediction.predictor import Predictor
 from ngstore.prediction.serving import Serving
 from ngstore.progress import task
@@ -21,12 +21,12 @@ from ngstore.workers import Workers
 def evaluate_model(
     serving: Serving, model: str | None, documents: Iterable[Document], source: str | None, workers: Workers
 ) -> Evaluation:
-    started = perf_counter()
-    with serving.predictor(model) as (predictor, transaction):
+    batches, started = Batches(documents, workers), perf_counter()
+    with serving.predictor(model, bulk=batches.bulk) as (predictor, transaction):
         fitted, outcomes = perf_counter(), []
-        labelled = Labels(predictor.source.categories, Aliases.of(transaction)).of(documents)
+        labels = Labels(predictor.source.categories, Aliases.of(transaction))
         with task("Evaluating") as advance:
-            for _, judged in in_batches(predictor, _judge_batch, None, labelled, workers):
+            for _, judged in batches.through(_judge_batch, predictor, prepare=labels.of):
                 outcomes.append(judged)
                 advance(1)
         scored = _against(Snapshot(transaction), outcomes)

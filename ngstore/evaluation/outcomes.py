@@ -102,7 +102,7 @@ def summarise(model: Model | str, parts: Sequence[Scored], conditions: Condition
         raise InputError("there is no labelled text to evaluate on")
     by_fold = np.array([metrics.figures(part.outcomes) for part in parts])
     means = by_fold.mean(axis=0).tolist()
-    deviations = by_fold.std(axis=0, ddof=1).tolist() if len(parts) > 1 else [None] * 3
+    deviations: list[Any] = by_fold.std(axis=0, ddof=1).tolist() if len(parts) > 1 else [None] * 3
     options: dict[str, Any] = {}
     versions: dict[str, Any] = {"python": platform.python_version(), "numpy": np.__version__}
     if isinstance(model, Model):

@@ -116,10 +116,9 @@ class Asking(Base):
         if top < 0 or not 0 <= (least or 0) <= 1:
             raise InputError("top is 0 or more, and min_confidence is from 0 to 1")
         saved: list[answers.Answer] = []
-        with self._serving.predictor(model) as (predictor, _):
-            for document, answer in batches.in_batches(
-                predictor, batches.classify, (top, least), documents, self._workers
-            ):
+        given = batches.Batches(documents, self._workers)
+        with self._serving.predictor(model, bulk=given.bulk) as (predictor, _):
+            for document, answer in given.through(batches.classify, predictor, (top, least)):
                 answer = answer if answer.id else replace(answer, id=id_for(document.text))
                 saved += _rows(answer) if save else []
                 yield document, answer

@@ -98,15 +98,17 @@ class Experimenting(Asking):
                 transaction.set_state(default_model=kept.add(transaction, winner, None, self._workers))
             schemes = list(map(kept.describe, kept.scheme_rows(transaction)))
         return Tuning(
-            *(present.spec, winner.spec, winner is not present, found.challenger and found.challenger.spec),
-            *(
-                found.gain,
-                *found.interval,
-                schemes,
-                self._prepared(anew=True, wait=True).seconds,
-                number,
-                saved,
-            ),
+            previous=present.spec,
+            model=winner.spec,
+            changed=winner is not present,
+            challenger=found.challenger.spec if found.challenger else None,
+            gain=found.gain,
+            low=found.interval[0],
+            high=found.interval[1],
+            schemes=schemes,
+            first_answer_seconds=self._prepared(anew=True, wait=True).seconds,
+            experiment=number,
+            runs=saved,
         )
 
     def runs(

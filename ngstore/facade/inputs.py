@@ -68,8 +68,8 @@ class Input:
 
 
 def cleaned(item: Item | str) -> Document:
-    if isinstance(item, str):
-        return Document(clean_text(item))
+    if isinstance(item, str) or item is None or (isinstance(item, float) and item != item):
+        return Document(clean_text(_text(item)))
     if isinstance(item, Mapping):
         if "text" not in item:
             raise InputError(f"it has no 'text', only {', '.join(map(repr, item))}")

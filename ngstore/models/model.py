@@ -144,7 +144,7 @@ class Fitted:
             )
         if not np.isfinite(values).all():
             raise PluginError(f"{self.model.plugins[0]} returned a score that is NaN or infinite")
-        evidence = values.any(axis=1) if scores.evidence is None else np.asarray(scores.evidence, bool)
+        evidence = np.asarray(values.any(axis=1) if scores.evidence is None else scores.evidence, bool)
         return Scores(values, evidence, scores.neighbours)
 
 

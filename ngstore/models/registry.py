@@ -88,7 +88,7 @@ def _release(distribution: metadata.Distribution) -> tuple[str, str]:
 
 
 @cache
-def _all_entry_points() -> metadata.EntryPoints:
+def _all_entry_points() -> Any:
     return metadata.entry_points()
 
 

@@ -51,7 +51,7 @@ def grid(spec: str) -> list[tuple[str, dict[str, str]]]:
     """Each point of `profile:n=3..5,measure=a|b`: its spec, and the values of the options that vary."""
     name, options = read(spec)
     axes = {"classifier": split(name, "|")} | {option: _choices(value) for option, value in options.items()}
-    points = []
+    points: list[tuple[str, dict[str, str]]] = []
     for values in product(*axes.values()):
         if len(points) == MAX_GRID_POINTS:
             raise SpecError(f"'{spec}' has more than {MAX_GRID_POINTS:,} points")

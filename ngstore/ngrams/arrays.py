@@ -11,7 +11,7 @@ Floats = NDArray[np.float64]
 Bools = NDArray[np.bool_]
 
 
-def offsets(lengths: Ints) -> Ints:
+def offsets(lengths: Ints | Bools) -> Ints:
     """Where each of some consecutive runs starts, and then where the last one ends."""
     starts = np.zeros(len(lengths) + 1, np.int64)
     lengths.cumsum(out=starts[1:])
@@ -32,7 +32,7 @@ def run_lengths(starts: Ints) -> Ints:
 def ranges(firsts: Ints, lengths: Ints) -> Ints:
     """`range(first, first + length)` for each pair, joined."""
     starts = offsets(lengths)
-    return np.arange(starts[-1]) + (firsts - starts[:-1]).repeat(lengths)
+    return np.asarray(np.arange(starts[-1]) + (firsts - starts[:-1]).repeat(lengths))
 
 
 def sums(groups: Ints, values: NDArray[Any], size: int) -> Floats:

@@ -35,7 +35,9 @@ def code_points(text: str) -> NDArray[np.uint32]:
 
 
 def spell_words(words: Sequence[str]) -> list[str]:
-    joined = "\0".join([word.replace("\0", _NUL) for word in words])
+    joined = "\0".join(words)
+    if joined.count("\0") >= len(words):
+        joined = "\0".join([word.replace("\0", _NUL) for word in words])
     return _escape(joined).replace(" ", r"\x20").split("\0") if words else []
 
 

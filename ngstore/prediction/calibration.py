@@ -18,7 +18,7 @@ from ngstore.progress import task
 FEWEST = 30
 #: The sample is the documents with the lowest hashes, up to these limits. Thresholds need more of them.
 SAMPLE_DOCUMENTS = 2_000
-SAMPLE_CHARACTERS = 400_000
+SAMPLE_CHARACTERS = 250_000
 SAMPLE_CHARACTERS_FOR_SETS = 2_000_000
 _SAMPLE_FLOOR = 150
 #: How many of a text's best categories can have a confidence above 0.
@@ -41,7 +41,7 @@ class Calibration:
         best = logistic.predict(self.best, features[:, :1])
         others = logistic.predict(self.others, features[:, 1:])
         if exclusive:
-            others = np.minimum.accumulate(others, axis=1)
+            others = np.minimum(np.minimum.accumulate(others, axis=1), 0.99 * best)
             others *= np.minimum((1 - best) / np.maximum(others.sum(axis=1, keepdims=True), 1e-12), 1)
         return np.hstack([best, others])
 

@@ -30,13 +30,9 @@ def distinctive(source: Source, category: int, scheme: Scheme, top: int) -> list
     candidates = np.flatnonzero(inside / size > outside / rest)
     best = candidates[np.argsort(-strength[candidates], kind="stable")[:top]]
     spellings = dict(zip(sorted(best.tolist()), counts.ngrams.take(np.sort(best)).spell(), strict=True))
-    return [
-        Distinctive(
-            *(scheme.unit.name, scheme.variant, scheme.n, spellings[row]),
-            *(float(inside[row] / size), float(outside[row] / rest), float(strength[row])),
-        )
-        for row in best.tolist()
-    ]
+    shares = np.stack([inside / size, outside / rest, strength], axis=1)
+    unit = scheme.unit.name, scheme.variant, scheme.n
+    return [Distinctive(*unit, spellings[row], *shares[row].tolist()) for row in best.tolist()]
 
 
 def _fit(holding: Floats, documents: int) -> Floats:

@@ -79,12 +79,17 @@ def explain(predictor: Predictor, text: str) -> Explanation:
 
     names, scores = predictor.source.categories, decisions.scores[0].tolist()
     return Explanation(
-        *(names[winner], decisions.confidence(0, 0), scores[winner], float(ours.base)),
-        *(names[runner_up], scores[runner_up], float(theirs.base)),
-        sorted(contributions, key=lambda contribution: -contribution.difference),
-        list(map(Span, pieces, weights.tolist())),
-        predictor.model.spec,
-        predictor.revision,
+        label=names[winner],
+        confidence=decisions.confidence(0, 0),
+        score=scores[winner],
+        base=float(ours.base),
+        runner_up=names[runner_up],
+        runner_up_score=scores[runner_up],
+        runner_up_base=float(theirs.base),
+        contributions=sorted(contributions, key=lambda contribution: -contribution.difference),
+        spans=list(map(Span, pieces, weights.tolist())),
+        model=predictor.model.spec,
+        revision=predictor.revision,
     )
 
 

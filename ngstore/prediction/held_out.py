@@ -47,7 +47,7 @@ def _with_truth(examples: Sequence[Example], scores: Scores, columns: Ints, sour
         truth[row, list(example.labels)] = True
     rows = np.flatnonzero(np.asarray(scores.evidence))
     return HeldOut(
-        [examples[row] for row in rows],
+        [examples[row] for row in rows.tolist()],
         scores.values[rows],
         truth[rows][:, columns],
         [source.categories[column] for column in columns],

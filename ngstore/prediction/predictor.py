@@ -108,34 +108,32 @@ class Predictor:
         return Decisions(scores.values, order, confidences, chosen, abstentions, scores.neighbours)
 
     def predictions(self, decisions: Decisions, ids: Sequence[str | None], top: int) -> list[Prediction]:
-        names, answers = self.source.categories, []
-        for text, (chosen, abstention) in enumerate(
-            zip(decisions.chosen, decisions.abstentions, strict=True)
-        ):
-            shown = (
-                max([top, *(place + 1 for place in chosen)]) if abstention in (None, "low confidence") else 0
-            )
-            columns = decisions.order[text, :shown].tolist()
-            scores = [
-                Score(names[column], float(decisions.scores[text, column]), decisions.confidence(text, place))
-                for place, column in enumerate(columns)
-                if place < top or place in chosen
-            ]
-            labels = [names[columns[place]] for place in chosen]
-            neighbours = decisions.neighbours and [near._asdict() for near in decisions.neighbours[text]]
-            answers.append(
-                Prediction(
-                    *(
-                        ids[text],
-                        labels[0] if labels else None,
-                        labels,
-                        decisions.confidence(text, 0),
-                        scores,
-                    ),
-                    *(self.model.spec, self.revision, abstention, neighbours or None),
+        return [self._prediction(decisions, text, name, top) for text, name in enumerate(ids)]
+
+    def _prediction(self, decisions: Decisions, text: int, name: str | None, top: int) -> Prediction:
+        chosen, abstention = decisions.chosen[text], decisions.abstentions[text]
+        scores = {}
+        if abstention in (None, "low confidence"):
+            for place in sorted({*range(min(top, len(self.source.categories))), *chosen}):
+                column = decisions.order[text, place]
+                score = float(decisions.scores[text, column])
+                scores[place] = Score(
+                    self.source.categories[column], score, decisions.confidence(text, place)
                 )
-            )
-        return answers
+        labels = [scores[place].label for place in chosen]
+        return Prediction(
+            id=name,
+            label=labels[0] if labels else None,
+            labels=labels,
+            confidence=decisions.confidence(text, 0),
+            scores=list(scores.values()),
+            model=self.model.spec,
+            revision=self.revision,
+            abstained=abstention,
+            neighbours=[near._asdict() for near in decisions.neighbours[text]]
+            if decisions.neighbours
+            else None,
+        )
 
     def _abstention(self, text: str, evidence: bool, confident: bool) -> Abstention | None:
         if not text.strip():

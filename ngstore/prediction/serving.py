@@ -55,32 +55,35 @@ class Serving:
         return model
 
     @contextmanager
-    def predictor(self, wanted: str | None) -> Iterator[tuple[Predictor, Transaction]]:
-        """Good for one revision until the block ends."""
+    def predictor(self, wanted: str | None, *, bulk: bool = False) -> Iterator[tuple[Predictor, Transaction]]:
+        """Good for one revision until the block ends. For `bulk` work, the model is loaded at once."""
         with self._database.reading() as transaction:
-            predictor, source = self._current(transaction, self.model(transaction, wanted))
+            predictor, source = self._current(transaction, self.model(transaction, wanted), bulk=bulk)
             yield predictor, transaction
         if source:
             source.close(self._database)
 
-    def _current(self, transaction: Transaction, model: Model) -> tuple[Predictor, Snapshot | None]:
+    def _current(
+        self, transaction: Transaction, model: Model, *, bulk: bool
+    ) -> tuple[Predictor, Snapshot | None]:
         """The predictor, and its source if that was opened in this transaction."""
         slot, stamp = self._slot(model), transaction.state.stamp
         resident, last = slot.resident, slot.last
         known = last is not None and last.stamp == stamp
-        if resident and resident.source is last and known:
+        if resident and known and resident.source is last:
             return resident, None
         if not slot.lock.acquire(blocking=not resident and not known):
             # Another thread is making the next one ready.
-            return (resident, None) if resident else _fitted(transaction, model, last, load=False)[:2]
+            return (resident, None) if resident else _fitted(transaction, model, last, load=False)
         try:
             last = slot.last if slot.last and slot.last.stamp == stamp else None
             if last and slot.resident:
                 return slot.resident, None
-            load = bool(last) and not slot.too_large
-            predictor, source, in_memory = _fitted(transaction, model, last, load=load)
-            slot.too_large = bool(last) and not in_memory
-            slot.resident = predictor if in_memory else None
+            slot.too_large &= last is not None
+            load = (bulk or last is not None) and not slot.too_large
+            predictor, source = _fitted(transaction, model, last, load=load)
+            slot.resident = predictor if source.holds(model.schemes()) else None
+            slot.too_large |= load and not slot.resident
             slot.last = source
             return predictor, source
         finally:
@@ -88,7 +91,7 @@ class Serving:
 
     def _slot(self, model: Model) -> _Slot:
         with self._lock:
-            slot = self._slots[model.fingerprint] = self._slots.pop(model.fingerprint, None) or _Slot()
+            slot = self._slots[model.fingerprint] = self._slots.pop(model.fingerprint, _Slot())
             if len(self._slots) > _MODELS_IN_MEMORY:
                 del self._slots[next(iter(self._slots))]
         return slot
@@ -96,14 +99,12 @@ class Serving:
 
 def _fitted(
     transaction: Transaction, model: Model, last: Snapshot | None, *, load: bool
-) -> tuple[Predictor, Snapshot, bool]:
-    """Also says whether all of its schemes are in memory."""
-    source, schemes = Snapshot(transaction), model.schemes()
+) -> tuple[Predictor, Snapshot]:
+    source = Snapshot(transaction)
     require_categories(source)
     if last:
         source.states, source.tables = dict(last.states), dict(last.tables)
-    source.note_unkept(schemes, model.spec)
+    source.note_unkept(model.schemes(), model.spec)
     if load:
-        source.load(schemes)
-    predictor = Predictor(model, source, source.revision)
-    return predictor, source, all(scheme in source.tables for scheme in schemes)
+        source.load(model.schemes())
+    return Predictor(model, source, source.revision), source

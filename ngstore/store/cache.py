@@ -30,7 +30,7 @@ def read(transaction: Transaction, key: str) -> State | None:
 
 
 def write(database: Database, stamp: str, states: Mapping[str, State], *, wait: bool = False) -> None:
-    """Dropped if the store has moved past `stamp`; and, unless it is to `wait`, if it is busy or read-only."""
+    """Dropped if the store has moved past `stamp`; without `wait`, also if it is busy or read-only."""
     if not states:
         return
     packed = {key: pack(state) for key, state in states.items()}

@@ -64,7 +64,7 @@ def _record(row: Any) -> Record:
 
 
 def by_id(transaction: Transaction, ids: Iterable[str]) -> dict[str, Record]:
-    found = {}
+    found: dict[str, Record] = {}
     for batch in batches(ids):
         rows = transaction.run(select(_documents).where(_documents.c.id.in_(batch)))
         found |= {row.id: _record(row) for row in rows}

@@ -19,9 +19,11 @@ from ngstore.store.revising import census_of
 
 #: A scheme with more rows than this is never loaded for the sake of speed alone.
 MAX_LOADED_ROWS = 16_000_000
-_PAGE_ROWS = 2_000_000
+_PAGE_ROWS = 6_000_000
 #: Looking up one n-gram costs about as much as reading this many rows in order.
 _ROWS_PER_LOOKUP = 12
+#: Rows are counted only if a scheme may be small enough, guessing this many documents to a row.
+_DOCUMENTS_PER_ROW = 6
 _FEW_LOOKUPS = 20_000
 
 _counts, _documents = schema.counts.c, schema.documents.c
@@ -94,12 +96,14 @@ class Snapshot(Source):
         for scheme in filter(self.keeps, missing):
             self.tables[scheme] = Counts.total(list(self._pages(scheme)))
 
-    def load(self, schemes: Sequence[Scheme]) -> bool:
+    def load(self, schemes: Sequence[Scheme]) -> None:
         """Bring the schemes into memory, unless one of them is too large."""
         wanted = [scheme for scheme in schemes if scheme not in self.tables and self.keeps(scheme)]
-        if fits := all(self._has_at_most(scheme, MAX_LOADED_ROWS) for scheme in wanted):
+        if all(self._has_at_most(scheme, MAX_LOADED_ROWS) for scheme in wanted):
             self.count(schemes)
-        return fits
+
+    def holds(self, schemes: Sequence[Scheme]) -> bool:
+        return all(scheme in self.tables for scheme in schemes)
 
     def lookup(self, scheme: Scheme, ngrams: Ngrams) -> Counts:
         """By the index, until the look-ups have cost as much as loading the scheme would."""
@@ -107,7 +111,8 @@ class Snapshot(Source):
             return super().lookup(scheme, ngrams)
         self._looked_up[scheme] += len(ngrams)
         worth = min(self._looked_up[scheme] * _ROWS_PER_LOOKUP, MAX_LOADED_ROWS)
-        if self._looked_up[scheme] > _FEW_LOOKUPS and self._has_at_most(scheme, worth):
+        many = self._looked_up[scheme] > _FEW_LOOKUPS
+        if many and self._most_rows(scheme) < worth * _DOCUMENTS_PER_ROW and self._has_at_most(scheme, worth):
             return super().lookup(scheme, ngrams)
         return self._table(scheme, self.transaction.counts_of(scheme_id, ngrams.spell())).select(ngrams)
 
@@ -152,8 +157,12 @@ class Snapshot(Source):
         columns = sorted(self._column_of_key[label_key(label)] for label in record.labels)
         return Example(record.id, record.text, tuple(columns))
 
+    def _most_rows(self, scheme: Scheme) -> float:
+        """Every row stands for at least one document."""
+        return float(self.totals(scheme).documents.sum())
+
     def _has_at_most(self, scheme: Scheme, rows: int) -> bool:
-        if self.totals(scheme).documents.sum() <= rows:
+        if self._most_rows(scheme) <= rows:
             return True
         head = select(_counts.scheme).where(_counts.scheme == self._id(scheme)).limit(rows + 1).subquery()
         return bool(self.transaction.run(select(func.count()).select_from(head)).scalar() <= rows)

@@ -4,7 +4,7 @@ import json
 import sqlite3
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import astuple
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from ngstore.documents import Document, clean_labels, digest, id_for, label_keys
 from ngstore.errors import InputError, StoreError
@@ -66,9 +66,15 @@ class Spool:
         document_id, text_hash = document.id or id_for(document.text), digest(document.text)
         source = source or (origin.source if origin else document.source)
         row = (
-            *(document_id, text_hash, json.dumps(document.labels), source, document.path),
+            document_id,
+            text_hash,
+            json.dumps(document.labels),
+            source,
+            document.path,
             canonical_json(document.metadata) if document.metadata else None,
-            *(origin and json.dumps(astuple(origin)), _keys(document.labels), document.place),
+            json.dumps(astuple(origin)) if origin else None,
+            _keys(document.labels),
+            document.place,
         )
         if self._rows.execute("INSERT OR IGNORE INTO input VALUES (?,?,?,?,?,?,?,?,?)", row).rowcount:
             self._rows.execute("INSERT INTO texts VALUES (?)", (document.text.encode(),))
@@ -95,10 +101,12 @@ class Spool:
         return len(self._merged | {text_hash for (text_hash,) in self._rows.execute(differing)})
 
     def rows(self, condition: str = "1") -> Iterator[Incoming]:
-        columns = "input.rowid, input.id, hash, input.labels, source, path, metadata, origin"
-        for row in self._rows.execute(f"SELECT {columns} FROM input WHERE {condition} ORDER BY 1"):
-            origin = row[7] and Origin(*(tuple(x) if isinstance(x, list) else x for x in json.loads(row[7])))
-            yield Incoming(*row[:3], tuple(json.loads(row[3])), *row[4:7], origin)  # type: ignore[call-arg]
+        columns = "rowid, id, hash, labels, source, path, metadata, origin"
+        for row in map(
+            Incoming._make, self._rows.execute(f"SELECT {columns} FROM input WHERE {condition} ORDER BY 1")
+        ):
+            origin = _tuples(row.origin) if row.origin else None
+            yield row._replace(labels=_tuples(row.labels), origin=Origin(*origin) if origin else None)
 
     def files(self) -> Iterator[Incoming]:
         return self.rows("path IS NOT NULL")
@@ -120,10 +128,14 @@ class Spool:
     def planned(self) -> Iterator[tuple[Incoming, str, tuple[str, ...]]]:
         """Each row to write, with its planned id and labels; its text; and the labels to note as imported."""
         outcome = "SELECT id, labels, imported, text FROM plan JOIN texts ON texts.rowid = row WHERE row = ?"
-        for row in self.rows("input.rowid IN (SELECT row FROM plan WHERE writes)"):
+        for row in self.rows("rowid IN (SELECT row FROM plan WHERE writes)"):
             document_id, labels, imported, text = self._rows.execute(outcome, (row.row,)).fetchone()
-            planned = row._replace(id=document_id, labels=tuple(json.loads(labels)))
-            yield planned, text.decode(), tuple(json.loads(imported))
+            planned = row._replace(id=document_id, labels=_tuples(labels))
+            yield planned, text.decode(), _tuples(imported)
+
+
+def _tuples(array: Any) -> tuple[Any, ...]:
+    return tuple(tuple(item) if isinstance(item, list) else item for item in json.loads(array))
 
 
 def _keys(labels: Sequence[str]) -> str:

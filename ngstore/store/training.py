@@ -1,8 +1,8 @@
 """`train`: from a spooled input to one revision, with the checks that keep a mistake from costing data."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
-from typing import Literal
+from dataclasses import dataclass, field, fields
+from typing import Any, Literal
 
 from ngstore.errors import ConfirmationError, InputError, PluginError, SpecError
 from ngstore.models.model import Model
@@ -72,6 +72,8 @@ def preview(database: Database, spool: Spool, request: Request) -> TrainingSumma
 
 def train(database: Database, spool: Spool, request: Request, workers: Workers) -> TrainingSummary:
     _refuse_empty(spool, request)
+    if not spool.size and not spool.settings and not database.exists():
+        raise InputError("the input has no labelled text, so no store was made")
     with database.writing(create=True) as transaction:
         plan = Plan(transaction, spool, request.sync, override=request.override)
         doubts = _doubts(transaction, plan, request)
@@ -130,10 +132,7 @@ def _set_profile_length(transaction: Transaction, length: int | Literal["all"], 
 
 
 def _summary(plan: Plan, spool: Spool, revision: int) -> TrainingSummary:
-    names = "added", "changed", "unchanged", "removed", "kept_relabels", "redirected", "kept_out"
-    added, changed, unchanged, removed, kept_relabels, redirected, kept_out = (plan.tally[x] for x in names)
-    return TrainingSummary(
-        *(revision, added, changed, unchanged, removed, kept_relabels, redirected, kept_out),
-        repeats=spool.repeats,
-        conflicts=spool.conflicts(),
-    )
+    tallies: dict[str, Any] = {
+        f.name: plan.tally[f.name] for f in fields(TrainingSummary) if f.name in plan.tally
+    }
+    return TrainingSummary(revision, **tallies, repeats=spool.repeats, conflicts=spool.conflicts())

@@ -1,0 +1,125 @@
+"""Any ngstore model as a scikit-learn classifier of raw texts. It works in memory, with no database."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import check_consistent_length, check_is_fitted, column_or_1d
+
+from ngstore.api import Counts, Example, Floats, Texts, chunks
+from ngstore.documents import clean_text, digest
+from ngstore.models.parsing import parse
+from ngstore.models.training import InMemory, count_by_category
+from ngstore.prediction.predictor import Decisions, Predictor
+
+
+class NgramClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
+    """`model` is a spec, such as `profile:n=5`. Each text has one label, and always gets one."""
+
+    def __init__(self, model: str = "weighted") -> None:
+        self.model = model
+
+    def fit(self, X: Iterable[str], y: Any) -> Self:
+        self.__dict__.pop("classes_", None)
+        self.partial_fit(X, y)._predictor()
+        return self
+
+    def partial_fit(self, X: Iterable[str], y: Any, classes: Any = None) -> Self:
+        """Add texts, of new classes too. The result is that of one `fit` on all the texts so far."""
+        texts, y = _texts(X), column_or_1d(y)
+        check_consistent_length(texts, y)
+        check_classification_targets(y)
+        parse(self.model, files=True)
+        if not hasattr(self, "classes_"):
+            self.classes_, self._present, self._source = y[:0], y[:0], InMemory([], [])
+        self.classes_ = np.unique(np.concatenate([self.classes_, y, y[:0] if classes is None else classes]))
+        present = np.union1d(self._present, y)
+        moved = present.searchsorted(self._present).tolist()
+
+        before = self._source
+        old = [e._replace(labels=(moved[e.labels[0]],)) for e in before.examples()]
+        columns = present.searchsorted(y).tolist()
+        new = [Example(str(len(old) + row), text, (columns[row],)) for row, text in enumerate(texts)]
+        source = InMemory(
+            list(map(str, present)), sorted(old + new, key=lambda e: (digest(e.text), e.labels))
+        )
+        for scheme, added in count_by_category(new, list(before.tables), len(present)).items():
+            kept = before.tables[scheme].regroup([[(column, 1)] for column in moved], len(present))
+            source.tables[scheme] = Counts.total([kept, added])
+        self._present, self._source = present, source
+        self._ready: Predictor | None = None
+        return self
+
+    def predict(self, X: Iterable[str]) -> Any:
+        best = np.concatenate([part.order[:, 0] for part in self._decide(X)])
+        return self._present[best]
+
+    def decision_function(self, X: Iterable[str]) -> Floats:
+        """The scores. With two classes, the second's less the first's."""
+        own = np.concatenate([part.scores for part in self._decide(X)])
+        scores = self._widened(own, own.min(axis=1, keepdims=True) - 1)
+        return scores[:, 1] - scores[:, 0] if len(self.classes_) == 2 else scores
+
+    def predict_proba(self, X: Iterable[str]) -> Floats:
+        """Calibrated from 30 training texts on. With fewer, it only puts the scores on a scale of 0 to 1."""
+        return self._widened(np.concatenate(list(map(_probabilities, self._decide(X)))), 0)
+
+    def _widened(self, values: Floats, absent: Any) -> Floats:
+        """With a column for each class that `partial_fit` was told of but has seen no text of."""
+        wide = np.empty((len(values), len(self.classes_)))
+        wide[:] = absent
+        wide[:, self.classes_.searchsorted(self._present)] = values
+        return wide
+
+    def _decide(self, X: Iterable[str]) -> list[Decisions]:
+        predictor = self._predictor()
+        return [predictor.decide(Texts(batch)) for batch in list(chunks(_texts(X), str)) or [[]]]
+
+    def _predictor(self) -> Predictor:
+        check_is_fitted(self, "classes_")
+        if len(self._present) < 2:
+            raise ValueError("NgramClassifier needs texts of at least two classes, and has got 1 class")
+        if self._ready is None:
+            self._ready = Predictor(replace(parse(self.model, files=True), decision="best"), self._source)
+        return self._ready
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Texts and plain arrays only, so that the counts always come from the units installed."""
+        state = dict(super().__getstate__())
+        if "classes_" in state:
+            source = InMemory(self._source.categories, self._source.examples())
+            source.states = self._source.states
+            state |= {"_source": source, "_ready": None}
+        return state
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.string, tags.input_tags.two_d_array = True, False
+        return tags
+
+
+def _texts(X: Any) -> list[str]:
+    if isinstance(X, str):
+        raise ValueError("X is a list of texts, not one text")
+    texts = list(column_or_1d(np.asarray(X, object)) if hasattr(X, "shape") else X)
+    if not all(isinstance(text, str) for text in texts):
+        raise ValueError("X must hold raw texts, as strings")
+    return list(map(clean_text, texts))
+
+
+def _probabilities(decisions: Decisions) -> Floats:
+    scores, confidences = decisions.scores, decisions.confidences
+    if confidences is None:
+        spread = np.maximum(scores.std(axis=1, keepdims=True), 1e-12)
+        weights = np.exp((scores - scores.max(axis=1, keepdims=True)) / spread)
+        return np.asarray(weights / weights.sum(axis=1, keepdims=True))
+    ranked: Any = np.zeros(scores.shape)
+    ranked[:, : confidences.shape[1]] = confidences
+    # What the candidates leave goes to the classes after the best, as far as that keeps their order.
+    spare = (1 - ranked.sum(axis=1, keepdims=True)) / (ranked.shape[1] - 1)
+    ranked[:, 1:] += np.minimum(spare, 0.99 * (ranked[:, :1] - ranked[:, 1:2]))
+    ranked += (1 - ranked.sum(axis=1, keepdims=True)) / ranked.shape[1]
+    return np.take_along_axis(np.clip(ranked, 0, 1), decisions.order.argsort(axis=1), axis=1)

@@ -1,0 +1,149 @@
+import csv
+import io
+import json
+import os
+import pty
+import subprocess
+
+import pytest
+from support.helpers import COMMAND, EXAMPLES, run, synthetic, write_jsonl
+
+from ngstore import Document
+
+HOSTILE = "=cmd()[bold]\x1b[2J\x9b\u202e"
+
+PRINTING = [
+    ["classify", "-t", f"{HOSTILE} violin"],
+    ["explain", "-t", f"{HOSTILE} violin"],
+    ["evaluate", "--folds", "2"],
+    ["sweep", "profile:n=2..3", "--folds", "2"],
+    ["tune", "--time", "0s"],
+    ["profile", HOSTILE],
+    ["profile", HOSTILE, "--distinctive"],
+    ["profile", "--document", f"{HOSTILE}0"],
+    ["sql", "select * from documents"],
+    *(
+        command.split()
+        for command in ["report", "report --experiment 1", "compare 1 2", "runs", "audit", "info"]
+    ),
+    *(
+        command.split()
+        for command in ["history", "category list", "model list", "model prepare", "check", "export"]
+    ),
+    ["plugins", "check", "cosine"],
+]
+
+
+@pytest.fixture
+def trained(tmp_path):
+    hostile = [Document(f"{HOSTILE} violin {n}", (HOSTILE,), f"{HOSTILE}{n}") for n in range(4)]
+    misfiled = Document(f"{HOSTILE} violin", ("food",), "misfiled")
+    assert run("train", write_jsonl(tmp_path / "in.jsonl", [*synthetic(36), *hostile, misfiled])).code == 0
+
+
+@pytest.mark.parametrize("kind", ["table", "json", "jsonl", "csv"])
+def test_every_command_prints_every_format_and_text_stays_text(trained, kind):
+    for command in PRINTING:
+        code, out, err = run(*command, "--format", kind)
+        assert (code, bool(out)) == (0, True), (command, err)
+        if kind == "csv":
+            rows = list(csv.reader(io.StringIO(out, newline="")))
+            assert len(set(map(len, rows))) == 1, command
+            assert not any(cell.startswith("=") for row in rows for cell in row), command
+            continue
+        assert not set(out + err) & set("\x1b\x9b\u202e"), command
+        if kind != "table":
+            assert all(json.loads(part) for part in ([out] if kind == "json" else out.splitlines())), command
+    assert "=cmd()[bold]\\x1b[2J" in run("category", "list").out
+
+
+def test_the_json_fields(trained):
+    [row] = run("classify", "-t", "rocket", "--top", 2, "--format", "json").json
+    assert (row["label"], row["labels"], row["revision"]) == ("space", ["space"], 1)
+    assert [list(score) for score in row["scores"]] == [["label", "score", "confidence"]] * 2
+    found = run("evaluate", "--format", "json").json
+    assert found.keys() >= {"run", "model", "documents", "accuracy", "micro_f1", "macro_f1"}
+    assert run("sql", "select 1 as one where 1 = 0", "--format", "json").json == []
+
+
+def test_a_spreadsheet_comes_back_with_its_answers(trained, tmp_path):
+    sheet = tmp_path / "sheet.csv"
+    sheet.write_text(
+        'Customer,Message,Label\n007,"rocket\nlaunch",a\nBo,,b\nBo,garlic soup,c\nBo,garlic soup,c\n'
+    )
+    assert run("classify", sheet, "--all-columns", "--output", sheet).code == 0
+    with sheet.open(newline="") as file:
+        assert [row[:4] for row in csv.reader(file)] == [
+            ["Customer", "Message", "Label", "predicted_label"],
+            ["007", "rocket\nlaunch", "a", "space"],
+            ["Bo", "", "b", ""],
+            *[["Bo", "garlic soup", "c", "food"]] * 2,
+        ]
+    run("train", sheet, "--db", tmp_path / "second.db")
+    assert run("category", "list", "--db", tmp_path / "second.db", "--format", "csv").out.split()[1:] == [
+        "a,1",
+        "c,1",
+    ]
+    kept = run("classify", sheet, "--keep-column", "customer", "--format", "json").json[0]
+    assert (kept["predicted_label"], "007" in kept.values(), "Message" in kept) == ("space", True, False)
+
+
+def test_a_failure_leaves_the_output_file_as_it_was(trained, tmp_path):
+    (target := tmp_path / "answers.csv").write_text("precious")
+    assert run("classify", "-t", "x", "--model", "nope", "--output", target).code == 1
+    assert target.read_text() == "precious"
+
+
+def test_a_pipe_is_answered_line_by_line(trained):
+    command = [*COMMAND, "classify", "-", "--format", "jsonl"]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as process:
+        for line, label in [("rocket launch", "space"), ("", None), ("garlic soup", "food")]:
+            print(line, file=process.stdin, flush=True)
+            assert json.loads(process.stdout.readline())["label"] == label
+    assert process.returncode == 0
+
+
+@pytest.mark.parametrize("arguments", [["export"], ["classify", "-t", "rocket"]])
+def test_a_closed_pipe_ends_it_quietly(trained, arguments):
+    reading, writing = os.pipe()
+    os.close(reading)
+    done = subprocess.run([*COMMAND, *arguments], stdout=writing, stderr=subprocess.PIPE)
+    os.close(writing)
+    assert (done.returncode, done.stderr) == (0, b"")
+
+
+def on_a_terminal(*arguments, typed=b""):
+    ours, theirs = pty.openpty()
+    environment = os.environ | {"TERM": "xterm"}
+    with subprocess.Popen(
+        [*COMMAND, *arguments], stdin=theirs, stdout=theirs, stderr=theirs, env=environment
+    ):
+        os.close(theirs)
+        os.write(ours, typed)
+        shown = b""
+        try:
+            while part := os.read(ours, 4096):
+                shown += part
+        except OSError:  # how Linux says that the other side has closed
+            pass
+    os.close(ours)
+    return shown.decode()
+
+
+def test_a_terminal_gets_progress_and_questions():
+    assert "Counting" in on_a_terminal("train", EXAMPLES / "train.jsonl", "--source", "s")
+    shrinking = "train", EXAMPLES / "new.csv", "--source", "s", "--sync"
+    assert "add --yes" in run(*shrinking).err
+    assert "Nothing was changed" in on_a_terminal(*shrinking, typed=b"\n")
+    assert "240 removed" in on_a_terminal(*shrinking, typed=b"y\n")
+
+
+def test_the_summary_names_what_it_left_out(tmp_path):
+    rows = "text,label\nÇok güzel bir gün başlıyor şimdi ığdır'da,iyi\nno label,\n,empty\none,two,three\n"
+    (path := tmp_path / "in.csv").write_bytes(rows.encode("utf-16"))
+    assert "line 5" in run("train", path).err
+    printed = run("train", path, "--skip-bad").out
+    assert all(
+        part in printed.lower()
+        for part in ("1 added", "1 row with no label", "1 row with no text", "utf-16", "line 5")
+    )

@@ -1,0 +1,102 @@
+import random
+
+import pytest
+from support.helpers import synthetic
+
+from ngstore import Document
+from ngstore.errors import SpecError
+from ngstore.evaluation.bench import Bench
+from ngstore.models import training
+
+GRID = "profile:n=2..3,length=20|auto,measure=keselj|out-of-place"
+TEST = synthetic(30, seed=1, noise=0.5)
+
+
+@pytest.fixture
+def trained(store):
+    store.train(synthetic(45))
+    return store
+
+
+@pytest.mark.parametrize("test", [TEST, None])
+def test_each_point_is_the_run_that_evaluate_gives(trained, test):
+    experiment = trained.sweep(GRID, test)
+    assert len(experiment.runs) == 8
+    assert experiment.runs[1].point == {"n": "2", "length": "20", "measure": "out-of-place"}
+    assert experiment.optimistic == bool(test)
+    assert experiment.best.micro_f1 == max(run.micro_f1 for run in experiment.runs)
+    for run in experiment.runs:
+        alone = trained.evaluate(test, model=run.model)
+        assert (alone.micro_f1, alone.options, alone.data) == (run.micro_f1, run.options, run.data)
+
+
+def test_each_scheme_is_counted_once(trained, monkeypatch):
+    counted, real = [], training.count_by_category
+
+    def counting(examples, schemes, width):
+        counted.extend(map(str, schemes))
+        return real(examples, schemes, width)
+
+    monkeypatch.setattr(training, "count_by_category", counting)
+    trained.sweep("language-model:order=1..3,smoothing=laplace|absolute", folds=3)
+    trained.sweep("weighted:focus=1|2", folds=3)
+    assert counted == [f"char {n} (boundaries)" for n in (1, 2, 3)]
+
+
+def test_it_resumes_unless_the_data_has_changed(trained, monkeypatch):
+    scored, real = [], Bench.score
+
+    def interrupted_once(bench, which):
+        scored.append(which)
+        if len(scored) == 4:
+            raise KeyboardInterrupt
+        return real(bench, which)
+
+    monkeypatch.setattr(Bench, "score", interrupted_once)
+    with pytest.raises(KeyboardInterrupt):
+        trained.sweep(GRID, TEST)
+    assert len(trained.runs()) == 3
+    resumed = trained.sweep(GRID, TEST)
+    assert (resumed.id, len(resumed.runs), len(scored)) == (1, 8, 9)
+    assert trained.sweep(GRID, TEST[1:]).id == 2
+    trained.remove("d0")
+    assert (trained.sweep(GRID, TEST).id, len(scored)) == (3, 25)
+
+
+def test_an_edited_plugin_is_never_resumed(trained, tmp_path):
+    path, found = tmp_path / "idea.py", []
+    for sign in "-+":
+        path.write_text(f"def overlap(c):\n    return {sign}len(c.document_ranks)\n")
+        found.append(trained.sweep(f"profile:n=4..5,measure={path}:overlap", TEST).best.micro_f1)
+    assert found[0] > 0.5 > found[1]
+
+
+def test_a_mistake_in_the_last_point_is_told_before_any_work(trained):
+    with pytest.raises(SpecError, match="no measure 'nope'"):
+        trained.sweep("profile:measure=keselj|nope")
+    assert trained.runs() == []
+
+
+def test_a_learning_curve(trained):
+    runs = trained.sweep("weighted", synthetic(45), fractions=[0.2, 0.6, 1]).runs
+    assert [(run.point, run.seen_in_training) for run in runs] == [
+        ({"fraction": "0.2"}, 9),
+        ({"fraction": "0.6"}, 27),
+        ({"fraction": "1"}, 45),
+    ]
+
+
+def test_tune_replaces_a_poor_model_on_thirty_documents(store):
+    store.train(synthetic(30, noise=0), model="profile:n=1,length=2")
+    tuning = store.tune(30)
+    assert (tuning.changed, tuning.gain > 0.3) == (True, True)
+    assert store.classify("rocket").model == tuning.model != tuning.previous
+    assert len(store.experiment(tuning.experiment).runs) > 10
+
+
+def test_tune_keeps_the_model_when_a_lead_is_luck(store):
+    generator = random.Random(0)
+    store.train([Document(d.text, (generator.choice("ab"),), d.id) for d in synthetic(30)])
+    tuning = store.tune(30)
+    assert (tuning.changed, tuning.gain > 0) == (False, True)
+    assert [model.name for model in store.models()] == ["weighted"]

@@ -1,0 +1,65 @@
+import subprocess
+import sys
+
+import pandas as pd
+import pytest
+from support.helpers import labels, synthetic
+
+from ngstore.errors import InputError
+
+
+def test_data_frames_go_in_and_come_out(store):
+    frame = pd.DataFrame(
+        {"id": [7, 8, 9, 10], "text": ["moon", "soup", "lost", None], "label": [1, 2, None, 1]}
+    )
+    summary = store.train(frame)
+    assert (summary.unlabelled, summary.empty, labels(store)) == (1, 1, {"7": ["1"], "8": ["2"]})
+    answers = pd.DataFrame(store.classify(frame))
+    assert answers[["id", "label"]].head(2).values.tolist() == [["7", "1"], ["8", "2"]]
+    assert len(store.classify(frame["text"])) == 4
+
+    store.evaluate(frame)
+    for rows in (
+        store.runs(),
+        store.history(),
+        store.categories(),
+        store.profile("1"),
+        store.report().categories,
+    ):
+        assert list(pd.DataFrame(rows).columns) == list(vars(rows[0]))
+
+
+def test_a_bad_document_is_named_and_nothing_is_stored(store):
+    store.train(synthetic(3))
+    with pytest.raises(InputError, match="document 2: the text is bytes"):
+        store.train([("fine", "a"), (b"bytes", "a")])
+    assert store.info().documents == 3
+
+
+def test_saved_answers(store):
+    store.train(synthetic(40))
+    for _ in range(2):
+        answers = store.classify([{"id": "t1", "text": "rocket"}, {"id": "t2", "text": ""}], save=True)
+    assert store.sql(
+        "select document, model, revision, category, confidence from predictions order by 1"
+    ) == [
+        {
+            "document": a.id,
+            "model": "weighted",
+            "revision": 1,
+            "category": a.label,
+            "confidence": a.confidence,
+        }
+        for a in answers
+    ]
+
+
+def test_help_loads_nothing_heavy():
+    script = (
+        "import sys\nfrom ngstore.cli.main import main\ntry: main(['--help'])\nfinally: print(*sys.modules)"
+    )
+    loaded = set(
+        subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stdout.split()
+    )
+    assert "ngstore.cli.main" in loaded
+    assert not loaded & {"numpy", "sqlalchemy", "ngstore.api", "ngstore.classifiers", "ngstore.units"}

@@ -1,0 +1,156 @@
+"""Tomorrow's export must not undo today's work."""
+
+import pytest
+from support.helpers import contents, labels, run, synthetic
+
+from ngstore import Document, Store
+from ngstore.errors import InputError
+
+INPUT = synthetic(9)
+
+
+@pytest.fixture
+def trained(store):
+    store.train(INPUT, source="export")
+    return store
+
+
+def test_a_relabel_stays_until_the_input_changes_its_mind(trained):
+    trained.relabel({"d0": "food"})
+    edited = [Document("another text", ("sport",), "d0"), *INPUT[1:]]
+    assert trained.train(edited).kept_relabels == 1
+    assert labels(trained)["d0"] == ["food"]
+    assert trained.train([Document("another text", ("space",), "d0")]).kept_relabels == 0
+    assert labels(trained)["d0"] == ["space"]
+    trained.train(edited)
+    assert labels(trained)["d0"] == ["sport"]
+
+
+def test_renamed_and_merged_categories_do_not_come_back(trained):
+    trained.rename_category("SPORT", "games")
+    trained.merge_categories(["games", "food"], "leisure")
+    summary = trained.train(synthetic(12))
+    assert (summary.added, summary.unchanged, summary.redirected, summary.kept_relabels) == (3, 9, 8, 0)
+    assert [(c.name, c.documents) for c in trained.categories()] == [("leisure", 8), ("space", 4)]
+
+
+def test_two_categories_can_swap_names(trained):
+    for old, new in [("sport", "spare"), ("food", "sport"), ("spare", "food")]:
+        trained.rename_category(old, new)
+    trained.train(synthetic(12))
+    assert [labels(trained)[name] for name in ("d0", "d1", "d9", "d10")] == [["food"], ["sport"]] * 2
+
+
+def test_a_rename_may_change_only_the_case(trained):
+    trained.rename_category("sport", "Sport")
+    trained.train(synthetic(30))
+    assert [category.name for category in trained.categories()] == ["Sport", "food", "space"]
+
+
+def test_a_removed_category_stays_out(trained):
+    trained.relabel({"d1": "sport", "d2": ["sport", "space"]})
+    removal = trained.remove_category("sport")
+    assert (removal.changed, removal.removed) == (1, 4)
+    assert trained.train(INPUT).kept_out == 4
+    assert sorted(labels(trained)) == ["d2", "d4", "d5", "d7", "d8"]
+
+
+def test_override_lets_the_input_win(trained):
+    before = contents(trained)
+    trained.remove("d1")
+    trained.relabel({"d2": "food"})
+    trained.rename_category("sport", "games")
+    assert trained.train(INPUT, source="export").kept_out == 1
+    trained.train(INPUT, source="export", override=True)
+    assert contents(trained) == before
+    assert trained.train(INPUT, source="export").unchanged == 9
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        (lambda store: store.relabel({"d0": "food", "nobody": "food"}), "'nobody'"),
+        (lambda store: store.relabel({"d0": " "}), "at least one label"),
+        (lambda store: store.remove(["d0", "nobody"]), "'nobody'"),
+        (lambda store: store.rename_category("sport", "Food"), "category merge"),
+        (lambda store: store.merge_categories(["food", "sprot"], "x"), "did you mean 'sport'"),
+    ],
+)
+def test_a_mistake_changes_nothing(trained, change, message):
+    before = contents(trained)
+    with pytest.raises(InputError, match=message):
+        change(trained)
+    assert contents(trained) == before
+    assert trained.train(INPUT, source="export").unchanged == 9
+
+
+def correct(store):
+    odd = Document('=1+1, "quoted"\n\0 \\ 😀', ("a, b", "-x"), "=007", {"when": "today"})
+    store.train([odd], model="profile:n=2")
+    store.remove("d1")
+    store.relabel({"d2": "food"})
+    store.rename_category("sport", "games")
+
+
+def assert_corrections_hold(store):
+    summary = store.train(INPUT, source="export")
+    assert (summary.added, summary.changed) == (0, 0)
+    assert (summary.kept_out, summary.kept_relabels, summary.redirected) == (1, 1, 3)
+
+
+@pytest.mark.parametrize("suffix", ["jsonl", "json", "csv"])
+def test_an_export_trains_to_an_equal_store(trained, db, new_db, tmp_path, suffix):
+    correct(trained)
+    path = tmp_path / f"export.{suffix}"
+    assert run("export", path, "--db", db).code == 0
+    with Store(new_db()) as twin:
+        twin.train(path)
+        assert (contents(twin), twin.models()) == (contents(trained), trained.models())
+        assert list(twin.export()) == list(trained.export())
+        assert_corrections_hold(twin)
+    assert trained.train(path).unchanged == 9
+
+
+def test_labels_edited_in_an_export_are_taken(trained):
+    trained.relabel({"d0": "food"})
+    rows = [row | {"labels": ["music"]} for row in trained.export() if row["id"] in ("d0", "d1")]
+    assert trained.train(rows).changed == 2
+
+
+def test_an_old_export_does_not_undo_later_corrections(trained):
+    rows = list(trained.export())
+    correct(trained)
+    before = contents(trained)
+    trained.train(rows)
+    assert contents(trained) == before
+
+
+def test_an_empty_store_still_exports_what_stays_out(trained, new_db):
+    trained.remove(d.id for d in INPUT)
+    with Store(new_db()) as twin:
+        twin.train(list(trained.export()))
+        assert twin.train(INPUT).kept_out == 9
+
+
+def test_copy_carries_everything_there_and_back(tmp_path, new_schema):
+    views = ["revisions", "label_changes", "predictions", "runs", "run_predictions", "run_metrics"]
+    with Store(tmp_path / "a.db") as first, Store(tmp_path / "b.db") as last:
+        first.train(INPUT, source="export")
+        correct(first)
+        first.evaluate(synthetic(6, seed=1))
+        first.classify("rocket", save=True)
+        first.copy(url := new_schema())
+        with Store(url) as middle:
+            middle.copy(tmp_path / "b.db")
+            assert (contents(middle), middle.runs(), middle.check()) == (contents(first), first.runs(), [])
+        assert (contents(last), contents(last, views)) == (contents(first), contents(first, views))
+        assert_corrections_hold(last)
+
+
+def test_copy_never_overwrites(trained, db, new_db):
+    with Store(other := new_db()) as occupied:
+        occupied.train([("text", "label")])
+        for target in (other, db):
+            result = run("db", "copy", target, "--db", db)
+            assert (result.code, "never overwrites" in result.err) == (1, True)
+        assert len(labels(occupied)) == 1
