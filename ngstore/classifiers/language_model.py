@@ -136,6 +136,8 @@ class LanguageModelScorer:
         for scheme, weights in self._weights.items():
             scores += texts.count(scheme).dot(weights)
         known = self._weights[self._unigrams].ngrams.find(tokens.ngrams) >= 0
+        if tokens.ngrams.kind != "words":
+            known &= tokens.ngrams.tokens[:, 0] != ord(" ")
         # Every text has the two boundary marks in common with the training texts.
         return Scores(scores, sums(tokens.columns, known[tokens.rows], len(texts)) > 2)
 

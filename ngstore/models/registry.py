@@ -113,7 +113,17 @@ def _installed(kind: Kind, name: str) -> Plugin:
         problem = f"{type(error).__name__}: {error}"
         raise PluginError(f"the {kind} '{name}' (from {package}) cannot be imported: {problem}") from error
     module = inspect.getmodule(target) or sys.modules[point.module]
-    return Plugin(kind, name, target, digest(_source(module))[:12], package, version)
+    return Plugin(kind, name, target, code_of(module.__name__), package, version)
+
+
+@cache
+def code_of(module_name: str) -> str:
+    """A hash of a module's source and, in a package, of the modules beside it, which it may rely on."""
+    module = sys.modules[module_name]
+    beside = (
+        sorted(Path(module.__file__).parent.glob("*.py")) if module.__package__ and module.__file__ else []
+    )
+    return digest(_source(module) + "".join(path.read_bytes().hex() for path in beside))[:12]
 
 
 def _from_file(kind: Kind, name: str, path: Path, attribute: str) -> Plugin:

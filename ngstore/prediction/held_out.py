@@ -6,9 +6,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ngstore.api import Bools, Example, Floats, Ints, Scores, Texts, chunks
+from ngstore.api import Bools, Example, Ints, Scores, Texts, chunks
 from ngstore.models.model import Fitted
 from ngstore.models.training import Source, Without
+from ngstore.prediction.features import Ranking
 from ngstore.prediction.folds import folds
 
 #: The most that one fold takes from the training documents.
@@ -19,10 +20,9 @@ class HeldOut(NamedTuple):
     """Only documents for which the classifier had evidence. A fold may lack some categories."""
 
     examples: Sequence[Example]
-    scores: Floats
+    ranking: Ranking
+    #: Which of the ranked categories are each document's own.
     truth: Bools
-    categories: Sequence[str]
-    sizes: Ints
 
 
 def held_out(fitted: Fitted, source: Source, examples: Sequence[Example]) -> Iterator[HeldOut]:
@@ -42,14 +42,11 @@ def held_out(fitted: Fitted, source: Source, examples: Sequence[Example]) -> Ite
 
 
 def _with_truth(examples: Sequence[Example], scores: Scores, columns: Ints, source: Source) -> HeldOut:
+    rows = np.flatnonzero(np.asarray(scores.evidence))
+    examples = [examples[row] for row in rows.tolist()]
+    ranking = Ranking.of(scores.values[rows], source.sizes[columns], [example.text for example in examples])
+    ranking = ranking._replace(categories=columns[ranking.categories])
     truth = np.zeros((len(examples), len(source.categories)), bool)
     for row, example in enumerate(examples):
         truth[row, list(example.labels)] = True
-    rows = np.flatnonzero(np.asarray(scores.evidence))
-    return HeldOut(
-        [examples[row] for row in rows.tolist()],
-        scores.values[rows],
-        truth[rows][:, columns],
-        [source.categories[column] for column in columns],
-        source.sizes[columns],
-    )
+    return HeldOut(examples, ranking, np.take_along_axis(truth, ranking.categories, 1))

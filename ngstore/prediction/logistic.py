@@ -4,7 +4,7 @@ import numpy as np
 
 from ngstore.api import Bools, Floats
 
-_RIDGE = 1.0
+_RIDGE = 2.0
 #: Features are held within this many standard deviations, so that no odd text is extrapolated from.
 _REACH = 5.0
 

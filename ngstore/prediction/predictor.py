@@ -11,7 +11,8 @@ from ngstore.errors import InputError, StoreError
 from ngstore.models.census import Census
 from ngstore.models.model import Model
 from ngstore.models.training import Source
-from ngstore.prediction.calibration import FEWEST, calibrate, rank
+from ngstore.prediction.calibration import FEWEST, calibrate
+from ngstore.prediction.features import Ranking
 
 #: `decision=auto` gives sets once this share of the documents, and this many, have several labels.
 SEVERAL_SHARE, SEVERAL_DOCUMENTS = 0.05, 3
@@ -87,14 +88,12 @@ class Predictor:
                 f"--min-confidence needs a confidence, and that needs at least {FEWEST} stored documents"
             )
         scores, sizes = self.fitted.score(texts), self.source.sizes
-        order = rank(scores.values, sizes)
-        ranked = np.take_along_axis(scores.values, order, 1)
-        wanted = ranked == ranked[:, :1]
+        ranking = Ranking.of(scores.values, sizes, list(texts))
+        wanted = ranking.scores == ranking.scores[:, :1]
         confidences = None
         if self.calibration:
             sets = self.decision == "threshold"
-            lengths = np.fromiter(map(len, texts), np.int64)
-            confidences = self.calibration.confidences(ranked, sizes[order], lengths, exclusive=not sets)
+            confidences = self.calibration.confidences(ranking, sizes, exclusive=not sets)
             candidates = wanted[:, : confidences.shape[1]]
             if sets:
                 candidates |= confidences >= max(self.calibration.threshold, min_confidence or 0)
@@ -105,7 +104,9 @@ class Predictor:
         chosen = [
             [] if why else np.flatnonzero(row).tolist() for why, row in zip(abstentions, wanted, strict=True)
         ]
-        return Decisions(scores.values, order, confidences, chosen, abstentions, scores.neighbours)
+        return Decisions(
+            scores.values, ranking.categories, confidences, chosen, abstentions, scores.neighbours
+        )
 
     def predictions(self, decisions: Decisions, ids: Sequence[str | None], top: int) -> list[Prediction]:
         return [self._prediction(decisions, text, name, top) for text, name in enumerate(ids)]

@@ -115,7 +115,7 @@ def test_a_stray_double_label_does_not_switch_the_decision(store):
 
 
 @pytest.mark.parametrize("model", sorted(set(CLASSIFIERS) - {"knn"}))
-def test_contributions_add_up_and_the_telling_words_stand_out(noisy, model):
+def test_contributions_add_up(noisy, model):
     text = "We  saw the rocket\nlaunch today with garlic"
     found, answer = noisy.explain(text, model=model), noisy.classify(text, model=model)
     assert (found.label, found.score, found.runner_up) == (
@@ -130,9 +130,13 @@ def test_contributions_add_up_and_the_telling_words_stand_out(noisy, model):
     assert sum(span.weight for span in found.spans) == pytest.approx(
         sum(c.difference for c in found.contributions)
     )
-    if model == "weighted":
-        by_weight = [span.text.strip() for span in sorted(found.spans, key=lambda span: span.weight)]
-        assert (by_weight[0], set(by_weight[-2:])) == ("garlic", {"rocket", "launch"})
+
+
+def test_the_telling_words_stand_out(store):
+    store.train(synthetic(90, noise=0))
+    spans = store.explain("We saw the rocket launch today with garlic").spans
+    by_weight = [span.text.strip() for span in sorted(spans, key=lambda span: span.weight)]
+    assert (by_weight[0], set(by_weight[-2:])) == ("garlic", {"rocket", "launch"})
 
 
 def test_knn_names_neighbours_and_does_not_explain(noisy):

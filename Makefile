@@ -1,0 +1,43 @@
+PYTHON ?= python3
+VENV ?= .venv
+BIN = $(VENV)/bin
+PIP = $(BIN)/python -m pip install --quiet --disable-pip-version-check
+DEMO = NGSTORE_DB=$(VENV)/demo.db $(BIN)/ngstore
+PLUGINS = $(wildcard plugins/*/pyproject.toml)
+
+.PHONY: demo test lint benchmark
+
+demo: $(VENV)/installed
+	rm -f $(VENV)/demo.db
+	$(DEMO) train examples/support/train.jsonl
+	$(DEMO) classify --text "I was charged twice this month" --text "Kargom hâlâ gelmedi" --text "无法登录我的账户"
+	$(DEMO) train examples/support/new.csv
+	$(DEMO) explain --text "Please delete my personal data" --top 4
+	$(DEMO) evaluate examples/support/test.jsonl
+	$(DEMO) sql "select category, count, documents from category_profiles where unit = 'word' and ngram = 'my' order by count desc"
+
+test: $(VENV)/installed-for-tests
+	$(BIN)/pytest --numprocesses=auto --maxprocesses=4 tests plugins
+
+lint: $(VENV)/installed-for-tests
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports --no-cache
+
+benchmark: $(VENV)/installed $(VENV)/peers/installed
+	$(BIN)/python benchmarks/side_by_side.py $(CORPORA) --peers-python $(VENV)/peers/bin/python $(OPTIONS)
+
+$(VENV)/installed: pyproject.toml
+	$(PYTHON) -m venv $(VENV)
+	$(PIP) --editable .
+	touch $@
+
+$(VENV)/installed-for-tests: $(VENV)/installed $(PLUGINS)
+	$(PIP) --editable ".[test,lint]" $(foreach project,$(PLUGINS),--editable $(dir $(project)))
+	touch $@
+
+$(VENV)/peers/installed: benchmarks/peers/requirements.txt
+	$(PYTHON) -m venv $(VENV)/peers
+	$(VENV)/peers/bin/python -m pip install --quiet --requirement $<
+	touch $@

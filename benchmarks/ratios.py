@@ -1,0 +1,220 @@
+"""How ngstore's costs grow, as ratios within one run. It needs the corpora 20ng, tr-ttc3600 and langid-udhr.
+
+    python benchmarks/ratios.py CORPORA [--only scale] [--postgres URL]
+
+The URL names a database in which the schema ngstore_benchmark may be made and dropped.
+"""
+
+import re
+import tempfile
+import zlib
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from string import ascii_lowercase
+from typing import Any
+
+from measuring import (
+    NGSTORE,
+    REPEATS,
+    SVM,
+    TEXT,
+    Usage,
+    measure,
+    parser_for,
+    print_header,
+    print_row,
+    quickest,
+    read_rows,
+    write_rows,
+)
+
+
+@dataclass
+class Setting:
+    corpora: Path
+    folder: Path
+    postgres: str | None
+
+    def file(self, corpus: str, part: str) -> Path:
+        return self.corpora / corpus / f"{part}.jsonl.gz"
+
+    def run(self, store: str, *arguments: object, cores: int = 1) -> Usage:
+        return measure(
+            *NGSTORE, *arguments, "--db", store if "://" in store else self.folder / store, cores=cores
+        )
+
+    @cached_property
+    def news(self) -> Usage:
+        """Training the store `news`."""
+        return self.run("news", "train", self.file("20ng", "train"))
+
+    @cached_property
+    def turkish(self) -> Usage:
+        return self.run("turkish", "train", self.file("tr-ttc3600", "train"))
+
+
+def show(what: str, ours: float, against: str, theirs: float, memory: float | None = None) -> None:
+    print_row(
+        what,
+        f"{ours:.2f}",
+        against,
+        f"{theirs:.2f}",
+        f"{ours / theirs:.2f}",
+        f"{memory:,.0f}" if memory else "",
+    )
+
+
+def grown(rows: Sequence[dict[str, Any]], times: int) -> Iterator[dict[str, Any]]:
+    """Each further copy spells a sixth of the longer words anew, a different sixth every time."""
+    yield from rows
+    for copy in range(1, times):
+        cipher = str.maketrans(ascii_lowercase, ascii_lowercase[copy:] + ascii_lowercase[:copy])
+
+        def respelt(match: re.Match[str], copy: int = copy, cipher: Any = cipher) -> str:
+            return match[0] if zlib.adler32(f"{copy}{match[0]}".encode()) % 6 else match[0].translate(cipher)
+
+        for row in rows:
+            yield row | {"id": f"{copy}/{row['id']}", "text": re.sub(r"[a-z]{5,}", respelt, row["text"])}
+
+
+def changes(setting: Setting, store: str) -> dict[str, float]:
+    test, times = read_rows(setting.file("20ng", "test")), []
+    for start in range(0, 10 * REPEATS, 10):
+        ten = [row | {"id": f"new/{row['id']}"} for row in test[start : start + 10]]
+        added = setting.run(store, "train", write_rows(setting.folder / "ten.jsonl", ten), "--override")
+        moved = write_rows(setting.folder / "moved.jsonl", [row | {"labels": ["sci.med"]} for row in ten])
+        relabelled = setting.run(store, "relabel", "--file", moved)
+        times.append(
+            (added.wall, relabelled.wall, setting.run(store, "remove", *(r["id"] for r in ten)).wall)
+        )
+    return dict(zip(("adding", "relabelling", "removing"), map(min, zip(*times, strict=True)), strict=True))
+
+
+def scale(setting: Setting) -> None:
+    large = write_rows(setting.folder / "large.jsonl", grown(read_rows(setting.file("20ng", "train")), 10))
+    training = setting.run("large", "train", large)
+    show("training on ten times 20ng", training.wall, "20ng", setting.news.wall, training.memory)
+    vocabulary = "select count(distinct ngram) from category_profiles where unit = 'word' and n = 1"
+    words = [
+        int(setting.run(s, "sql", vocabulary, "--format", "csv").printed.split()[-1])
+        for s in ("large", "news")
+    ]
+    show("its vocabulary, in millions of words", words[0] / 1e6, "20ng", words[1] / 1e6)
+    small, big = changes(setting, "news"), changes(setting, "large")
+    for change in small:
+        show(f"{change} 10 documents, 20ng", small[change], "its full training", setting.news.wall)
+        show(f"{change} 10 documents, ten times 20ng", big[change], "20ng", small[change])
+    cold = [
+        quickest(*NGSTORE, "classify", "-t", TEXT, "--db", setting.folder / s).wall for s in ("large", "news")
+    ]
+    show("one text, cold, ten times 20ng", cold[0], "20ng", cold[1])
+    batch = [setting.run(s, "classify", setting.file("20ng", "test")) for s in ("large", "news")]
+    show("the test file, ten times 20ng", batch[0].wall, "20ng", batch[1].wall, batch[0].memory)
+
+
+def cores(setting: Setting) -> None:
+    assert setting.news
+    command = (
+        *NGSTORE,
+        "classify",
+        setting.file("20ng", "test"),
+        "--format",
+        "jsonl",
+        "--db",
+        setting.folder / "news",
+    )
+    one, two = (quickest(*command, "--jobs", jobs, cores=jobs, repeats=3).wall for jobs in (1, 2))
+    show("the 20ng test file on one core", one, "two cores", two)
+
+
+def categories(setting: Setting) -> None:
+    steps = [
+        setting.run("udhr", verb, setting.file("langid-udhr", part))
+        for verb, part in (("train", "train"), ("evaluate", "test"))
+    ]
+    show(
+        "evaluating 457 categories",
+        steps[1].wall,
+        "training them",
+        steps[0].wall,
+        max(s.memory for s in steps),
+    )
+
+
+def postgres(setting: Setting) -> None:
+    if not setting.postgres:
+        return
+    import psycopg
+
+    url = f"{setting.postgres}{'&' if '?' in setting.postgres else '?'}schema=ngstore_benchmark"
+    try:
+        first = setting.run(url, "train", setting.file("20ng", "train"))
+        show("first training into Postgres, 20ng", first.wall, "SQLite", setting.news.wall, first.memory)
+        setting.run("added", "train", setting.file("20ng", "train"))
+        added = [setting.run(store, "train", setting.file("20ng", "test")).wall for store in (url, "added")]
+        show("adding its 7,532 test documents", added[0], "SQLite", added[1])
+    finally:
+        with psycopg.connect(setting.postgres) as connection:
+            connection.execute("DROP SCHEMA IF EXISTS ngstore_benchmark CASCADE")
+
+
+def experiments(setting: Setting) -> None:
+    train, test = setting.file("tr-ttc3600", "train"), setting.file("tr-ttc3600", "test")
+    once = setting.turkish.cpu + setting.run("turkish", "classify", train).cpu
+    folds = setting.run("turkish", "evaluate", "--folds", 10)
+    show("10 folds of tr-ttc3600 (CPU)", folds.cpu, "training and classifying it", once, folds.memory)
+    lengths = "|".join(str(20_000 * step) for step in range(1, 11))
+    grid = f"profile:length={lengths},measure=keselj|symmetric-difference|out-of-place"
+    sweep, point = (
+        setting.run("turkish", "sweep", points, test) for points in (grid, "profile:length=100000")
+    )
+    show("a sweep of 10 lengths by 3 measures (CPU)", sweep.cpu, "one point", point.cpu, sweep.memory)
+    dice, keselj = (
+        setting.run("turkish", "evaluate", test, "-m", f"profile:measure={m}") for m in ("dice", "keselj")
+    )
+    show("evaluating the `dice` plugin (CPU)", dice.cpu, "`keselj`", keselj.cpu)
+
+
+def classifiers(setting: Setting) -> None:
+    news, model = setting.file("20ng", "train"), setting.folder / "svm"
+    steps = [
+        setting.run("blend", "train", news, "--model", "blend"),
+        setting.run("blend", "model", "prepare"),
+    ]
+    svm = measure(*SVM, "train", news, model)
+    peak = max(step.memory for step in steps)
+    show(
+        "training and preparing `blend`, 20ng (CPU)",
+        sum(s.cpu for s in steps),
+        "SVM word+char",
+        svm.cpu,
+        peak,
+    )
+    train, test = setting.file("tr-ttc3600", "train"), setting.file("tr-ttc3600", "test")
+    ours = (
+        setting.run("lm", "train", train, "-m", "language-model:order=5").cpu
+        + setting.run("lm", "classify", test).cpu
+    )
+    theirs = measure(*SVM, "train", train, model).cpu + measure(*SVM, "classify", model, test).cpu
+    show("character 5-gram model, training and test of tr-ttc3600 (CPU)", ours, "SVM word+char", theirs)
+
+
+PARTS = {part.__name__: part for part in (cores, postgres, scale, categories, experiments, classifiers)}
+
+
+def main() -> None:
+    parser = parser_for(__doc__)
+    parser.add_argument("--only", action="append", choices=PARTS)
+    parser.add_argument("--postgres", metavar="URL")
+    arguments = parser.parse_args()
+    print_header("work", "seconds", "against", "seconds", "ratio", "peak MB")
+    with tempfile.TemporaryDirectory() as folder:
+        setting = Setting(arguments.corpora, Path(folder), arguments.postgres)
+        for name in arguments.only or PARTS:
+            PARTS[name](setting)
+
+
+if __name__ == "__main__":
+    main()

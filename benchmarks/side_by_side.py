@@ -1,0 +1,143 @@
+"""Run ngstore and its peers on the same corpora, each on one core, and print a table for each corpus.
+
+    python benchmarks/side_by_side.py CORPORA --corpus 20ng --peers-python .venv-peers/bin/python
+
+A cell is wall seconds / CPU seconds / peak MB, process start included. fastText and BornSQL need an
+environment of their own (benchmarks/peers/requirements.txt), and are left out without one.
+"""
+
+import json
+import sys
+import tempfile
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from measuring import (
+    NGSTORE,
+    PEERS,
+    REPEATS,
+    SVM,
+    TEXT,
+    Usage,
+    corpus_names,
+    measure,
+    parser_for,
+    print_header,
+    print_row,
+    quickest,
+    read_rows,
+    write_rows,
+)
+
+WARM = """
+import statistics, sys, timeit
+from ngstore import Store
+store = Store(sys.argv[1])
+print(statistics.median(timeit.repeat(lambda: store.classify(sys.argv[2]), repeat=101, number=1)))
+"""
+
+
+@dataclass(frozen=True)
+class Peer:
+    command: Sequence[object]
+    model: Path
+    #: Whether it can add documents without training again.
+    updates: bool = False
+
+    def train(self, corpus: Path) -> Usage:
+        return measure(*self.command, "train", corpus, self.model)
+
+    def classify(self, corpus: Path) -> Usage:
+        return measure(*self.command, "classify", self.model, corpus)
+
+    def one(self) -> Usage:
+        return measure(*self.command, "one", self.model, TEXT)
+
+    def warm(self) -> float:
+        return float(measure(*self.command, "warm", self.model, TEXT).printed)
+
+    def update(self, more: Path) -> Usage:
+        return measure(*self.command, "update", self.model, more)
+
+
+class Ngstore(Peer):
+    def train(self, corpus: Path) -> Usage:
+        return measure(*self.command, "train", corpus, "--db", self.model)
+
+    def classify(self, corpus: Path) -> Usage:
+        return measure(*self.command, "classify", corpus, "--format", "jsonl", "--db", self.model)
+
+    def one(self) -> Usage:
+        return measure(*self.command, "classify", "--text", TEXT, "--db", self.model)
+
+    def warm(self) -> float:
+        return float(measure(sys.executable, "-c", WARM, self.model, TEXT).printed)
+
+    def update(self, more: Path) -> Usage:
+        return self.train(more)
+
+
+def micro_f1(printed: str, test: Sequence[dict[str, Any]]) -> float:
+    answers = [set(json.loads(line)["labels"]) for line in printed.splitlines()]
+    pairs = list(zip(answers, (set(row["labels"]) for row in test), strict=True))
+    return 2 * sum(len(a & b) for a, b in pairs) / sum(len(a) + len(b) for a, b in pairs)
+
+
+def trial(tool: Peer, corpus: Path, folder: Path) -> dict[str, str]:
+    def cell(usage: Usage) -> str:
+        return f"{usage.wall:.2f} / {usage.cpu:.2f} / {usage.memory:,.0f}"
+
+    test = read_rows(corpus / "test.jsonl.gz")
+    training = tool.train(corpus / "train.jsonl.gz")
+    size = tool.model.stat().st_size
+    batch = tool.classify(corpus / "test.jsonl.gz")
+    cold, warm = min(tool.one() for _ in range(REPEATS)), tool.warm()
+    updates, firsts = [training], [cold]  # a tool that cannot update trains again, and then starts cold
+    if tool.updates:
+        updates, firsts = [], []
+        for start in range(0, 10 * REPEATS, 10):
+            updates.append(tool.update(write_rows(folder / "more.jsonl", test[start : start + 10])))
+            firsts.append(tool.one())
+    return {
+        "micro-F1": f"{micro_f1(batch.printed, test):.4f}",
+        "full training": cell(training),
+        "classifying the test file": cell(batch),
+        "one text, cold": cell(cold),
+        "one text, warm (ms)": f"{warm * 1000:.2f}",
+        "10-document update": cell(min(updates)),
+        "first answer after it": cell(min(firsts)),
+        "size on disk (MB)": f"{size / 1e6:,.0f}",
+    }
+
+
+def main() -> None:
+    parser = parser_for(__doc__)
+    parser.add_argument("--corpus", action="append", help="only this corpus; may be repeated")
+    parser.add_argument("--peers-python", help="the Python that has fastText and BornSQL")
+    parser.add_argument("--tool", action="append", help="only this tool; may be repeated")
+    arguments = parser.parse_args()
+
+    for name in corpus_names(arguments.corpora, arguments.corpus):
+        with tempfile.TemporaryDirectory() as temporary:
+            folder = Path(temporary)
+            tools = {
+                "ngstore": Ngstore(NGSTORE, folder / "ngstore", updates=True),
+                "SVM word+char": Peer(SVM, folder / "both"),
+                "SVM word": Peer([*SVM, "--features", "word"], folder / "word"),
+            }
+            if python := arguments.peers_python:
+                tools["fastText"] = Peer([python, PEERS / "fasttext_peer.py"], folder / "fasttext")
+                tools["BornSQL"] = Peer([python, PEERS / "born.py"], folder / "born", updates=True)
+            chosen = arguments.tool or list(tools)
+            results = [trial(tools[tool], arguments.corpora / name, folder) for tool in chosen]
+        print_header(name, *chosen)
+        for work in results[0]:
+            print_row(work, *(result[work] for result in results))
+    floor = quickest(sys.executable, "-c", "import sqlalchemy, numpy, typer")
+    print(f"\nImporting SQLAlchemy, numpy and Typer takes {floor.wall:.2f} s.")
+
+
+if __name__ == "__main__":
+    main()

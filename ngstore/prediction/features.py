@@ -1,0 +1,73 @@
+"""What calibration knows about an answer. Scores may be of any scale, so these are logarithms and ratios."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from ngstore.api import Bools, Example, Floats, Ints
+
+#: How many of a text's best categories can have a confidence above 0.
+CANDIDATES = 12
+
+
+class Ranking(NamedTuple):
+    """Each text's categories from the best, and their scores in that order."""
+
+    categories: Ints
+    scores: Floats
+    #: Of the texts, in characters.
+    lengths: Ints
+
+    @staticmethod
+    def of(scores: Floats, sizes: Ints, texts: Sequence[str]) -> "Ranking":
+        """Ties go to the category with more documents, and then to the first by name."""
+        preferred = np.argsort(-sizes, kind="stable")
+        order = preferred[np.argsort(-scores[:, preferred], axis=1, kind="stable")]
+        return Ranking(order, np.take_along_axis(scores, order, 1), np.fromiter(map(len, texts), np.int64))
+
+
+def label_pairs(examples: Sequence[Example], width: int) -> Ints:
+    """Each ordered pair of labels that a document has, a label with itself included, as one number."""
+    pairs = [first * width + second for e in examples for first in e.labels for second in e.labels]
+    return np.sort(np.array(pairs, np.int64))
+
+
+def of_best(ranking: Ranking) -> Floats:
+    """A row per text. The absolute sizes are what tells a text of no known category."""
+    scores = ranking.scores
+    columns = np.arcsinh(scores[:, 0] - scores[:, 1]), np.arcsinh(scores[:, 0]), *_of_text(ranking)
+    return np.stack(columns, axis=-1)
+
+
+def of_others(ranking: Ranking, sizes: Ints, pairs: Ints, truth: Bools | None = None) -> Floats:
+    """By text, candidate after the best, and feature. `truth` is for texts that are among the `pairs`."""
+    scores, best, others = ranking.scores, ranking.categories[:, :1], ranking.categories[:, 1:CANDIDATES]
+    own = scores[:, 1:CANDIDATES]
+    following = np.hstack([scores[:, 2:], scores[:, -1:]])[:, : own.shape[1]]
+    log_lead, log_length = (column[:, None] for column in _of_text(ranking))
+
+    def documents_with(first: Ints, second: Ints) -> Ints:
+        keys = first * len(sizes) + second
+        return np.asarray(pairs.searchsorted(keys, "right") - pairs.searchsorted(keys))
+
+    together, with_best = documents_with(best, others), documents_with(best, best)
+    if truth is not None:
+        together, with_best = together - (truth[:, :1] & truth[:, 1:]), with_best - truth[:, :1]
+    columns = [
+        np.arcsinh(scores[:, :1] - own),
+        np.arcsinh(own),
+        (scores[:, :1] - own) / np.exp(log_lead),
+        (own - following) / np.exp(log_lead),
+        log_lead,
+        log_length,
+        np.log1p(np.arange(own.shape[1])),
+        np.log(sizes[others]),
+        np.log((together + 0.1) / (with_best + 2)),  # how often it accompanies the best category
+    ]
+    return np.stack(np.broadcast_arrays(*columns), axis=-1)
+
+
+def _of_text(ranking: Ranking) -> tuple[Floats, Floats]:
+    lead = np.maximum(ranking.scores[:, 0] - ranking.scores.mean(axis=1), 1e-12)
+    return np.log(lead), np.log(np.maximum(ranking.lengths, 1))
