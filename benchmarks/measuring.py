@@ -1,6 +1,7 @@
 """Timing whole processes, and what the benchmarks share besides."""
 
 import argparse
+import compileall
 import gzip
 import json
 import os
@@ -73,6 +74,8 @@ def print_header(*names: str) -> None:
 
 
 def parser_for(description: str | None) -> argparse.ArgumentParser:
+    # pip compiles what it installs, the peers included, but not an editable checkout.
+    compileall.compile_dir(Path(__file__).parents[1] / "ngstore", quiet=1)
     parser = argparse.ArgumentParser(description=description, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("corpora", type=Path, help="holds NAME/train.jsonl.gz and NAME/test.jsonl.gz")
     return parser

@@ -9,8 +9,8 @@ from typer import Argument, BadParameter, Option
 from ngstore.cli.output import Output, Row, table
 from ngstore.cli.shared import ModelOption, Place, Reading, Work, expanded, group
 from ngstore.cli.tables import shown
-from ngstore.cli.terminal import inert
 from ngstore.documents import Document
+from ngstore.report.text import visible
 
 if TYPE_CHECKING:
     from ngstore.facade.asking import Answered
@@ -119,7 +119,7 @@ def explain(
 
 
 def _describe(found: "Explanation", top: int, *, colour: bool) -> Iterator[str]:
-    label, runner_up = inert(found.label), inert(found.runner_up)
+    label, runner_up = visible(found.label), visible(found.runner_up)
     yield f"{label} (confidence {shown(found.confidence)}), ahead of {runner_up}"
     yield ""
     strongest = max(abs(span.weight) for span in found.spans) or 1
@@ -142,7 +142,7 @@ def _describe(found: "Explanation", top: int, *, colour: bool) -> Iterator[str]:
 
 
 def _marked(piece: str, weight: float, *, colour: bool) -> str:
-    word, space = inert(piece.strip()), " " if piece[-1].isspace() else ""
+    word, space = visible(piece.strip()), " " if piece[-1].isspace() else ""
     if abs(weight) < _FAINT:
         return word + space
     if colour:

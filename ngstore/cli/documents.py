@@ -10,6 +10,7 @@ from typer import Argument, BadParameter, Option
 from ngstore.cli import terminal
 from ngstore.cli.output import Format, Output
 from ngstore.cli.shared import Place, Reading, Work, counted, expanded, group
+from ngstore.report.text import visible
 
 if TYPE_CHECKING:
     from ngstore.store.training import TrainingSummary, Update
@@ -55,7 +56,7 @@ def train(
         document_profile_length=length if length in (None, "all") else int(length),
         options=reading.options,
     )
-    out.one(summary, lambda: map(terminal.inert, _describe_training(summary)))
+    out.one(summary, lambda: map(visible, _describe_training(summary)))
 
 
 def _describe_training(summary: "TrainingSummary") -> Iterator[str]:

@@ -9,7 +9,7 @@ from typer import Argument, BadParameter, Option
 from ngstore.cli.output import Output
 from ngstore.cli.shared import ModelOption, Reading, Work, counted, expanded, group
 from ngstore.cli.summaries import describe_experiment, describe_run, experiment_row, run_row, runs_table
-from ngstore.cli.terminal import inert
+from ngstore.report.text import visible
 
 if TYPE_CHECKING:
     from ngstore.evaluation.tuning import Tuning
@@ -102,15 +102,15 @@ def _describe(tuning: "Tuning") -> Iterator[str]:
     yield ""
     gain = f"{tuning.gain:+.4f} micro-F1 (95% interval {tuning.low:+.4f} to {tuning.high:+.4f})"
     if tuning.changed:
-        yield inert(f"The default model is now {tuning.model}: {gain} against {tuning.previous}.")
+        yield visible(f"The default model is now {tuning.model}: {gain} against {tuning.previous}.")
     elif tuning.challenger:
-        yield inert(
+        yield visible(
             f"Kept {tuning.model}. The best other, {tuning.challenger}, gave {gain}, which may be "
             f"luck among {counted(len(tuning.runs) - 1, 'candidate')}."
         )
     else:
-        yield inert(f"Kept {tuning.model}: there was no time to try another. Give a longer --time.")
-    yield inert(
+        yield visible(f"Kept {tuning.model}: there was no time to try another. Give a longer --time.")
+    yield visible(
         f"An update counts its own documents in {counted(len(tuning.schemes), 'scheme')}, and the first "
         f"answer after it takes about {tuning.first_answer_seconds:.1f} s. `ngstore model prepare` does that "
         "work ahead of time."

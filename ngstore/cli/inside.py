@@ -8,7 +8,7 @@ from typer import Argument, BadParameter, Option
 from ngstore.cli.output import Output, Row, table
 from ngstore.cli.shared import Place, counted, expanded, group
 from ngstore.cli.tables import bar
-from ngstore.cli.terminal import inert
+from ngstore.report.text import visible
 
 if TYPE_CHECKING:
     from ngstore.store.inspection import Info
@@ -26,14 +26,14 @@ def info(place: Place, out: Output) -> None:
 
 def _describe(found: "Info") -> Iterator[str]:
     size, model = f"{found.bytes / 1e6:,.1f} MB", found.default_model or "none"
-    yield inert(f"{found.store}: revision {found.revision}, {size}, default model {model}")
+    yield visible(f"{found.store}: revision {found.revision}, {size}, default model {model}")
     categories = counted(len(found.categories), "category", "categories")
     documents = counted(found.documents, "document")
     yield f"{documents} in {categories}; {found.several_labels:,} with several labels"
     duplicates = counted(found.duplicate_texts, "text")
     yield f"{duplicates} stored more than once; {found.conflicting_texts:,} under conflicting labels"
     if found.small_categories:
-        yield inert(f"Too small to learn: {', '.join(found.small_categories)}")
+        yield visible(f"Too small to learn: {', '.join(found.small_categories)}")
     lengths = {f"{band.shortest:,}-{band.longest:,}": band.documents for band in found.lengths}
     for title, counts in (
         ("category", {c.name: c.documents for c in found.categories}),

@@ -6,7 +6,7 @@ from typer import Argument, Context, Exit, Option
 
 from ngstore.cli.output import Output, Row
 from ngstore.cli.shared import Place, Work, expanded, group
-from ngstore.cli.terminal import inert
+from ngstore.report.text import visible
 
 if TYPE_CHECKING:
     from ngstore.models.catalogue import PluginInfo
@@ -49,7 +49,7 @@ def use(work: Work, out: Output, which: NameOrSpec) -> None:
 
 def _show(out: Output, kept: "KeptModel") -> None:
     role = "is the default model" if kept.default else "is kept"
-    out.one(kept, lambda: [inert(f"{kept.name} {role}. Its schemes: {', '.join(kept.schemes) or 'none'}.")])
+    out.one(kept, lambda: [visible(f"{kept.name} {role}. Its schemes: {', '.join(kept.schemes) or 'none'}.")])
 
 
 @model.command()
@@ -58,7 +58,7 @@ def remove(place: Place, out: Output, which: NameOrSpec) -> None:
     """Stop keeping a model, and free the schemes that no other needs."""
     freed = place.store().remove_model(which)
     message = f"Removed {which}. Schemes freed: {', '.join(freed) or 'none'}."
-    out.one({"removed": which, "freed": freed}, lambda: [inert(message)])
+    out.one({"removed": which, "freed": freed}, lambda: [visible(message)])
 
 
 @model.command()
@@ -72,7 +72,7 @@ def prepare(
     done = place.store().prepare(which)
     rest = "" if done.calibrated else " There are too few documents for a confidence."
     message = f"{done.model} is ready for revision {done.revision}, after {done.seconds:.1f} s.{rest}"
-    out.one(done, lambda: [inert(message)])
+    out.one(done, lambda: [visible(message)])
 
 
 @plugins.callback(invoke_without_command=True)

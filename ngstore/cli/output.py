@@ -1,8 +1,8 @@
 """Results as a table, JSON, JSON Lines or CSV, on stdout or in a file."""
 
 import csv
+import io
 import json
-import os
 import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -18,6 +18,8 @@ import typer
 from ngstore.cli import tables, terminal
 from ngstore.corpus.cells import guard
 from ngstore.errors import InputError
+from ngstore.report.destinations import replacing
+from ngstore.report.text import ACTIVE, visible
 
 Row = Mapping[str, Any]
 
@@ -89,22 +91,8 @@ class Output:
                 terminal.stop_bars()
             yield sys.stdout
             return
-        # A file is replaced only once it is complete, so it may be the input too. A device is just written.
-        target = self.output.resolve()
-        in_place = self.output.exists() and not self.output.is_file()
-        partial = self.output if in_place else target.with_name(f".{target.name}.{os.getpid()}")
-        try:
-            with partial.open("w", encoding="utf-8", newline="") as file:
-                if target.is_file():
-                    partial.chmod(target.stat().st_mode)
-                yield file
-            if not in_place:
-                partial.replace(target)
-        except OSError as error:
-            raise InputError(f"{self.output} cannot be written: {error.strerror}") from None
-        finally:
-            if not in_place:
-                partial.unlink(missing_ok=True)
+        with replacing(self.output) as file, io.TextIOWrapper(file, "utf-8", newline="") as text:
+            yield text
 
 
 def as_row(item: Any) -> Row:
@@ -122,7 +110,7 @@ def _json(value: Any, indent: int | None = None) -> str:
         return vars(item) if is_dataclass(item) else float(item) if isinstance(item, Decimal) else str(item)
 
     text = json.dumps(value, ensure_ascii=False, default=plain, indent=indent)
-    return terminal.ACTIVE.sub(lambda match: "\n" if match[0] == "\n" else f"\\u{ord(match[0]):04x}", text)
+    return ACTIVE.sub(lambda match: "\n" if match[0] == "\n" else f"\\u{ord(match[0]):04x}", text)
 
 
 def _json_array(rows: Iterable[Row]) -> Iterator[str]:
@@ -143,7 +131,7 @@ def _csv(rows: Iterable[Row], columns: Sequence[str], *, for_terminal: bool) -> 
         if isinstance(value, list | tuple | Mapping | bool) or is_dataclass(value):
             return _json(value)
         text = guard("" if value is None else str(value))
-        return terminal.inert(text) if for_terminal else text
+        return visible(text) if for_terminal else text
 
     writer = csv.writer(_Echo())
     if columns:

@@ -9,15 +9,14 @@ from typer import Argument, BadParameter, Context, Option
 from ngstore.cli.output import Output, Row, table
 from ngstore.cli.shared import Place, Reading, counted, expanded, group
 from ngstore.cli.summaries import (
-    METRICS,
     caveats,
     describe_experiment,
     experiment_row,
     heading,
     run_row,
-    tested_on,
 )
 from ngstore.cli.terminal import say
+from ngstore.report.text import METRICS, tested_on
 
 if TYPE_CHECKING:
     from ngstore.evaluation.analysis import Report
@@ -116,7 +115,7 @@ def report(
         else store.report(run, texts=texts or None, options=reading.options)
     )
     if html or figures or tables:
-        from ngstore.report import files
+        import ngstore.report.files as files
 
         written = [files.write_html(subject, html)] if html else []
         written += files.write_figures(subject, figures, figure_format) if figures else []

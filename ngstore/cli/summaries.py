@@ -5,12 +5,11 @@ from typing import TYPE_CHECKING, Any
 
 from ngstore.cli.output import table
 from ngstore.cli.shared import counted
-from ngstore.cli.terminal import inert
+from ngstore.report.text import METRICS, tested_on, visible
 
 if TYPE_CHECKING:
     from ngstore.store.runs import Experiment, Run
 
-METRICS = {"accuracy": "accuracy", "micro_f1": "micro-F1", "macro_f1": "macro-F1"}
 _LABELS_NAMED = 8
 
 
@@ -23,15 +22,11 @@ def experiment_row(experiment: "Experiment") -> dict[str, Any]:
     return {"experiment": experiment.id, **vars(experiment), "optimistic": experiment.optimistic, **runs}
 
 
-def tested_on(run: "Run") -> str:
-    return f"{run.folds} folds" if run.folds else (run.source or "a program's documents").rpartition("/")[2]
-
-
 def heading(run: "Run") -> str:
     name = f" ({run.name})" if run.name else ""
     share = f", trained on {run.fraction:.0%}" if run.fraction < 1 else ""
     documents = counted(run.documents, "document")
-    return inert(
+    return visible(
         f"Run {run.id}{name}: {run.model} on {tested_on(run)}, {documents}{share}, revision {run.revision}"
     )
 
@@ -53,7 +48,7 @@ def caveats(run: "Run") -> Iterator[str]:
     if unknown := run.unknown_labels:
         more = f" and {len(unknown) - _LABELS_NAMED:,} more" if len(unknown) > _LABELS_NAMED else ""
         lacking = "a fold's training documents lack" if run.folds else "the store lacks"
-        yield inert(f"Test labels that {lacking}: {', '.join(unknown[:_LABELS_NAMED])}{more}.")
+        yield visible(f"Test labels that {lacking}: {', '.join(unknown[:_LABELS_NAMED])}{more}.")
 
 
 def runs_table(runs: Sequence["Run"]) -> list[str]:
@@ -67,10 +62,10 @@ def runs_table(runs: Sequence["Run"]) -> list[str]:
 
 def describe_experiment(experiment: "Experiment") -> Iterator[str]:
     best = experiment.best
-    yield inert(f"Experiment {experiment.id}: {experiment.grid} on {tested_on(best)}")
+    yield visible(f"Experiment {experiment.id}: {experiment.grid} on {tested_on(best)}")
     yield ""
     yield from runs_table(experiment.runs)
     yield ""
-    yield inert(f"Best: run {best.id}, {best.model}, micro-F1 {figure(best, 'micro_f1')}")
+    yield visible(f"Best: run {best.id}, {best.model}, micro-F1 {figure(best, 'micro_f1')}")
     if experiment.optimistic:
         yield "That figure is optimistic: the best was chosen on the test file. Sweep with --folds to choose."

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import islice
 from typing import Any
 
-from ngstore.cli.terminal import inert
+from ngstore.report.text import visible
 
 #: Columns are as wide as the rows so far need, so that a long result can stream.
 PAGE = 1_000
@@ -15,7 +15,7 @@ _WIDEST_PADDING = 60
 
 def lines(rows: Iterable[Mapping[str, Any]], columns: Sequence[str], page: int = PAGE) -> Iterator[str]:
     """The header, a rule, and the rows. Numbers stand to the right."""
-    rows, headers = iter(rows), list(map(inert, columns))
+    rows, headers = iter(rows), list(map(visible, columns))
     widths, numeric = list(map(_width, headers)), None
     while True:
         values = [[row.get(column) for column in columns] for row in islice(rows, page)]
@@ -41,7 +41,7 @@ def shown(value: Any) -> str:
         return f"{value:.4f}" if value == 0 or 1e-3 <= abs(value) < 1e9 else f"{value:.2e}"
     if isinstance(value, list | tuple):
         return ", ".join(map(shown, value))
-    return inert(json.dumps(value, ensure_ascii=False) if isinstance(value, Mapping) else str(value))
+    return visible(json.dumps(value, ensure_ascii=False) if isinstance(value, Mapping) else str(value))
 
 
 def bar(value: float, largest: float, width: int = 30) -> str:

@@ -1,33 +1,26 @@
-"""What goes to a terminal: users' text made inert, notes, progress bars and questions."""
+"""What goes to a terminal: notes, progress bars and questions."""
 
 import logging
-import re
 import sys
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from typing import Any
 
 from ngstore import progress
-
-#: Control characters, and the marks that reorder the text around them.
-ACTIVE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+from ngstore.report.text import visible
 
 _bars: Any = None
 
 
-def inert(text: str) -> str:
-    return ACTIVE.sub(lambda match: match[0].encode("unicode_escape").decode(), text)
-
-
 def say(message: str) -> None:
-    print(inert(message), file=sys.stderr)
+    print(visible(message), file=sys.stderr)
 
 
 def confirm(doubt: str) -> bool:
     """False where there is nobody to ask."""
     if not (sys.stdin and sys.stdin.isatty() and sys.stderr.isatty()):
         return False
-    print(f"{inert(doubt)} Go on? [y/N] ", end="", file=sys.stderr, flush=True)
+    print(f"{visible(doubt)} Go on? [y/N] ", end="", file=sys.stderr, flush=True)
     return sys.stdin.readline().strip().lower() in ("y", "yes")
 
 

@@ -25,7 +25,7 @@ class Base:
         """
         self._database = locate(db, wait, schema)
         self._workers = Workers(jobs, scheduler)
-        self._serving = Serving(self._database)
+        self._serving = Serving(self._database, jobs)
 
     def close(self) -> None:
         """Close the connections, unless they are those of an engine that was given."""

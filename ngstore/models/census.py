@@ -1,14 +1,16 @@
 """What is tallied about documents besides their n-grams."""
 
+import re
 import unicodedata
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cache
+from itertools import chain
 
 from ngstore.api import Example
 
-_ASCII_LETTERS = frozenset("abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ")
+_BEYOND_LATIN = re.compile("[^\\x00-\\xb4\\xb6-\\u024f\\u2000-\\u206f]")
 
 
 @dataclass
@@ -33,13 +35,14 @@ class Census:
 
     def is_foreign(self, text: str) -> bool:
         """Whether the text has letters, and none of a script that any document has."""
-        scripts = scripts_of(text)
-        return bool(scripts) and not any(self.scripts[script] > 0 for script in scripts)
+        scripts = filter(None, map(_script, text))
+        first = next(scripts, None)
+        return first is not None and not any(self.scripts[script] > 0 for script in chain([first], scripts))
 
 
 def scripts_of(text: str) -> list[str]:
-    if text.isascii():
-        return [] if _ASCII_LETTERS.isdisjoint(text) else ["LATIN"]
+    if text.isascii() or not _BEYOND_LATIN.search(text):
+        return ["LATIN"] if any(map(_script, text)) else []
     return sorted(set(map(_script, set(text))) - {""})
 
 

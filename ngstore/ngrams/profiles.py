@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
 from typing import Any, TypeVar
 
 import numpy as np
@@ -59,7 +60,7 @@ class Profile:
     def each_column(table: Table, length: int, totals: Floats) -> list["Profile"]:
         """A profile for each column of a table of counts, cut at `length`."""
         order, starts = table.ranking
-        cuts = [order[first:last][:length] for first, last in zip(starts[:-1], starts[1:], strict=True)]
+        cuts = [order[first:last][:length] for first, last in pairwise(starts.tolist())]
         return [
             Profile(table.ngrams, table.rows[cut], read_only(table.values[cut].astype(np.int64)), total)
             for cut, total in zip(cuts, totals.tolist(), strict=True)

@@ -22,7 +22,7 @@ from ngstore.ngrams.arrays import (
 from ngstore.ngrams.vocabulary import Ngrams
 
 # Up to this many multiplications, numpy is done before scipy would have been imported.
-_SMALL_PRODUCT = 8_000_000
+_SMALL_PRODUCT = 2_000_000
 _LARGEST_DENSE = 30_000_000
 
 
@@ -179,8 +179,12 @@ class Counts(Table):
         cells = rows.astype(np.int64) * width + columns
         order = stable_order(cells)
         firsts = run_offsets(cells[order])[:-1]
-        values = np.add.reduceat(values[order], firsts, dtype=np.int64)
-        documents = np.add.reduceat(documents[order], firsts, dtype=np.int32)
+        values, documents = values[order].astype(np.int64), documents[order].astype(np.int32)
+        if len(firsts) < len(order):
+            values, documents = (
+                np.add.reduceat(values, firsts),
+                np.add.reduceat(documents, firsts, dtype=np.int32),
+            )
         filled = (values != 0) | (documents != 0)
         kept = order[firsts[filled]]
         starts = offsets(np.bincount(rows[kept], minlength=len(ngrams)))

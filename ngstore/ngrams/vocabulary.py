@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain, repeat
 from typing import Any
+from weakref import WeakKeyDictionary
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,6 +14,10 @@ from numpy.typing import NDArray
 from ngstore.ngrams import spelling
 from ngstore.ngrams.arrays import Bools, Ints, Packing, densify, run_lengths, run_offsets, stable_order
 from ngstore.ngrams.schemes import Kind
+
+# A sweep makes the same large search at every point, so its result lives as long as both sides do.
+_WORTH_REMEMBERING = 10_000
+_found: WeakKeyDictionary["Ngrams", WeakKeyDictionary["Ngrams", dict[object, Ints]]] = WeakKeyDictionary()
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,12 +58,21 @@ class Ngrams:
 
     def find(self, others: "Ngrams", part: slice = slice(None)) -> Ints:
         """The row here of each of the `others`, or of a `part` of its tokens; -1 where it is absent."""
+        if len(others) < _WORTH_REMEMBERING:
+            return self._search(others, part)
+        known = _found.setdefault(others, WeakKeyDictionary()).setdefault(self, {})
+        if (key := part.indices(others.n)) not in known:
+            known[key] = self._search(others, part)
+            known[key].flags.writeable = False
+        return known[key]
+
+    def _search(self, others: "Ngrams", part: slice) -> Ints:
         wanted = others.tokens[:, part]
         if not len(self):
             return np.full(len(wanted), -1)
         if others.words is not self.words and self.kind == "words":
             wanted = self._word_numbers(others.words)[wanted]
-        keys = _sort_keys(wanted)
+        keys = self._sort_keys(wanted)
         rows = np.minimum(self._keys.searchsorted(keys), len(self) - 1)
         return np.where(self._keys[rows] == keys, rows, -1)
 
@@ -80,7 +94,28 @@ class Ngrams:
 
     @cached_property
     def _keys(self) -> NDArray[Any]:
-        return _sort_keys(self.tokens)
+        return self._sort_keys(self.tokens)
+
+    @cached_property
+    def _digits(self) -> NDArray[np.uint32]:
+        """By token: its place from 1 among those used here, else 0. The last is for every higher token."""
+        used = np.zeros(int(self.tokens.max()) + 2, bool)
+        used[self.tokens] = True
+        return np.asarray(used.cumsum() * used, np.uint32)
+
+    def _sort_keys(self, tokens: NDArray[np.uint32]) -> NDArray[Any]:
+        """A value per row that compares as the rows do: an integer if one can hold it, else a string."""
+        if self._base**self.n >= 2**63:
+            return np.ascontiguousarray(tokens, ">u4").view(f"S{4 * self.n}")[:, 0]
+        keys = np.zeros(len(tokens), np.int64)
+        for column in self._digits.take(tokens.T, mode="clip"):
+            keys *= self._base
+            keys += column
+        return keys
+
+    @cached_property
+    def _base(self) -> int:
+        return int(self._digits.max()) + 1
 
     @staticmethod
     def of(kind: Kind, tokens: NDArray[np.uint32], words: Sequence[str] = ()) -> tuple["Ngrams", Ints]:
@@ -128,8 +163,3 @@ def number_words(
     numbers = np.empty(len(occurrences), np.uint32)
     numbers[np.fromiter(first_seen.values(), np.int64)[order]] = np.arange(len(order))
     return [distinct[index] for index in order], numbers[firsts]
-
-
-def _sort_keys(tokens: NDArray[np.uint32]) -> NDArray[Any]:
-    """Rows as big-endian strings, which numpy can search and which compare as the rows do."""
-    return np.ascontiguousarray(tokens, ">u4").view(f"S{4 * tokens.shape[1]}")[:, 0]

@@ -31,7 +31,8 @@ class _Slot:
 class Serving:
     """A revision's first call looks its n-grams up; its second loads the model, which later calls share."""
 
-    def __init__(self, database: Database) -> None:
+    def __init__(self, database: Database, jobs: int) -> None:
+        self._jobs = jobs
         self._database = database
         self._slots: dict[str, _Slot] = {}
         self._parsed: dict[str, Model] = {}
@@ -74,14 +75,14 @@ class Serving:
             return resident, None
         if not slot.lock.acquire(blocking=not resident and not known):
             # Another thread is making the next one ready.
-            return (resident, None) if resident else _fitted(transaction, model, last, load=False)
+            return (resident, None) if resident else self._fitted(transaction, model, last, load=False)
         try:
             last = slot.last if slot.last and slot.last.stamp == stamp else None
             if last and slot.resident:
                 return slot.resident, None
             slot.too_large &= last is not None
             load = (bulk or last is not None) and not slot.too_large
-            predictor, source = _fitted(transaction, model, last, load=load)
+            predictor, source = self._fitted(transaction, model, last, load=load)
             slot.resident = predictor if source.holds(model.schemes()) else None
             slot.too_large |= load and not slot.resident
             slot.last = source
@@ -96,15 +97,16 @@ class Serving:
                 del self._slots[next(iter(self._slots))]
         return slot
 
-
-def _fitted(
-    transaction: Transaction, model: Model, last: Snapshot | None, *, load: bool
-) -> tuple[Predictor, Snapshot]:
-    source = Snapshot(transaction)
-    require_categories(source)
-    if last:
-        source.states, source.tables = dict(last.states), dict(last.tables)
-    source.note_unkept(model.schemes(), model.spec)
-    if load:
-        source.load(model.schemes())
-    return Predictor(model, source, source.revision), source
+    def _fitted(
+        self, transaction: Transaction, model: Model, last: Snapshot | None, *, load: bool
+    ) -> tuple[Predictor, Snapshot]:
+        source = Snapshot(transaction)
+        require_categories(source)
+        if last:
+            source.states, source.tables = dict(last.states), dict(last.tables)
+        source.note_unkept(model.schemes(), model.spec)
+        if load and self._jobs > 1:
+            source.load_in_threads(self._database, model.schemes(), self._jobs)
+        if load:
+            source.load(model.schemes())
+        return Predictor(model, source, source.revision), source

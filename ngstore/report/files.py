@@ -7,6 +7,7 @@ from pathlib import Path
 from ngstore.errors import InputError
 from ngstore.evaluation.analysis import Report
 from ngstore.report import experiment_charts, page, run_charts, tables
+from ngstore.report.destinations import replacing
 from ngstore.report.drawing import render
 from ngstore.report.table_formats import as_csv, as_markdown
 from ngstore.store.runs import Experiment
@@ -15,7 +16,6 @@ Subject = Report | Experiment
 Place = str | os.PathLike[str]
 
 _TABLE_FORMATS = {"csv": as_csv, "md": as_markdown}
-_SQLITE_HEADER = b"SQLite format 3\0"
 
 
 def write_html(subject: Subject, path: Place) -> Path:
@@ -47,20 +47,6 @@ def _file(folder: Place, name: str, extension: str) -> Path:
 
 
 def _write(path: Path, content: bytes) -> Path:
-    try:
-        if _is_database(path):
-            raise InputError(f"{path} is a database, which a report would overwrite: choose another name")
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_bytes(content)
-    except FileExistsError:
-        raise InputError(f"cannot write {path}: {path.parent} is a file, not a folder") from None
-    except OSError as error:
-        raise InputError(f"cannot write {path}: {error.strerror or error}") from None
+    with replacing(path) as file:
+        file.write(content)
     return path
-
-
-def _is_database(path: Path) -> bool:
-    if not path.is_file():
-        return False
-    with path.open("rb") as file:
-        return file.read(len(_SQLITE_HEADER)) == _SQLITE_HEADER

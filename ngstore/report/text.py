@@ -3,15 +3,17 @@
 import re
 import unicodedata
 from pathlib import PureWindowsPath
+from typing import TYPE_CHECKING
 
-from ngstore.store.runs import Run
+if TYPE_CHECKING:
+    from ngstore.store.runs import Run
 
 METRICS = {"accuracy": "accuracy", "micro_f1": "micro-F1", "macro_f1": "macro-F1"}
 F1_METRICS = ("micro_f1", "macro_f1")
 NO_LABEL = "(no label)"
 
-#: What XML forbids, and the marks that reorder the text around them.
-_ACTIVE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
+#: What a terminal obeys or XML forbids, and the marks that reorder the text around them.
+ACTIVE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
 
 
 def escaped(characters: str) -> str:
@@ -19,7 +21,7 @@ def escaped(characters: str) -> str:
 
 
 def visible(text: str) -> str:
-    return _ACTIVE.sub(lambda match: escaped(match[0]), text)
+    return ACTIVE.sub(lambda match: escaped(match[0]), text)
 
 
 def isolated(text: str) -> str:
@@ -34,7 +36,7 @@ def figure_label(text: str, limit: int) -> str:
     return isolated(text if len(text) <= limit else f"{text[: limit // 2]}…{text[limit // 2 + 1 - limit :]}")
 
 
-def tested_on(run: Run) -> str:
+def tested_on(run: "Run") -> str:
     """Without folders, which would tell a page's readers about its author's machine."""
     if run.folds:
         return f"{run.folds} folds"

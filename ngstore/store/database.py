@@ -28,10 +28,8 @@ _STATE = select(schema.state)
 
 
 class CountRows(NamedTuple):
-    """Rows of category counts, by column."""
+    """Rows of category counts by column, without their n-grams."""
 
-    #: The spellings with a NUL between each two, or None if there are no rows.
-    ngrams: bytes | None
     categories: Ints
     counts: Ints
     documents: Ints
@@ -82,10 +80,12 @@ class Transaction(ABC):
         """Columns are category ids. Rows that come to 0 go. `first` promises that the scheme has none."""
 
     @abstractmethod
-    def counts_of(self, scheme: int, ngrams: Sequence[str]) -> CountRows: ...
+    def counts_of(self, scheme: int, ngrams: Sequence[str]) -> tuple[Ints, CountRows]:
+        """The rows of these n-grams, and the place of each row's n-gram among them."""
 
     @abstractmethod
-    def counts_between(self, scheme: int, first: str, beyond: str | None) -> CountRows: ...
+    def counts_between(self, scheme: int, first: str, beyond: str | None) -> tuple[bytes | None, CountRows]:
+        """The rows in a range of n-grams, and their spellings with a NUL between each two."""
 
     @abstractmethod
     def query(self, statement: str) -> tuple[list[str], Iterator[Sequence[Any]]]:

@@ -15,6 +15,7 @@ from sqlalchemy import URL, Connection, Engine, Table, create_engine
 from sqlalchemy.exc import DBAPIError
 
 from ngstore.errors import InputError, StoreError
+from ngstore.ngrams.arrays import Ints
 from ngstore.ngrams.tables import Counts
 from ngstore.progress import note
 from ngstore.store import schema
@@ -23,9 +24,8 @@ from ngstore.store.database import CountRows, Database, Mode, Transaction
 _NGRAMS_PER_SLAB = 50_000
 _COPY_ESCAPES = {"\\": r"\\", "\t": r"\t", "\n": r"\n", "\r": r"\r"}
 _SECRETS = ("password", "sslpassword")
-_COLUMNS = (
-    r"string_agg(textsend(ngram), '\x00'::bytea), string_agg(int4send(category), ''), "
-    "string_agg(int8send(count), ''), string_agg(int4send(documents), '')"
+_PACKED_NUMBERS = (
+    "string_agg(int4send(category), ''), string_agg(int8send(count), ''), string_agg(int4send(documents), '')"
 )
 _RELATIONS = (
     "pg_class AS c JOIN pg_namespace AS n ON n.oid = c.relnamespace AND n.nspname = %(schema)s "
@@ -65,21 +65,27 @@ class PostgresTransaction(Transaction):
                     prepare=False,
                 )
 
-    def counts_of(self, scheme: int, ngrams: Sequence[str]) -> CountRows:
-        return self._count_rows("ngram = ANY(%b::text[])", (scheme, list(ngrams)))
-
-    def counts_between(self, scheme: int, first: str, beyond: str | None) -> CountRows:
-        if beyond is None:
-            return self._count_rows("ngram >= %s", (scheme, first))
-        return self._count_rows("ngram >= %s AND ngram < %s", (scheme, first, beyond))
-
-    def _count_rows(self, condition: str, parameters: Sequence[object]) -> CountRows:
-        statement = f"SELECT {_COLUMNS} FROM _counts WHERE scheme = %s AND {condition}"
-        ngrams, *packed = self.raw.execute(statement, parameters, binary=True, prepare=False).fetchone()
-        columns = zip(packed, (">i4", ">i8", ">i4"), strict=True)
-        return CountRows(
-            ngrams, *(np.frombuffer(data or b"", kind).astype(np.int64) for data, kind in columns)
+    def counts_of(self, scheme: int, ngrams: Sequence[str]) -> tuple[Ints, CountRows]:
+        # OFFSET 0 holds the planner to one index look-up per n-gram, whatever its statistics say.
+        places, rows = self._count_rows(
+            "string_agg(int8send(place - 1), '')",
+            "unnest(%b::text[]) WITH ORDINALITY AS wanted (spelling, place), "
+            "LATERAL (SELECT * FROM _counts WHERE scheme = %s AND ngram = spelling OFFSET 0) AS found",
+            (list(ngrams), scheme),
         )
+        return _numbers(places, ">i8"), rows
+
+    def counts_between(self, scheme: int, first: str, beyond: str | None) -> tuple[bytes | None, CountRows]:
+        return self._count_rows(
+            r"string_agg(textsend(ngram), '\x00'::bytea)",
+            "_counts WHERE scheme = %s AND ngram >= %s" + (" AND ngram < %s" if beyond else ""),
+            (scheme, first, beyond) if beyond else (scheme, first),
+        )
+
+    def _count_rows(self, ngrams: str, rows: str, parameters: Sequence[object]) -> tuple[Any, CountRows]:
+        statement = f"SELECT {ngrams}, {_PACKED_NUMBERS} FROM {rows}"
+        first, *packed = self.raw.execute(statement, parameters, binary=True, prepare=False).fetchone()
+        return first, CountRows(*map(_numbers, packed, (">i4", ">i8", ">i4")))
 
     def query(self, statement: str) -> tuple[list[str], Iterator[Sequence[Any]]]:
         cursor = self.raw.cursor()
@@ -133,6 +139,10 @@ class PostgresTransaction(Transaction):
             for privilege, grantable, role in (grant[1:] for grant in grants if grant[0] == model):
                 name = sql.Identifier(relation).as_string(self.raw)
                 self.raw.execute(f"GRANT {privilege} ON {name} TO {role}" + " WITH GRANT OPTION" * grantable)
+
+
+def _numbers(packed: bytes | None, kind: str) -> Ints:
+    return np.frombuffer(packed or b"", kind).astype(np.int64)
 
 
 def _copy_lines(scheme: int, slab: Counts) -> str:

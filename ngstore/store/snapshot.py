@@ -2,13 +2,14 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from copy import copy
 
 import numpy as np
 from sqlalchemy import func, select
 
-from ngstore.api import Counts, Example, Ngrams, Scheme, State, Totals
+from ngstore.api import Counts, Example, Ints, Ngrams, Scheme, State, Totals
 from ngstore.documents import label_key
 from ngstore.errors import PluginError, StoreError
 from ngstore.models.training import SampleSize, Source
@@ -48,7 +49,7 @@ class Snapshot(Source):
         self.stamp: str = transaction.state.stamp
         self.census = census_of(transaction.state)
         self._column_of_key = {row.folded: column for column, row in enumerate(rows)}
-        self._column_of_id = np.full(max((row.id for row in rows), default=0) + 1, -1, np.int32)
+        self._column_of_id = np.full(max((row.id for row in rows), default=0) + 2, -1, np.int32)
         self._column_of_id[[row.id for row in rows]] = np.arange(len(rows))
         self._schemes = [row._asdict() for row in kept.scheme_rows(transaction)]
         self._examples: list[Example] | None = None
@@ -102,6 +103,20 @@ class Snapshot(Source):
         if all(self._has_at_most(scheme, MAX_LOADED_ROWS) for scheme in wanted):
             self.count(schemes)
 
+    def load_in_threads(self, database: Database, schemes: Sequence[Scheme], threads: int) -> None:
+        """Begin `load` with a connection per scheme. One that sees a newer revision leaves its part."""
+
+        def read(scheme: Scheme) -> None:
+            with database.reading() as transaction:
+                if transaction.state.stamp == self.stamp:
+                    own = Snapshot(transaction)
+                    own.load([scheme])
+                    self.tables.update(own.tables)
+
+        wanted = [scheme for scheme in schemes if self.keeps(scheme) and scheme not in self.tables]
+        with ThreadPoolExecutor(threads) as pool:
+            list(pool.map(read, sorted(wanted, key=self._most_rows, reverse=True)))
+
     def holds(self, schemes: Sequence[Scheme]) -> bool:
         return all(scheme in self.tables for scheme in schemes)
 
@@ -114,7 +129,7 @@ class Snapshot(Source):
         many = self._looked_up[scheme] > _FEW_LOOKUPS
         if many and self._most_rows(scheme) < worth * _DOCUMENTS_PER_ROW and self._has_at_most(scheme, worth):
             return super().lookup(scheme, ngrams)
-        return self._table(scheme, self.transaction.counts_of(scheme_id, ngrams.spell())).select(ngrams)
+        return self._table(scheme, ngrams, *self.transaction.counts_of(scheme_id, ngrams.spell()))
 
     def totals(self, scheme: Scheme) -> Totals:
         if scheme in self.tables or not self.keeps(scheme):
@@ -168,19 +183,27 @@ class Snapshot(Source):
         return bool(self.transaction.run(select(func.count()).select_from(head)).scalar() <= rows)
 
     def _pages(self, scheme: Scheme) -> Iterator[Counts]:
-        scheme_id, first = self._id(scheme) or 0, ""
+        scheme_id = self._id(scheme) or 0
+        first: str | None = ""
+        paged = self._most_rows(scheme) > _PAGE_ROWS
         while first is not None:
             ahead = select(_counts.ngram).where(_counts.scheme == scheme_id, _counts.ngram >= first)
-            beyond = self.transaction.run(ahead.order_by(_counts.ngram).offset(_PAGE_ROWS).limit(1)).scalar()
-            yield self._table(scheme, self.transaction.counts_between(scheme_id, first, beyond))
+            next_page = ahead.order_by(_counts.ngram).offset(_PAGE_ROWS).limit(1)
+            beyond = self.transaction.run(next_page).scalar() if paged else None
+            spellings, rows = self.transaction.counts_between(scheme_id, first, beyond)
+            try:
+                ngrams, places = Ngrams.read(scheme.unit.kind, scheme.n, spellings)
+            except ValueError:
+                raise _damaged(scheme) from None
+            yield self._table(scheme, ngrams, places, rows)
             first = beyond
 
-    def _table(self, scheme: Scheme, rows: CountRows) -> Counts:
-        try:
-            ngrams, places = Ngrams.read(scheme.unit.kind, scheme.n, rows.ngrams)
-            columns = self._column_of_id[rows.categories]
-            if len(places) != len(columns) or (columns < 0).any():
-                raise ValueError
-        except (ValueError, IndexError):
-            raise StoreError(f"the counts of {scheme} are damaged: run `ngstore check --repair`") from None
+    def _table(self, scheme: Scheme, ngrams: Ngrams, places: Ints, rows: CountRows) -> Counts:
+        columns = self._column_of_id.take(rows.categories, mode="clip")
+        if len(places) != len(columns) or (columns < 0).any():
+            raise _damaged(scheme)
         return Counts.summed(ngrams, len(self.categories), places, columns, rows.counts, rows.documents)
+
+
+def _damaged(scheme: Scheme) -> StoreError:
+    return StoreError(f"the counts of {scheme} are damaged: run `ngstore check --repair`")

@@ -13,6 +13,7 @@ import numpy as np
 from sqlalchemy import Connection, Engine, NullPool, QueuePool, Table, create_engine
 
 from ngstore.errors import InputError, StoreError
+from ngstore.ngrams.arrays import Ints
 from ngstore.ngrams.tables import Counts
 from ngstore.progress import note
 from ngstore.store.database import CountRows, Database, Mode, Transaction
@@ -21,11 +22,6 @@ _ROWS_PER_STATEMENT = 200
 _NGRAMS_PER_SLAB = 50_000
 _PATIENCE_MS = 250
 
-# One string a column, which numpy parses, costs a third of what a tuple a row does.
-_COLUMNS = (
-    "CAST(group_concat(ngram, char(0)) AS BLOB), "
-    "group_concat(category), group_concat(count), group_concat(documents)"
-)
 _READING = {sqlite3.SQLITE_SELECT, sqlite3.SQLITE_READ, sqlite3.SQLITE_FUNCTION, sqlite3.SQLITE_RECURSIVE}
 _DESCRIBING = {"table_info", "table_xinfo", "table_list", "index_list", "index_info"}
 
@@ -59,21 +55,26 @@ class SqliteTransaction(Transaction):
                     (scheme, json.dumps(lowered, ensure_ascii=False)),
                 )
 
-    def counts_of(self, scheme: int, ngrams: Sequence[str]) -> CountRows:
-        return self._count_rows(
+    def counts_of(self, scheme: int, ngrams: Sequence[str]) -> tuple[Ints, CountRows]:
+        places, rows = self._count_rows(
+            "group_concat(wanted.key)",
             "json_each(?) AS wanted CROSS JOIN _counts ON scheme = ? AND ngram = wanted.value",
             (json.dumps(ngrams, ensure_ascii=False), scheme),
         )
+        return _numbers(places), rows
 
-    def counts_between(self, scheme: int, first: str, beyond: str | None) -> CountRows:
-        rows = "_counts WHERE scheme = ? AND ngram >= ?"
-        if beyond is None:
-            return self._count_rows(rows, (scheme, first))
-        return self._count_rows(f"{rows} AND ngram < ?", (scheme, first, beyond))
+    def counts_between(self, scheme: int, first: str, beyond: str | None) -> tuple[bytes | None, CountRows]:
+        return self._count_rows(
+            "CAST(group_concat(ngram, char(0)) AS BLOB)",
+            "_counts WHERE scheme = ? AND ngram >= ?" + (" AND ngram < ?" if beyond else ""),
+            (scheme, first, beyond) if beyond else (scheme, first),
+        )
 
-    def _count_rows(self, rows: str, parameters: Sequence[object]) -> CountRows:
-        ngrams, *numbers = self.raw.execute(f"SELECT {_COLUMNS} FROM {rows}", parameters).fetchone()
-        return CountRows(ngrams, *(np.fromstring(column or "", np.int64, sep=",") for column in numbers))
+    def _count_rows(self, ngrams: str, rows: str, parameters: Sequence[object]) -> tuple[Any, CountRows]:
+        # One string a column, which numpy parses, costs a third of what a tuple a row does.
+        columns = f"{ngrams}, group_concat(category), group_concat(count), group_concat(documents)"
+        first, *numbers = self.raw.execute(f"SELECT {columns} FROM {rows}", parameters).fetchone()
+        return first, CountRows(*map(_numbers, numbers))
 
     def query(self, statement: str) -> tuple[list[str], Iterator[Sequence[Any]]]:
         def authorize(action: int, subject: str | None, *_: object) -> int:
@@ -110,6 +111,10 @@ class SqliteTransaction(Transaction):
 
     def make_room(self) -> None:
         """The file is the room."""
+
+
+def _numbers(joined: str | None) -> Ints:
+    return np.fromstring(joined or "", np.int64, sep=",")
 
 
 class Sqlite(Database):

@@ -94,6 +94,11 @@ def test_a_failure_leaves_the_output_file_as_it_was(trained, tmp_path):
     assert target.read_text() == "precious"
 
 
+def test_output_never_replaces_a_store(trained):
+    assert "is a database" in run("export", os.environ["NGSTORE_DB"]).err
+    assert run("check").code == 0
+
+
 def test_a_pipe_is_answered_line_by_line(trained):
     command = [*COMMAND, "classify", "-", "--format", "jsonl"]
     with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as process:

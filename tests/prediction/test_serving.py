@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 from support.helpers import synthetic
 
 from ngstore import Store
-from ngstore.prediction import serving
+from ngstore.prediction.serving import Serving
 from ngstore.store.snapshot import Snapshot
 
 
@@ -27,14 +27,14 @@ def test_it_serves_its_revision_until_the_next_is_ready(store, monkeypatch):
     store.train(synthetic(40))
     store.classify("rocket"), store.classify("rocket")
     store.remove("d0")
-    fitting, go_on, real = threading.Event(), threading.Event(), serving._fitted
+    fitting, go_on, real = threading.Event(), threading.Event(), Serving._fitted
 
     def slowly(*arguments, **named):
         fitting.set()
         assert go_on.wait(30)
         return real(*arguments, **named)
 
-    monkeypatch.setattr(serving, "_fitted", slowly)
+    monkeypatch.setattr(Serving, "_fitted", slowly)
     with ThreadPoolExecutor(1) as pool:
         next_one = pool.submit(store.classify, "rocket")
         assert fitting.wait(30)

@@ -1,0 +1,43 @@
+"""Writing a file that the user has named, without costing them what was there."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import BinaryIO
+
+from ngstore.errors import InputError
+
+_SQLITE_HEADER = b"SQLite format 3\0"
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[BinaryIO]:
+    """A file is replaced only once the new one is complete, so it may be the input too."""
+    target = path.resolve()
+    is_device = path.exists() and not path.is_file()
+    partial = path if is_device else target.with_name(f".{target.name}.{os.getpid()}")
+    try:
+        if _is_database(target):
+            raise InputError(f"{path} is a database, which this would overwrite: choose another name")
+        target.parent.mkdir(parents=True, exist_ok=True)
+        with partial.open("wb") as file:
+            if target.is_file():
+                partial.chmod(target.stat().st_mode)
+            yield file
+        if not is_device:
+            partial.replace(target)
+    except FileExistsError:
+        raise InputError(f"cannot write {path}: {path.parent} is a file, not a folder") from None
+    except OSError as error:
+        raise InputError(f"cannot write {path}: {error.strerror or error}") from None
+    finally:
+        if not is_device and partial.exists():
+            partial.unlink()
+
+
+def _is_database(path: Path) -> bool:
+    if not path.is_file():
+        return False
+    with path.open("rb") as file:
+        return file.read(len(_SQLITE_HEADER)) == _SQLITE_HEADER
