@@ -67,13 +67,15 @@ def show(what: str, ours: float, against: str, theirs: float, memory: float | No
 
 
 def grown(rows: Sequence[dict[str, Any]], times: int) -> Iterator[dict[str, Any]]:
-    """Each further copy spells a sixth of the longer words anew, a different sixth every time."""
+    """Each further copy spells half of the longer words anew, a different half every time."""
     yield from rows
     for copy in range(1, times):
         cipher = str.maketrans(ascii_lowercase, ascii_lowercase[copy:] + ascii_lowercase[:copy])
 
         def respelt(match: re.Match[str], copy: int = copy, cipher: Any = cipher) -> str:
-            return match[0] if zlib.adler32(f"{copy}{match[0]}".encode()) % 6 else match[0].translate(cipher)
+            return (
+                match[0] if zlib.crc32(f"{match[0]}{copy}".encode()) % 101 % 2 else match[0].translate(cipher)
+            )
 
         for row in rows:
             yield row | {"id": f"{copy}/{row['id']}", "text": re.sub(r"[a-z]{5,}", respelt, row["text"])}

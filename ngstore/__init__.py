@@ -5,19 +5,21 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from ngstore.corpus.options import ReadOptions
+    from ngstore.corpus.reader import Reader
     from ngstore.documents import Document
     from ngstore.errors import NgstoreError
     from ngstore.facade import Store
     from ngstore.models.catalogue import plugins
     from ngstore.models.registry import register
 
-__all__ = ["Document", "NgstoreError", "ReadOptions", "Store", "plugins", "register"]
+__all__ = ["Document", "NgstoreError", "ReadOptions", "Reader", "Store", "plugins", "register"]
 
 # Imported on first use, so that `ngstore --help` loads neither numpy nor SQLAlchemy.
 _HOMES = {
     "Document": "documents",
     "NgstoreError": "errors",
     "ReadOptions": "corpus.options",
+    "Reader": "corpus.reader",
     "Store": "facade",
     "plugins": "models.catalogue",
     "register": "models.registry",

@@ -7,8 +7,7 @@ import sys
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 
-from ngstore import Document, NgstoreError, ReadOptions, Store
-from ngstore.corpus.reader import Reader
+from ngstore import Document, NgstoreError, Reader, ReadOptions, Store
 from ngstore.errors import NoStoreError
 
 
