@@ -249,7 +249,10 @@ class LeavesOut(Protocol):
     """A scorer with this method is calibrated and audited without being fitted again."""
 
     def score_left_out(self, texts: Texts, labels: Sequence[tuple[int, ...]]) -> Floats | Scores:
-        """Score each training text as if it alone had been removed."""
+        """Score each training text as if it, with its copies, had been removed.
+
+        `labels` has a category once for each copy of the text that is in it.
+        """
 
 
 class Fitted(Protocol):

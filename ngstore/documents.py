@@ -68,7 +68,7 @@ def label_keys(labels: Iterable[str]) -> frozenset[str]:
 
 
 def usual_spelling(spellings: Mapping[str, int]) -> str:
-    """A category's name: the spelling that most of its documents use, and the first of those by code point."""
+    """A category's name: the spelling that most of its documents use. Ties go by code point."""
     return min(spellings, key=lambda spelling: (-spellings[spelling], spelling))
 
 

@@ -9,14 +9,29 @@ down_revision = None
 NAME = sa.Text().with_variant(sa.Text(collation="C"), "postgresql")
 
 
+#: The planner's statistics hold sample values, which would outlive the documents that they came from.
+PRIVATE = {
+    "_documents": ("id", "hash", "path", "metadata", "exact", "text"),
+    "_counts": ("ngram",),
+    "_document_profiles": ("ngrams",),
+    "_predictions": ("document",),
+    "_cache": ("arrays",),
+}
+
+
 def upgrade() -> None:
     _create_tables()
     op.execute(
         "INSERT INTO _state (revision, stamp, documents, several, scripts, last_run, profile_length) "
         "VALUES (0, '', 0, 0, '{}', 0, 100)"
     )
-    for name, query in _views(postgres=op.get_bind().dialect.name == "postgresql").items():
+    postgres = op.get_bind().dialect.name == "postgresql"
+    for name, query in _views(postgres=postgres).items():
         op.execute(f"CREATE VIEW {name} AS {query}")
+    if postgres:
+        for table, columns in PRIVATE.items():
+            for column in columns:
+                op.execute(f"ALTER TABLE {table} ALTER {column} SET STATISTICS 0")
 
 
 def _views(*, postgres: bool) -> dict[str, str]:
@@ -112,6 +127,7 @@ def _create_tables() -> None:
         sa.Column("scripts", sa.Text, nullable=False),
         sa.Column("labels", sa.Text, nullable=False),
         sa.Column("imported", sa.Text, nullable=False),
+        sa.Column("corrected", sa.Text),
         sa.Column("source", NAME),
         sa.Column("path", NAME),
         sa.Column("metadata", sa.Text),
@@ -150,8 +166,9 @@ def _create_tables() -> None:
         sa.Column("target", sa.Text),
     )
     op.create_table(
-        "_removed",
+        "_absent",
         sa.Column("hash", NAME, primary_key=True, autoincrement=False),
+        sa.Column("labelling", sa.Text),
     )
     op.create_table(
         "_models",

@@ -85,9 +85,9 @@ class WeightedScorer:
         return Reasons(parts)
 
     def score_left_out(self, texts: Texts, labels: Sequence[tuple[int, ...]]) -> Floats:
-        own = np.zeros((len(texts), len(self._scale)), bool)
+        own = np.zeros((len(texts), len(self._scale)), np.int32)
         for text, categories in enumerate(labels):
-            own[text, list(categories)] = True
+            own[text] = np.bincount(categories, minlength=len(self._scale))
         remaining = (self._training.sizes > own).sum(axis=1)
         scores = np.zeros(own.shape)
         totals_left = []

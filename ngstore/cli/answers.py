@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 
 app = group()
 
+_PREDICTED = ("predicted_label", "predicted_labels", "predicted_confidence")
 _EXCERPT = 50
 #: Words with less than this share of the strongest word's weight are not highlighted.
 _FAINT = 0.2
@@ -57,11 +58,13 @@ def classify(
         options=reading.options,
     )
     live = not text and "-" in (paths or ["-"]) and not least_confident and not sys.stdin.seekable()
+    from ngstore.prediction.predictor import Prediction
+
     if all_columns or reading.keep_column:
-        out.rows((_beside_input(pair, all_columns=all_columns) for pair in answered), live=live)
+        out.rows((_beside_input(pair, all_columns=all_columns) for pair in answered), _PREDICTED, live=live)
     else:
         rows = (_with_text(pair, wanted=bool(least_confident)) for pair in answered)
-        out.rows(rows, ["id", "label", "labels", "confidence", "scores"], table=_for_people, live=live)
+        out.rows(rows, Prediction, table=_for_people, live=live)
 
 
 class _AnswerRow(dict[str, Any]):
@@ -99,8 +102,7 @@ def _beside_input(pair: "Answered", *, all_columns: bool) -> Row:
     own = {"id": answer.id, **(document.metadata or {})}
     if all_columns:
         own = dict(document.columns or {"id": answer.id, "text": document.text})
-    predicted = {"label": answer.label, "labels": answer.labels, "confidence": answer.confidence}
-    return own | {f"predicted_{name}": value for name, value in predicted.items()}
+    return own | dict(zip(_PREDICTED, (answer.label, answer.labels, answer.confidence), strict=True))
 
 
 @app.command()

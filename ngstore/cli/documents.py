@@ -65,6 +65,7 @@ def _describe_training(summary: "TrainingSummary") -> Iterator[str]:
         (summary.kept_relabels, "Kept the corrected labels of {}.", "document"),
         (summary.redirected, "Gave the new name of a renamed, merged or removed category to {}.", "row"),
         (summary.kept_out, "Kept out {} that had been removed.", "document"),
+        (summary.taken_over, "Replaced the labels of {} from another source.", "document"),
         (summary.conflicts, "Found {} under differing labels, and kept them all.", "text"),
         (summary.repeats, "Merged {} into an earlier one with the same id and text.", "row"),
         (summary.unlabelled, "Left out {} with no label.", "row"),
@@ -143,8 +144,7 @@ def merge(
     """Make one category of several."""
     if into is None and len(names) < 2:
         raise BadParameter("name at least two categories, or give --into")
-    merged, target = (names[:-1], names[-1]) if into is None else (names, into)
-    _show(out, place.store().merge_categories(merged, target))
+    _show(out, place.store().merge_categories(names, into))
 
 
 @category.command("remove")

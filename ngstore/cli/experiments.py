@@ -39,6 +39,7 @@ def evaluate(
     predictions: Annotated[str | None, Option(help="Score this file of another tool's answers.")] = None,
 ) -> None:
     """Score a model on a labelled file or by cross-validation, and store the run."""
+    _check_design(paths, folds, [fraction])
     run = work.store().evaluate(
         paths or None,
         model=model,
@@ -70,12 +71,20 @@ def sweep(
         fractions = [float(part) for part in re.split("[,|]", fraction)]
     except ValueError:
         raise BadParameter("give numbers with commas between them", param_hint="--fraction") from None
+    _check_design(paths, folds, fractions)
     experiment = work.store().sweep(
         grid, paths or None, folds=folds, seed=seed, fractions=fractions, name=name, options=reading.options
     )
     out.one(
         experiment_row(experiment), lambda: describe_experiment(experiment), map(run_row, experiment.runs)
     )
+
+
+def _check_design(paths: list[str] | None, folds: int | None, fractions: list[float]) -> None:
+    if paths and folds:
+        raise BadParameter("it is for the stored documents, not for a test file", param_hint="--folds")
+    if not all(0 < fraction <= 1 for fraction in fractions):
+        raise BadParameter("a share is above 0 and at most 1", param_hint="--fraction")
 
 
 @app.command()

@@ -3,6 +3,7 @@
 import csv
 import io
 import json
+import os
 import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -41,9 +42,19 @@ class Output:
 
     def chosen(self, default: Format = Format.table) -> Format:
         suffix = self.output.suffix[1:].lower() if self.output else ""
-        if not self.format and suffix in ("xlsx", "xls", "ods", "tsv", "gz", "xml"):
-            raise InputError(f"ngstore writes no .{suffix} files: name a .csv, .json or .jsonl file")
+        if not self.format and suffix in ("xlsx", "xls", "ods", "tsv", "gz", "xml", "html"):
+            page = "; `report --html` writes a page" if suffix == "html" else ""
+            raise InputError(f"--output writes no .{suffix} files: name a .csv, .json or .jsonl file{page}")
         return self.format or Format.__members__.get(suffix, default)
+
+    def spare(self, inputs: Iterable[object]) -> None:
+        """Refuse to write over one of the command's own inputs."""
+        if self.output and self.output.is_file():
+            for given in inputs:
+                if isinstance(given, str) and os.path.isfile(given) and self.output.samefile(given):
+                    raise InputError(
+                        f"{self.output} is an input, which --output would replace: choose another name"
+                    )
 
     def rows(
         self,
@@ -110,6 +121,8 @@ def _json(value: Any, indent: int | None = None) -> str:
         return vars(item) if is_dataclass(item) else float(item) if isinstance(item, Decimal) else str(item)
 
     text = json.dumps(value, ensure_ascii=False, default=plain, indent=indent)
+    if "Infinity" in text or "NaN" in text:  # which JSON does not have
+        text = json.dumps(json.loads(text, parse_constant=lambda _: None), ensure_ascii=False, indent=indent)
     return ACTIVE.sub(lambda match: "\n" if match[0] == "\n" else f"\\u{ord(match[0]):04x}", text)
 
 

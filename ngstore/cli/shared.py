@@ -96,6 +96,12 @@ def expanded(function: Callable[..., None]) -> Callable[..., None]:
         for name, bundle in bundles.items():
             values[name] = bundle(**{field: values.pop(field) for field in members[name]})
         try:
+            if "out" in values:
+                values["out"].chosen()  # a name that cannot be written is told before the work
+            if "out" in values and not values.get("all_columns"):
+                values["out"].spare(
+                    x for v in values.values() for x in (v if isinstance(v, list | tuple) else [v])
+                )
             function(**values)
             sys.stdout.flush()
         except BrokenPipeError:

@@ -10,7 +10,7 @@ from ngstore.cli.shared import Place, Work, expanded, group
 from ngstore.cli.terminal import say
 
 app = group()
-db = group("db", "Upgrade or copy a store.")
+db = group("db", "Upgrade, copy or compact a store.")
 app.add_typer(db)
 
 
@@ -50,6 +50,14 @@ def upgrade(place: Place, out: Output) -> None:
         f"Upgraded from format {before} to {after}." if before != after else f"Already at format {after}."
     )
     out.one({"before": before, "after": after}, lambda: [message])
+
+
+@db.command()
+@expanded
+def compact(place: Place, out: Output) -> None:
+    """Rewrite a store without its free space, and without any remnant of removed text."""
+    size = place.store().compact()
+    out.one({"bytes": size}, lambda: [f"The store now takes {size / 1e6:,.1f} MB."])
 
 
 @db.command()

@@ -4,7 +4,7 @@ import re
 
 # Apostrophes already in front of a formula get one more, which is what makes the guard reversible.
 _FORMULA = re.compile(r"'*(?:[\t\r\n]|\s*[=+\-@])")
-_NUMBER = re.compile(r"'*[+-](?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][+-]?[0-9]+)?")
+_NUMBER = re.compile(r"'*[+-](?:[0-9]+(?:[.,][0-9]*)*|\.[0-9]+)(?:[eE][+-]?[0-9]+)?")
 
 
 def guard(cell: str) -> str:

@@ -67,7 +67,12 @@ class _Records:
         at = f"line {self._taken[0][0]}"
         if any(UNDECODABLE in line for _, line in self._taken):
             return BadRow(UNDECODABLE_CAUSE, at)
+        if self._delimiter == "\t" and len(self._taken) > 1 and self._each_line_is_a_row():
+            return BadRow(f"a quote joins {len(self._taken)} lines that each look like a row: remove it", at)
         return [unguard(cell) for cell in cells], at
+
+    def _each_line_is_a_row(self) -> bool:
+        return self._width > 1 and all(line.count("\t") + 1 == self._width for _, line in self._taken)
 
     def _broken(self, error: csv.Error) -> tuple[list[str], str] | BadRow:
         self._put_back.extendleft(reversed(self._taken[1:]))

@@ -39,6 +39,20 @@ class ReadReport:
     encodings: dict[str, str] = field(default_factory=dict)
     label_columns: set[str] = field(default_factory=set)
 
+    def admits(self, document: Document, purpose: Purpose) -> bool:
+        """Whether a row has what it needs. One that has not is counted."""
+        if document.carried is not None or purpose in ("classify", "predictions"):
+            return True
+        if not document.labels:
+            self.unlabelled += 1
+            return False
+        if purpose == "train" and is_blank(document.text):
+            self.empty += 1
+            return False
+        if purpose == "relabel" and document.id is None:
+            raise InputError("the row has a label but no id")
+        return True
+
 
 @dataclass(frozen=True)
 class _File:
@@ -51,7 +65,7 @@ class _File:
 
     @property
     def name(self) -> str:
-        return "stdin" if self.path == STDIN else self.path
+        return "stdin" if self.path == STDIN else _printable(self.path)
 
     def place(self, at: str) -> str:
         return f"{self.name}, {at}" if at else self.name
@@ -75,7 +89,9 @@ class Reader:
         self.purpose = purpose
         self._paths = [os.fspath(path) for path in paths]
         self._pipes = {path for path in self._paths if _is_pipe(path)}
-        self.sources = ["stdin" if path == STDIN else os.path.realpath(path) for path in self._paths]
+        self.sources = [
+            "stdin" if path == STDIN else _printable(os.path.realpath(path)) for path in self._paths
+        ]
         #: Whether someone may be waiting for each answer before sending the next line.
         self.live = (
             purpose == "classify" and bool(self._pipes) and options.input_format not in _NOT_LINE_BY_LINE
@@ -176,7 +192,7 @@ class Reader:
             try:
                 document = to_document(row.values, layout_of(tuple(row.values)), rules, file.source, place)
                 document = self._placed(document, file, whole_file=input_format == "text")
-                wanted = self._is_wanted(document)
+                wanted = self.report.admits(document, self.purpose)
             except ColumnError as error:
                 raise ColumnError(str(error), row.at) from None
             except InputError as error:
@@ -199,25 +215,16 @@ class Reader:
             return replace(document, id=clean_id(file.path))
         return document
 
-    def _is_wanted(self, document: Document) -> bool:
-        if document.carried is not None or self.purpose in ("classify", "predictions"):
-            return True
-        if not document.labels:
-            self.report.unlabelled += 1
-            return False
-        if self.purpose == "train" and is_blank(document.text):
-            self.report.empty += 1
-            return False
-        if self.purpose == "relabel" and document.id is None:
-            raise InputError("the row has a label but no id")
-        return True
-
     def _bad(self, place: str, cause: str) -> None:
-        # A file name may hold bytes that no terminal can print.
-        message = f"{place}: {cause}".encode(errors="backslashreplace").decode()
+        message = _printable(f"{place}: {cause}")
         if not self.options.skip_bad:
             raise InputError(message) from None
         self.report.skipped.append(message)
+
+
+def _printable(name: str) -> str:
+    """A file's name may hold bytes that are no text."""
+    return name.encode(errors="backslashreplace").decode()
 
 
 def _is_pipe(path: str) -> bool:

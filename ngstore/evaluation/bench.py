@@ -1,11 +1,11 @@
 """Trying many models on the same splits. The documents are counted once, and each fold is subtracted."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Sequence, Set
 from dataclasses import dataclass
 from time import perf_counter
 from typing import NamedTuple
 
-from ngstore.api import Example, Texts, chunks
+from ngstore.api import Example, Scheme, Texts, chunks
 from ngstore.documents import Document, digest
 from ngstore.errors import InputError
 from ngstore.evaluation.outcomes import Scored, data_fingerprint, judge, unknown_labels
@@ -64,6 +64,10 @@ class Bench:
     def data(self) -> str:
         documents = self._documents or self._as_documents(self.source.examples())
         return data_fingerprint((d.id or "", digest(d.text), d.labels) for d in documents)
+
+    def keep_only(self, schemes: Set[Scheme]) -> None:
+        """Free the counts of all the other schemes."""
+        self.source.tables = {scheme: t for scheme, t in self.source.tables.items() if scheme in schemes}
 
     def run(self, trials: Sequence[Trial], workers: Workers) -> Iterator[tuple[Trial, list[Scored]]]:
         """Each trial as soon as its last split is scored. A split is made once for all of them."""

@@ -1,6 +1,7 @@
 """Evaluating on labelled documents from outside the store: with a model, or with another tool's answers."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from time import perf_counter
 
 from ngstore.api import Texts
@@ -11,7 +12,7 @@ from ngstore.prediction.batches import Batches
 from ngstore.prediction.predictor import Predictor
 from ngstore.prediction.serving import Serving
 from ngstore.progress import task
-from ngstore.store.corrections import Aliases
+from ngstore.store import memory
 from ngstore.store.database import Transaction
 from ngstore.store.runs import Evaluation, Outcome, Verdict
 from ngstore.store.snapshot import Snapshot
@@ -22,16 +23,20 @@ def evaluate_model(
     serving: Serving, model: str | None, documents: Iterable[Document], source: str | None, workers: Workers
 ) -> Evaluation:
     batches, started = Batches(documents, workers), perf_counter()
-    with serving.predictor(model, bulk=batches.bulk) as (predictor, transaction):
+    with serving.predictor(model, bulk=batches.bulk, latest=True) as (predictor, transaction):
         fitted, outcomes = perf_counter(), []
-        labels = Labels(predictor.source.categories, Aliases.of(transaction))
+        labels = Labels(predictor.source.categories, memory.aliases(transaction))
         with task("Evaluating") as advance:
             for _, judged in batches.through(_judge_batch, predictor, prepare=labels.of):
                 outcomes.append(judged)
                 advance(1)
-        scored = _against(Snapshot(transaction), outcomes)
-    scored.decision, scored.resolved = predictor.decision, predictor.fitted.resolved
-    scored.fit_seconds, scored.score_seconds = fitted - started, perf_counter() - fitted
+        scored = replace(
+            _against(Snapshot(transaction), outcomes),
+            decision=predictor.decision,
+            resolved=predictor.fitted.resolved,
+            fit_seconds=fitted - started,
+            score_seconds=perf_counter() - fitted,
+        )
     return summarise(predictor.model, [scored], Conditions(predictor.revision, source))
 
 
@@ -44,7 +49,7 @@ def evaluate_answers(
 ) -> Evaluation:
     """Answers are matched to documents by id, or else by text; never by position."""
     store = Snapshot(transaction)
-    labels = Labels(store.categories, Aliases.of(transaction))
+    labels = Labels(store.categories, memory.aliases(transaction))
     by_id: dict[str, Document] = {}
     for answer in answers:
         key = answer.id or id_for(answer.text)

@@ -9,12 +9,12 @@ from typing import Any
 import numpy as np
 
 from ngstore.api import Texts
-from ngstore.documents import Document, clean_labels, digest, id_for, label_key, label_keys
+from ngstore.documents import Document, digest, id_for, label_key, label_keys
 from ngstore.errors import InputError
 from ngstore.evaluation import confidence, metrics
 from ngstore.models.model import Model
 from ngstore.prediction.predictor import Predictor
-from ngstore.store.corrections import Aliases
+from ngstore.store.labelling import Aliases
 from ngstore.store.runs import Evaluation, Outcome, Run, Verdict
 
 
@@ -25,10 +25,9 @@ class Labels:
         self._names = {label_key(name): name for name in categories}
         self._aliases = aliases
 
-    def __call__(self, labels: Iterable[str]) -> tuple[str, ...]:
-        renamed = clean_labels(
-            x if label_key(x) in self._names else self._aliases.targets.get(label_key(x)) or x for x in labels
-        )
+    def __call__(self, labels: Sequence[str]) -> tuple[str, ...]:
+        # A document of a removed category is still a test document, whose label the store lacks.
+        renamed = self._aliases.resolve(labels) or labels
         return tuple(self._names.setdefault(label_key(label), label) for label in renamed)
 
     def of(self, documents: Iterable[Document]) -> Iterator[Document]:
@@ -73,7 +72,7 @@ def data_fingerprint(documents: Iterable[tuple[str, str, Iterable[str]]]) -> str
     return digest(json.dumps(rows))[:16]
 
 
-@dataclass
+@dataclass(frozen=True)
 class Scored:
     """What one model made of one fold, or of a test file."""
 

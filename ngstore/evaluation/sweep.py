@@ -1,7 +1,7 @@
 """Cross-validating a store, and sweeping a grid of models as one experiment that can be resumed."""
 
 import json
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from ngstore.api import Scheme
@@ -10,15 +10,13 @@ from ngstore.errors import InputError
 from ngstore.evaluation.bench import Bench, Trial
 from ngstore.evaluation.outcomes import Conditions, Labels, summarise
 from ngstore.models import spec
-from ngstore.models.model import Model
 from ngstore.models.options import show
 from ngstore.models.parsing import parse
 from ngstore.models.training import InMemory
 from ngstore.progress import note
-from ngstore.store import runs
-from ngstore.store.corrections import Aliases
+from ngstore.store import memory, runs
 from ngstore.store.database import Database
-from ngstore.store.runs import Evaluation, Experiment
+from ngstore.store.runs import Experiment
 from ngstore.store.snapshot import Snapshot, snapshot
 from ngstore.workers import Workers
 
@@ -40,19 +38,12 @@ class Design:
     def bench(self, store: Snapshot, *, confidence: bool) -> Bench:
         test: int | list[Document] = self.folds
         if self.documents is not None:
-            test = list(Labels(store.categories, Aliases.of(store.transaction)).of(self.documents))
+            test = list(Labels(store.categories, memory.aliases(store.transaction)).of(self.documents))
         return Bench(InMemory(store.categories, store.examples()), test, self.seed, confidence=confidence)
 
     def conditions(self, store: Snapshot, trial: Trial) -> Conditions:
         folds = self.folds if self.documents is None else None
         return Conditions(store.revision, self.source, folds, self.seed, trial.fraction)
-
-
-def evaluate_once(store: Snapshot, model: Model, design: Design, workers: Workers) -> Evaluation:
-    bench, trial = design.bench(store, confidence=True), Trial(model, design.fractions[0])
-    _supply(bench, store, model.schemes())
-    [(_, parts)] = bench.run([trial], workers)
-    return summarise(model, parts, design.conditions(store, trial))
 
 
 def sweep(database: Database, grid: str, design: Design, name: str | None, workers: Workers) -> Experiment:
@@ -66,20 +57,22 @@ def sweep(database: Database, grid: str, design: Design, name: str | None, worke
         done = (
             {run.fingerprint for run in runs.listed(store.transaction, experiment=number)} if number else ()
         )
-        if done:
-            note(f"Resuming experiment {number}: {len(done)} of {len(points)} points are done.")
+    if done:
+        note(f"Resuming experiment {number}: {len(done)} of {len(points)} points are done.")
 
-        groups = list(_sharing_schemes([trial for trial in points if fingerprints[trial] not in done]))
-        for index, group in enumerate(groups):
-            later = {scheme for rest in groups[index:] for scheme in rest[0].model.schemes()}
-            bench.source.tables = {s: table for s, table in bench.source.tables.items() if s in later}
-            _supply(bench, store, group[0].model.schemes())
-            for trial, parts in bench.run(group, workers):
-                result = summarise(trial.model, parts, design.conditions(store, trial))
-                with database.writing() as transaction:
-                    number = runs.begin(transaction, grid, name, fingerprint)
-                    run = replace(result.run, experiment=number, point=points[trial])
-                    runs.save(transaction, result._replace(run=replace(run, fingerprint=fingerprints[trial])))
+    groups = _sharing_schemes([trial for trial in points if fingerprints[trial] not in done])
+    for index, group in enumerate(groups):
+        bench.keep_only({scheme for later in groups[index:] for scheme in later[0].model.schemes()})
+        for trial, parts in bench.run(group, workers):
+            result = summarise(trial.model, parts, design.conditions(store, trial))
+            with database.writing() as transaction:
+                number = runs.begin(transaction, grid, name, fingerprint)
+                run = replace(
+                    result.run, experiment=number, point=points[trial], fingerprint=fingerprints[trial]
+                )
+                # The same sweep may be running in another process.
+                if not runs.listed(transaction, experiment=number, fingerprint=run.fingerprint):
+                    runs.save(transaction, result._replace(run=run))
     with database.reading() as transaction:
         return runs.experiment(transaction, number)
 
@@ -95,15 +88,8 @@ def _points(grid: str, fractions: Sequence[float]) -> Mapping[Trial, Mapping[str
     }
 
 
-def _sharing_schemes(trials: Sequence[Trial]) -> Iterator[list[Trial]]:
+def _sharing_schemes(trials: Sequence[Trial]) -> list[list[Trial]]:
     groups: dict[frozenset[Scheme], list[Trial]] = {}
     for trial in trials:
         groups.setdefault(frozenset(trial.model.schemes()), []).append(trial)
-    return iter(groups.values())
-
-
-def _supply(bench: Bench, store: Snapshot, schemes: Sequence[Scheme]) -> None:
-    """Read the schemes that the store keeps; the bench counts the rest."""
-    store.count(scheme for scheme in schemes if store.keeps(scheme) and scheme not in bench.source.tables)
-    bench.source.tables |= store.tables
-    store.tables = {}
+    return list(groups.values())

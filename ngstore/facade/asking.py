@@ -1,16 +1,18 @@
 """The methods that classify with a store, and those that look inside it."""
 
 import heapq
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from time import perf_counter
 from typing import Any, overload
 
+from ngstore.corpus.columns import ColumnRules
+from ngstore.corpus.objects import documents_of
 from ngstore.corpus.options import ReadOptions
 from ngstore.documents import Document, clean_text, id_for
 from ngstore.errors import InputError
 from ngstore.facade.base import Base
-from ngstore.facade.inputs import Documents, Input, Item, cleaned
+from ngstore.facade.inputs import Documents, Input, Item, rows_of
 from ngstore.prediction import batches
 from ngstore.prediction.audit import Suspect, audit
 from ngstore.prediction.calibration import FEWEST
@@ -24,6 +26,8 @@ from ngstore.store.revising import Revision
 from ngstore.store.snapshot import Snapshot, snapshot
 
 Answered = tuple[Document, Prediction]
+
+_CLASSIFYING = ColumnRules(ReadOptions(), "classify")
 
 
 @dataclass(frozen=True)
@@ -72,8 +76,9 @@ class Asking(Base):
 
         `model` is a kept model's name or a spec. `save` also puts the answers in the `predictions` view.
         """
-        items = texts.to_dict("records") if hasattr(texts, "columns") and hasattr(texts, "to_dict") else texts
-        documents = map(cleaned, [items] if isinstance(items, str) else items)
+        documents = documents_of(
+            [texts] if isinstance(texts, str | Mapping) else rows_of(texts), _CLASSIFYING
+        )
         found = [answer for _, answer in self._answers(documents, model, top, min_confidence, save=save)]
         return found[0] if isinstance(texts, str) else found
 

@@ -5,11 +5,12 @@ from contextlib import closing
 from dataclasses import replace
 from typing import Any, Literal
 
+from ngstore.corpus.objects import labels_of, name_of
 from ngstore.corpus.options import ReadOptions
 from ngstore.documents import clean_id, label_key
 from ngstore.errors import ConfirmationError, InputError
 from ngstore.facade.base import Base
-from ngstore.facade.inputs import Documents, Input, labels_of
+from ngstore.facade.inputs import Documents, Input
 from ngstore.models.parsing import parse
 from ngstore.store import carried, categories, copying, corrections, integrity, kept, training
 from ngstore.store.database import Transaction
@@ -56,7 +57,7 @@ class Changing(Base):
             columns = {"label" if name == "labels" else name for name in report.label_columns}
             request = training.Request(
                 models,
-                sync=([source] if source else given.sources) if sync else [],
+                sync=([source] if source else [*given.sources, *spool.carried_sources]) if sync else [],
                 label_column=None if spool.settings else ", ".join(sorted(columns)) or None,
                 profile_length=document_profile_length,
                 skipped_rows=len(report.skipped),
@@ -87,14 +88,14 @@ class Changing(Base):
                 raise
         return training.train(self._database, spool, replace(request, confirmed=True), self._workers)
 
-    def remove(self, ids: str | Iterable[str]) -> Update:
+    def remove(self, ids: str | int | Iterable[str | int]) -> Update:
         """Erase documents. They stay out when an input brings them again."""
-        wanted = [ids] if isinstance(ids, str) else list(map(str, ids))
+        wanted = list(map(name_of, [ids] if isinstance(ids, str | int) else ids))
         return self._revise("remove", lambda transaction: corrections.removals(transaction, wanted))
 
     def relabel(self, labels: Mapping[str, str | Iterable[str]]) -> Update:
         """Replace documents' labels, given by id. The new ones stay until the input's own labels change."""
-        wanted = {str(document): labels_of(new) for document, new in labels.items()}
+        wanted = {name_of(document): labels_of(new) for document, new in labels.items()}
         return self._revise("relabel", lambda transaction: corrections.relabels(transaction, wanted))
 
     def relabel_from(self, sheet: Documents, options: ReadOptions | None = None) -> Update:
@@ -119,12 +120,19 @@ class Changing(Base):
 
         return self._revise("category rename", changes)
 
-    def merge_categories(self, names: str | Iterable[str], into: str) -> Update:
-        """`into` may be an existing category or a new name."""
-        merged, target = [names] if isinstance(names, str) else list(names), _one_label(into)
+    def merge_categories(self, names: str | Iterable[str], into: str | None = None) -> Update:
+        """`into` may be an existing category or a new name. Without it, the last takes in the others."""
+        merged = [names] if isinstance(names, str) else list(names)
 
         def changes(transaction: Transaction) -> Iterable[Change]:
-            spelt = {row.folded: row.name for row in categories.in_order(transaction)}
+            if into is None:
+                return corrections.redirections(
+                    transaction, merged[:-1], categories.named(transaction, merged[-1]).name
+                )
+            spelt, target = (
+                {row.folded: row.name for row in categories.in_order(transaction)},
+                _one_label(into),
+            )
             return corrections.redirections(transaction, merged, spelt.get(label_key(target), target))
 
         return self._revise("category merge", changes)
@@ -179,6 +187,12 @@ class Changing(Base):
         """Copy the whole store, runs included, to a place that has none."""
         with closing(locate(target, self._database.wait, schema)) as database:
             copying.copy(self._database, database)
+
+    def compact(self) -> int:
+        """Rewrite the store without its free space, and any remnant of removed text. Returns its bytes."""
+        self._database.compact()
+        with self._database.reading() as transaction:
+            return transaction.size()
 
     def upgrade(self) -> tuple[str, str]:
         """Migrate to this release's format, all or nothing. Returns the format before and after."""

@@ -9,7 +9,9 @@ from ngstore.documents import digest
 from ngstore.errors import InputError
 from ngstore.evaluation import analysis, comparison, on_file, sweep, tuning
 from ngstore.evaluation.analysis import Report
+from ngstore.evaluation.bench import Trial
 from ngstore.evaluation.comparison import RunComparison
+from ngstore.evaluation.outcomes import summarise
 from ngstore.evaluation.tuning import Tuning
 from ngstore.facade.asking import Asking
 from ngstore.facade.inputs import Documents, Input
@@ -55,8 +57,12 @@ class Experimenting(Asking):
             result = on_file.evaluate_model(self._serving, model, given, design.source, self._workers)
         else:
             with snapshot(self._database) as store:
-                chosen = self._serving.model(store.transaction, model)
-                result = sweep.evaluate_once(store, chosen, design, self._workers)
+                chosen, bench = (
+                    self._serving.model(store.transaction, model),
+                    design.bench(store, confidence=True),
+                )
+            [(trial, parts)] = bench.run([Trial(chosen, fraction)], self._workers)
+            result = summarise(chosen, parts, design.conditions(store, trial))
         if given:
             given.tell()
         with self._database.writing() as transaction:
@@ -129,9 +135,11 @@ class Experimenting(Asking):
         with self._database.writing() as transaction:
             return runs.rename(transaction, runs.find(transaction, run), name)
 
-    def delete_runs(self, which: Iterable[int | str]) -> list[Run]:
+    def delete_runs(self, which: int | str | Iterable[int | str]) -> list[Run]:
         with self._database.writing() as transaction:
-            found = [runs.find(transaction, run) for run in ([which] if isinstance(which, str) else which)]
+            found = [
+                runs.find(transaction, run) for run in ([which] if isinstance(which, int | str) else which)
+            ]
             runs.delete(transaction, found)
             return found
 

@@ -60,6 +60,8 @@ def _fit(fitted: Fitted, source: Source, *, sets: bool) -> State:
         return max(int(within), _SAMPLE_FLOOR)
 
     sample, parts = source.first(SAMPLE_DOCUMENTS, size), []
+    if len(sample) < source.census.documents:  # the last text may have copies beyond the sample
+        sample = [example for example in sample if example.text != sample[-1].text]
     with task("Calibrating", len(sample)) as advance:
         for part in held_out(fitted, source, sample):
             parts.append(part)

@@ -26,11 +26,18 @@ class HeldOut(NamedTuple):
 
 
 def held_out(fitted: Fitted, source: Source, examples: Sequence[Example]) -> Iterator[HeldOut]:
-    """One at a time where the classifier can leave a document out, else by as few folds as will do."""
+    """A text at a time where the classifier can leave one out, else by as few folds as will do.
+
+    The copies of a text go out together, so `examples` must hold all of them or none.
+    """
     if fitted.leaves_out:
         everything = np.arange(len(source.categories))
+        of_copies: dict[str, list[int]] = {}
+        for example in examples:
+            of_copies.setdefault(example.text, []).extend(example.labels)
         for chunk in chunks(examples, lambda example: example.text):
-            scores = fitted.score_left_out(Texts(e.text for e in chunk), [e.labels for e in chunk])
+            labels = [tuple(of_copies[example.text]) for example in chunk]
+            scores = fitted.score_left_out(Texts(example.text for example in chunk), labels)
             yield _with_truth(chunk, scores, everything, source)
         return
     for fold in folds(examples, ceil(len(examples) / (_HELD_SHARE * source.census.documents) - 1e-9)):

@@ -4,11 +4,13 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from threading import Lock
+from typing import NamedTuple
 
 from ngstore.errors import SpecError
 from ngstore.models.model import Model
 from ngstore.models.parsing import DEFAULT_MODEL, parse
 from ngstore.prediction.predictor import Predictor, require_categories
+from ngstore.progress import note
 from ngstore.store import kept
 from ngstore.store.database import Database, Transaction
 from ngstore.store.snapshot import Snapshot
@@ -16,16 +18,20 @@ from ngstore.store.snapshot import Snapshot
 _MODELS_IN_MEMORY = 4
 
 
+class _Last(NamedTuple):
+    """What a model was last fitted on."""
+
+    source: Snapshot
+    #: Set once the model is in memory whole, and needs no connection.
+    resident: Predictor | None
+    too_large: bool
+
+
 @dataclass
 class _Slot:
-    """One model's place in memory."""
-
+    #: Held by the thread that replaces `last`.
     lock: Lock = field(default_factory=Lock)
-    #: The source that it was last fitted on, for its states and its stamp.
-    last: Snapshot | None = None
-    #: Needs no connection.
-    resident: Predictor | None = None
-    too_large: bool = False
+    last: _Last | None = None
 
 
 class Serving:
@@ -56,36 +62,44 @@ class Serving:
         return model
 
     @contextmanager
-    def predictor(self, wanted: str | None, *, bulk: bool = False) -> Iterator[tuple[Predictor, Transaction]]:
-        """Good for one revision until the block ends. For `bulk` work, the model is loaded at once."""
+    def predictor(
+        self, wanted: str | None, *, bulk: bool = False, latest: bool = False
+    ) -> Iterator[tuple[Predictor, Transaction]]:
+        """Good for one revision until the block ends: the transaction's, or an older one unless `latest`.
+
+        For `bulk` work, the model is loaded at once.
+        """
         with self._database.reading() as transaction:
-            predictor, source = self._current(transaction, self.model(transaction, wanted), bulk=bulk)
+            model = self.model(transaction, wanted)
+            predictor, source = self._current(transaction, model, bulk=bulk, latest=latest)
             yield predictor, transaction
         if source:
             source.close(self._database)
 
     def _current(
-        self, transaction: Transaction, model: Model, *, bulk: bool
+        self, transaction: Transaction, model: Model, *, bulk: bool, latest: bool
     ) -> tuple[Predictor, Snapshot | None]:
         """The predictor, and its source if that was opened in this transaction."""
-        slot, stamp = self._slot(model), transaction.state.stamp
-        resident, last = slot.resident, slot.last
-        known = last is not None and last.stamp == stamp
-        if resident and known and resident.source is last:
-            return resident, None
-        if not slot.lock.acquire(blocking=not resident and not known):
+
+        def if_current(last: _Last | None) -> _Last | None:
+            return last if last and last.source.stamp == transaction.state.stamp else None
+
+        slot = self._slot(model)
+        last = slot.last
+        current, outgoing = if_current(last), None if latest or not last else last.resident
+        if current and current.resident:
+            return current.resident, None
+        if not slot.lock.acquire(blocking=not current and not outgoing):
             # Another thread is making the next one ready.
-            return (resident, None) if resident else self._fitted(transaction, model, last, load=False)
+            return (outgoing, None) if outgoing else self._fitted(transaction, model, current, load=False)
         try:
-            last = slot.last if slot.last and slot.last.stamp == stamp else None
-            if last and slot.resident:
-                return slot.resident, None
-            slot.too_large &= last is not None
-            load = (bulk or last is not None) and not slot.too_large
-            predictor, source = self._fitted(transaction, model, last, load=load)
-            slot.resident = predictor if source.holds(model.schemes()) else None
-            slot.too_large |= load and not slot.resident
-            slot.last = source
+            current = if_current(slot.last)
+            if current and current.resident:
+                return current.resident, None
+            load = not current.too_large if current else bulk
+            predictor, source = self._fitted(transaction, model, current, load=load)
+            loaded = source.holds(model.schemes())
+            slot.last = _Last(source, predictor if loaded else None, not loaded and (bulk or bool(current)))
             return predictor, source
         finally:
             slot.lock.release()
@@ -98,13 +112,16 @@ class Serving:
         return slot
 
     def _fitted(
-        self, transaction: Transaction, model: Model, last: Snapshot | None, *, load: bool
+        self, transaction: Transaction, model: Model, last: _Last | None, *, load: bool
     ) -> tuple[Predictor, Snapshot]:
         source = Snapshot(transaction)
         require_categories(source)
         if last:
-            source.states, source.tables = dict(last.states), dict(last.tables)
-        source.note_unkept(model.schemes(), model.spec)
+            source.inherit(last.source)
+        if unkept := source.unkept(model.schemes()):
+            installed = all(plugin.package for plugin in model.plugins)
+            cure = f" `ngstore model add {model.spec}` keeps the counts." if installed else ""
+            note(f"The store does not keep {', '.join(map(str, unkept))}, so it is counted in memory.{cure}")
         if load and self._jobs > 1:
             source.load_in_threads(self._database, model.schemes(), self._jobs)
         if load:

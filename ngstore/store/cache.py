@@ -2,8 +2,7 @@
 
 import io
 import json
-from collections.abc import Mapping
-from contextlib import nullcontext, suppress
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 import numpy as np
@@ -34,12 +33,19 @@ def write(database: Database, stamp: str, states: Mapping[str, State], *, wait: 
     if not states:
         return
     packed = {key: pack(state) for key, state in states.items()}
-    with nullcontext() if wait else suppress(StoreError), database.writing(wait=wait) as transaction:
-        if transaction.state.stamp == stamp:
-            transaction.delete(_cache.c.fingerprint, packed)
-            for key, data in packed.items():
-                firsts = enumerate(range(0, len(data), _PART_BYTES))
-                transaction.insert(_cache, ((key, part, data[at : at + _PART_BYTES]) for part, at in firsts))
+    try:
+        with database.writing(wait=wait) as transaction:
+            if transaction.state.stamp == stamp:
+                transaction.delete(_cache.c.fingerprint, packed)
+                transaction.insert(_cache, (row for key, data in packed.items() for row in _parts(key, data)))
+    except StoreError:
+        if wait:
+            raise
+
+
+def _parts(key: str, data: bytes) -> Iterator[tuple[str, int, bytes]]:
+    for part, first in enumerate(range(0, len(data), _PART_BYTES)):
+        yield key, part, data[first : first + _PART_BYTES]
 
 
 def pack(state: State) -> bytes:

@@ -1,83 +1,92 @@
 """What an export carries in its `ngstore` column, so that `train` reads it back to an equal store."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
-from typing import Any
+from dataclasses import dataclass
+from typing import Any, NamedTuple
 
-from sqlalchemy import select
-
-from ngstore.documents import clean_id, clean_labels, label_key
+from ngstore.documents import clean_id, clean_labels, label_key, label_keys
 from ngstore.errors import InputError
-from ngstore.store import corrections, kept, records, schema
+from ngstore.store import kept, memory, records, schema
 from ngstore.store.database import Transaction
+from ngstore.store.labelling import Aliases, Labelling
 
 
-@dataclass(frozen=True)
-class Origin:
+class Origin(NamedTuple):
     """Of one document."""
 
-    source: str | None = None
-    path: str | None = None
-    #: Set if its labels have been corrected: those it was imported with, and those it was exported with.
-    imported: tuple[str, ...] | None = None
-    exported: tuple[str, ...] | None = None
+    labelling: Labelling
+    source: str | None
+    path: str | None
 
 
 @dataclass(frozen=True)
 class Settings:
-    """Of the whole store. The first row carries these."""
+    """Of the whole store. The first row carries these, and only a new store takes them on."""
 
-    aliases: Mapping[str, str | None] = field(default_factory=dict)
-    removed: tuple[str, ...] = ()
+    aliases: Aliases
+    absences: memory.Absences
     #: Specs by name, the default first.
-    models: Mapping[str, str] = field(default_factory=dict)
-    label_column: str | None = None
-    profile_length: int | None = 100
+    models: Mapping[str, str]
+    label_column: str | None
+    profile_length: int | None
 
 
 def export(transaction: Transaction) -> Iterator[dict[str, Any]]:
     state, models = transaction.state, kept.model_rows(transaction)
     by_default = sorted(models, key=lambda name: name != state.default_model)
-    removed = select(schema.removed).order_by(schema.removed.c.hash)
     settings = {
-        "aliases": dict(sorted(corrections.Aliases.of(transaction).targets.items())),
-        "removed": list(transaction.run(removed).scalars()),
+        "aliases": dict(memory.aliases(transaction).targets),
+        "absent": {key: x and _packed(x) for key, x in memory.absences(transaction).items()},
         "models": [[name, models[name].full_spec] for name in by_default],
         "label_column": state.label_column,
         "profile_length": state.profile_length,
     }
     first: dict[str, Any] = {"store": settings}
     for record in records.everything(transaction, schema.documents.c.id):
-        carried: dict[str, Any] = {"source": record.source} | ({"path": record.path} if record.path else {})
-        if record.imported != record.labels:
-            carried |= {"imported": list(record.imported), "exported": list(record.labels)}
         row = {
             "id": record.id,
             "text": record.text,
             "labels": list(record.labels),
             "metadata": record.details,
         }
-        yield row | {"ngstore": carried | first}
+        place = {"source": record.source} | ({"path": record.path} if record.path else {})
+        yield row | {"ngstore": place | _packed(record.labelling) | first}
         first = {}
     if first:
-        yield {"id": None, "text": "", "labels": [], "metadata": None, "ngstore": first}
+        yield {"id": None, "text": "", "labels": [], "metadata": None, "ngstore": first | {"labels": []}}
 
 
-def read(carried: Mapping[str, Any]) -> tuple[Origin, Settings | None]:
-    """The column is input like any other, so nothing in it is taken on trust."""
+def read(carried: Mapping[str, Any], labels: tuple[str, ...]) -> tuple[Origin, Settings | None]:
+    """`labels` are the row's own, which a person may have edited. Nothing here is taken on trust."""
     try:
-        source, path = (_name(carried.get(key)) for key in ("source", "path"))
-        corrected = [clean_labels(carried[key]) for key in ("imported", "exported") if "imported" in carried]
-        store = carried.get("store")
-        return Origin(source, path, *corrected), store and Settings(
-            {label_key(clean_id(key)): _name(target) for key, target in store["aliases"].items()},
-            tuple(map(clean_id, store["removed"])),
+        labelling, store = _unpacked(carried), carried.get("store")
+        if label_keys(labels) != label_keys(labelling.labels):
+            labelling = labelling.corrected_to(labels)
+        origin = Origin(
+            labelling._replace(labels=labels), _name(carried.get("source")), _name(carried.get("path"))
+        )
+        return origin, store and Settings(
+            Aliases({label_key(clean_id(key)): _name(target) for key, target in store["aliases"].items()}),
+            {clean_id(key): x and _unpacked(x) for key, x in store["absent"].items()},
             {clean_id(name): clean_id(spec) for name, spec in store["models"]},
             _name(store["label_column"]),
             None if store["profile_length"] is None else abs(int(store["profile_length"])),
         )
     except (TypeError, KeyError, ValueError, AttributeError):
         raise InputError("the `ngstore` column is not as `export` wrote it: delete or rename it") from None
+
+
+def _packed(labelling: Labelling) -> dict[str, Any]:
+    labels, imported, corrected = labelling
+    packed: dict[str, Any] = {"labels": list(labels)}
+    return packed | (
+        {"imported": list(imported), "corrected": corrected} if corrected or imported != labels else {}
+    )
+
+
+def _unpacked(packed: Mapping[str, Any]) -> Labelling:
+    labels = clean_labels(packed["labels"])
+    return Labelling(labels, clean_labels(packed.get("imported", labels)), _name(packed.get("corrected")))
 
 
 def _name(value: str | None) -> str | None:

@@ -44,6 +44,8 @@ class Transaction(ABC):
         self.raw: Any = connection.connection.driver_connection
         #: Set by a writer that has deleted or replaced a text.
         self.erased = False
+        #: Set to have the store rewritten once this has committed.
+        self.compacts = False
         #: Whether the store itself was made in this transaction.
         self.created = False
         self._state: Row[Any] | None = None
@@ -159,6 +161,8 @@ class Database(ABC):
                     with suppress(Exception):
                         connection.exec_driver_sql("ROLLBACK")
                     raise
+                if transaction.compacts:
+                    self._vacuum(transaction)
                 self._after_commit(transaction, mode)
         except (DBAPIError, self._engine.dialect.loaded_dbapi.Error) as error:
             raise StoreError(self._explain(getattr(error, "orig", error))) from None
@@ -171,6 +175,10 @@ class Database(ABC):
         if tables:
             raise self.not_a_store(f"it holds other tables, such as '{min(tables)}'")
         return None
+
+    def compact(self) -> None:
+        with self.writing() as transaction:
+            transaction.compacts = True
 
     def exists(self) -> bool:
         try:
@@ -213,6 +221,9 @@ class Database(ABC):
 
     @abstractmethod
     def _begin(self, connection: Connection, mode: Mode, *, create: bool) -> Transaction: ...
+
+    @abstractmethod
+    def _vacuum(self, transaction: Transaction) -> None: ...
 
     @abstractmethod
     def _after_commit(self, transaction: Transaction, mode: Mode) -> None: ...

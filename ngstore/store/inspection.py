@@ -151,7 +151,7 @@ def category_profile(transaction: Transaction, name: str, schemes: list[Any], to
         own = select(counts.ngram, counts["count"]).where(
             counts.scheme == scheme.id, counts.category == category
         )
-        rows = transaction.run(own.order_by(counts["count"].desc(), counts.ngram).limit(top))
+        rows = transaction.run(own.order_by(counts["count"].desc(), counts.ngram).limit(max(top, 0)))
         profile += [
             ProfileRow(scheme.unit, scheme.variant, scheme.n, rank, ngram, count, count / total)
             for rank, (ngram, count) in enumerate(rows)

@@ -14,6 +14,7 @@ from ngstore.store.sqlite import Sqlite
 Location = str | os.PathLike[str] | Engine
 
 # Anything that may hold a password is never repeated in a message, or taken for a file's name.
+_MISTYPED_URL = re.compile(r"password\s*=|^postgres[\w+]*:|^[^/\\]{2,}:.*@", re.IGNORECASE)
 _UNREADABLE = (
     "the database URL cannot be read. Write it as postgresql://user:password@host:5432/database, "
     "with %40 for an @ in the password"
@@ -29,7 +30,7 @@ def locate(location: Location | None, wait: float, schema: str | None = None) ->
         url = location.url
     else:
         text = os.fspath(location)
-        if "://" not in text and not re.search(r"password\s*=|^postgres\w*:", text):
+        if "://" not in text and not _MISTYPED_URL.search(text):
             return Sqlite(Path(text).expanduser(), wait)
         try:
             url = make_url(text)

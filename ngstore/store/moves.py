@@ -7,10 +7,11 @@ from sqlalchemy import select
 
 from ngstore.store import schema
 from ngstore.store.database import Transaction
-from ngstore.store.spool import Incoming
+from ngstore.store.memory import file_identity
+from ngstore.store.spool import Row
 
 
-def ids_by_path(transaction: Transaction, files: Iterable[Incoming]) -> dict[str, str]:
+def ids_by_path(transaction: Transaction, files: Iterable[Row]) -> dict[str, str]:
     """The stored id of each incoming file, whose own id is its path."""
     incoming = {file.id: file.hash for file in files}
     if not incoming:
@@ -23,16 +24,11 @@ def ids_by_path(transaction: Transaction, files: Iterable[Incoming]) -> dict[str
     vanished: dict[tuple[str, str, str], list[str]] = {}
     for row in stored:
         if row.path not in incoming:
-            vanished.setdefault(_identity(row.path, row.hash), []).append(row.id)
+            vanished.setdefault(file_identity(row.path, row.hash), []).append(row.id)
     taken = {row.id for row in stored}
     for path in sorted(incoming.keys() - ids.keys()):
-        if moved := vanished.get(_identity(path, incoming[path])):
+        if moved := vanished.get(file_identity(path, incoming[path])):
             ids[path] = moved.pop(0)
         elif path in taken:  # by a file that has moved away from here
             ids[path] = next(f"{path}#{n}" for n in count(2) if f"{path}#{n}" not in taken)
     return ids
-
-
-def _identity(path: str, text_hash: str) -> tuple[str, str, str]:
-    """What a move leaves alone: the top folder, the file's name and its text."""
-    return path.partition("/")[0], path.rpartition("/")[2], text_hash

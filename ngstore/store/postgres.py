@@ -23,7 +23,7 @@ from ngstore.store.database import CountRows, Database, Mode, Transaction
 
 _NGRAMS_PER_SLAB = 50_000
 _COPY_ESCAPES = {"\\": r"\\", "\t": r"\t", "\n": r"\n", "\r": r"\r"}
-_SECRETS = ("password", "sslpassword")
+
 _PACKED_NUMBERS = (
     "string_agg(int4send(category), ''), string_agg(int8send(count), ''), string_agg(int4send(documents), '')"
 )
@@ -166,9 +166,10 @@ class Postgres(Database):
             raise StoreError("a schema's name is 1 to 63 bytes long")
         if engine and engine.dialect.driver != "psycopg":
             raise StoreError("the engine must use psycopg 3: begin its URL with postgresql+psycopg://")
-        secrets = [url.password, *(url.query.get(key) for key in _SECRETS)]
+        hidden = [key for key in url.query if re.search("pass|pwd|secret", key, re.IGNORECASE)]
+        secrets = [url.password, *(url.query[key] for key in hidden)]
         self._secrets = [form for secret in secrets if secret for form in (str(secret), quote(str(secret)))]
-        shown = url.set(drivername="postgresql").difference_update_query(_SECRETS)
+        shown = url.set(drivername="postgresql").difference_update_query(hidden)
         name = shown.update_query_dict({"schema": self._schema}).render_as_string(hide_password=True)
 
         own = url.set(drivername="postgresql+psycopg").difference_update_query(["schema"])
@@ -213,6 +214,12 @@ class Postgres(Database):
             raw.execute(f"SELECT pg_advisory_xact_lock({lock})")
         except psycopg.errors.LockNotAvailable:
             raise self._timed_out() from None
+
+    def _vacuum(self, transaction: Transaction) -> None:
+        schema_name = sql.Identifier(self._schema).as_string(transaction.raw)
+        transaction.raw.execute(
+            f"VACUUM FULL {', '.join(f'{schema_name}.{t}' for t in schema.metadata.tables)}"
+        )
 
     def _after_commit(self, transaction: Transaction, mode: Mode) -> None:
         """Dead rows are for the server's own vacuum to clear."""

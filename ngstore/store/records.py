@@ -11,8 +11,9 @@ from sqlalchemy import select
 from ngstore.documents import digest
 from ngstore.errors import InputError
 from ngstore.models.census import scripts_of
-from ngstore.store import schema
+from ngstore.store import memory, schema
 from ngstore.store.database import Transaction, batches, to_json
+from ngstore.store.labelling import Labelling
 
 _documents = schema.documents
 _PAGE = 500
@@ -22,9 +23,7 @@ _PAGE = 500
 class Record:
     id: str
     text: str
-    #: Its labels now, and as its input last gave them.
-    labels: tuple[str, ...]
-    imported: tuple[str, ...]
+    labelling: Labelling
     source: str | None = None
     #: Where in a folder its file was last seen.
     path: str | None = None
@@ -34,6 +33,13 @@ class Record:
     number: int = 0
     #: The scripts that were tallied for it.
     scripts: str = ""
+
+    @property
+    def labels(self) -> tuple[str, ...]:
+        return self.labelling.labels
+
+    def hashes(self) -> list[str]:
+        return memory.hashes_of(self.id, self.path, digest(self.text))
 
     @property
     def details(self) -> dict[str, Any] | None:
@@ -48,7 +54,8 @@ class Record:
             len(self.text),
             " ".join(scripts_of(self.text)),
             to_json(self.labels),
-            to_json(self.imported),
+            to_json(self.labelling.imported),
+            self.labelling.corrected,
             self.source,
             self.path,
             self.metadata,
@@ -57,10 +64,15 @@ class Record:
         )
 
 
+def labelling_of(row: Any) -> Labelling:
+    return Labelling(tuple(json.loads(row.labels)), tuple(json.loads(row.imported)), row.corrected)
+
+
 def _record(row: Any) -> Record:
     text = row.text if row.exact is None else row.exact.decode()
-    labels, imported = tuple(json.loads(row.labels)), tuple(json.loads(row.imported))
-    return Record(row.id, text, labels, imported, row.source, row.path, row.metadata, row.number, row.scripts)
+    return Record(
+        row.id, text, labelling_of(row), row.source, row.path, row.metadata, row.number, row.scripts
+    )
 
 
 def by_id(transaction: Transaction, ids: Iterable[str]) -> dict[str, Record]:
@@ -98,7 +110,7 @@ def labelled(transaction: Transaction, categories: Sequence[int]) -> Iterator[Re
 
 
 def canonical_json(value: object) -> str:
-    """JSON as Postgres prints `jsonb`, so that the views hold the same text on both databases."""
+    """JSON with the key order of Postgres's `jsonb`, so that the views read alike on both databases."""
 
     def tidy(item: Any) -> Any:
         if isinstance(item, Mapping):

@@ -117,8 +117,13 @@ class Writer:
         transaction.insert(schema.documents, [c.new.row() for c in chunk if c.new and not c.keeps_text])
 
         updates = [
-            {"which": new.number, "labels": to_json(new.labels), "imported": to_json(new.imported)}
-            | {"source": new.source, "path": new.path, "metadata": new.metadata}
+            {"which": new.number, "labels": to_json(new.labels), "imported": to_json(new.labelling.imported)}
+            | {
+                "corrected": new.labelling.corrected,
+                "source": new.source,
+                "path": new.path,
+                "metadata": new.metadata,
+            }
             for change in chunk
             if (new := change.new) and change.keeps_text
         ]

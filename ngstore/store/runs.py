@@ -141,7 +141,13 @@ def save(transaction: Transaction, evaluation: Evaluation) -> Run:
     transaction.run(_runs.insert().values(**values))
 
     outcomes = list(enumerate(evaluation.outcomes))
-    transaction.insert(schema.run_documents, ((number, i, *o[:6], int(o.correct)) for i, o in outcomes))
+    transaction.insert(
+        schema.run_documents,
+        (
+            (number, position, o.fold, o.document, o.length, o.hash, o.label, o.confidence, int(o.correct))
+            for position, o in outcomes
+        ),
+    )
     transaction.insert(
         schema.run_predictions,
         (
@@ -151,7 +157,11 @@ def save(transaction: Transaction, evaluation: Evaluation) -> Run:
         ),
     )
     by_fold = evaluation.metrics.items()
-    rows = ((number, fold, *vars(metrics).values()) for fold, listed in by_fold for metrics in listed)
+    rows = (
+        (number, fold, m.category, m.support, m.precision, m.recall, m.f1)
+        for fold, listed in by_fold
+        for m in listed
+    )
     transaction.insert(schema.run_metrics, rows)
     return run
 
@@ -190,7 +200,12 @@ def outcomes(transaction: Transaction, run: Run) -> list[Outcome]:
         verdict = Verdict(category, bool(expected), bool(predicted), score, confidence)
         verdicts.setdefault(position, []).append(verdict)
     rows = transaction.run(select(documents).where(documents.c.run == run.id).order_by(documents.c.position))
-    return [Outcome._make([*row[2:8], bool(row.correct), verdicts.get(row.position, [])]) for row in rows]
+    return [
+        Outcome(
+            r.fold, r.document, r.length, r.hash, r.label, r.confidence, bool(r.correct), verdicts[r.position]
+        )
+        for r in rows
+    ]
 
 
 def rename(transaction: Transaction, run: Run, name: str | None) -> Run:

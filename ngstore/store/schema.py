@@ -62,6 +62,7 @@ documents = Table(
     _required("scripts", Text),
     _required("labels", Text),  # JSON, in the document's own spellings
     _required("imported", Text),  # JSON: the labels that its input last gave
+    Column("corrected", Text),  # when it was relabelled, while that stands
     Column("source", Name),
     Column("path", Name),
     Column("metadata", Text),
@@ -105,8 +106,8 @@ label_changes = Table(
 #: Where an input's label now leads: to another name, or nowhere if its category was removed.
 aliases = Table("_aliases", metadata, _key("folded", Name), Column("target", Text))
 
-#: Hashes of the ids that `remove` took out.
-removed = Table("_removed", metadata, _key("hash", Name))
+#: Documents that were removed for good or, with their `Labelling`, corrected and then synced away.
+absent = Table("_absent", metadata, _key("hash", Name), Column("labelling", Text))
 
 models = Table("_models", metadata, _key("name", Name), _required("spec", Text), _required("full_spec", Text))
 

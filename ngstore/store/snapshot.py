@@ -13,7 +13,6 @@ from ngstore.api import Counts, Example, Ints, Ngrams, Scheme, State, Totals
 from ngstore.documents import label_key
 from ngstore.errors import PluginError, StoreError
 from ngstore.models.training import SampleSize, Source
-from ngstore.progress import note
 from ngstore.store import cache, categories, kept, records, schema
 from ngstore.store.database import CountRows, Database, Transaction, batches
 from ngstore.store.revising import census_of
@@ -150,12 +149,12 @@ class Snapshot(Source):
             self.states[key] = state
         return self.states[key]
 
-    def note_unkept(self, schemes: Sequence[Scheme], spec: str) -> None:
-        if unkept := [scheme for scheme in schemes if not self.keeps(scheme) and scheme not in self.tables]:
-            note(
-                f"The store does not keep {', '.join(map(str, unkept))}, so the documents are counted in "
-                f"memory. `ngstore model add {spec}` keeps the counts."
-            )
+    def inherit(self, earlier: "Snapshot") -> None:
+        """Take what another snapshot of this revision has in memory."""
+        self.states, self.tables = dict(earlier.states), dict(earlier.tables)
+
+    def unkept(self, schemes: Sequence[Scheme]) -> list[Scheme]:
+        return [scheme for scheme in schemes if not self.keeps(scheme) and scheme not in self.tables]
 
     def stored_hashes(self, hashes: Iterable[str]) -> set[str]:
         """Those that stored texts have."""

@@ -21,6 +21,8 @@ from ngstore.store.database import CountRows, Database, Mode, Transaction
 _ROWS_PER_STATEMENT = 200
 _NGRAMS_PER_SLAB = 50_000
 _PATIENCE_MS = 250
+#: Moving rows between pages can leave stray copies that secure_delete misses. Only a rewrite clears those.
+_ALWAYS_COMPACTED_BYTES = 8_000_000
 
 _READING = {sqlite3.SQLITE_SELECT, sqlite3.SQLITE_READ, sqlite3.SQLITE_FUNCTION, sqlite3.SQLITE_RECURSIVE}
 _DESCRIBING = {"table_info", "table_xinfo", "table_list", "index_list", "index_info"}
@@ -199,8 +201,14 @@ class Sqlite(Database):
                 raise self._timed_out()
             time.sleep(0.01)
 
+    def _vacuum(self, transaction: Transaction) -> None:
+        self._queue(lambda: transaction.raw.execute("VACUUM"))
+
     def _after_commit(self, transaction: Transaction, mode: Mode) -> None:
         """Empty the log, which holds old copies of pages. Readers try too: the last one was what held it."""
+        if transaction.erased and transaction.size() <= _ALWAYS_COMPACTED_BYTES:
+            with suppress(sqlite3.Error):
+                transaction.raw.execute("VACUUM")
         if not self._log_size():
             return
         busy = True

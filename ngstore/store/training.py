@@ -8,7 +8,7 @@ from ngstore.errors import ConfirmationError, InputError, PluginError, SpecError
 from ngstore.models.model import Model
 from ngstore.models.parsing import DEFAULT_MODEL, parse
 from ngstore.progress import note
-from ngstore.store import kept
+from ngstore.store import importing, kept, memory
 from ngstore.store.carried import Settings
 from ngstore.store.database import Database, Transaction
 from ngstore.store.importing import Plan
@@ -35,6 +35,8 @@ class TrainingSummary(Update):
     redirected: int = 0
     #: Rows of a removed document or category.
     kept_out: int = 0
+    #: Documents from another source whose labels this input has replaced.
+    taken_over: int = 0
     #: Rows that repeat another's id and text, and texts under differing labels.
     repeats: int = 0
     conflicts: int = 0
@@ -51,7 +53,7 @@ class TrainingSummary(Update):
 class Request:
     models: Sequence[Model]
     #: The sources whose documents go if the input lacks them.
-    sync: Sequence[str]
+    sync: Sequence[str | None]
     label_column: str | None
     profile_length: int | Literal["all"] | None
     skipped_rows: int
@@ -62,9 +64,9 @@ class Request:
 def preview(database: Database, spool: Spool, request: Request) -> TrainingSummary:
     _refuse_empty(spool, request)
     if not database.exists():
-        return _summary(Plan(None, spool, request.sync, override=request.override), spool, 0)
+        return _summary(importing.plan(None, spool, request.sync, override=request.override), spool, 0)
     with database.reading() as transaction:
-        plan = Plan(transaction, spool, request.sync, override=request.override)
+        plan = importing.plan(transaction, spool, request.sync, override=request.override)
         for doubt in _doubts(transaction, plan, request):
             note(f"A real run would ask first: {doubt}")
         return _summary(plan, spool, transaction.state.revision)
@@ -75,10 +77,20 @@ def train(database: Database, spool: Spool, request: Request, workers: Workers) 
     if not spool.size and not spool.settings and not database.exists():
         raise InputError("the input has no labelled text, so no store was made")
     with database.writing(create=True) as transaction:
-        plan = Plan(transaction, spool, request.sync, override=request.override)
+        plan = importing.plan(transaction, spool, request.sync, override=request.override)
         doubts = _doubts(transaction, plan, request)
         if doubts and not request.confirmed:
             raise ConfirmationError(" ".join(doubts))
+        if (
+            request.sync
+            and transaction.state.documents
+            and not any(total for _, total in plan.lacks.values())
+        ):
+            note(
+                "No stored document is from this source yet, so --sync has none to remove. If the input's "
+                "name changes from one time to the next, give it a steady one with --source."
+            )
+        importing.forget_corrections(transaction, plan)
         if spool.settings and not transaction.state.revision:
             _adopt(transaction, spool.settings, workers)
         if request.label_column and (plan.tally["relabelled"] or not transaction.state.label_column):
@@ -87,7 +99,12 @@ def train(database: Database, spool: Spool, request: Request, workers: Workers) 
             _set_profile_length(transaction, request.profile_length, workers)
         for model in request.models or ([] if transaction.state.default_model else [parse(DEFAULT_MODEL)]):
             kept.add(transaction, model, None, workers)
-        revise(transaction, "train --sync" if request.sync else "train", plan.changes(transaction), workers)
+        revise(
+            transaction,
+            "train --sync" if request.sync else "train",
+            importing.changes(transaction, plan),
+            workers,
+        )
         return _summary(plan, spool, transaction.state.revision)
 
 
@@ -100,11 +117,11 @@ def _refuse_empty(spool: Spool, request: Request) -> None:
 
 def _doubts(transaction: Transaction, plan: Plan, request: Request) -> list[str]:
     doubts = [
-        f"Syncing would remove {lacking:,} of the {total:,} documents from {source}."
+        f"Syncing would remove {len(lacking):,} of the {total:,} documents from {source or 'programs'}."
         for source, (lacking, total) in plan.lacks.items()
-        if 2 * lacking > total
+        if 2 * len(lacking) > total
     ]
-    if request.skipped_rows and any(lacking for lacking, _ in plan.lacks.values()):
+    if request.skipped_rows and plan.tally["removed"]:
         doubts.append("Syncing would remove documents that may be among the bad rows that were skipped.")
     remembered, relabelled = transaction.state.label_column, plan.tally["relabelled"]
     if remembered and request.label_column not in (None, remembered) and relabelled:
@@ -118,6 +135,8 @@ def _doubts(transaction: Transaction, plan: Plan, request: Request) -> list[str]
 def _adopt(transaction: Transaction, settings: Settings, workers: Workers) -> None:
     """A new store takes on the settings of the one that was exported."""
     transaction.set_state(label_column=settings.label_column, profile_length=settings.profile_length)
+    memory.save_aliases(transaction, settings.aliases)
+    memory.note_absences(transaction, settings.absences)
     for name, spec in settings.models.items():
         try:
             kept.add(transaction, parse(spec), name, workers)

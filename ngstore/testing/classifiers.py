@@ -1,6 +1,7 @@
 """What a classifier must do."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -132,17 +133,18 @@ def reasons_add_up(model: Model) -> None:
 
 def left_out_equals_removed(model: Model) -> None:
     """`score_left_out` gives a document the scores that it gets once it is really removed.
-    Take it out of the totals too, and out of the number of categories if it is its category's last.
+    Take it out once for each of its labels, which repeat for copies of the text. Take it out of the
+    totals too, and out of the number of categories if it is its category's last.
     """
-    whole = InMemory.of(_ALL_DOCUMENTS)
-    examples = whole.examples()
-    left_out = model.fit(whole).score_left_out(Texts(e.text for e in examples), [e.labels for e in examples])
-    for example, row in zip(examples, left_out.values, strict=True):
-        rest = InMemory.of(_other_than(example.id, _ALL_DOCUMENTS))
+    documents = [*_ALL_DOCUMENTS, replace(_ALL_DOCUMENTS[0], id="a copy")]
+    whole = InMemory.of(documents)
+    texts = list(dict.fromkeys(document.text for document in documents))
+    labels = [tuple(x for e in whole.examples() if e.text == text for x in e.labels) for text in texts]
+    left_out = model.fit(whole).score_left_out(Texts(texts), labels)
+    for text, row in zip(texts, left_out.values, strict=True):
+        rest = InMemory.of(document for document in documents if document.text != text)
         columns = [whole.categories.index(category) for category in rest.categories]
-        require_close(
-            row[columns], _scores(model, rest, [example.text])[0], "the scores left out and removed"
-        )
+        require_close(row[columns], _scores(model, rest, [text])[0], "the scores left out and removed")
 
 
 def _scores(model: Model, source: Source, texts: Sequence[str]) -> Floats:

@@ -50,6 +50,8 @@ def prefix(text: str, *, size: int = 4, casing: Casing = "fold", punctuation: bo
 
 def normalise(text: str, casing: Casing) -> str:
     text = unicodedata.normalize("NFKC", text)
+    if casing != "keep":
+        text = text.replace("’", "'").replace("‘", "'").replace("“", '"').replace("”", '"')
     if casing == "turkish":
         return text.replace("I", "ı").replace("İ", "i").lower()
     if casing == "fold":

@@ -95,6 +95,9 @@ def test_a_schema_that_is_not_a_store(postgres, new_schema):
         "postgresql://me:pa@hunter2@127.0.0.1:{port}/db",
         "postgresql://me:hunter2/db",
         "postgresql:/me:hunter2@127.0.0.1:{port}/db",
+        "postgresql+psycopg:/me:hunter2@127.0.0.1:{port}/db",
+        "me:hunter2@127.0.0.1:{port}/db",
+        "postgresql://me@127.0.0.1:{port}/db?Password=hunter2",
         "host=127.0.0.1 port={port} password=hunter2",
     ],
 )
@@ -119,7 +122,16 @@ def test_no_output_or_row_holds_the_password(new_schema):
 
 @pytest.mark.parametrize(
     "arguments",
-    ["train", "classify x.csv -t x", "relabel 7", "profile", "info --format xml", "tune --time soon"],
+    [
+        "train",
+        "classify x.csv -t x",
+        "relabel 7",
+        "profile",
+        "info --format xml",
+        "tune --time soon",
+        "evaluate x.csv --folds 3",
+        "sweep knn --fraction 2",
+    ],
 )
 def test_wrong_usage_exits_with_2(arguments):
     assert run(*arguments.split()).code == 2

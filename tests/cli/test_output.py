@@ -99,6 +99,28 @@ def test_output_never_replaces_a_store(trained):
     assert run("check").code == 0
 
 
+@pytest.mark.parametrize("command", ["classify", "evaluate", "train"])
+def test_output_never_replaces_the_input(trained, tmp_path, command):
+    path = tmp_path / "in.jsonl"
+    before = path.read_text()
+    assert "is an input" in run(command, path, "--output", path).err
+    assert path.read_text() == before
+
+
+def test_an_empty_input_has_the_usual_header_and_json_has_no_infinity(trained, tmp_path):
+    (path := tmp_path / "empty.csv").write_text("text\n")
+    usual = run("classify", "-t", "rocket", "--format", "csv").out.split()[0]
+    assert run("classify", path, "--format", "csv").out.split() == [usual]
+    assert run("sql", "select 1e999 as x", "--format", "jsonl").out == '{"x": null}\n'
+
+
+def test_a_quote_that_would_swallow_rows_of_a_tsv(tmp_path):
+    (path := tmp_path / "in.tsv").write_text(
+        'id\ttext\tlabel\n1\t"Great\tpos\n2\tbad\tneg\n3\tit is 5"\tpos\n'
+    )
+    assert "line 2: a quote joins 3 lines" in run("train", path).err
+
+
 def test_a_pipe_is_answered_line_by_line(trained):
     command = [*COMMAND, "classify", "-", "--format", "jsonl"]
     with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as process:

@@ -123,3 +123,9 @@ def test_runs_are_named_filtered_and_deleted(trained):
     trained.delete_runs(["near"])
     assert trained.sql("select distinct run from run_predictions") == [{"run": 1}]
     assert trained.evaluate(test).id == 3
+
+
+def test_a_test_file_is_read_as_train_would_read_it(trained):
+    trained.rename_category("sport", "games")
+    trained.rename_category("food", "sport")
+    assert trained.evaluate(synthetic(30, seed=1, noise=0)).accuracy == 1

@@ -1,9 +1,11 @@
 import random
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+from sqlalchemy import create_engine
 from support.helpers import synthetic
 
-from ngstore import Document
+from ngstore import Document, Store
 from ngstore.errors import SpecError
 from ngstore.evaluation.bench import Bench
 from ngstore.models import training
@@ -39,7 +41,6 @@ def test_each_scheme_is_counted_once(trained, monkeypatch):
 
     monkeypatch.setattr(training, "count_by_category", counting)
     trained.sweep("language-model:order=1..3,smoothing=laplace|absolute", folds=3)
-    trained.sweep("weighted:focus=1|2", folds=3)
     assert counted == [f"char {n} (boundaries)" for n in (1, 2, 3)]
 
 
@@ -100,3 +101,14 @@ def test_tune_keeps_the_model_when_a_lead_is_luck(store):
     tuning = store.tune(30)
     assert (tuning.changed, tuning.gain > 0) == (False, True)
     assert [model.name for model in store.models()] == ["weighted"]
+
+
+def test_two_equal_sweeps_at_once_store_each_point_once(trained):
+    with ThreadPoolExecutor(2) as pool:
+        assert [len(done.runs) for done in pool.map(trained.sweep, [GRID] * 2)] == [8, 8]
+
+
+def test_an_engine_with_one_connection():
+    with Store(create_engine("sqlite://")) as store:
+        store.train(synthetic(12))
+        assert len(store.sweep("profile:n=2..3").runs) == 2

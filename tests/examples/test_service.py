@@ -37,7 +37,7 @@ def test_routes_while_it_learns(post):
 
 
 @pytest.mark.parametrize(
-    ("body", "headers", "status"), [({"body": "x"}, {}, 400), ({"text": "x"}, {"Origin": "null"}, 403)]
+    ("body", "headers", "status"), [({"subject": "x"}, {}, 400), ({"text": "x"}, {"Origin": "null"}, 403)]
 )
 def test_refuses(post, body, headers, status):
     with pytest.raises(urllib.error.HTTPError) as refusal:

@@ -44,7 +44,7 @@ def commands(command, path=()):
 
 def test_every_command_and_option_is_documented():
     own, shared = page("docs/cli.md").split("## Shared options")
-    shared = set(re.findall(r"`(--[\w-]+)`", shared))
+    shared = set(re.findall(r"--\w[\w-]*", " ".join(re.findall(r"^\|([^|]*)", shared, re.MULTILINE))))
     rows = re.findall(r"^\| `([a-z]+(?: [a-z]+)?)[^`]*` \|([^|]*)\|", own, re.MULTILINE)
     real = dict(commands(typer.main.get_command(app)))
     assert {name: set(re.findall(r"--[\w-]+", options)) for name, options in rows} == {

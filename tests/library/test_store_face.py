@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 from support.helpers import labels, synthetic
 
+from ngstore import ReadOptions
 from ngstore.errors import InputError
 
 
@@ -31,7 +32,7 @@ def test_data_frames_go_in_and_come_out(store):
 
 def test_a_bad_document_is_named_and_nothing_is_stored(store):
     store.train(synthetic(3))
-    with pytest.raises(InputError, match="document 2: the text is bytes"):
+    with pytest.raises(InputError, match="document 2: a value is bytes"):
         store.train([("fine", "a"), (b"bytes", "a")])
     assert store.info().documents == 3
 
@@ -63,3 +64,21 @@ def test_help_loads_nothing_heavy():
     )
     assert "ngstore.cli.main" in loaded
     assert not loaded & {"numpy", "sqlalchemy", "ngstore.api", "ngstore.classifiers", "ngstore.units"}
+
+
+def test_a_data_frames_columns_are_found_as_a_files_are(store):
+    frame = pd.DataFrame({"ID": [1, 2], "Message": ["moon", "soup"], "tag": ["sky", pd.NA], "day": [5, 6]})
+    with pytest.raises(InputError, match=r"no label column.*'tag'"):
+        store.train(frame)
+    store.train(frame, options=ReadOptions(label_column="tag", keep_columns=("day",)))
+    assert store.sql("select id, metadata from documents") == [{"id": "1", "metadata": '{"day": 5}'}]
+    assert store.train(zip(frame["Message"], [pd.NA, pd.NA], strict=True)).unlabelled == 2
+    assert store.remove(1).removed == 1
+
+
+@pytest.mark.parametrize("form", [list, pd.DataFrame])
+def test_an_audit_goes_back_as_it_came(store, form):
+    store.train(synthetic(60, noise=0))
+    store.relabel({"d0": "food"})
+    store.relabel_from(form(store.audit(top=1)))
+    assert labels(store)["d0"] == ["sport"]

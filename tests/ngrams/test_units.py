@@ -83,3 +83,9 @@ def test_roots(variant, text, expected):
 def test_an_unusable_unit_says_why(name, variant, reason):
     with pytest.raises(SpecError, match=reason):
         unit_named(name, variant)
+
+
+def test_curly_quotes_meet_straight_ones():
+
+    curly, straight = "“I’m”", '"I\'m"'
+    assert tokens("word", curly) == tokens("word", straight) != tokens("word", curly, "casing=keep")

@@ -164,3 +164,16 @@ def test_audit_finds_wrong_labels_and_relabel_takes_its_sheet_back(store, db, tm
     assert run("audit", "--model", model, "--top", 3, "--output", sheet, "--db", db).code == 0
     assert run("relabel", "--file", sheet, "--format", "json", "--db", db).json["changed"] == 3
     assert labels(store) == right
+
+
+@pytest.mark.parametrize("model", ["weighted", "naive-bayes"])
+def test_copies_of_a_text_do_not_vouch_for_one_another(store, model, monkeypatch):
+    monkeypatch.setattr("ngstore.prediction.calibration.SAMPLE_DOCUMENTS", 301)
+    generator = random.Random(0)
+    texts = [" ".join(f"w{generator.randrange(300)}" for _ in range(12)) for _ in range(250)]
+    guesses = {text: generator.choice("abcd") for text in texts[:200]}
+    store.train(
+        Document(text, (label,), f"{copy} {text}") for text, label in guesses.items() for copy in "12"
+    )
+    assert np.mean([answer.confidence for answer in store.classify(texts[200:], model=model)]) < 0.4
+    assert len(store.audit(model=model)) > 200

@@ -39,7 +39,8 @@ def test_it_serves_its_revision_until_the_next_is_ready(store, monkeypatch):
         next_one = pool.submit(store.classify, "rocket")
         assert fitting.wait(30)
         assert store.classify("rocket").revision == 1
-        go_on.set()
+        threading.Timer(0.2, go_on.set).start()
+        assert store.evaluate(synthetic(3)).revision == 2  # a run must not mix two revisions
         assert next_one.result().revision == store.classify("rocket").revision == 2
 
 

@@ -1,6 +1,12 @@
 """Tomorrow's export must not undo today's work."""
 
+from contextlib import suppress
+from dataclasses import replace
+
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from sqlalchemy import create_engine
 from support.helpers import contents, labels, run, synthetic
 
 from ngstore import Document, Store
@@ -72,6 +78,7 @@ def test_override_lets_the_input_win(trained):
         (lambda store: store.relabel({"d0": "food", "nobody": "food"}), "'nobody'"),
         (lambda store: store.relabel({"d0": " "}), "at least one label"),
         (lambda store: store.remove(["d0", "nobody"]), "'nobody'"),
+        (lambda store: store.merge_categories(["food", "spaec"]), "did you mean 'space'"),
         (lambda store: store.rename_category("sport", "Food"), "category merge"),
         (lambda store: store.merge_categories(["food", "sprot"], "x"), "did you mean 'sport'"),
     ],
@@ -115,6 +122,7 @@ def test_labels_edited_in_an_export_are_taken(trained):
     trained.relabel({"d0": "food"})
     rows = [row | {"labels": ["music"]} for row in trained.export() if row["id"] in ("d0", "d1")]
     assert trained.train(rows).changed == 2
+    assert trained.train(INPUT).kept_relabels == 2
 
 
 def test_an_old_export_does_not_undo_later_corrections(trained):
@@ -154,3 +162,74 @@ def test_copy_never_overwrites(trained, db, new_db):
             result = run("db", "copy", target, "--db", db)
             assert (result.code, "never overwrites" in result.err) == (1, True)
         assert len(labels(occupied)) == 1
+
+
+NAMES = st.sampled_from(["sport", "food", "space", "Sport", "misc"])
+IDS = st.sampled_from([document.id for document in INPUT])
+CORRECTIONS = st.one_of(
+    st.tuples(st.just("relabel"), st.dictionaries(IDS, st.lists(NAMES, min_size=1, max_size=2), max_size=2)),
+    st.tuples(st.just("remove"), IDS),
+    st.tuples(st.just("remove_category"), NAMES),
+    st.tuples(st.sampled_from(["rename_category", "merge_categories"]), NAMES, NAMES),
+)
+
+
+@settings(max_examples=60, derandomize=True, deadline=None, database=None)
+@given(st.lists(CORRECTIONS, max_size=6))
+def test_no_input_that_the_store_has_seen_changes_it(corrections):
+    """Not the original, not an export from any time since, and not its own present labels."""
+    with Store(create_engine("sqlite://")) as store:
+        store.train(INPUT, model="naive-bayes")
+        exports = []
+        for method, *arguments in corrections:
+            exports.append(list(store.export()))
+            with suppress(InputError):
+                getattr(store, method)(*arguments)
+        expected = labels(store)
+        present = [Document(d.text, tuple(expected[d.id]), d.id) for d in INPUT if d.id in expected]
+        for rows in (INPUT, *exports, list(store.export()), INPUT, present, present):
+            store.train(rows)
+            assert labels(store) == expected
+
+
+def test_a_correction_outlasts_a_day_on_which_its_row_is_missing(trained, new_db):
+    trained.relabel({"d0": "food"})
+    assert trained.train(INPUT[1:], source="export", sync=True).removed == 1
+    trained.rename_category("food", "cooking")
+    with Store(new_db()) as twin:
+        twin.train(list(trained.export()))
+        for store in (trained, twin):
+            assert store.train(INPUT, source="export", sync=True).kept_relabels == 1
+            assert labels(store)["d0"] == ["cooking"]
+
+
+def test_only_a_sync_removes_a_document_whose_row_moves_to_a_removed_category(trained):
+    trained.remove_category("sport")
+    moved = [replace(INPUT[1], labels=("sport",)), *INPUT[2:]]
+    assert trained.train(moved, source="export").removed == 0
+    assert trained.train(moved, source="export", sync=True).removed == 1
+
+
+def test_a_mirror_follows_its_exports(trained, db, new_db, tmp_path):
+    path = tmp_path / "export.jsonl"
+    changes = [
+        lambda: trained.relabel({"d0": "food"}),
+        lambda: trained.relabel({"d0": "space"}),
+        lambda: trained.rename_category("sport", "games"),
+        lambda: trained.rename_category("games", "play"),
+        lambda: trained.remove("d4"),
+    ]
+    with Store(new_db()) as mirror:
+        for change in changes:
+            change()
+            run("export", path, "--db", db)
+            mirror.train(path, sync=True)
+            assert contents(mirror) == contents(trained)
+
+
+def test_another_stores_export_does_not_bring_its_rules(trained, new_db):
+    trained.remove_category("sport")
+    with Store(new_db()) as other:
+        other.train([("a late goal", "sport")])
+        other.train(list(trained.export()))
+        assert other.train([("an early goal", "sport")]).added == 1

@@ -1,8 +1,12 @@
 """A removed document is gone."""
 
 import logging
+import random
+import re
 import sqlite3
 from contextlib import closing
+from dataclasses import replace
+from string import ascii_lowercase
 
 import pytest
 from support.helpers import synthetic
@@ -38,7 +42,8 @@ def test_a_run_holds_no_text(store):
 
 
 @pytest.mark.parametrize("how", ["remove", "edit", "sync"])
-def test_the_file_and_its_log_keep_no_trace(tmp_path, how):
+def test_the_file_and_its_log_keep_no_trace(tmp_path, monkeypatch, how):
+    monkeypatch.setattr("ngstore.store.sqlite._ALWAYS_COMPACTED_BYTES", 0)  # as for a large store
     path = tmp_path / "store.db"
     with Store(path) as store:
         store.train([SECRET, *synthetic(300)], source="s", model=["weighted", "linear"])
@@ -67,3 +72,29 @@ def test_erasure_waits_for_an_older_reader_and_says_so(tmp_path, caplog):
         reader.rollback()
         store.categories()
         assert b"zyxwv" not in on_disk(path)
+
+
+@pytest.mark.parametrize("small", [True, False])
+def test_a_rewrite_clears_the_stray_copies_of_many_removals(tmp_path, monkeypatch, small):
+    monkeypatch.setattr("ngstore.store.sqlite._ALWAYS_COMPACTED_BYTES", 10**9 * small)
+    generator, path = random.Random(1), tmp_path / "store.db"
+    words = ["zq" + "".join(generator.choices(ascii_lowercase, k=10)) for _ in range(1500)]
+    with Store(path) as store:
+        for first in range(0, 1500, 300):
+            store.train(
+                Document(word, ("a",), str(n)) for n, word in enumerate(words[first : first + 300], first)
+            )
+        before = store.info().bytes
+        store.remove(range(0, 1500, 2))
+        assert (store.info().bytes < before) == small
+        assert small or store.compact() < before
+    assert set(re.findall(rb"zq[a-z]{10}", on_disk(path))).isdisjoint(word.encode() for word in words[::2])
+
+
+def test_postgres_keeps_no_sample_of_the_texts(new_schema):
+    with Store(new_schema()) as store:
+        store.train([SECRET, *[replace(SECRET, id=f"person-{n}") for n in range(150)], *synthetic(60)])
+        statistics = repr(store.sql("select s::text from pg_stats as s where schemaname = current_schema()"))
+        assert "food" in statistics
+        assert not any(trace in statistics for trace in ("zyxwv", "qpqp", "person-"))
+        assert store.compact() > 0

@@ -172,3 +172,24 @@ def test_document_profile_length(store):
     assert [tuple(row.values()) for row in store.sql(query)] == [("c", 3, 0.5, 0), ("b", 2, 2 / 6, 1)]
     store.train([], document_profile_length="all")
     assert [row["ngram"] for row in store.sql(query)] == ["c", "b", "a"]
+
+
+def test_a_removed_file_stays_out_wherever_it_moves(store, tmp_path):
+    root = folder(
+        tmp_path / "mail", {"spam/1.txt": "hello mum", "spam/2.txt": "buy now", "ham/3.txt": "lunch?"}
+    )
+    store.train(root)
+    store.remove([name for name in labels(store) if name.endswith("1.txt")])
+    (root / "spam/1.txt").rename(root / "ham/1.txt")
+    assert store.train(root, sync=True).kept_out == 1
+
+
+def test_it_says_when_another_source_is_overruled_or_a_sync_has_nothing_to_go_by(store, caplog):
+    store.train([("refund", "billing")], source="monday")
+    with caplog.at_level("INFO", "ngstore"):
+        assert store.train([("refund", "returns")], source="tuesday", sync=True).taken_over == 1
+    assert "--source" in caplog.text
+
+
+def test_a_file_whose_name_is_not_text(store, tmp_path):
+    assert store.train(write_jsonl(tmp_path / "caf\udce9.jsonl", synthetic(3))).added == 3

@@ -1,4 +1,10 @@
 BEGIN TRANSACTION;
+CREATE TABLE _absent (
+	hash TEXT NOT NULL, 
+	labelling TEXT, 
+	PRIMARY KEY (hash)
+);
+INSERT INTO "_absent" VALUES('4b227777d4dd1fc61c6f884f48641d02',NULL);
 CREATE TABLE _aliases (
 	folded TEXT NOT NULL, 
 	target TEXT, 
@@ -11,7 +17,7 @@ CREATE TABLE _cache (
 	arrays BLOB NOT NULL, 
 	PRIMARY KEY (fingerprint, part)
 );
-INSERT INTO "_cache" VALUES('calibration 6ad72df21ac3 f41bd5b9f983d29d88026a67d0cb13f6 False',0,X'7B7D0A');
+INSERT INTO "_cache" VALUES('calibration c8ea7e7709dc a0e1288f495f31a4300149d2f6fe744e False',0,X'7B7D0A');
 CREATE TABLE _categories (
 	id INTEGER NOT NULL, 
 	folded TEXT NOT NULL, 
@@ -89,6 +95,7 @@ CREATE TABLE _documents (
 	scripts TEXT NOT NULL, 
 	labels TEXT NOT NULL, 
 	imported TEXT NOT NULL, 
+	corrected TEXT, 
 	source TEXT, 
 	path TEXT, 
 	metadata TEXT, 
@@ -96,9 +103,9 @@ CREATE TABLE _documents (
 	text TEXT NOT NULL, 
 	PRIMARY KEY (number)
 );
-INSERT INTO "_documents" VALUES(1,'1','9e78b43ea00edcac8299e0cc8df7f6f9',4,'LATIN','["sky"]','["space"]','sample',NULL,'{"day": 1}',NULL,'moon');
-INSERT INTO "_documents" VALUES(2,'2','4b125ec99a74470517f9f51ac1a70eaf',4,'LATIN','["sea"]','["sea"]','sample',NULL,NULL,NULL,'wave');
-INSERT INTO "_documents" VALUES(3,'3','88c3ca2873f81c93b4471f937a3638f2',4,'LATIN','["sea", "sky"]','["sea"]','sample',NULL,NULL,NULL,'gull');
+INSERT INTO "_documents" VALUES(1,'1','9e78b43ea00edcac8299e0cc8df7f6f9',4,'LATIN','["sky"]','["space"]',NULL,'sample',NULL,'{"day": 1}',NULL,'moon');
+INSERT INTO "_documents" VALUES(2,'2','4b125ec99a74470517f9f51ac1a70eaf',4,'LATIN','["sea"]','["sea"]',NULL,'sample',NULL,NULL,NULL,'wave');
+INSERT INTO "_documents" VALUES(3,'3','88c3ca2873f81c93b4471f937a3638f2',4,'LATIN','["sea", "sky"]','["sea"]','2026-12-31T17:18:19.099730+00:00','sample',NULL,NULL,NULL,'gull');
 CREATE TABLE _experiments (
 	id INTEGER NOT NULL, 
 	name TEXT, 
@@ -147,12 +154,7 @@ CREATE TABLE _predictions (
 	category TEXT, 
 	confidence DOUBLE
 );
-INSERT INTO "_predictions" VALUES('9e78b43ea00edcac8299','weighted',4,'2026-12-31T16:35:37Z','sky',NULL);
-CREATE TABLE _removed (
-	hash TEXT NOT NULL, 
-	PRIMARY KEY (hash)
-);
-INSERT INTO "_removed" VALUES('4b227777d4dd1fc61c6f884f48641d02');
+INSERT INTO "_predictions" VALUES('9e78b43ea00edcac8299','weighted',4,'2026-12-31T17:18:19Z','sky',NULL);
 CREATE TABLE _revisions (
 	id INTEGER NOT NULL, 
 	created_at TEXT NOT NULL, 
@@ -162,10 +164,10 @@ CREATE TABLE _revisions (
 	removed INTEGER NOT NULL, 
 	PRIMARY KEY (id)
 );
-INSERT INTO "_revisions" VALUES(1,'2026-12-31T16:35:37Z','train',4,0,0);
-INSERT INTO "_revisions" VALUES(2,'2026-12-31T16:35:37Z','category rename',0,1,0);
-INSERT INTO "_revisions" VALUES(3,'2026-12-31T16:35:37Z','relabel',0,1,0);
-INSERT INTO "_revisions" VALUES(4,'2026-12-31T16:35:37Z','remove',0,0,1);
+INSERT INTO "_revisions" VALUES(1,'2026-12-31T17:18:19Z','train',4,0,0);
+INSERT INTO "_revisions" VALUES(2,'2026-12-31T17:18:19Z','category rename',0,1,0);
+INSERT INTO "_revisions" VALUES(3,'2026-12-31T17:18:19Z','relabel',0,1,0);
+INSERT INTO "_revisions" VALUES(4,'2026-12-31T17:18:19Z','remove',0,0,1);
 CREATE TABLE _run_documents (
 	run INTEGER NOT NULL, 
 	position INTEGER NOT NULL, 
@@ -243,7 +245,7 @@ CREATE TABLE _runs (
 	fingerprint TEXT NOT NULL, 
 	PRIMARY KEY (id)
 );
-INSERT INTO "_runs" VALUES(1,'first','2026-12-31T16:35:37Z','weighted','weighted:unit=word,words=2,char_unit=char,chars=5,char_weight=0.5,focus=1.5,shrink=10,power=0.25,balance=0.1,decision=auto,casing=fold,punctuation=true,edges=true','weighted','{"unit": "word", "chars": 5, "edges": true, "focus": 1.5, "power": 0.25, "words": 2, "casing": "fold", "shrink": 10.0, "balance": 0.1, "decision": "best", "char_unit": "char", "char_weight": 0.5, "punctuation": true}','best',4,1,1.0,1.0,1.0,NULL,NULL,NULL,NULL,NULL,0,1.0,NULL,'6b603d53bbd4cee6',0,'[]','{"numpy": "2.4.6", "python": "3.11.7", "unit char": {"code": "5260335c3084", "package": "ngstore", "version": "0.1.0"}, "unit word": {"code": "5260335c3084", "package": "ngstore", "version": "0.1.0"}, "classifier weighted": {"code": "11c7e08fa2aa", "package": "ngstore", "version": "0.1.0"}}',3.09370400009356671944e-03,3.49116769998545350972e-02,NULL,NULL,'');
+INSERT INTO "_runs" VALUES(1,'first','2026-12-31T17:18:19Z','weighted','weighted:unit=word,words=2,char_unit=char,chars=5,char_weight=0.5,focus=1.5,shrink=10,power=0.25,balance=0.1,decision=auto,casing=fold,punctuation=true,edges=true','weighted','{"unit": "word", "chars": 5, "edges": true, "focus": 1.5, "power": 0.25, "words": 2, "casing": "fold", "shrink": 10.0, "balance": 0.1, "decision": "best", "char_unit": "char", "char_weight": 0.5, "punctuation": true}','best',4,1,1.0,1.0,1.0,NULL,NULL,NULL,NULL,NULL,0,1.0,NULL,'6b603d53bbd4cee6',0,'[]','{"numpy": "2.4.6", "python": "3.11.7", "unit char": {"code": "0f8885645133", "package": "ngstore", "version": "0.1.0"}, "unit word": {"code": "0f8885645133", "package": "ngstore", "version": "0.1.0"}, "classifier weighted": {"code": "27c9e1bc1f20", "package": "ngstore", "version": "0.1.0"}}',3.65669799975876230746e-03,3.968070999690098688e-03,NULL,NULL,'');
 CREATE TABLE _schemes (
 	id INTEGER NOT NULL, 
 	unit TEXT NOT NULL, 
@@ -267,7 +269,7 @@ CREATE TABLE _state (
 	default_model TEXT, 
 	label_column TEXT
 );
-INSERT INTO "_state" VALUES(4,'593fe5ca0ea72efc33a5c0b2',3,1,'{"LATIN": 3}',1,100,'weighted',NULL);
+INSERT INTO "_state" VALUES(4,'742887135bde1b43e6e28f25',3,1,'{"LATIN": 3}',1,100,'weighted',NULL);
 CREATE TABLE _totals (
 	scheme INTEGER NOT NULL, 
 	category INTEGER NOT NULL, 
