@@ -54,4 +54,6 @@ class Input:
 
 def rows_of(given: Any) -> Iterable[Any]:
     """A data frame iterates over the names of its columns, where its rows are meant."""
-    return given.to_dict("records") if hasattr(given, "columns") and hasattr(given, "to_dict") else given  # type: ignore[no-any-return]
+    is_frame = hasattr(given, "columns") and hasattr(given, "to_dict")
+    rows: Iterable[Any] = given.to_dict("records") if is_frame else given
+    return rows

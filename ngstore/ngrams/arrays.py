@@ -18,7 +18,7 @@ def offsets(lengths: Ints | Bools) -> Ints:
     return starts
 
 
-def run_offsets(ordered: Ints) -> Ints:
+def run_offsets(ordered: NDArray[Any]) -> Ints:
     """The `offsets` of the runs of equal values."""
     edges = np.ones(len(ordered) + 1, bool)
     np.not_equal(ordered[1:], ordered[:-1], out=edges[1:-1])

@@ -31,7 +31,7 @@ def shorten(word: str) -> str:
 
 
 def code_points(text: str) -> NDArray[np.uint32]:
-    return np.array([text]).view(np.uint32)[: len(text)]
+    return np.frombuffer(text.encode("utf-32-le", "surrogatepass"), "<u4")
 
 
 def spell_words(words: Sequence[str]) -> list[str]:

@@ -1,10 +1,11 @@
 """A set of distinct n-grams, held as a sorted matrix of token numbers."""
 
 from bisect import bisect_left
+from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import chain, repeat
+from itertools import chain, count, repeat
 from typing import Any
 from weakref import WeakKeyDictionary
 
@@ -85,8 +86,11 @@ class Ngrams:
         # A dictionary of all the words is quicker than a search for each, once there are enough to repay it.
         if 8 * len(words) < len(self.words):
             return np.fromiter(map(self._word_number, words), np.uint32)
-        numbers = dict(zip(self.words, range(len(self.words)), strict=True))
-        return np.fromiter(map(numbers.get, words, repeat(len(self.words))), np.uint32)
+        return np.fromiter(map(self._numbers.get, words, repeat(len(self.words))), np.uint32)
+
+    @cached_property
+    def _numbers(self) -> dict[str, int]:
+        return dict(zip(self.words, range(len(self.words)), strict=True))
 
     def _word_number(self, word: str) -> int:
         number = bisect_left(self.words, word)
@@ -146,7 +150,11 @@ class Ngrams:
         if joined is None:
             return Ngrams.of(kind, np.zeros((0, n), np.uint32))
         if kind != "words":
-            return Ngrams.of(kind, spelling.read_symbols(joined, n, are_bytes=kind == "bytes"))
+            tokens = spelling.read_symbols(joined, n, are_bytes=kind == "bytes")
+            # An n-gram comes once for each category that has it, and only the first need be sorted.
+            starts = run_offsets(tokens.view(f"S{tokens.itemsize * n}")[:, 0])
+            ngrams, rows = Ngrams.of(kind, tokens[starts[:-1]])
+            return ngrams, rows.repeat(run_lengths(starts))
         words, numbers = number_words(joined.replace(b" ", b"\0").decode().split("\0"), spelling.read_word)
         return Ngrams.of(kind, numbers.reshape(-1, n), words)
 
@@ -155,11 +163,11 @@ def number_words(
     occurrences: list[str], normalise: Callable[[str], str] | None = None
 ) -> tuple[list[str], NDArray[np.uint32]]:
     """The distinct words in order, and the number of each occurrence among them."""
-    # Each occurrence costs one dictionary operation, all within C: it learns where its word first stood.
-    first_seen: dict[str, int] = {}
-    firsts = np.fromiter(map(first_seen.setdefault, occurrences, range(len(occurrences))), np.int64)
-    distinct = list(map(normalise, first_seen) if normalise else first_seen)
+    # Each occurrence costs one dictionary look-up, all within C; a new word draws the next number.
+    arrivals: dict[str, int] = defaultdict(count().__next__)
+    by_arrival = np.fromiter(map(arrivals.__getitem__, occurrences), np.int32, len(occurrences))
+    distinct = list(map(normalise, arrivals) if normalise else arrivals)
     order = sorted(range(len(distinct)), key=distinct.__getitem__)
-    numbers = np.empty(len(occurrences), np.uint32)
-    numbers[np.fromiter(first_seen.values(), np.int64)[order]] = np.arange(len(order))
-    return [distinct[index] for index in order], numbers[firsts]
+    numbers = np.empty(len(order), np.uint32)
+    numbers[order] = np.arange(len(order))
+    return [distinct[index] for index in order], numbers[by_arrival]

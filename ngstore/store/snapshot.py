@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from copy import copy
 
 import numpy as np
-from sqlalchemy import func, select
+from sqlalchemy import select
 
 from ngstore.api import Counts, Example, Ints, Ngrams, Scheme, State, Totals
 from ngstore.documents import label_key
@@ -18,8 +18,8 @@ from ngstore.store.database import CountRows, Database, Transaction, batches
 from ngstore.store.revising import census_of
 
 #: A scheme with more rows than this is never loaded for the sake of speed alone.
-MAX_LOADED_ROWS = 16_000_000
-_PAGE_ROWS = 6_000_000
+MAX_LOADED_ROWS = 8_000_000
+_PAGE_ROWS = 8_000_000
 #: Looking up one n-gram costs about as much as reading this many rows in order.
 _ROWS_PER_LOOKUP = 12
 #: Rows are counted only if a scheme may be small enough, guessing this many documents to a row.
@@ -53,6 +53,7 @@ class Snapshot(Source):
         self._schemes = [row._asdict() for row in kept.scheme_rows(transaction)]
         self._examples: list[Example] | None = None
         self._looked_up: Counter[Scheme] = Counter()
+        self._row_bounds: dict[Scheme, int] = {}
         #: The states that were computed rather than read.
         self.unsaved: dict[str, State] = {}
 
@@ -176,19 +177,23 @@ class Snapshot(Source):
         return float(self.totals(scheme).documents.sum())
 
     def _has_at_most(self, scheme: Scheme, rows: int) -> bool:
-        if self._most_rows(scheme) <= rows:
+        if self._row_bounds.get(scheme, self._most_rows(scheme)) <= rows:
             return True
-        head = select(_counts.scheme).where(_counts.scheme == self._id(scheme)).limit(rows + 1).subquery()
-        return bool(self.transaction.run(select(func.count()).select_from(head)).scalar() <= rows)
+        if self._ngram_after(scheme, "", rows) is None:
+            self._row_bounds[scheme] = rows
+            return True
+        return False
+
+    def _ngram_after(self, scheme: Scheme, first: str, rows: int) -> str | None:
+        ahead = select(_counts.ngram).where(_counts.scheme == self._id(scheme), _counts.ngram >= first)
+        found: str | None = self.transaction.run(ahead.order_by(_counts.ngram).offset(rows).limit(1)).scalar()
+        return found
 
     def _pages(self, scheme: Scheme) -> Iterator[Counts]:
-        scheme_id = self._id(scheme) or 0
+        scheme_id, paged = self._id(scheme) or 0, not self._has_at_most(scheme, _PAGE_ROWS)
         first: str | None = ""
-        paged = self._most_rows(scheme) > _PAGE_ROWS
         while first is not None:
-            ahead = select(_counts.ngram).where(_counts.scheme == scheme_id, _counts.ngram >= first)
-            next_page = ahead.order_by(_counts.ngram).offset(_PAGE_ROWS).limit(1)
-            beyond = self.transaction.run(next_page).scalar() if paged else None
+            beyond = self._ngram_after(scheme, first, _PAGE_ROWS) if paged else None
             spellings, rows = self.transaction.counts_between(scheme_id, first, beyond)
             try:
                 ngrams, places = Ngrams.read(scheme.unit.kind, scheme.n, spellings)

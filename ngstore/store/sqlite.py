@@ -16,6 +16,7 @@ from ngstore.errors import InputError, StoreError
 from ngstore.ngrams.arrays import Ints
 from ngstore.ngrams.tables import Counts
 from ngstore.progress import note
+from ngstore.store import schema
 from ngstore.store.database import CountRows, Database, Mode, Transaction
 
 _ROWS_PER_STATEMENT = 200
@@ -74,9 +75,12 @@ class SqliteTransaction(Transaction):
 
     def _count_rows(self, ngrams: str, rows: str, parameters: Sequence[object]) -> tuple[Any, CountRows]:
         # One string a column, which numpy parses, costs a third of what a tuple a row does.
-        columns = f"{ngrams}, group_concat(category), group_concat(count), group_concat(documents)"
-        first, *numbers = self.raw.execute(f"SELECT {columns} FROM {rows}", parameters).fetchone()
-        return first, CountRows(*map(_numbers, numbers))
+        # The category and its documents are both below 2**31, so one number carries the two.
+        width = self.next_number(schema.categories)
+        columns = f"{ngrams}, group_concat(documents * {width} + category), group_concat(count)"
+        first, both, counts = self.raw.execute(f"SELECT {columns} FROM {rows}", parameters).fetchone()
+        documents, categories = np.divmod(_numbers(both), width)
+        return first, CountRows(categories, _numbers(counts), documents)
 
     def query(self, statement: str) -> tuple[list[str], Iterator[Sequence[Any]]]:
         def authorize(action: int, subject: str | None, *_: object) -> int:

@@ -81,15 +81,7 @@ def train(database: Database, spool: Spool, request: Request, workers: Workers) 
         doubts = _doubts(transaction, plan, request)
         if doubts and not request.confirmed:
             raise ConfirmationError(" ".join(doubts))
-        if (
-            request.sync
-            and transaction.state.documents
-            and not any(total for _, total in plan.lacks.values())
-        ):
-            note(
-                "No stored document is from this source yet, so --sync has none to remove. If the input's "
-                "name changes from one time to the next, give it a steady one with --source."
-            )
+        _note_new_source(transaction, plan)
         importing.forget_corrections(transaction, plan)
         if spool.settings and not transaction.state.revision:
             _adopt(transaction, spool.settings, workers)
@@ -112,6 +104,14 @@ def _refuse_empty(spool: Spool, request: Request) -> None:
     if request.sync and not spool.size:
         raise InputError(
             "the input has no labelled text, so --sync would remove every document of its source"
+        )
+
+
+def _note_new_source(transaction: Transaction, plan: Plan) -> None:
+    if plan.lacks and transaction.state.documents and not any(total for _, total in plan.lacks.values()):
+        note(
+            "No stored document is from this source yet, so --sync has none to remove. If the input's "
+            "name changes from one time to the next, give it a steady one with --source."
         )
 
 
