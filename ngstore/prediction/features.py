@@ -36,7 +36,7 @@ def label_pairs(examples: Sequence[Example], width: int) -> Ints:
 def of_best(ranking: Ranking) -> Floats:
     """A row per text. The absolute sizes are what tells a text of no known category."""
     scores = ranking.scores
-    columns = np.arcsinh(scores[:, 0] - scores[:, 1]), np.arcsinh(scores[:, 0]), *_of_text(ranking)
+    columns = np.arcsinh(scores[:, 0] - scores[:, 1]), _level(scores[:, 0]), *_of_text(ranking)
     return np.stack(columns, axis=-1)
 
 
@@ -56,7 +56,7 @@ def of_others(ranking: Ranking, sizes: Ints, pairs: Ints, truth: Bools | None = 
         together, with_best = together - (truth[:, :1] & truth[:, 1:]), with_best - truth[:, :1]
     columns = [
         np.arcsinh(scores[:, :1] - own),
-        np.arcsinh(own),
+        _level(own),
         (scores[:, :1] - own) / np.exp(log_lead),
         (own - following) / np.exp(log_lead),
         log_lead,
@@ -66,6 +66,11 @@ def of_others(ranking: Ranking, sizes: Ints, pairs: Ints, truth: Bools | None = 
         np.log((together + 0.1) / (with_best + 2)),  # how often it accompanies the best category
     ]
     return np.stack(np.broadcast_arrays(*columns), axis=-1)
+
+
+def _level(scores: Floats) -> Floats:
+    """Far below 0, a score is a distance or a log probability, whose level moves when a fold is held out."""
+    return np.arcsinh(np.maximum(scores, -3))
 
 
 def _of_text(ranking: Ranking) -> tuple[Floats, Floats]:

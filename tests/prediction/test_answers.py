@@ -9,6 +9,24 @@ from ngstore import Document, Store
 from ngstore.errors import InputError, SpecError, StoreError
 from ngstore.prediction import logistic
 
+OFFSET = """
+from ngstore.api import Model, plugin
+
+
+class Offset:
+    def __init__(self, inner: Model = plugin("weighted"), step: float = 0.0):
+        self.inner, self.step = inner, step
+
+    def schemes(self):
+        return self.inner.schemes()
+
+    def fit(self, training):
+        scorer = Offset()
+        fitted, level = self.inner.fit(training), -1000 - self.step * training.sizes.sum()
+        scorer.score = lambda texts: fitted.score(texts).values + level
+        return scorer
+"""
+
 
 @pytest.fixture(scope="module")
 def noisy(tmp_path_factory):
@@ -177,3 +195,11 @@ def test_copies_of_a_text_do_not_vouch_for_one_another(store, model, monkeypatch
     )
     assert np.mean([answer.confidence for answer in store.classify(texts[200:], model=model)]) < 0.4
     assert len(store.audit(model=model)) > 200
+
+
+def test_confidence_survives_scores_whose_level_depends_on_the_number_of_documents(noisy, tmp_path):
+    """As those of `profile` do, through its length. Calibration sees a model with fewer documents."""
+    (path := tmp_path / "offset.py").write_text(OFFSET)
+    test = synthetic(30, seed=1, noise=0.6)
+    steady, moving = (noisy.classify(test, model=f"{path}:Offset:step={step}") for step in (0, 1))
+    assert [a.confidence for a in moving] == pytest.approx([a.confidence for a in steady], abs=1e-6)
