@@ -9,7 +9,7 @@ from copy import copy
 import numpy as np
 from sqlalchemy import select
 
-from ngstore.api import Counts, Example, Ints, Ngrams, Scheme, State, Totals
+from ngstore.api import Counts, Example, Ints, Ngrams, Scheme, State, Table, Totals
 from ngstore.documents import label_key
 from ngstore.errors import PluginError, StoreError
 from ngstore.models.training import SampleSize, Source
@@ -66,7 +66,13 @@ class Snapshot(Source):
     def close(self, database: Database) -> None:
         """From here on, only what is in memory can be used."""
         self._transaction = None
-        cache.write(database, self.stamp, self.unsaved)
+        states = self.unsaved
+        if not all(map(self.keeps, self.tables)):
+            # Merely trying a model must not swell the store with tables of n-grams that it does not keep.
+            states = {
+                key: s for key, s in states.items() if not any(isinstance(x, Table) for x in s.values())
+            }
+        cache.write(database, self.stamp, states)
 
     def detached(self) -> "Snapshot":
         """What is in memory now, without the connection, which no worker may use."""

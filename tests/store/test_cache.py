@@ -27,6 +27,14 @@ def test_a_cached_model_answers_as_the_one_that_was_computed(store, db, model, m
         assert later.classify(PROBES) == first
 
 
+def test_a_model_that_is_not_kept_caches_only_its_calibration_unless_it_is_prepared(store):
+    store.train(synthetic(40))
+    store.classify(PROBES, model="profile")
+    assert cached(store) == 1
+    store.prepare("profile")
+    assert cached(store) == 2
+
+
 def test_a_revision_empties_it_and_a_late_write_is_dropped(store):
     store.train(synthetic(40))
     store.prepare()
