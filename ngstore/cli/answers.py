@@ -2,7 +2,8 @@
 
 import sys
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Annotated, Any
+from functools import partial
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, BadParameter, Option
 
@@ -63,34 +64,28 @@ def classify(
     if all_columns or reading.keep_column:
         out.rows((_beside_input(pair, all_columns=all_columns) for pair in answered), _PREDICTED, live=live)
     else:
-        rows = (_with_text(pair, wanted=bool(least_confident)) for pair in answered)
-        out.rows(rows, Prediction, table=_for_people, live=live)
+        row = partial(_for_programs, with_text=bool(least_confident))
+        out.rows(answered, Prediction, row=row, table=_for_people, live=live)
 
 
-class _AnswerRow(dict[str, Any]):
-    text: str
-
-
-def _with_text(pair: "Answered", *, wanted: bool) -> _AnswerRow:
-    """Only the table shows an excerpt, unless the rows are to be labelled."""
+def _for_programs(pair: "Answered", *, with_text: bool) -> Row:
     document, answer = pair
-    row = _AnswerRow(vars(answer), **({"text": document.text} if wanted else {}))
-    row.text = document.text
-    return row
+    return {**vars(answer), **({"text": document.text} if with_text else {})}
 
 
-def _for_people(row: _AnswerRow) -> Row:
-    excerpt = " ".join(row.text[: 4 * _EXCERPT].split())
+def _for_people(pair: "Answered") -> Row:
+    document, answer = pair
+    excerpt = " ".join(document.text[: 4 * _EXCERPT].split())
     others = [
         f"{s.label} {s.score:.4g}" if s.confidence is None else f"{s.label} {s.confidence:.2f}"
-        for s in row["scores"]
-        if s.label not in row["labels"]
+        for s in answer.scores
+        if s.label not in answer.labels
     ]
-    nearest = {"neighbours": [near["id"] for near in row["neighbours"][:3]]} if row["neighbours"] else {}
+    nearest = {"neighbours": [near["id"] for near in answer.neighbours[:3]]} if answer.neighbours else {}
     return {
-        "id": row["id"],
-        "label": row["labels"] or f"({row['abstained']})",
-        "confidence": row["confidence"],
+        "id": answer.id,
+        "label": answer.labels or f"({answer.abstained})",
+        "confidence": answer.confidence,
         "others": others,
         **nearest,
         "text": excerpt if len(excerpt) <= _EXCERPT else excerpt[: _EXCERPT - 1] + "…",

@@ -38,7 +38,7 @@ def script() -> None:
     """The installed command: `main`, in a process that is set up for a short life."""
     # The arrays are too small for BLAS's threads to help, and starting them slows every command.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    # Little here is cyclic garbage, and searching for it would take a fifth of a short command's time.
+    # Little here is cyclic garbage, and searching for it slows the imports.
     gc.set_threshold(200_000)
     try:
         main()

@@ -61,12 +61,16 @@ class Output:
         items: Iterable[Any],
         columns: Sequence[str] | type | None = None,
         *,
+        row: Callable[[Any], Row] | None = None,
         table: Callable[[Any], Row] | None = None,
         live: bool = False,
     ) -> None:
-        """Stream dataclasses or mappings. `columns` heads an empty result; `table` gives a row for people."""
+        """Stream dataclasses or mappings, or what `row` makes of each item; `table` makes a row for people.
+
+        `columns` heads an empty result.
+        """
         kind = self.chosen()
-        rows: Iterator[Row] = map(table if table and kind is Format.table else as_row, items)
+        rows: Iterator[Row] = map(table if table and kind is Format.table else row or as_row, items)
         head = list(islice(rows, 1))  # a failure at the start leaves no header behind
         named = [field.name for field in fields(columns)] if isinstance(columns, type) else columns
         names, rows = list(head[0] if head else named or ()), chain(head, rows)
@@ -110,10 +114,10 @@ def as_row(item: Any) -> Row:
     return vars(item) if is_dataclass(item) else item
 
 
-def table(items: Iterable[Any], *columns: str) -> list[str]:
+def table(items: Iterable[Any]) -> list[str]:
     """A table within prose."""
     rows = list(map(as_row, items))
-    return list(tables.lines(rows, columns or list(rows[0]))) if rows else []
+    return list(tables.lines(rows, list(rows[0]))) if rows else []
 
 
 def _json(value: Any, indent: int | None = None) -> str:

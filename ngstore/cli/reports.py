@@ -49,8 +49,7 @@ def list_runs(
             raise BadParameter(f"put the options after `runs {context.invoked_subcommand}`")
         return
     found = place.store().runs(classifier=classifier, experiment=experiment, name=name)
-    by_id = {run.id: run for run in found}
-    out.rows(map(run_row, found), ["run", "model", *METRICS], table=lambda row: _brief(by_id[row["run"]]))
+    out.rows(found, ["run", "model", *METRICS], row=run_row, table=_brief)
 
 
 def _brief(run: "Run") -> Row:

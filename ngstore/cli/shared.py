@@ -48,8 +48,8 @@ class Work(Place):
     )
 
 
-def _reading(text: str, **settings: Any) -> Any:
-    return Option(help=text, rich_help_panel="Reading files", **settings)
+def _reading(text: str, *names: str) -> Any:
+    return Option(*names, help=text, rich_help_panel="Reading files")
 
 
 @dataclass(frozen=True)
@@ -64,9 +64,7 @@ class Reading:
     encoding: Annotated[str | None, _reading("The files' encoding, if it is not to be detected.")] = None
     input_format: Annotated[str | None, _reading(f"One of {', '.join(INPUT_FORMATS)}.")] = None
     sheet: Annotated[str | None, _reading("The sheet of a workbook.")] = None
-    skip_bad: Annotated[
-        bool, Option("--skip-bad", help="List bad rows and go on.", rich_help_panel="Reading files")
-    ] = False
+    skip_bad: Annotated[bool, _reading("List bad rows and go on.", "--skip-bad")] = False
 
     @property
     def options(self) -> ReadOptions:

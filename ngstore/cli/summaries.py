@@ -56,7 +56,7 @@ def runs_table(runs: Sequence["Run"]) -> list[str]:
     return table(
         {"run": run.id, **(run.point or {"model": run.model})}
         | {name: figure(run, metric) for metric, name in METRICS.items()}
-        for run in sorted(runs, key=lambda run: (-run.micro_f1, -run.macro_f1))
+        for run in sorted(runs, key=lambda run: run.merit, reverse=True)
     )
 
 

@@ -12,7 +12,7 @@ from ngstore.evaluation.bench import Bench, Trial
 from ngstore.evaluation.outcomes import Conditions, summarise
 from ngstore.models.model import Model
 from ngstore.models.parsing import parse
-from ngstore.models.training import InMemory
+from ngstore.models.training import InMemory, up_to
 from ngstore.progress import task
 from ngstore.store.runs import Evaluation, Run
 from ngstore.store.snapshot import Snapshot
@@ -128,9 +128,7 @@ def _candidates(present: Model, tried: dict[Model, Evaluation]) -> Iterator[Mode
 
 
 def _sample(store: Snapshot, seconds: float) -> InMemory:
-    def size(lengths: Sequence[int]) -> int:
-        return max(int(np.cumsum(lengths).searchsorted(seconds * _CHARACTERS_PER_SECOND)), _FEWEST_DOCUMENTS)
-
+    size = up_to(seconds * _CHARACTERS_PER_SECOND, fewest=_FEWEST_DOCUMENTS)
     examples = store.first(store.census.documents, size)
     present = sorted({label for example in examples for label in example.labels})
     column = {label: index for index, label in enumerate(present)}

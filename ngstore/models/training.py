@@ -17,6 +17,11 @@ from ngstore.progress import task
 SampleSize = Callable[[Sequence[int]], int]
 
 
+def up_to(characters: float, *, fewest: int) -> SampleSize:
+    """As many documents as fit in `characters`, and never fewer than `fewest`."""
+    return lambda lengths: max(int(np.cumsum(lengths).searchsorted(characters)), fewest)
+
+
 class Source:
     """Labelled documents. A subclass says where they are; what it does not keep is counted from them."""
 

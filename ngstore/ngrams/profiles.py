@@ -42,9 +42,7 @@ class Profile:
     @cached_property
     def ngrams(self) -> Sequence[str]:
         """The n-grams as text, spelt as in the SQL views."""
-        ascending = np.sort(self._rows)
-        spellings = self._vocabulary.take(ascending).spell()
-        return tuple(spellings[index] for index in ascending.searchsorted(self._rows).tolist())
+        return tuple(self._vocabulary.spell(self._rows))
 
     @cached_property
     def mass(self) -> float:

@@ -49,13 +49,13 @@ class Ngrams:
         used, tokens = densify(self.tokens)
         return Ngrams(self.kind, tokens.astype(np.uint32), [self.words[index] for index in used.tolist()])
 
-    def spell(self) -> list[str]:
-        """Each n-gram as it is stored and shown."""
+    def spell(self, rows: Ints | slice = slice(None)) -> list[str]:
+        """Each n-gram as it is stored and shown; or those of `rows`, in any order."""
+        chosen = Ngrams(self.kind, self.tokens[rows], self.words).tidied()
         if self.kind != "words":
-            return spelling.spell_symbols(self.tokens, are_bytes=self.kind == "bytes")
-        used, tokens = densify(self.tokens)
-        words = np.array(spelling.spell_words([self.words[index] for index in used.tolist()]), object)
-        return list(map(" ".join, zip(*words[tokens.T].tolist(), strict=True)))
+            return spelling.spell_symbols(chosen.tokens, are_bytes=self.kind == "bytes")
+        words = np.array(spelling.spell_words(chosen.words), object)
+        return list(map(" ".join, zip(*words[chosen.tokens.T].tolist(), strict=True)))
 
     def find(self, others: "Ngrams", part: slice = slice(None)) -> Ints:
         """The row here of each of the `others`, or of a `part` of its tokens; -1 where it is absent."""

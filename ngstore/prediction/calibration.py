@@ -1,6 +1,5 @@
 """From any classifier's scores to the probability that a label is right, learnt from held-out scores."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,7 +8,7 @@ import numpy as np
 from ngstore.api import Floats, Ints, State
 from ngstore.models.model import Fitted
 from ngstore.models.registry import code_of
-from ngstore.models.training import Source
+from ngstore.models.training import Source, up_to
 from ngstore.prediction import features, logistic
 from ngstore.prediction.features import CANDIDATES, Ranking
 from ngstore.prediction.held_out import held_out
@@ -55,10 +54,7 @@ def _fit(fitted: Fitted, source: Source, *, sets: bool) -> State:
     if source.census.documents < FEWEST:
         return {}
 
-    def size(lengths: Sequence[int]) -> int:
-        within = np.cumsum(lengths).searchsorted(SAMPLE_CHARACTERS_FOR_SETS if sets else SAMPLE_CHARACTERS)
-        return max(int(within), _SAMPLE_FLOOR)
-
+    size = up_to(SAMPLE_CHARACTERS_FOR_SETS if sets else SAMPLE_CHARACTERS, fewest=_SAMPLE_FLOOR)
     sample, parts = source.first(SAMPLE_DOCUMENTS, size), []
     if len(sample) < source.census.documents:  # the last text may have copies beyond the sample
         sample = [example for example in sample if example.text != sample[-1].text]

@@ -29,10 +29,11 @@ def distinctive(source: Source, category: int, scheme: Scheme, top: int) -> list
     strength = 2 * (_fit(inside, size) + _fit(outside, rest) - _fit(inside + outside, size + rest))
     candidates = np.flatnonzero(inside / size > outside / rest)
     best = candidates[np.argsort(-strength[candidates], kind="stable")[:top]]
-    spellings = dict(zip(sorted(best.tolist()), counts.ngrams.take(np.sort(best)).spell(), strict=True))
-    shares = np.stack([inside / size, outside / rest, strength], axis=1)
-    unit = scheme.unit.name, scheme.variant, scheme.n
-    return [Distinctive(*unit, spellings[row], *shares[row].tolist()) for row in best.tolist()]
+    figures = np.stack([inside[best] / size, outside[best] / rest, strength[best]], axis=1).tolist()
+    return [
+        Distinctive(scheme.unit.name, scheme.variant, scheme.n, ngram, *row)
+        for ngram, row in zip(counts.ngrams.spell(best), figures, strict=True)
+    ]
 
 
 def _fit(holding: Floats, documents: int) -> Floats:

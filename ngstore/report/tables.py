@@ -118,7 +118,7 @@ def runs(experiment: Experiment) -> Table:
         settings = [grid.setting(run, option) for option in options] or [run.model]
         return [run.id, *settings, *(getattr(run, figure) for figure in figures)]
 
-    ordered = sorted(experiment.runs, key=lambda run: (-run.micro_f1, -run.macro_f1))
+    ordered = sorted(experiment.runs, key=lambda run: run.merit, reverse=True)
     note = "The best is optimistic: it was chosen on the test file." if experiment.optimistic else ""
     columns = ["run", *(options or ["model"]), *figures.values()]
     return Table("runs", "Every run", columns, list(map(row, ordered)), note)

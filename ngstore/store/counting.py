@@ -59,7 +59,7 @@ def _profiles(seen: Counts, entries: Sequence[Entry], length: int | None) -> lis
     # Each distinct n-gram and count is turned into JSON once; a profile only joins the pieces.
     rows, row_places = densify(seen.rows[kept])
     counts, count_places = densify(seen.values[kept])
-    quoted = json.dumps(seen.ngrams.take(rows).spell(), ensure_ascii=False, separators=("\0", ":"))
+    quoted = json.dumps(seen.ngrams.spell(rows), ensure_ascii=False, separators=("\0", ":"))
     pieces = np.empty((len(kept), 2), object)
     pieces[:, 0] = np.array(quoted[1:-1].split("\0"), object)[row_places]
     pieces[:, 1] = np.array([f",{count}],[" for count in counts.tolist()], object)[count_places]

@@ -48,14 +48,15 @@ def plan(
         stored, absent = _known(transaction, rows) if transaction else ({}, {})
         for row in rows:
             _decide(made, row, stored.get(row.id), absent)
-    for source in sync if transaction else ():
-        assert transaction
-        own = transaction.run(
-            select(_documents.number, _documents.id).where(_documents.source == source)
-        ).all()
-        made.lacks[source] = [row.number for row in own if not spool.has(row.id)], len(own)
+    if transaction:
+        made.lacks = {source: _lacking(transaction, spool, source) for source in sync}
     made.tally["removed"] = sum(len(numbers) for numbers, _ in made.lacks.values())
     return made
+
+
+def _lacking(transaction: Transaction, spool: Spool, source: str | None) -> tuple[list[int], int]:
+    own = transaction.run(select(_documents.number, _documents.id).where(_documents.source == source)).all()
+    return [row.number for row in own if not spool.has(row.id)], len(own)
 
 
 def _known(transaction: Transaction, rows: Sequence[Row]) -> tuple[dict[str, Any], memory.Absences]:

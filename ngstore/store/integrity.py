@@ -63,7 +63,7 @@ def _in_documents(transaction: Transaction) -> Iterator[Difference]:
     stored = {row.folded: row for row in categories.in_order(transaction)}
     columns = schema.documents.c
     noted = {row[0]: row[1:] for row in transaction.run(select(columns.number, columns.hash, columns.length))}
-    census, links, altered = Census(), {}, []
+    census, links, altered = Census(), set(), []
     spellings: dict[str, Counter[str]] = {}
     for record in records.everything(transaction):
         census.add(scripts_of(record.text), len(record.labels))
@@ -72,12 +72,12 @@ def _in_documents(transaction: Transaction) -> Iterator[Difference]:
         for label in record.labels:
             key = label_key(label)
             spellings.setdefault(key, Counter())[label] += 1
-            links[record.number, stored[key].id if key in stored else None] = record.id
+            links.add((record.number, stored[key].id if key in stored else None))
     if altered:
         yield Difference("documents", f"{len(altered):,} texts are not as stored, such as '{altered[0]}'")
     if census != census_of(transaction.state):
         yield Difference("documents", "the tallies of documents and scripts are wrong")
-    if wrong := links.keys() ^ set(map(tuple, transaction.run(select(schema.document_labels)))):
+    if wrong := links ^ set(map(tuple, transaction.run(select(schema.document_labels)))):
         yield Difference("document_labels", f"{len(wrong):,} rows are missing or should not be there")
     for key in sorted(spellings.keys() | stored.keys()):
         used, row = spellings.get(key, Counter()), stored.get(key)
@@ -109,7 +109,7 @@ def _in_scheme(transaction: Transaction, scheme_id: int, scheme: Scheme) -> Iter
     excess = Counts.total([replace(stored, values=-stored.values, documents=-stored.documents), recounted])
     if len(excess.values):
         ngram, category = (
-            excess.compact().ngrams.take(slice(1)).spell()[0],
+            excess.ngrams.spell(excess.rows[:1])[0],
             source.categories[excess.columns[0]],
         )
         yield f"{len(excess.values):,} counts differ from a recount, such as '{ngram}' in '{category}'"

@@ -10,7 +10,6 @@ from sqlalchemy import select
 
 from ngstore.documents import digest
 from ngstore.errors import InputError
-from ngstore.models.census import scripts_of
 from ngstore.store import memory, schema
 from ngstore.store.database import Transaction, batches, to_json
 from ngstore.store.labelling import Labelling
@@ -52,7 +51,7 @@ class Record:
             self.id,
             digest(self.text),
             len(self.text),
-            " ".join(scripts_of(self.text)),
+            self.scripts,
             to_json(self.labels),
             to_json(self.labelling.imported),
             self.labelling.corrected,

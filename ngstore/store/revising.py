@@ -5,12 +5,13 @@ import os
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import count
 from typing import Any, NamedTuple
 
 from sqlalchemy import bindparam
 
 from ngstore.api import chunks
-from ngstore.documents import label_key
+from ngstore.documents import label_key, label_keys
 from ngstore.models.census import Census, scripts_of
 from ngstore.store import categories, kept, schema
 from ngstore.store.counting import Entry, write_counts
@@ -79,7 +80,7 @@ class Writer:
         self._transaction = transaction
         self._categories = categories.Tally(transaction)
         self._census = census_of(transaction.state)
-        self._next_number = transaction.next_number(schema.documents)
+        self._numbers = count(transaction.next_number(schema.documents))
         self.kinds: Counter[str] = Counter()
 
     def apply(self, changes: Iterable[Change], workers: Workers) -> None:
@@ -93,17 +94,20 @@ class Writer:
     def _entries(self, changes: Iterable[Change]) -> Iterator[list[Entry]]:
         """Write the documents' own rows a chunk at a time, and yield what there is to count."""
         for chunk in chunks(changes, _longer_text):
-            chunk = [Change(old, new and self._numbered(new, old)) for old, new in chunk]
+            chunk = list(map(self._completed, chunk))
             self.kinds.update(change.kind for change in chunk)
             self._write_documents(chunk)
             if entries := self._write_labels([change for change in chunk if change.kind != "unchanged"]):
                 yield entries
 
-    def _numbered(self, new: Record, old: Record | None) -> Record:
-        if old or new.number:
-            return replace(new, number=(old or new).number)
-        self._next_number += 1
-        return replace(new, number=self._next_number - 1)
+    def _completed(self, change: Change) -> Change:
+        """With the new record's number and scripts."""
+        old, new = change
+        if not new:
+            return change
+        number = (old or new).number or next(self._numbers)
+        scripts = old.scripts if old and change.keeps_text else " ".join(scripts_of(new.text))
+        return Change(old, replace(new, number=number, scripts=scripts))
 
     def _write_documents(self, chunk: Sequence[Change]) -> None:
         transaction = self._transaction
@@ -138,7 +142,7 @@ class Writer:
         history = []
         for change in chunk:
             old, new = change
-            lost, gained = self._tally(old, -1, change), self._tally(new, 1, change)
+            lost, gained = self._tally(old, -1), self._tally(new, 1)
             if new:
                 labels += [(new.number, category) for category, _ in gained]
             if old and new:
@@ -154,15 +158,14 @@ class Writer:
         transaction.insert(schema.label_changes, history)
         return entries
 
-    def _tally(self, record: Record | None, sign: int, change: Change) -> list[tuple[int, int]]:
+    def _tally(self, record: Record | None, sign: int) -> list[tuple[int, int]]:
         if not record:
             return []
-        scripts = [] if change.keeps_text else scripts_of(record.text) if sign > 0 else record.scripts.split()
-        self._census.add(scripts, len(record.labels), sign)
+        self._census.add(record.scripts.split(), len(record.labels), sign)
         return [(self._categories.count(label, sign), sign) for label in record.labels]
 
     def _history(self, record: Record, other: Record, change: str) -> list[tuple[int, int, str, str]]:
-        shared = set(map(label_key, other.labels))
+        shared = label_keys(other.labels)
         revision = self._transaction.state.revision + 1
         return [(record.number, revision, x, change) for x in record.labels if label_key(x) not in shared]
 

@@ -59,6 +59,11 @@ class Run:
     #: Equal for two runs that must give the same result.
     fingerprint: str = ""
 
+    @property
+    def merit(self) -> tuple[float, float]:
+        """What runs are ranked by. Higher is better."""
+        return self.micro_f1, self.macro_f1
+
 
 class Verdict(NamedTuple):
     """One expected or predicted label of a test document."""
@@ -121,7 +126,7 @@ class Experiment:
 
     @property
     def best(self) -> Run:
-        return max(self.runs, key=lambda run: (run.micro_f1, run.macro_f1))
+        return max(self.runs, key=lambda run: run.merit)
 
     @property
     def optimistic(self) -> bool:

@@ -1,12 +1,11 @@
 """What a classifier must do."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from ngstore.api import Counts, Floats, Texts
-from ngstore.documents import Document
 from ngstore.models.model import Model
 from ngstore.models.parsing import parse
 from ngstore.models.training import InMemory, Source, Without
@@ -149,10 +148,6 @@ def left_out_equals_removed(model: Model) -> None:
 
 def _scores(model: Model, source: Source, texts: Sequence[str]) -> Floats:
     return model.fit(source).score(Texts(texts)).values
-
-
-def _other_than(document_id: str, documents: Iterable[Document]) -> list[Document]:
-    return [document for document in documents if document.id != document_id]
 
 
 def _same(first: Counts, second: Counts) -> bool:
