@@ -13,6 +13,7 @@ from typing import Any, NamedTuple, Protocol, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
+from ngstore import unicode
 from ngstore.ngrams.arrays import Bools, Floats, Ints, sums
 from ngstore.ngrams.profiles import Comparison, Profile, read_only
 from ngstore.ngrams.schemes import Scheme, Tokens, Unit
@@ -55,6 +56,7 @@ __all__ = [
     "plugin",
     "read_only",
     "sums",
+    "unicode",
     "unit",
 ]
 
@@ -78,15 +80,19 @@ def _declare(**facts: object) -> Callable[[Function], Function]:
 
 
 def unit(
-    *, version: str | Callable[[], str], batch: Callable[..., Sequence[Tokens]] | None = None
+    *,
+    version: str | Callable[[], str],
+    batch: Callable[..., Sequence[Tokens]] | None = None,
+    portable: bool = False,
 ) -> Callable[[Function], Function]:
     """Optional facts about a unit, which is a function from a text to its `Tokens`.
 
     Stored counts are recounted when `version` changes, so it must cover the unit's rules and
-    dictionaries; ngstore adds the Unicode version. Without it, the package's version is used.
+    dictionaries. Without it, the package's version is used. ngstore adds this Python's Unicode version,
+    unless the unit is `portable`: it gives the same tokens on every Python, as `unicode` helps it to.
     `batch` takes a list of texts and the same options, for units that gain from seeing many at once.
     """
-    return _declare(version=version, batch=batch)
+    return _declare(version=version, batch=batch, portable=portable)
 
 
 # Measures

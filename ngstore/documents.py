@@ -1,16 +1,25 @@
 """A document, and the rules that make two texts, ids or labels the same."""
 
 import hashlib
+import re
 import unicodedata
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
+from itertools import groupby
 from typing import Any
 
+from ngstore import unicode
 from ngstore.errors import InputError
 
 MAX_TEXT_LENGTH = 20_000_000
 MAX_LABEL_LENGTH = 500
 MAX_ID_BYTES = 2_000
+#: Normalising sorts each run of combining marks, in a time that grows with the square of its length.
+MAX_COMBINING_MARKS = 1_000
+
+# A quick first test. Of all that decomposes into combining marks, only two half-width kana marks are `\w`.
+_MAYBE_MARK = r"(?:[^\w\x00-\x7f]|[\uff9e\uff9f])"
+_MAYBE_TOO_MANY_MARKS = re.compile(rf"(?<!{_MAYBE_MARK}){_MAYBE_MARK}{{{MAX_COMBINING_MARKS + 1},}}+")
 
 
 @dataclass(frozen=True, slots=True)
@@ -60,7 +69,7 @@ def clean_labels(labels: Iterable[str]) -> tuple[str, ...]:
 
 def label_key(label: str) -> str:
     """What labels that differ only in case have in common, Turkish dotted and dotless i included."""
-    return unicodedata.normalize("NFC", label.casefold().replace("i\u0307", "i").replace("ı", "i"))
+    return unicode.normalize("NFC", unicode.casefold(label).replace("i\u0307", "i").replace("ı", "i"))
 
 
 def label_keys(labels: Iterable[str]) -> frozenset[str]:
@@ -96,4 +105,16 @@ def _composed(value: str, what: str) -> str:
     except UnicodeEncodeError as error:
         half = f"U+{ord(value[error.start]):04X}"
         raise InputError(f"the {what} holds half of a character (the lone surrogate {half})") from None
-    return unicodedata.normalize("NFC", value)
+    if len(value) > MAX_COMBINING_MARKS and _has_too_many_marks(value):
+        raise InputError(
+            f"the {what} has more than the limit of {MAX_COMBINING_MARKS:,} combining marks in a row"
+        )
+    return unicode.normalize("NFC", value)
+
+
+def _has_too_many_marks(text: str) -> bool:
+    def is_mark(character: str) -> bool:
+        return bool(unicodedata.combining(unicodedata.normalize("NFKD", character)[0]))
+
+    runs = (run for suspect in _MAYBE_TOO_MANY_MARKS.findall(text) for run in groupby(suspect, is_mark))
+    return any(marks and len(list(run)) > MAX_COMBINING_MARKS for marks, run in runs)

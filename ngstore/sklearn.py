@@ -59,13 +59,13 @@ class NgramClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
     def decision_function(self, X: Iterable[str]) -> Floats:
         """The scores. With two classes, the second's less the first's."""
-        own = np.concatenate([part.scores for part in self._decide(X)])
+        own = np.concatenate([_untied(part.scores, part) for part in self._decide(X)])
         scores = self._widened(own, own.min(axis=1, keepdims=True) - 1)
         return scores[:, 1] - scores[:, 0] if len(self.classes_) == 2 else scores
 
     def predict_proba(self, X: Iterable[str]) -> Floats:
         """Calibrated from 30 training texts on. With fewer, it only puts the scores on a scale of 0 to 1."""
-        return self._widened(np.concatenate(list(map(_probabilities, self._decide(X)))), 0)
+        return self._widened(np.concatenate([_untied(_probabilities(p), p) for p in self._decide(X)]), 0)
 
     def _widened(self, values: Floats, absent: Any) -> Floats:
         """With a column for each class that `partial_fit` was told of but has seen no text of."""
@@ -108,6 +108,14 @@ def _texts(X: Any) -> list[str]:
     if not all(isinstance(text, str) for text in texts):
         raise ValueError("X must hold raw texts, as strings")
     return list(map(clean_text, texts))
+
+
+def _untied(values: Floats, decisions: Decisions) -> Floats:
+    """On a tie `predict` takes the larger class and `argmax` the first, so the winner gets one more bit."""
+    rows = np.flatnonzero(values.argmax(axis=1) != decisions.order[:, 0])
+    untied = values.copy()
+    untied[rows, decisions.order[rows, 0]] = np.nextafter(values[rows].max(axis=1), np.inf)
+    return untied
 
 
 def _probabilities(decisions: Decisions) -> Floats:

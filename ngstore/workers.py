@@ -7,6 +7,7 @@ import os
 import pickle
 import signal
 import threading
+import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
@@ -59,40 +60,50 @@ class Workers:
                 yield running.popleft().result()
 
 
+#: In a worker process: what all of its pieces of work share.
 _shared: Any = None
 
 
 @contextmanager
 def _processes(jobs: int, shared: object) -> Iterator[tuple[Callable[..., Any], int]]:
-    from concurrent.futures.process import BrokenProcessPool, ProcessPoolExecutor
+    import multiprocessing
+    from concurrent.futures import process
 
-    pool = ProcessPoolExecutor(jobs, initializer=_start, initargs=(shared,))
+    pool: Any
+    method = multiprocessing.get_start_method(allow_none=True) or multiprocessing.get_all_start_methods()[0]
+    if method == "fork":  # the workers then share the model's memory, and nothing need be copied
+        pool = process.ProcessPoolExecutor(jobs, initializer=_start, initargs=(lambda: shared,))
+    else:  # the standard pool would run the user's script again in each worker
+        from joblib.externals import loky
+
+        parcel = _Parcel(pickle.dumps(shared))
+        pool = loky.ProcessPoolExecutor(jobs, initializer=_start, initargs=(parcel.open,))
     try:
         yield lambda function, item: pool.submit(_call, function, item), jobs
-    except BrokenProcessPool as error:
+    except process.BrokenProcessPool as error:
         raise NgstoreError("a worker process was killed, perhaps for memory: try fewer --jobs") from error
     finally:
-        pool.shutdown(cancel_futures=True)
+        pool.shutdown(**{"cancel_futures" if method == "fork" else "kill_workers": True})
 
 
-def _start(shared: object) -> None:
-    from multiprocessing import parent_process
-
+def _start(shared: Callable[[], object]) -> None:
     global _shared
     _shared = shared
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the parent to answer
-    threading.Thread(target=_end_with, args=(parent_process(),), daemon=True).start()
+    signal.signal(signal.SIGTERM, signal.SIG_DFL)
+    threading.Thread(target=_end_with, args=(os.getppid(),), daemon=True).start()
 
 
-def _end_with(parent: Any) -> None:
+def _end_with(parent: int) -> None:
     """An orphan would hold its parent's connection open, and with it the store's lock."""
-    parent.join()
+    while os.getppid() == parent:
+        time.sleep(0.1)
     os._exit(1)
 
 
 def _call(function: Callable[[Any, Any], Any], item: object) -> Any:
     with progress.shown_on(None):
-        return function(_shared, item)
+        return function(_shared(), item)
 
 
 @contextmanager
@@ -130,7 +141,10 @@ class _Parcel:
     def __reduce__(self) -> tuple[Any, ...]:
         return _Parcel, (self._packed,)
 
-    def call(self, function: Callable[[Any, Any], Any], item: bytes) -> Any:
+    def open(self) -> Any:
         if not self._opened:
             self._opened.append(pickle.loads(self._packed))
-        return function(self._opened[0], pickle.loads(item))
+        return self._opened[0]
+
+    def call(self, function: Callable[[Any, Any], Any], item: bytes) -> Any:
+        return function(self.open(), pickle.loads(item))

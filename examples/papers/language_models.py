@@ -43,8 +43,8 @@ def reproduce(store: Store, arguments: argparse.Namespace) -> None:
             f"language-model:{tokens},decision=best,order={arguments.orders},smoothing={arguments.smoothers}"
         )
         runs = store.sweep(grid, folds=arguments.folds, name=unit).runs
-        shared.show_grid(f"Experiment {unit}: macro-F1", runs, "order", "smoothing", "macro_f1")
-        best[unit] = max(runs, key=lambda run: run.macro_f1)
+        shared.show_grid(f"Experiment {unit}: macro-F1", runs, "order", "smoothing", "macro_f1_mean")
+        best[unit] = max(runs, key=lambda run: run.macro_f1_mean)
         sizes[unit] = f"{vocabulary_size(store, f'naive-bayes:{tokens}'):,}"
 
     shared.show(
@@ -57,7 +57,7 @@ def reproduce(store: Store, arguments: argparse.Namespace) -> None:
                 r.id,
                 r.options["order"],
                 r.options["smoothing"],
-                r.macro_f1,
+                r.macro_f1_mean,
                 r.macro_f1_sd,
             ]
             for unit, r in best.items()

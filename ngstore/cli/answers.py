@@ -1,6 +1,7 @@
 """Commands that label texts and say why."""
 
 import sys
+from collections import deque
 from collections.abc import Iterator
 from functools import partial
 from typing import TYPE_CHECKING, Annotated
@@ -8,6 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, BadParameter, Option
 
 from ngstore.cli.output import Output, Row, table
+from ngstore.cli.overwriting import spare_input_rows, spare_inputs
 from ngstore.cli.shared import ModelOption, Place, Reading, Work, expanded, group
 from ngstore.cli.tables import shown
 from ngstore.documents import Document
@@ -49,8 +51,13 @@ def classify(
         raise BadParameter("give files or --text, not both")
     if not paths and not text and (not sys.stdin or sys.stdin.isatty()):
         raise BadParameter("give files, --text, or - for standard input")
+    inputs = [] if text else paths or ["-"]
+    if all_columns and not least_confident:
+        spare_input_rows(out.output, out.chosen(), inputs, reading.options)
+    else:
+        spare_inputs(out.output, inputs)
     answered = work.store().classify_files(
-        [Document(one) for one in text] if text else paths or ["-"],
+        [Document(one) for one in text] if text else inputs,
         model=model,
         top=top,
         min_confidence=min_confidence,
@@ -58,7 +65,7 @@ def classify(
         least_confident=least_confident,
         options=reading.options,
     )
-    live = not text and "-" in (paths or ["-"]) and not least_confident and not sys.stdin.seekable()
+    live = "-" in inputs and not least_confident and not sys.stdin.seekable()
     from ngstore.prediction.predictor import Prediction
 
     if all_columns or reading.keep_column:
@@ -66,6 +73,8 @@ def classify(
     else:
         row = partial(_for_programs, with_text=bool(least_confident))
         out.rows(answered, Prediction, row=row, table=_for_people, live=live)
+    if save:
+        deque(answered, maxlen=0)  # whoever reads the output may have stopped early
 
 
 def _for_programs(pair: "Answered", *, with_text: bool) -> Row:
@@ -157,4 +166,5 @@ def audit(
 ) -> None:
     """List stored documents whose label is probably wrong. After review, `relabel --file` takes the list."""
     columns = ["id", "label", "current_labels", "confidence", "suspicion", "excerpt"]
-    out.rows(place.store().audit(model=model, top=top), columns)
+    store = place.store()
+    out.as_private_as(store).rows(store.audit(model=model, top=top), columns)

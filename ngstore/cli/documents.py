@@ -9,6 +9,7 @@ from typer import Argument, BadParameter, Option
 
 from ngstore.cli import terminal
 from ngstore.cli.output import Format, Output
+from ngstore.cli.overwriting import spare_inputs
 from ngstore.cli.shared import Place, Reading, Work, counted, expanded, group
 from ngstore.report.text import visible
 
@@ -45,6 +46,7 @@ def train(
     length: Any = document_profile_length
     if length not in (None, "all") and not (length.isdecimal() and len(length) < 10):
         raise BadParameter("give a whole number, or all", param_hint="--document-profile-length")
+    spare_inputs(out.output, paths)
     summary = work.store().train(
         paths,
         model=model or (),
@@ -112,6 +114,7 @@ def relabel(
 ) -> None:
     """Correct a document's labels. The correction stays until the input's own labels change."""
     if file and not document:
+        spare_inputs(out.output, [file])
         _show(out, place.store().relabel_from(file, reading.options))
     elif document and labels and not file:
         _show(out, place.store().relabel({document: labels}))
@@ -167,5 +170,6 @@ def export(
     place: Place, out: Output, file: Annotated[Path | None, Argument(help="Default: stdout.")] = None
 ) -> None:
     """Write every document, as JSON Lines by default. `train` reads it back to an equal store."""
-    out = replace(out, output=file or out.output)
-    replace(out, format=out.chosen(Format.jsonl)).rows(place.store().export())
+    store = place.store()
+    out = replace(out, output=file or out.output).as_private_as(store)
+    replace(out, format=out.chosen(Format.jsonl)).rows(store.export())

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, BadParameter, Option
 
 from ngstore.cli.output import Output
+from ngstore.cli.overwriting import spare_inputs
 from ngstore.cli.shared import ModelOption, Reading, Work, counted, expanded, group
 from ngstore.cli.summaries import describe_experiment, describe_run, experiment_row, run_row, runs_table
 from ngstore.report.text import visible
@@ -40,6 +41,7 @@ def evaluate(
 ) -> None:
     """Score a model on a labelled file or by cross-validation, and store the run."""
     _check_design(paths, folds, [fraction])
+    spare_inputs(out.output, [*(paths or []), predictions or ""])
     run = work.store().evaluate(
         paths or None,
         model=model,
@@ -72,6 +74,7 @@ def sweep(
     except ValueError:
         raise BadParameter("give numbers with commas between them", param_hint="--fraction") from None
     _check_design(paths, folds, fractions)
+    spare_inputs(out.output, paths or [])
     experiment = work.store().sweep(
         grid, paths or None, folds=folds, seed=seed, fractions=fractions, name=name, options=reading.options
     )

@@ -65,7 +65,9 @@ def profile(
         raise BadParameter("give a category or --document; --distinctive is for a category")
     store = place.store()
     lookup = store.document_profile if document else store.distinctive if distinctive else store.profile
-    out.rows(lookup(document or category or "", unit=unit, n=n, top=top), ["ngram"], table=_quoted)
+    out.as_private_as(store).rows(
+        lookup(document or category or "", unit=unit, n=n, top=top), ["ngram"], table=_quoted
+    )
 
 
 def _quoted(row: Any) -> Row:
@@ -77,5 +79,6 @@ def _quoted(row: Any) -> Row:
 @expanded
 def sql(place: Place, out: Output, query: Annotated[str, Argument(help="One read-only statement.")]) -> None:
     """Query the views. The database itself refuses any write."""
-    rows = place.store().sql(query)
-    out.rows(rows, rows.columns)
+    store = place.store()
+    rows = store.sql(query)
+    out.as_private_as(store).rows(rows, rows.columns)

@@ -3,6 +3,7 @@
 import gc
 import io
 import os
+import signal
 import sys
 from collections.abc import Sequence
 from typing import Annotated
@@ -40,6 +41,10 @@ def script() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # Little here is cyclic garbage, and searching for it slows the imports.
     gc.set_threshold(200_000)
+    # By default these end the process at once, which would leave a partial file behind.
+    for stop in (getattr(signal, name) for name in ("SIGTERM", "SIGHUP") if hasattr(signal, name)):
+        if signal.getsignal(stop) == signal.SIG_DFL:
+            signal.signal(stop, lambda number, _: sys.exit(128 + number))
     try:
         main()
     finally:

@@ -7,12 +7,12 @@ import os
 import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, fields, is_dataclass
+from dataclasses import dataclass, fields, is_dataclass, replace
 from decimal import Decimal
 from enum import StrEnum
 from itertools import chain, islice
 from pathlib import Path
-from typing import Annotated, Any, TextIO
+from typing import TYPE_CHECKING, Annotated, Any, TextIO
 
 import typer
 
@@ -21,6 +21,9 @@ from ngstore.corpus.cells import guard
 from ngstore.errors import InputError
 from ngstore.report.destinations import replacing
 from ngstore.report.text import ACTIVE, visible
+
+if TYPE_CHECKING:
+    from ngstore.facade import Store
 
 Row = Mapping[str, Any]
 
@@ -39,6 +42,8 @@ class Output:
         typer.Option(help="Default: by the name of --output, else a table.", show_default=False),
     ] = None
     output: Annotated[Path | None, typer.Option("--output", "-o", help="Write here, not to stdout.")] = None
+    #: The widest permissions for a new file. No option sets it.
+    mode: int = 0o666
 
     def chosen(self, default: Format = Format.table) -> Format:
         suffix = self.output.suffix[1:].lower() if self.output else ""
@@ -47,14 +52,9 @@ class Output:
             raise InputError(f"--output writes no .{suffix} files: name a .csv, .json or .jsonl file{page}")
         return self.format or Format.__members__.get(suffix, default)
 
-    def spare(self, inputs: Iterable[object]) -> None:
-        """Refuse to write over one of the command's own inputs."""
-        if self.output and self.output.is_file():
-            for given in inputs:
-                if isinstance(given, str) and os.path.isfile(given) and self.output.samefile(given):
-                    raise InputError(
-                        f"{self.output} is an input, which --output would replace: choose another name"
-                    )
+    def as_private_as(self, store: "Store") -> "Output":
+        """For results that show what the store holds."""
+        return replace(self, mode=store.file_mode())
 
     def rows(
         self,
@@ -101,13 +101,21 @@ class Output:
 
     @contextmanager
     def _opened(self) -> Iterator[TextIO]:
-        if not self.output or str(self.output) == "-":
+        """A reader that has had enough, as `head` does, ends the output but not the command."""
+        try:
+            if self.output and str(self.output) != "-":
+                with (
+                    replacing(self.output, self.mode) as file,
+                    io.TextIOWrapper(file, "utf-8", newline="") as text,
+                ):
+                    yield text
+                return
             if sys.stdout.isatty():
                 terminal.stop_bars()
             yield sys.stdout
-            return
-        with replacing(self.output) as file, io.TextIOWrapper(file, "utf-8", newline="") as text:
-            yield text
+            sys.stdout.flush()
+        except BrokenPipeError:
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # Python flushes again on exit
 
 
 def as_row(item: Any) -> Row:

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, BadParameter, Context, Option
 
 from ngstore.cli.output import Output, Row, table
+from ngstore.cli.overwriting import spare_inputs
 from ngstore.cli.shared import Place, Reading, counted, expanded, group
 from ngstore.cli.summaries import (
     caveats,
@@ -16,7 +17,7 @@ from ngstore.cli.summaries import (
     run_row,
 )
 from ngstore.cli.terminal import say
-from ngstore.report.text import METRICS, tested_on
+from ngstore.report.text import METRICS, by_fold, tested_on
 
 if TYPE_CHECKING:
     from ngstore.evaluation.analysis import Report
@@ -107,7 +108,10 @@ def report(
         raise BadParameter("give a run or --experiment, not both")
     if figure_format not in ("svg", "png") or table_format not in ("csv", "md"):
         raise BadParameter("figures are svg or png, and tables csv or md")
+    for target in (out.output, html):
+        spare_inputs(target, texts or [])
     store = place.store()
+    out = out.as_private_as(store)
     subject = (
         store.experiment(experiment)
         if experiment
@@ -116,9 +120,10 @@ def report(
     if html or figures or tables:
         import ngstore.report.files as files
 
-        written = [files.write_html(subject, html)] if html else []
-        written += files.write_figures(subject, figures, figure_format) if figures else []
-        written += files.write_tables(subject, tables, table_format) if tables else []
+        mode = store.file_mode()
+        written = [files.write_html(subject, html, mode)] if html else []
+        written += files.write_figures(subject, figures, figure_format, mode) if figures else []
+        written += files.write_tables(subject, tables, table_format, mode) if tables else []
         say(f"Wrote {', '.join(map(str, written))}.")
         if not out.format and not out.output:
             return
@@ -136,9 +141,9 @@ def _describe(found: "Report", accuracy: float, top: int) -> Iterator[str]:
     yield heading(found.run)
     yield from caveats(found.run)
     yield ""
-    spread = "one standard deviation" if found.run.folds else "95% interval"
     yield from table(
-        {"metric": METRICS[h.metric], "value": h.value, spread: f"{h.low:.4f} to {h.high:.4f}"}
+        {"metric": METRICS[h.metric], "value": h.value, "95% interval": f"{h.low:.4f} to {h.high:.4f}"}
+        | ({"mean of the folds": by_fold(found.run, h.metric)} if found.run.folds else {})
         for h in found.headlines
     )
     yield ""

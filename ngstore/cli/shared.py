@@ -1,12 +1,10 @@
 """Options that many commands take, declared once."""
 
 import inspect
-import os
-import sys
 from collections.abc import Callable
 from dataclasses import dataclass, is_dataclass
 from functools import wraps
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, get_args
 
 import typer
 from typer import Option
@@ -84,7 +82,10 @@ def expanded(function: Callable[..., None]) -> Callable[..., None]:
     """Give a command an option for each field of its dataclass parameters, and close its store after it."""
     parameters = inspect.signature(function).parameters.values()
     bundles: dict[str, Any] = {p.name: p.annotation for p in parameters if is_dataclass(p.annotation)}
-    members = {name: inspect.signature(bundle).parameters for name, bundle in bundles.items()}
+    members = {
+        name: {p.name: p for p in inspect.signature(bundle).parameters.values() if get_args(p.annotation)}
+        for name, bundle in bundles.items()
+    }
     flat = [p for p in parameters if p.name not in bundles] + [
         p for m in members.values() for p in m.values()
     ]
@@ -96,15 +97,7 @@ def expanded(function: Callable[..., None]) -> Callable[..., None]:
         try:
             if "out" in values:
                 values["out"].chosen()  # a name that cannot be written is told before the work
-            if "out" in values and not values.get("all_columns"):
-                values["out"].spare(
-                    x for v in values.values() for x in (v if isinstance(v, list | tuple) else [v])
-                )
             function(**values)
-            sys.stdout.flush()
-        except BrokenPipeError:
-            # The reader has had enough, which is no failure. Python flushes once more on exit.
-            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         finally:
             while _opened:
                 _opened.pop().close()

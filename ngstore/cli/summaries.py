@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 from ngstore.cli.output import table
 from ngstore.cli.shared import counted
-from ngstore.report.text import METRICS, tested_on, visible
+from ngstore.report.text import METRICS, by_fold, tested_on, visible
 
 if TYPE_CHECKING:
     from ngstore.store.runs import Experiment, Run
@@ -31,14 +31,11 @@ def heading(run: "Run") -> str:
     )
 
 
-def figure(run: "Run", metric: str) -> str:
-    deviation = getattr(run, f"{metric}_sd")
-    return f"{getattr(run, metric):.4f}" + ("" if deviation is None else f" ± {deviation:.4f}")
-
-
 def describe_run(run: "Run") -> Iterator[str]:
     yield heading(run)
-    yield "   ".join(f"{name} {figure(run, metric)}" for metric, name in METRICS.items())
+    yield "   ".join(f"{name} {getattr(run, metric):.4f}" for metric, name in METRICS.items())
+    if run.folds:
+        yield "Mean of the folds: " + "   ".join(f"{name} {by_fold(run, m)}" for m, name in METRICS.items())
     yield from caveats(run)
 
 
@@ -55,7 +52,8 @@ def runs_table(runs: Sequence["Run"]) -> list[str]:
     """The best first."""
     return table(
         {"run": run.id, **(run.point or {"model": run.model})}
-        | {name: figure(run, metric) for metric, name in METRICS.items()}
+        | {name: getattr(run, metric) for metric, name in METRICS.items()}
+        | ({"macro-F1, mean of the folds": by_fold(run, "macro_f1")} if run.folds else {})
         for run in sorted(runs, key=lambda run: run.merit, reverse=True)
     )
 
@@ -66,6 +64,6 @@ def describe_experiment(experiment: "Experiment") -> Iterator[str]:
     yield ""
     yield from runs_table(experiment.runs)
     yield ""
-    yield visible(f"Best: run {best.id}, {best.model}, micro-F1 {figure(best, 'micro_f1')}")
+    yield visible(f"Best: run {best.id}, {best.model}, micro-F1 {best.micro_f1:.4f}")
     if experiment.optimistic:
         yield "That figure is optimistic: the best was chosen on the test file. Sweep with --folds to choose."

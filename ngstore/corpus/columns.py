@@ -1,11 +1,11 @@
 """Which columns hold the text, the labels and the id."""
 
 import re
-import unicodedata
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 
+from ngstore import unicode
 from ngstore.corpus.options import Purpose, ReadOptions
 from ngstore.corpus.rows import ColumnError
 from ngstore.documents import label_key
@@ -15,11 +15,13 @@ LABEL_NAMES = ("label", "labels", "category", "categories", "class", "topic", "t
 _PREDICTED_NAMES = ("predicted_labels", "predicted_label", "labels", "label")
 _SEPARATORS = re.compile(r"[\s_\-\ufeff\u200b]+")
 _MAX_LISTED = 30
+_LONGEST_NAME = 1_000
 
 
 def normalised(name: str) -> str:
     """A column's name whatever its case or spacing: "Ticket Type" is ticket_type."""
-    return _SEPARATORS.sub("_", label_key(unicodedata.normalize("NFKC", name))).strip("_")
+    head = name[:_LONGEST_NAME]  # the search for a header also meets whole texts
+    return _SEPARATORS.sub("_", label_key(unicode.normalize("NFKC", head))).strip("_")
 
 
 @lru_cache(maxsize=1024)

@@ -7,6 +7,7 @@ from ngstore.corpus.columns import ColumnRules, Layout
 from ngstore.corpus.values import as_confidence, as_labels, as_object, as_text, is_blank
 from ngstore.documents import Document, clean_id, clean_labels, clean_text
 from ngstore.errors import InputError
+from ngstore.metadata import plain
 
 
 def to_document(
@@ -43,7 +44,8 @@ def _metadata(values: Mapping[str, Any], layout: Layout) -> Mapping[str, Any] | 
     added = {name: values[column] for name, column in layout.kept}
     if layout.confidence and (confidence := as_confidence(values[layout.confidence])) is not None:
         added["confidence"] = confidence
-    return {**(own or {}), **added} if added else own
+    metadata: Mapping[str, Any] | None = plain({**(own or {}), **added} if added else own)
+    return metadata
 
 
 def _carried(values: Mapping[str, Any], layout: Layout) -> Mapping[str, Any] | None:

@@ -14,7 +14,7 @@ from ngstore.corpus.decoding import (
     UNDECODABLE_CAUSE,
     numbered_lines,
 )
-from ngstore.corpus.rows import BadFileError, BadRow, Rows
+from ngstore.corpus.rows import BadFileError, BadRow, Preamble, Rows
 from ngstore.corpus.tables import MAX_TITLE_ROWS, HeaderSearch, likeliest, table_rows
 
 DELIMITERS = ",;\t|"
@@ -26,6 +26,8 @@ def delimited_rows(chunks: Iterable[str], rules: ColumnRules) -> Rows:
     csv.field_size_limit(max(csv.field_size_limit(), MAX_ROW_LENGTH))
     if found := _find_header(numbered_lines(chunks), rules):
         records, header, at = found
+        if at != "line 1":
+            yield Preamble()
         yield from table_rows(header, at, records, rules)
 
 

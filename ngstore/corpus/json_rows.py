@@ -12,7 +12,7 @@ from ngstore.corpus.decoding import (
     UNDECODABLE_CAUSE,
     numbered_lines,
 )
-from ngstore.corpus.rows import BadFileError, BadRow, Row, Rows
+from ngstore.corpus.rows import BadFileError, BadRow, Preamble, Row, Rows
 from ngstore.corpus.values import JSON_DECODER
 
 _NOT_SPACE = re.compile(r"[^\s\ufeff]")
@@ -118,6 +118,7 @@ def _unwrapped(row: Row | BadRow, rules: ColumnRules) -> Rows:
     if len(lists) != 1 or matching(beside, rules.text_names + rules.label_names):
         yield row
         return
+    yield Preamble()
     for number, value in enumerate(values[lists[0]], 1):
         yield Row(value, f"item {number} of {lists[0]!r}")
 

@@ -1,7 +1,7 @@
 """A program's own values as documents, by the rules for a file's rows."""
 
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import is_dataclass, replace
+from dataclasses import fields, is_dataclass, replace
 from functools import lru_cache
 from typing import Any
 
@@ -11,8 +11,7 @@ from ngstore.corpus.rows import ColumnError
 from ngstore.corpus.values import as_labels, as_text
 from ngstore.documents import Document, clean_id, clean_labels, clean_text
 from ngstore.errors import InputError
-
-_MISSING = {"NAType", "NaTType", "NoneType"}
+from ngstore.metadata import plain
 
 
 def documents_of(items: Iterable[Any], rules: ColumnRules) -> Iterator[Document]:
@@ -29,7 +28,7 @@ def documents_of(items: Iterable[Any], rules: ColumnRules) -> Iterator[Document]
     try:
         for number, item in enumerate(items, 1):
             try:
-                row = vars(item) if is_dataclass(item) and not isinstance(item, Document) else item
+                row = _as_row(item, rules)
                 if isinstance(row, Mapping):
                     values = {str(name): _plain(value) for name, value in row.items()}
                     yield replace(to_document(values, layout_of(tuple(values)), rules, "", ""), source=None)
@@ -45,13 +44,22 @@ def documents_of(items: Iterable[Any], rules: ColumnRules) -> Iterator[Document]
 
 def labels_of(labels: Any) -> tuple[str, ...]:
     """From one label or several."""
-    plain = _plain(labels)
-    return clean_labels(as_labels(plain if isinstance(plain, list) else [plain], None))
+    given = _plain(labels)
+    return clean_labels(as_labels(given if isinstance(given, list) else [given], None))
 
 
 def name_of(value: Any) -> str:
     """An id as text: a data frame makes 3.0 of a 3 that stands beside a missing value."""
     return clean_id(as_text(_plain(value), "id"))
+
+
+def _as_row(item: Any, rules: ColumnRules) -> Any:
+    """A dataclass or a named tuple as a mapping. Anything else is left as it is."""
+    if is_dataclass(item) and not isinstance(item, Document | type):
+        return {field.name: getattr(item, field.name) for field in fields(item)}
+    if hasattr(item, "_asdict") and (len(item) != 2 or not rules.absent(item._fields)):
+        return item._asdict()
+    return item
 
 
 def _cleaned(item: Any) -> Document:
@@ -62,15 +70,13 @@ def _cleaned(item: Any) -> Document:
     if not isinstance(item, Document):
         raise InputError(f"a document is a Document, a mapping or a (text, labels) pair, not {item!r:.60}")
     text = clean_text(as_text(_plain(item.text), "text"))
-    return replace(item, text=text, labels=labels_of(item.labels), id=name_of(item.id) or None)
+    labels, metadata = labels_of(item.labels), plain(item.metadata)
+    return replace(item, text=text, labels=labels, id=name_of(item.id) or None, metadata=metadata)
 
 
 def _plain(value: Any) -> Any:
-    """As JSON would have it: None for what pandas counts as missing, and a list for any collection."""
-    if isinstance(value, str | Mapping):
-        return value
+    """As JSON would have it. Labels may also come from a generator or a dictionary's keys."""
     if isinstance(value, bytes):
         raise InputError("a value is bytes, not text: decode it first")
-    if type(value).__name__ in _MISSING or (isinstance(value, float) and value != value):
-        return None
-    return list(map(_plain, value)) if isinstance(value, Iterable) else value
+    is_collection = isinstance(value, Iterable) and getattr(value, "ndim", 1) > 0
+    return plain(list(value) if is_collection and not isinstance(value, str | Mapping) else value)

@@ -37,7 +37,7 @@ def line_rows(chunks: Iterable[str]) -> Rows:
 
 def fasttext_rows(chunks: Iterable[str]) -> Rows:
     for row in line_rows(chunks):
-        if isinstance(row, BadRow):
+        if not isinstance(row, Row):
             yield row
             continue
         line = row.values["text"].lstrip("\ufeff")

@@ -8,6 +8,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
+from itertools import chain
 from pathlib import Path
 from typing import cast
 
@@ -17,7 +18,7 @@ from ngstore.corpus.decoding import check_encoding
 from ngstore.corpus.folders import files_below, folder_tag
 from ngstore.corpus.formats import WITHOUT_COLUMNS, format_of_name, open_rows
 from ngstore.corpus.options import INPUT_FORMATS, Purpose, ReadOptions
-from ngstore.corpus.rows import BadFileError, BadRow, ColumnError, Rows
+from ngstore.corpus.rows import BadFileError, BadRow, ColumnError, Preamble, Rows
 from ngstore.corpus.streams import byte_chunks
 from ngstore.corpus.values import is_blank
 from ngstore.documents import Document, clean_id, clean_labels
@@ -38,6 +39,9 @@ class ReadReport:
     #: By file; only encodings other than UTF-8 and ASCII.
     encodings: dict[str, str] = field(default_factory=dict)
     label_columns: set[str] = field(default_factory=set)
+    formats: set[str] = field(default_factory=set)
+    #: Whether a file holds anything besides its rows, such as a title.
+    outside_rows: bool = False
 
     def admits(self, document: Document, purpose: Purpose) -> bool:
         """Whether a row has what it needs. One that has not is counted."""
@@ -142,9 +146,14 @@ class Reader:
         name = None if file.path == STDIN or piped else file.path
         try:
             with _open(file.path) as stream:
+                chunks = byte_chunks(stream)
+                first = next(chunks, b"")
+                if not first and self.purpose != "classify" and not file.folder_id:
+                    raise ColumnError("it is empty, without even a header. Did what should write it fail?")
                 input_format, rows = open_rows(
-                    byte_chunks(stream), name, file.input_format, needs, note_encoding, self.live and piped
+                    chain([first], chunks), name, file.input_format, needs, note_encoding, self.live and piped
                 )
+                self.report.formats.add(input_format)
                 if input_format in WITHOUT_COLUMNS:
                     self._check_columnless(file, input_format)
                     options = ReadOptions(label_separator=self.options.label_separator)
@@ -182,6 +191,9 @@ class Reader:
             return layout
 
         for row in rows:
+            if isinstance(row, Preamble):
+                self.report.outside_rows = True
+                continue
             place = file.place(row.at)
             if isinstance(row, BadRow):
                 self._bad(place, row.cause)

@@ -19,7 +19,11 @@ class BadRow(NamedTuple):
     at: str
 
 
-Rows = Iterator[Row | BadRow]
+class Preamble:
+    """Stands for what a file holds besides its rows, such as a title above the header."""
+
+
+Rows = Iterator[Row | BadRow | Preamble]
 
 
 class BadFileError(InputError):

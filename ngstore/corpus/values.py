@@ -43,7 +43,7 @@ def as_object(value: object) -> Mapping[str, Any] | None:
     """None for anything but a JSON object, or the text of one."""
     if isinstance(value, str) and value.lstrip().startswith("{"):
         value = _from_json(value)
-    return value if isinstance(value, dict) else None
+    return value if isinstance(value, Mapping) else None
 
 
 def as_confidence(value: object) -> float | None:

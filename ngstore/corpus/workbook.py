@@ -4,6 +4,8 @@ import datetime
 import io
 import zipfile
 from collections.abc import Iterable
+from contextlib import suppress
+from typing import Any
 
 from python_calamine import (
     CalamineError,
@@ -63,7 +65,7 @@ def _find_table(workbook: CalamineWorkbook, rules: ColumnRules) -> tuple[Calamin
     for name in _sheet_names(workbook, rules.options.sheet):
         sheet = _sheet(workbook, name)
         searches.append(search := HeaderSearch(rules))
-        for index, cells in enumerate(sheet.to_python(skip_empty_area=False, nrows=MAX_TITLE_ROWS + 1)):
+        for index, cells in enumerate(_cells(sheet, MAX_TITLE_ROWS + 1)):
             if search.is_header([_cell_text(cell) for cell in cells], _at(sheet, index)):
                 tables.append((sheet, index))
                 break
@@ -104,9 +106,23 @@ def _merged_ranges(sheet: CalamineSheet) -> list[tuple[tuple[int, int], tuple[in
         return []
 
 
+def _cells(sheet: CalamineSheet, rows: int | None = None) -> list[list[Any]]:
+    try:
+        return sheet.to_python(skip_empty_area=False, nrows=rows)
+    except BaseException as error:  # calamine converts whole rows, and a Rust panic is no `Exception`
+        if not isinstance(error, OverflowError) and type(error).__name__ != "PanicException":
+            raise
+    readable = 0
+    with suppress(BaseException):
+        for _ in sheet.iter_rows():
+            readable += 1
+    cause = "a cell is formatted as a duration, and is too large for one: format it as a number or as text"
+    raise BadFileError(cause, _at(sheet, readable))
+
+
 def _unmerged(sheet: CalamineSheet, header_index: int) -> list[list[object]]:
     """A label merged down over several rows is the label of each. Empty margins on the left are dropped."""
-    rows: list[list[object]] = list(sheet.to_python(skip_empty_area=False))  # type: ignore[arg-type]
+    rows = _cells(sheet)
     for (top, left), (bottom, _) in _merged_ranges(sheet):
         if top > header_index:
             for cells in rows[top + 1 : bottom + 1]:

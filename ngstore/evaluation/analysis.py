@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from ngstore.evaluation import confidence, metrics
+from ngstore.evaluation import confidence, intervals, metrics
 from ngstore.evaluation.confidence import Coverage, Reliability
 from ngstore.store.runs import CategoryMetrics, Outcome, Run
 
@@ -15,7 +15,7 @@ MISTAKES = 50
 class Headline:
     metric: str
     value: float
-    #: A 95% bootstrap interval; with folds, the mean less and plus one standard deviation.
+    #: The 95% interval.
     low: float
     high: float
 
@@ -75,7 +75,7 @@ def analyse(run: Run, outcomes: Sequence[Outcome], excerpts: Mapping[str, str]) 
     """`excerpts` are by the hash of the text."""
     return Report(
         run,
-        _headlines(run, outcomes),
+        [Headline(name, e.value, *e.interval()) for name, e in intervals.estimates(outcomes).items()],
         metrics.by_category(outcomes),
         _confusions(outcomes),
         [
@@ -86,15 +86,6 @@ def analyse(run: Run, outcomes: Sequence[Outcome], excerpts: Mapping[str, str]) 
         confidence.reliability(outcomes),
         confidence.coverage(outcomes),
     )
-
-
-def _headlines(run: Run, outcomes: Sequence[Outcome]) -> list[Headline]:
-    values = {name: getattr(run, name) for name in metrics.Figures._fields}
-    if run.folds:
-        deviations = {name: getattr(run, f"{name}_sd") for name in values}
-        return [Headline(name, v, v - deviations[name], v + deviations[name]) for name, v in values.items()]
-    columns = zip(values.items(), metrics.resampled([outcomes])[0].T, strict=True)
-    return [Headline(name, value, *metrics.interval(resampled)) for (name, value), resampled in columns]
 
 
 def _confusions(outcomes: Sequence[Outcome]) -> list[Confusion]:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from ngstore.errors import InputError
-from ngstore.evaluation import metrics
+from ngstore.evaluation import intervals, metrics
 from ngstore.store.runs import Outcome, Run
 
 
@@ -13,7 +13,7 @@ class FigureChange:
     metric: str
     a: float
     b: float
-    #: b minus a, and its 95% interval by a paired bootstrap.
+    #: b minus a, and its 95% interval.
     difference: float
     low: float
     high: float
@@ -47,7 +47,6 @@ class Flip:
 class RunComparison:
     a: Run
     b: Run
-    #: Over all the documents at once, also where the runs had folds.
     figures: list[FigureChange]
     #: The largest change first.
     categories: list[CategoryChange]
@@ -61,11 +60,10 @@ def compare(a: Run, first: Sequence[Outcome], b: Run, second: Sequence[Outcome])
             "figures cannot be paired. Evaluate both models on the same documents and labels."
         )
     first, second = paired(first), paired(second)
-    resampled = metrics.resampled([first, second])
-    both = zip(metrics.Figures._fields, metrics.figures(first), metrics.figures(second), strict=True)
+    before, after = intervals.estimates(first), intervals.estimates(second)
     figures = [
-        FigureChange(name, before, after, after - before, *metrics.interval(differences))
-        for (name, before, after), differences in zip(both, (resampled[1] - resampled[0]).T, strict=True)
+        FigureChange(name, old.value, new.value, new.value - old.value, *new.interval_of_gain(old))
+        for (name, old), new in zip(before.items(), after.values(), strict=True)
     ]
     flips = [
         Flip(

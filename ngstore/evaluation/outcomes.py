@@ -99,9 +99,11 @@ def summarise(model: Model | str, parts: Sequence[Scored], conditions: Condition
     outcomes = [outcome for part in parts for outcome in part.outcomes]
     if not outcomes:
         raise InputError("there is no labelled text to evaluate on")
-    by_fold = np.array([metrics.figures(part.outcomes) for part in parts])
-    means = by_fold.mean(axis=0).tolist()
-    deviations: list[Any] = by_fold.std(axis=0, ddof=1).tolist() if len(parts) > 1 else [None] * 3
+    figures: dict[str, Any] = metrics.figures(outcomes)._asdict()
+    if len(parts) > 1:
+        by_fold = np.array([metrics.figures(part.outcomes) for part in parts])
+        for name, values in zip(metrics.Figures._fields, by_fold.T, strict=True):
+            figures |= {f"{name}_mean": float(values.mean()), f"{name}_sd": float(values.std(ddof=1))}
     options: dict[str, Any] = {}
     versions: dict[str, Any] = {"python": platform.python_version(), "numpy": np.__version__}
     if isinstance(model, Model):
@@ -115,8 +117,7 @@ def summarise(model: Model | str, parts: Sequence[Scored], conditions: Condition
         options=options,
         decision=parts[0].decision,
         documents=len(outcomes),
-        **dict(zip(metrics.Figures._fields, means, strict=True)),
-        **{f"{name}_sd": value for name, value in zip(metrics.Figures._fields, deviations, strict=True)},
+        **figures,
         calibration_error=confidence.calibration_error(outcomes),
         **vars(conditions),
         data=data_fingerprint((o.document, o.hash, o.expected) for o in outcomes),

@@ -4,10 +4,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from time import perf_counter
 
-import numpy as np
-
 from ngstore.api import Example
-from ngstore.evaluation import metrics
+from ngstore.evaluation import intervals
 from ngstore.evaluation.bench import Bench, Trial
 from ngstore.evaluation.outcomes import Conditions, summarise
 from ngstore.models.model import Model
@@ -101,13 +99,11 @@ def search(store: Snapshot, present: Model, seconds: float, seed: int, workers: 
     baseline, *rivals = tried
     if not rivals:
         return Search(list(tried.values()))
-    best = max(rivals, key=lambda model: metrics.micro_f1(tried[model].outcomes))
-    before, after = tried[baseline].outcomes, tried[best].outcomes
-    resampled = metrics.resampled([before, after], seed)[:, :, metrics.Figures._fields.index("micro_f1")]
-    gains = resampled[1] - resampled[0]
-    convincing = bool(np.quantile(gains, FALSE_ALARM / len(rivals)) > 0)
-    gain = metrics.micro_f1(after) - metrics.micro_f1(before)
-    return Search(list(tried.values()), best, gain, metrics.interval(gains), convincing)
+    best = max(rivals, key=lambda model: tried[model].run.micro_f1)
+    before, after = (intervals.estimates(tried[model].outcomes)["micro_f1"] for model in (baseline, best))
+    convincing = after.interval_of_gain(before, FALSE_ALARM / len(rivals))[0] > 0
+    gain = after.value - before.value
+    return Search(list(tried.values()), best, gain, after.interval_of_gain(before), convincing)
 
 
 def _candidates(present: Model, tried: dict[Model, Evaluation]) -> Iterator[Model]:

@@ -1,7 +1,8 @@
 """The methods that classify with a store, and those that look inside it."""
 
 import heapq
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from time import perf_counter
 from typing import Any, overload
@@ -44,7 +45,7 @@ class Asking(Base):
     @overload
     def classify(  # type: ignore[overload-overlap]
         self,
-        texts: str,
+        texts: str | Document,
         *,
         model: str | None = None,
         top: int = 3,
@@ -65,7 +66,7 @@ class Asking(Base):
 
     def classify(
         self,
-        texts: str | Iterable[str | Item],
+        texts: str | Document | Iterable[str | Item],
         *,
         model: str | None = None,
         top: int = 3,
@@ -76,11 +77,9 @@ class Asking(Base):
 
         `model` is a kept model's name or a spec. `save` also puts the answers in the `predictions` view.
         """
-        documents = documents_of(
-            [texts] if isinstance(texts, str | Mapping) else rows_of(texts), _CLASSIFYING
-        )
+        documents = documents_of([texts] if isinstance(texts, str) else rows_of(texts), _CLASSIFYING)
         found = [answer for _, answer in self._answers(documents, model, top, min_confidence, save=save)]
-        return found[0] if isinstance(texts, str) else found
+        return found[0] if isinstance(texts, str | Document) else found
 
     def classify_files(
         self,
@@ -122,7 +121,8 @@ class Asking(Base):
             raise InputError("top is 0 or more, and min_confidence is from 0 to 1")
         saved: list[answers.Answer] = []
         given = batches.Batches(documents, self._workers)
-        with self._serving.predictor(model, bulk=given.bulk) as (predictor, _):
+        # A caller who stops early still has the answers so far saved.
+        with self._serving.predictor(model, bulk=given.bulk) as (predictor, _), suppress(GeneratorExit):
             for document, answer in given.through(batches.classify, predictor, (top, least)):
                 answer = answer if answer.id else replace(answer, id=id_for(document.text))
                 saved += _rows(answer) if save else []

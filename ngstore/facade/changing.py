@@ -123,6 +123,8 @@ class Changing(Base):
     def merge_categories(self, names: str | Iterable[str], into: str | None = None) -> Update:
         """`into` may be an existing category or a new name. Without it, the last takes in the others."""
         merged = [names] if isinstance(names, str) else list(names)
+        if not merged:
+            raise InputError("name the categories to merge")
 
         def changes(transaction: Transaction) -> Iterable[Change]:
             if into is None:
@@ -198,7 +200,11 @@ class Changing(Base):
         """Migrate to this release's format, all or nothing. Returns the format before and after."""
         from ngstore.store.migrating import upgrade
 
-        return upgrade(self._database)
+        return upgrade(self._database, lambda transaction: integrity.refresh(transaction, self._workers))
+
+    def file_mode(self) -> int:
+        """The widest permissions for a new file that holds this store's texts: on Postgres, 0600."""
+        return self._database.file_mode()
 
 
 def _one_label(name: str) -> str:

@@ -23,8 +23,7 @@ class Input:
     """Cleaned documents, whether from files or from a program, and a report of what was left out."""
 
     def __init__(self, given: Documents, options: ReadOptions | None, purpose: Purpose) -> None:
-        single = isinstance(given, str | os.PathLike | Mapping | Document)
-        items = iter([given] if single else rows_of(given))
+        items = iter(rows_of(given))
         head = list(islice(items, 1))
         self._items = chain(head, items)
         self._rules = ColumnRules(options or ReadOptions(), purpose)
@@ -53,7 +52,7 @@ class Input:
 
 
 def rows_of(given: Any) -> Iterable[Any]:
-    """A data frame iterates over the names of its columns, where its rows are meant."""
-    is_frame = hasattr(given, "columns") and hasattr(given, "to_dict")
-    rows: Iterable[Any] = given.to_dict("records") if is_frame else given
-    return rows
+    """A single item is one row. A data frame iterates over its columns' names, where its rows are meant."""
+    if isinstance(given, str | bytes | Mapping) or not isinstance(given, Iterable):
+        return [given]
+    return given.to_dict("records") if hasattr(given, "columns") and hasattr(given, "to_dict") else given

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from functools import cache
 from itertools import chain
 
-from ngstore.api import Example
+from ngstore.api import Example, unicode
 
 _BEYOND_LATIN = re.compile("[^\\x00-\\xb4\\xb6-\\u024f\\u2000-\\u206f]")
 
@@ -49,6 +49,6 @@ def scripts_of(text: str) -> list[str]:
 @cache
 def _script(character: str) -> str:
     """A letter's Unicode name begins with its script: LATIN, CYRILLIC, CJK."""
-    plain = unicodedata.normalize("NFKC", character)[0]
+    plain = unicodedata.normalize("NFKC", unicode.mask_newer(character))[0]
     is_letter = unicodedata.category(plain) in ("Lu", "Ll", "Lt", "Lo")
     return unicodedata.name(plain, "UNNAMED").split()[0] if is_letter else ""

@@ -9,10 +9,10 @@ from typing import Any
 
 import numpy as np
 
-from ngstore.api import Comparison, Level, Smoothed, Tokens, Unit
+from ngstore.api import Comparison, Level, Smoothed, Tokens, Unit, unicode
 from ngstore.errors import NgstoreError, PluginError, SpecError
 from ngstore.models import registry, spec
-from ngstore.models.options import Option, options_of, show
+from ngstore.models.options import Option, hash_of_files, options_of, show
 from ngstore.models.registry import Kind, Plugin
 from ngstore.ngrams import schemes
 
@@ -78,7 +78,10 @@ def _unit(choice: Choice) -> Unit:
 
     version = str(declared) if declared and plugin.package else f"{plugin.version or 'code'} {plugin.code}"
     if kind != "bytes":
-        version += f", Unicode {unicodedata.unidata_version}"
+        portable = getattr(plugin.target, "portable", False)
+        version += f", Unicode {unicode.VERSION if portable else unicodedata.unidata_version}"
+    if contents := hash_of_files(values.values()):
+        version += f", files {contents}"
     sized = isinstance(values.get("size"), int) and plugin.package is not None
     name = f"{plugin.name}{values['size']}" if sized else plugin.name
     variant = ",".join(
@@ -111,10 +114,11 @@ class _Tokenizer:
 
     def __reduce__(self) -> tuple[Any, ...]:
         # A worker loads the plugin for itself.
-        return _tokenizer, (self.name, self.variant, self.plugin.code)
+        return _tokenizer, (self.name, self.variant, self.plugin.code, registry.ForWorker([self.plugin]))
 
 
-def _tokenizer(name: str, variant: str, code: str) -> Any:
+def _tokenizer(name: str, variant: str, code: str, registered: registry.ForWorker) -> Any:
+    registered.register()
     tokenizer: Any = unit_named(name, variant, files=True).tokenize
     if tokenizer.plugin.code != code:
         raise PluginError(f"{tokenizer.plugin} is not the same code here as where the work was started")

@@ -25,7 +25,7 @@ from ngstore.api import (
 )
 from ngstore.documents import digest
 from ngstore.errors import NgstoreError, PluginError, SpecError
-from ngstore.models.registry import Plugin
+from ngstore.models.registry import ForWorker, Plugin
 from ngstore.models.training import Source
 
 Decision = Literal["auto", "best", "threshold"]
@@ -44,6 +44,8 @@ class Model:
     plugins: Sequence[Plugin]
     #: What the scores depend on besides the documents: options, versions and code.
     scoring_key: str
+    #: A hash of the files that its options name. Empty if they name none.
+    files: str
 
     @property
     def name(self) -> str:
@@ -76,15 +78,16 @@ class Model:
         return Fitted(self, scorer, len(source.categories))
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _parse_again, (self.full_spec, self.fingerprint)
+        return _parse_again, (self.full_spec, self.fingerprint, ForWorker(self.plugins))
 
     def __repr__(self) -> str:
         return f"Model({json.dumps(self.spec)})"
 
 
-def _parse_again(full_spec: str, fingerprint: str) -> Model:
+def _parse_again(full_spec: str, fingerprint: str, registered: ForWorker) -> Model:
     from ngstore.models.parsing import parse
 
+    registered.register()
     model = parse(full_spec, files=True)
     if model.fingerprint != fingerprint:
         raise PluginError(

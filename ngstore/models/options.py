@@ -1,9 +1,12 @@
 """A plugin's options: its keyword arguments with defaults, read from text by their annotations."""
 
+import hashlib
 import inspect
 import math
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cache
+from pathlib import Path
 from types import NoneType, UnionType
 from typing import Any, Literal, Union, get_args, get_origin
 
@@ -13,7 +16,7 @@ from ngstore.models import spec
 from ngstore.models.registry import Kind, Plugin
 
 _PLUGIN_TYPES: dict[Any, Kind] = {api.Unit: "unit", api.Measure: "measure", api.Smoother: "smoother"}
-_WORDS = {bool: "true|false", int: "a whole number", float: "a number", str: "text", NoneType: "none"}
+_WORDS = {bool: "true|false", int: "a whole number", float: "a number", NoneType: "none", Path: "a path"}
 _BOOLEANS = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
 
 
@@ -50,10 +53,34 @@ def options_of(plugin: Plugin) -> dict[str, Option]:
     except Exception as error:
         raise PluginError(f"the signature of {plugin} cannot be read: {error}") from error
     return {
-        p.name: Option(p.name, type(p.default) if p.annotation is p.empty else p.annotation, p.default)
+        p.name: Option(p.name, _annotation(p), p.default)
         for p in parameters
         if p.default is not p.empty and not p.name.startswith("_")
     }
+
+
+def _annotation(parameter: inspect.Parameter) -> Any:
+    if parameter.annotation is not parameter.empty:
+        return parameter.annotation
+    return Path if isinstance(parameter.default, Path) else type(parameter.default)
+
+
+def hash_of_files(values: Iterable[Any]) -> str:
+    """A hash of the files and folders that these option values name. Empty if they name none."""
+    members = [member for value in values for member in (value if isinstance(value, tuple) else [value])]
+    paths = [member for member in members if isinstance(member, Path)]
+    total = hashlib.sha256()
+    for path in paths:
+        if not path.is_dir() and not path.is_file():
+            raise SpecError(f"an option names '{path}', and there is no such file or folder")
+        for file in filter(Path.is_file, sorted([path, *path.rglob("*")])):
+            try:
+                with file.open("rb") as contents:
+                    total.update(bytes(file.relative_to(path)))
+                    total.update(hashlib.file_digest(contents, "sha256").digest())
+            except OSError as error:
+                raise SpecError(f"an option names '{file}', which cannot be read: {error.strerror}") from None
+    return total.hexdigest()[:12] if paths else ""
 
 
 def show(value: Any) -> str:
@@ -72,7 +99,7 @@ def _parse(text: str, annotation: Any) -> Any:
     if origin is Literal:
         return {show(choice): choice for choice in arguments}[text]
     if origin in (Union, UnionType):
-        for member in sorted(arguments, key=lambda member: member is str):
+        for member in sorted(arguments, key=lambda member: member in (str, Path)):
             try:
                 return _parse(text, member)
             except (ValueError, KeyError):
@@ -86,7 +113,9 @@ def _parse(text: str, annotation: Any) -> Any:
         return {"none": None}[text.lower()]
     if annotation is float and not math.isfinite(float(text)):
         raise ValueError(text)
-    return annotation(text) if annotation in (int, float) else text
+    if annotation is Path and not text:
+        raise ValueError(text)
+    return annotation(text) if annotation in (int, float, Path) else text
 
 
 def _describe(annotation: Any) -> str:

@@ -14,7 +14,7 @@ from ngstore.errors import SpecError
 from ngstore.models import registry, spec
 from ngstore.models.functions import Choice
 from ngstore.models.model import Decision, Model, blamed
-from ngstore.models.options import Option, options_of, show
+from ngstore.models.options import Option, hash_of_files, options_of, show
 
 DEFAULT_MODEL = "weighted"
 DECISION = Option("decision", Decision, "auto")
@@ -36,6 +36,7 @@ def parse(text: str, *, files: bool = False) -> Model:
     settings = _Settings()
     plugins = [plugin, *(choice.plugin for choice in choices.values())]
     inner_keys = []
+    contents = hash_of_files(value for choice in choices.values() for value in choice.values.values())
     for option in options.values():
         if option.name in choices:
             value = choices[option.name].bound()
@@ -51,9 +52,11 @@ def parse(text: str, *, files: bool = False) -> Model:
             settings.add(option.name, _joined([m.full_spec for m in members]), option.default, short)
             plugins += [inner for member in members for inner in member.plugins]
             inner_keys += [member.scoring_key for member in members]
+            contents += "".join(member.files for member in members)
         else:
             value = option.parse(given[option.name], plugin) if option.name in given else option.default
             settings.add(option.name, value, option.default)
+            contents += hash_of_files([value])
         arguments[option.name] = value
     _lift(choices, options, settings)
 
@@ -65,7 +68,8 @@ def parse(text: str, *, files: bool = False) -> Model:
         except ValueError as error:
             raise SpecError(f"'{text}' cannot be used: {error}") from error
     scoring = {option: value for option, value in settings.values.items() if option != DECISION.name}
-    key = json.dumps([scoring, inner_keys, [(p.name, p.version, p.code) for p in plugins]], default=str)
+    code = [(p.name, p.version, p.code) for p in plugins]
+    key = json.dumps([scoring, inner_keys, code, contents], default=str)
     full_spec = spec.write(name, {option: show(value) for option, value in settings.values.items()})
     return Model(
         spec.write(name, settings.changed),
@@ -75,6 +79,7 @@ def parse(text: str, *, files: bool = False) -> Model:
         classifier,
         plugins,
         digest(key),
+        contents,
     )
 
 

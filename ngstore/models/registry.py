@@ -2,9 +2,10 @@
 
 import inspect
 import marshal
+import pickle
 import re
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import cache
 from importlib import metadata
@@ -54,6 +55,24 @@ def register(kind: Kind, target: Callable[..., Any], name: str | None = None) ->
         raise PluginError(f"an installed {kind} is already named '{name}': register this one as another")
     _registered[kind, name] = Plugin(kind, name, target, _hash_of_definition(target))
     return name
+
+
+class ForWorker:
+    """The registered plugins among `plugins`, packed for a process that cannot look them up by name."""
+
+    def __init__(self, plugins: Iterable[Plugin]) -> None:
+        import cloudpickle
+
+        self._packed = []
+        for plugin in (plugin for plugin in plugins if (plugin.kind, plugin.name) in _registered):
+            try:
+                self._packed.append(cloudpickle.dumps(plugin))
+            except (pickle.PicklingError, TypeError) as error:
+                raise PluginError(f"{plugin} cannot be sent to a worker: {error}") from error
+
+    def register(self) -> None:
+        for plugin in map(pickle.loads, self._packed):
+            _registered[plugin.kind, plugin.name] = plugin
 
 
 def names(kind: Kind) -> list[str]:

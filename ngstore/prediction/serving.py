@@ -13,6 +13,7 @@ from ngstore.prediction.predictor import Predictor, require_categories
 from ngstore.progress import note
 from ngstore.store import kept
 from ngstore.store.database import Database, Transaction
+from ngstore.store.revising import nothing_erased_since
 from ngstore.store.snapshot import Snapshot
 
 _MODELS_IN_MEMORY = 4
@@ -57,7 +58,8 @@ class Serving:
             if name in rows or ":" in name or not rows:
                 raise
             raise SpecError(f"{error}. This store's models are {', '.join(rows)}.") from None
-        if all(plugin.package for plugin in model.plugins):  # any other may be edited between two calls
+        # Any other plugin, and any file, may be edited between two calls.
+        if all(plugin.package for plugin in model.plugins) and not model.files:
             self._parsed[spec] = model
         return model
 
@@ -89,6 +91,8 @@ class Serving:
         current, outgoing = if_current(last), None if latest or not last else last.resident
         if current and current.resident:
             return current.resident, None
+        if last and outgoing and not self._may_outlive(transaction, last.source):
+            outgoing = None
         if not slot.lock.acquire(blocking=not current and not outgoing):
             # Another thread is making the next one ready.
             return (outgoing, None) if outgoing else self._fitted(transaction, model, current, load=False)
@@ -103,6 +107,12 @@ class Serving:
             return predictor, source
         finally:
             slot.lock.release()
+
+    def _may_outlive(self, transaction: Transaction, source: Snapshot) -> bool:
+        """An older revision never answers after this process's own update, or after anyone's erasure."""
+        return source.revision >= self._database.own_revision and nothing_erased_since(
+            transaction, source.revision, source.stamp
+        )
 
     def _slot(self, model: Model) -> _Slot:
         with self._lock:

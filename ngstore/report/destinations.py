@@ -1,6 +1,7 @@
 """Writing a file that the user has named, without costing them what was there."""
 
 import os
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -9,24 +10,31 @@ from typing import BinaryIO
 from ngstore.errors import InputError
 
 _SQLITE_HEADER = b"SQLite format 3\0"
+_SQLITE_COMPANION = re.compile(r"-(?:wal|shm|journal)$")
 
 
 @contextmanager
-def replacing(path: Path) -> Iterator[BinaryIO]:
-    """A file is replaced only once the new one is complete, so it may be the input too."""
+def replacing(path: Path, mode: int = 0o666) -> Iterator[BinaryIO]:
+    """A file is replaced only once the new one is complete, and keeps its permissions.
+
+    A new file has at most those of `mode`, from its first byte on.
+    """
     target = path.resolve()
     is_device = path.exists() and not path.is_file()
     partial = path if is_device else target.with_name(f".{target.name}.{os.getpid()}")
     try:
-        if _is_database(target):
+        if _is_database(target) or _is_database(Path(_SQLITE_COMPANION.sub("", str(target)))):
             raise InputError(f"{path} is a database, which this would overwrite: choose another name")
         target.parent.mkdir(parents=True, exist_ok=True)
-        with partial.open("wb") as file:
+        first_mode = 0o600 if target.is_file() else mode
+        with open(partial, "wb", opener=lambda name, flags: os.open(name, flags, first_mode)) as file:
             if target.is_file():
                 partial.chmod(target.stat().st_mode)
             yield file
         if not is_device:
             partial.replace(target)
+    except BrokenPipeError:
+        raise
     except FileExistsError:
         raise InputError(f"cannot write {path}: {path.parent} is a file, not a folder") from None
     except OSError as error:

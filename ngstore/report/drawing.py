@@ -1,6 +1,7 @@
 """Turning a chart into SVG or PNG, in one style and with fonts for the users' scripts."""
 
 import io
+import textwrap
 import threading
 import warnings
 from collections.abc import Callable
@@ -14,7 +15,7 @@ from matplotlib.text import Text
 
 from ngstore.progress import note
 from ngstore.report import fonts
-from ngstore.report.text import escaped
+from ngstore.report.text import escaped, visible
 
 BLUE, RED, GREY, PALE = "#2166ac", "#c43e1c", "#66707c", "#dde2e8"
 
@@ -34,6 +35,7 @@ _STYLE: dict[Any, Any] = {
     "lines.markersize": 4.5,
 }
 _PNG_DPI = 150
+_CAPTION_CHARACTERS_PER_INCH = 14
 _UNDRAWN = frozenset("\n\u2068\u2069")
 
 # matplotlib takes these settings only from its one shared table, so they are lent for one drawing at a time.
@@ -51,12 +53,16 @@ class Chart:
     size: tuple[float, float] = (5.2, 3.2)
 
 
-def render(chart: Chart, kind: str) -> bytes:
+def render(chart: Chart, kind: str, *, with_caption: bool = False) -> bytes:
     """`kind` is svg or png. The user's own matplotlib settings are neither used nor changed."""
     defaults = {name: value for name, value in matplotlib.rcParamsDefault.items() if name != "backend"}
     with _settings_lent, matplotlib.rc_context(defaults | _STYLE), warnings.catch_warnings():
         figure = Figure(chart.size)
-        chart.draw(figure.add_subplot())
+        chart.draw(axes := figure.add_subplot())
+        if with_caption and chart.caption:
+            caption = textwrap.fill(visible(chart.caption), int(chart.size[0] * _CAPTION_CHARACTERS_PER_INCH))
+            below = {"xycoords": ("axes fraction", axes.xaxis.label), "textcoords": "offset points"}
+            axes.annotate(caption, (0, 0), (0, -8), va="top", color=GREY, fontsize=8, **below)  # type: ignore[arg-type]
         _set_fonts(figure, kind)
         if kind == "svg":
             warnings.filterwarnings("ignore", "Glyph .* missing from|Matplotlib currently does not support")

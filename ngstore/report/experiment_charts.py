@@ -63,7 +63,10 @@ def _draw_curves(
         handles += axes.plot(xs, ys, color=colour, marker=marker, linewidth=1.4)
         if experiment.best.folds:
             deviations = [getattr(runs[value], f"{metric}_sd") for value in joined]
-            edges = ([y + side * sd for y, sd in zip(ys, deviations, strict=True)] for side in (-1, 1))
+            edges = (
+                [min(max(y + side * sd, 0), 1) for y, sd in zip(ys, deviations, strict=True)]
+                for side in (-1, 1)
+            )
             axes.fill_between(xs, next(edges), next(edges), color=colour, alpha=0.09, linewidth=0)
         for word in (value for value in runs if value not in joined):
             axes.plot(places[word], getattr(runs[word], metric), color=colour, marker=marker)
@@ -110,7 +113,8 @@ def _dots(experiment: Experiment, values: Mapping[str, list[str]], option: str, 
     ranked = sorted(values[option], key=lambda value: -getattr(best[value,], metric))[:_MOST_ROWS]
     labels = {value: textwrap.fill(figure_label(value, 100), _ROW_LABEL_WIDTH) for value in ranked}
     caption = f"The best {_MOST_ROWS} values. " if len(ranked) < len(values[option]) else ""
-    caption += "Grey points are the other runs. " if len(experiment.runs) > len(values[option]) else ""
+    if others := ", ".join(other for other in values if other != option):
+        caption += f"Each blue point is the best over {others}; grey points are the other runs. "
     caption += "Bars are one standard deviation over the folds." if experiment.best.folds else ""
     lines = max(label.count("\n") + 1 for label in labels.values())
     size = (4, 0.6 + len(ranked) * (0.18 + 0.16 * lines))
@@ -126,7 +130,8 @@ def _draw_dots(
         scores = [getattr(run, metric) for run in experiment.runs if grid.setting(run, option) == value]
         axes.plot(scores, [row] * len(scores), "o", color=GREY, alpha=0.35, markeredgewidth=0)
         deviation = getattr(best[value,], f"{metric}_sd")
-        axes.errorbar(max(scores), row, xerr=deviation, fmt="o", color=BLUE, markersize=6, linewidth=1)
+        reach = deviation and [[min(deviation, max(scores))], [min(deviation, 1 - max(scores))]]
+        axes.errorbar(max(scores), row, xerr=reach, fmt="o", color=BLUE, markersize=6, linewidth=1)
         axes.text(
             1.02, row, f"{max(scores):.4f}", transform=axes.get_yaxis_transform(), va="center", color=BLUE
         )

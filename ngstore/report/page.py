@@ -60,6 +60,7 @@ def _templates() -> Environment:
     templates.globals |= {
         "script": script,
         "script_hash": base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
+        "by_fold": text.by_fold,
         "tested_on": text.tested_on,
         "resolved": _resolved,
         "versions": _versions,

@@ -25,13 +25,22 @@ class Table:
 
 
 def of_run(report: Report) -> list[Table]:
-    spread = ["mean − sd", "mean + sd"] if report.run.folds else ["95% from", "95% to"]
+    by_fold = ["mean", "sd"] if report.run.folds else []
     return [
         Table(
             "headlines",
             "Headline figures",
-            ["metric", "value", *spread],
-            [(METRICS[line.metric], line.value, line.low, line.high) for line in report.headlines],
+            ["metric", "value", "95% from", "95% to", *(f"fold {name}" for name in by_fold)],
+            [
+                (
+                    METRICS[h.metric],
+                    h.value,
+                    h.low,
+                    h.high,
+                    *(vars(report.run)[f"{h.metric}_{x}"] for x in by_fold),
+                )
+                for h in report.headlines
+            ],
         ),
         Table(
             "categories",
@@ -107,12 +116,9 @@ def of_experiment(experiment: Experiment) -> list[Table]:
 def runs(experiment: Experiment) -> Table:
     """The best first."""
     options = list(grid.swept(experiment))
-    spreads = ("", "_sd") if experiment.best.folds else ("",)
-    figures = {
-        metric + spread: f"{name} sd" if spread else name
-        for metric, name in METRICS.items()
-        for spread in spreads
-    }
+    figures = dict(METRICS)
+    if experiment.best.folds:
+        figures |= {f"{m}_{part}": f"{name} {part}" for m, name in METRICS.items() for part in ("mean", "sd")}
 
     def row(run: Run) -> list[Value]:
         settings = [grid.setting(run, option) for option in options] or [run.model]

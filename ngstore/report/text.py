@@ -36,6 +36,11 @@ def figure_label(text: str, limit: int) -> str:
     return isolated(text if len(text) <= limit else f"{text[: limit // 2]}…{text[limit // 2 + 1 - limit :]}")
 
 
+def by_fold(run: "Run", metric: str) -> str:
+    """The folds' mean and standard deviation, as papers print them."""
+    return f"{getattr(run, f'{metric}_mean'):.4f} ± {getattr(run, f'{metric}_sd'):.4f}"
+
+
 def tested_on(run: "Run") -> str:
     """Without folders, which would tell a page's readers about its author's machine."""
     if run.folds:

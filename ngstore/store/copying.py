@@ -13,15 +13,16 @@ _PAGE_ROWS = {schema.documents.name: 500, schema.document_profiles.name: 5_000}
 def copy(source: Database, target: Database) -> None:
     """One revision, in one transaction. The cache is left behind."""
     tables = [table for table in schema.metadata.tables.values() if table is not schema.cache]
-    with source.reading() as reader, target.writing(create=True) as writer:
-        if not writer.created:
-            raise StoreError(f"there is already a store at {target.name}, and a copy never overwrites one")
-        writer.run(schema.state.delete())
-        with task("Copying", len(tables)) as advance:
+    with source.reading() as reader:
+        target.reserve(source.file_mode())
+        with target.writing(create=True) as writer, task("Copying", len(tables)) as advance:
+            if not writer.created:
+                raise StoreError(f"there is already a store at {target.name}; a copy never overwrites one")
+            writer.run(schema.state.delete())
             for table in tables:
                 _copy_table(reader, writer, table)
                 advance(1)
-        writer.analyze()
+            writer.analyze()
 
 
 def _copy_table(reader: Transaction, writer: Transaction, table: Table) -> None:

@@ -1,9 +1,10 @@
 """What SQLite and Postgres have in common: transactions that begin by checking the store's format."""
 
 import json
+import time
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager, suppress
 from datetime import UTC, datetime
 from itertools import islice
 from typing import Any, Literal, NamedTuple, TypeVar
@@ -14,6 +15,7 @@ from sqlalchemy.exc import DBAPIError
 from ngstore.errors import NoStoreError, StoreError
 from ngstore.ngrams.arrays import Ints
 from ngstore.ngrams.tables import Counts
+from ngstore.progress import note
 from ngstore.store import schema
 
 T = TypeVar("T")
@@ -23,6 +25,8 @@ Mode = Literal["read", "write", "try"]
 
 #: Seconds that a writer waits for its turn.
 DEFAULT_WAIT = 600.0
+
+PRIVATE_MODE = 0o600
 
 _STATE = select(schema.state)
 
@@ -42,8 +46,8 @@ class Transaction(ABC):
         self.connection = connection
         #: The driver's own connection.
         self.raw: Any = connection.connection.driver_connection
-        #: Set by a writer that has deleted or replaced a text.
-        self.erased = False
+        #: How many texts a writer has deleted or replaced.
+        self.erased = 0
         #: Set to have the store rewritten once this has committed.
         self.compacts = False
         #: Whether the store itself was made in this transaction.
@@ -121,6 +125,8 @@ class Database(ABC):
         #: For messages. It never holds a password.
         self.name = name
         self.wait = wait
+        #: The store's revision after the last write through this object.
+        self.own_revision = 0
 
     def close(self) -> None:
         if self._owned:
@@ -147,23 +153,14 @@ class Database(ABC):
             else:
                 self._require_current(found)
             yield transaction
+            if wait:  # as all but a write to the cache do
+                self.own_revision = transaction.state.revision
 
     @contextmanager
     def transaction(self, mode: Mode, *, create: bool = False) -> Iterator[Transaction]:
         try:
-            with self._connect(create=create) as connection:
-                try:
-                    transaction = self._begin(connection, mode, create=create)
-                    yield transaction
-                    transaction.sql("COMMIT")
-                except BaseException:
-                    # A full disk or a lost connection has ended the transaction already.
-                    with suppress(Exception):
-                        connection.exec_driver_sql("ROLLBACK")
-                    raise
-                if transaction.compacts:
-                    self._vacuum(transaction)
-                self._after_commit(transaction, mode)
+            with self._transaction(mode, create=create) as transaction:
+                yield transaction
         except (DBAPIError, self._engine.dialect.loaded_dbapi.Error) as error:
             raise StoreError(self._explain(getattr(error, "orig", error))) from None
 
@@ -200,6 +197,18 @@ class Database(ABC):
             f"{self.name} has format {found}, newer than this ngstore's {schema.FORMAT}: upgrade ngstore"
         )
 
+    def _wait_for_turn(self, acquired: Callable[[], bool]) -> None:
+        """Try for the write lock in short steps, between which Ctrl-C is heard."""
+        deadline = time.monotonic() + self.wait
+        if acquired():
+            return
+        note(f"Waiting for another writer to finish with {self.name}.")
+        while time.monotonic() < deadline:
+            time.sleep(0.01)
+            if acquired():
+                return
+        raise self._timed_out()
+
     def _timed_out(self) -> StoreError:
         return StoreError(
             f"another writer still held {self.name} after {self.wait:g} s: try again, or raise --wait"
@@ -216,20 +225,29 @@ class Database(ABC):
                 "run `ngstore db upgrade`"
             )
 
-    @abstractmethod
-    def _connect(self, *, create: bool) -> Connection: ...
+    def file_mode(self) -> int:
+        """The widest permissions for a file that holds this store's texts."""
+        return PRIVATE_MODE
+
+    def reserve(self, mode: int) -> None:  # noqa: B027 (a server has no file)
+        """Make the file of a new store, with at most these permissions."""
 
     @abstractmethod
-    def _begin(self, connection: Connection, mode: Mode, *, create: bool) -> Transaction: ...
-
-    @abstractmethod
-    def _vacuum(self, transaction: Transaction) -> None: ...
-
-    @abstractmethod
-    def _after_commit(self, transaction: Transaction, mode: Mode) -> None: ...
+    def _transaction(self, mode: Mode, *, create: bool) -> AbstractContextManager[Transaction]:
+        """A write is committed when the block ends. A read is rolled back, so nothing in it lasts."""
 
     @abstractmethod
     def _explain(self, error: Any) -> str: ...
+
+
+@contextmanager
+def rolled_back_on_error(transaction: Transaction) -> Iterator[None]:
+    try:
+        yield
+    except BaseException:
+        with suppress(Exception):  # a full disk or a lost connection has ended the transaction already
+            transaction.sql("ROLLBACK")
+        raise
 
 
 def batches(items: Iterable[T], size: int = 5_000) -> Iterator[list[T]]:

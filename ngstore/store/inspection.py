@@ -77,7 +77,8 @@ def category_list(transaction: Transaction) -> list[Category]:
 
 def history(transaction: Transaction) -> list[Revision]:
     return [
-        Revision(*row) for row in transaction.run(select(schema.revisions).order_by(schema.revisions.c.id))
+        Revision(*row[:6])
+        for row in transaction.run(select(schema.revisions).order_by(schema.revisions.c.id))
     ]
 
 

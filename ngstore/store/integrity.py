@@ -41,7 +41,7 @@ def differences(transaction: Transaction) -> list[Difference]:
     return found
 
 
-def repair(transaction: Transaction, workers: Workers) -> None:
+def repair(transaction: Transaction, workers: Workers, command: str = "check --repair") -> None:
     """Rebuild all that is derived, as a revision in which no document changes."""
     for table in (schema.counts, schema.totals, schema.document_profiles, schema.document_labels):
         transaction.run(table.delete())
@@ -55,8 +55,19 @@ def repair(transaction: Transaction, workers: Workers) -> None:
             yield from (Change(None, record) for record in page)
 
     Writer(transaction).apply(again(), workers)
-    commit_revision(transaction, "check --repair", Counter())
+    commit_revision(transaction, command, Counter())
     transaction.analyze()
+
+
+def refresh(transaction: Transaction, workers: Workers) -> None:
+    """Rebuild a store whose tokens or label keys were made by the rules of another Python's Unicode."""
+    rows = kept.scheme_rows(transaction)
+    try:
+        recount = any(row.version != kept.loaded(transaction, row).unit.version for row in rows)
+    except StoreError:
+        return  # a unit is not installed here, so the next update must do it
+    if recount or any(row.folded != label_key(row.name) for row in categories.in_order(transaction)):
+        repair(transaction, workers, "db upgrade")
 
 
 def _in_documents(transaction: Transaction) -> Iterator[Difference]:

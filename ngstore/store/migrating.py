@@ -1,5 +1,6 @@
 """Creating and upgrading a store. Importing Alembic is slow, so nothing else does."""
 
+from collections.abc import Callable
 from importlib import resources
 
 from alembic import command
@@ -24,8 +25,8 @@ def migrate(transaction: Transaction) -> None:
     command.upgrade(config, "head")
 
 
-def upgrade(database: Database) -> tuple[str, str]:
-    """The store's format before and after."""
+def upgrade(database: Database, finish: Callable[[Transaction], None]) -> tuple[str, str]:
+    """The store's format before and after. `finish` does the part that needs today's code."""
     with database.transaction("write") as transaction:
         found = database.format(transaction)
         if found is None:
@@ -35,4 +36,5 @@ def upgrade(database: Database) -> tuple[str, str]:
         if found < schema.FORMAT:
             with transaction.keeping_grants():
                 migrate(transaction)
+        finish(transaction)
     return found, schema.FORMAT

@@ -1,25 +1,24 @@
 """A store in one schema of a Postgres database."""
 
-import re
 import zlib
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
-from urllib.parse import quote
 
 import numpy as np
 import psycopg
 from psycopg import sql
-from psycopg.types.string import TextLoader
-from sqlalchemy import URL, Connection, Engine, Table, create_engine
+from sqlalchemy import Connection, Engine, Table, create_engine
 from sqlalchemy.exc import DBAPIError
 
-from ngstore.errors import InputError, StoreError
+from ngstore.errors import StoreError
 from ngstore.ngrams.arrays import Ints
 from ngstore.ngrams.tables import Counts
-from ngstore.progress import note
 from ngstore.store import schema
-from ngstore.store.database import CountRows, Database, Mode, Transaction
+from ngstore.store.database import CountRows, Database, Mode, Transaction, rolled_back_on_error
+from ngstore.store.postgres_query import run_query
+from ngstore.store.postgres_url import PostgresUrl
+from ngstore.store.postgres_vacuum import vacuum
 
 _NGRAMS_PER_SLAB = 50_000
 _COPY_ESCAPES = {"\\": r"\\", "\t": r"\t", "\n": r"\n", "\r": r"\r"}
@@ -88,21 +87,8 @@ class PostgresTransaction(Transaction):
         return first, CountRows(*map(_numbers, packed, (">i4", ">i8", ">i4")))
 
     def query(self, statement: str) -> tuple[list[str], Iterator[Sequence[Any]]]:
-        cursor = self.raw.cursor()
-        cursor.adapters.register_loader("jsonb", TextLoader)
-        cursor.adapters.register_loader("json", TextLoader)
-        self.raw.execute(
-            "SELECT set_config('search_path', current_setting('search_path') || ',public', true)"
-        )
-        try:
-            # A pipeline uses the extended protocol, in which the server takes exactly one statement.
-            with self.raw.pipeline():
-                cursor.execute(statement, prepare=False)
-        except psycopg.Error as error:
-            raise InputError(f"the query failed: {error.diag.message_primary or error}") from None
-        if cursor.description is None:
-            raise InputError("the query failed: the store is read-only here")
-        return [column.name for column in cursor.description], iter(cursor.fetchall())
+        names, rows = run_query(self.raw, statement)
+        return names, iter(rows)
 
     def tables(self) -> set[str]:
         rows = self.raw.execute(f"SELECT relname FROM {_RELATIONS}", {"schema": self.schema_name})
@@ -160,69 +146,61 @@ def _copy_lines(scheme: int, slab: Counts) -> str:
 
 
 class Postgres(Database):
-    def __init__(self, url: URL, wait: float, engine: Engine | None, schema_name: str | None) -> None:
-        self._schema = schema_name or str(url.query.get("schema", "ngstore"))
-        if not 0 < len(self._schema.encode()) < 64:
-            raise StoreError("a schema's name is 1 to 63 bytes long")
+    def __init__(self, url: PostgresUrl, wait: float, engine: Engine | None) -> None:
         if engine and engine.dialect.driver != "psycopg":
             raise StoreError("the engine must use psycopg 3: begin its URL with postgresql+psycopg://")
-        hidden = [key for key in url.query if re.search("pass|pwd|secret", key, re.IGNORECASE)]
-        secrets = [url.password, *(url.query[key] for key in hidden)]
-        self._secrets = [form for secret in secrets if secret for form in (str(secret), quote(str(secret)))]
-        shown = url.set(drivername="postgresql").difference_update_query(hidden)
-        name = shown.update_query_dict({"schema": self._schema}).render_as_string(hide_password=True)
-
-        own = url.set(drivername="postgresql+psycopg").difference_update_query(["schema"])
-        own = own.update_query_dict({"connect_timeout": "10", **own.query, "client_encoding": "utf8"})
+        self._url = url
         owned = engine is None
         engine = engine or create_engine(
-            own, isolation_level="AUTOCOMMIT", pool_pre_ping=True, max_overflow=-1
+            "postgresql+psycopg://",
+            # A pooler such as PgBouncer may give each transaction another session, so nothing is prepared.
+            connect_args={"connect_timeout": "10", **url.parameters}
+            | {"client_encoding": "utf8", "prepare_threshold": None},
+            isolation_level="AUTOCOMMIT",
+            pool_pre_ping=True,
+            max_overflow=-1,
         )
-        super().__init__(engine, name, wait, owned=owned)
+        super().__init__(engine, url.shown, wait, owned=owned)
 
-    def _connect(self, *, create: bool) -> Connection:
+    @contextmanager
+    def _transaction(self, mode: Mode, *, create: bool) -> Iterator[Transaction]:
         try:
-            return self._engine.connect()
+            connection = self._engine.connect()
         except DBAPIError as error:
             raise StoreError(
                 f"cannot connect to {self.name}: {self._reason(error.orig)}. "
                 "Check the URL, and that the server is running."
             ) from None
+        with connection:
+            transaction = PostgresTransaction(connection, self._url.schema)
+            with rolled_back_on_error(transaction):
+                self._begin(transaction.raw, mode, create=create)
+                yield transaction
+                transaction.sql("ROLLBACK" if mode == "read" else "COMMIT")
+            if transaction.compacts:
+                vacuum(transaction.raw, self._url.schema, self.wait)
 
-    def _begin(self, connection: Connection, mode: Mode, *, create: bool) -> Transaction:
-        transaction = PostgresTransaction(connection, self._schema)
-        raw = transaction.raw
+    def _begin(self, raw: Any, mode: Mode, *, create: bool) -> None:
         # A writer that queued under REPEATABLE READ would go on to see the revision from before its wait.
         isolation = "REPEATABLE READ READ ONLY" if mode == "read" else "READ COMMITTED"
-        path = sql.Identifier(self._schema).as_string(raw)
+        path = sql.Identifier(self._url.schema).as_string(raw)
         raw.execute(f"BEGIN ISOLATION LEVEL {isolation}; SET LOCAL search_path = {path}; SET LOCAL jit = off")
         if create and raw.info.parameter_status("server_encoding") != "UTF8":
             raise StoreError(f"{self.name} cannot hold every script: create a database with ENCODING 'UTF8'")
         if mode != "read":
             self._lock(raw, mode)
-        return transaction
 
     def _lock(self, raw: Any, mode: Mode) -> None:
-        lock = zlib.crc32(b"ngstore") << 31 ^ zlib.crc32(self._schema.encode())
-        if raw.execute(f"SELECT pg_try_advisory_xact_lock({lock})").fetchone()[0]:
-            return
-        if mode == "try":
+        """Wait in short steps, which neither a role's statement_timeout nor its lock_timeout cuts off."""
+        lock = zlib.crc32(b"ngstore") << 31 ^ zlib.crc32(self._url.schema.encode())
+
+        def acquired() -> bool:
+            return bool(raw.execute(f"SELECT pg_try_advisory_xact_lock({lock})").fetchone()[0])
+
+        if mode == "write":
+            self._wait_for_turn(acquired)
+        elif not acquired():
             raise self._timed_out()
-        note(f"Waiting for another writer to finish with {self.name}.")
-        try:
-            raw.execute(f"SET LOCAL lock_timeout = {int(min(max(self.wait * 1000, 1), 2**31 - 1))}")
-            raw.execute(f"SELECT pg_advisory_xact_lock({lock})")
-        except psycopg.errors.LockNotAvailable:
-            raise self._timed_out() from None
-
-    def _vacuum(self, transaction: Transaction) -> None:
-        schema_name = sql.Identifier(self._schema).as_string(transaction.raw)
-        transaction.raw.execute(
-            f"VACUUM FULL {', '.join(f'{schema_name}.{t}' for t in schema.metadata.tables)}"
-        )
-
-    def _after_commit(self, transaction: Transaction, mode: Mode) -> None:
-        """Dead rows are for the server's own vacuum to clear."""
 
     def _explain(self, error: Any) -> str:
         if isinstance(error, psycopg.errors.UndefinedTable):
@@ -234,7 +212,4 @@ class Postgres(Database):
         return f"{self.name}: {self._reason(error)}. Nothing was changed."
 
     def _reason(self, error: Any) -> str:
-        reason = str(error).strip().partition("\n")[0].rstrip(".")
-        for secret in self._secrets:
-            reason = re.sub(rf"(?<!\w){re.escape(secret)}(?!\w)", "***", reason)
-        return reason
+        return self._url.without_secrets(str(error).strip().partition("\n")[0].rstrip("."))

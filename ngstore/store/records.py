@@ -1,15 +1,13 @@
 """Stored documents, and the ways of finding them."""
 
 import json
-import math
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from sqlalchemy import select
 
 from ngstore.documents import digest
-from ngstore.errors import InputError
 from ngstore.store import memory, schema
 from ngstore.store.database import Transaction, batches, to_json
 from ngstore.store.labelling import Labelling
@@ -106,24 +104,3 @@ def labelled(transaction: Transaction, categories: Sequence[int]) -> Iterator[Re
         select(labels.document).where(labels.category.in_(categories)).distinct().order_by(labels.document)
     )
     return by_number(transaction, transaction.run(numbers).scalars().all())
-
-
-def canonical_json(value: object) -> str:
-    """JSON with the key order of Postgres's `jsonb`, so that the views read alike on both databases."""
-
-    def tidy(item: Any) -> Any:
-        if isinstance(item, Mapping):
-            keys = sorted(item, key=lambda key: (len(str(key).encode()), str(key)))
-            return {tidy(str(key)): tidy(item[key]) for key in keys}
-        if isinstance(item, list | tuple):
-            return [tidy(element) for element in item]
-        if isinstance(item, str) and "\0" in item:
-            raise InputError("the metadata holds a NUL character")
-        if isinstance(item, float) and not math.isfinite(item):
-            return None
-        return item if isinstance(item, str | int | float | None) else str(item)
-
-    try:
-        return to_json(tidy(value)).encode().decode()
-    except UnicodeEncodeError:
-        raise InputError("the metadata holds half of a character (a lone surrogate)") from None

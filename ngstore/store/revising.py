@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from itertools import count
 from typing import Any, NamedTuple
 
-from sqlalchemy import bindparam
+from sqlalchemy import bindparam, select
 
 from ngstore.api import chunks
 from ngstore.documents import label_key, label_keys
@@ -68,11 +68,20 @@ def revise(
 def commit_revision(transaction: Transaction, command: str, kinds: Counter[str]) -> None:
     revision = transaction.state.revision + 1
     tallies = kinds["added"], kinds["changed"], kinds["removed"]
-    transaction.insert(schema.revisions, [(revision, now(), command, *tallies)])
-    transaction.set_state(revision=revision, stamp=os.urandom(12).hex())
+    stamp = os.urandom(12).hex()
+    transaction.insert(schema.revisions, [(revision, now(), command, *tallies, stamp, transaction.erased)])
+    transaction.set_state(revision=revision, stamp=stamp)
     transaction.run(schema.cache.delete())
     if sum(tallies) > max(transaction.state.documents // 5, 100):
         transaction.analyze()
+
+
+def nothing_erased_since(transaction: Transaction, revision: int, stamp: str) -> bool:
+    """Whether the store grew out of this very revision, and still has all of its texts."""
+    columns = schema.revisions.c
+    since = select(columns.stamp, columns.erased).where(columns.id >= revision).order_by(columns.id)
+    rows = transaction.run(since).all()
+    return bool(rows) and rows[0].stamp == stamp and not any(row.erased for row in rows[1:])
 
 
 class Writer:
@@ -112,7 +121,7 @@ class Writer:
     def _write_documents(self, chunk: Sequence[Change]) -> None:
         transaction = self._transaction
         erased = [change.old.number for change in chunk if change.old and not change.keeps_text]
-        transaction.erased |= bool(erased)
+        transaction.erased += len(erased)
         transaction.delete(schema.documents.c.number, erased)
         transaction.delete(schema.document_profiles.c.document, erased)
         gone = [old for old, new in chunk if old and not new]

@@ -9,9 +9,9 @@ from sqlalchemy import select
 
 from ngstore.documents import clean_id
 from ngstore.errors import InputError
+from ngstore.metadata import canonical_json
 from ngstore.store import schema
 from ngstore.store.database import Transaction, now
-from ngstore.store.records import canonical_json
 
 _runs, _experiments = schema.runs, schema.experiments
 _JSON_COLUMNS = ("options", "unknown_labels", "versions", "point")
@@ -19,7 +19,7 @@ _JSON_COLUMNS = ("options", "unknown_labels", "versions", "point")
 
 @dataclass(frozen=True, kw_only=True)
 class Run:
-    """One evaluation. With folds, the figures are means over them, and `_sd` their standard deviation."""
+    """One evaluation. Its figures are those of all the answers together, with or without folds."""
 
     id: int = 0
     name: str | None = None
@@ -36,9 +36,13 @@ class Run:
     accuracy: float
     micro_f1: float
     macro_f1: float
-    accuracy_sd: float | None
-    micro_f1_sd: float | None
-    macro_f1_sd: float | None
+    #: With folds: the sample standard deviation and the mean of the folds' own figures.
+    accuracy_sd: float | None = None
+    micro_f1_sd: float | None = None
+    macro_f1_sd: float | None = None
+    accuracy_mean: float | None = None
+    micro_f1_mean: float | None = None
+    macro_f1_mean: float | None = None
     calibration_error: float | None
     folds: int | None
     seed: int

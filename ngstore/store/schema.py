@@ -9,7 +9,7 @@ from typing import Any
 from sqlalchemy import BigInteger, Column, Double, Index, Integer, LargeBinary, MetaData, Table, Text
 
 #: The newest migration. A test holds the two together, so that opening a store need not import Alembic.
-FORMAT = "0001"
+FORMAT = "0002"
 VERSION_TABLE = "_ngstore_version"
 
 #: Text that sorts by code point on both databases.
@@ -50,6 +50,9 @@ revisions = Table(
     _required("added", Integer),
     _required("changed", Integer),
     _required("removed", Integer),
+    # The rest are null for a revision from format 0001.
+    Column("stamp", Text),  # as in `_state`
+    Column("erased", Integer),  # texts removed or replaced
 )
 
 documents = Table(
@@ -210,6 +213,9 @@ runs = Table(
     Column("experiment", Integer),
     Column("point", Text),
     _required("fingerprint", Text),
+    Column("accuracy_mean", Double),
+    Column("micro_f1_mean", Double),
+    Column("macro_f1_mean", Double),
 )
 
 run_documents = Table(

@@ -7,11 +7,11 @@ from typing import Any, NamedTuple
 
 from ngstore.documents import Document, clean_labels, digest, id_for, label_keys
 from ngstore.errors import InputError, StoreError
+from ngstore.metadata import canonical_json
 from ngstore.progress import task
 from ngstore.store import carried
 from ngstore.store.carried import Origin, Settings
 from ngstore.store.labelling import Labelling
-from ngstore.store.records import canonical_json
 
 
 class Row(NamedTuple):

@@ -3,25 +3,33 @@
 import json
 import os
 import sqlite3
-import time
+import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import suppress
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-from sqlalchemy import Connection, Engine, NullPool, QueuePool, Table, create_engine
+from sqlalchemy import Connection, Engine, NullPool, Table, create_engine
 
 from ngstore.errors import InputError, StoreError
 from ngstore.ngrams.arrays import Ints
 from ngstore.ngrams.tables import Counts
 from ngstore.progress import note
 from ngstore.store import schema
-from ngstore.store.database import CountRows, Database, Mode, Transaction
+from ngstore.store.database import PRIVATE_MODE, CountRows, Database, Mode, Transaction, rolled_back_on_error
+from ngstore.store.sqlite_file import SqliteFile
 
+#: The first with `->>` and JSON built in. Before 3.37, `group_concat` also drops a NUL separator.
+OLDEST_SQLITE = (3, 38)
+
+_OPEN_FILE = "ngstore.file"
+#: What a transaction sets on its connection.
+_SETTINGS = ("busy_timeout", "secure_delete", "cache_size", "wal_autocheckpoint")
 _ROWS_PER_STATEMENT = 200
 _NGRAMS_PER_SLAB = 50_000
 _PATIENCE_MS = 250
+_MOMENT_MS = 20
 #: Moving rows between pages can leave stray copies that secure_delete misses. Only a rewrite clears those.
 _ALWAYS_COMPACTED_BYTES = 8_000_000
 
@@ -124,106 +132,147 @@ def _numbers(joined: str | None) -> Ints:
 
 
 class Sqlite(Database):
+    """No connection outlives its transaction, so the file can be replaced between any two."""
+
     def __init__(self, path: Path | None, wait: float, engine: Engine | None = None) -> None:
         """`path` is None only for an `engine` whose database is in memory."""
-        self._path = path and path.resolve()
+        if sqlite3.sqlite_version_info < OLDEST_SQLITE:
+            raise StoreError(
+                f"this Python has SQLite {sqlite3.sqlite_version}, and a store needs "
+                f"{'.'.join(map(str, OLDEST_SQLITE))} or later: use a newer Python or SQLite, or Postgres"
+            )
+        self._path = path and path.absolute()
+        #: What the engine's next connection in this thread opens.
+        self._next = threading.local()
         owned = engine is None
         engine = engine or create_engine(
             "sqlite://",
-            creator=self._open,
+            creator=lambda: sqlite3.connect(self._next.uri, uri=True, check_same_thread=False),
             isolation_level="AUTOCOMMIT",
-            # An immutable connection would never notice a change.
-            **({"poolclass": NullPool} if self._frozen() else {"poolclass": QueuePool, "max_overflow": -1}),
+            poolclass=NullPool,
         )
         super().__init__(engine, str(path or "the database in memory"), wait, owned=owned)
 
-    def _frozen(self) -> bool:
-        """A store in a folder that cannot take a write-ahead log opens only as immutable."""
-        return (
-            bool(self._path)
-            and not os.access(Path(self._path or "").parent, os.W_OK)
-            and not self._log_size()
-        )
+    def file_mode(self) -> int:
+        found = self._path.stat().st_mode if self._path and self._path.exists() else PRIVATE_MODE
+        return found & 0o666 | PRIVATE_MODE
 
-    def _log_size(self) -> int:
-        try:
-            return os.path.getsize(f"{self._path}-wal")
-        except OSError:
-            return 0
+    def reserve(self, mode: int) -> None:
+        if self._path:
+            with suppress(OSError):  # it is there already, or connecting will say what is wrong
+                os.close(os.open(self._path, os.O_CREAT | os.O_EXCL, mode))
 
-    def _open(self) -> sqlite3.Connection:
-        uri = Path(self._path or "").as_uri() + ("?immutable=1" if self._frozen() else "?mode=rwc")
-        return sqlite3.connect(uri, uri=True, check_same_thread=False, isolation_level=None)
+    @contextmanager
+    def _transaction(self, mode: Mode, *, create: bool) -> Iterator[Transaction]:
+        file = SqliteFile(self._path) if self._path else None
+        writable = not file or file.is_writable()
+        with self._connection(file, mode, create=create, writable=writable) as connection:
+            transaction = SqliteTransaction(connection)
+            with rolled_back_on_error(transaction), ExitStack() as locks:
+                self._begin(transaction, mode, create=create)
+                if file and mode != "read":
+                    locks.enter_context(file.writer_lock())
+                with self._watching(file, connection, mode):
+                    yield transaction
+                transaction.raw.execute("ROLLBACK" if mode == "read" else "COMMIT")
+                if transaction.compacts:
+                    self._queue(lambda: transaction.raw.execute("VACUUM"))
+                elif transaction.erased and transaction.size() <= _ALWAYS_COMPACTED_BYTES:
+                    with suppress(sqlite3.Error):
+                        transaction.raw.execute("VACUUM")
+            if file and writable:
+                _empty_log(file, transaction)
 
-    def _connect(self, *, create: bool) -> Connection:
-        if self._path and not self._path.is_file():
-            if self._path.is_dir():
+    @contextmanager
+    def _connection(
+        self, file: SqliteFile | None, mode: Mode, *, create: bool, writable: bool
+    ) -> Iterator[Connection]:
+        if file and not file.path.is_file():
+            if file.path.is_dir():
                 raise self.not_a_store("it is a folder")
             if not create:
                 raise self.missing()
-            if not self._path.parent.is_dir():
-                raise StoreError(
-                    f"cannot make a store at {self.name}: there is no folder {self._path.parent}"
-                )
-        return self._engine.connect()
+            if not file.path.parent.is_dir():
+                raise StoreError(f"cannot make a store at {self.name}: there is no folder {file.path.parent}")
+        if mode != "read" and not writable:
+            raise StoreError(f"cannot change {self.name}: that needs permission to write it and its folder")
+        with ExitStack() as stack:
+            if file and self._owned:
+                access = "mode=rwc" if create else "mode=rw"
+                access = access if writable else stack.enter_context(file.read_only_access())
+                self._next.uri = f"{file.path.as_uri()}?{access}"
+            connection = stack.enter_context(self._connect(file))
+            if not self._owned:
+                stack.enter_context(_settings_restored(connection.connection.driver_connection))
+            yield connection
 
-    def _begin(self, connection: Connection, mode: Mode, *, create: bool) -> Transaction:
-        transaction = SqliteTransaction(connection)
+    def _connect(self, file: SqliteFile | None) -> Connection:
+        """A connection of the caller's pool is dropped if it has a file open that has been replaced."""
+        while True:
+            version = file.version() if file else None
+            connection = self._engine.connect()
+            version = version or (file.version() if file else None)
+            identity = version and version.identity
+            if connection.info.setdefault(_OPEN_FILE, identity) == identity:
+                return connection
+            connection.invalidate()
+            connection.close()
+
+    def _begin(self, transaction: Transaction, mode: Mode, *, create: bool) -> None:
         raw = transaction.raw
         if mode == "read":
             raw.execute("PRAGMA busy_timeout = 30000")
             raw.execute("BEGIN")
-            return transaction
+            raw.execute("PRAGMA schema_version")  # the first read fixes what the transaction sees
+            return
 
         def begin() -> None:
             if create and not transaction.tables():
                 raw.execute("PRAGMA journal_mode = WAL")
             raw.execute("PRAGMA secure_delete = ON")
             raw.execute("PRAGMA cache_size = -65536")
+            raw.execute("PRAGMA wal_autocheckpoint = 0")  # only `_empty_log` checkpoints, under its lock
             raw.execute("BEGIN IMMEDIATE")
 
-        raw.execute(f"PRAGMA busy_timeout = {_PATIENCE_MS if mode == 'write' else 0}")
+        # Even a try waits a moment: a connection that is closing locks the file briefly.
+        raw.execute(f"PRAGMA busy_timeout = {_PATIENCE_MS if mode == 'write' else _MOMENT_MS}")
         if mode == "write":
             self._queue(begin)
         else:
             begin()
-        return transaction
 
-    def _queue(self, begin: Callable[[], None]) -> None:
-        """Wait in short steps, between which Ctrl-C is heard."""
-        started, told = time.monotonic(), False
-        while True:
+    @contextmanager
+    def _watching(self, file: SqliteFile | None, connection: Connection, mode: Mode) -> Iterator[None]:
+        """Fail, in place of any error that it causes, if the file is replaced or overwritten in the block."""
+        if not file:
+            yield
+            return
+        # No checkpoint can change the file under a writer, or under a reader that found the log empty.
+        log_size = file.log_size()
+        steady = not log_size if mode == "read" else log_size is not None
+        before = file.version()
+        try:
+            yield
+        finally:
+            after = file.version()
+            same_file = bool(after and after.identity == connection.info[_OPEN_FILE])
+            # A file that was only moved away is still whole, and good enough for a reader.
+            if (steady and after != before) if same_file else mode != "read":
+                raise StoreError(
+                    f"{self.name} was replaced or overwritten while in use. Nothing was changed: try again."
+                )
+
+    def _queue(self, begin: Callable[[], object]) -> None:
+        def acquired() -> bool:
             try:
-                return begin()
+                begin()
             except sqlite3.OperationalError as error:
                 if not error.sqlite_errorname.startswith("SQLITE_BUSY"):
                     raise
-            if not told:
-                note(f"Waiting for another writer to finish with {self.name}.")
-                told = True
-            if time.monotonic() - started >= self.wait:
-                raise self._timed_out()
-            time.sleep(0.01)
+                return False
+            return True
 
-    def _vacuum(self, transaction: Transaction) -> None:
-        self._queue(lambda: transaction.raw.execute("VACUUM"))
-
-    def _after_commit(self, transaction: Transaction, mode: Mode) -> None:
-        """Empty the log, which holds old copies of pages. Readers try too: the last one was what held it."""
-        if transaction.erased and transaction.size() <= _ALWAYS_COMPACTED_BYTES:
-            with suppress(sqlite3.Error):
-                transaction.raw.execute("VACUUM")
-        if not self._log_size():
-            return
-        busy = True
-        with suppress(sqlite3.Error):
-            transaction.raw.execute(f"PRAGMA busy_timeout = {_PATIENCE_MS if transaction.erased else 0}")
-            busy = transaction.raw.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]
-        if busy and transaction.erased:
-            note(
-                "Erasure is pending: another connection is still using the store. The old text leaves the "
-                "file when the last one closes, or with the next ngstore command after it has finished."
-            )
+        self._wait_for_turn(acquired)
 
     def _explain(self, error: Any) -> str:
         name = getattr(error, "sqlite_errorname", "")
@@ -234,3 +283,31 @@ class Sqlite(Database):
         if name.startswith(("SQLITE_READONLY", "SQLITE_CANTOPEN")):
             return f"{self.name}: {error}. Check the permissions of the file and of its folder."
         return f"{self.name}: {error}. Nothing was changed."
+
+
+def _empty_log(file: SqliteFile, transaction: Transaction) -> None:
+    """The log holds old copies of pages. Readers try too, since the last of them was what kept it."""
+    if not file.log_size():
+        return
+    busy = True
+    with suppress(sqlite3.Error), file.checkpoint_lock() as allowed:
+        if allowed:
+            transaction.raw.execute(f"PRAGMA busy_timeout = {_PATIENCE_MS if transaction.erased else 0}")
+            busy = transaction.raw.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]
+    if busy and (transaction.erased or transaction.compacts):
+        note(
+            "Erasure is pending: another connection is still using the store. The old text leaves the "
+            "file when the last one closes, or with the next ngstore command after it has finished."
+        )
+
+
+@contextmanager
+def _settings_restored(raw: Any) -> Iterator[None]:
+    before = {name: raw.execute(f"PRAGMA {name}").fetchone()[0] for name in _SETTINGS}
+    if before["secure_delete"] == 2:  # the one value that cannot be set as it is shown
+        before["secure_delete"] = "FAST"
+    try:
+        yield
+    finally:
+        for name, value in before.items():
+            raw.execute(f"PRAGMA {name} = {value}")

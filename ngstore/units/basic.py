@@ -5,7 +5,7 @@ import unicodedata
 from functools import cache
 from typing import Literal
 
-from ngstore.api import unit
+from ngstore.api import unicode, unit
 
 #: `fold` also makes one letter of I, ı, İ and i, so that a word meets itself in Turkish and in English.
 Casing = Literal["fold", "turkish", "keep"]
@@ -24,7 +24,7 @@ def byte(text: str) -> bytes:
     return text.encode()
 
 
-@unit(version="1")
+@unit(version="1", portable=True)
 def char(text: str, *, casing: Casing = "fold", punctuation: bool = True, edges: bool = True) -> str:
     """Characters, with white space made single spaces and, with `edges`, a space at each end."""
     parts = normalise(text, casing).split() if punctuation else word(text, casing=casing, punctuation=False)
@@ -32,7 +32,7 @@ def char(text: str, *, casing: Casing = "fold", punctuation: bool = True, edges:
     return f" {joined} " if edges and joined else joined
 
 
-@unit(version="1")
+@unit(version="1", portable=True)
 def word(text: str, *, casing: Casing = "fold", punctuation: bool = True) -> list[str]:
     """Runs of letters, digits and marks; each punctuation mark; each Han or kana character."""
     text = normalise(text, casing)
@@ -40,7 +40,7 @@ def word(text: str, *, casing: Casing = "fold", punctuation: bool = True) -> lis
     return _word_pattern(planes, punctuation).findall(text)
 
 
-@unit(version="1")
+@unit(version="1", portable=True)
 def prefix(text: str, *, size: int = 4, casing: Casing = "fold", punctuation: bool = True) -> list[str]:
     """The first letters of each word: prefix3, prefix4 and so on."""
     if size < 1:
@@ -49,13 +49,13 @@ def prefix(text: str, *, size: int = 4, casing: Casing = "fold", punctuation: bo
 
 
 def normalise(text: str, casing: Casing) -> str:
-    text = unicodedata.normalize("NFKC", text)
+    text = unicode.normalize("NFKC", text)
     if casing != "keep":
         text = text.replace("’", "'").replace("‘", "'").replace("“", '"').replace("”", '"')
     if casing == "turkish":
-        return text.replace("I", "ı").replace("İ", "i").lower()
+        return unicode.lower(text.replace("I", "ı").replace("İ", "i"))
     if casing == "fold":
-        return text.casefold().replace("i\u0307", "i").replace("ı", "i")
+        return unicode.casefold(text).replace("i\u0307", "i").replace("ı", "i")
     return text
 
 
@@ -75,5 +75,5 @@ def _word_pattern(planes: int, punctuation: bool) -> re.Pattern[str]:
 def _letters_below(limit: int) -> str:
     """Letters, digits and combining marks as character ranges; `re` has no class for the marks."""
     spaced = re.sub(f"[{_UNSPACED}]+", lambda run: " " * len(run[0]), "".join(map(chr, range(limit))))
-    classes = "".join(map(unicodedata.category, spaced))[::2]
+    classes = "".join(map(unicodedata.category, unicode.mask_newer(spaced)))[::2]
     return "".join(f"{chr(run.start())}-{chr(run.end() - 1)}" for run in re.finditer("[LNM]+", classes))

@@ -4,13 +4,13 @@ from functools import cache, lru_cache
 from importlib.metadata import version
 from typing import Any
 
-from ngstore.api import unit
+from ngstore.api import unicode, unit
 from ngstore.units.basic import Casing, normalise, word
 
 _LONGEST_WORD = 64
 
 
-@unit(version=lambda: f"1, simplemma {_simplemma_version()}")
+@unit(version=lambda: f"1, simplemma {_simplemma_version()}", portable=True)
 def root(text: str, *, language: str = "en", casing: Casing = "fold", punctuation: bool = True) -> list[str]:
     """Each word's dictionary form in `language`, a code such as en, de or tr."""
     _lemmatizer(language)
@@ -21,8 +21,8 @@ def root(text: str, *, language: str = "en", casing: Casing = "fold", punctuatio
 
 @lru_cache(maxsize=500_000)
 def _root(token: str, language: str, casing: Casing) -> str:
-    found = _lemmatizer(language).lemmatize(token, language) if len(token) <= _LONGEST_WORD else token
-    return normalise(found, casing)
+    may_be_listed = len(token) <= _LONGEST_WORD and unicode.mask_newer(token) == token
+    return normalise(_lemmatizer(language).lemmatize(token, language) if may_be_listed else token, casing)
 
 
 @cache

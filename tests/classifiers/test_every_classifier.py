@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 from classifiers.fitting import CLASSIFIERS, corpus, fit, labelled, scores
 
+from ngstore import Store
 from ngstore.api import Texts
 from ngstore.errors import SpecError
 from ngstore.models.parsing import parse
@@ -62,10 +63,15 @@ def test_a_fold_equals_a_fresh_training(spec):
 
 
 @pytest.mark.parametrize("spec", CLASSIFIERS)
-def test_the_order_of_the_documents_does_not_matter(spec):
-    documents = corpus(40)
-    shuffled = random.Random(0).sample(documents, len(documents))
-    np.testing.assert_array_equal(scores(spec, shuffled, TEXTS), scores(spec, documents, TEXTS))
+def test_the_order_of_the_documents_does_not_matter(spec, tmp_path):
+    """Stored a few at a time, they get other numbers, and so do their categories."""
+    documents, found = corpus(40), []
+    for name, order in enumerate([documents, random.Random(0).sample(documents, len(documents))]):
+        with Store(tmp_path / f"{name}.db") as store:
+            for first in range(0, len(order), 10):
+                store.train(order[first : first + 10], model=spec)
+            found.append(store.classify(TEXTS, top=4))
+    assert found[0] == found[1]
 
 
 @pytest.mark.parametrize("spec", CLASSIFIERS)

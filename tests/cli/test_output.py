@@ -3,10 +3,13 @@ import io
 import json
 import os
 import pty
+import signal
 import subprocess
+import time
+from pathlib import Path
 
 import pytest
-from support.helpers import COMMAND, EXAMPLES, run, synthetic, write_jsonl
+from support.helpers import COMMAND, EXAMPLES, run, spawn, synthetic, write_jsonl
 
 from ngstore import Document
 
@@ -174,3 +177,70 @@ def test_the_summary_names_what_it_left_out(tmp_path):
         part in printed.lower()
         for part in ("1 added", "1 row with no label", "1 row with no text", "utf-16", "line 5")
     )
+
+
+SHEET = "id,text\n1,rocket\n2,garlic soup\n3,goal\n"
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "options"),
+    [
+        ("s.csv", SHEET, "--least-confident 1"),
+        ("s.csv", SHEET + "4,one,too many\n", "--skip-bad"),
+        ("s.csv", "A title\n" + SHEET, ""),
+        ("s.csv", SHEET, "--format table"),
+        ("s.json", '{"next": 2, "rows": [{"text": "rocket"}]}', ""),
+        ("s.txt", "rocket\n", ""),
+    ],
+)
+def test_a_sheet_is_not_replaced_by_less_than_it_held(trained, tmp_path, name, content, options):
+    (path := tmp_path / name).write_text(content)
+    assert "is an input" in run("classify", path, "--all-columns", "-o", path, *options.split()).err
+    assert path.read_text() == content
+
+
+def test_an_input_is_spared_however_it_is_named(trained, tmp_path):
+    (tmp_path / "mail").mkdir()
+    (path := tmp_path / "mail" / "s.csv").write_text(SHEET)
+    assert "is an input" in run("classify", path.parent, "-o", path).err
+    with path.open() as file:
+        assert "is an input" in spawn("classify", "-", "-o", path, stdin=file).err
+    assert "is an input" in run("report", "--texts", path, "--html", path).err
+    assert path.read_text() == SHEET
+
+
+@pytest.mark.parametrize("piped", [False, True])
+def test_answers_are_saved_though_nobody_reads_them(trained, tmp_path, piped):
+    path = write_jsonl(tmp_path / "many.jsonl", synthetic(150))
+    reading, writing = os.pipe()
+    os.close(reading)
+    command = [*COMMAND, "classify", "-" if piped else path, "--save", "--format", "jsonl"]
+    assert subprocess.run(command, input=Path(path).read_bytes(), stdout=writing).returncode == 0
+    os.close(writing)
+    assert run("sql", "select count(distinct document) as n from predictions", "--format", "json").json == [
+        {"n": 150}
+    ]
+
+
+@pytest.mark.parametrize("command", ["train -", "train - --skip-bad", "evaluate -", "relabel --file -"])
+def test_no_bytes_at_all_is_an_error(trained, command):
+    result = spawn(*command.split(), input="")
+    assert (result.code, "stdin: it is empty" in result.err) == (1, True)
+
+
+def test_a_header_alone_is_no_error(trained):
+    assert "Still revision 1" in spawn("train", "-", input="id,text,label\n").out
+
+
+@pytest.mark.parametrize("stop", [signal.SIGTERM, signal.SIGHUP, signal.SIGINT])
+def test_a_signal_leaves_no_partial_file(trained, tmp_path, stop):
+    (folder := tmp_path / "out").mkdir()
+    with subprocess.Popen(
+        [*COMMAND, "classify", "-", "-o", folder / "a.csv"], stdin=subprocess.PIPE
+    ) as process:
+        process.stdin.write(b"rocket\n")
+        process.stdin.flush()
+        while not os.listdir(folder) and process.poll() is None:
+            time.sleep(0.01)
+        process.send_signal(stop)
+        assert (process.wait(60), os.listdir(folder)) == (128 + stop, [])

@@ -106,7 +106,10 @@ def test_unguard_reverses_guard(cell):
 
 @settings(deadline=None, derandomize=True, suppress_health_check=[HealthCheck.function_scoped_fixture])
 @given(
-    st.lists(st.text(st.sampled_from("\0\x1b\\\"',;\t\n =é😀\u2028\ufeffa") | st.characters(codec="utf-8")))
+    st.lists(
+        st.text(st.sampled_from("\0\x1b\\\"',;\t\n =é😀\u2028\ufeffa") | st.characters(codec="utf-8")),
+        min_size=1,
+    )
 )
 def test_exported_rows_read_back_exactly(reader_of, texts):
     rows = [

@@ -64,3 +64,14 @@ def test_opendocument(read_rows):
         archive.writestr("META-INF/manifest.xml", "<manifest:manifest/>")
         archive.writestr("content.xml", f'<table:table table:name="Data">{rows}</table:table>')
     assert read_rows("t.ods", data.getvalue()) == ROWS
+
+
+@pytest.mark.parametrize("days", [1e12, -1e12])
+def test_a_duration_too_large_to_read_is_named(read_rows, days):
+    book = openpyxl.Workbook()
+    for row in [["text", "label", "wait"], ["one", "a", 1], ["two", "b", days]]:
+        book.active.append(row)
+    book.active["C3"].number_format = "[h]:mm:ss"
+    book.save(data := io.BytesIO())
+    with pytest.raises(InputError, match=r"row 3: .*duration"):
+        read_rows("t.xlsx", data.getvalue())

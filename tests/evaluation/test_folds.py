@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from sklearn.metrics import f1_score
 from support.helpers import CLASSIFIERS, synthetic
 
 from ngstore import Document, Store
@@ -58,10 +59,26 @@ def test_folds_are_stratified_and_seeded(store):
 
     query = f"select avg(correct) as a from run_documents where run = {first.id} group by fold"
     by_fold = [row["a"] for row in store.sql(query)]
-    assert (first.accuracy, first.accuracy_sd) == pytest.approx((np.mean(by_fold), np.std(by_fold, ddof=1)))
+    assert (first.accuracy_mean, first.accuracy_sd) == pytest.approx(
+        (np.mean(by_fold), np.std(by_fold, ddof=1))
+    )
 
 
 def test_too_many_folds(store):
     store.train(synthetic(6))
     with pytest.raises(InputError, match="--folds"):
         store.evaluate(folds=7)
+
+
+def test_the_headline_is_of_all_the_answers_together_and_compare_agrees(store):
+    generator = random.Random(0)
+    store.train(replace(d, labels=(f"{d.labels[0]}{generator.randrange(6)}",)) for d in synthetic(120))
+    run = store.evaluate(folds=20)
+    answers = store.sql(
+        "select label, category from run_documents join document_labels using (document) order by document"
+    )
+    pooled = f1_score([a["category"] for a in answers], [a["label"] for a in answers], average="macro")
+    assert run.macro_f1 == pytest.approx(pooled)
+    assert run.macro_f1 != pytest.approx(run.macro_f1_mean, abs=0.01)
+    assert store.compare(run.id, run.id).figures[2].a == run.macro_f1
+    assert all(0 <= h.low < h.value < h.high <= 1 for h in store.report().headlines)

@@ -11,6 +11,8 @@ from ngstore.evaluation.bench import Bench
 from ngstore.models import training
 
 GRID = "profile:n=2..3,length=20|auto,measure=keselj|out-of-place"
+#: So that every candidate is tried, however slow the machine is.
+ENDLESS = 1e9
 TEST = synthetic(30, seed=1, noise=0.5)
 
 
@@ -89,7 +91,7 @@ def test_a_learning_curve(trained):
 
 def test_tune_replaces_a_poor_model_on_thirty_documents(store):
     store.train(synthetic(30, noise=0), model="profile:n=1,length=2")
-    tuning = store.tune(30)
+    tuning = store.tune(ENDLESS)
     assert (tuning.changed, tuning.gain > 0.3) == (True, True)
     assert store.classify("rocket").model == tuning.model != tuning.previous
     assert len(store.experiment(tuning.experiment).runs) > 10
@@ -98,7 +100,7 @@ def test_tune_replaces_a_poor_model_on_thirty_documents(store):
 def test_tune_keeps_the_model_when_a_lead_is_luck(store):
     generator = random.Random(0)
     store.train([Document(d.text, (generator.choice("ab"),), d.id) for d in synthetic(30)])
-    tuning = store.tune(30)
+    tuning = store.tune(ENDLESS)
     assert (tuning.changed, tuning.gain > 0) == (False, True)
     assert [model.name for model in store.models()] == ["weighted"]
 

@@ -48,7 +48,7 @@ def test_language_models_by_unit_order_and_smoother(tmp_path):
                 for r in runs
             }
             assert rules == {(60, 2, "best", "turkish", False)}
-            assert f"{max(run.macro_f1 for run in runs):.4f}" in done.stdout
+            assert f"{max(run.macro_f1_mean for run in runs):.4f}" in done.stdout
         assert store.experiment("naive-bayes").best.classifier == "naive-bayes"
 
 

@@ -64,3 +64,11 @@ def test_pipelines_searches_clones_and_pickles():
     assert (pickle.loads(pickle.dumps(best)).predict_proba(PROBES) == best.predict_proba(PROBES)).all()
     with pytest.raises(NotFittedError):
         clone(best).predict(PROBES)
+
+
+@pytest.mark.parametrize("classes", ["abb", "abbc"])
+def test_a_tie_goes_to_the_same_class_whatever_is_asked(classes):
+    fitted = NgramClassifier().fit([f"text{n}" for n in range(len(classes))], list(classes))
+    scores = fitted.decision_function([""])
+    by_score = int(scores[0] > 0) if scores.ndim == 1 else scores.argmax()
+    assert (fitted.predict([""]).tolist(), by_score, fitted.predict_proba([""]).argmax()) == (["b"], 1, 1)

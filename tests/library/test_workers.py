@@ -2,6 +2,8 @@
 
 import os
 import signal
+import subprocess
+import sys
 
 import pytest
 from distributed import LocalCluster
@@ -67,3 +69,29 @@ def test_an_unreachable_scheduler(tmp_path, monkeypatch):
     (path := tmp_path / "in.csv").write_text("text,label\nmoon,sky\n")
     result = run("train", path, "--scheduler", f"tcp://127.0.0.1:{postgres_server.free_port()}")
     assert (result.code, "cannot reach the Dask scheduler" in result.err) == (1, True)
+
+
+UNGUARDED_SCRIPT = """
+import multiprocessing, sys
+import ngstore
+
+multiprocessing.set_start_method(sys.argv[1])
+sign = -1
+ngstore.register("measure", lambda c: sign * len(c.document_ranks), "overlap")
+ngstore.register("unit", lambda text: [word[:3] for word in text.split()], "short")
+store = ngstore.Store(sys.argv[2], jobs=2)
+print(store.evaluate(model="profile:unit=short,n=1,measure=overlap", folds=3).micro_f1)
+"""
+
+
+def test_a_script_needs_no_main_guard_and_may_register_functions(tmp_path):
+    Store(db := tmp_path / "s.db").train(DOCUMENTS)
+    (script := tmp_path / "script.py").write_text(UNGUARDED_SCRIPT)
+    printed = {
+        subprocess.run(
+            [sys.executable, script, method, db], stdout=subprocess.PIPE, check=True, timeout=120
+        ).stdout
+        for method in ("fork", "spawn", "forkserver")
+    }
+    assert len(printed) == 1
+    assert float(printed.pop()) > 0

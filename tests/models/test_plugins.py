@@ -5,7 +5,7 @@ import os
 import shutil
 
 import pytest
-from support.helpers import contents, run, spawn, synthetic, write_jsonl
+from support.helpers import TOPICS, contents, run, spawn, synthetic, write_jsonl
 
 import ngstore
 from ngstore import Store
@@ -168,3 +168,42 @@ def test_a_store_or_an_export_never_makes_ngstore_run_a_file(store, db, new_db, 
         assert named in json.dumps(rows)
         twin.train(rows)
     assert not (tmp_path / "ran").exists()
+
+
+STOP_WORDS = """
+from pathlib import Path
+
+def content(text, *, stop: Path | None = None):
+    return [word for word in text.split() if word not in (stop.read_text().split() if stop else ())]
+"""
+
+
+def test_a_file_that_an_option_names_is_part_of_the_version(site, data, tmp_path):
+    site.install("mine", STOP_WORDS, "units", "content")
+    (words := tmp_path / "stop.txt").write_text("the")
+    model = f"naive-bayes:unit=content,stop={words}"
+    assert site.run("model", "use", model).code == 0
+    before = site.run("sweep", model, data, "--format", "json").json
+
+    words.write_text(" ".join(TOPICS.values()))
+    after = site.run("sweep", model, data, "--format", "json").json
+    kept = site.run("evaluate", data, "--format", "json").json
+    assert kept["micro_f1"] == after["best"]["micro_f1"] < 0.8 < before["best"]["micro_f1"]
+    assert "Recounting content 1" in site.run("remove", "d0").err
+    assert site.run("check").code == 0
+    words.unlink()
+    assert "no such file" in site.run("classify", "--text", "rocket").err
+
+
+def test_a_long_lived_store_notices_an_edit_to_a_measures_file(store, tmp_path):
+    store.train(synthetic(9, noise=0))
+    (plugin := tmp_path / "idea.py").write_text(
+        "from pathlib import Path\n"
+        "def f(c, sign: Path = Path()): return int(sign.read_text()) * len(c.document_ranks)"
+    )
+    found = []
+    for sign in ("-1", "+1"):
+        (tmp_path / "sign").write_text(sign)
+        model = f"profile:n=4,measure={plugin}:f,sign={tmp_path / 'sign'}"
+        found += [store.classify(synthetic(3, noise=0)[2], model=model).label == "space" for _ in range(2)]
+    assert found == [True, True, False, False]

@@ -1,12 +1,13 @@
 """A long-lived store."""
 
 import threading
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
+from contextlib import nullcontext
 
+import pytest
 from support.helpers import synthetic
 
-from ngstore import Store
-from ngstore.prediction.serving import Serving
+from ngstore import Document, Store, progress
 from ngstore.store.snapshot import Snapshot
 
 
@@ -23,25 +24,45 @@ def test_it_classifies_from_memory_and_follows_another_writer(store, db, monkeyp
     assert (answer.label, answer.model, answer.revision) == ("cooking", "naive-bayes", 2)
 
 
-def test_it_serves_its_revision_until_the_next_is_ready(store, monkeypatch):
+def add_elsewhere(store, other):
+    other.train([("a new text", "food")])
+
+
+@pytest.mark.parametrize(
+    ("change", "revision"),
+    [
+        (add_elsewhere, 1),
+        (lambda store, other: other.relabel({"d0": "food"}), 1),
+        (lambda store, other: other.remove("d0"), 2),
+        (lambda store, other: other.train([Document("redacted", ("sport",), "d0")]), 2),
+        (lambda store, other: store.relabel({"d0": "food"}), 2),
+    ],
+    ids=["another's addition", "another's relabel", "a removal", "a replaced text", "its own update"],
+)
+def test_what_answers_while_the_next_revision_is_made_ready(store, db, change, revision):
     store.train(synthetic(40))
     store.classify("rocket"), store.classify("rocket")
-    store.remove("d0")
-    fitting, go_on, real = threading.Event(), threading.Event(), Serving._fitted
+    with Store(db) as other:
+        change(store, other)
+    calibrating, go_on = threading.Event(), threading.Event()
 
-    def slowly(*arguments, **named):
-        fitting.set()
+    def pause(description, total):
+        calibrating.set()
         assert go_on.wait(30)
-        return real(*arguments, **named)
+        return nullcontext(lambda amount: None)
 
-    monkeypatch.setattr(Serving, "_fitted", slowly)
-    with ThreadPoolExecutor(1) as pool:
-        next_one = pool.submit(store.classify, "rocket")
-        assert fitting.wait(30)
-        assert store.classify("rocket").revision == 1
-        threading.Timer(0.2, go_on.set).start()
-        assert store.evaluate(synthetic(3)).revision == 2  # a run must not mix two revisions
-        assert next_one.result().revision == store.classify("rocket").revision == 2
+    def slowly():
+        with progress.shown_on(pause):
+            return store.classify("rocket")
+
+    with ThreadPoolExecutor(3) as pool:
+        first = pool.submit(slowly)
+        assert calibrating.wait(30)
+        meanwhile, run = pool.submit(store.classify, "rocket"), pool.submit(store.evaluate, synthetic(3))
+        wait([meanwhile], timeout=30 if revision == 1 else 0.3)
+        go_on.set()
+        assert meanwhile.result().revision == revision
+        assert first.result().revision == run.result().revision == 2  # a run must not mix two revisions
 
 
 def test_threads_get_the_answer_of_the_revision_that_they_name(store, new_db):

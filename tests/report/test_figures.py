@@ -6,7 +6,9 @@ from xml.etree import ElementTree
 
 import matplotlib
 import pytest
+from support.helpers import synthetic
 
+from ngstore import Store
 from ngstore.report import drawing, experiment_charts, run_charts
 from ngstore.report.files import write_figures
 from ngstore.report.matrix import confusion_matrix
@@ -89,3 +91,12 @@ def test_a_large_matrix_keeps_confused_categories_and_puts_them_side_by_side(rep
     rows = confusion_matrix(report).rows
     assert abs(rows.index("c03") - rows.index("c38")) == 1
     assert sorted(confusion_matrix(report, 2).rows) == ["c03", "c38"]
+
+
+def test_a_saved_figure_says_that_each_point_is_the_best_of_several(tmp_path):
+    with Store(tmp_path / "s.db") as store:
+        store.train(synthetic(12))
+        experiment = store.sweep("profile:n=2..3,length=20|50,measure=keselj|cosine", folds=2)
+    figures = write_figures(experiment, tmp_path / "figures")
+    assert len(figures) == 6
+    assert all("point is the best over" in figure.read_text(encoding="utf-8") for figure in figures)

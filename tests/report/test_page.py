@@ -66,7 +66,10 @@ def test_a_run_shows_its_figures_with_intervals_and_its_mistakes(show, report):
 def test_folds_show_their_deviation_and_a_sweeps_run_has_no_confidence(show, topics, experiment):
     run = experiment.runs[0]
     page = show(topics.report(run.id))
-    assert f"± {run.accuracy_sd:.4f} sd over 2 folds" in page.locator(".headline").first.inner_text()
+    assert (
+        f"2 folds {run.accuracy_mean:.4f} ± {run.accuracy_sd:.4f}"
+        in page.locator(".headline").first.inner_text()
+    )
     assert figures(page) == ["F1 by document length"]
     assert "no confidences" in page.inner_text("#confidence")
 

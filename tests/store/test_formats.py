@@ -81,9 +81,10 @@ def test_a_store_of_each_format_opens_whole(revision, tmp_path, new_db):
 
 def test_an_older_store_says_how_to_upgrade(store, db, release_next):
     store.train(synthetic(3))
+    current = schema.FORMAT
     release_next()
     assert "ngstore db upgrade" in run("info", "--db", db).err
-    assert run("db", "upgrade", "--db", db).out == "Upgraded from format 0001 to 9000.\n"
+    assert run("db", "upgrade", "--db", db).out == f"Upgraded from format {current} to 9000.\n"
     assert store.sql("select sum(extra) as n from categories") == [{"n": 3}]
 
 

@@ -77,30 +77,38 @@ def test_filters_use_an_index(store, db, query):
             assert scanned <= {"e", "s", "c", "_schemes"}, steps
 
 
-@pytest.mark.parametrize(
-    "statement",
-    [
-        "delete from _documents",
-        "drop view documents",
-        "create table mine (x int)",
-        "create temporary table mine (x int)",
-        "commit; delete from _documents",
-        "select 1; commit; delete from _documents",
-        "with gone as (delete from _documents returning id) select * from gone",
-        "set transaction read write",
-        "pragma journal_mode = delete",
-        "pragma writable_schema = on",
-        "update sqlite_master set sql = ''",
-        "attach database 'elsewhere.db' as other",
-        "vacuum into 'elsewhere.db'",
-    ],
-)
-def test_sql_cannot_write(store, statement, tmp_path, monkeypatch):
+WRITES = [
+    "delete from _documents",
+    "drop view documents",
+    "create table mine (x int)",
+    "create temporary table mine (x int)",
+    "commit",
+    "with one as (select 1) delete from _documents",
+]
+SQLITE_WRITES = [
+    "pragma journal_mode = delete",
+    "pragma writable_schema = on",
+    "attach database 'elsewhere.db' as other",
+]
+POSTGRES_WRITES = [
+    "with gone as (delete from _documents returning id) select * from gone",
+    "set transaction read write",
+    "select * from _documents for update",
+]
+
+
+def test_sql_cannot_write(store, db, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     store.train(synthetic(3))
     before = contents(store)
-    with pytest.raises(InputError, match="the query failed"):
-        store.sql(statement)
+    refusals = dict.fromkeys(WRITES + (POSTGRES_WRITES if "://" in db else SQLITE_WRITES), "read-only")
+    refusals["select 1; commit; delete from _documents"] = "one statement|multiple commands"
+    if "://" not in db:
+        refusals["update sqlite_master set sql = ''"] = "may not be modified"
+        refusals["vacuum into 'elsewhere.db'"] = "cannot VACUUM"
+    for statement, reason in refusals.items():
+        with pytest.raises(InputError, match=reason):
+            store.sql(statement)
     assert contents(store) == before
     assert not (tmp_path / "elsewhere.db").exists()
     assert store.remove("d0").removed == 1
@@ -114,11 +122,25 @@ def test_sql_keeps_percent_signs_colons_and_repeated_names(store):
 
 def test_an_engine_of_the_users_is_used_and_left_as_it_was(db):
     url = make_url(db if "://" in db else f"sqlite:///{db}")
-    engine = create_engine(url.difference_update_query(["schema"]))
+    engine = create_engine(url.difference_update_query(["schema"]), pool_size=1)
+    pragmas = ["busy_timeout", "cache_size", "secure_delete", "wal_autocheckpoint", "query_only"]
+    queries = ["show all", "show role"] if "://" in db else [f"pragma {name}" for name in pragmas]
+
+    def state():
+        with engine.connect() as connection:
+            settings = [connection.exec_driver_sql(query).all() for query in queries]
+            return connection.connection.driver_connection, connection.get_isolation_level(), settings
+
+    before = state()
     with Store(engine, schema=url.query.get("schema")) as store:
-        store.train(synthetic(9))
+        store.train(synthetic(9)), store.classify("rocket"), store.remove("d0"), store.sql("select 1")
+    assert state() == before
     with Store(db) as store:
-        assert store.info().documents == 9
-    with engine.connect() as connection:
-        assert connection.get_isolation_level() != "AUTOCOMMIT"
+        assert store.info().documents == 8
+    with engine.connect() as connection:  # it may write again, and still has transactions
+        connection.exec_driver_sql("create temporary table mine (x int)")
+        connection.commit()
+        connection.exec_driver_sql("insert into mine values (1)")
+        connection.rollback()
+        assert connection.exec_driver_sql("select * from mine").all() == []
     engine.dispose()

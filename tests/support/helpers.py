@@ -5,14 +5,17 @@ import io
 import json
 import os
 import random
+import sqlite3
 import subprocess
 import sys
+import threading
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import NamedTuple
 
 import pytest
 
-from ngstore import Document
+from ngstore import Document, progress
 from ngstore.cli.main import main
 
 ROOT = Path(__file__).parents[2]
@@ -103,3 +106,41 @@ def spawn(*arguments, **settings):
         [*COMMAND, *map(str, arguments)], capture_output=True, text=True, timeout=120, **settings
     )
     return Result(done.returncode, done.stdout, done.stderr)
+
+
+@contextlib.contextmanager
+def connected(db):
+    """Another client of a store's database, which commits each statement."""
+    if "://" not in str(db):
+        with contextlib.closing(sqlite3.connect(db, isolation_level=None)) as connection:
+            yield connection
+        return
+    import psycopg
+
+    url, _, schema = db.rpartition("schema=")
+    with psycopg.connect(url[:-1], autocommit=True, options=f"-c search_path={schema}") as connection:
+        yield connection
+
+
+@contextlib.contextmanager
+def writer_paused(store):
+    """An update that has the write lock, and goes on when the block ends."""
+    locked, go_on = threading.Event(), threading.Event()
+
+    def pause(description, total):
+        if description == "Counting":
+            locked.set()
+            assert go_on.wait(60)
+        return contextlib.nullcontext(lambda amount: None)
+
+    def update():
+        with progress.shown_on(pause):
+            return store.train(synthetic(3, prefix="paused"))
+
+    with ThreadPoolExecutor(1) as pool:
+        result = pool.submit(update)
+        try:
+            assert locked.wait(60), result.result(0)
+            yield result
+        finally:
+            go_on.set()

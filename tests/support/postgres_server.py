@@ -5,10 +5,14 @@ import shutil
 import socket
 import subprocess
 import tempfile
+import time
 from contextlib import contextmanager
 from pathlib import Path
 
+from sqlalchemy import make_url
+
 PASSWORD = "s3cret-passw0rd"
+SEARCH_PATH = os.pathsep.join([os.environ["PATH"], "/usr/sbin"])
 
 
 def binaries():
@@ -61,3 +65,29 @@ def running(*settings):
             yield f"postgresql://tester:{PASSWORD}@127.0.0.1:{port}/postgres"
         finally:
             run("pg_ctl", "stop", "-m", "immediate")
+
+
+@contextmanager
+def pooled(url):
+    """Yields the URL of a PgBouncer in transaction mode, whose clients all share one session of `url`."""
+    url, port = make_url(url), free_port()
+    with tempfile.TemporaryDirectory(prefix="ngstore-pgbouncer-") as folder:
+        os.chmod(folder, 0o755)
+        Path(folder, "pgbouncer.ini").write_text(
+            f"[databases]\n* = host={url.host} port={url.port} user={url.username} password={url.password}\n"
+            f"[pgbouncer]\nlisten_addr = 127.0.0.1\nlisten_port = {port}\nunix_socket_dir =\n"
+            "auth_type = any\npool_mode = transaction\ndefault_pool_size = 1\n"
+        )
+        command = [shutil.which("pgbouncer", path=SEARCH_PATH), "--quiet", "pgbouncer.ini"]
+        with subprocess.Popen(command, cwd=folder, user="nobody" if os.geteuid() == 0 else None) as pooler:
+            try:
+                while pooler.poll() is None and not _listens(port):
+                    time.sleep(0.05)
+                yield url.set(host="127.0.0.1", port=port).render_as_string(hide_password=False)
+            finally:
+                pooler.kill()
+
+
+def _listens(port):
+    with socket.socket() as probe:
+        return probe.connect_ex(("127.0.0.1", port)) == 0

@@ -4,7 +4,7 @@ import multiprocessing
 from collections.abc import Sequence
 from importlib import metadata
 
-from ngstore.api import unit
+from ngstore.api import unicode, unit
 
 #: Raise this with any change that can alter a token, so that stores recount.
 RULES = 1
@@ -29,7 +29,7 @@ def _batch(texts: Sequence[str], *, punctuation: bool = False) -> list[list[str]
     return list(Parallel(n_jobs=-1)(delayed(root_pos)(text, punctuation=punctuation) for text in texts))
 
 
-@unit(version=_version, batch=_batch)
+@unit(version=_version, batch=_batch, portable=True)
 def root_pos(text: str, *, punctuation: bool = False) -> list[str]:
     """The root and part of speech of each Turkish word, such as uçak+Noun."""
     if not text.strip():
@@ -38,6 +38,5 @@ def root_pos(text: str, *, punctuation: bool = False) -> list[str]:
     # Importing the tagger loads the dictionary, which takes seconds.
     from ngstore_turkish.tagger import tag
 
-    return [
-        f"{reading.root}+{reading.pos}" for _, reading in tag(text) if punctuation or reading.pos != "Punc"
-    ]
+    readings = (reading for _, reading in tag(unicode.mask_newer(text)))
+    return [f"{reading.root}+{reading.pos}" for reading in readings if punctuation or reading.pos != "Punc"]

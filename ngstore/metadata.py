@@ -1,0 +1,63 @@
+"""A document's metadata as plain JSON values, whatever types the program or the file gave."""
+
+import json
+import math
+from collections.abc import Mapping, Set
+from decimal import Decimal
+from numbers import Real
+from typing import Any
+
+from ngstore.errors import InputError
+
+MAX_DEPTH = 100
+
+_MISSING_TYPES = {"NAType", "NaTType", "NoneType"}
+
+
+def plain(value: Any, depth: int = 0) -> Any:
+    """Numbers stay numbers and collections become lists. What JSON lacks, such as a date, becomes text."""
+    if isinstance(value, str | int):
+        return value
+    if depth > MAX_DEPTH:
+        raise InputError(f"a value is nested deeper than the limit of {MAX_DEPTH} levels")
+    if isinstance(value, Mapping):
+        return {str(key): plain(member, depth + 1) for key, member in value.items()}
+    if isinstance(value, list | tuple | Set):
+        members = sorted(value, key=str) if isinstance(value, Set) else value
+        return [plain(member, depth + 1) for member in members]
+    if type(value).__name__ in _MISSING_TYPES:
+        return None
+    if hasattr(value, "tolist"):  # numpy's and pandas' own
+        return _from_array(value, depth)
+    if isinstance(value, Decimal) and value.is_finite() and value == value.to_integral_value():
+        return int(value) if value.adjusted() < 1_000 else None
+    if isinstance(value, Real | Decimal):
+        return float(value) if math.isfinite(value) else None
+    return str(value)
+
+
+def _from_array(value: Any, depth: int) -> Any:
+    if getattr(value, "ndim", 0):
+        return plain(list(value), depth)
+    kind = getattr(getattr(value, "dtype", None), "kind", None)
+    if kind in ("M", "m"):  # times and durations, which `tolist` may turn into nanoseconds
+        return None if str(value) == "NaT" else str(value)
+    # Through its shortest spelling, a 32-bit 0.1 stays 0.1.
+    return plain(float(str(value)) if kind == "f" else value.tolist(), depth)
+
+
+def canonical_json(value: object) -> str:
+    """JSON with the key order of Postgres's `jsonb`, so that the views read alike on both databases."""
+
+    def ordered(item: Any) -> Any:
+        if isinstance(item, dict):
+            keys = sorted(item, key=lambda key: (len(key.encode()), key))
+            return {ordered(key): ordered(item[key]) for key in keys}
+        if isinstance(item, str) and "\0" in item:
+            raise InputError("the metadata holds a NUL character")
+        return list(map(ordered, item)) if isinstance(item, list) else item
+
+    try:
+        return json.dumps(ordered(plain(value)), ensure_ascii=False).encode().decode()
+    except UnicodeEncodeError:
+        raise InputError("the metadata holds half of a character (a lone surrogate)") from None

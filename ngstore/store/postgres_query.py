@@ -1,0 +1,57 @@
+"""Running a user's query on Postgres, where a read-only transaction still lets some changes through."""
+
+import re
+from collections.abc import Sequence
+from typing import Any
+
+import psycopg
+from psycopg.types.string import TextLoader
+
+from ngstore.errors import InputError
+
+_READ_ONLY = "the query failed: the store is read-only here"
+_FIRST_WORD = re.compile(r"(?:[\s(]|--[^\n\r]*|/\*(?:(?!/\*).)*?\*/)*+(\w*)", re.DOTALL)
+#: COPY, DO, CALL, PREPARE and the like can leave something behind that no rollback takes away.
+_QUERY_WORDS = {"select", "with", "values", "table", "explain", "show"}
+
+# So can a superuser's functions, which write the server's files and end its sessions.
+_PREPARE = """
+    SELECT set_config('search_path', current_setting('search_path') || ',public', true);
+    SELECT set_config('role', 'pg_read_all_data', true) WHERE current_setting('is_superuser') = 'on';
+    SAVEPOINT query"""
+_ADVISORY_LOCKS = "SELECT count(*) FROM pg_locks WHERE locktype = 'advisory' AND pid = pg_backend_pid()"
+
+
+def run_query(raw: Any, statement: str) -> tuple[list[str], list[Sequence[Any]]]:
+    """The column names and the rows. The caller's transaction must be one that is rolled back."""
+    first = _FIRST_WORD.match(statement)
+    if not first or first[1].lower() not in _QUERY_WORDS:
+        raise InputError(f"{_READ_ONLY}, so give a SELECT, EXPLAIN or SHOW")
+    cursor = raw.cursor()
+    cursor.adapters.register_loader("jsonb", TextLoader)
+    cursor.adapters.register_loader("json", TextLoader)
+    raw.execute(_PREPARE)
+    locks = raw.execute(_ADVISORY_LOCKS).fetchone()
+    try:
+        # A pipeline uses the extended protocol, in which the server takes exactly one statement.
+        with raw.pipeline():
+            cursor.execute(statement)
+        (wrote,) = raw.execute("SELECT pg_current_xact_id_if_assigned() IS NOT NULL").fetchone()
+    except (psycopg.errors.ReadOnlySqlTransaction, psycopg.errors.InsufficientPrivilege) as error:
+        raise InputError(f"{_READ_ONLY} ({error.diag.message_primary})") from None
+    except psycopg.Error as error:
+        raise InputError(f"the query failed: {error.diag.message_primary or error}") from None
+    finally:
+        locked = not raw.broken and _released_new_locks(raw, locks)
+    if wrote or locked or cursor.description is None:
+        raise InputError(_READ_ONLY)
+    return [column.name for column in cursor.description], cursor.fetchall()
+
+
+def _released_new_locks(raw: Any, before: object) -> bool:
+    """An advisory lock outlasts its transaction, and could keep every writer waiting."""
+    raw.execute("ROLLBACK TO SAVEPOINT query")
+    if raw.execute(_ADVISORY_LOCKS).fetchone() == before:
+        return False
+    raw.execute("SELECT pg_advisory_unlock_all()")
+    return True

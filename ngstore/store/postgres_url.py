@@ -1,0 +1,60 @@
+"""A Postgres URL, read as psql reads it, and shown without its secrets."""
+
+import re
+from dataclasses import dataclass
+from urllib.parse import parse_qsl, quote, unquote, urlencode
+
+import psycopg
+from psycopg.conninfo import conninfo_to_dict
+
+from ngstore.errors import StoreError
+
+DEFAULT_SCHEMA = "ngstore"
+UNREADABLE = (
+    "the database URL cannot be read. Write it as postgresql://user:password@host:5432/database, "
+    "with %40 for an @ in the password"
+)
+
+_URL = re.compile(
+    r"[\w+]+://(?:(?P<user>[^:/?@]*)(?::(?P<password>[^@]*))?@)?(?P<place>[^?@]*)(?:\?(?P<query>.*))?",
+    re.DOTALL,
+)
+_SECRET_KEY = re.compile("pass|pwd|secret", re.IGNORECASE)
+
+
+@dataclass(frozen=True, repr=False)
+class PostgresUrl:
+    #: libpq's keywords and their values.
+    parameters: dict[str, str]
+    schema: str
+    #: For messages.
+    shown: str
+
+    @staticmethod
+    def parse(url: str, schema: str | None) -> "PostgresUrl":
+        """`schema` takes the place of the URL's own."""
+        if not (match := _URL.fullmatch(url)):
+            raise StoreError(UNREADABLE)
+        try:  # libpq knows about several hosts, IPv6 addresses and sockets
+            parameters = {k: str(v) for k, v in conninfo_to_dict(f"postgresql://{match['place']}").items()}
+        except psycopg.Error:
+            raise StoreError(UNREADABLE) from None
+        if not re.fullmatch(r"[\d,]*", parameters.get("port", "")):  # it may be a password
+            raise StoreError(UNREADABLE)
+
+        query = dict(parse_qsl(match["query"] or ""))
+        query["schema"] = schema = schema or query.get("schema", DEFAULT_SCHEMA)
+        if not 0 < len(schema.encode()) < 64:
+            raise StoreError("a schema's name is 1 to 63 bytes long")
+        parameters |= {part: unquote(match[part]) for part in ("user", "password") if match[part]}
+        parameters |= {key: value for key, value in query.items() if key != "schema"}
+
+        login = f"{match['user']}{':***' if match['password'] else ''}@" if match["user"] else ""
+        public = urlencode(sorted(pair for pair in query.items() if not _SECRET_KEY.search(pair[0])))
+        return PostgresUrl(parameters, schema, f"postgresql://{login}{match['place']}?{public}")
+
+    def without_secrets(self, message: str) -> str:
+        for secret in (value for key, value in self.parameters.items() if _SECRET_KEY.search(key)):
+            for form in (secret, quote(secret)):
+                message = re.sub(rf"(?<!\w){re.escape(form)}(?!\w)", "***", message)
+        return message

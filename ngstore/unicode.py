@@ -1,0 +1,52 @@
+"""Normalising and case folding that give the same result on every Python.
+
+Each Python brings a newer version of Unicode, but Unicode never changes how a character that it has once
+assigned is normalised or folded. So ngstore keeps to the characters of one version, the oldest that it runs
+on, and takes every later character for a symbol that has no case and combines with nothing.
+"""
+
+import re
+import unicodedata
+from collections.abc import Callable
+from functools import cache
+from importlib import resources
+from typing import Literal
+
+VERSION = "14.0.0"
+
+
+def normalize(form: Literal["NFC", "NFKC"], text: str) -> str:
+    return _on_known_characters(lambda run: unicodedata.normalize(form, run), text)
+
+
+def casefold(text: str) -> str:
+    return _on_known_characters(str.casefold, text)
+
+
+def lower(text: str) -> str:
+    return _on_known_characters(str.lower, text)
+
+
+def mask_newer(text: str) -> str:
+    """The text with U+FFFF, which is never assigned, for each character that only a later Unicode has."""
+    return _unknown_character().sub("\uffff", text) if _may_be_newer(text) else text
+
+
+def _on_known_characters(change: Callable[[str], str], text: str) -> str:
+    if not _may_be_newer(text):
+        return change(text)
+    parts = _unknown_character().split(text)
+    parts[::2] = map(change, parts[::2])
+    return "".join(parts)
+
+
+def _may_be_newer(text: str) -> bool:
+    return unicodedata.unidata_version != VERSION and not text.isascii()
+
+
+@cache
+def _unknown_character() -> re.Pattern[str]:
+    """The file lists the ranges of code points that Unicode 14 assigns, in hexadecimal."""
+    ranges = resources.files("ngstore").joinpath("unicode-14.txt").read_text("ascii")
+    known = re.sub(r"([0-9A-F]+)\s*", lambda code: re.escape(chr(int(code[1], 16))), ranges)
+    return re.compile(f"([^{known}])")
