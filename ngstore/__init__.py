@@ -4,13 +4,13 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from ngstore.corpus.options import ReadOptions
-    from ngstore.corpus.reader import Reader
     from ngstore.documents import Document
     from ngstore.errors import NgstoreError
     from ngstore.facade import Store
     from ngstore.models.catalogue import plugins
     from ngstore.models.registry import register
+    from ngstore.readers.files import Reader
+    from ngstore.readers.options import ReadOptions
 
 __all__ = ["Document", "NgstoreError", "ReadOptions", "Reader", "Store", "plugins", "register"]
 
@@ -18,8 +18,8 @@ __all__ = ["Document", "NgstoreError", "ReadOptions", "Reader", "Store", "plugin
 _HOMES = {
     "Document": "documents",
     "NgstoreError": "errors",
-    "ReadOptions": "corpus.options",
-    "Reader": "corpus.reader",
+    "ReadOptions": "readers.options",
+    "Reader": "readers.files",
     "Store": "facade",
     "plugins": "models.catalogue",
     "register": "models.registry",

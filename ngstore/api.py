@@ -17,7 +17,7 @@ from ngstore import unicode
 from ngstore.ngrams.arrays import Bools, Floats, Ints, sums
 from ngstore.ngrams.profiles import Comparison, Profile, read_only
 from ngstore.ngrams.schemes import Scheme, Tokens, Unit
-from ngstore.ngrams.tables import Counts, Table
+from ngstore.ngrams.sparse import Counts, Table
 from ngstore.ngrams.texts import Texts, chunks
 from ngstore.ngrams.vocabulary import Ngrams
 

@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, BadParameter, Option
 
+from ngstore.cli.options import ModelOption, Place, Reading, Work, expanded, group
 from ngstore.cli.output import Output, Row, table
 from ngstore.cli.overwriting import spare_input_rows, spare_inputs
-from ngstore.cli.shared import ModelOption, Place, Reading, Work, expanded, group
-from ngstore.cli.tables import shown
+from ngstore.cli.text_table import shown
 from ngstore.documents import Document
 from ngstore.report.text import visible
 

@@ -8,13 +8,13 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Argument, BadParameter, Option
 
 from ngstore.cli import terminal
+from ngstore.cli.options import Place, Reading, Work, counted, expanded, group
 from ngstore.cli.output import Format, Output
 from ngstore.cli.overwriting import spare_inputs
-from ngstore.cli.shared import Place, Reading, Work, counted, expanded, group
 from ngstore.report.text import visible
 
 if TYPE_CHECKING:
-    from ngstore.store.training import TrainingSummary, Update
+    from ngstore.updates.train import TrainingSummary, Update
 
 app = group()
 category = group("category", "List, rename, merge or remove categories.")

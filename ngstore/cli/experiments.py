@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, BadParameter, Option
 
+from ngstore.cli.options import ModelOption, Reading, Work, counted, expanded, group
 from ngstore.cli.output import Output
 from ngstore.cli.overwriting import spare_inputs
-from ngstore.cli.shared import ModelOption, Reading, Work, counted, expanded, group
 from ngstore.cli.summaries import describe_experiment, describe_run, experiment_row, run_row, runs_table
 from ngstore.report.text import visible
 

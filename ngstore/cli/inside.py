@@ -5,13 +5,13 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, BadParameter, Option
 
+from ngstore.cli.options import Place, counted, expanded, group
 from ngstore.cli.output import Output, Row, table
-from ngstore.cli.shared import Place, counted, expanded, group
-from ngstore.cli.tables import bar
+from ngstore.cli.text_table import bar
 from ngstore.report.text import visible
 
 if TYPE_CHECKING:
-    from ngstore.store.inspection import Info
+    from ngstore.storage.admin.inspect import Info
 
 app = group()
 

@@ -4,13 +4,13 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Context, Exit, Option
 
+from ngstore.cli.options import Place, Work, expanded, group
 from ngstore.cli.output import Output, Row
-from ngstore.cli.shared import Place, Work, expanded, group
 from ngstore.report.text import visible
 
 if TYPE_CHECKING:
     from ngstore.models.catalogue import PluginInfo
-    from ngstore.store.kept import KeptModel
+    from ngstore.storage.tables.models import KeptModel
 
 app = group()
 model = group("model", "List, add, choose, prepare or remove the store's models.")

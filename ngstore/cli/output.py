@@ -16,9 +16,10 @@ from typing import TYPE_CHECKING, Annotated, Any, TextIO
 
 import typer
 
-from ngstore.cli import tables, terminal
-from ngstore.corpus.cells import guard
+from ngstore.cli import terminal
+from ngstore.cli import text_table as tables
 from ngstore.errors import InputError
+from ngstore.readers.formulas import guard
 from ngstore.report.destinations import replacing
 from ngstore.report.text import ACTIVE, visible
 

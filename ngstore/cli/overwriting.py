@@ -6,8 +6,8 @@ from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from ngstore.corpus.options import ReadOptions
 from ngstore.errors import InputError
+from ngstore.readers.options import ReadOptions
 
 
 def spare_inputs(output: Path | None, inputs: Iterable[str]) -> None:
@@ -18,7 +18,7 @@ def spare_inputs(output: Path | None, inputs: Iterable[str]) -> None:
 def spare_input_rows(output: Path | None, kind: str, inputs: Sequence[str], options: ReadOptions) -> None:
     """As `spare_inputs`, but a file may be replaced by all of its own rows, in its own format."""
     if output and len(inputs) == 1 and os.path.isfile(inputs[0]) and _holds(inputs[0], output):
-        from ngstore.corpus.reader import Reader
+        from ngstore.readers.files import Reader
 
         reader = Reader(inputs, options, "classify")
         rows = sum(1 for _ in reader)

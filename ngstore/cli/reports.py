@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, BadParameter, Context, Option
 
+from ngstore.cli.options import Place, Reading, counted, expanded, group
 from ngstore.cli.output import Output, Row, table
 from ngstore.cli.overwriting import spare_inputs
-from ngstore.cli.shared import Place, Reading, counted, expanded, group
 from ngstore.cli.summaries import (
     caveats,
     describe_experiment,
@@ -22,7 +22,7 @@ from ngstore.report.text import METRICS, by_fold, tested_on
 if TYPE_CHECKING:
     from ngstore.evaluation.analysis import Report
     from ngstore.evaluation.comparison import RunComparison
-    from ngstore.store.runs import Run
+    from ngstore.storage.tables.runs import Run
 
 app = group()
 runs = group("runs", "List, name or delete stored runs.")
@@ -128,7 +128,7 @@ def report(
         if not out.format and not out.output:
             return
 
-    from ngstore.store.runs import Experiment
+    from ngstore.storage.tables.runs import Experiment
 
     if isinstance(subject, Experiment):
         out.one(experiment_row(subject), lambda: describe_experiment(subject), map(run_row, subject.runs))

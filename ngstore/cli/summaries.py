@@ -3,12 +3,12 @@
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, Any
 
+from ngstore.cli.options import counted
 from ngstore.cli.output import table
-from ngstore.cli.shared import counted
 from ngstore.report.text import METRICS, by_fold, tested_on, visible
 
 if TYPE_CHECKING:
-    from ngstore.store.runs import Experiment, Run
+    from ngstore.storage.tables.runs import Experiment, Run
 
 _LABELS_NAMED = 8
 

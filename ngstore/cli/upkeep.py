@@ -5,8 +5,8 @@ from typing import Annotated
 
 from typer import Argument, Exit, Option
 
+from ngstore.cli.options import Place, Work, expanded, group
 from ngstore.cli.output import Output, table
-from ngstore.cli.shared import Place, Work, expanded, group
 from ngstore.cli.terminal import say
 
 app = group()

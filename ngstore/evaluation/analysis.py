@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from ngstore.evaluation import confidence, intervals, metrics
 from ngstore.evaluation.confidence import Coverage, Reliability
-from ngstore.store.runs import CategoryMetrics, Outcome, Run
+from ngstore.storage.tables.runs import CategoryMetrics, Outcome, Run
 
 MISTAKES = 50
 

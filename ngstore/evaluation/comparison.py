@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from ngstore.errors import InputError
 from ngstore.evaluation import intervals, metrics
-from ngstore.store.runs import Outcome, Run
+from ngstore.storage.tables.runs import Outcome, Run
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ngstore.api import Floats
-from ngstore.store.runs import Outcome
+from ngstore.storage.tables.runs import Outcome
 
 BINS = 15
 

@@ -13,7 +13,7 @@ import numpy as np
 
 from ngstore.api import Floats, sums
 from ngstore.evaluation import metrics
-from ngstore.store.runs import Outcome
+from ngstore.storage.tables.runs import Outcome
 
 #: Macro-F1 runs low on small categories, and there the jackknife sees only about half of that bias.
 _BIAS_ALLOWANCE = 2

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ngstore.store.runs import CategoryMetrics, Outcome
+from ngstore.storage.tables.runs import CategoryMetrics, Outcome
 
 
 class Figures(NamedTuple):

@@ -12,10 +12,10 @@ from ngstore.api import Texts
 from ngstore.documents import Document, digest, id_for, label_key, label_keys
 from ngstore.errors import InputError
 from ngstore.evaluation import confidence, metrics
+from ngstore.labelling import Aliases
 from ngstore.models.model import Model
 from ngstore.prediction.predictor import Predictor
-from ngstore.store.labelling import Aliases
-from ngstore.store.runs import Evaluation, Outcome, Run, Verdict
+from ngstore.storage.tables.runs import Evaluation, Outcome, Run, Verdict
 
 
 class Labels:

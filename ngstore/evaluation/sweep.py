@@ -7,17 +7,18 @@ from dataclasses import dataclass, replace
 from ngstore.api import Scheme
 from ngstore.documents import Document, digest
 from ngstore.errors import InputError
-from ngstore.evaluation.bench import Bench, Trial
 from ngstore.evaluation.outcomes import Conditions, Labels, summarise
+from ngstore.evaluation.trials import Bench, Trial
 from ngstore.models import spec
 from ngstore.models.options import show
 from ngstore.models.parsing import parse
 from ngstore.models.training import InMemory
 from ngstore.progress import note
-from ngstore.store import memory, runs
-from ngstore.store.database import Database
-from ngstore.store.runs import Experiment
-from ngstore.store.snapshot import Snapshot, snapshot
+from ngstore.storage.backends.base import Database
+from ngstore.storage.snapshot import Snapshot, snapshot
+from ngstore.storage.tables import runs
+from ngstore.storage.tables import tombstones as memory
+from ngstore.storage.tables.runs import Experiment
 from ngstore.workers import Workers
 
 

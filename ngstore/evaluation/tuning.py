@@ -6,14 +6,14 @@ from time import perf_counter
 
 from ngstore.api import Example
 from ngstore.evaluation import intervals
-from ngstore.evaluation.bench import Bench, Trial
 from ngstore.evaluation.outcomes import Conditions, summarise
+from ngstore.evaluation.trials import Bench, Trial
 from ngstore.models.model import Model
 from ngstore.models.parsing import parse
 from ngstore.models.training import InMemory, up_to
 from ngstore.progress import task
-from ngstore.store.runs import Evaluation, Run
-from ngstore.store.snapshot import Snapshot
+from ngstore.storage.snapshot import Snapshot
+from ngstore.storage.tables.runs import Evaluation, Run
 from ngstore.workers import Workers
 
 FOLDS = 5

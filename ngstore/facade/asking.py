@@ -7,24 +7,27 @@ from dataclasses import dataclass, replace
 from time import perf_counter
 from typing import Any, overload
 
-from ngstore.corpus.columns import ColumnRules
-from ngstore.corpus.objects import documents_of
-from ngstore.corpus.options import ReadOptions
 from ngstore.documents import Document, clean_text, id_for
 from ngstore.errors import InputError
 from ngstore.facade.base import Base
-from ngstore.facade.inputs import Documents, Input, Item, rows_of
-from ngstore.prediction import batches
 from ngstore.prediction.audit import Suspect, audit
-from ngstore.prediction.calibration import FEWEST
+from ngstore.prediction.calibration.fit import FEWEST
 from ngstore.prediction.distinctive import Distinctive, distinctive
 from ngstore.prediction.explanation import Explanation, explain
 from ngstore.prediction.predictor import Prediction, Predictor
+from ngstore.prediction.serving import batches
 from ngstore.progress import task
-from ngstore.store import answers, cache, categories, inspection, kept
-from ngstore.store.inspection import Category, Info, ProfileRow
-from ngstore.store.revising import Revision
-from ngstore.store.snapshot import Snapshot, snapshot
+from ngstore.readers.columns import ColumnRules
+from ngstore.readers.inputs import Documents, Input, Item, rows_of
+from ngstore.readers.objects import documents_of
+from ngstore.readers.options import ReadOptions
+from ngstore.storage.admin import inspect as inspection
+from ngstore.storage.admin.inspect import Category, Info, ProfileRow
+from ngstore.storage.snapshot import Snapshot, snapshot
+from ngstore.storage.tables import cache, categories
+from ngstore.storage.tables import models as kept
+from ngstore.storage.tables import predictions as answers
+from ngstore.updates.apply import Revision
 
 Answered = tuple[Document, Prediction]
 

@@ -2,9 +2,9 @@
 
 from typing import Self
 
-from ngstore.prediction.serving import Serving
-from ngstore.store.database import DEFAULT_WAIT
-from ngstore.store.location import Location, locate
+from ngstore.prediction.serving.predictors import Serving
+from ngstore.storage.backends.base import DEFAULT_WAIT
+from ngstore.storage.backends.location import Location, locate
 from ngstore.workers import Workers
 
 

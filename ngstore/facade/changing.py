@@ -5,21 +5,27 @@ from contextlib import closing
 from dataclasses import replace
 from typing import Any, Literal
 
-from ngstore.corpus.objects import labels_of, name_of
-from ngstore.corpus.options import ReadOptions
 from ngstore.documents import clean_id, label_key
 from ngstore.errors import ConfirmationError, InputError
 from ngstore.facade.base import Base
-from ngstore.facade.inputs import Documents, Input
 from ngstore.models.parsing import parse
-from ngstore.store import carried, categories, copying, corrections, integrity, kept, training
-from ngstore.store.database import Transaction
-from ngstore.store.integrity import Difference
-from ngstore.store.kept import KeptModel
-from ngstore.store.location import Location, locate
-from ngstore.store.revising import Change, revise
-from ngstore.store.spool import Spool
-from ngstore.store.training import TrainingSummary, Update
+from ngstore.readers.inputs import Documents, Input
+from ngstore.readers.objects import labels_of, name_of
+from ngstore.readers.options import ReadOptions
+from ngstore.storage.admin import check as integrity
+from ngstore.storage.admin import copy as copying
+from ngstore.storage.admin.check import Difference
+from ngstore.storage.backends.base import Transaction
+from ngstore.storage.backends.location import Location, locate
+from ngstore.storage.tables import categories
+from ngstore.storage.tables import models as kept
+from ngstore.storage.tables.models import KeptModel
+from ngstore.updates import corrections
+from ngstore.updates import export as carried
+from ngstore.updates import train as training
+from ngstore.updates.apply import Change, revise
+from ngstore.updates.staging import Spool
+from ngstore.updates.train import TrainingSummary, Update
 
 
 class Changing(Base):
@@ -198,7 +204,7 @@ class Changing(Base):
 
     def upgrade(self) -> tuple[str, str]:
         """Migrate to this release's format, all or nothing. Returns the format before and after."""
-        from ngstore.store.migrating import upgrade
+        from ngstore.storage.migrate import upgrade
 
         return upgrade(self._database, lambda transaction: integrity.refresh(transaction, self._workers))
 

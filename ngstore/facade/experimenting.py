@@ -4,22 +4,25 @@ import os
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
-from ngstore.corpus.options import ReadOptions
 from ngstore.documents import digest
 from ngstore.errors import InputError
-from ngstore.evaluation import analysis, comparison, on_file, sweep, tuning
+from ngstore.evaluation import analysis, comparison, sweep, tuning
+from ngstore.evaluation import held_out_file as on_file
 from ngstore.evaluation.analysis import Report
-from ngstore.evaluation.bench import Trial
 from ngstore.evaluation.comparison import RunComparison
 from ngstore.evaluation.outcomes import summarise
+from ngstore.evaluation.trials import Trial
 from ngstore.evaluation.tuning import Tuning
 from ngstore.facade.asking import Asking
-from ngstore.facade.inputs import Documents, Input
 from ngstore.prediction.audit import excerpt
 from ngstore.prediction.predictor import require_categories
-from ngstore.store import kept, records, runs
-from ngstore.store.runs import Evaluation, Experiment, Run
-from ngstore.store.snapshot import snapshot
+from ngstore.readers.inputs import Documents, Input
+from ngstore.readers.options import ReadOptions
+from ngstore.storage.snapshot import snapshot
+from ngstore.storage.tables import documents as records
+from ngstore.storage.tables import models as kept
+from ngstore.storage.tables import runs
+from ngstore.storage.tables.runs import Evaluation, Experiment, Run
 
 DEFAULT_FOLDS = 5
 

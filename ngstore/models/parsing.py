@@ -12,7 +12,7 @@ from ngstore import api
 from ngstore.documents import digest
 from ngstore.errors import SpecError
 from ngstore.models import registry, spec
-from ngstore.models.functions import Choice
+from ngstore.models.function_plugins import Choice
 from ngstore.models.model import Decision, Model, blamed
 from ngstore.models.options import Option, hash_of_files, options_of, show
 

@@ -10,7 +10,7 @@ import numpy as np
 
 from ngstore.api import Counts, Example, Ints, Ngrams, Scheme, State, Texts, Totals, chunks
 from ngstore.documents import Document, digest, id_for, label_key, usual_spelling
-from ngstore.models.census import Census
+from ngstore.models.corpus_stats import Census
 from ngstore.progress import task
 
 #: How many of the first documents to take, given their lengths.

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ngstore.ngrams.arrays import Floats, Ints
-from ngstore.ngrams.tables import Table
+from ngstore.ngrams.sparse import Table
 from ngstore.ngrams.vocabulary import Ngrams
 
 Array = TypeVar("Array", bound=NDArray[Any])

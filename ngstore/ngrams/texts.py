@@ -10,7 +10,7 @@ import numpy as np
 from ngstore.ngrams import spelling
 from ngstore.ngrams.arrays import Ints, Packing, densify, run_lengths, run_offsets
 from ngstore.ngrams.schemes import Kind, Scheme, Unit
-from ngstore.ngrams.tables import Counts
+from ngstore.ngrams.sparse import Counts
 from ngstore.ngrams.vocabulary import Ngrams, number_words
 
 T = TypeVar("T")

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ngstore.prediction.held_out import HeldOut, held_out
+from ngstore.prediction.calibration.held_out import HeldOut, held_out
 from ngstore.prediction.predictor import Predictor
 from ngstore.progress import task
 

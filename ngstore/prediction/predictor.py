@@ -8,11 +8,11 @@ import numpy as np
 
 from ngstore.api import Floats, Ints, Neighbour, Texts
 from ngstore.errors import InputError, StoreError
-from ngstore.models.census import Census
+from ngstore.models.corpus_stats import Census
 from ngstore.models.model import Model
 from ngstore.models.training import Source
-from ngstore.prediction.calibration import FEWEST, calibrate
-from ngstore.prediction.features import Ranking
+from ngstore.prediction.calibration.features import Ranking
+from ngstore.prediction.calibration.fit import FEWEST, calibrate
 
 #: `decision=auto` gives sets once this share of the documents, and this many, have several labels.
 SEVERAL_SHARE, SEVERAL_DOCUMENTS = 0.05, 3

@@ -10,7 +10,7 @@ from ngstore.report import experiment_charts, page, run_charts, tables
 from ngstore.report.destinations import replacing
 from ngstore.report.drawing import render
 from ngstore.report.table_formats import as_csv, as_markdown
-from ngstore.store.runs import Experiment
+from ngstore.storage.tables.runs import Experiment
 
 Subject = Report | Experiment
 Place = str | os.PathLike[str]

@@ -11,7 +11,7 @@ from ngstore.evaluation.analysis import MISTAKES, Report
 from ngstore.report import experiment_charts, matrix, run_charts, tables, text
 from ngstore.report.drawing import Chart, render
 from ngstore.report.table_formats import numeric_columns, shown
-from ngstore.store.runs import Experiment, Run
+from ngstore.storage.tables.runs import Experiment, Run
 
 
 def of_run(report: Report) -> str:

@@ -4,7 +4,7 @@ import csv
 import io
 import re
 
-from ngstore.corpus.cells import guard
+from ngstore.readers.formulas import guard
 from ngstore.report.tables import Table, Value
 from ngstore.report.text import isolated, visible
 

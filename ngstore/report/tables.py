@@ -7,7 +7,7 @@ from itertools import combinations
 from ngstore.evaluation.analysis import Report
 from ngstore.report import grid
 from ngstore.report.text import F1_METRICS, METRICS, NO_LABEL
-from ngstore.store.runs import Experiment, Run
+from ngstore.storage.tables.runs import Experiment, Run
 
 Value = str | int | float | None
 

@@ -6,7 +6,7 @@ from pathlib import PureWindowsPath
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from ngstore.store.runs import Run
+    from ngstore.storage.tables.runs import Run
 
 METRICS = {"accuracy": "accuracy", "micro_f1": "micro-F1", "macro_f1": "macro-F1"}
 F1_METRICS = ("micro_f1", "macro_f1")

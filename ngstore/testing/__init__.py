@@ -7,7 +7,7 @@ from unittest.mock import patch
 
 from ngstore.errors import SpecError
 from ngstore.models import registry
-from ngstore.models.functions import Choice
+from ngstore.models.function_plugins import Choice
 from ngstore.models.parsing import parse
 from ngstore.testing import classifiers, measures, smoothers, units
 from ngstore.testing.findings import Finding

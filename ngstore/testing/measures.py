@@ -6,7 +6,7 @@ from itertools import product
 import numpy as np
 
 from ngstore.api import Comparison, Measure, Profile, Scheme, Texts, read_only
-from ngstore.models.functions import Choice, unit_named
+from ngstore.models.function_plugins import Choice, unit_named
 from ngstore.testing.findings import Finding, require, require_close, run
 from ngstore.testing.samples import DOCUMENTS
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from ngstore.api import Level, Smoother, sums
-from ngstore.models.functions import Choice
+from ngstore.models.function_plugins import Choice
 from ngstore.testing.findings import Finding, require, require_close, run
 
 #: Levels, as the counts in each of their contexts.

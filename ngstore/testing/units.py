@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from ngstore.models.functions import Choice
+from ngstore.models.function_plugins import Choice
 from ngstore.testing.findings import Finding, require, run
 from ngstore.testing.samples import ODD_TEXTS, QUERIES
 

@@ -8,7 +8,7 @@ from sqlalchemy import make_url
 from support import postgres_server
 from support.helpers import EXAMPLES, run
 
-from ngstore.store import schema
+from ngstore.storage import schema
 
 TRAIN = EXAMPLES / "train.jsonl"
 

@@ -6,7 +6,7 @@ from support.helpers import synthetic
 
 from ngstore import Store
 from ngstore.evaluation import intervals, metrics
-from ngstore.store.runs import Outcome, Verdict
+from ngstore.storage.tables.runs import Outcome, Verdict
 
 TRIALS = 200
 #: Three standard errors below 95%.

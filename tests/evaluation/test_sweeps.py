@@ -7,7 +7,7 @@ from support.helpers import synthetic
 
 from ngstore import Document, Store
 from ngstore.errors import SpecError
-from ngstore.evaluation.bench import Bench
+from ngstore.evaluation.trials import Bench
 from ngstore.models import training
 
 GRID = "profile:n=2..3,length=20|auto,measure=keselj|out-of-place"

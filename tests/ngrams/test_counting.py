@@ -6,9 +6,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from ngstore.api import Example, Scheme, Texts, chunks
-from ngstore.models.functions import unit_named
+from ngstore.models.function_plugins import unit_named
 from ngstore.models.training import count_by_category
-from ngstore.ngrams import spelling, tables
+from ngstore.ngrams import sparse as tables
+from ngstore.ngrams import spelling
 from ngstore.ngrams import texts as texts_module
 
 seeded = settings(max_examples=150, deadline=None, derandomize=True, database=None)

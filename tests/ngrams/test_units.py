@@ -1,7 +1,7 @@
 import pytest
 
 from ngstore.errors import SpecError
-from ngstore.models.functions import unit_named
+from ngstore.models.function_plugins import unit_named
 
 
 def tokens(name, text, variant=""):

@@ -8,7 +8,7 @@ import pytest
 from support.helpers import synthetic
 
 from ngstore import Document, Store, progress
-from ngstore.store.snapshot import Snapshot
+from ngstore.storage.snapshot import Snapshot
 
 
 def test_it_classifies_from_memory_and_follows_another_writer(store, db, monkeypatch):

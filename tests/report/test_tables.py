@@ -6,8 +6,8 @@ from dataclasses import replace
 import pytest
 from support.helpers import run, synthetic
 
-from ngstore.corpus.cells import unguard
 from ngstore.errors import InputError
+from ngstore.readers.formulas import unguard
 from ngstore.report.files import write_figures, write_html, write_tables
 
 

@@ -1,0 +1,1 @@
+"""Answering from a store that may change between two calls."""

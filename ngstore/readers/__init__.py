@@ -1,0 +1,1 @@
+"""Files and programs' objects in; cleaned documents out."""

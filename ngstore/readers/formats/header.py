@@ -1,0 +1,91 @@
+"""What CSV files and worksheets share: a header, perhaps below a title, and rows of cells under it."""
+
+from collections.abc import Iterable, Sequence
+
+from ngstore.readers.columns import ColumnRules
+from ngstore.readers.rows import BadRow, ColumnError, Row, Rows
+
+MAX_TITLE_ROWS = 30
+
+
+class HeaderSearch:
+    """Is shown the first rows of a table one by one, and says which is the header."""
+
+    def __init__(self, rules: ColumnRules) -> None:
+        self._rules = rules
+        self._widest = self._filled_rows = 0
+        self._likeliest: tuple[tuple[int, int], list[str], str] = ((0, 0), [], "")
+
+    def is_header(self, cells: Sequence[str], at: str) -> bool:
+        names = [cell.strip() for cell in cells if cell.strip()]
+        if not names:
+            return False
+        parts = self._rules.parts_named(names)
+        # A row of data may hold the word "message" too, but it is no wider than the rows above it.
+        stands_out = parts > 1 or len(names) > self._widest or self._widest == self._filled_rows == 1
+        if stands_out and not self._rules.absent(names):
+            return True
+        rank = (parts if stands_out else 0, min(len(names), 2))
+        if rank > self.closeness:
+            self._likeliest = (rank, names, at)
+        self._widest = max(self._widest, len(names))
+        self._filled_rows += 1
+        return False
+
+    @property
+    def saw_cells(self) -> bool:
+        return self._filled_rows > 0
+
+    @property
+    def closeness(self) -> tuple[int, int]:
+        """How near the likeliest row came to being a header."""
+        return self._likeliest[0]
+
+    def failure(self) -> ColumnError:
+        (parts, _), names, at = self._likeliest
+        hint = "" if parts else ". If this row is data, add a header row above it"
+        return ColumnError(f"{self._rules.absent(names)}{hint}", at)
+
+
+def likeliest(searches: Iterable[HeaderSearch]) -> HeaderSearch:
+    """Of several readings of one file, the one whose failure describes it best."""
+    return max(searches, key=lambda search: search.closeness)
+
+
+def table_rows(
+    header: list[str], header_at: str, records: Iterable[tuple[list[str], str] | BadRow], rules: ColumnRules
+) -> Rows:
+    names = [cell.strip() for cell in header]
+    try:
+        layout = rules.layout(names)
+    except ColumnError as error:
+        raise ColumnError(str(error), header_at) from None
+    names = _distinct(names)
+    width = len(names)
+    needed = max((names.index(name) + 1 for name in layout.texts), default=0)
+    for record in records:
+        if isinstance(record, BadRow):
+            yield record
+            continue
+        cells, at = record
+        # Exports that are joined end to end repeat their header.
+        if width > 1 and cells and [cells[0].lstrip("\ufeff"), *cells[1:]] == header:
+            continue
+        if len(cells) != width:
+            if "".join(cells[width:]).strip() or (len(cells) < needed and "".join(cells).strip()):
+                cure = "put quotes around a cell that holds the delimiter or a line break"
+                yield BadRow(f"the header has {width} cells and this row has {len(cells)}; {cure}", at)
+                continue
+            cells = cells[:width] + [""] * (width - len(cells))
+        yield Row(dict(zip(names, cells, strict=True)), at)
+
+
+def _distinct(names: list[str]) -> list[str]:
+    """Nameless and repeated columns get names of their own, so that `classify` can give them all back."""
+    distinct: dict[str, None] = {}
+    for position, name in enumerate(names, 1):
+        name = name or f"column {position}"
+        while name in distinct:
+            name = f"{name} ({position})"
+        distinct[name] = None
+    return list(distinct)

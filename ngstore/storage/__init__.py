@@ -1,0 +1,1 @@
+"""All the SQL: the schema, the two databases, the tables, and upkeep."""

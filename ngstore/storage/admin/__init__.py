@@ -1,0 +1,1 @@
+"""Work on a whole store: describing, checking and copying it."""

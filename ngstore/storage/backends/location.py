@@ -1,0 +1,47 @@
+"""From what the user names, a path, a URL or an engine, to a database."""
+
+import os
+import re
+from pathlib import Path
+
+from sqlalchemy import Engine, make_url
+
+from ngstore.errors import StoreError
+from ngstore.storage.backends.base import Database
+from ngstore.storage.backends.sqlite import Sqlite
+
+Location = str | os.PathLike[str] | Engine
+
+# Anything that may hold a password is never repeated in a message, or taken for a file's name.
+_MISTYPED_URL = re.compile(r"password\s*=|^postgres[\w+]*:|^[^/\\]{2,}:.*@", re.IGNORECASE)
+_UNREADABLE = "the database URL cannot be read. Write it as postgresql://user:password@host:5432/database"
+
+
+def locate(location: Location | None, wait: float, schema: str | None = None) -> Database:
+    """Nothing is opened or created yet."""
+    if location is None:
+        location = os.environ.get("NGSTORE_DB") or "ngstore.db"
+    engine = location if isinstance(location, Engine) else None
+    text = location.url.render_as_string(False) if isinstance(location, Engine) else os.fspath(location)
+    if "://" not in text and not _MISTYPED_URL.search(text):
+        return _sqlite(os.path.expanduser(text), wait, None)
+    if not (scheme := re.match(r"(\w+)(?:\+\w+)?://", text)):
+        raise StoreError(_UNREADABLE)
+
+    if scheme[1] == "sqlite":
+        return _sqlite((engine.url if engine else make_url(text)).database or "", wait, engine)
+    if scheme[1] in ("postgres", "postgresql"):
+        try:
+            from ngstore.storage.backends.postgres import Postgres
+            from ngstore.storage.backends.postgres_url import PostgresUrl
+        except ImportError:
+            raise StoreError("Postgres needs its driver: pip install 'psycopg[binary]'") from None
+        return Postgres(PostgresUrl.parse(text, schema), wait, engine)
+    raise StoreError(f"a store is kept in SQLite or Postgres, not in '{scheme[1]}'")
+
+
+def _sqlite(name: str, wait: float, engine: Engine | None) -> Sqlite:
+    in_memory = name in ("", ":memory:") or name.startswith("file::memory:")
+    if in_memory and not engine:
+        raise StoreError("a store needs a file, such as tickets.db, or else an SQLAlchemy engine")
+    return Sqlite(None if in_memory else Path(name), wait, engine)

@@ -1,0 +1,215 @@
+"""A store in one schema of a Postgres database."""
+
+import zlib
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+import numpy as np
+import psycopg
+from psycopg import sql
+from sqlalchemy import Connection, Engine, Table, create_engine
+from sqlalchemy.exc import DBAPIError
+
+from ngstore.errors import StoreError
+from ngstore.ngrams.arrays import Ints
+from ngstore.ngrams.sparse import Counts
+from ngstore.storage import schema
+from ngstore.storage.backends.base import CountRows, Database, Mode, Transaction, rolled_back_on_error
+from ngstore.storage.backends.postgres_query import run_query
+from ngstore.storage.backends.postgres_url import PostgresUrl
+from ngstore.storage.backends.postgres_vacuum import vacuum
+
+_NGRAMS_PER_SLAB = 50_000
+_COPY_ESCAPES = {"\\": r"\\", "\t": r"\t", "\n": r"\n", "\r": r"\r"}
+
+_PACKED_NUMBERS = (
+    "string_agg(int4send(category), ''), string_agg(int8send(count), ''), string_agg(int4send(documents), '')"
+)
+_RELATIONS = (
+    "pg_class AS c JOIN pg_namespace AS n ON n.oid = c.relnamespace AND n.nspname = %(schema)s "
+    "AND c.relkind IN ('r', 'v')"
+)
+
+
+class PostgresTransaction(Transaction):
+    def __init__(self, connection: Connection, schema_name: str) -> None:
+        super().__init__(connection)
+        self.schema_name = schema_name
+
+    def insert(self, table: Table, rows: Iterable[Sequence[Any]]) -> None:
+        with self.raw.cursor().copy(f"COPY {table.name} FROM STDIN") as copy:
+            for row in rows:
+                copy.write_row(row)
+
+    def add_counts(self, scheme: int, deltas: Counts, *, first: bool) -> None:
+        if first:
+            with self.raw.cursor().copy("COPY _counts FROM STDIN") as copy:
+                for slab in deltas.slabs(_NGRAMS_PER_SLAB):
+                    copy.write(_copy_lines(scheme, slab))
+            return
+        for slab in deltas.slabs(_NGRAMS_PER_SLAB):
+            ngrams = np.array(slab.ngrams.spell(), object)[slab.rows]
+            self.raw.execute(
+                "INSERT INTO _counts AS old "
+                "SELECT %s, * FROM unnest(%b::text[], %b::int[], %b::bigint[], %b::int[]) "
+                "ON CONFLICT (scheme, ngram, category) DO UPDATE "
+                "SET count = old.count + excluded.count, documents = old.documents + excluded.documents",
+                (scheme, *(array.tolist() for array in (ngrams, slab.columns, slab.values, slab.documents))),
+            )
+            if lowered := ngrams[slab.documents < 0].tolist():
+                self.raw.execute(
+                    "DELETE FROM _counts WHERE scheme = %s AND documents = 0 AND ngram = ANY(%b::text[])",
+                    (scheme, lowered),
+                    prepare=False,
+                )
+
+    def counts_of(self, scheme: int, ngrams: Sequence[str]) -> tuple[Ints, CountRows]:
+        # OFFSET 0 holds the planner to one index look-up per n-gram, whatever its statistics say.
+        places, rows = self._count_rows(
+            "string_agg(int8send(place - 1), '')",
+            "unnest(%b::text[]) WITH ORDINALITY AS wanted (spelling, place), "
+            "LATERAL (SELECT * FROM _counts WHERE scheme = %s AND ngram = spelling OFFSET 0) AS found",
+            (list(ngrams), scheme),
+        )
+        return _numbers(places, ">i8"), rows
+
+    def counts_between(self, scheme: int, first: str, beyond: str | None) -> tuple[bytes | None, CountRows]:
+        return self._count_rows(
+            r"string_agg(textsend(ngram), '\x00'::bytea)",
+            "_counts WHERE scheme = %s AND ngram >= %s" + (" AND ngram < %s" if beyond else ""),
+            (scheme, first, beyond) if beyond else (scheme, first),
+        )
+
+    def _count_rows(self, ngrams: str, rows: str, parameters: Sequence[object]) -> tuple[Any, CountRows]:
+        statement = f"SELECT {ngrams}, {_PACKED_NUMBERS} FROM {rows}"
+        first, *packed = self.raw.execute(statement, parameters, binary=True, prepare=False).fetchone()
+        return first, CountRows(*map(_numbers, packed, (">i4", ">i8", ">i4")))
+
+    def query(self, statement: str) -> tuple[list[str], Iterator[Sequence[Any]]]:
+        names, rows = run_query(self.raw, statement)
+        return names, iter(rows)
+
+    def tables(self) -> set[str]:
+        rows = self.raw.execute(f"SELECT relname FROM {_RELATIONS}", {"schema": self.schema_name})
+        return {name for (name,) in rows}
+
+    def analyze(self) -> None:
+        self.raw.execute("SET LOCAL default_statistics_target = 20")
+        self.raw.execute(f"ANALYZE {', '.join(schema.metadata.tables)}")
+
+    def size(self) -> int:
+        statement = f"SELECT sum(pg_total_relation_size(c.oid)) FROM {_RELATIONS}"
+        return int(self.raw.execute(statement, {"schema": self.schema_name}).fetchone()[0])
+
+    def make_room(self) -> None:
+        # CREATE SCHEMA IF NOT EXISTS needs the right to create one even where it does exist.
+        if not self.raw.execute(
+            "SELECT 1 FROM pg_namespace WHERE nspname = %s", (self.schema_name,)
+        ).fetchone():
+            self.raw.execute(sql.SQL("CREATE SCHEMA {}").format(sql.Identifier(self.schema_name)))
+
+    @contextmanager
+    def keeping_grants(self) -> Iterator[None]:
+        """A view made again keeps its grants, and a new relation gets those of the store's state table."""
+        before = self.tables()
+        grants = self.raw.execute(
+            "SELECT relname, privilege_type, is_grantable, "
+            "CASE grantee WHEN 0 THEN 'PUBLIC' ELSE grantee::regrole::text END "
+            f"FROM {_RELATIONS}, aclexplode(c.relacl) WHERE grantee <> c.relowner",
+            {"schema": self.schema_name},
+        ).fetchall()
+        yield
+        for relation in self.tables():
+            model = relation if relation in before else schema.state.name
+            for privilege, grantable, role in (grant[1:] for grant in grants if grant[0] == model):
+                name = sql.Identifier(relation).as_string(self.raw)
+                self.raw.execute(f"GRANT {privilege} ON {name} TO {role}" + " WITH GRANT OPTION" * grantable)
+
+
+def _numbers(packed: bytes | None, kind: str) -> Ints:
+    return np.frombuffer(packed or b"", kind).astype(np.int64)
+
+
+def _copy_lines(scheme: int, slab: Counts) -> str:
+    joined = "\0".join(slab.ngrams.spell())
+    for plain, escape in _COPY_ESCAPES.items():
+        joined = joined.replace(plain, escape)
+    pieces = np.empty((len(slab.values), 5), object)
+    pieces[:, 0] = f"{scheme}\t"
+    pieces[:, 1] = np.array(joined.split("\0"), object)[slab.rows]
+    numbers = (slab.columns, "\t{}\t"), (slab.values, "{}\t"), (slab.documents, "{}\n")
+    for index, (column, form) in enumerate(numbers, 2):
+        distinct, places = np.unique(column, return_inverse=True)
+        pieces[:, index] = np.array(list(map(form.format, distinct.tolist())), object)[places]
+    return "".join(pieces.ravel().tolist())
+
+
+class Postgres(Database):
+    def __init__(self, url: PostgresUrl, wait: float, engine: Engine | None) -> None:
+        if engine and engine.dialect.driver != "psycopg":
+            raise StoreError("the engine must use psycopg 3: begin its URL with postgresql+psycopg://")
+        self._url = url
+        owned = engine is None
+        engine = engine or create_engine(
+            "postgresql+psycopg://",
+            # A pooler such as PgBouncer may give each transaction another session, so nothing is prepared.
+            connect_args={"connect_timeout": "10", **url.parameters}
+            | {"client_encoding": "utf8", "prepare_threshold": None},
+            isolation_level="AUTOCOMMIT",
+            pool_pre_ping=True,
+            max_overflow=-1,
+        )
+        super().__init__(engine, url.shown, wait, owned=owned)
+
+    @contextmanager
+    def _transaction(self, mode: Mode, *, create: bool) -> Iterator[Transaction]:
+        try:
+            connection = self._engine.connect()
+        except DBAPIError as error:
+            raise StoreError(
+                f"cannot connect to {self.name}: {self._reason(error.orig)}. "
+                "Check the URL, and that the server is running."
+            ) from None
+        with connection:
+            transaction = PostgresTransaction(connection, self._url.schema)
+            with rolled_back_on_error(transaction):
+                self._begin(transaction.raw, mode, create=create)
+                yield transaction
+                transaction.sql("ROLLBACK" if mode == "read" else "COMMIT")
+            if transaction.compacts:
+                vacuum(transaction.raw, self._url.schema, self.wait)
+
+    def _begin(self, raw: Any, mode: Mode, *, create: bool) -> None:
+        # A writer that queued under REPEATABLE READ would go on to see the revision from before its wait.
+        isolation = "REPEATABLE READ READ ONLY" if mode == "read" else "READ COMMITTED"
+        path = sql.Identifier(self._url.schema).as_string(raw)
+        raw.execute(f"BEGIN ISOLATION LEVEL {isolation}; SET LOCAL search_path = {path}; SET LOCAL jit = off")
+        if create and raw.info.parameter_status("server_encoding") != "UTF8":
+            raise StoreError(f"{self.name} cannot hold every script: create a database with ENCODING 'UTF8'")
+        if mode != "read":
+            self._lock(raw, mode)
+
+    def _lock(self, raw: Any, mode: Mode) -> None:
+        """Wait in short steps, which neither a role's statement_timeout nor its lock_timeout cuts off."""
+        lock = zlib.crc32(b"ngstore") << 31 ^ zlib.crc32(self._url.schema.encode())
+
+        def acquired() -> bool:
+            return bool(raw.execute(f"SELECT pg_try_advisory_xact_lock({lock})").fetchone()[0])
+
+        if mode == "write":
+            self._wait_for_turn(acquired)
+        elif not acquired():
+            raise self._timed_out()
+
+    def _explain(self, error: Any) -> str:
+        if isinstance(error, psycopg.errors.UndefinedTable):
+            return f"{self.name}: {self._reason(error)}. Does this role have USAGE on the schema?"
+        if isinstance(error, psycopg.OperationalError):
+            return (
+                f"{self.name}: {self._reason(error)}. The store is whole: `ngstore history` shows its state."
+            )
+        return f"{self.name}: {self._reason(error)}. Nothing was changed."
+
+    def _reason(self, error: Any) -> str:
+        return self._url.without_secrets(str(error).strip().partition("\n")[0].rstrip("."))

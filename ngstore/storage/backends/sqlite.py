@@ -1,0 +1,320 @@
+"""A store in one SQLite file."""
+
+import json
+import os
+import sqlite3
+import threading
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from sqlalchemy import Connection, Engine, NullPool, Table, create_engine
+
+from ngstore.errors import InputError, StoreError
+from ngstore.ngrams.arrays import Ints
+from ngstore.ngrams.sparse import Counts
+from ngstore.progress import note
+from ngstore.storage import schema
+from ngstore.storage.backends.base import (
+    PRIVATE_MODE,
+    CountRows,
+    Database,
+    Mode,
+    Transaction,
+    rolled_back_on_error,
+)
+from ngstore.storage.backends.sqlite_file import SqliteFile
+
+#: The first with `->>` and JSON built in. Before 3.37, `group_concat` also drops a NUL separator.
+OLDEST_SQLITE = (3, 38)
+
+_OPEN_FILE = "ngstore.file"
+#: What a transaction sets on its connection.
+_SETTINGS = ("busy_timeout", "secure_delete", "cache_size", "wal_autocheckpoint")
+_ROWS_PER_STATEMENT = 200
+_NGRAMS_PER_SLAB = 50_000
+_PATIENCE_MS = 250
+_MOMENT_MS = 20
+#: Moving rows between pages can leave stray copies that secure_delete misses. Only a rewrite clears those.
+_ALWAYS_COMPACTED_BYTES = 8_000_000
+
+_READING = {sqlite3.SQLITE_SELECT, sqlite3.SQLITE_READ, sqlite3.SQLITE_FUNCTION, sqlite3.SQLITE_RECURSIVE}
+_DESCRIBING = {"table_info", "table_xinfo", "table_list", "index_list", "index_info"}
+
+
+class SqliteTransaction(Transaction):
+    def insert(self, table: Table, rows: Iterable[Sequence[Any]]) -> None:
+        self.raw.executemany(f"INSERT INTO {table.name} VALUES ({','.join('?' * len(table.c))})", rows)
+
+    def add_counts(self, scheme: int, deltas: Counts, *, first: bool) -> None:
+        def statement(rows: int) -> str:
+            # OR FAIL spares SQLite a journal for each statement; a failure rolls everything back anyway.
+            insert = "INSERT OR FAIL INTO _counts VALUES " + ",".join([f"({scheme},?,?,?,?)"] * rows)
+            merge = "count = count + excluded.count, documents = documents + excluded.documents"
+            return (
+                insert if first else f"{insert} ON CONFLICT (scheme, ngram, category) DO UPDATE SET {merge}"
+            )
+
+        for slab in deltas.slabs(_NGRAMS_PER_SLAB):
+            rows = np.empty((len(slab.values), 4), object)
+            rows[:, 0] = np.array(slab.ngrams.spell(), object)[slab.rows]
+            rows[:, 1], rows[:, 2], rows[:, 3] = slab.columns, slab.values, slab.documents
+            whole = len(rows) - len(rows) % _ROWS_PER_STATEMENT
+            full = rows[:whole].reshape(-1, 4 * _ROWS_PER_STATEMENT).tolist()
+            self.raw.executemany(statement(_ROWS_PER_STATEMENT), full)
+            if whole < len(rows):
+                self.raw.execute(statement(len(rows) - whole), rows[whole:].ravel().tolist())
+            if lowered := rows[slab.documents < 0, 0].tolist():
+                self.raw.execute(
+                    "DELETE FROM _counts WHERE scheme = ? AND documents = 0 "
+                    "AND ngram IN (SELECT value FROM json_each(?))",
+                    (scheme, json.dumps(lowered, ensure_ascii=False)),
+                )
+
+    def counts_of(self, scheme: int, ngrams: Sequence[str]) -> tuple[Ints, CountRows]:
+        places, rows = self._count_rows(
+            "group_concat(wanted.key)",
+            "json_each(?) AS wanted CROSS JOIN _counts ON scheme = ? AND ngram = wanted.value",
+            (json.dumps(ngrams, ensure_ascii=False), scheme),
+        )
+        return _numbers(places), rows
+
+    def counts_between(self, scheme: int, first: str, beyond: str | None) -> tuple[bytes | None, CountRows]:
+        return self._count_rows(
+            "CAST(group_concat(ngram, char(0)) AS BLOB)",
+            "_counts WHERE scheme = ? AND ngram >= ?" + (" AND ngram < ?" if beyond else ""),
+            (scheme, first, beyond) if beyond else (scheme, first),
+        )
+
+    def _count_rows(self, ngrams: str, rows: str, parameters: Sequence[object]) -> tuple[Any, CountRows]:
+        # One string a column, which numpy parses, costs a third of what a tuple a row does.
+        # The category and its documents are both below 2**31, so one number carries the two.
+        width = self.next_number(schema.categories)
+        columns = f"{ngrams}, group_concat(documents * {width} + category), group_concat(count)"
+        first, both, counts = self.raw.execute(f"SELECT {columns} FROM {rows}", parameters).fetchone()
+        documents, categories = np.divmod(_numbers(both), width)
+        return first, CountRows(categories, _numbers(counts), documents)
+
+    def query(self, statement: str) -> tuple[list[str], Iterator[Sequence[Any]]]:
+        def authorize(action: int, subject: str | None, *_: object) -> int:
+            # A first use of json_each is reported as an update of the catalogue, which nothing else may do.
+            harmless = (action == sqlite3.SQLITE_PRAGMA and subject in _DESCRIBING) or (
+                action == sqlite3.SQLITE_UPDATE and subject == "sqlite_master"
+            )
+            return sqlite3.SQLITE_OK if action in _READING or harmless else sqlite3.SQLITE_DENY
+
+        self.raw.set_authorizer(authorize)
+        # Python looks for Ctrl-C only while it runs, so a long query must call back now and then.
+        self.raw.set_progress_handler(lambda: 0, 1_000_000)
+        try:
+            cursor = self.raw.execute(statement)
+            return [column[0] for column in cursor.description or ()], iter(cursor.fetchall())
+        except sqlite3.Error as error:
+            name = getattr(error, "sqlite_errorname", None)
+            if name == "SQLITE_INTERRUPT":
+                raise KeyboardInterrupt from None
+            reason = "the store is read-only here" if name == "SQLITE_AUTH" else error
+            raise InputError(f"the query failed: {reason}") from None
+        finally:
+            self.raw.set_authorizer(None)
+            self.raw.set_progress_handler(None, 0)
+
+    def tables(self) -> set[str]:
+        return {name for (name,) in self.raw.execute("SELECT name FROM sqlite_master WHERE type = 'table'")}
+
+    def analyze(self) -> None:
+        """Left undone: without statistics SQLite trusts the keys, which is right for every view."""
+
+    def size(self) -> int:
+        return int(self.sql("PRAGMA page_count").scalar() * self.sql("PRAGMA page_size").scalar())
+
+    def make_room(self) -> None:
+        """The file is the room."""
+
+
+def _numbers(joined: str | None) -> Ints:
+    return np.fromstring(joined or "", np.int64, sep=",")
+
+
+class Sqlite(Database):
+    """No connection outlives its transaction, so the file can be replaced between any two."""
+
+    def __init__(self, path: Path | None, wait: float, engine: Engine | None = None) -> None:
+        """`path` is None only for an `engine` whose database is in memory."""
+        if sqlite3.sqlite_version_info < OLDEST_SQLITE:
+            raise StoreError(
+                f"this Python has SQLite {sqlite3.sqlite_version}, and a store needs "
+                f"{'.'.join(map(str, OLDEST_SQLITE))} or later: use a newer Python or SQLite, or Postgres"
+            )
+        self._path = path and path.absolute()
+        #: What the engine's next connection in this thread opens.
+        self._next = threading.local()
+        owned = engine is None
+        engine = engine or create_engine(
+            "sqlite://",
+            creator=lambda: sqlite3.connect(self._next.uri, uri=True, check_same_thread=False),
+            isolation_level="AUTOCOMMIT",
+            poolclass=NullPool,
+        )
+        super().__init__(engine, str(path or "the database in memory"), wait, owned=owned)
+
+    def file_mode(self) -> int:
+        found = self._path.stat().st_mode if self._path and self._path.exists() else PRIVATE_MODE
+        return found & 0o666 | PRIVATE_MODE
+
+    def reserve(self, mode: int) -> None:
+        if self._path:
+            with suppress(OSError):  # it is there already, or connecting will say what is wrong
+                os.close(os.open(self._path, os.O_CREAT | os.O_EXCL, mode))
+
+    @contextmanager
+    def _transaction(self, mode: Mode, *, create: bool) -> Iterator[Transaction]:
+        file = SqliteFile(self._path) if self._path else None
+        writable = not file or file.is_writable()
+        with self._connection(file, mode, create=create, writable=writable) as connection:
+            transaction = SqliteTransaction(connection)
+            with rolled_back_on_error(transaction), ExitStack() as locks:
+                self._begin(transaction, mode, create=create)
+                if file and mode != "read":
+                    locks.enter_context(file.writer_lock())
+                with self._watching(file, connection, mode):
+                    yield transaction
+                transaction.raw.execute("ROLLBACK" if mode == "read" else "COMMIT")
+                if transaction.compacts:
+                    self._queue(lambda: transaction.raw.execute("VACUUM"))
+                elif transaction.erased and transaction.size() <= _ALWAYS_COMPACTED_BYTES:
+                    with suppress(sqlite3.Error):
+                        transaction.raw.execute("VACUUM")
+            if file and writable:
+                _empty_log(file, transaction)
+
+    @contextmanager
+    def _connection(
+        self, file: SqliteFile | None, mode: Mode, *, create: bool, writable: bool
+    ) -> Iterator[Connection]:
+        if file and not file.path.is_file():
+            if file.path.is_dir():
+                raise self.not_a_store("it is a folder")
+            if not create:
+                raise self.missing()
+            if not file.path.parent.is_dir():
+                raise StoreError(f"cannot make a store at {self.name}: there is no folder {file.path.parent}")
+        if mode != "read" and not writable:
+            raise StoreError(f"cannot change {self.name}: that needs permission to write it and its folder")
+        with ExitStack() as stack:
+            if file and self._owned:
+                access = "mode=rwc" if create else "mode=rw"
+                access = access if writable else stack.enter_context(file.read_only_access())
+                self._next.uri = f"{file.path.as_uri()}?{access}"
+            connection = stack.enter_context(self._connect(file))
+            if not self._owned:
+                stack.enter_context(_settings_restored(connection.connection.driver_connection))
+            yield connection
+
+    def _connect(self, file: SqliteFile | None) -> Connection:
+        """A connection of the caller's pool is dropped if it has a file open that has been replaced."""
+        while True:
+            version = file.version() if file else None
+            connection = self._engine.connect()
+            version = version or (file.version() if file else None)
+            identity = version and version.identity
+            if connection.info.setdefault(_OPEN_FILE, identity) == identity:
+                return connection
+            connection.invalidate()
+            connection.close()
+
+    def _begin(self, transaction: Transaction, mode: Mode, *, create: bool) -> None:
+        raw = transaction.raw
+        if mode == "read":
+            raw.execute("PRAGMA busy_timeout = 30000")
+            raw.execute("BEGIN")
+            raw.execute("PRAGMA schema_version")  # the first read fixes what the transaction sees
+            return
+
+        def begin() -> None:
+            if create and not transaction.tables():
+                raw.execute("PRAGMA journal_mode = WAL")
+            raw.execute("PRAGMA secure_delete = ON")
+            raw.execute("PRAGMA cache_size = -65536")
+            raw.execute("PRAGMA wal_autocheckpoint = 0")  # only `_empty_log` checkpoints, under its lock
+            raw.execute("BEGIN IMMEDIATE")
+
+        # Even a try waits a moment: a connection that is closing locks the file briefly.
+        raw.execute(f"PRAGMA busy_timeout = {_PATIENCE_MS if mode == 'write' else _MOMENT_MS}")
+        if mode == "write":
+            self._queue(begin)
+        else:
+            begin()
+
+    @contextmanager
+    def _watching(self, file: SqliteFile | None, connection: Connection, mode: Mode) -> Iterator[None]:
+        """Fail, in place of any error that it causes, if the file is replaced or overwritten in the block."""
+        if not file:
+            yield
+            return
+        # No checkpoint can change the file under a writer, or under a reader that found the log empty.
+        log_size = file.log_size()
+        steady = not log_size if mode == "read" else log_size is not None
+        before = file.version()
+        try:
+            yield
+        finally:
+            after = file.version()
+            same_file = bool(after and after.identity == connection.info[_OPEN_FILE])
+            # A file that was only moved away is still whole, and good enough for a reader.
+            if (steady and after != before) if same_file else mode != "read":
+                raise StoreError(
+                    f"{self.name} was replaced or overwritten while in use. Nothing was changed: try again."
+                )
+
+    def _queue(self, begin: Callable[[], object]) -> None:
+        def acquired() -> bool:
+            try:
+                begin()
+            except sqlite3.OperationalError as error:
+                if not error.sqlite_errorname.startswith("SQLITE_BUSY"):
+                    raise
+                return False
+            return True
+
+        self._wait_for_turn(acquired)
+
+    def _explain(self, error: Any) -> str:
+        name = getattr(error, "sqlite_errorname", "")
+        if name == "SQLITE_NOTADB":
+            return str(self.not_a_store("it is not an SQLite database"))
+        if name.startswith(("SQLITE_FULL", "SQLITE_IOERR")):
+            return f"{self.name}: {error}. Nothing was changed; free some disk space and try again."
+        if name.startswith(("SQLITE_READONLY", "SQLITE_CANTOPEN")):
+            return f"{self.name}: {error}. Check the permissions of the file and of its folder."
+        return f"{self.name}: {error}. Nothing was changed."
+
+
+def _empty_log(file: SqliteFile, transaction: Transaction) -> None:
+    """The log holds old copies of pages. Readers try too, since the last of them was what kept it."""
+    if not file.log_size():
+        return
+    busy = True
+    with suppress(sqlite3.Error), file.checkpoint_lock() as allowed:
+        if allowed:
+            transaction.raw.execute(f"PRAGMA busy_timeout = {_PATIENCE_MS if transaction.erased else 0}")
+            busy = transaction.raw.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]
+    if busy and (transaction.erased or transaction.compacts):
+        note(
+            "Erasure is pending: another connection is still using the store. The old text leaves the "
+            "file when the last one closes, or with the next ngstore command after it has finished."
+        )
+
+
+@contextmanager
+def _settings_restored(raw: Any) -> Iterator[None]:
+    before = {name: raw.execute(f"PRAGMA {name}").fetchone()[0] for name in _SETTINGS}
+    if before["secure_delete"] == 2:  # the one value that cannot be set as it is shown
+        before["secure_delete"] = "FAST"
+    try:
+        yield
+    finally:
+        for name, value in before.items():
+            raw.execute(f"PRAGMA {name} = {value}")

@@ -1,0 +1,1 @@
+"""A module for each table, or for a few that change together."""

@@ -1,0 +1,59 @@
+"""Categories, which come with their first document and go with their last."""
+
+import json
+from collections import Counter
+from difflib import get_close_matches
+from typing import Any
+
+from sqlalchemy import select
+
+from ngstore.documents import clean_labels, label_key, usual_spelling
+from ngstore.errors import InputError
+from ngstore.storage import schema
+from ngstore.storage.backends.base import Transaction, to_json
+
+
+def in_order(transaction: Transaction) -> list[Any]:
+    """The rows of `_categories` by name."""
+    return list(transaction.run(select(schema.categories).order_by(schema.categories.c.name)))
+
+
+def named(transaction: Transaction, name: str) -> Any:
+    rows = {row.folded: row for row in in_order(transaction)}
+    key = label_key("".join(clean_labels([name])))
+    if key not in rows:
+        near = [f"'{rows[match].name}'" for match in get_close_matches(key, rows)]
+        cure = f"did you mean {' or '.join(near)}?" if near else "`ngstore category list` shows them"
+        raise InputError(f"there is no category '{name}': {cure}")
+    return rows[key]
+
+
+class Tally:
+    """How many documents use each spelling of each category, during one revision."""
+
+    def __init__(self, transaction: Transaction) -> None:
+        self._transaction = transaction
+        rows = in_order(transaction)
+        self._ids: dict[str, int] = {row.folded: row.id for row in rows}
+        self._spellings = {row.folded: Counter(json.loads(row.spellings)) for row in rows}
+        self._last_id = max(self._ids.values(), default=0)
+        self._touched: set[str] = set()
+
+    def count(self, label: str, sign: int) -> int:
+        """Give or take one use of a label, and return its category's id."""
+        key = label_key(label)
+        if key not in self._ids:
+            self._last_id += 1
+            self._ids[key], self._spellings[key] = self._last_id, Counter()
+        self._spellings[key][label] += sign
+        self._touched.add(key)
+        return self._ids[key]
+
+    def save(self) -> None:
+        self._transaction.delete(schema.categories.c.folded, self._touched)
+        rows = [
+            (self._ids[key], key, usual_spelling(used), used.total(), to_json(dict(sorted(used.items()))))
+            for key in sorted(self._touched)
+            if (used := +self._spellings[key])
+        ]
+        self._transaction.insert(schema.categories, rows)

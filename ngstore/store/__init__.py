@@ -1,1 +1,0 @@
-"""The database: its schema, its transactions, and all of the SQL."""

@@ -1,0 +1,34 @@
+"""Following files from one category's folder to another. A file keeps the id of its first place."""
+
+from collections.abc import Iterable
+from itertools import count
+
+from sqlalchemy import select
+
+from ngstore.storage import schema
+from ngstore.storage.backends.base import Transaction
+from ngstore.storage.tables.tombstones import file_identity
+from ngstore.updates.staging import Row
+
+
+def ids_by_path(transaction: Transaction, files: Iterable[Row]) -> dict[str, str]:
+    """The stored id of each incoming file, whose own id is its path."""
+    incoming = {file.id: file.hash for file in files}
+    if not incoming:
+        return {}
+    columns = schema.documents.c
+    known = select(columns.id, columns.path, columns.hash).where(columns.path.is_not(None))
+    stored = transaction.run(known.order_by(columns.id)).all()
+    ids = {row.path: row.id for row in stored if row.path in incoming}
+
+    vanished: dict[tuple[str, str, str], list[str]] = {}
+    for row in stored:
+        if row.path not in incoming:
+            vanished.setdefault(file_identity(row.path, row.hash), []).append(row.id)
+    taken = {row.id for row in stored}
+    for path in sorted(incoming.keys() - ids.keys()):
+        if moved := vanished.get(file_identity(path, incoming[path])):
+            ids[path] = moved.pop(0)
+        elif path in taken:  # by a file that has moved away from here
+            ids[path] = next(f"{path}#{n}" for n in count(2) if f"{path}#{n}" not in taken)
+    return ids

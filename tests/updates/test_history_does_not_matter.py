@@ -1,0 +1,157 @@
+"""Any sequence of changes leaves the profiles and scores of one fresh training on what is left."""
+
+import pytest
+from hypothesis import HealthCheck, settings
+from hypothesis import strategies as st
+from hypothesis.stateful import (
+    RuleBasedStateMachine,
+    initialize,
+    precondition,
+    rule,
+    run_state_machine_as_test,
+)
+from support.helpers import CLASSIFIERS, contents, labels, synthetic
+
+from ngstore import Document, Store
+from ngstore.documents import clean_text
+from ngstore.storage import counting
+
+PIECES = [
+    "a",
+    "b",
+    "ab",
+    " ",
+    "\n",
+    "\0",
+    "\\",
+    "\\x00",
+    "\\<s>",
+    "😀",
+    "é",
+    "e\u0301",
+    "中",
+    '"',
+    "\t",
+    "x" * 10_000,
+]
+TEXTS = st.lists(st.sampled_from(PIECES), max_size=6).map("".join)
+IDS = st.sampled_from(["1", "2", "3", "4", "5", "007"])
+LABELS = st.lists(st.sampled_from(["red", "green", "blue", "ünï, code"]), min_size=1, max_size=2, unique=True)
+SOURCES = st.sampled_from(["here", "there"])
+MODELS = ["profile:n=3", "language-model:order=2", "language-model:unit=word,order=2", "weighted:chars=2"]
+PROBES = ["a b ab", "\0\\😀 é中", "x" * 10_000]
+
+
+def test_state_machine(new_db):
+    class Corpus(RuleBasedStateMachine):
+        """`expected` follows the rules in plain Python: id -> (text, labels, source)."""
+
+        def __init__(self):
+            super().__init__()
+            self.store, self.models = Store(new_db()), ["weighted"]
+            self.expected = {}
+
+        @initialize()
+        def begin(self):
+            self.add([("anchor", "a b", ["one"]), ("another", "ab é", ["two"])], "anchors")
+
+        @rule(
+            rows=st.lists(st.tuples(IDS, TEXTS, LABELS), max_size=4, unique_by=lambda row: row[0]),
+            source=SOURCES,
+        )
+        def add(self, rows, source, sync=False):
+            documents = [Document(text, tuple(names), name) for name, text, names in rows]
+            self.store.train(documents, source=source, sync=sync, override=True, yes=True)
+            if sync:
+                self.expected = {name: row for name, row in self.expected.items() if row[2] != source}
+            self.expected |= {
+                name: (clean_text(t), set(names), source) for name, t, names in rows if t.strip()
+            }
+
+        @rule(name=IDS, text=TEXTS.filter(str.strip), names=LABELS, source=SOURCES)
+        def sync(self, name, text, names, source):
+            self.add([(name, text, names)], source, sync=True)
+
+        def changeable(self):
+            return sorted(name for name, row in self.expected.items() if row[2] != "anchors")
+
+        @precondition(changeable)
+        @rule(data=st.data(), names=LABELS)
+        def relabel(self, data, names):
+            name = data.draw(st.sampled_from(self.changeable()))
+            self.store.relabel({name: names})
+            self.expected[name] = (self.expected[name][0], set(names), self.expected[name][2])
+
+        @precondition(changeable)
+        @rule(data=st.data())
+        def remove(self, data):
+            name = data.draw(st.sampled_from(self.changeable()))
+            self.store.remove(name)
+            del self.expected[name]
+
+        @precondition(changeable)
+        @rule(data=st.data(), into=LABELS)
+        def merge(self, data, into):
+            old = min(self.expected[data.draw(st.sampled_from(self.changeable()))][1])
+            self.store.merge_categories([old], into[0])
+            for _, names, _ in self.expected.values():
+                if old in names:
+                    names.remove(old)
+                    names.add(into[0])
+
+        @rule(spec=st.sampled_from(MODELS))
+        def add_model(self, spec):
+            self.store.add_model(spec)
+            self.models.append(spec)
+            self.store.classify(PROBES, model=spec)  # so that there is a cache to go stale
+
+        def teardown(self):
+            with self.store as store, Store(new_db()) as fresh:
+                if not self.expected:
+                    return
+                rows = [Document(t, tuple(names), n, source=s) for n, (t, names, s) in self.expected.items()]
+                fresh.train(rows[::-1], model=self.models)
+                assert labels(store) == {name: sorted(row[1]) for name, row in self.expected.items()}
+                assert contents(store) == contents(fresh)
+                for spec in self.models:
+                    assert scores(store, spec, PROBES) == scores(fresh, spec, PROBES)
+                assert store.check() == []
+
+    quick = settings(
+        max_examples=15,
+        stateful_step_count=12,
+        derandomize=True,
+        deadline=None,
+        database=None,
+        suppress_health_check=list(HealthCheck),
+    )
+    run_state_machine_as_test(Corpus, settings=quick)
+
+
+def scores(store, model, texts):
+    return [(answer.labels, answer.scores) for answer in store.classify(texts, model=model, top=9)]
+
+
+@pytest.mark.parametrize("model", CLASSIFIERS)
+def test_every_classifier_scores_as_after_a_fresh_training(new_db, model):
+    documents, probes = synthetic(70), [d.text for d in synthetic(6, seed=1)]
+    with Store(new_db()) as changed, Store(new_db()) as fresh:
+        changed.train([*documents[30:], Document("violin cello", ("music",), "gone")], model=model)
+        changed.classify(probes)
+        changed.train([Document("to be edited", ("food",), d.id) for d in documents[:30]])
+        changed.train([Document(d.text, ("space",), d.id) for d in documents[:30]])
+        changed.relabel({d.id: d.labels for d in documents[:30]})
+        changed.remove("gone")
+        fresh.train(documents, model=model)
+        assert scores(changed, None, probes) == scores(fresh, None, probes)
+
+
+def test_small_chunks_and_early_flushes_change_nothing(new_db, monkeypatch):
+    documents = synthetic(90)
+    with Store(new_db()) as whole, Store(new_db()) as pieces:
+        whole.train(documents)
+        monkeypatch.setattr("ngstore.ngrams.texts.CHUNK_TEXTS", 7)
+        monkeypatch.setattr(counting, "PENDING_ROWS", 500)
+        pieces.train([Document(d.text[::-1], ("other",), d.id) for d in documents[::2]])
+        pieces.train(documents)
+        assert contents(pieces) == contents(whole)
