@@ -4,29 +4,34 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from ngstore.documents import Document
-    from ngstore.errors import NgstoreError
-    from ngstore.facade import Store
-    from ngstore.models.catalogue import plugins
-    from ngstore.models.registry import register
-    from ngstore.readers.files import Reader
-    from ngstore.readers.options import ReadOptions
+    from ngstore.documents import Document as Document
+    from ngstore.errors import NgstoreError as NgstoreError
+    from ngstore.models.catalogue import plugins as plugins
+    from ngstore.models.registry import register as register
+    from ngstore.readers.files import Reader as Reader
+    from ngstore.readers.options import ReadOptions as ReadOptions
+    from ngstore.results import *  # noqa: F403
+    from ngstore.store import Store as Store
+else:
+    from ngstore import results
 
-__all__ = ["Document", "NgstoreError", "ReadOptions", "Reader", "Store", "plugins", "register"]
+    # Imported on first use, so that `ngstore --help` loads neither numpy nor SQLAlchemy.
+    _MODULES = {
+        "Document": "documents",
+        "NgstoreError": "errors",
+        "ReadOptions": "readers.options",
+        "Reader": "readers.files",
+        "Store": "store",
+        "plugins": "models.catalogue",
+        "register": "models.registry",
+    } | {
+        name: "results"
+        for name, x in vars(results).items()
+        if getattr(x, "__module__", "") == results.__name__
+    }
+    __all__ = sorted(_MODULES)
 
-# Imported on first use, so that `ngstore --help` loads neither numpy nor SQLAlchemy.
-_HOMES = {
-    "Document": "documents",
-    "NgstoreError": "errors",
-    "ReadOptions": "readers.options",
-    "Reader": "readers.files",
-    "Store": "facade",
-    "plugins": "models.catalogue",
-    "register": "models.registry",
-}
-
-
-def __getattr__(name: str) -> Any:
-    if name not in _HOMES:
-        raise AttributeError(f"module 'ngstore' has no attribute '{name}'")
-    return getattr(import_module(f"ngstore.{_HOMES[name]}"), name)
+    def __getattr__(name: str) -> Any:
+        if name not in _MODULES:
+            raise AttributeError(f"module 'ngstore' has no attribute '{name}'")
+        return getattr(import_module(f"ngstore.{_MODULES[name]}"), name)

@@ -226,7 +226,12 @@ class Scorer(Protocol):
 
 
 class Classifier(Protocol):
-    """A class whose constructor takes its options, such as a dataclass."""
+    """A class whose constructor takes its options, such as a dataclass.
+
+    Its class attribute `per_category`, if it has one, promises that no score depends on a category's name,
+    and lists the cached entries (`*` matches any text) whose columns or last axis are the categories. A store
+    then keeps the fitted state and the calibration when a category is renamed.
+    """
 
     def schemes(self) -> Sequence[Scheme]:
         """The schemes whose category counts it reads, which a store then keeps up to date."""

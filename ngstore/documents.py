@@ -35,7 +35,7 @@ class Document:
     #: For a file in a folder: the folder's tag and the path below it.
     path: str | None = None
     #: What `export` wrote in the `ngstore` column, so that corrections survive the round trip.
-    carried: Mapping[str, Any] | None = field(default=None, repr=False)
+    exported: Mapping[str, Any] | None = field(default=None, repr=False)
     #: Where it was read, for messages: "tickets.csv, line 7".
     place: str | None = field(default=None, compare=False, repr=False)
     #: The whole input row, for output that gives the user's columns back.
@@ -89,6 +89,12 @@ def digest(text: str) -> str:
 def id_for(text: str) -> str:
     """The id of a row that brings none."""
     return digest(text)[:20]
+
+
+def excerpt(text: str, length: int = 200) -> str:
+    """The text's beginning, on one line."""
+    words = " ".join(text[: 10 * length].split())
+    return words if len(words) <= length else words[: length - 1] + "…"
 
 
 def _name(value: str, what: str) -> str:

@@ -1,29 +1,63 @@
-"""Failures that ngstore expects. Each message names the cause and, where there is one, the cure."""
+"""Failures that ngstore expects. Each message names the cause and, where there is one, the cure.
+
+A message is worded for Python. It writes an argument as `wait` and a method as `Store.upgrade()`, in
+backquotes, and the command line shows those as its own flags and commands.
+"""
+
+from copy import copy
+from typing import Self
 
 
 class NgstoreError(Exception):
     """Base of every expected failure. The command line prints these without a traceback."""
 
+    #: The kind of failure, for programs. It is more exact than the class where that helps them to react.
+    code = "failed"
+
+    def __init__(self, message: str, *, code: str | None = None, parameter: str | None = None) -> None:
+        super().__init__(message)
+        self.code = code or self.code
+        #: The argument, or the field of `ReadOptions`, that is at fault or would cure it.
+        self.parameter = parameter
+
+    def at(self, place: str | None) -> Self:
+        """The same error, with where it happened in front of its message."""
+        placed = copy(self)
+        placed.args = (f"{place}: {self}",) if place else self.args
+        return placed
+
 
 class InputError(NgstoreError):
     """A file, a row or an argument cannot be used."""
+
+    code = "bad_input"
 
 
 class SpecError(NgstoreError):
     """A model spec names an unknown plugin or option, or gives a value that does not fit."""
 
+    code = "bad_spec"
+
 
 class PluginError(NgstoreError):
     """A plugin cannot be loaded, or broke its contract."""
+
+    code = "plugin_failed"
 
 
 class StoreError(NgstoreError):
     """The database cannot be reached, is not a usable store, or refused the work."""
 
+    code = "store_failed"
+
 
 class NoStoreError(StoreError):
     """Nothing has been trained at this place yet."""
 
+    code = "no_store"
+
 
 class ConfirmationError(NgstoreError):
     """A change looks like a mistake, and waits for a yes."""
+
+    code = "needs_confirmation"

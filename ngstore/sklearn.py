@@ -1,6 +1,7 @@
 """Any ngstore model as a scikit-learn classifier of raw texts. It works in memory, with no database."""
 
 from collections.abc import Iterable
+from copy import copy
 from dataclasses import replace
 from typing import Any, Self
 
@@ -9,10 +10,10 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_consistent_length, check_is_fitted, column_or_1d
 
-from ngstore.api import Counts, Example, Floats, Texts, chunks
-from ngstore.documents import clean_text, digest
+from ngstore.api import Example, Floats, Texts, chunks
+from ngstore.documents import clean_text
 from ngstore.models.parsing import parse
-from ngstore.models.training import InMemory, count_by_category
+from ngstore.models.training import InMemory
 from ngstore.prediction.predictor import Decisions, Predictor
 
 
@@ -34,22 +35,13 @@ class NgramClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         check_classification_targets(y)
         parse(self.model, files=True)
         if not hasattr(self, "classes_"):
-            self.classes_, self._present, self._source = y[:0], y[:0], InMemory([], [])
+            self.classes_, self._present, self._data = y[:0], y[:0], InMemory([], [])
         self.classes_ = np.unique(np.concatenate([self.classes_, y, y[:0] if classes is None else classes]))
         present = np.union1d(self._present, y)
+        first, columns = len(self._data.examples()), present.searchsorted(y).tolist()
+        new = [Example(str(first + row), text, (columns[row],)) for row, text in enumerate(texts)]
         moved = present.searchsorted(self._present).tolist()
-
-        before = self._source
-        old = [e._replace(labels=(moved[e.labels[0]],)) for e in before.examples()]
-        columns = present.searchsorted(y).tolist()
-        new = [Example(str(len(old) + row), text, (columns[row],)) for row, text in enumerate(texts)]
-        source = InMemory(
-            list(map(str, present)), sorted(old + new, key=lambda e: (digest(e.text), e.labels))
-        )
-        for scheme, added in count_by_category(new, list(before.tables), len(present)).items():
-            kept = before.tables[scheme].regroup([[(column, 1)] for column in moved], len(present))
-            source.tables[scheme] = Counts.total([kept, added])
-        self._present, self._source = present, source
+        self._present, self._data = present, self._data.extended(list(map(str, present)), moved, new)
         self._ready: Predictor | None = None
         return self
 
@@ -83,16 +75,15 @@ class NgramClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         if len(self._present) < 2:
             raise ValueError("NgramClassifier needs texts of at least two classes, and has got 1 class")
         if self._ready is None:
-            self._ready = Predictor(replace(parse(self.model, files=True), decision="best"), self._source)
+            self._ready = Predictor.fit(replace(parse(self.model, files=True), decision="best"), self._data)
         return self._ready
 
     def __getstate__(self) -> dict[str, Any]:
         """Texts and plain arrays only, so that the counts always come from the units installed."""
         state = dict(super().__getstate__())
         if "classes_" in state:
-            source = InMemory(self._source.categories, self._source.examples())
-            source.states = self._source.states
-            state |= {"_source": source, "_ready": None}
+            state |= {"_data": copy(self._data), "_ready": None}
+            state["_data"].keep_counts(set())
         return state
 
     def __sklearn_tags__(self) -> Any:

@@ -14,6 +14,12 @@ from typing import Literal
 
 VERSION = "14.0.0"
 
+#: Han and kana, as ranges for a character class. They are written without spaces, so each one is a word.
+UNSPACED = (
+    "\u3005-\u3007\u3021-\u3029\u3038-\u303b\u3041-\u3096\u309d-\u309f\u30a1-\u30fa\u30fc-\u30ff"
+    "\u31f0-\u31ff\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff\U00020000-\U0003ffff"
+)
+
 
 def normalize(form: Literal["NFC", "NFKC"], text: str) -> str:
     return _on_known_characters(lambda run: unicodedata.normalize(form, run), text)

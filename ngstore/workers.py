@@ -33,7 +33,7 @@ class Workers:
 
     def __post_init__(self) -> None:
         if self.jobs < 1:
-            raise InputError(f"jobs must be at least 1, not {self.jobs}")
+            raise InputError(f"`jobs` must be at least 1, not {self.jobs}", parameter="jobs")
 
     @property
     def parallel(self) -> bool:
@@ -81,7 +81,9 @@ def _processes(jobs: int, shared: object) -> Iterator[tuple[Callable[..., Any], 
     try:
         yield lambda function, item: pool.submit(_call, function, item), jobs
     except process.BrokenProcessPool as error:
-        raise NgstoreError("a worker process was killed, perhaps for memory: try fewer --jobs") from error
+        raise NgstoreError(
+            "a worker process was killed, perhaps for memory: try fewer `jobs`", parameter="jobs"
+        ) from error
     finally:
         pool.shutdown(**{"cancel_futures" if method == "fork" else "kill_workers": True})
 
@@ -111,11 +113,15 @@ def _cluster(address: str, shared: object) -> Iterator[tuple[Callable[..., Any],
     try:
         from distributed import Client, KilledWorker
     except ImportError:
-        raise NgstoreError("--scheduler needs Dask: pip install 'dask[distributed]'") from None
+        raise NgstoreError(
+            "`scheduler` needs Dask: pip install 'dask[distributed]'", parameter="scheduler"
+        ) from None
     try:
         client: Any = Client(address, timeout=CONNECT_SECONDS, set_as_default=False)  # type: ignore[no-untyped-call]
     except (OSError, ValueError) as error:
-        raise NgstoreError(f"cannot reach the Dask scheduler at {address}: {error}") from error
+        raise NgstoreError(
+            f"cannot reach the Dask scheduler at {address}: {error}", parameter="scheduler"
+        ) from error
     with client:
         # Submitted rather than scattered, so that the scheduler can supply it again when a worker dies.
         parcel = client.submit(_Parcel, pickle.dumps(shared), pure=False)

@@ -1,14 +1,17 @@
 """The manual's commands run, and it leaves no command, option, view or method out."""
 
+import dataclasses
 import re
 import shlex
+from inspect import getdoc, signature
 
 import pytest
 import typer.main
 from sqlalchemy import inspect
-from support.helpers import ROOT, run, synthetic
+from support.helpers import ROOT, inspected, run, synthetic
 
-from ngstore import Store
+import ngstore
+from ngstore import Store, results
 from ngstore.cli.main import app
 
 
@@ -53,17 +56,59 @@ def test_every_command_and_option_is_documented():
     assert shared <= set().union(*real.values())
 
 
-def test_the_views_are_as_documented(store):
+def test_the_views_are_as_documented(store, db):
     rows = re.findall(r"^\| `(\w+)` \| `([\w, ]+)` \|", page("docs/sql.md"), re.MULTILINE)
     store.train(synthetic(3))
-    with store._database.reading() as transaction:
-        views = inspect(transaction.connection).get_view_names()
+    with inspected(db) as connection:
+        views = inspect(connection).get_view_names()
     assert dict(rows) == {view: ", ".join(store.sql(f"select * from {view}").columns) for view in views}
 
 
-def test_every_method_is_documented():
-    named = set(re.findall(r"`(\w+)[`(]", page("docs/python.md")))
-    assert {name for name in dir(Store) if not name.startswith("_")} <= named
+METHODS = {name: method for name, method in vars(Store).items() if not name.startswith("_")}
+
+
+def signature_of(name):
+    """As the manual writes it: with defaults and the result's type, and without the arguments' types."""
+    found = signature(METHODS[name])
+    bare = [p.replace(annotation=p.empty) for p in found.parameters.values()][1:]
+    return re.sub(r"\b(?:[a-z]+\.)+(?=[A-Z])", "", f"{name}{found.replace(parameters=bare)}").replace(
+        "'", '"'
+    )
+
+
+def test_every_method_is_documented_as_it_is_declared():
+    listed = re.findall(r"^(\w+\(.*\) -> .*)$", page("docs/python.md").replace("\n    ", " "), re.MULTILINE)
+    assert sorted(listed) == sorted(map(signature_of, METHODS))
+
+
+@pytest.mark.parametrize("name", METHODS)
+def test_a_docstring_explains_each_argument(name):
+    explained = re.findall(r"^    ([\w, ]+): ", getdoc(METHODS[name]), re.MULTILINE)
+    assert sorted(", ".join(explained).replace(",", "").split()) == sorted(
+        signature(METHODS[name]).parameters.keys() - {"self"}
+    )
+
+
+def test_every_result_type_is_importable_and_documented_with_its_fields():
+    declared = {name: x for name, x in vars(results).items() if dataclasses.is_dataclass(x)}
+    assert all(getattr(ngstore, name) is x for name, x in declared.items())
+    listed = dict(
+        re.findall(
+            r"^\| `([A-Z]\w+)` \| `([\w, ]+)` \|", page("docs/python.md").split("## Errors")[0], re.MULTILINE
+        )
+    )
+    assert listed == {name: ", ".join(f.name for f in dataclasses.fields(x)) for name, x in declared.items()}
+
+
+@pytest.mark.parametrize("command", [name for name, _ in commands(typer.main.get_command(app))])
+def test_help_has_whole_names_and_an_example_that_parses(command, monkeypatch):
+    monkeypatch.setenv("COLUMNS", "50")
+    shown = run(*command.split(), "--help").out
+    assert "<" not in shown
+    assert all(option in shown for option in dict(commands(typer.main.get_command(app)))[command])
+    program, *example = shlex.split(shown.partition("Example:")[2])
+    assert (program, " ".join(example).startswith(command)) == ("ngstore", True)
+    assert run(*example).code in (0, 1)  # and not 2, for wrong usage
 
 
 def test_links_lead_somewhere_and_the_readme_lists_every_page():

@@ -7,7 +7,7 @@ import sys
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 
-from ngstore import Document, NgstoreError, Reader, ReadOptions, Store
+from ngstore import Document, NgstoreError, Reader, Store
 from ngstore.errors import NoStoreError
 
 
@@ -30,7 +30,7 @@ def start(reproduce: Callable[[Store, argparse.Namespace], None], arguments: arg
 
 def read(paths: Sequence[str], sample: int | None) -> list[Document]:
     """A sample is drawn by the texts' hashes, so it is the same on every machine."""
-    documents = [document for document in Reader(paths, ReadOptions(), "train") if document.labels]
+    documents = list(Reader(paths))
     if sample is None:
         return documents
     taken: Counter[str] = Counter()

@@ -16,6 +16,8 @@ class Blend:
     models: tuple[Model, ...] = plugin("linear+weighted")
     weights: tuple[float, ...] = ()
 
+    per_category = ()
+
     def __post_init__(self) -> None:
         if not self.models or len(self.weights) not in (0, len(self.models)):
             raise ValueError("name at least one model, and give a weight for each or for none")

@@ -19,6 +19,8 @@ class NearestNeighbours:
     n: int = 1
     idf: bool = True
 
+    per_category = ()
+
     def __post_init__(self) -> None:
         Scheme(self.unit, self.n)
         if self.k < 1:

@@ -42,6 +42,8 @@ class LanguageModel:
     order: int = 4
     smoothing: Smoother = plugin("witten-bell")
 
+    per_category = ("*",)
+
     def __post_init__(self) -> None:
         if self.order < 1:
             raise ValueError("order must be at least 1")

@@ -24,7 +24,7 @@ from ngstore.api import (
 from ngstore.classifiers import features, svm
 
 #: The solver is not shown a document's values below this: they are most of a long text, and say little.
-_FAINT = 0.03
+FAINT = 0.03
 
 
 @dataclass(frozen=True)
@@ -38,6 +38,8 @@ class Linear:
     chars: int = 4
     char_weight: float = 1.5
     cost: float = 0.6
+
+    per_category = ("intercepts", "weights *")
 
     def __post_init__(self) -> None:
         if min(self.cost, self.char_weight) <= 0 or not self.blocks():
@@ -105,7 +107,7 @@ class Linear:
         for block, length in self.blocks():
             sizes = sum(counts[scheme].document_sums for scheme in block)
             # A very long text has only faint values, and keeps those above their root mean square.
-            least = np.minimum(_FAINT, length / np.sqrt(sizes + 1)).astype(np.float32)
+            least = np.minimum(FAINT, length / np.sqrt(sizes + 1)).astype(np.float32)
             for scheme in block:
                 strong = vectors[scheme].keep(vectors[scheme].values >= least[vectors[scheme].columns])
                 parts.append(strong.compact().select(importance[scheme].ngrams).matrix())

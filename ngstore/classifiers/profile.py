@@ -34,6 +34,8 @@ class NearestProfile:
     measure: Measure = plugin("keselj")
     pad: bool = True
 
+    per_category = ("counts", "totals")
+
     def __post_init__(self) -> None:
         if self.length != "auto" and self.length < 1:
             raise ValueError("length must be at least 1")

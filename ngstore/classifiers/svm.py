@@ -10,11 +10,11 @@ import numpy as np
 from ngstore.api import Bools, Floats
 
 #: Smaller weights are dropped. They are most of the weights, and dropping them costs no measurable accuracy.
-_NEGLIGIBLE = 0.005
+NEGLIGIBLE = 0.005
 #: Solving more exactly takes longer and classifies no better.
-_TOLERANCE = 0.3
+TOLERANCE = 0.3
 #: How far inside the margin a document may lie without the solver being shown it.
-_SLACK = 0.05
+SLACK = 0.05
 #: A category with at most this share of the documents is solved on a growing part of them.
 _SMALL_SHARE = 1 / 25
 
@@ -32,7 +32,7 @@ def solve(matrix: Any, labels: Sequence[tuple[int, ...]], width: int, cost: floa
     rows, intercepts = [], np.zeros(width)
     for category, wanted in enumerate(members):
         weights, intercepts[category] = _separate(matrix, wanted, cost)
-        rows.append(csr_array(np.where(np.abs(weights) < _NEGLIGIBLE, 0, weights).astype(np.float32)[None]))
+        rows.append(csr_array(np.where(np.abs(weights) < NEGLIGIBLE, 0, weights).astype(np.float32)[None]))
     return vstack(rows).T.tocsr(), intercepts
 
 
@@ -51,7 +51,7 @@ def _separate(matrix: Any, wanted: Bools, cost: float) -> tuple[Floats, float]:
     while True:
         weights, intercept = _fit(matrix[shown], wanted[shown], cost, emphasis)
         intrusions = np.where(shown, 0, matrix @ weights + intercept + 1)
-        if intrusions.max() <= _SLACK:
+        if intrusions.max() <= SLACK:
             return weights, intercept
         worst = np.argsort(-intrusions, kind="stable")[: shown.sum()]
         shown[worst[intrusions[worst] > 0]] = True
@@ -73,7 +73,7 @@ def _fit(matrix: Any, wanted: Bools, cost: float, emphasis: float) -> tuple[Floa
     from sklearn.exceptions import ConvergenceWarning
     from sklearn.svm import LinearSVC
 
-    solver = LinearSVC(C=cost, dual=True, tol=_TOLERANCE, class_weight={0: 1, 1: emphasis}, random_state=0)
+    solver = LinearSVC(C=cost, dual=True, tol=TOLERANCE, class_weight={0: 1, 1: emphasis}, random_state=0)
     with (
         _one_at_a_time,
         config_context(assume_finite=True),

@@ -12,7 +12,7 @@ import numpy as np
 from ngstore.api import Counts, Floats, Ints, Reasons, Scheme, Table, Texts, Training, Unit, plugin, sums
 
 #: How many entries of the n-grams' rows are copied at a time when documents are left out.
-_LEFT_OUT_BLOCK = 4_000_000
+LEFT_OUT_BLOCK = 4_000_000
 
 
 @dataclass(frozen=True)
@@ -28,6 +28,8 @@ class Weighted:
     shrink: float = 10.0
     power: float = 0.25
     balance: float = 0.1
+
+    per_category = ()
 
     def __post_init__(self) -> None:
         if self.words < 1 or min(self.chars, self.focus, self.shrink) < 0 or self.power <= 0:
@@ -96,7 +98,7 @@ class WeightedScorer:
             stored = self._training.lookup(scheme, seen.ngrams)
             totals = self._totals[scheme] - own * seen.document_sums[:, None]
             totals_left.append(totals)
-            blocks = stored.row_lengths[seen.rows].cumsum() // _LEFT_OUT_BLOCK
+            blocks = stored.row_lengths[seen.rows].cumsum() // LEFT_OUT_BLOCK
             for block in range(int(blocks.max(initial=0)) + 1):
                 # Each text sees its own copy of each of its n-grams' rows, less itself.
                 part = _damped(seen.keep(blocks == block))

@@ -5,17 +5,26 @@ import io
 import os
 import signal
 import sys
+import traceback
 from collections.abc import Sequence
+from importlib import import_module
+from itertools import chain
 from typing import Annotated
 
 import typer
 
-from ngstore.cli import answers, documents, experiments, inside, models, reports, terminal, upkeep
+from ngstore.cli import terminal
+from ngstore.cli.help import TASKS
+from ngstore.cli.plumbing import group, subcommand
 from ngstore.errors import ConfirmationError, NgstoreError
 
-app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
-for commands in (documents, answers, experiments, reports, models, inside, upkeep):
-    app.add_typer(commands.app)
+app = group("ngstore")
+for name in chain(*TASKS.values()):
+    module = import_module(f"ngstore.cli.commands.{name}")
+    if hasattr(module, "app"):
+        app.add_typer(module.app)
+    else:
+        subcommand(app)(getattr(module, name))
 
 
 def _show_version(wanted: bool) -> None:
@@ -26,13 +35,16 @@ def _show_version(wanted: bool) -> None:
         raise typer.Exit
 
 
-@app.callback()
+@app.callback(no_args_is_help=True)
 def _ngstore(
     version: Annotated[
         bool, typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version.")
     ] = False,
 ) -> None:
-    """Sort texts into categories, from n-gram profiles kept in SQLite or Postgres."""
+    """Sort texts into categories, from n-gram profiles kept in SQLite or Postgres.
+
+    ngstore train tickets.csv && ngstore classify --text "Where is my parcel?"
+    """
 
 
 def script() -> None:
@@ -62,6 +74,8 @@ def main(arguments: Sequence[str] | None = None) -> None:
     except ConfirmationError as error:
         _fail(f"{error} Nothing was changed; add --yes to go on.")
     except (NgstoreError, OSError) as error:
+        if os.environ.get("NGSTORE_DEBUG", "0") not in ("", "0"):
+            traceback.print_exception(error)
         _fail(str(error))
 
 

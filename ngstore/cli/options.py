@@ -1,26 +1,41 @@
 """Options that many commands take, declared once."""
 
-import inspect
-from collections.abc import Callable
-from dataclasses import dataclass, is_dataclass
-from functools import wraps
-from typing import TYPE_CHECKING, Annotated, Any, get_args
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Annotated, Any
 
-import typer
-from typer import Option
+from typer import Argument, BadParameter, Option
 
-from ngstore.readers.options import INPUT_FORMATS, ReadOptions
+from ngstore.readers.formats.detection import FORMATS
+from ngstore.readers.options import ReadOptions
 
 if TYPE_CHECKING:
-    from ngstore.facade import Store
+    from ngstore.store import Store
 
 ModelOption = Annotated[
-    str | None, Option("--model", "-m", help="A kept model's name, or a spec. Default: the store's default.")
+    str | None,
+    Option(
+        "--model", "-m", metavar="MODEL", help="A kept model's name, or a spec. Default: the store's default."
+    ),
 ]
+TestPaths = Annotated[
+    list[str] | None,
+    Argument(
+        metavar="[PATH]...", help="Labelled files or folders. Without any, the store is cross-validated."
+    ),
+]
+Folds = Annotated[int | None, Option(min=2, metavar="K", help="Folds of the stored documents. Default: 5.")]
+Seed = Annotated[int, Option(min=0, help="Decides the folds and the fractions.")]
+Name = Annotated[str | None, Option(help="A name to find it by.")]
+RunName = Annotated[str, Argument(metavar="RUN", help="A run's number or name.")]
+Top = Annotated[int, Option(min=0, help="How many rows the lists in the table format show.")]
+Yes = Annotated[bool, Option("--yes", "-y", help="Do not ask before a change that looks like a mistake.")]
+
+#: The stores that the running command has opened, to close when it ends.
+opened: list["Store"] = []
 
 
 @dataclass(frozen=True)
-class Place:
+class Connection:
     db: Annotated[
         str | None,
         Option(
@@ -28,26 +43,28 @@ class Place:
             help="An SQLite file or a Postgres URL. Default: $NGSTORE_DB, else ngstore.db.",
         ),
     ] = None
-    wait: Annotated[float, Option(min=0, help="Seconds to wait for another writer.")] = 600
+    wait: Annotated[float, Option(min=0, metavar="SECONDS", help="How long to wait for another writer.")] = (
+        600
+    )
 
     def store(self) -> "Store":
-        from ngstore.facade import Store
+        from ngstore.store import Store
 
         store = Store(**vars(self))
-        _opened.append(store)
+        opened.append(store)
         return store
 
 
 @dataclass(frozen=True)
-class Work(Place):
+class Parallel(Connection):
     jobs: Annotated[int, Option("--jobs", "-j", min=1, help="Processes to share large jobs among.")] = 1
     scheduler: Annotated[str | None, Option(metavar="ADDRESS", help="Use this Dask cluster's workers.")] = (
         None
     )
 
 
-def _reading(text: str, *names: str) -> Any:
-    return Option(*names, help=text, rich_help_panel="Reading files")
+def _reading(text: str, *names: str, metavar: str = "NAME") -> Any:
+    return Option(*names, help=text, metavar=metavar, rich_help_panel="Reading files")
 
 
 @dataclass(frozen=True)
@@ -57,10 +74,12 @@ class Reading:
     )
     label_column: Annotated[str | None, _reading("The column of labels.")] = None
     id_column: Annotated[str | None, _reading("The column of ids.")] = None
-    label_separator: Annotated[str | None, _reading("What stands between the labels in one cell.")] = None
+    label_separator: Annotated[
+        str | None, _reading("What stands between the labels in one cell.", metavar="TEXT")
+    ] = None
     keep_column: Annotated[list[str] | None, _reading("Another column to keep. May be repeated.")] = None
     encoding: Annotated[str | None, _reading("The files' encoding, if it is not to be detected.")] = None
-    input_format: Annotated[str | None, _reading(f"One of {', '.join(INPUT_FORMATS)}.")] = None
+    input_format: Annotated[str | None, _reading(f"One of {', '.join(FORMATS)}.")] = None
     sheet: Annotated[str | None, _reading("The sheet of a workbook.")] = None
     skip_bad: Annotated[bool, _reading("List bad rows and go on.", "--skip-bad")] = False
 
@@ -71,41 +90,8 @@ class Reading:
         return ReadOptions(text_columns=texts, keep_columns=kept, **given)
 
 
-_opened: list["Store"] = []
-
-
-def group(name: str | None = None, summary: str | None = None) -> typer.Typer:
-    return typer.Typer(name=name, help=summary, no_args_is_help=False, add_completion=False)
-
-
-def expanded(function: Callable[..., None]) -> Callable[..., None]:
-    """Give a command an option for each field of its dataclass parameters, and close its store after it."""
-    parameters = inspect.signature(function).parameters.values()
-    bundles: dict[str, Any] = {p.name: p.annotation for p in parameters if is_dataclass(p.annotation)}
-    members = {
-        name: {p.name: p for p in inspect.signature(bundle).parameters.values() if get_args(p.annotation)}
-        for name, bundle in bundles.items()
-    }
-    flat = [p for p in parameters if p.name not in bundles] + [
-        p for m in members.values() for p in m.values()
-    ]
-
-    @wraps(function)
-    def run(**values: Any) -> None:
-        for name, bundle in bundles.items():
-            values[name] = bundle(**{field: values.pop(field) for field in members[name]})
-        try:
-            if "out" in values:
-                values["out"].chosen()  # a name that cannot be written is told before the work
-            function(**values)
-        finally:
-            while _opened:
-                _opened.pop().close()
-
-    vars(run)["__signature__"] = inspect.Signature([p.replace(kind=p.KEYWORD_ONLY) for p in flat])
-    run.__annotations__ = {p.name: p.annotation for p in flat}
-    return run
-
-
-def counted(number: int, thing: str, plural: str | None = None) -> str:
-    return f"{number:,} {thing if number == 1 else plural or thing + 's'}"
+def check_test_set(paths: list[str] | None, folds: int | None, fractions: list[float]) -> None:
+    if paths and folds:
+        raise BadParameter("it is for the stored documents, not for a test file", param_hint="--folds")
+    if not all(0 < fraction <= 1 for fraction in fractions):
+        raise BadParameter("a share is above 0 and at most 1", param_hint="--fraction")

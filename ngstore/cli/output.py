@@ -16,15 +16,14 @@ from typing import TYPE_CHECKING, Annotated, Any, TextIO
 
 import typer
 
-from ngstore.cli import terminal
-from ngstore.cli import text_table as tables
+from ngstore.cli import terminal, text_table
 from ngstore.errors import InputError
 from ngstore.readers.formulas import guard
 from ngstore.report.destinations import replacing
 from ngstore.report.text import ACTIVE, visible
 
 if TYPE_CHECKING:
-    from ngstore.facade import Store
+    from ngstore.store import Store
 
 Row = Mapping[str, Any]
 
@@ -40,7 +39,7 @@ class Format(StrEnum):
 class Output:
     format: Annotated[
         Format | None,
-        typer.Option(help="Default: by the name of --output, else a table.", show_default=False),
+        typer.Option(metavar="table|json|jsonl|csv", help="Default: by the name of --output, else a table."),
     ] = None
     output: Annotated[Path | None, typer.Option("--output", "-o", help="Write here, not to stdout.")] = None
     #: The widest permissions for a new file. No option sets it.
@@ -79,7 +78,9 @@ class Output:
         with self._opened() as file:
             if kind is Format.table:
                 pieces = (
-                    f"{line}\n" for line in tables.lines(rows, names, 1 if live else tables.PAGE) if names
+                    f"{line}\n"
+                    for line in text_table.lines(rows, names, 1 if live else text_table.PAGE)
+                    if names
                 )
             elif kind is Format.csv:
                 pieces = _csv(rows, names, for_terminal=file.isatty())
@@ -126,7 +127,7 @@ def as_row(item: Any) -> Row:
 def table(items: Iterable[Any]) -> list[str]:
     """A table within prose."""
     rows = list(map(as_row, items))
-    return list(tables.lines(rows, list(rows[0]))) if rows else []
+    return list(text_table.lines(rows, list(rows[0]))) if rows else []
 
 
 def _json(value: Any, indent: int | None = None) -> str:

@@ -7,7 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from ngstore.errors import InputError
-from ngstore.readers.options import ReadOptions
+from ngstore.readers.options import TEXTS, ReadOptions
 
 
 def spare_inputs(output: Path | None, inputs: Iterable[str]) -> None:
@@ -20,7 +20,7 @@ def spare_input_rows(output: Path | None, kind: str, inputs: Sequence[str], opti
     if output and len(inputs) == 1 and os.path.isfile(inputs[0]) and _holds(inputs[0], output):
         from ngstore.readers.files import Reader
 
-        reader = Reader(inputs, options, "classify")
+        reader = Reader(inputs, options, TEXTS)
         rows = sum(1 for _ in reader)
         report = reader.report
         if rows and report.formats == {kind} and not report.skipped and not report.outside_rows:

@@ -1,28 +1,44 @@
-"""Runs and experiments as rows for programs, and in words for people."""
+"""Updates, runs and experiments as rows for programs, and in words for people."""
 
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from ngstore.cli.options import counted
-from ngstore.cli.output import table
+from ngstore.cli.output import Output, table
 from ngstore.report.text import METRICS, by_fold, tested_on, visible
-
-if TYPE_CHECKING:
-    from ngstore.storage.tables.runs import Experiment, Run
+from ngstore.results import Experiment, Run, Update
 
 _LABELS_NAMED = 8
 
 
-def run_row(run: "Run") -> dict[str, Any]:
+def counted(number: int, thing: str, plural: str | None = None) -> str:
+    return f"{number:,} {thing if number == 1 else plural or thing + 's'}"
+
+
+def tallies(update: Update) -> str:
+    return ", ".join(
+        f"{getattr(update, kind):,} {kind}" for kind in ("added", "changed", "unchanged", "removed")
+    )
+
+
+def describe_update(update: Update) -> str:
+    changed = update.added or update.changed or update.removed
+    return f"{'Revision' if changed else 'Still revision'} {update.revision}: {tallies(update)}."
+
+
+def show_update(out: Output, update: Update) -> None:
+    out.one(update, lambda: [describe_update(update)])
+
+
+def run_row(run: Run) -> dict[str, Any]:
     return {"run": run.id} | {name: value for name, value in vars(run).items() if name != "fingerprint"}
 
 
-def experiment_row(experiment: "Experiment") -> dict[str, Any]:
+def experiment_row(experiment: Experiment) -> dict[str, Any]:
     runs = {"best": run_row(experiment.best), "runs": list(map(run_row, experiment.runs))}
     return {"experiment": experiment.id, **vars(experiment), "optimistic": experiment.optimistic, **runs}
 
 
-def heading(run: "Run") -> str:
+def heading(run: Run) -> str:
     name = f" ({run.name})" if run.name else ""
     share = f", trained on {run.fraction:.0%}" if run.fraction < 1 else ""
     documents = counted(run.documents, "document")
@@ -31,7 +47,7 @@ def heading(run: "Run") -> str:
     )
 
 
-def describe_run(run: "Run") -> Iterator[str]:
+def describe_run(run: Run) -> Iterator[str]:
     yield heading(run)
     yield "   ".join(f"{name} {getattr(run, metric):.4f}" for metric, name in METRICS.items())
     if run.folds:
@@ -39,7 +55,7 @@ def describe_run(run: "Run") -> Iterator[str]:
     yield from caveats(run)
 
 
-def caveats(run: "Run") -> Iterator[str]:
+def caveats(run: Run) -> Iterator[str]:
     if run.seen_in_training:
         yield f"Also in the store: {run.seen_in_training:,} of the test texts, which flatters these figures."
     if unknown := run.unknown_labels:
@@ -48,17 +64,17 @@ def caveats(run: "Run") -> Iterator[str]:
         yield visible(f"Test labels that {lacking}: {', '.join(unknown[:_LABELS_NAMED])}{more}.")
 
 
-def runs_table(runs: Sequence["Run"]) -> list[str]:
+def runs_table(runs: Sequence[Run]) -> list[str]:
     """The best first."""
     return table(
         {"run": run.id, **(run.point or {"model": run.model})}
         | {name: getattr(run, metric) for metric, name in METRICS.items()}
         | ({"macro-F1, mean of the folds": by_fold(run, "macro_f1")} if run.folds else {})
-        for run in sorted(runs, key=lambda run: run.merit, reverse=True)
+        for run in sorted(runs, key=lambda run: run.ranking_key, reverse=True)
     )
 
 
-def describe_experiment(experiment: "Experiment") -> Iterator[str]:
+def describe_experiment(experiment: Experiment) -> Iterator[str]:
     best = experiment.best
     yield visible(f"Experiment {experiment.id}: {experiment.grid} on {tested_on(best)}")
     yield ""

@@ -7,20 +7,21 @@ from contextlib import ExitStack, contextmanager
 from typing import Any
 
 from ngstore import progress
+from ngstore.cli.wording import for_command_line
 from ngstore.report.text import visible
 
 _bars: Any = None
 
 
 def say(message: str) -> None:
-    print(visible(message), file=sys.stderr)
+    print(visible(for_command_line(message)), file=sys.stderr)
 
 
 def confirm(doubt: str) -> bool:
     """False where there is nobody to ask."""
     if not (sys.stdin and sys.stdin.isatty() and sys.stderr.isatty()):
         return False
-    print(f"{visible(doubt)} Go on? [y/N] ", end="", file=sys.stderr, flush=True)
+    print(f"{visible(for_command_line(doubt))} Go on? [y/N] ", end="", file=sys.stderr, flush=True)
     return sys.stdin.readline().strip().lower() in ("y", "yes")
 
 

@@ -1,78 +1,32 @@
 """Everything that a report says about one run, from its stored rows alone."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
+from itertools import chain
 
+from ngstore.documents import Document, digest, excerpt
 from ngstore.evaluation import confidence, intervals, metrics
-from ngstore.evaluation.confidence import Coverage, Reliability
-from ngstore.storage.tables.runs import CategoryMetrics, Outcome, Run
+from ngstore.results import Confusion, Headline, LengthMetrics, Mistake, Report
+from ngstore.storage.backends.base import Transaction
+from ngstore.storage.tables import runs
+from ngstore.storage.tables.documents import with_hashes
+from ngstore.storage.tables.runs import Outcome
 
 MISTAKES = 50
 
 
-@dataclass(frozen=True)
-class Headline:
-    metric: str
-    value: float
-    #: The 95% interval.
-    low: float
-    high: float
-
-
-@dataclass(frozen=True)
-class Confusion:
-    expected: str
-    #: None where the label was missed and no wrong one was given in its place.
-    predicted: str | None
-    documents: int
-
-
-@dataclass(frozen=True)
-class Mistake:
-    document: str
-    expected: list[str]
-    predicted: list[str]
-    confidence: float | None
-    excerpt: str | None
-
-
-@dataclass(frozen=True)
-class LengthMetrics:
-    """Test documents of `shortest` to `longest` characters."""
-
-    shortest: int
-    longest: int
-    documents: int
-    micro_f1: float
-
-
-@dataclass(frozen=True)
-class Report:
-    run: Run
-    headlines: list[Headline]
-    #: Over all the folds at once.
-    categories: list[CategoryMetrics]
-    #: The cells of the confusion matrix off its diagonal, the fullest first.
-    confusions: list[Confusion]
-    #: The most confident first.
-    mistakes: list[Mistake]
-    lengths: list[LengthMetrics]
-    reliability: list[Reliability]
-    coverage: list[Coverage]
-
-    def threshold_for(self, accuracy: float) -> Coverage | None:
-        """The `min_confidence` that answers the most documents at this accuracy, if any does."""
-        return next((point for point in reversed(self.coverage) if point.accuracy >= accuracy), None)
-
-
-def worst(outcomes: Sequence[Outcome]) -> list[Outcome]:
+def _worst(outcomes: Sequence[Outcome]) -> list[Outcome]:
     wrong = [outcome for outcome in outcomes if outcome.label is not None and not outcome.correct]
     return sorted(wrong, key=lambda outcome: -(outcome.confidence or 0))[:MISTAKES]
 
 
-def analyse(run: Run, outcomes: Sequence[Outcome], excerpts: Mapping[str, str]) -> Report:
-    """`excerpts` are by the hash of the text."""
+def report(transaction: Transaction, which: int | str | None, texts: Iterable[Document]) -> Report:
+    """Mistakes get their excerpts from the stored documents, or from `texts`."""
+    run = runs.find(transaction, which)
+    outcomes = runs.outcomes(transaction, run)
+    wanted = {outcome.hash for outcome in _worst(outcomes)}
+    known = chain((d.text for d in with_hashes(transaction, sorted(wanted))), (d.text for d in texts))
+    excerpts = {key: excerpt(text) for text in known if (key := digest(text)) in wanted}
     return Report(
         run,
         [Headline(name, e.value, *e.interval()) for name, e in intervals.estimates(outcomes).items()],
@@ -80,7 +34,7 @@ def analyse(run: Run, outcomes: Sequence[Outcome], excerpts: Mapping[str, str]) 
         _confusions(outcomes),
         [
             Mistake(o.document, sorted(o.expected), sorted(o.predicted), o.confidence, excerpts.get(o.hash))
-            for o in worst(outcomes)
+            for o in _worst(outcomes)
         ],
         _by_length(outcomes),
         confidence.reliability(outcomes),

@@ -1,65 +1,23 @@
 """Two runs on the same test documents, side by side."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 from ngstore.errors import InputError
 from ngstore.evaluation import intervals, metrics
-from ngstore.storage.tables.runs import Outcome, Run
+from ngstore.results import CategoryChange, FigureChange, Flip, Run, RunComparison
+from ngstore.storage.backends.base import Transaction
+from ngstore.storage.tables import runs
+from ngstore.storage.tables.runs import Outcome
 
 
-@dataclass(frozen=True)
-class FigureChange:
-    metric: str
-    a: float
-    b: float
-    #: b minus a, and its 95% interval.
-    difference: float
-    low: float
-    high: float
-
-    @property
-    def significant(self) -> bool:
-        return self.low > 0 or self.high < 0
-
-
-@dataclass(frozen=True)
-class CategoryChange:
-    category: str
-    support: int
-    f1_a: float
-    f1_b: float
-    difference: float
-
-
-@dataclass(frozen=True)
-class Flip:
-    """A document that exactly one of the runs got right."""
-
-    document: str
-    change: str
-    expected: list[str]
-    a: list[str]
-    b: list[str]
-
-
-@dataclass(frozen=True)
-class RunComparison:
-    a: Run
-    b: Run
-    figures: list[FigureChange]
-    #: The largest change first.
-    categories: list[CategoryChange]
-    flips: list[Flip]
-
-
-def compare(a: Run, first: Sequence[Outcome], b: Run, second: Sequence[Outcome]) -> RunComparison:
+def compare(transaction: Transaction, a: Run, b: Run) -> RunComparison:
     if a.data != b.data:
         raise InputError(
             f"runs {a.id} and {b.id} were tested on different data ({_data(a)}; {_data(b)}), so their "
-            "figures cannot be paired. Evaluate both models on the same documents and labels."
+            "figures cannot be paired. Evaluate both models on the same documents and labels.",
+            code="different_data",
         )
-    first, second = paired(first), paired(second)
+    first, second = (_in_shared_order(runs.outcomes(transaction, run)) for run in (a, b))
     before, after = intervals.estimates(first), intervals.estimates(second)
     figures = [
         FigureChange(name, old.value, new.value, new.value - old.value, *new.interval_of_gain(old))
@@ -77,7 +35,7 @@ def compare(a: Run, first: Sequence[Outcome], b: Run, second: Sequence[Outcome])
     return RunComparison(a, b, figures, _category_changes(first, second), flips)
 
 
-def paired(outcomes: Sequence[Outcome]) -> list[Outcome]:
+def _in_shared_order(outcomes: Sequence[Outcome]) -> list[Outcome]:
     """In an order that two runs on the same data share."""
     return sorted(outcomes, key=lambda outcome: (outcome.document, outcome.hash, sorted(outcome.expected)))
 

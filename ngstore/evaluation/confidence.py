@@ -1,32 +1,14 @@
 """How far a run's confidences can be trusted, and what abstaining below one would give."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import numpy as np
 
 from ngstore.api import Floats
+from ngstore.results import Coverage, Reliability
 from ngstore.storage.tables.runs import Outcome
 
 BINS = 15
-
-
-@dataclass(frozen=True)
-class Reliability:
-    """The answers in one bin of confidence: their mean confidence, and the share that were right."""
-
-    confidence: float
-    accuracy: float
-    documents: int
-
-
-@dataclass(frozen=True)
-class Coverage:
-    """With `--min-confidence threshold`: the share of documents answered, and of answers that are right."""
-
-    threshold: float
-    coverage: float
-    accuracy: float
 
 
 def reliability(outcomes: Sequence[Outcome]) -> list[Reliability]:

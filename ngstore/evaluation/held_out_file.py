@@ -1,33 +1,56 @@
 """Evaluating on labelled documents from outside the store: with a model, or with another tool's answers."""
 
-from collections.abc import Iterable, Sequence
+import os
+from collections.abc import Sequence
 from dataclasses import replace
 from time import perf_counter
 
 from ngstore.api import Texts
 from ngstore.documents import Document, id_for
 from ngstore.errors import InputError
-from ngstore.evaluation.outcomes import Conditions, Labels, Scored, judge, outcome, summarise, unknown_labels
+from ngstore.evaluation.outcomes import (
+    Conditions,
+    ExpectedLabels,
+    Scored,
+    outcome,
+    outcomes_of,
+    summarise,
+    unknown_labels,
+)
 from ngstore.prediction.predictor import Predictor
 from ngstore.prediction.serving.batches import Batches
-from ngstore.prediction.serving.predictors import Serving
+from ngstore.prediction.serving.predictors import Predictors
 from ngstore.progress import task
-from ngstore.storage.backends.base import Transaction
+from ngstore.readers.columns import first_named
+from ngstore.readers.inputs import Input
+from ngstore.readers.options import Needs
+from ngstore.readers.values import as_confidence, is_blank
+from ngstore.storage.backends.base import Database, Transaction
 from ngstore.storage.snapshot import Snapshot
-from ngstore.storage.tables import tombstones as memory
+from ngstore.storage.tables import aliases, cache
+from ngstore.storage.tables.documents import stored_hashes
 from ngstore.storage.tables.runs import Evaluation, Outcome, Verdict
 from ngstore.workers import Workers
 
+#: Of a file of another tool's answers.
+ANSWERS = Needs(
+    text=False,
+    unlabelled_rows=True,
+    empty_rows=True,
+    preferred_labels=("predicted_labels", "predicted_label", "labels", "label"),
+)
+
 
 def evaluate_model(
-    serving: Serving, model: str | None, documents: Iterable[Document], source: str | None, workers: Workers
+    database: Database, predictors: Predictors, workers: Workers, model: str | None, documents: Input
 ) -> Evaluation:
     batches, started = Batches(documents, workers), perf_counter()
-    with serving.predictor(model, bulk=batches.bulk, latest=True) as (predictor, transaction):
+    with cache.reading(database) as fits:
+        transaction, predictor = fits.transaction, predictors.for_transaction(fits, model, bulk=batches.bulk)
         fitted, outcomes = perf_counter(), []
-        labels = Labels(predictor.source.categories, memory.aliases(transaction))
+        labels = ExpectedLabels(predictor.data.categories, aliases.read(transaction))
         with task("Evaluating") as advance:
-            for _, judged in batches.through(_judge_batch, predictor, prepare=labels.of):
+            for _, judged in batches.map(_outcomes_of_batch, predictor, prepare=labels.of):
                 outcomes.append(judged)
                 advance(1)
         scored = replace(
@@ -37,19 +60,13 @@ def evaluate_model(
             fit_seconds=fitted - started,
             score_seconds=perf_counter() - fitted,
         )
-    return summarise(predictor.model, [scored], Conditions(predictor.revision, source))
+    return summarise(predictor.model, [scored], Conditions(predictor.revision, documents.source))
 
 
-def evaluate_answers(
-    transaction: Transaction,
-    tool: str,
-    answers: Iterable[Document],
-    documents: Iterable[Document],
-    source: str | None,
-) -> Evaluation:
+def evaluate_answers(transaction: Transaction, answers: Input, documents: Input) -> Evaluation:
     """Answers are matched to documents by id, or else by text; never by position."""
-    store = Snapshot(transaction)
-    labels = Labels(store.categories, memory.aliases(transaction))
+    snapshot, tool = Snapshot(transaction), ", ".join(map(os.path.basename, answers.sources)) or "predictions"
+    labels = ExpectedLabels(snapshot.categories, aliases.read(transaction))
     by_id: dict[str, Document] = {}
     for answer in answers:
         key = answer.id or id_for(answer.text)
@@ -64,37 +81,39 @@ def evaluate_answers(
                 f"{tool} has no answer for '{document.id}'. Give every test document a row, with its id or "
                 "its text; an empty label stands for no answer."
             )
-        predicted, sureness = labels(found.labels), _confidence(found)
+        predicted, probability = labels(found.labels), _confidence(found)
         verdicts = [
             Verdict(
                 name,
                 name in document.labels,
                 name in predicted,
                 None,
-                sureness if (name,) == predicted else None,
+                probability if (name,) == predicted else None,
             )
             for name in sorted({*predicted, *document.labels})
         ]
-        outcomes.append(outcome(document, 0, predicted, sureness if len(predicted) == 1 else None, verdicts))
-    return summarise(tool, [_against(store, outcomes)], Conditions(store.revision, source))
+        outcomes.append(
+            outcome(document, 0, predicted, probability if len(predicted) == 1 else None, verdicts)
+        )
+    return summarise(tool, [_against(snapshot, outcomes)], Conditions(snapshot.revision, documents.source))
 
 
 def _confidence(answer: Document) -> float | None:
-    given = (answer.metadata or {}).get("confidence")
+    column = first_named(answer.columns or {}, ["predicted_confidence", "confidence"])
+    given = (answer.columns or {}).get(column or "")
     try:
-        value = None if given in (None, "") else float(str(given))
-    except ValueError:
-        value = -1.0
-    if value is not None and not 0 <= value <= 1.001:  # fastText's probabilities reach 1.00001
-        raise InputError(f"{answer.place or answer.id}: the confidence '{given}' is not a number from 0 to 1")
-    return value and min(value, 1.0)
+        return as_confidence((answer.metadata or {}).get("confidence") if is_blank(given) else given)
+    except InputError as error:
+        raise error.at(answer.place or answer.id) from None
 
 
-def _judge_batch(job: tuple[Predictor, None], batch: Sequence[Document]) -> list[Outcome]:
-    return judge(job[0], batch, Texts(document.text for document in batch), 0)
+def _outcomes_of_batch(job: tuple[Predictor, None], batch: Sequence[Document]) -> list[Outcome]:
+    return outcomes_of(job[0], batch, Texts(document.text for document in batch), 0)
 
 
-def _against(store: Snapshot, outcomes: list[Outcome]) -> Scored:
-    stored = store.stored_hashes({outcome.hash for outcome in outcomes})
+def _against(snapshot: Snapshot, outcomes: list[Outcome]) -> Scored:
+    stored = stored_hashes(snapshot.transaction, {outcome.hash for outcome in outcomes})
     seen = sum(outcome.hash in stored for outcome in outcomes)
-    return Scored(outcomes, seen_in_training=seen, unknown_labels=unknown_labels(outcomes, store.categories))
+    return Scored(
+        outcomes, seen_in_training=seen, unknown_labels=unknown_labels(outcomes, snapshot.categories)
+    )

@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ngstore.storage.tables.runs import CategoryMetrics, Outcome
+from ngstore.results import CategoryMetrics
+from ngstore.storage.tables.runs import Outcome
 
 
 class Figures(NamedTuple):

@@ -15,10 +15,11 @@ from ngstore.evaluation import confidence, metrics
 from ngstore.labelling import Aliases
 from ngstore.models.model import Model
 from ngstore.prediction.predictor import Predictor
-from ngstore.storage.tables.runs import Evaluation, Outcome, Run, Verdict
+from ngstore.results import Run
+from ngstore.storage.tables.runs import Evaluation, Outcome, Verdict
 
 
-class Labels:
+class ExpectedLabels:
     """A test file's labels in the store's spelling, and under the names that renames have given them."""
 
     def __init__(self, categories: Sequence[str], aliases: Aliases) -> None:
@@ -36,8 +37,10 @@ class Labels:
                 yield replace(document, id=document.id or id_for(document.text), labels=self(document.labels))
 
 
-def judge(predictor: Predictor, documents: Sequence[Document], texts: Texts, fold: int) -> list[Outcome]:
-    decisions, names = predictor.decide(texts), predictor.source.categories
+def outcomes_of(
+    predictor: Predictor, documents: Sequence[Document], texts: Texts, fold: int
+) -> list[Outcome]:
+    decisions, names = predictor.decide(texts), predictor.data.categories
     columns = {name: column for column, name in enumerate(names)}
     places = decisions.order.argsort(axis=1)
     outcomes = []
@@ -47,8 +50,8 @@ def judge(predictor: Predictor, documents: Sequence[Document], texts: Texts, fol
         for name in sorted({*predicted, *document.labels}):
             column = columns.get(name)
             score = None if column is None else float(decisions.scores[row, column])
-            sureness = None if column is None else decisions.confidence(row, int(places[row, column]))
-            verdicts.append(Verdict(name, name in document.labels, name in predicted, score, sureness))
+            probability = None if column is None else decisions.confidence(row, int(places[row, column]))
+            verdicts.append(Verdict(name, name in document.labels, name in predicted, score, probability))
         outcomes.append(outcome(document, fold, predicted, decisions.confidence(row, 0), verdicts))
     return outcomes
 
@@ -57,12 +60,19 @@ def outcome(
     document: Document,
     fold: int,
     predicted: Sequence[str],
-    sureness: float | None,
+    probability: float | None,
     verdicts: Sequence[Verdict],
 ) -> Outcome:
     label, text = predicted[0] if predicted else None, document.text
     return Outcome(
-        fold, document.id or "", len(text), digest(text), label, sureness, label in document.labels, verdicts
+        fold,
+        document.id or "",
+        len(text),
+        digest(text),
+        label,
+        probability,
+        label in document.labels,
+        verdicts,
     )
 
 

@@ -1,16 +1,16 @@
 """Trying many models on the same splits. The documents are counted once, and each fold is subtracted."""
 
-from collections.abc import Iterator, Sequence, Set
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from time import perf_counter
 from typing import NamedTuple
 
-from ngstore.api import Example, Scheme, Texts, chunks
+from ngstore.api import Example, Texts, chunks
 from ngstore.documents import Document, digest
 from ngstore.errors import InputError
-from ngstore.evaluation.outcomes import Scored, data_fingerprint, judge, unknown_labels
+from ngstore.evaluation.outcomes import Scored, data_fingerprint, outcomes_of, unknown_labels
 from ngstore.models.model import Model
-from ngstore.models.training import InMemory, Source, Without
+from ngstore.models.training import InMemory, TrainingData, Without
 from ngstore.prediction.folds import beyond_fraction, folds
 from ngstore.prediction.predictor import Predictor, require_categories
 from ngstore.progress import shown_on, task
@@ -28,28 +28,30 @@ class Trial(NamedTuple):
 
 @dataclass
 class _Split:
-    training: Source
+    training: TrainingData
     batches: Sequence[tuple[Sequence[Document], Texts]]
     seen_in_training: int
 
 
-class Bench:
-    """Cross-validates `source`, or tests on `documents`. It holds no connection, so it can go to a worker."""
+class TrialRunner:
+    """Cross-validates `data`, or tests on `documents`. It holds no connection, so it can go to a worker."""
 
     def __init__(
-        self, source: InMemory, test: int | Sequence[Document], seed: int, *, confidence: bool
+        self, data: InMemory, test: int | Sequence[Document], seed: int, *, confidence: bool
     ) -> None:
         """`test` is a number of folds, or the test documents."""
-        require_categories(source)
-        self.source = source
+        require_categories(data)
+        self.data = data
         self._seed = seed
         self._confidence = confidence
         self._folds: list[list[Example]] = []
         self._documents: Sequence[Document] = []
         if isinstance(test, int):
-            self._folds = folds(source.examples(), min(max(test, 1), len(source.examples())), seed)
+            self._folds = folds(data.examples(), min(max(test, 1), len(data.examples())), seed)
             if not 2 <= test == len(self._folds):
-                raise InputError(f"--folds must be from 2 to the number of different texts, not {test}")
+                raise InputError(
+                    f"`folds` must be from 2 to the number of different texts, not {test}", parameter="folds"
+                )
         elif not test:
             raise InputError("there is no labelled text to evaluate on")
         else:
@@ -61,23 +63,21 @@ class Bench:
         """Folds are numbered from 1, and a test file is 0."""
         return range(1, len(self._folds) + 1) if self._folds else range(1)
 
-    def data(self) -> str:
-        documents = self._documents or self._as_documents(self.source.examples())
+    def fingerprint(self) -> str:
+        documents = self._documents or self._as_documents(self.data.examples())
         return data_fingerprint((d.id or "", digest(d.text), d.labels) for d in documents)
-
-    def keep_only(self, schemes: Set[Scheme]) -> None:
-        """Free the counts of all the other schemes."""
-        self.source.tables = {scheme: t for scheme, t in self.source.tables.items() if scheme in schemes}
 
     def run(self, trials: Sequence[Trial], workers: Workers) -> Iterator[tuple[Trial, list[Scored]]]:
         """Each trial as soon as its last split is scored. A split is made once for all of them."""
-        self.source.count(dict.fromkeys(scheme for trial in trials for scheme in trial.model.schemes()))
+        self.data.load(dict.fromkeys(scheme for trial in trials for scheme in trial.model.schemes()))
         self._current = None
         ordered = sorted(trials, key=lambda trial: trial.fraction)
         tasks = [(split, trial) for split in self.splits for trial in ordered]
         parts: dict[Trial, list[Scored]] = {trial: [] for trial in trials}
         with task("Evaluating", len(tasks)) as advance:
-            for scored, (split, trial) in zip(workers.map(Bench.score, self, tasks), tasks, strict=True):
+            for scored, (split, trial) in zip(
+                workers.map(TrialRunner.score, self, tasks), tasks, strict=True
+            ):
                 parts[trial].append(scored)
                 advance(1)
                 if split == self.splits[-1]:
@@ -89,10 +89,12 @@ class Bench:
         started = perf_counter()
         with shown_on(None):
             split = self._split(fold, trial.fraction)
-            predictor = Predictor(trial.model, split.training, confidence=self._confidence)
+            predictor = Predictor.fit(trial.model, split.training, confidence=self._confidence)
             fitted = perf_counter()
-            outcomes = [o for batch, texts in split.batches for o in judge(predictor, batch, texts, fold)]
-        split.training.states = dict(list(split.training.states.items())[-_STATES_KEPT:])
+            outcomes = [
+                o for batch, texts in split.batches for o in outcomes_of(predictor, batch, texts, fold)
+            ]
+        split.training.keep_states(_STATES_KEPT)
         return Scored(
             outcomes,
             decision=predictor.decision,
@@ -111,9 +113,9 @@ class Bench:
         return current[1]
 
     def _make_split(self, fold: int, fraction: float) -> _Split:
-        training: Source = self.source
+        training: TrainingData = self.data
         if fold:
-            training = rest = Without(self.source, self._folds[fold - 1])
+            training = rest = Without(self.data, self._folds[fold - 1])
             batches = [(self._as_documents(chunk), texts) for chunk, texts in rest.batches]
             if len(rest.categories) < 2:
                 raise InputError(f"without fold {fold}, one category is left: each needs two different texts")
@@ -125,5 +127,5 @@ class Bench:
         return _Split(training, batches, sum(document.text in trained_on for document in self._documents))
 
     def _as_documents(self, examples: Sequence[Example]) -> list[Document]:
-        names = self.source.categories
+        names = self.data.categories
         return [Document(e.text, tuple(names[label] for label in e.labels), e.id) for e in examples]

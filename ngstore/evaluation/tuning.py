@@ -1,19 +1,26 @@
 """Searching for a better model than the present one, by cross-validation and within a time limit."""
 
+import os
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import replace
 from time import perf_counter
 
 from ngstore.api import Example
 from ngstore.evaluation import intervals
 from ngstore.evaluation.outcomes import Conditions, summarise
-from ngstore.evaluation.trials import Bench, Trial
+from ngstore.evaluation.trials import Trial, TrialRunner
 from ngstore.models.model import Model
 from ngstore.models.parsing import parse
 from ngstore.models.training import InMemory, up_to
+from ngstore.prediction.predictor import require_categories
+from ngstore.prediction.serving.predictors import Predictors
 from ngstore.progress import task
+from ngstore.results import Tuning
+from ngstore.storage.backends.base import Database
 from ngstore.storage.snapshot import Snapshot
-from ngstore.storage.tables.runs import Evaluation, Run
+from ngstore.storage.tables import models, runs
+from ngstore.storage.tables.runs import Evaluation
+from ngstore.updates.models import add_model
 from ngstore.workers import Workers
 
 FOLDS = 5
@@ -42,42 +49,50 @@ _CHARACTERS_PER_SECOND = 20_000
 _FEWEST_DOCUMENTS = 300
 
 
-@dataclass(frozen=True)
-class Tuning:
-    #: The default model before and after.
-    previous: str
-    model: str
-    changed: bool
-    #: The best other model, its micro-F1 less the previous one's, and the 95% interval of that.
-    challenger: str | None
-    gain: float
-    low: float
-    high: float
-    #: What an update costs now: the schemes to count, and the wait for the first answer after it.
-    schemes: list[str]
-    first_answer_seconds: float
-    experiment: int
-    #: The previous model's first.
-    runs: list[Run]
+def tune(database: Database, predictors: Predictors, workers: Workers, seconds: float, seed: int) -> Tuning:
+    with database.reading() as transaction:
+        present = predictors.model(transaction, None)
+        tried = _search(Snapshot(transaction), present, seconds, seed, workers)
+    rivals = list(tried)[1:]
+    best = max(rivals, key=lambda model: tried[model].run.micro_f1, default=present)
+    before, after = (intervals.estimates(tried[model].outcomes)["micro_f1"] for model in (present, best))
+    changed = bool(rivals) and after.interval_of_gain(before, FALSE_ALARM / len(rivals))[0] > 0
+    low, high = after.interval_of_gain(before) if rivals else (0.0, 0.0)
+
+    with database.writing() as transaction:
+        number, saved = runs.add_experiment(transaction, "tune", "tune", os.urandom(12).hex()), []
+        for result in tried.values():
+            run = replace(result.run, experiment=number, point={"model": result.run.model})
+            saved.append(runs.save(transaction, result._replace(run=run)))
+        if changed:
+            transaction.set_state(default_model=add_model(transaction, workers, best).name)
+        schemes = list(map(str, models.schemes(transaction)))
+    return Tuning(
+        previous=present.spec,
+        model=(best if changed else present).spec,
+        changed=changed,
+        challenger=best.spec if rivals else None,
+        gain=after.value - before.value,
+        low=low,
+        high=high,
+        schemes=schemes,
+        first_answer_seconds=predictors.prepare(None, anew=True).seconds,
+        experiment=number,
+        runs=saved,
+    )
 
 
-@dataclass(frozen=True)
-class Search:
-    #: The present model's first.
-    evaluations: list[Evaluation]
-    challenger: Model | None = None
-    gain: float = 0.0
-    interval: tuple[float, float] = (0.0, 0.0)
-    convincing: bool = False
-
-
-def search(store: Snapshot, present: Model, seconds: float, seed: int, workers: Workers) -> Search:
+def _search(
+    snapshot: Snapshot, present: Model, seconds: float, seed: int, workers: Workers
+) -> dict[Model, Evaluation]:
+    """The models that there was time for, the present one first."""
     started = perf_counter()
-    source = _sample(store, seconds)
-    folds = max(min(FOLDS, len({example.text for example in source.examples()})), 2)
-    bench = Bench(source, folds, seed, confidence=False)
+    require_categories(snapshot)
+    sample = _sample(snapshot, seconds)
+    folds = max(min(FOLDS, len({example.text for example in sample.examples()})), 2)
+    runner = TrialRunner(sample, folds, seed, confidence=False)
     conditions = Conditions(
-        store.revision, None, folds, seed, len(source.examples()) / store.census.documents
+        snapshot.revision, None, folds, seed, len(sample.examples()) / snapshot.stats.documents
     )
 
     tried: dict[Model, Evaluation] = {}
@@ -85,8 +100,10 @@ def search(store: Snapshot, present: Model, seconds: float, seed: int, workers: 
         for model in _candidates(present, tried):
             began = perf_counter()
             parts = []
-            bench.source.count(model.schemes())
-            for part in workers.map(Bench.score, bench, [(split, Trial(model)) for split in bench.splits]):
+            sample.load(model.schemes())
+            for part in workers.map(
+                TrialRunner.score, runner, [(split, Trial(model)) for split in runner.splits]
+            ):
                 parts.append(part)
                 if tried and perf_counter() > started + seconds:
                     break
@@ -95,15 +112,7 @@ def search(store: Snapshot, present: Model, seconds: float, seed: int, workers: 
             advance(perf_counter() - began)
             if perf_counter() > started + seconds:
                 break
-
-    baseline, *rivals = tried
-    if not rivals:
-        return Search(list(tried.values()))
-    best = max(rivals, key=lambda model: tried[model].run.micro_f1)
-    before, after = (intervals.estimates(tried[model].outcomes)["micro_f1"] for model in (baseline, best))
-    convincing = after.interval_of_gain(before, FALSE_ALARM / len(rivals))[0] > 0
-    gain = after.value - before.value
-    return Search(list(tried.values()), best, gain, after.interval_of_gain(before), convincing)
+    return tried
 
 
 def _candidates(present: Model, tried: dict[Model, Evaluation]) -> Iterator[Model]:
@@ -123,10 +132,10 @@ def _candidates(present: Model, tried: dict[Model, Evaluation]) -> Iterator[Mode
         yield from untried(CANDIDATES.get(classifier, []))
 
 
-def _sample(store: Snapshot, seconds: float) -> InMemory:
+def _sample(snapshot: Snapshot, seconds: float) -> InMemory:
     size = up_to(seconds * _CHARACTERS_PER_SECOND, fewest=_FEWEST_DOCUMENTS)
-    examples = store.first(store.census.documents, size)
+    examples = snapshot.first(snapshot.stats.documents, size)
     present = sorted({label for example in examples for label in example.labels})
     column = {label: index for index, label in enumerate(present)}
     renumbered = [Example(e.id, e.text, tuple(column[label] for label in e.labels)) for e in examples]
-    return InMemory([store.categories[label] for label in present], renumbered)
+    return InMemory([snapshot.categories[label] for label in present], renumbered)

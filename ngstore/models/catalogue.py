@@ -1,27 +1,15 @@
 """Every plugin, with its options or with why it cannot be used."""
 
 import inspect
-from dataclasses import dataclass
 from string import digits
 
 from ngstore.errors import NgstoreError, SpecError
 from ngstore.models import registry
 from ngstore.models.options import options_of, show
 from ngstore.models.registry import KINDS, Kind
+from ngstore.results import PluginInfo
 
 _KIND_BY_ARGUMENT: dict[object, Kind] = {"Comparison": "measure", "Level": "smoother", "str": "unit"}
-
-
-@dataclass(frozen=True)
-class PluginInfo:
-    kind: Kind
-    name: str
-    package: str | None
-    version: str | None
-    #: Each option's default, as a spec writes it.
-    options: dict[str, str]
-    summary: str
-    error: str | None
 
 
 def plugins() -> list[PluginInfo]:
@@ -43,7 +31,7 @@ def kind_of(name: str) -> Kind:
         known = ", ".join(name for kind in KINDS for name in registry.names(kind))
         raise SpecError(f"there is no plugin '{name}'; the plugins are {known}")
     if len(kinds) > 1:
-        raise SpecError(f"'{name}' may be a {' or a '.join(kinds)}: say which with --kind")
+        raise SpecError(f"'{name}' may be a {' or a '.join(kinds)}: say which with `kind`", parameter="kind")
     return kinds[0]
 
 

@@ -1,4 +1,4 @@
-"""What is tallied about documents besides their n-grams."""
+"""What is counted about a corpus besides its n-grams."""
 
 import re
 import unicodedata
@@ -14,24 +14,24 @@ _BEYOND_LATIN = re.compile("[^\\x00-\\xb4\\xb6-\\u024f\\u2000-\\u206f]")
 
 
 @dataclass
-class Census:
+class CorpusStats:
     documents: int = 0
     #: How many of them have more than one label.
-    several: int = 0
+    multilabel: int = 0
     #: How many of them have letters of each script.
     scripts: Counter[str] = field(default_factory=Counter)
 
     def add(self, scripts: Iterable[str], labels: int, sign: int = 1) -> None:
         self.documents += sign
-        self.several += sign * (labels > 1)
+        self.multilabel += sign * (labels > 1)
         for script in scripts:
             self.scripts[script] += sign
 
-    def with_examples(self, examples: Iterable[Example], sign: int = 1) -> "Census":
-        census = Census(self.documents, self.several, self.scripts.copy())
+    def with_examples(self, examples: Iterable[Example], sign: int = 1) -> "CorpusStats":
+        stats = CorpusStats(self.documents, self.multilabel, self.scripts.copy())
         for example in examples:
-            census.add(scripts_of(example.text), len(example.labels), sign)
-        return census
+            stats.add(scripts_of(example.text), len(example.labels), sign)
+        return stats
 
     def is_foreign(self, text: str) -> bool:
         """Whether the text has letters, and none of a script that any document has."""

@@ -1,9 +1,10 @@
-"""A classifier with every option resolved, and the guard that stands between it and ngstore."""
+"""A classifier with every option resolved, and the checks on what it returns."""
 
 import json
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from fnmatch import fnmatchcase
 from functools import cached_property
 from itertools import count
 from typing import Any, Literal
@@ -20,13 +21,14 @@ from ngstore.api import (
     Scheme,
     Scores,
     State,
+    Table,
     Texts,
     Totals,
 )
 from ngstore.documents import digest
 from ngstore.errors import NgstoreError, PluginError, SpecError
 from ngstore.models.registry import ForWorker, Plugin
-from ngstore.models.training import Source
+from ngstore.models.training import TrainingData
 
 Decision = Literal["auto", "best", "threshold"]
 
@@ -46,6 +48,8 @@ class Model:
     scoring_key: str
     #: A hash of the files that its options name. Empty if they name none.
     files: str
+    #: How a worker makes it from its spec, since the worker must load the plugins for itself.
+    parse_again: Callable[[str, str, ForWorker], "Model"]
 
     @property
     def name(self) -> str:
@@ -67,37 +71,39 @@ class Model:
             for plugin in self.plugins
         }
 
+    @property
+    def ignores_names(self) -> bool:
+        """Whether all of its classifiers promise that renaming a category changes no score."""
+        return all(hasattr(p.target, "per_category") for p in self.plugins if p.kind == "classifier")
+
+    def reordered(self, state: State, columns: Ints) -> State:
+        """Its classifier's cached state, with each category k moved to `columns[k]`."""
+        patterns, old_columns = getattr(self.classifier, "per_category", ()), columns.argsort()
+        return dict(state) | {
+            name: value.reordered(columns) if isinstance(value, Table) else value[..., old_columns]
+            for name, value in state.items()
+            if any(fnmatchcase(name, pattern) for pattern in patterns)
+        }
+
     def schemes(self) -> list[Scheme]:
         return list(dict.fromkeys(self.classifier.schemes()))
 
     def fit(self, training: Any) -> "Fitted":
-        """`training` is a `Source`, or the `Training` that an enclosing classifier was given."""
-        source = training.source if isinstance(training, _Training) else training
-        with blamed(self.plugins[0]):
-            scorer = self.classifier.fit(_Training(source, self.scoring_key))
-        return Fitted(self, scorer, len(source.categories))
+        """`training` is a `TrainingData`, or the `Training` that an enclosing classifier was given."""
+        data = training.data if isinstance(training, _Training) else training
+        with naming_plugin(self.plugins[0]):
+            scorer = self.classifier.fit(_Training(data, self))
+        return Fitted(self, scorer, len(data.categories))
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _parse_again, (self.full_spec, self.fingerprint, ForWorker(self.plugins))
+        return self.parse_again, (self.full_spec, self.fingerprint, ForWorker(self.plugins))
 
     def __repr__(self) -> str:
         return f"Model({json.dumps(self.spec)})"
 
 
-def _parse_again(full_spec: str, fingerprint: str, registered: ForWorker) -> Model:
-    from ngstore.models.parsing import parse
-
-    registered.register()
-    model = parse(full_spec, files=True)
-    if model.fingerprint != fingerprint:
-        raise PluginError(
-            f"the plugins of '{model.spec}' are not the same here as where the work was started"
-        )
-    return model
-
-
 @contextmanager
-def blamed(plugin: Plugin) -> Iterator[None]:
+def naming_plugin(plugin: Plugin) -> Iterator[None]:
     """Name the plugin in whatever goes wrong inside it."""
     try:
         yield
@@ -123,17 +129,20 @@ class Fitted:
         return dict(getattr(self.scorer, "resolved", {}))
 
     def score(self, texts: Texts) -> Scores:
-        with blamed(self.model.plugins[0]):
+        with naming_plugin(self.model.plugins[0]):
             return self._checked(self.scorer.score(texts), len(texts))
 
     def score_left_out(self, texts: Texts, labels: Sequence[tuple[int, ...]]) -> Scores:
-        with blamed(self.model.plugins[0]):
+        with naming_plugin(self.model.plugins[0]):
             return self._checked(self.scorer.score_left_out(texts, labels), len(texts))
 
     def explain(self, texts: Texts, category: int) -> Reasons:
         if not hasattr(self.scorer, "explain"):
-            raise SpecError(f"{self.model.plugins[0]} cannot explain its scores: choose another with --model")
-        with blamed(self.model.plugins[0]):
+            raise SpecError(
+                f"{self.model.plugins[0]} cannot explain its scores: choose another `model`",
+                parameter="model",
+            )
+        with naming_plugin(self.model.plugins[0]):
             reasons: Reasons = self.scorer.explain(texts, category)
         return reasons
 
@@ -154,29 +163,30 @@ class Fitted:
 class _Training:
     """The `api.Training` of one model, whose cached state no other model can meet."""
 
-    def __init__(self, source: Source, key: str) -> None:
-        self.source = source
-        self._keys = (f"{key} {call}" for call in count())
+    def __init__(self, data: TrainingData, model: Model) -> None:
+        self.data = data
+        self._keys = (f"{model.scoring_key} {call}" for call in count())
+        self._reorder = model.reordered if model.ignores_names else None
 
     @property
     def categories(self) -> Sequence[str]:
-        return self.source.categories
+        return self.data.categories
 
     @property
     def sizes(self) -> Ints:
-        return self.source.sizes
+        return self.data.sizes
 
     def totals(self, scheme: Scheme) -> Totals:
-        return self.source.totals(scheme)
+        return self.data.totals(scheme)
 
     def lookup(self, scheme: Scheme, ngrams: Ngrams) -> Counts:
-        return self.source.lookup(scheme, ngrams)
+        return self.data.lookup(scheme, ngrams)
 
     def counts(self, scheme: Scheme) -> Counts:
-        return self.source.counts(scheme)
+        return self.data.counts(scheme)
 
     def examples(self) -> Sequence[Example]:
-        return self.source.examples()
+        return self.data.examples()
 
     def cached(self, compute: Callable[[], State]) -> State:
-        return self.source.remember(next(self._keys), compute)
+        return self.data.cached(next(self._keys), compute, self._reorder)

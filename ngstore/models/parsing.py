@@ -10,10 +10,10 @@ from typing import Any
 
 from ngstore import api
 from ngstore.documents import digest
-from ngstore.errors import SpecError
+from ngstore.errors import PluginError, SpecError
 from ngstore.models import registry, spec
 from ngstore.models.function_plugins import Choice
-from ngstore.models.model import Decision, Model, blamed
+from ngstore.models.model import Decision, Model, naming_plugin
 from ngstore.models.options import Option, hash_of_files, options_of, show
 
 DEFAULT_MODEL = "weighted"
@@ -30,7 +30,7 @@ def parse(text: str, *, files: bool = False) -> Model:
         for option in options.values()
         if option.plugin_kind
     }
-    choices = _hand_down(given, options, choices, plugin)
+    choices = _configure_plugins(given, options, choices, plugin)
 
     arguments: dict[str, Any] = {}
     settings = _Settings()
@@ -58,10 +58,10 @@ def parse(text: str, *, files: bool = False) -> Model:
             settings.add(option.name, value, option.default)
             contents += hash_of_files([value])
         arguments[option.name] = value
-    _lift(choices, options, settings)
+    _add_plugin_settings(choices, options, settings)
 
     decision = arguments.pop(DECISION.name)
-    with blamed(plugin):
+    with naming_plugin(plugin):
         try:
             classifier = plugin.target(**arguments)
             classifier.schemes()
@@ -80,7 +80,18 @@ def parse(text: str, *, files: bool = False) -> Model:
         plugins,
         digest(key),
         contents,
+        _parse_again,
     )
+
+
+def _parse_again(full_spec: str, fingerprint: str, registered: registry.ForWorker) -> Model:
+    registered.register()
+    model = parse(full_spec, files=True)
+    if model.fingerprint != fingerprint:
+        raise PluginError(
+            f"the plugins of '{model.spec}' are not the same here as where the work was started"
+        )
+    return model
 
 
 class _Settings:
@@ -94,7 +105,7 @@ class _Settings:
             self.changed[name] = short or show(value)
 
 
-def _hand_down(
+def _configure_plugins(
     given: Mapping[str, str], options: Mapping[str, Option], choices: Mapping[str, Choice], owner: object
 ) -> dict[str, Choice]:
     """Give each plugin the settings that are not the classifier's own."""
@@ -110,7 +121,9 @@ def _hand_down(
     return {slot: choice.given(settings[slot]) for slot, choice in choices.items()}
 
 
-def _lift(choices: Mapping[str, Choice], options: Mapping[str, Option], settings: _Settings) -> None:
+def _add_plugin_settings(
+    choices: Mapping[str, Choice], options: Mapping[str, Option], settings: _Settings
+) -> None:
     """Write the plugins' options beside the classifier's, with a prefix only where one is needed."""
     for slot, choice in choices.items():
         for name, option in choice.options.items():

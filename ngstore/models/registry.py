@@ -5,7 +5,8 @@ import marshal
 import pickle
 import re
 import sys
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cache
 from importlib import metadata
@@ -28,7 +29,7 @@ class Plugin:
     kind: Kind
     name: str
     target: Callable[..., Any]
-    #: A hash of its source, so that an edit never meets a stale result.
+    #: A hash of its code, so that an edit never meets a stale result.
     code: str
     #: None unless it is installed.
     package: str | None = None
@@ -55,6 +56,17 @@ def register(kind: Kind, target: Callable[..., Any], name: str | None = None) ->
         raise PluginError(f"an installed {kind} is already named '{name}': register this one as another")
     _registered[kind, name] = Plugin(kind, name, target, _hash_of_definition(target))
     return name
+
+
+@contextmanager
+def restored_afterwards() -> Iterator[None]:
+    """Forget what is registered in the block, so that one test leaves nothing for the next."""
+    before = dict(_registered)
+    try:
+        yield
+    finally:
+        _registered.clear()
+        _registered.update(before)
 
 
 class ForWorker:
@@ -85,7 +97,7 @@ def load(kind: Kind, name: str, *, files: bool = False) -> Plugin:
         if not files:
             raise SpecError(
                 f"a store can name only installed plugins, and '{name}' is a file. "
-                "Install it as a package, or name it with --model each time it is used."
+                "Install it as a package, or name it with `model` each time it is used."
             )
         return _from_file(kind, name, Path(match["path"]), match["name"])
     if (kind, name) in _registered:
@@ -137,19 +149,19 @@ def _installed(kind: Kind, name: str) -> Plugin:
 
 @cache
 def code_of(module_name: str) -> str:
-    """A hash of a module's source and, in a package, of the modules beside it, which it may rely on."""
+    """A hash of a module's code and, in a package, of the modules beside it, which it may rely on."""
     module = sys.modules[module_name]
     beside = (
         sorted(Path(module.__file__).parent.glob("*.py")) if module.__package__ and module.__file__ else []
     )
-    return digest(_source(module) + "".join(path.read_bytes().hex() for path in beside))[:12]
+    return digest(_module_text(module) + "".join(path.read_bytes().hex() for path in beside))[:12]
 
 
 def _from_file(kind: Kind, name: str, path: Path, attribute: str) -> Plugin:
     try:
-        source = path.expanduser().read_bytes()
-        code = digest(source.hex())[:12]
-        module = _run(source, str(path), f"ngstore_file_{code}")
+        text = path.expanduser().read_bytes()
+        code = digest(text.hex())[:12]
+        module = _run(text, str(path), f"ngstore_file_{code}")
     except OSError as error:
         raise SpecError(f"the {kind} '{name}' cannot be read: {error.strerror}") from error
     except Exception as error:
@@ -160,11 +172,11 @@ def _from_file(kind: Kind, name: str, path: Path, attribute: str) -> Plugin:
 
 
 @cache
-def _run(source: bytes, filename: str, name: str) -> ModuleType:
+def _run(text: bytes, filename: str, name: str) -> ModuleType:
     # Compiled from the very bytes that were hashed: an import could use bytecode from before an edit.
     module = sys.modules[name] = ModuleType(name)
     module.__file__ = filename
-    exec(compile(source, filename, "exec"), vars(module))
+    exec(compile(text, filename, "exec"), vars(module))
     return module
 
 
@@ -172,12 +184,12 @@ def _hash_of_definition(target: Callable[..., Any]) -> str:
     """Covers its module and the values it closes over; and bytecode, for code typed at a prompt."""
     members = vars(target).values() if inspect.isclass(target) else [target]
     functions = [member for member in members if inspect.isfunction(member)]
-    parts = [_source(inspect.getmodule(target)), "" if functions else repr(target)]
+    parts = [_module_text(inspect.getmodule(target)), "" if functions else repr(target)]
     for function in functions:
         parts += [marshal.dumps(function.__code__, 2).hex(), repr(inspect.getclosurevars(function)[:2])]
     return digest("\0".join(parts))[:12]
 
 
-def _source(module: ModuleType | None) -> str:
+def _module_text(module: ModuleType | None) -> str:
     path = getattr(module, "__file__", None)
     return Path(path).read_bytes().hex() if path and Path(path).is_file() else ""

@@ -1,7 +1,7 @@
-"""What models are fitted on: documents in memory, or any source with some of its documents held out."""
+"""What models are fitted on: documents in memory, or any others with some of them held out."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence, Set
 from dataclasses import replace
 from functools import cached_property
 from itertools import chain
@@ -10,11 +10,14 @@ import numpy as np
 
 from ngstore.api import Counts, Example, Ints, Ngrams, Scheme, State, Texts, Totals, chunks
 from ngstore.documents import Document, digest, id_for, label_key, usual_spelling
-from ngstore.models.corpus_stats import Census
+from ngstore.errors import PluginError
+from ngstore.models.corpus_stats import CorpusStats
 from ngstore.progress import task
 
 #: How many of the first documents to take, given their lengths.
 SampleSize = Callable[[Sequence[int]], int]
+#: Moves a cached state to another order of the categories, given the new column of each old one.
+Reorder = Callable[[State, Ints], State]
 
 
 def up_to(characters: float, *, fewest: int) -> SampleSize:
@@ -22,20 +25,24 @@ def up_to(characters: float, *, fewest: int) -> SampleSize:
     return lambda lengths: max(int(np.cumsum(lengths).searchsorted(characters)), fewest)
 
 
-class Source:
-    """Labelled documents. A subclass says where they are; what it does not keep is counted from them."""
+class TrainingData:
+    """Labelled documents. A subclass says where they are; the counts that it lacks are made from them."""
 
-    def __init__(self, categories: Sequence[str], sizes: Ints) -> None:
+    def __init__(self, categories: Sequence[str], sizes: Ints, known: "TrainingData | None" = None) -> None:
+        """`known` has the same documents, and what it holds in memory is used again."""
         self.categories = tuple(categories)
         self.sizes = sizes
+        self._examples: Sequence[Example] | None = known._examples if known else None
         #: The schemes that are in memory whole.
-        self.tables: dict[Scheme, Counts] = {}
+        self._counts: dict[Scheme, Counts] = dict(known._counts) if known else {}
         #: What models have cached.
-        self.states: dict[str, State] = {}
+        self._states: dict[str, State] = dict(known._states) if known else {}
 
     def examples(self) -> Sequence[Example]:
         """Ordered by the hash of the text and then by id, so never by arrival."""
-        raise NotImplementedError
+        if self._examples is None:
+            raise PluginError("after `fit`, a classifier may only look up the schemes that it has named")
+        return self._examples
 
     def first(self, limit: int, size: SampleSize) -> Sequence[Example]:
         """A sample from the head of `examples`, of at most `limit`."""
@@ -43,18 +50,21 @@ class Source:
         return head[: size([len(example.text) for example in head])]
 
     @cached_property
-    def census(self) -> Census:
-        return Census().with_examples(self.examples())
+    def stats(self) -> CorpusStats:
+        return CorpusStats().with_examples(self.examples())
+
+    @property
+    def schemes_in_memory(self) -> set[Scheme]:
+        return set(self._counts)
 
     def counts(self, scheme: Scheme) -> Counts:
-        if scheme not in self.tables:
-            self.count([scheme])
-        return self.tables[scheme]
+        self.load([scheme])
+        return self._counts[scheme]
 
-    def count(self, schemes: Iterable[Scheme]) -> None:
-        """Count schemes from the documents. Those that share a unit are tokenised once."""
-        if missing := [scheme for scheme in schemes if scheme not in self.tables]:
-            self.tables |= count_by_category(self.examples(), missing, len(self.categories))
+    def load(self, schemes: Iterable[Scheme]) -> None:
+        """Bring these schemes into memory. Those that share a unit are tokenised once."""
+        if missing := [scheme for scheme in schemes if scheme not in self._counts]:
+            self._counts |= self._count(missing)
 
     def lookup(self, scheme: Scheme, ngrams: Ngrams) -> Counts:
         return self.counts(scheme).select(ngrams)
@@ -63,13 +73,38 @@ class Source:
         counts = self.counts(scheme)
         return Totals(counts.column_sums, counts.document_sums)
 
-    def remember(self, key: str, compute: Callable[[], State]) -> State:
-        if key not in self.states:
-            self.states[key] = compute()
-        return self.states[key]
+    def cached(self, key: str, compute: Callable[[], State], reorder: Reorder | None) -> State:
+        """With `reorder`, a store keeps the state when a category is renamed."""
+        if key not in self._states:
+            self._states[key] = compute()
+        return self._states[key]
+
+    def keep_counts(self, schemes: Set[Scheme]) -> None:
+        """Free the counts of all the other schemes."""
+        self._counts = {scheme: counts for scheme, counts in self._counts.items() if scheme in schemes}
+
+    def keep_states(self, latest: int) -> None:
+        self._states = dict(list(self._states.items())[-latest:])
+
+    def _count(self, schemes: Sequence[Scheme]) -> Mapping[Scheme, Counts]:
+        return count_by_category(self.examples(), schemes, len(self.categories))
 
 
-class InMemory(Source):
+class Loaded(TrainingData):
+    """What other training data had in memory at one moment. It needs no connection, and never changes."""
+
+    def __init__(self, original: TrainingData) -> None:
+        super().__init__(original.categories, original.sizes, original)
+        self.stats = original.stats
+
+    def counts(self, scheme: Scheme) -> Counts:
+        return self._counts[scheme] if scheme in self._counts else self._count([scheme])[scheme]
+
+    def cached(self, key: str, compute: Callable[[], State], reorder: Reorder | None) -> State:
+        return self._states[key] if key in self._states else compute()
+
+
+class InMemory(TrainingData):
     """Needs no database, and can be sent to a worker."""
 
     def __init__(self, categories: Sequence[str], examples: Sequence[Example]) -> None:
@@ -91,14 +126,22 @@ class InMemory(Source):
         ]
         return InMemory(categories, sorted(examples, key=lambda example: (digest(example.text), example.id)))
 
-    def examples(self) -> Sequence[Example]:
-        return self._examples
+    def extended(
+        self, categories: Sequence[str], columns: Sequence[int], new: Sequence[Example]
+    ) -> "InMemory":
+        """With more documents, of which only the new are counted. `columns` places today's categories."""
+        old = [e._replace(labels=tuple(columns[label] for label in e.labels)) for e in self.examples()]
+        both = InMemory(categories, sorted([*old, *new], key=lambda e: (digest(e.text), e.labels)))
+        for scheme, added in count_by_category(new, list(self._counts), len(categories)).items():
+            before = self._counts[scheme].regroup([[(column, 1)] for column in columns], len(categories))
+            both._counts[scheme] = Counts.total([before, added])
+        return both
 
 
-class Without(Source):
-    """A source as it would be had some of its documents never been added. Counts are subtracted."""
+class Without(TrainingData):
+    """Training data as it would be had some of its documents never been added. Counts are subtracted."""
 
-    def __init__(self, whole: Source, held_out: Sequence[Example]) -> None:
+    def __init__(self, whole: TrainingData, held_out: Sequence[Example]) -> None:
         sizes = whole.sizes - _sizes(held_out, len(whole.categories))
         #: The column in `whole` of each category that is left.
         self.columns = np.flatnonzero(sizes)
@@ -119,12 +162,11 @@ class Without(Source):
         return head[: size([len(example.text) for example in head])]
 
     @cached_property
-    def census(self) -> Census:
-        return self._whole.census.with_examples(self.held_out, -1)
+    def stats(self) -> CorpusStats:
+        return self._whole.stats.with_examples(self.held_out, -1)
 
-    def count(self, schemes: Iterable[Scheme]) -> None:
-        for scheme in schemes:
-            self.tables[scheme] = self._less(self._whole.counts(scheme), scheme).compact()
+    def _count(self, schemes: Sequence[Scheme]) -> Mapping[Scheme, Counts]:
+        return {scheme: self._less(self._whole.counts(scheme), scheme).compact() for scheme in schemes}
 
     def lookup(self, scheme: Scheme, ngrams: Ngrams) -> Counts:
         return self._less(self._whole.lookup(scheme, ngrams), scheme)

@@ -1,7 +1,7 @@
 """Sparse tables with a row per n-gram and a column per text or category."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Self
 
@@ -22,8 +22,8 @@ from ngstore.ngrams.arrays import (
 from ngstore.ngrams.vocabulary import Ngrams
 
 # Up to this many multiplications, numpy is done before scipy would have been imported.
-_SMALL_PRODUCT = 2_000_000
-_LARGEST_DENSE = 30_000_000
+SMALL_PRODUCT = 2_000_000
+LARGEST_DENSE = 30_000_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -89,6 +89,12 @@ class Table:
         lengths = np.where(found < 0, 0, self.starts[found + 1] - firsts)
         return self._gather(ngrams, offsets(lengths), ranges(firsts, lengths))
 
+    def reordered(self, columns: Ints) -> Self:
+        """With each column k moved to `columns[k]`."""
+        moved = replace(self, columns=columns[self.columns].astype(np.int32))
+        order = stable_order(self.rows.astype(np.int64) * self.width + moved.columns)
+        return moved._gather(self.ngrams, self.starts, order)
+
     def slabs(self, size: int) -> Iterator[Self]:
         """The table in pieces of `size` rows."""
         for first in range(0, len(self.ngrams), size):
@@ -109,12 +115,12 @@ class Table:
     def dot(self, other: "Table") -> Floats:
         """For each column here and each of `other`, the sum over n-grams of the two values' product."""
         other = other.select(self.ngrams)
-        if int(self.row_lengths @ other.row_lengths) <= _SMALL_PRODUCT:
+        if int(self.row_lengths @ other.row_lengths) <= SMALL_PRODUCT:
             mine, theirs = self.pairs(other)
             cells = self.columns[mine].astype(np.int64) * other.width + other.columns[theirs]
             products = self.values[mine].astype(np.float64, copy=False) * other.values[theirs]
             return sums(cells, products, self.width * other.width).reshape(self.width, other.width)
-        if len(self.ngrams) * other.width <= _LARGEST_DENSE:
+        if len(self.ngrams) * other.width <= LARGEST_DENSE:
             return np.asarray(self.matrix().T @ other.matrix().toarray())
         return np.asarray((self.matrix().T.tocsr() @ other.matrix()).toarray())
 

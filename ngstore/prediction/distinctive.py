@@ -1,32 +1,35 @@
 """The n-grams that set one category apart from the others."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from ngstore.api import Floats, Scheme, sums
-from ngstore.models.training import Source
+from ngstore.models.training import TrainingData
+from ngstore.results import Distinctive
+from ngstore.storage.admin.inspect import schemes_like
+from ngstore.storage.backends.base import Transaction
+from ngstore.storage.snapshot import Snapshot
+from ngstore.storage.tables import categories, models
 
 
-@dataclass(frozen=True)
-class Distinctive:
-    unit: str
-    variant: str
-    n: int
-    ngram: str
-    #: The share of the category's documents that hold it, and of the other categories'.
-    share: float
-    share_elsewhere: float
-    #: The log-likelihood ratio G² of those two shares being different.
-    strength: float
+def distinctive(
+    transaction: Transaction, name: str, unit: str | None, n: int | None, top: int
+) -> list[Distinctive]:
+    snapshot = Snapshot(transaction)
+    column = snapshot.categories.index(categories.named(transaction, name).name)
+    schemes = [models.scheme_of(transaction, row) for row in schemes_like(transaction, unit, n)]
+    return [found for scheme in schemes for found in _ranked(snapshot, column, scheme, top)]
 
 
-def distinctive(source: Source, category: int, scheme: Scheme, top: int) -> list[Distinctive]:
-    counts = source.counts(scheme)
+def _ranked(data: TrainingData, category: int, scheme: Scheme, top: int) -> list[Distinctive]:
+    counts = data.counts(scheme)
     inside = counts.with_values(counts.documents).column(category)
     outside = sums(counts.rows, counts.documents, len(inside)) - inside
-    size, rest = source.sizes[category], max(source.sizes.sum() - source.sizes[category], 1)
-    strength = 2 * (_fit(inside, size) + _fit(outside, rest) - _fit(inside + outside, size + rest))
+    size, rest = data.sizes[category], max(data.sizes.sum() - data.sizes[category], 1)
+    strength = 2 * (
+        _log_likelihood(inside, size)
+        + _log_likelihood(outside, rest)
+        - _log_likelihood(inside + outside, size + rest)
+    )
     candidates = np.flatnonzero(inside / size > outside / rest)
     best = candidates[np.argsort(-strength[candidates], kind="stable")[:top]]
     figures = np.stack([inside[best] / size, outside[best] / rest, strength[best]], axis=1).tolist()
@@ -36,7 +39,7 @@ def distinctive(source: Source, category: int, scheme: Scheme, top: int) -> list
     ]
 
 
-def _fit(holding: Floats, documents: int) -> Floats:
+def _log_likelihood(holding: Floats, documents: int) -> Floats:
     """The log likelihood of `holding` among `documents`, at the rate that suits them best."""
     both = np.stack([holding, documents - holding])
     return np.asarray((both * np.log(np.maximum(both, 1) / documents)).sum(axis=0))

@@ -1,64 +1,27 @@
 """Why a text got its label: each n-gram's part in the winner's score and in the runner-up's."""
 
 import re
-from dataclasses import dataclass
 
 import numpy as np
 
 from ngstore.api import Floats, Scheme, Texts
 from ngstore.errors import InputError
 from ngstore.prediction.predictor import Predictor
+from ngstore.results import Contribution, Explanation, Span
+from ngstore.unicode import UNSPACED
 
 # A Han or kana character, a run of other letters, or any other mark; each with the space after it.
-_UNSPACED = "\u3040-\u30ff\u3400-\u9fff"
-_PIECE = re.compile(rf"\s*(?:[{_UNSPACED}]|[^\s{_UNSPACED}]+)\s*")
-
-
-@dataclass(frozen=True)
-class Contribution:
-    unit: str
-    n: int
-    ngram: str
-    #: Its occurrences in the text.
-    count: int
-    contribution: float
-    runner_up_contribution: float
-    #: Above 0, it speaks for the label; below, for the runner-up.
-    difference: float
-
-
-@dataclass(frozen=True)
-class Span:
-    """A word of the text, with its share of the differences of the n-grams that it is in."""
-
-    text: str
-    weight: float
-
-
-@dataclass(frozen=True)
-class Explanation:
-    """`score` is `base` plus all the contributions, and likewise for the runner-up."""
-
-    label: str
-    confidence: float | None
-    score: float
-    base: float
-    runner_up: str
-    runner_up_score: float
-    runner_up_base: float
-    #: From the strongest for the label to the strongest against it.
-    contributions: list[Contribution]
-    #: Joined, they are the text.
-    spans: list[Span]
-    model: str
-    revision: int
+_PIECE = re.compile(rf"\s*(?:[{UNSPACED}]|[^\s{UNSPACED}]+)\s*")
 
 
 def explain(predictor: Predictor, text: str) -> Explanation:
     texts = Texts([text])
     decisions = predictor.decide(texts)
     if decisions.abstentions[0]:
-        raise InputError(f"the text gets no label ({decisions.abstentions[0]}), so there is none to explain")
+        raise InputError(
+            f"the text gets no label ({decisions.abstentions[0]}), so there is none to explain",
+            parameter="text",
+        )
     winner, runner_up = decisions.order[0, :2].tolist()
     ours, theirs = predictor.fitted.explain(texts, winner), predictor.fitted.explain(texts, runner_up)
 
@@ -77,7 +40,7 @@ def explain(predictor: Predictor, text: str) -> Explanation:
         if len(seen.ngrams):
             weights += _by_piece(((mine - other) / seen.values)[texts.occurrences(scheme)], scheme, pieces)
 
-    names, scores = predictor.source.categories, decisions.scores[0].tolist()
+    names, scores = predictor.data.categories, decisions.scores[0].tolist()
     return Explanation(
         label=names[winner],
         confidence=decisions.confidence(0, 0),

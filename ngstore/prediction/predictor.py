@@ -2,22 +2,21 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, Literal, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from ngstore.api import Floats, Ints, Neighbour, Texts
 from ngstore.errors import InputError, StoreError
-from ngstore.models.corpus_stats import Census
-from ngstore.models.model import Model
-from ngstore.models.training import Source
+from ngstore.models.corpus_stats import CorpusStats
+from ngstore.models.model import Fitted, Model
+from ngstore.models.training import TrainingData
 from ngstore.prediction.calibration.features import Ranking
-from ngstore.prediction.calibration.fit import FEWEST, calibrate
+from ngstore.prediction.calibration.fit import FEWEST, Calibration, calibrate
+from ngstore.results import Abstention, Prediction, Score
 
 #: `decision=auto` gives sets once this share of the documents, and this many, have several labels.
 SEVERAL_SHARE, SEVERAL_DOCUMENTS = 0.05, 3
-
-Abstention = Literal["empty", "unknown script", "no evidence", "low confidence"]
 
 
 class Decisions(NamedTuple):
@@ -41,54 +40,40 @@ class Decisions(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Score:
-    label: str
-    #: Higher is better.
-    score: float
-    confidence: float | None
-
-
-@dataclass(frozen=True)
-class Prediction:
-    id: str | None
-    #: The best label, or None when it abstains.
-    label: str | None
-    labels: list[str]
-    #: The probability that the best label is right. None if it cannot be known.
-    confidence: float | None
-    scores: list[Score]
-    model: str
-    revision: int
-    #: Why there is no label.
-    abstained: Abstention | None = None
-    #: The stored documents that the answer rests on, where the classifier names them.
-    neighbours: list[dict[str, Any]] | None = None
-
-
 class Predictor:
-    """Safe to share between threads if `source` is. Sent to a worker, it is fitted again from its caches."""
+    """Safe to share between threads if its data is. Sent to a worker, it is fitted again from its caches."""
 
-    def __init__(self, model: Model, source: Source, revision: int = 0, confidence: bool = True) -> None:
+    model: Model
+    data: TrainingData
+    revision: int
+    fitted: Fitted
+    #: The model's, with `auto` resolved.
+    decision: str
+    calibration: Calibration | None
+
+    @staticmethod
+    def fit(model: Model, data: TrainingData, revision: int = 0, *, confidence: bool = True) -> "Predictor":
         """Without `confidence`, it is calibrated only if its decisions need that."""
-        require_categories(source)
-        self.model = model
-        self.source = source
-        self.revision = revision
-        self.fitted = model.fit(source)
-        self.decision = _decision(model, source.census)
-        sets = self.decision == "threshold"
-        self.calibration = calibrate(self.fitted, source, sets=sets) if confidence or sets else None
+        require_categories(data)
+        fitted, decision = model.fit(data), _decision(model, data.stats)
+        sets = decision == "threshold"
+        calibration = calibrate(fitted, data, sets=sets) if confidence or sets else None
+        return Predictor(model, data, revision, fitted, decision, calibration)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Predictor, (self.model, self.source, self.revision)
+        return Predictor.fit, (self.model, self.data, self.revision)
+
+    def require_confidence(self, parameter: str) -> None:
+        if not self.calibration:
+            message = f"`{parameter}` needs a confidence, and that needs at least {FEWEST} stored documents"
+            raise InputError(message, code="no_confidence", parameter=parameter)
 
     def decide(self, texts: Texts, min_confidence: float | None = None) -> Decisions:
-        if min_confidence and not self.calibration:
-            raise InputError(
-                f"--min-confidence needs a confidence, and that needs at least {FEWEST} stored documents"
-            )
-        scores, sizes = self.fitted.score(texts), self.source.sizes
-        ranking = Ranking.of(scores.values, sizes, list(texts))
+        if min_confidence:
+            self.require_confidence("min_confidence")
+        scores, sizes = self.fitted.score(texts), self.data.sizes
+        # Ties go to the category with more documents, and then to the first by name.
+        ranking = Ranking.of(scores.values, np.argsort(-sizes, kind="stable"), list(texts))
         wanted = ranking.scores == ranking.scores[:, :1]
         confidences = None
         if self.calibration:
@@ -115,12 +100,10 @@ class Predictor:
         chosen, abstention = decisions.chosen[text], decisions.abstentions[text]
         scores = {}
         if abstention in (None, "low confidence"):
-            for place in sorted({*range(min(top, len(self.source.categories))), *chosen}):
+            for place in sorted({*range(min(top, len(self.data.categories))), *chosen}):
                 column = decisions.order[text, place]
                 score = float(decisions.scores[text, column])
-                scores[place] = Score(
-                    self.source.categories[column], score, decisions.confidence(text, place)
-                )
+                scores[place] = Score(self.data.categories[column], score, decisions.confidence(text, place))
         labels = [scores[place].label for place in chosen]
         return Prediction(
             id=name,
@@ -139,23 +122,24 @@ class Predictor:
     def _abstention(self, text: str, evidence: bool, confident: bool) -> Abstention | None:
         if not text.strip():
             return "empty"
-        if self.source.census.is_foreign(text):
+        if self.data.stats.is_foreign(text):
             return "unknown script"
         if not evidence:
             return "no evidence"
         return None if confident else "low confidence"
 
 
-def require_categories(source: Source) -> None:
-    if len(source.categories) < 2:
-        has = f"only the category '{source.categories[0]}'" if source.categories else "no documents"
+def require_categories(data: TrainingData) -> None:
+    if len(data.categories) < 2:
+        has = f"only the category '{data.categories[0]}'" if data.categories else "no documents"
         raise StoreError(
-            f"the store has {has}, so there is nothing to choose between: train it on at least two categories"
+            f"the store has {has}, so there is nothing to choose between: train at least two categories",
+            code="too_few_categories",
         )
 
 
-def _decision(model: Model, census: Census) -> str:
+def _decision(model: Model, stats: CorpusStats) -> str:
     if model.decision != "auto":
         return model.decision
-    several = census.several >= max(SEVERAL_SHARE * census.documents, SEVERAL_DOCUMENTS)
+    several = stats.multilabel >= max(SEVERAL_SHARE * stats.documents, SEVERAL_DOCUMENTS)
     return "threshold" if several else "best"

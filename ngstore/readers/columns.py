@@ -7,12 +7,11 @@ from functools import lru_cache
 
 from ngstore import unicode
 from ngstore.documents import label_key
-from ngstore.readers.options import Purpose, ReadOptions
+from ngstore.readers.options import Needs, ReadOptions
 from ngstore.readers.rows import ColumnError
 
 TEXT_NAMES = ("text", "body", "message", "content")
 LABEL_NAMES = ("label", "labels", "category", "categories", "class", "topic", "topics")
-_PREDICTED_NAMES = ("predicted_labels", "predicted_label", "labels", "label")
 _SEPARATORS = re.compile(r"[\s_\-\ufeff\u200b]+")
 _MAX_LISTED = 30
 _LONGEST_NAME = 1_000
@@ -44,14 +43,13 @@ class Layout:
     #: Pairs of the name as the user gave it and the column.
     kept: tuple[tuple[str, str], ...]
     metadata: str | None
-    carried: str | None
-    confidence: str | None
+    exported: str | None
 
 
 @dataclass(frozen=True)
 class ColumnRules:
     options: ReadOptions
-    purpose: Purpose
+    needs: Needs
 
     @property
     def text_names(self) -> tuple[str, ...]:
@@ -59,9 +57,8 @@ class ColumnRules:
 
     @property
     def label_names(self) -> tuple[str, ...]:
-        if self.options.label_column:
-            return (self.options.label_column,)
-        return _PREDICTED_NAMES + LABEL_NAMES if self.purpose == "predictions" else LABEL_NAMES
+        given = self.options.label_column
+        return (given,) if given else self.needs.preferred_labels + LABEL_NAMES
 
     @property
     def id_names(self) -> tuple[str, ...]:
@@ -73,68 +70,65 @@ class ColumnRules:
 
     def layout(self, names: Sequence[str]) -> Layout:
         """Refuses what is ambiguous. What is absent is for `require`, since JSON rows may leave keys out."""
-        id_column = _one(names, self.id_names, "the id", "--id-column")
+        id_column = _one(names, self.id_names, "the id", "id_column")
         label = self._label(names, id_column)
-        kept = ((name, _one(names, [name], name, "--keep-column")) for name in self.options.keep_columns)
-        scored = self.purpose == "predictions"
+        kept = ((name, _one(names, [name], name, "keep_columns")) for name in self.options.keep_columns)
         return Layout(
             texts=self._texts(names, id_column, label),
             label=label,
             id=id_column,
             kept=tuple((name, column) for name, column in kept if column is not None),
-            metadata=_first(names, ["metadata"]),
-            carried=_first(names, ["ngstore"]),
-            confidence=_first(names, ["predicted_confidence", "confidence"]) if scored else None,
+            metadata=first_named(names, ["metadata"]),
+            exported=first_named(names, ["ngstore"]),
         )
 
-    def absent(self, names: Sequence[str]) -> str | None:
-        """What these columns lack for this purpose, as a message."""
-        options, purpose = self.options, self.purpose
-        found = f"Columns found: {listed(names)}"
-        for option, wanted in (
-            ("--text-column", options.text_columns if purpose != "relabel" else ()),
-            ("--label-column", (options.label_column,) if purpose != "classify" else ()),
-            ("--id-column", (options.id_column,)),
-            ("--keep-column", options.keep_columns),
+    def missing(self, names: Sequence[str]) -> ColumnError | None:
+        """What these columns lack, as an error to raise."""
+        options, needs, found = self.options, self.needs, f"Columns found: {listed(names)}"
+        has_id = bool(matching(names, self.id_names))
+        for parameter, wanted in (
+            ("text_columns", options.text_columns if not needs.id else ()),
+            ("label_column", (options.label_column,) if needs.labels else ()),
+            ("id_column", (options.id_column,)),
+            ("keep_columns", options.keep_columns),
         ):
             for name in wanted:
                 if name and not matching(names, [name]):
-                    return f"there is no column {name!r}, which {option} names. {found}"
-        has_id = matching(names, self.id_names)
-        if purpose == "relabel" and not has_id:
-            return f"there is no id column. {found}. Name it with --id-column"
-        needs_text = purpose != "relabel" and not (purpose == "predictions" and has_id)
-        if needs_text and not matching(names, self.text_names):
-            other = ", or an id column with --id-column" if purpose == "predictions" else ""
-            return f"there is no text column. {found}. Name it with --text-column{other}"
-        if purpose != "classify" and not matching(names, self.label_names):
-            return f"there is no label column. {found}. Name it with --label-column"
+                    message = f"there is no column {name!r}, which `{parameter}` names. {found}"
+                    return ColumnError(message, parameter=parameter)
+        for part, parameter, lacking in (
+            ("id", "id_column", needs.id and not has_id),
+            ("text", "text_columns", (needs.text or not has_id) and not matching(names, self.text_names)),
+            ("label", "label_column", needs.labels and not matching(names, self.label_names)),
+        ):
+            if lacking:
+                other = ", or an id column with `id_column`" if part == "text" and not needs.text else ""
+                message = f"there is no {part} column. {found}. Name it with `{parameter}`{other}"
+                return ColumnError(message, parameter=parameter)
         return None
 
-    def require(self, names: Sequence[str], at: str = "") -> None:
-        if message := self.absent(names):
-            raise ColumnError(message, at)
+    def require(self, names: Sequence[str]) -> None:
+        if error := self.missing(names):
+            raise error
 
     def _texts(self, names: Sequence[str], id_column: str | None, label: str | None) -> tuple[str, ...]:
-        if self.purpose == "relabel":
+        unclear = not self.options.text_columns and len(matching(names, TEXT_NAMES)) > 1
+        if self.needs.id or (id_column and unclear and not self.needs.text):
             return ()
         if self.options.text_columns:
-            columns = [_one(names, [name], "the text", "--text-column") for name in self.options.text_columns]
-        elif self.purpose == "predictions" and id_column and len(matching(names, TEXT_NAMES)) > 1:
-            columns = []
+            columns = [_one(names, [name], "the text", "text_columns") for name in self.options.text_columns]
         else:
-            columns = [_one(names, TEXT_NAMES, "the text", "--text-column", taken=(id_column, label))]
+            columns = [_one(names, TEXT_NAMES, "the text", "text_columns", taken=(id_column, label))]
         return tuple(column for column in columns if column is not None)
 
     def _label(self, names: Sequence[str], id_column: str | None) -> str | None:
-        if self.purpose == "classify":
+        if not self.needs.labels:
             found = matching(names, self.label_names)
             return found[0] if len(found) == 1 else None
-        answers = self.purpose == "predictions" and not self.options.label_column
-        if answers and (predicted := _first(names, _PREDICTED_NAMES)):
-            return predicted
+        if not self.options.label_column and (preferred := first_named(names, self.needs.preferred_labels)):
+            return preferred
         taken = (id_column, *matching(names, self.options.text_columns))
-        return _one(names, self.label_names, "the label", "--label-column", taken)
+        return _one(names, self.label_names, "the label", "label_column", taken)
 
 
 def listed(names: Sequence[str]) -> str:
@@ -142,20 +136,19 @@ def listed(names: Sequence[str]) -> str:
     return ", ".join(shown + ["..."] * (len(names) > _MAX_LISTED)) or "none"
 
 
-def _first(names: Sequence[str], preferred: Iterable[str]) -> str | None:
+def first_named(names: Iterable[str], preferred: Iterable[str]) -> str | None:
     return next((name for wanted in preferred for name in matching(names, [wanted])), None)
 
 
 def _one(
-    names: Sequence[str], wanted: Sequence[str], what: str, option: str, taken: Sequence[str | None] = ()
+    names: Sequence[str], wanted: Sequence[str], what: str, parameter: str, taken: Sequence[str | None] = ()
 ) -> str | None:
     found = matching(names, wanted)
     if len(found) > 1:
         exact = [name for name in found if len(wanted) == 1 and name == wanted[0]]
         found = exact or [name for name in found if name not in taken] or found
     if len(found) > 1:
-        cure = f"Choose with {option}" if len(set(found)) > 1 else "Rename all but one"
-        raise ColumnError(
-            f"more than one column could hold {what}: {listed(found)}. Columns found: {listed(names)}. {cure}"
-        )
+        cure = f"Choose with `{parameter}`" if len(set(found)) > 1 else "Rename all but one"
+        message = f"more than one column could hold {what}: {listed(found)}. Columns found: {listed(names)}"
+        raise ColumnError(f"{message}. {cure}", parameter=parameter)
     return found[0] if found else None

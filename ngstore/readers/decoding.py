@@ -16,10 +16,9 @@ ROW_TOO_LONG = f"the row is longer than the limit of {MAX_ROW_LENGTH:,} characte
 
 # Stands for bytes that do not decode, so that only their row is lost. No decoder produces a lone surrogate.
 UNDECODABLE = "\udfff"
-UNDECODABLE_CAUSE = "some bytes are not in the encoding of the rest; name the file's encoding with --encoding"
+UNDECODABLE_CAUSE = "some bytes are not in the encoding of the rest; name the file's encoding with `encoding`"
 codecs.register_error("ngstore.mark", lambda error: (UNDECODABLE, getattr(error, "end", 0)))
 
-_SAMPLE_BYTES = 1 << 20
 # UTF-16 and binary files can be all ASCII bytes too. A NUL further down is part of some text.
 _NUL_IN_FIRST_LINE = re.compile(rb"[^\n\0]*+\n?\0")
 _LONG_ASCII_RUN = re.compile(rb"(?<![\x01-\x7f])([\x01-\x7f]{100})[\x01-\x7f]+([\x01-\x7f]{100})")
@@ -30,17 +29,18 @@ def check_encoding(name: str) -> None:
         "".join(codecs.iterdecode([" ".encode(name)], name))
     except (LookupError, UnicodeError):
         raise InputError(
-            f"--encoding {name!r} is not a known text encoding; examples are utf-8, utf-16, cp1252 and gbk"
+            f"{name!r} is not a known text encoding; examples are utf-8, utf-16, cp1252 and gbk",
+            parameter="encoding",
         ) from None
 
 
 def text_chunks(
-    chunks: Iterator[bytes], encoding: str | None, note_encoding: Callable[[str], None], live: bool
+    chunks: Iterator[bytes], encoding: str | None, note_encoding: Callable[[str], None]
 ) -> Iterator[str]:
     """The text without its byte-order mark, and with line feeds for line ends."""
     newlines = io.IncrementalNewlineDecoder(None, translate=True)
     at_start = True
-    for text in _decoded(chunks, encoding, note_encoding, live):
+    for text in _decoded(chunks, encoding, note_encoding):
         if at_start and text:
             text, at_start = text.lstrip("\ufeff"), False
         if text := newlines.decode(text):
@@ -69,7 +69,7 @@ def numbered_lines(chunks: Iterable[str]) -> Iterator[tuple[int, str]]:
 
 
 def _decoded(
-    chunks: Iterator[bytes], encoding: str | None, note_encoding: Callable[[str], None], live: bool
+    chunks: Iterator[bytes], encoding: str | None, note_encoding: Callable[[str], None]
 ) -> Iterator[str]:
     if encoding is None:
         # ASCII says nothing about the encoding, so chardet is asked where it ends, however late that is.
@@ -79,36 +79,27 @@ def _decoded(
             yield chunk.decode("ascii")
         else:
             return
-        sample = _sample(chunk, chunks, live)
-        encoding = _detect(sample)
-        chunks = chain([sample], chunks)
+        chunk += (
+            b"" if chunk.endswith((b"\n", b"\n\0")) else next(chunks, b"")
+        )  # it may end within a character
+        encoding, chunks = _detect(chunk), chain([chunk], chunks)
     name = codecs.lookup(encoding).name
     if name not in ("utf-8", "utf-8-sig", "ascii"):
         note_encoding(name)
     try:
         yield from codecs.iterdecode(chunks, name, "ngstore.mark")
     except UnicodeError as error:
-        raise BadFileError(f"it is not {name} ({error}); name its encoding with --encoding") from None
-
-
-def _sample(first: bytes, chunks: Iterator[bytes], live: bool) -> bytes:
-    sample = bytearray(first)
-    while len(sample) < _SAMPLE_BYTES and not (live and sample.endswith((b"\n", b"\n\0"))):
-        if not (chunk := next(chunks, b"")):
-            break
-        sample += chunk
-    return bytes(sample)
+        raise BadFileError(f"it is not {name} ({error}); name its `encoding`", parameter="encoding") from None
 
 
 def _detect(sample: bytes) -> str:
     import chardet
 
-    # chardet reads only the start of what it is given, which must not be spent on ASCII.
+    # Among much English, a few words in another language would pass for a Western code page.
     evidence = _LONG_ASCII_RUN.sub(rb"\1 \2", sample)
     found = chardet.detect(evidence, prefer_superset=not evidence.isascii(), compat_names=False)
-    encoding = found["encoding"]
-    if encoding is None:
+    if (encoding := found["encoding"]) is None:
         raise BadFileError(
-            f"it is a binary file ({found['mime_type']}), not text; if it is text, give --encoding"
+            f"it is a binary file ({found['mime_type']}), not text; if it is text, give `encoding`"
         )
     return "utf-8" if encoding == "ascii" else encoding

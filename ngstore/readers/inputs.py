@@ -10,7 +10,7 @@ from ngstore.progress import note
 from ngstore.readers.columns import ColumnRules
 from ngstore.readers.files import Reader, ReadReport
 from ngstore.readers.objects import documents_of
-from ngstore.readers.options import Purpose, ReadOptions
+from ngstore.readers.options import TEXTS, Needs, ReadOptions
 
 Path = str | os.PathLike[str]
 #: A `Document`; a mapping with the columns of a file's row; or (text, labels).
@@ -22,26 +22,32 @@ Documents = Path | Iterable[Path] | Iterable[Item]
 class Input:
     """Cleaned documents, whether from files or from a program, and a report of what was left out."""
 
-    def __init__(self, given: Documents, options: ReadOptions | None, purpose: Purpose) -> None:
-        items = iter(rows_of(given))
+    def __init__(self, given: Documents, options: ReadOptions | None, needs: Needs) -> None:
+        items = iter(_rows_of(given))
         head = list(islice(items, 1))
         self._items = chain(head, items)
-        self._rules = ColumnRules(options or ReadOptions(), purpose)
+        self._rules = ColumnRules(options or ReadOptions(), needs)
         self._reader = None
         if head and isinstance(head[0], str | os.PathLike):
-            self._reader = Reader(list(self._items), self._rules.options, purpose)
+            self._reader = Reader(list(self._items), self._rules.options, needs)
         self.report = self._reader.report if self._reader else ReadReport()
         self.sources = self._reader.sources if self._reader else []
+        self.source = ", ".join(self.sources) or None
         self.live = bool(self._reader and self._reader.live)
+
+    @staticmethod
+    def of_texts(texts: Any) -> Iterator[Document]:
+        """Here a string is a text, and not a path."""
+        return documents_of(_rows_of(texts), ColumnRules(ReadOptions(), TEXTS))
 
     def __iter__(self) -> Iterator[Document]:
         if self._reader:
             return iter(self._reader)
         documents = documents_of(self._items, self._rules)
-        return (document for document in documents if self.report.admits(document, self._rules.purpose))
+        return (document for document in documents if self.report.admits(document, self._rules.needs))
 
-    def tell(self) -> None:
-        """Note what was noticed or left out, for commands that have no summary of their own."""
+    def note_left_out(self) -> None:
+        """Note what was noticed or left out, for callers that return no summary of their own."""
         report = self.report
         for file, encoding in report.encodings.items():
             note(f"Read {file} as {encoding}.")
@@ -51,7 +57,7 @@ class Input:
             note(f"Left out {report.unlabelled:,} rows that have no label.")
 
 
-def rows_of(given: Any) -> Iterable[Any]:
+def _rows_of(given: Any) -> Iterable[Any]:
     """A single item is one row. A data frame iterates over its columns' names, where its rows are meant."""
     if isinstance(given, str | bytes | Mapping) or not isinstance(given, Iterable):
         return [given]

@@ -2,50 +2,39 @@
 
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import fields, is_dataclass, replace
-from functools import lru_cache
 from typing import Any
 
 from ngstore.documents import Document, clean_id, clean_labels, clean_text
 from ngstore.errors import InputError
 from ngstore.metadata import plain
-from ngstore.readers.columns import ColumnRules, Layout
-from ngstore.readers.conversion import to_document
-from ngstore.readers.rows import ColumnError
+from ngstore.readers.columns import ColumnRules
+from ngstore.readers.conversion import Converter
 from ngstore.readers.values import as_labels, as_text
 
 
 def documents_of(items: Iterable[Any], rules: ColumnRules) -> Iterator[Document]:
-    """An item is a `Document`, a text, a (text, labels) pair, or a mapping or a dataclass as a row."""
-    names: dict[str, None] = {}
-
-    @lru_cache(maxsize=256)
-    def layout_of(columns: tuple[str, ...]) -> Layout:
-        names.update(dict.fromkeys(columns))
-        if rules.purpose == "classify":
-            rules.require(list(names))
-        return rules.layout(columns)
-
-    try:
-        for number, item in enumerate(items, 1):
-            try:
-                row = _as_row(item, rules)
-                if isinstance(row, Mapping):
-                    values = {str(name): _plain(value) for name, value in row.items()}
-                    yield replace(to_document(values, layout_of(tuple(values)), rules, "", ""), source=None)
-                else:
-                    yield _cleaned(item)
-            except InputError as error:
-                raise InputError(f"document {number}: {error}") from None
-        if names:
-            rules.require(list(names))
-    except ColumnError as error:
-        raise InputError(str(error)) from None
+    """An item is a `Document`, a text, a (text, labels) pair, a mapping, a dataclass or a named tuple."""
+    converter = Converter(rules, rules)
+    for number, item in enumerate(items, 1):
+        try:
+            row = _as_row(item, rules)
+            is_row = isinstance(row, Mapping)
+            yield converter.convert({str(k): _plain(v) for k, v in row.items()}) if is_row else _cleaned(item)
+        except InputError as error:
+            raise error.at(f"document {number}") from None
+    converter.finish()
 
 
 def labels_of(labels: Any) -> tuple[str, ...]:
     """From one label or several."""
     given = _plain(labels)
     return clean_labels(as_labels(given if isinstance(given, list) else [given], None))
+
+
+def one_label(name: str) -> str:
+    if not (labels := labels_of(name)):
+        raise InputError("a category's name cannot be blank")
+    return labels[0]
 
 
 def name_of(value: Any) -> str:
@@ -57,7 +46,7 @@ def _as_row(item: Any, rules: ColumnRules) -> Any:
     """A dataclass or a named tuple as a mapping. Anything else is left as it is."""
     if is_dataclass(item) and not isinstance(item, Document | type):
         return {field.name: getattr(item, field.name) for field in fields(item)}
-    if hasattr(item, "_asdict") and (len(item) != 2 or not rules.absent(item._fields)):
+    if hasattr(item, "_asdict") and (len(item) != 2 or not rules.missing(item._fields)):
         return item._asdict()
     return item
 

@@ -1,15 +1,12 @@
-"""What a user can say about how files are read."""
+"""How an input is read: what the user says about it, and what the caller needs of it."""
 
 from dataclasses import dataclass
-from typing import Literal
-
-INPUT_FORMATS = ("csv", "tsv", "jsonl", "json", "excel", "fasttext", "xml", "text", "lines")
-
-Purpose = Literal["train", "evaluate", "classify", "relabel", "predictions"]
 
 
 @dataclass(frozen=True)
 class ReadOptions:
+    """Each field is as the option of the same name in docs/formats.md."""
+
     text_columns: tuple[str, ...] = ()
     label_column: str | None = None
     id_column: str | None = None
@@ -19,3 +16,28 @@ class ReadOptions:
     input_format: str | None = None
     sheet: str | None = None
     skip_bad: bool = False
+
+
+@dataclass(frozen=True)
+class Needs:
+    """What the caller needs of an input. A part that it does not need is read only where it is clear."""
+
+    #: Whether there must be a column of texts. If not, a column of ids will do.
+    text: bool = True
+    #: Whether there must be labels. If not, any text is a document, even a blank line.
+    labels: bool = True
+    #: Whether each labelled row must have an id.
+    id: bool = False
+    #: Whether to yield the rows that have no label, and those that have no text, rather than count them.
+    unlabelled_rows: bool = False
+    empty_rows: bool = False
+    #: Label columns that are taken before the usual ones, the first first.
+    preferred_labels: tuple[str, ...] = ()
+
+
+#: Every text, with or without labels.
+TEXTS = Needs(labels=False, unlabelled_rows=True, empty_rows=True)
+LABELLED = Needs()
+#: A test document with no text is still one that should have got its label.
+TEST_SET = Needs(empty_rows=True)
+NEW_LABELS = Needs(text=False, id=True, empty_rows=True)

@@ -29,10 +29,15 @@ Rows = Iterator[Row | BadRow | Preamble]
 class BadFileError(InputError):
     """The file cannot be read past this point."""
 
-    def __init__(self, cause: str, at: str = "") -> None:
-        super().__init__(cause)
-        self.at = at
+    def __init__(self, cause: str, where: str = "", *, parameter: str | None = None) -> None:
+        super().__init__(cause, parameter=parameter)
+        self.where = where
 
 
 class ColumnError(BadFileError):
-    """The options do not fit the file. Skipping would hide the mistake, so --skip-bad does not apply."""
+    """The options do not fit the file. Skipping would hide the mistake, so `skip_bad` does not apply."""
+
+    code = "bad_columns"
+
+    def found_at(self, where: str) -> "ColumnError":
+        return ColumnError(str(self), where, parameter=self.parameter)

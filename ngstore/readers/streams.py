@@ -1,5 +1,6 @@
 """A file or a pipe as chunks of bytes, unpacked if it is gzipped."""
 
+import gzip
 import io
 import zlib
 from collections.abc import Iterator
@@ -12,15 +13,15 @@ CHUNK_BYTES = 1 << 18
 MAX_EXPANSION = 200
 EXEMPT_BYTES = 100_000_000
 _GZIP_SIGNATURE = b"\x1f\x8b"
-_GZIP_FRAMING = zlib.MAX_WBITS | 16
 
 
-def byte_chunks(stream: io.BufferedIOBase) -> Iterator[bytes]:
-    """Never waits for more than one read, so that a pipe is answered as its lines arrive."""
-    chunks = iter(lambda: stream.read1(CHUNK_BYTES), b"")
+def byte_chunks(stream: io.BufferedIOBase, *, live: bool) -> Iterator[bytes]:
+    """A `live` stream is passed on as it arrives, without waiting for a chunk to fill."""
+    read = stream.read1 if live else stream.read
+    chunks = iter(lambda: read(CHUNK_BYTES), b"")
     first = next(chunks, b"")
     if first.startswith(_GZIP_SIGNATURE):
-        yield from _unpacked(chain([first], chunks))
+        yield from _unpacked(_Counted(chain([first], chunks)))
     elif first:
         yield from chain([first], chunks)
 
@@ -32,32 +33,34 @@ def check_expansion(packed: int, unpacked: int) -> None:
         )
 
 
-def _unpacked(chunks: Iterator[bytes]) -> Iterator[bytes]:
-    """Uses zlib rather than `gzip`, to see how much goes in for what comes out."""
-    packed = unpacked = 0
-    held: list[bytes] = []
-    member = zlib.decompressobj(_GZIP_FRAMING)
-    for data in chunks:
-        packed += len(data)
-        while data:
-            if member.eof:
-                # Gzip files may be joined end to end, and padded with zeros.
-                if not (data := data.lstrip(b"\0")):
-                    break
-                member = zlib.decompressobj(_GZIP_FRAMING)
-            try:
-                chunk = member.decompress(data, CHUNK_BYTES)
-            except zlib.error as error:
-                raise BadFileError(f"the gzip data is damaged ({error})") from None
-            data = member.unused_data if member.eof else member.unconsumed_tail
-            unpacked += len(chunk)
-            check_expansion(packed - len(data), unpacked)
-            if chunk:
-                held.append(chunk)
+class _Counted(io.RawIOBase):
+    """Chunks as a file that knows how much of it has been read."""
+
+    def __init__(self, chunks: Iterator[bytes]) -> None:
+        self._chunks, self._chunk, self.consumed = chunks, io.BytesIO(), 0
+
+    def read(self, size: int = -1) -> bytes:
+        data = self._chunk.read(size)
+        while len(data) < size and (chunk := next(self._chunks, b"")):
+            self._chunk = io.BytesIO(chunk)
+            data += self._chunk.read(size - len(data))
+        self.consumed += len(data)
+        return data
+
+
+def _unpacked(packed: _Counted) -> Iterator[bytes]:
+    file, size, held = gzip.GzipFile(fileobj=packed), 0, []
+    try:
+        while chunk := file.read(CHUNK_BYTES):
+            held.append(chunk)
+            size += len(chunk)
+            check_expansion(packed.consumed, size)
             # What may be a bomb is held back: parsing millions of tiny rows would delay the refusal.
-            if unpacked <= MAX_EXPANSION * (packed - len(data)):
+            if size <= MAX_EXPANSION * (packed.consumed - CHUNK_BYTES):  # `gzip` reads ahead
                 yield from held
                 held = []
+    except EOFError:
+        raise BadFileError("the gzip data ends early: the file is cut short") from None
+    except (gzip.BadGzipFile, zlib.error) as error:
+        raise BadFileError(f"the gzip data is damaged ({error})") from None
     yield from held
-    if not member.eof:
-        raise BadFileError("the gzip data ends early: the file is cut short")

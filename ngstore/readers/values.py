@@ -22,7 +22,7 @@ def as_text(value: object, what: str) -> str:
         return "true" if value else "false"
     if isinstance(value, float) and value.is_integer():
         return str(int(value))
-    if isinstance(value, list | dict):
+    if isinstance(value, list | Mapping):
         raise InputError(f"the {what} is {'a list' if isinstance(value, list) else 'an object'}, not text")
     return str(value)
 
@@ -53,9 +53,10 @@ def as_confidence(value: object) -> float | None:
         number = float(text.removesuffix("%").replace(",", "."))
     except ValueError:
         number = math.nan
-    if not math.isfinite(number):
-        raise InputError(f"the confidence {text[:40]!r} is not a number")
-    return number / 100 if text.endswith("%") else number
+    number /= 100 if text.endswith("%") else 1
+    if not 0 <= number <= 1.001:  # fastText's probabilities reach 1.00001
+        raise InputError(f"the confidence {text[:40]!r} is not a number from 0 to 1")
+    return min(number, 1.0)
 
 
 def is_blank(value: object) -> bool:

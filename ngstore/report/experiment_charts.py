@@ -10,7 +10,7 @@ from matplotlib.axes import Axes
 from ngstore.report import grid
 from ngstore.report.drawing import BLUE, GREY, Chart
 from ngstore.report.text import F1_METRICS, METRICS, figure_label, visible
-from ngstore.storage.tables.runs import Experiment
+from ngstore.results import Experiment
 
 #: Told apart by colour-blind readers (Okabe and Ito), and by their markers in print.
 _LINES = list(

@@ -5,12 +5,11 @@ import re
 from pathlib import Path
 
 from ngstore.errors import InputError
-from ngstore.evaluation.analysis import Report
 from ngstore.report import experiment_charts, page, run_charts, tables
 from ngstore.report.destinations import replacing
 from ngstore.report.drawing import render
 from ngstore.report.table_formats import as_csv, as_markdown
-from ngstore.storage.tables.runs import Experiment
+from ngstore.results import Experiment, Report
 
 Subject = Report | Experiment
 Place = str | os.PathLike[str]

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterable
 
-from ngstore.storage.tables.runs import Experiment, Run
+from ngstore.results import Experiment, Run
 
 
 def number(value: str) -> float | None:

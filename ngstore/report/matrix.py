@@ -8,7 +8,7 @@ import numpy as np
 from scipy.cluster.hierarchy import leaves_list, linkage
 from scipy.spatial.distance import squareform
 
-from ngstore.evaluation.analysis import Report
+from ngstore.results import Report
 
 #: As many categories as can be read at a glance, and as many as are worth scrolling through.
 GLANCE, MOST = 25, 300

@@ -7,11 +7,11 @@ from importlib import resources
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from ngstore.evaluation.analysis import MISTAKES, Report
+from ngstore.evaluation.analysis import MISTAKES
 from ngstore.report import experiment_charts, matrix, run_charts, tables, text
 from ngstore.report.drawing import Chart, render
 from ngstore.report.table_formats import numeric_columns, shown
-from ngstore.storage.tables.runs import Experiment, Run
+from ngstore.results import Experiment, Report, Run
 
 
 def of_run(report: Report) -> str:

@@ -6,10 +6,10 @@ from matplotlib.axes import Axes
 from matplotlib.collections import PolyCollection
 from matplotlib.ticker import MaxNLocator, PercentFormatter, StrMethodFormatter
 
-from ngstore.evaluation.analysis import Report
 from ngstore.report.drawing import BLUE, GREY, PALE, RED, Chart
 from ngstore.report.matrix import GLANCE, Matrix, confusion_matrix
 from ngstore.report.text import NO_LABEL, figure_label
+from ngstore.results import Report
 
 #: A figure from fewer documents than this is mostly chance.
 _FEW = 20

@@ -4,10 +4,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import astuple, dataclass
 from itertools import combinations
 
-from ngstore.evaluation.analysis import Report
 from ngstore.report import grid
 from ngstore.report.text import F1_METRICS, METRICS, NO_LABEL
-from ngstore.storage.tables.runs import Experiment, Run
+from ngstore.results import Experiment, Report, Run
 
 Value = str | int | float | None
 
@@ -124,7 +123,7 @@ def runs(experiment: Experiment) -> Table:
         settings = [grid.setting(run, option) for option in options] or [run.model]
         return [run.id, *settings, *(getattr(run, figure) for figure in figures)]
 
-    ordered = sorted(experiment.runs, key=lambda run: run.merit, reverse=True)
+    ordered = sorted(experiment.runs, key=lambda run: run.ranking_key, reverse=True)
     note = "The best is optimistic: it was chosen on the test file." if experiment.optimistic else ""
     columns = ["run", *(options or ["model"]), *figures.values()]
     return Table("runs", "Every run", columns, list(map(row, ordered)), note)

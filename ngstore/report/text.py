@@ -3,10 +3,8 @@
 import re
 import unicodedata
 from pathlib import PureWindowsPath
-from typing import TYPE_CHECKING
 
-if TYPE_CHECKING:
-    from ngstore.storage.tables.runs import Run
+from ngstore.results import Run
 
 METRICS = {"accuracy": "accuracy", "micro_f1": "micro-F1", "macro_f1": "macro-F1"}
 F1_METRICS = ("micro_f1", "macro_f1")
@@ -36,12 +34,12 @@ def figure_label(text: str, limit: int) -> str:
     return isolated(text if len(text) <= limit else f"{text[: limit // 2]}…{text[limit // 2 + 1 - limit :]}")
 
 
-def by_fold(run: "Run", metric: str) -> str:
+def by_fold(run: Run, metric: str) -> str:
     """The folds' mean and standard deviation, as papers print them."""
     return f"{getattr(run, f'{metric}_mean'):.4f} ± {getattr(run, f'{metric}_sd'):.4f}"
 
 
-def tested_on(run: "Run") -> str:
+def tested_on(run: Run) -> str:
     """Without folders, which would tell a page's readers about its author's machine."""
     if run.folds:
         return f"{run.folds} folds"

@@ -1,17 +1,19 @@
 """Turning changed documents into changes to the profiles, and writing those."""
 
 import json
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
-from sqlalchemy import select
 
-from ngstore.api import Counts, Scheme, Texts
+from ngstore.api import Counts, Scheme, Texts, chunks
+from ngstore.documents import label_key
 from ngstore.ngrams.arrays import densify, offsets, ranges, run_lengths
 from ngstore.progress import task
 from ngstore.storage import schema
 from ngstore.storage.backends.base import Transaction
+from ngstore.storage.schema import DocumentProfileRow
+from ngstore.storage.tables import categories, counts, documents
 from ngstore.workers import Workers
 
 #: Changes are merged in memory up to this many rows, so that most rows are written once, in key order.
@@ -30,8 +32,7 @@ class Entry(NamedTuple):
 
 class Counted(NamedTuple):
     deltas: Counts
-    #: Rows of `_document_profiles`, without the scheme.
-    profiles: list[tuple[int, int, str]]
+    profiles: list[DocumentProfileRow]
 
 
 def count_chunk(job: tuple[Mapping[int, Scheme], int | None], entries: Sequence[Entry]) -> dict[int, Counted]:
@@ -43,12 +44,16 @@ def count_chunk(job: tuple[Mapping[int, Scheme], int | None], entries: Sequence[
     counted = {}
     for scheme_id, scheme in schemes.items():
         seen = texts.count(scheme)
-        counted[scheme_id] = Counted(seen.regroup(members, width), _profiles(seen, entries, length))
+        counted[scheme_id] = Counted(
+            seen.regroup(members, width), _profiles(scheme_id, seen, entries, length)
+        )
         texts.forget(scheme)
     return counted
 
 
-def _profiles(seen: Counts, entries: Sequence[Entry], length: int | None) -> list[tuple[int, int, str]]:
+def _profiles(
+    scheme_id: int, seen: Counts, entries: Sequence[Entry], length: int | None
+) -> list[DocumentProfileRow]:
     wanted = np.array([entry.profile is not None for entry in entries])
     if length == 0 or not wanted.any() or not len(seen.values):
         return []
@@ -58,14 +63,14 @@ def _profiles(seen: Counts, entries: Sequence[Entry], length: int | None) -> lis
 
     # Each distinct n-gram and count is turned into JSON once; a profile only joins the pieces.
     rows, row_places = densify(seen.rows[kept])
-    counts, count_places = densify(seen.values[kept])
+    values, count_places = densify(seen.values[kept])
     quoted = json.dumps(seen.ngrams.spell(rows), ensure_ascii=False, separators=("\0", ":"))
     pieces = np.empty((len(kept), 2), object)
     pieces[:, 0] = np.array(quoted[1:-1].split("\0"), object)[row_places]
-    pieces[:, 1] = np.array([f",{count}],[" for count in counts.tolist()], object)[count_places]
+    pieces[:, 1] = np.array([f",{count}],[" for count in values.tolist()], object)[count_places]
     flat, edges = pieces.ravel().tolist(), (2 * offsets(lengths)).tolist()
     return [
-        (entry.profile, int(total), f"[[{''.join(flat[first:last])[:-2]}]")
+        DocumentProfileRow(entry.profile, scheme_id, int(total), f"[[{''.join(flat[first:last])[:-2]}]")
         for entry, total, first, last in zip(entries, seen.column_sums, edges, edges[1:], strict=False)
         if entry.profile is not None and last > first
     ]
@@ -82,36 +87,28 @@ def write_counts(
     for counted in workers.map(count_chunk, (schemes, transaction.state.profile_length), chunks):
         for scheme_id, (deltas, profiles) in counted.items():
             pending[scheme_id].append(deltas)
-            rows = ((document, scheme_id, total, ngrams) for document, total, ngrams in profiles)
-            transaction.insert(schema.document_profiles, rows)
+            transaction.insert(schema.document_profiles, profiles)
         while sum(map(_rows, pending.values())) > PENDING_ROWS:
             largest = max(pending, key=lambda scheme_id: _rows(pending[scheme_id]))
             before = _rows(pending[largest])
             pending[largest] = [Counts.total(pending[largest])]
             if _rows(pending[largest]) > 0.75 * before:
-                _flush(transaction, largest, pending[largest].pop())
+                counts.add(transaction, largest, pending[largest].pop())
     with task("Writing profiles", sum(map(_rows, pending.values()))) as advance:
         for scheme_id in schemes:
             if parts := pending.pop(scheme_id):
-                _flush(transaction, scheme_id, Counts.total(parts))
+                counts.add(transaction, scheme_id, Counts.total(parts))
                 advance(_rows(parts))
+
+
+def stored_entries(transaction: Transaction) -> Iterator[list[Entry]]:
+    """Every stored document, in chunks to count."""
+    ids = {row.folded: row.id for row in categories.in_order(transaction)}
+    with task("Counting", transaction.state.documents) as advance:
+        for chunk in chunks(documents.everything(transaction), lambda document: document.text):
+            yield [Entry(d.text, [(ids.get(label_key(x), 0), 1) for x in d.labels], d.number) for d in chunk]
+            advance(len(chunk))
 
 
 def _rows(parts: Sequence[Counts]) -> int:
     return sum(len(part.values) for part in parts)
-
-
-def _flush(transaction: Transaction, scheme_id: int, deltas: Counts) -> None:
-    of_scheme = schema.totals.c.scheme == scheme_id
-    before = {row[1]: row[2:] for row in transaction.run(select(schema.totals).where(of_scheme))}
-    transaction.add_counts(scheme_id, deltas, first=not before)
-
-    changed = np.flatnonzero((deltas.column_sums != 0) | (deltas.document_sums != 0)).tolist()
-    rows = []
-    for category in changed:
-        count, documents = before.get(category, (0, 0))
-        count += int(deltas.column_sums[category])
-        if count:
-            rows.append((scheme_id, category, count, documents + int(deltas.document_sums[category])))
-    transaction.run(schema.totals.delete().where(of_scheme, schema.totals.c.category.in_(changed)))
-    transaction.insert(schema.totals, rows)

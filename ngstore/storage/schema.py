@@ -1,260 +1,233 @@
-"""The private tables, as the migrations leave them. The public views are defined in the migrations.
+"""The private tables, each declared by the dataclass of its rows. The migrations own indexes and views.
 
 There are no foreign keys: one writer keeps the tables consistent, `check` verifies it, and Postgres
 would test a key once per row of a bulk load.
 """
 
-from typing import Any
+from dataclasses import dataclass, fields
+from types import NoneType, UnionType
+from typing import Any, get_args
 
-from sqlalchemy import BigInteger, Column, Double, Index, Integer, LargeBinary, MetaData, Table, Text
+from sqlalchemy import BigInteger, Column, Double, LargeBinary, MetaData, PrimaryKeyConstraint, Table, Text
+
+from ngstore.results import CategoryMetrics, Revision, Run
 
 #: The newest migration. A test holds the two together, so that opening a store need not import Alembic.
 FORMAT = "0002"
 VERSION_TABLE = "_ngstore_version"
 
-#: Text that sorts by code point on both databases.
-Name = Text().with_variant(Text(collation="C"), "postgresql")
-
 metadata = MetaData()
 
 
-def _key(name: str, kind: Any = Integer) -> Column[Any]:
-    return Column(name, kind, primary_key=True, autoincrement=False)
+def _table(name: str, row: Any, *key: str) -> Table:
+    """A column for each field. A mapping or a sequence is stored as JSON text."""
+    columns: list[Column[Any]] = []
+    for field in fields(row):
+        kinds = get_args(field.type) if isinstance(field.type, UnionType) else (field.type,)
+        kind = {int: BigInteger, float: Double, bytes: LargeBinary}.get(kinds[0], Text)
+        columns.append(Column(field.name, kind, nullable=NoneType in kinds))
+    return Table(name, metadata, *columns, PrimaryKeyConstraint(*key))
 
 
-def _required(name: str, kind: Any) -> Column[Any]:
-    return Column(name, kind, nullable=False)
+@dataclass(frozen=True)
+class StateRow:
+    """The only row of its table."""
+
+    revision: int
+    stamp: str  # random, and new with each revision that can change an answer
+    documents: int
+    several: int  # documents with more than one label
+    scripts: str  # JSON: script -> documents
+    last_run: int
+    profile_length: int | None  # None for uncut document profiles
+    default_model: str | None
+    label_column: str | None
 
 
-#: One row.
-state = Table(
-    "_state",
-    metadata,
-    _required("revision", Integer),
-    _required("stamp", Text),  # random and new with each revision, so that no other store's can match
-    _required("documents", Integer),
-    _required("several", Integer),  # documents with more than one label
-    _required("scripts", Text),  # JSON: script -> documents
-    _required("last_run", Integer),
-    Column("profile_length", Integer),  # null for uncut document profiles
-    Column("default_model", Text),
-    Column("label_column", Text),
-)
+@dataclass(frozen=True)
+class RevisionRow(Revision):
+    """These two are None for a revision from format 0001."""
 
-revisions = Table(
-    "_revisions",
-    metadata,
-    _key("id"),
-    _required("created_at", Text),
-    _required("command", Text),
-    _required("added", Integer),
-    _required("changed", Integer),
-    _required("removed", Integer),
-    # The rest are null for a revision from format 0001.
-    Column("stamp", Text),  # as in `_state`
-    Column("erased", Integer),  # texts removed or replaced
-)
+    stamp: str | None
+    erased: int | None  # texts removed or replaced
 
-documents = Table(
-    "_documents",
-    metadata,
-    _key("number"),
-    _required("id", Name),
-    _required("hash", Name),
-    _required("length", Integer),
-    _required("scripts", Text),
-    _required("labels", Text),  # JSON, in the document's own spellings
-    _required("imported", Text),  # JSON: the labels that its input last gave
-    Column("corrected", Text),  # when it was relabelled, while that stands
-    Column("source", Name),
-    Column("path", Name),
-    Column("metadata", Text),
-    # The long columns come last, so that SQLite reads the others without walking through them.
-    Column("exact", LargeBinary),  # the text, if it holds NUL, which `text` then shows as U+FFFD
-    _required("text", Text),
-    Index("_documents_by_id", "id", unique=True),
-    Index("_documents_by_hash", "hash", "id"),
-    Index("_documents_by_source", "source"),
-)
 
-categories = Table(
-    "_categories",
-    metadata,
-    _key("id"),
-    _required("folded", Name),
-    _required("name", Name),
-    _required("documents", Integer),
-    _required("spellings", Text),  # JSON: spelling -> documents
-    Index("_categories_by_folded", "folded", unique=True),
-)
+@dataclass
+class DocumentRow:
+    number: int
+    id: str
+    hash: str
+    length: int
+    scripts: str
+    labels: str  # JSON, in the document's own spellings
+    imported: str  # JSON: the labels that its input last gave
+    corrected: str | None  # when it was relabelled, while that stands
+    source: str | None
+    path: str | None
+    metadata: str | None
+    exact: bytes | None  # the text, if it holds NUL, which `text` then shows as U+FFFD
+    text: str
 
-document_labels = Table(
-    "_document_labels",
-    metadata,
-    _key("document"),
-    _key("category"),
-    Index("_document_labels_by_category", "category"),
-    sqlite_with_rowid=False,
-)
 
-label_changes = Table(
-    "_label_changes",
-    metadata,
-    _key("document"),
-    _key("revision"),
-    _key("category", Name),
-    _required("change", Text),
-)
+@dataclass
+class CategoryRow:
+    id: int
+    folded: str
+    name: str
+    documents: int
+    spellings: str  # JSON: spelling -> documents
 
-#: Where an input's label now leads: to another name, or nowhere if its category was removed.
-aliases = Table("_aliases", metadata, _key("folded", Name), Column("target", Text))
 
-#: Documents that were removed for good or, with their `Labelling`, corrected and then synced away.
-absent = Table("_absent", metadata, _key("hash", Name), Column("labelling", Text))
+@dataclass
+class DocumentLabelRow:
+    document: int
+    category: int
 
-models = Table("_models", metadata, _key("name", Name), _required("spec", Text), _required("full_spec", Text))
 
-schemes = Table(
-    "_schemes",
-    metadata,
-    _key("id"),
-    _required("unit", Name),
-    _required("variant", Name),
-    _required("n", Integer),
-    _required("version", Text),
-)
+@dataclass
+class LabelChangeRow:
+    document: int
+    revision: int
+    category: str
+    change: str
 
-model_schemes = Table("_model_schemes", metadata, _key("model", Name), _key("scheme"))
 
-counts = Table(
-    "_counts",
-    metadata,
-    _key("scheme"),
-    _key("ngram", Name),
-    _key("category"),
-    _required("count", BigInteger),
-    _required("documents", Integer),
-    sqlite_with_rowid=False,
-)
+@dataclass
+class AliasRow:
+    """Where an input's label now leads: to another name, or nowhere if its category was removed."""
 
-totals = Table(
-    "_totals",
-    metadata,
-    _key("scheme"),
-    _key("category"),
-    _required("count", BigInteger),
-    _required("documents", BigInteger),
-    sqlite_with_rowid=False,
-)
+    folded: str
+    target: str | None
 
-document_profiles = Table(
-    "_document_profiles",
-    metadata,
-    _key("document"),
-    _key("scheme"),
-    _required("total", Integer),
-    _required("ngrams", Text),  # JSON: [n-gram, count] in rank order, which the view turns into rows
-)
 
-cache = Table("_cache", metadata, _key("fingerprint", Name), _key("part"), _required("arrays", LargeBinary))
+@dataclass
+class TombstoneRow:
+    """A document that was removed for good or, with its `Labelling`, corrected and then synced away."""
 
-predictions = Table(
-    "_predictions",
-    metadata,
-    _required("document", Name),
-    _required("model", Name),
-    _required("revision", Integer),
-    _required("created_at", Text),
-    Column("category", Name),
-    Column("confidence", Double),
-    Index("_predictions_by_document", "document"),
-)
+    hash: str
+    labelling: str | None
 
-experiments = Table(
-    "_experiments",
-    metadata,
-    _key("id"),
-    Column("name", Name),
-    _required("created_at", Text),
-    _required("grid", Text),
-    _required("fingerprint", Text),
-)
 
-runs = Table(
-    "_runs",
-    metadata,
-    _key("id"),
-    Column("name", Name),
-    _required("created_at", Text),
-    _required("model", Name),
-    _required("spec", Text),
-    _required("classifier", Name),
-    _required("options", Text),
-    Column("decision", Text),
-    _required("revision", Integer),
-    _required("documents", Integer),
-    _required("accuracy", Double),
-    _required("micro_f1", Double),
-    _required("macro_f1", Double),
-    Column("accuracy_sd", Double),
-    Column("micro_f1_sd", Double),
-    Column("macro_f1_sd", Double),
-    Column("calibration_error", Double),
-    Column("folds", Integer),
-    _required("seed", BigInteger),
-    _required("fraction", Double),
-    Column("source", Text),
-    _required("data", Text),
-    _required("seen_in_training", Integer),
-    _required("unknown_labels", Text),
-    _required("versions", Text),
-    _required("fit_seconds", Double),
-    _required("score_seconds", Double),
-    Column("experiment", Integer),
-    Column("point", Text),
-    _required("fingerprint", Text),
-    Column("accuracy_mean", Double),
-    Column("micro_f1_mean", Double),
-    Column("macro_f1_mean", Double),
-)
+@dataclass
+class ModelRow:
+    name: str
+    spec: str
+    full_spec: str
 
-run_documents = Table(
-    "_run_documents",
-    metadata,
-    _key("run"),
-    _key("position"),
-    _required("fold", Integer),
-    _required("document", Name),
-    _required("length", Integer),
-    _required("hash", Text),
-    Column("label", Name),
-    Column("confidence", Double),
-    _required("correct", Integer),
-    sqlite_with_rowid=False,
-)
 
-run_predictions = Table(
-    "_run_predictions",
-    metadata,
-    _key("run"),
-    _key("position"),
-    _key("category", Name),
-    _required("expected", Integer),
-    _required("predicted", Integer),
-    Column("score", Double),
-    Column("confidence", Double),
-    sqlite_with_rowid=False,
-)
+@dataclass
+class SchemeRow:
+    id: int
+    unit: str
+    variant: str
+    n: int
+    version: str
 
-run_metrics = Table(
-    "_run_metrics",
-    metadata,
-    _key("run"),
-    _key("fold"),
-    _key("category", Name),
-    _required("support", Integer),
-    _required("precision", Double),
-    _required("recall", Double),
-    _required("f1", Double),
-    sqlite_with_rowid=False,
-)
+    def __str__(self) -> str:
+        return f"{self.unit} {self.n}" + (f" ({self.variant})" if self.variant else "")
+
+
+@dataclass
+class ModelSchemeRow:
+    model: str
+    scheme: int
+
+
+@dataclass
+class TotalRow:
+    scheme: int
+    category: int
+    count: int
+    documents: int
+
+
+@dataclass
+class CountRow(TotalRow):
+    ngram: str
+
+
+@dataclass
+class DocumentProfileRow:
+    document: int
+    scheme: int
+    total: int
+    ngrams: str  # JSON: [n-gram, count] in rank order, which the view turns into rows
+
+
+@dataclass
+class CacheRow:
+    fingerprint: str
+    part: int
+    arrays: bytes
+
+
+@dataclass(frozen=True)
+class PredictionRow:
+    document: str
+    model: str
+    revision: int
+    created_at: str
+    category: str | None
+    confidence: float | None
+
+
+@dataclass
+class ExperimentRow:
+    id: int
+    name: str | None
+    created_at: str
+    grid: str
+    fingerprint: str
+
+
+@dataclass
+class RunDocumentRow:
+    run: int
+    position: int
+    fold: int
+    document: str
+    length: int
+    hash: str
+    label: str | None
+    confidence: float | None
+    correct: int
+
+
+@dataclass
+class RunPredictionRow:
+    run: int
+    position: int
+    category: str
+    expected: int
+    predicted: int
+    score: float | None
+    confidence: float | None
+
+
+@dataclass(frozen=True)
+class RunMetricsRow(CategoryMetrics):
+    run: int
+    fold: int
+
+
+state = _table("_state", StateRow)
+revisions = _table("_revisions", RevisionRow, "id")
+documents = _table("_documents", DocumentRow, "number")
+categories = _table("_categories", CategoryRow, "id")
+document_labels = _table("_document_labels", DocumentLabelRow, "document", "category")
+label_changes = _table("_label_changes", LabelChangeRow, "document", "revision", "category")
+aliases = _table("_aliases", AliasRow, "folded")
+tombstones = _table("_absent", TombstoneRow, "hash")
+models = _table("_models", ModelRow, "name")
+schemes = _table("_schemes", SchemeRow, "id")
+model_schemes = _table("_model_schemes", ModelSchemeRow, "model", "scheme")
+counts = _table("_counts", CountRow, "scheme", "ngram", "category")
+totals = _table("_totals", TotalRow, "scheme", "category")
+document_profiles = _table("_document_profiles", DocumentProfileRow, "document", "scheme")
+cache = _table("_cache", CacheRow, "fingerprint", "part")
+predictions = _table("_predictions", PredictionRow)
+experiments = _table("_experiments", ExperimentRow, "id")
+runs = _table("_runs", Run, "id")
+run_documents = _table("_run_documents", RunDocumentRow, "run", "position")
+run_predictions = _table("_run_predictions", RunPredictionRow, "run", "position", "category")
+run_metrics = _table("_run_metrics", RunMetricsRow, "run", "fold", "category")

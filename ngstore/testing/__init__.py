@@ -3,7 +3,6 @@
 import re
 from collections.abc import Callable, Iterator
 from typing import Any
-from unittest.mock import patch
 
 from ngstore.errors import SpecError
 from ngstore.models import registry
@@ -44,8 +43,7 @@ def assert_conforms(kind: str, name_or_function: str | Callable[..., Any]) -> No
         name, findings = name_or_function, check(kind, name_or_function)
     else:
         name = re.sub(r"\W", "", getattr(name_or_function, "__name__", kind))
-        # Registered only for the length of the check, so that one test leaves nothing for the next.
-        with patch.dict(registry._registered):
+        with registry.restored_afterwards():
             findings = check(kind, registry.register(_kind(kind), name_or_function, f"{name}-under-test"))
     if failures := [f"- {finding.check}: {finding.message}" for finding in findings if not finding.passed]:
         raise AssertionError("\n".join([f"the {kind} '{name}' does not conform:", *failures]))

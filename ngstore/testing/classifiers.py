@@ -8,7 +8,7 @@ import numpy as np
 from ngstore.api import Counts, Floats, Texts
 from ngstore.models.model import Model
 from ngstore.models.parsing import parse
-from ngstore.models.training import InMemory, Source, Without
+from ngstore.models.training import InMemory, TrainingData, Without
 from ngstore.testing.findings import Finding, require, require_close, run
 from ngstore.testing.samples import DOCUMENTS, ODD_DOCUMENTS, ODD_TEXTS, QUERIES
 
@@ -52,11 +52,11 @@ def repeatable(model: Model) -> None:
     """Fitting or scoring again gives the same scores.
     Seed every random number, and change nothing that `training.cached` returned.
     """
-    source = InMemory.of(DOCUMENTS)
-    fitted = model.fit(source)
+    data = InMemory.of(DOCUMENTS)
+    fitted = model.fit(data)
     first = fitted.score(Texts(QUERIES)).values.copy()
     require_close(first, fitted.score(Texts(QUERIES)).values, "two calls of `score`")
-    require_close(first, _scores(model, source, QUERIES), "a fit and a fit from its cache")
+    require_close(first, _scores(model, data, QUERIES), "a fit and a fit from its cache")
     require_close(first, _scores(model, InMemory.of(DOCUMENTS), QUERIES), "two fits")
 
 
@@ -64,12 +64,12 @@ def inputs_unchanged(model: Model) -> None:
     """The counts and documents are left as they were.
     Other models share them, so work on copies: `table.with_values(table.values * 2)`.
     """
-    source, fresh, texts = InMemory.of(DOCUMENTS), InMemory.of(DOCUMENTS), Texts(QUERIES)
-    model.fit(source).score(texts)
-    require(list(source.examples()) == list(fresh.examples()), "`training.examples()` was changed")
-    require(np.array_equal(source.sizes, fresh.sizes), "`training.sizes` was changed")
+    data, fresh, texts = InMemory.of(DOCUMENTS), InMemory.of(DOCUMENTS), Texts(QUERIES)
+    model.fit(data).score(texts)
+    require(list(data.examples()) == list(fresh.examples()), "`training.examples()` was changed")
+    require(np.array_equal(data.sizes, fresh.sizes), "`training.sizes` was changed")
     for scheme in model.schemes():
-        require(_same(source.counts(scheme), fresh.counts(scheme)), f"the training's {scheme} was changed")
+        require(_same(data.counts(scheme), fresh.counts(scheme)), f"the training's {scheme} was changed")
         require(_same(texts.count(scheme), Texts(QUERIES).count(scheme)), f"the texts' {scheme} was changed")
 
 
@@ -77,9 +77,9 @@ def declares_schemes(model: Model) -> None:
     """`schemes()` names every scheme whose category counts are read.
     A store keeps only those; any other is counted again from all the documents at each use.
     """
-    source = InMemory.of(DOCUMENTS)
-    _scores(model, source, QUERIES)
-    missing = sorted(map(str, source.tables.keys() - model.schemes()))
+    data = InMemory.of(DOCUMENTS)
+    _scores(model, data, QUERIES)
+    missing = sorted(map(str, data.schemes_in_memory - set(model.schemes())))
     require(not missing, f"it also read {', '.join(missing)}")
 
 
@@ -88,9 +88,9 @@ def odd_data(model: Model) -> None:
     A text or a category may have no n-grams at all, so guard each division by a total.
     """
     for documents in (_ALL_DOCUMENTS, DOCUMENTS[:1], ODD_DOCUMENTS[-1:]):
-        source = InMemory.of(documents)
-        _scores(model, source, [*QUERIES, *ODD_TEXTS])
-        _scores(model, source, [""])
+        data = InMemory.of(documents)
+        _scores(model, data, [*QUERIES, *ODD_TEXTS])
+        _scores(model, data, [""])
 
 
 def one_equals_batch(model: Model) -> None:
@@ -146,8 +146,8 @@ def left_out_equals_removed(model: Model) -> None:
         require_close(row[columns], _scores(model, rest, [text])[0], "the scores left out and removed")
 
 
-def _scores(model: Model, source: Source, texts: Sequence[str]) -> Floats:
-    return model.fit(source).score(Texts(texts)).values
+def _scores(model: Model, data: TrainingData, texts: Sequence[str]) -> Floats:
+    return model.fit(data).score(Texts(texts)).values
 
 
 def _same(first: Counts, second: Counts) -> bool:

@@ -10,17 +10,12 @@ from ngstore.api import unicode, unit
 #: `fold` also makes one letter of I, ı, İ and i, so that a word meets itself in Turkish and in English.
 Casing = Literal["fold", "turkish", "keep"]
 
-# Han and kana are written without spaces, so each of their characters is a word.
-_UNSPACED = (
-    "\u3005-\u3007\u3021-\u3029\u3038-\u303b\u3041-\u3096\u309d-\u309f\u30a1-\u30fa\u30fc-\u30ff"
-    "\u31f0-\u31ff\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff\U00020000-\U0003ffff"
-)
 _PLANE = 0x10000
 
 
 @unit(version="1")
 def byte(text: str) -> bytes:
-    """The text's UTF-8 bytes, untouched."""
+    """The text's UTF-8 bytes, with no folding."""
     return text.encode()
 
 
@@ -69,11 +64,11 @@ def _word_pattern(planes: int, punctuation: bool) -> re.Pattern[str]:
     if planes:
         # Beyond these two planes there are only Han characters, tags and variation selectors.
         letters = _letters_below(planes * _PLANE)
-    return re.compile(f"[{letters}]+|" + (r"\S" if punctuation else f"[{_UNSPACED}]"))
+    return re.compile(f"[{letters}]+|" + (r"\S" if punctuation else f"[{unicode.UNSPACED}]"))
 
 
 def _letters_below(limit: int) -> str:
     """Letters, digits and combining marks as character ranges; `re` has no class for the marks."""
-    spaced = re.sub(f"[{_UNSPACED}]+", lambda run: " " * len(run[0]), "".join(map(chr, range(limit))))
+    spaced = re.sub(f"[{unicode.UNSPACED}]+", lambda run: " " * len(run[0]), "".join(map(chr, range(limit))))
     classes = "".join(map(unicodedata.category, unicode.mask_newer(spaced)))[::2]
     return "".join(f"{chr(run.start())}-{chr(run.end() - 1)}" for run in re.finditer("[LNM]+", classes))

@@ -1,35 +1,34 @@
 """The one path by which documents change. Every add, edit, relabel and removal is a `Change`."""
 
-import json
-import os
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from itertools import count
-from typing import Any, NamedTuple
-
-from sqlalchemy import bindparam, select
+from typing import Literal, NamedTuple
 
 from ngstore.api import chunks
 from ngstore.documents import label_key, label_keys
-from ngstore.models.corpus_stats import Census, scripts_of
+from ngstore.models.corpus_stats import scripts_of
+from ngstore.results import Update
 from ngstore.storage import schema
-from ngstore.storage.backends.base import Transaction, now, to_json
+from ngstore.storage.backends.base import Transaction
 from ngstore.storage.counting import Entry, write_counts
-from ngstore.storage.tables import categories
-from ngstore.storage.tables import models as kept
-from ngstore.storage.tables.documents import Record
+from ngstore.storage.schema import DocumentLabelRow, LabelChangeRow
+from ngstore.storage.tables import cache, documents, revisions
+from ngstore.storage.tables.categories import CategoryCounter
+from ngstore.storage.tables.documents import StoredDocument
+from ngstore.updates.models import current_schemes
 from ngstore.workers import Workers
 
 
 class Change(NamedTuple):
     """None stands for a document that was not there, or is no longer."""
 
-    old: Record | None
-    new: Record | None
+    old: StoredDocument | None
+    new: StoredDocument | None
 
     @property
-    def kind(self) -> str:
+    def kind(self) -> Literal["added", "changed", "unchanged", "removed"]:
         """`unchanged` may still have another source or path, which no result depends on."""
         old, new = self
         if not old or not new:
@@ -42,77 +41,54 @@ class Change(NamedTuple):
         return bool(self.old and self.new and self.old.text == self.new.text)
 
 
-@dataclass(frozen=True)
-class Revision:
-    id: int
-    created_at: str
-    command: str
-    added: int
-    changed: int
-    removed: int
-
-
-def census_of(state: Any) -> Census:
-    return Census(state.documents, state.several, Counter(json.loads(state.scripts)))
-
-
-def revise(
-    transaction: Transaction, command: str, changes: Iterable[Change], workers: Workers
-) -> Counter[str]:
-    """Apply the changes as one revision, or as none if they change nothing. Returns the tally of kinds."""
-    writer = Writer(transaction)
-    writer.apply(changes, workers)
-    if writer.kinds.keys() - {"unchanged"}:
-        commit_revision(transaction, command, writer.kinds)
-    return writer.kinds
-
-
-def commit_revision(transaction: Transaction, command: str, kinds: Counter[str]) -> None:
-    revision = transaction.state.revision + 1
-    tallies = kinds["added"], kinds["changed"], kinds["removed"]
-    stamp = os.urandom(12).hex()
-    transaction.insert(schema.revisions, [(revision, now(), command, *tallies, stamp, transaction.erased)])
-    transaction.set_state(revision=revision, stamp=stamp)
-    transaction.run(schema.cache.delete())
-    if sum(tallies) > max(transaction.state.documents // 5, 100):
-        transaction.analyze()
-
-
-def nothing_erased_since(transaction: Transaction, revision: int, stamp: str) -> bool:
-    """Whether the store grew out of this very revision, and still has all of its texts."""
-    columns = schema.revisions.c
-    since = select(columns.stamp, columns.erased).where(columns.id >= revision).order_by(columns.id)
-    rows = transaction.run(since).all()
-    return bool(rows) and rows[0].stamp == stamp and not any(row.erased for row in rows[1:])
-
-
 class Writer:
-    def __init__(self, transaction: Transaction) -> None:
-        self._transaction = transaction
-        self._categories = categories.Tally(transaction)
-        self._census = census_of(transaction.state)
-        self._numbers = count(transaction.next_number(schema.documents))
-        self.kinds: Counter[str] = Counter()
+    """Writes the changes of one revision."""
 
-    def apply(self, changes: Iterable[Change], workers: Workers) -> None:
-        transaction, census = self._transaction, self._census
-        schemes = kept.up_to_date(transaction, workers)
-        write_counts(transaction, schemes, self._entries(changes), workers)
+    def __init__(self, transaction: Transaction, workers: Workers) -> None:
+        self._transaction = transaction
+        self._workers = workers
+        self._categories = CategoryCounter(transaction)
+        self._stats = documents.stats(transaction)
+        self._numbers = count(transaction.next_number(schema.documents))
+        self._kinds: Counter[str] = Counter()
+        self._counts_changed = self._labels_changed = False
+
+    def apply(self, changes: Iterable[Change], renamed: Mapping[str, str] | None = None) -> None:
+        """`renamed` has the old and the new key of each category whose documents all get a new name."""
+        for old_key, new_key in (renamed or {}).items():
+            self._categories.rename(old_key, new_key)
+        schemes = current_schemes(self._transaction, self._workers)
+        write_counts(self._transaction, schemes, self._entries(changes), self._workers)
         self._categories.save()
-        scripts = to_json(dict(sorted((+census.scripts).items())))
-        transaction.set_state(documents=census.documents, several=census.several, scripts=scripts)
+        documents.save_stats(self._transaction, self._stats)
+
+    def finish(self, command: str) -> Update:
+        """Make a revision of what was applied, unless that changed nothing."""
+        transaction = self._transaction
+        changed = self._kinds.total() - self._kinds["unchanged"]
+        update = Update(transaction.state.revision + bool(changed), **self._kinds)
+        if changed:
+            revisions.add(
+                transaction, command, update, changes_answers=self._counts_changed or self._labels_changed
+            )
+        if self._counts_changed:
+            cache.clear(transaction)
+        if changed > max(transaction.state.documents // 5, 100):
+            transaction.analyze()
+        return update
 
     def _entries(self, changes: Iterable[Change]) -> Iterator[list[Entry]]:
         """Write the documents' own rows a chunk at a time, and yield what there is to count."""
         for chunk in chunks(changes, _longer_text):
             chunk = list(map(self._completed, chunk))
-            self.kinds.update(change.kind for change in chunk)
+            self._kinds.update(change.kind for change in chunk)
             self._write_documents(chunk)
             if entries := self._write_labels([change for change in chunk if change.kind != "unchanged"]):
+                self._counts_changed = True
                 yield entries
 
     def _completed(self, change: Change) -> Change:
-        """With the new record's number and scripts."""
+        """With the new document's number and scripts."""
         old, new = change
         if not new:
             return change
@@ -127,37 +103,26 @@ class Writer:
         transaction.delete(schema.documents.c.number, erased)
         transaction.delete(schema.document_profiles.c.document, erased)
         gone = [old for old, new in chunk if old and not new]
-        transaction.delete(schema.label_changes.c.document, [record.number for record in gone])
-        transaction.delete(schema.predictions.c.document, [record.id for record in gone])
-        transaction.insert(schema.documents, [c.new.row() for c in chunk if c.new and not c.keeps_text])
-
-        updates = [
-            {"which": new.number, "labels": to_json(new.labels), "imported": to_json(new.labelling.imported)}
-            | {
-                "corrected": new.labelling.corrected,
-                "source": new.source,
-                "path": new.path,
-                "metadata": new.metadata,
-            }
-            for change in chunk
-            if (new := change.new) and change.keeps_text
-        ]
-        if updates:
-            which = schema.documents.c.number == bindparam("which")
-            transaction.run(schema.documents.update().where(which), updates)
+        transaction.delete(schema.label_changes.c.document, [document.number for document in gone])
+        transaction.delete(schema.predictions.c.document, [document.id for document in gone])
+        documents.insert(
+            transaction, (change.new for change in chunk if change.new and not change.keeps_text)
+        )
+        documents.update(transaction, (change.new for change in chunk if change.new and change.keeps_text))
 
     def _write_labels(self, chunk: Sequence[Change]) -> list[Entry]:
         transaction = self._transaction
         entries: list[Entry] = []
-        labels: list[tuple[int, int]] = []
+        labels: list[DocumentLabelRow] = []
         history = []
         for change in chunk:
             old, new = change
-            lost, gained = self._tally(old, -1), self._tally(new, 1)
+            lost, gained = self._count_labels(old, -1), self._count_labels(new, 1)
             if new:
-                labels += [(new.number, category) for category, _ in gained]
+                labels += [DocumentLabelRow(new.number, category) for category, _ in gained]
             if old and new:
                 history += self._history(old, new, "removed") + self._history(new, old, "added")
+                self._labels_changed |= old.labels != new.labels
             if new and change.keeps_text:
                 moves = [(c, sign) for c, sign in lost + gained if (c, -sign) not in lost + gained]
                 entries += [Entry(new.text, moves, None)] if moves else []
@@ -169,17 +134,29 @@ class Writer:
         transaction.insert(schema.label_changes, history)
         return entries
 
-    def _tally(self, record: Record | None, sign: int) -> list[tuple[int, int]]:
-        if not record:
+    def _count_labels(self, document: StoredDocument | None, sign: int) -> list[tuple[int, int]]:
+        if not document:
             return []
-        self._census.add(record.scripts.split(), len(record.labels), sign)
-        return [(self._categories.count(label, sign), sign) for label in record.labels]
+        self._stats.add(document.scripts.split(), len(document.labels), sign)
+        return [(self._categories.count(label, sign), sign) for label in document.labels]
 
-    def _history(self, record: Record, other: Record, change: str) -> list[tuple[int, int, str, str]]:
-        shared = label_keys(other.labels)
-        revision = self._transaction.state.revision + 1
-        return [(record.number, revision, x, change) for x in record.labels if label_key(x) not in shared]
+    def _history(self, document: StoredDocument, other: StoredDocument, change: str) -> list[LabelChangeRow]:
+        revision, shared = self._transaction.state.revision + 1, label_keys(other.labels)
+        own = (label for label in document.labels if label_key(label) not in shared)
+        return [LabelChangeRow(document.number, revision, label, change) for label in own]
+
+
+def apply(
+    transaction: Transaction,
+    workers: Workers,
+    command: str,
+    changes: Iterable[Change],
+    renamed: Mapping[str, str] | None = None,
+) -> Update:
+    writer = Writer(transaction, workers)
+    writer.apply(changes, renamed)
+    return writer.finish(command)
 
 
 def _longer_text(change: Change) -> str:
-    return max((record.text for record in change if record), key=len)
+    return max((document.text for document in change if document), key=len)

@@ -1,5 +1,6 @@
-"""What an export carries in its `ngstore` column, so that `train` reads it back to an equal store."""
+"""An export, and its `ngstore` column, from which `train` reads back an equal store."""
 
+import json
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any, NamedTuple
@@ -7,11 +8,9 @@ from typing import Any, NamedTuple
 from ngstore.documents import clean_id, clean_labels, label_key, label_keys
 from ngstore.errors import InputError
 from ngstore.labelling import Aliases, Labelling
-from ngstore.storage import schema
 from ngstore.storage.backends.base import Transaction
-from ngstore.storage.tables import documents as records
-from ngstore.storage.tables import models as kept
-from ngstore.storage.tables import tombstones as memory
+from ngstore.storage.tables import aliases, documents, models, tombstones
+from ngstore.storage.tables.tombstones import Tombstones
 
 
 class Origin(NamedTuple):
@@ -27,7 +26,7 @@ class Settings:
     """Of the whole store. The first row carries these, and only a new store takes them on."""
 
     aliases: Aliases
-    absences: memory.Absences
+    tombstones: Tombstones
     #: Specs by name, the default first.
     models: Mapping[str, str]
     label_column: str | None
@@ -35,38 +34,38 @@ class Settings:
 
 
 def export(transaction: Transaction) -> Iterator[dict[str, Any]]:
-    state, models = transaction.state, kept.model_rows(transaction)
-    by_default = sorted(models, key=lambda name: name != state.default_model)
+    state, kept = transaction.state, models.by_name(transaction)
+    by_default = sorted(kept, key=lambda name: name != state.default_model)
     settings = {
-        "aliases": dict(memory.aliases(transaction).targets),
-        "absent": {key: x and _packed(x) for key, x in memory.absences(transaction).items()},
-        "models": [[name, models[name].full_spec] for name in by_default],
+        "aliases": dict(aliases.read(transaction).targets),
+        "absent": {key: x and _packed(x) for key, x in tombstones.read(transaction).items()},
+        "models": [[name, kept[name].full_spec] for name in by_default],
         "label_column": state.label_column,
         "profile_length": state.profile_length,
     }
     first: dict[str, Any] = {"store": settings}
-    for record in records.everything(transaction, schema.documents.c.id):
+    for document in documents.everything(transaction, "id"):
         row = {
-            "id": record.id,
-            "text": record.text,
-            "labels": list(record.labels),
-            "metadata": record.details,
+            "id": document.id,
+            "text": document.text,
+            "labels": list(document.labels),
+            "metadata": document.metadata and json.loads(document.metadata),
         }
-        place = {"source": record.source} | ({"path": record.path} if record.path else {})
-        yield row | {"ngstore": place | _packed(record.labelling) | first}
+        place = {"source": document.source} | ({"path": document.path} if document.path else {})
+        yield row | {"ngstore": place | _packed(document.labelling) | first}
         first = {}
     if first:
         yield {"id": None, "text": "", "labels": [], "metadata": None, "ngstore": first | {"labels": []}}
 
 
-def read(carried: Mapping[str, Any], labels: tuple[str, ...]) -> tuple[Origin, Settings | None]:
+def read(column: Mapping[str, Any], labels: tuple[str, ...]) -> tuple[Origin, Settings | None]:
     """`labels` are the row's own, which a person may have edited. Nothing here is taken on trust."""
     try:
-        labelling, store = _unpacked(carried), carried.get("store")
+        labelling, store = _unpacked(column), column.get("store")
         if label_keys(labels) != label_keys(labelling.labels):
             labelling = labelling.corrected_to(labels)
         origin = Origin(
-            labelling._replace(labels=labels), _name(carried.get("source")), _name(carried.get("path"))
+            labelling._replace(labels=labels), _name(column.get("source")), _name(column.get("path"))
         )
         return origin, store and Settings(
             Aliases({label_key(clean_id(key)): _name(target) for key, target in store["aliases"].items()}),

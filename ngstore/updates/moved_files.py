@@ -3,27 +3,20 @@
 from collections.abc import Iterable
 from itertools import count
 
-from sqlalchemy import select
-
-from ngstore.storage import schema
 from ngstore.storage.backends.base import Transaction
+from ngstore.storage.tables.documents import DocumentHeader, headers_of_files
 from ngstore.storage.tables.tombstones import file_identity
-from ngstore.updates.staging import Row
 
 
-def ids_by_path(transaction: Transaction, files: Iterable[Row]) -> dict[str, str]:
+def ids_by_path(transaction: Transaction, files: Iterable[DocumentHeader]) -> dict[str, str]:
     """The stored id of each incoming file, whose own id is its path."""
     incoming = {file.id: file.hash for file in files}
-    if not incoming:
-        return {}
-    columns = schema.documents.c
-    known = select(columns.id, columns.path, columns.hash).where(columns.path.is_not(None))
-    stored = transaction.run(known.order_by(columns.id)).all()
-    ids = {row.path: row.id for row in stored if row.path in incoming}
+    stored = headers_of_files(transaction) if incoming else []
+    ids = {row.path: row.id for row in stored if row.path and row.path in incoming}
 
     vanished: dict[tuple[str, str, str], list[str]] = {}
     for row in stored:
-        if row.path not in incoming:
+        if row.path and row.path not in incoming:
             vanished.setdefault(file_identity(row.path, row.hash), []).append(row.id)
     taken = {row.id for row in stored}
     for path in sorted(incoming.keys() - ids.keys()):

@@ -2,128 +2,108 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
-from typing import Any
-
-from sqlalchemy import select
+from dataclasses import dataclass, field, replace
 
 from ngstore.documents import label_keys
 from ngstore.labelling import Aliases, Labelling, settle
 from ngstore.progress import task
-from ngstore.storage import schema
 from ngstore.storage.backends.base import Transaction, batches
-from ngstore.storage.tables import documents as records
-from ngstore.storage.tables import tombstones as memory
-from ngstore.storage.tables.documents import Record
-from ngstore.updates import moved_files as moves
+from ngstore.storage.tables import aliases, documents, tombstones
+from ngstore.storage.tables.documents import DocumentHeader
+from ngstore.storage.tables.tombstones import Tombstones, hashes_of
+from ngstore.updates import moved_files
 from ngstore.updates.apply import Change
-from ngstore.updates.staging import Row, Spool
-
-_documents = schema.documents.c
-_WITHOUT_TEXT = [column for column in _documents if column.name not in ("text", "exact")]
+from ngstore.updates.staging import Staging
 
 
 @dataclass
 class Plan:
-    """What an input would do. The rows to write are noted in its spool."""
+    """What an input would do. The rows to write are noted in its staging area."""
 
-    spool: Spool
+    staging: Staging
     #: Whether the input wins over corrections.
     override: bool
     aliases: Aliases
     tally: Counter[str] = field(default_factory=Counter)
-    #: For each synced source: the numbers of its documents that the input lacks, and how many it has in all.
-    lacks: dict[str | None, tuple[list[int], int]] = field(default_factory=dict)
+    #: For each synced source: the ids of its documents that the input lacks, and how many it has in all.
+    missing: dict[str | None, tuple[list[str], int]] = field(default_factory=dict)
     overridden_labels: set[str] = field(default_factory=set)
-    #: The hashes of absent documents that come back.
+    #: The tombstones of the documents that come back.
     returning: list[str] = field(default_factory=list)
 
 
-def plan(
-    transaction: Transaction | None, spool: Spool, sync: Sequence[str | None], *, override: bool
+def make_plan(
+    transaction: Transaction | None, staging: Staging, sync: Sequence[str | None], *, override: bool
 ) -> Plan:
     """This only reads. `transaction` is None where there is no store yet; `sync` names sources."""
-    spool.forget_plan()
-    made = Plan(spool, override, memory.aliases(transaction) if transaction else Aliases({}))
-    ids = moves.ids_by_path(transaction, spool.files()) if transaction else {}
-    for batch in batches(spool.rows()):
-        rows = [row._replace(id=ids.get(row.id, row.id)) for row in batch]
-        stored, absent = _known(transaction, rows) if transaction else ({}, {})
-        for row in rows:
-            _decide(made, row, stored.get(row.id), absent)
-    if transaction:
-        made.lacks = {source: _lacking(transaction, spool, source) for source in sync}
-    made.tally["removed"] = sum(len(numbers) for numbers, _ in made.lacks.values())
-    return made
+    staging.forget_plan()
+    plan = Plan(staging, override, aliases.read(transaction) if transaction else Aliases({}))
+    files = (row for _, row in staging.rows(files_only=True))
+    moved = moved_files.ids_by_path(transaction, files) if transaction else {}
+    for batch in batches(staging.rows()):
+        rows = {number: replace(row, id=moved[row.id]) if row.id in moved else row for number, row in batch}
+        stored = documents.headers(transaction, (row.id for row in rows.values())) if transaction else {}
+        hashes = (key for row in rows.values() if row.id not in stored for key in hashes_of(row))
+        marks = tombstones.read(transaction, hashes) if transaction else {}
+        for number, row in rows.items():
+            _plan_row(plan, number, row, stored.get(row.id), marks)
+    for source in sync:
+        own = documents.ids_from(transaction, source) if transaction else []
+        plan.missing[source] = [name for name in own if not staging.has(name)], len(own)
+    plan.tally["removed"] = sum(len(ids) for ids, _ in plan.missing.values())
+    return plan
 
 
-def _lacking(transaction: Transaction, spool: Spool, source: str | None) -> tuple[list[int], int]:
-    own = transaction.run(select(_documents.number, _documents.id).where(_documents.source == source)).all()
-    return [row.number for row in own if not spool.has(row.id)], len(own)
-
-
-def _known(transaction: Transaction, rows: Sequence[Row]) -> tuple[dict[str, Any], memory.Absences]:
-    wanted = select(*_WITHOUT_TEXT).where(_documents.id.in_([row.id for row in rows]))
-    stored = {row.id: row for row in transaction.run(wanted)}
-    hashes = (key for row in rows if row.id not in stored for key in _hashes(row))
-    return stored, memory.absences(transaction, hashes)
-
-
-def _decide(made: Plan, row: Row, old: Any, absent: memory.Absences) -> None:
-    remembered = {key: absent[key] for key in _hashes(row) if key in absent} if absent and not old else {}
-    before = records.labelling_of(old) if old else next(iter(remembered.values()), None)
-    if made.override:
+def _plan_row(
+    plan: Plan, number: int, row: DocumentHeader, old: DocumentHeader | None, marks: Tombstones
+) -> None:
+    own_marks = {key: marks[key] for key in hashes_of(row) if key in marks} if marks and not old else {}
+    before = old.labelling if old else next(iter(own_marks.values()), None)
+    if plan.override:
         labelling, reason = row.labelling, None
-        made.overridden_labels |= label_keys(labelling.labels)
-    elif None in remembered.values():
+        plan.overridden_labels |= label_keys(labelling.labels)
+    elif None in own_marks.values():
         labelling, reason = Labelling((), ()), "kept_out"
     else:
-        labelling, reason = settle(row.labelling, before, made.aliases)
+        labelling, reason = settle(row.labelling, before, plan.aliases)
     if reason:
-        made.tally[reason] += 1
+        plan.tally[reason] += 1
     if not labelling.labels:
         return  # like a row with no label: only a sync takes its stored document out
 
-    kind, writes = "added", True
-    if old and before:
-        same = (old.hash, before.labels, old.metadata) == (
-            row.hash,
-            labelling.labels,
-            row.metadata or old.metadata,
-        )
+    new, kind = (
+        replace(row, labelling=labelling, metadata=row.metadata or (old.metadata if old else None)),
+        "added",
+    )
+    if old:
+        same = (old.hash, old.labels, old.metadata) == (new.hash, new.labels, new.metadata)
         kind = "unchanged" if same else "changed"
-        writes = not same or (before, old.source, old.path) != (labelling, row.source, row.path)
-        if label_keys(before.labels) != label_keys(labelling.labels):
-            made.tally["relabelled"] += 1
-            made.tally["taken_over"] += old.source != row.source
-    made.tally.update({kind: 1, "writes": writes})
-    made.returning += remembered
-    made.spool.plan(row._replace(labelling=labelling), writes=writes)
+        if label_keys(old.labels) != label_keys(new.labels):
+            plan.tally.update(relabelled=1, taken_over=int(old.source != row.source))
+    plan.tally.update({kind: 1, "writes": int(new != old)})
+    plan.returning += own_marks
+    plan.staging.plan(number, new, writes=new != old)
 
 
-def forget_corrections(transaction: Transaction, made: Plan) -> None:
-    """Those that the plan overrides, or whose documents it brings back."""
-    memory.forget_absences(transaction, made.returning)
-    transaction.delete(schema.aliases.c.folded, made.overridden_labels)
-
-
-def changes(transaction: Transaction, made: Plan) -> Iterator[Change]:
-    with task("Counting", made.tally["writes"] + made.tally["removed"]) as advance:
-        for batch in batches(made.spool.planned(), 500):
-            stored = records.by_id(transaction, (row.id for row, _ in batch))
-            for row, text in batch:
-                old = stored.get(row.id)
-                metadata = row.metadata or (old.metadata if old else None)
-                yield Change(old, Record(row.id, text, row.labelling, row.source, row.path, metadata))
+def changes(transaction: Transaction, plan: Plan) -> Iterator[Change]:
+    """Also forgets the corrections that the plan overrides, or whose documents it brings back."""
+    tombstones.delete(transaction, plan.returning)
+    if plan.overridden_labels:
+        kept = {
+            key: x
+            for key, x in aliases.read(transaction).targets.items()
+            if key not in plan.overridden_labels
+        }
+        aliases.save(transaction, Aliases(kept))
+    with task("Counting", plan.tally["writes"] + plan.tally["removed"]) as advance:
+        for batch in batches(plan.staging.planned(), 500):
+            stored = {old.id: old for old in documents.by_id(transaction, [new.id for new in batch])}
+            for new in batch:
+                old = stored.get(new.id)
+                yield Change(old, replace(new, metadata=old.metadata) if old and not new.metadata else new)
             advance(len(batch))
-        for record in records.by_number(
-            transaction, (n for numbers, _ in made.lacks.values() for n in numbers)
-        ):
-            if record.labelling.corrected:  # a row may be missing from just one export
-                memory.note_absences(transaction, dict.fromkeys(record.hashes(), record.labelling))
-            yield Change(record, None)
+        for old in documents.by_id(transaction, (name for ids, _ in plan.missing.values() for name in ids)):
+            if old.labelling.corrected:  # a row may be missing from just one export
+                tombstones.save(transaction, dict.fromkeys(hashes_of(old), old.labelling))
+            yield Change(old, None)
             advance(1)
-
-
-def _hashes(row: Row) -> list[str]:
-    return memory.hashes_of(row.id, row.path, row.hash)

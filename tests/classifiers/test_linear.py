@@ -51,10 +51,10 @@ def plain_vectors(documents, texts):
 
 
 def test_margins_equal_an_svm_on_plainly_built_vectors(monkeypatch):
-    monkeypatch.setattr(linear, "_FAINT", 0)
-    monkeypatch.setattr(svm, "_NEGLIGIBLE", 0)
-    monkeypatch.setattr(svm, "_TOLERANCE", 1e-6)
-    monkeypatch.setattr(svm, "_SLACK", 0)
+    monkeypatch.setattr(linear, "FAINT", 0)
+    monkeypatch.setattr(svm, "NEGLIGIBLE", 0)
+    monkeypatch.setattr(svm, "TOLERANCE", 1e-6)
+    monkeypatch.setattr(svm, "SLACK", 0)
     documents = [*corpus(90), *labelled(e=["the odd one out", "another"])]
     vectors = plain_vectors(documents, [*(document.text for document in documents), *TEXTS])
     matrix = DictVectorizer(sparse=False).fit_transform(vectors)

@@ -44,7 +44,7 @@ def test_scores_equal_a_plain_implementation():
 
 @pytest.mark.parametrize("block", [4_000_000, 50])
 def test_leaving_one_out_equals_removing_it(block, monkeypatch):
-    monkeypatch.setattr(weighted, "_LEFT_OUT_BLOCK", block)
+    monkeypatch.setattr(weighted, "LEFT_OUT_BLOCK", block)
     documents = [*corpus(20), *labelled(only=["the aaa of its kind"], twins=["the same", "the same", ""])]
     whole = InMemory.of(documents)
     examples = whole.examples()

@@ -66,7 +66,7 @@ def test_folds_are_stratified_and_seeded(store):
 
 def test_too_many_folds(store):
     store.train(synthetic(6))
-    with pytest.raises(InputError, match="--folds"):
+    with pytest.raises(InputError, match="`folds`"):
         store.evaluate(folds=7)
 
 

@@ -129,3 +129,19 @@ def test_a_test_file_is_read_as_train_would_read_it(trained):
     trained.rename_category("sport", "games")
     trained.rename_category("food", "sport")
     assert trained.evaluate(synthetic(30, seed=1, noise=0)).accuracy == 1
+
+
+def test_another_tools_confidence_is_read_as_people_write_it(trained):
+    documents = synthetic(3)
+    given = [
+        {"id": d.id, "label": "food", "Confidence": x}
+        for d, x in zip(documents, ["0,5", "25%", 1.00001], strict=True)
+    ]
+    trained.evaluate(documents, predictions=given)
+    assert [row["confidence"] for row in trained.sql("select * from run_documents order by document")] == [
+        0.5,
+        0.25,
+        1,
+    ]
+    with pytest.raises(InputError, match="'87' is not a number from 0 to 1"):
+        trained.evaluate(documents, predictions=[row | {"Confidence": 87} for row in given])

@@ -7,7 +7,7 @@ from support.helpers import synthetic
 
 from ngstore import Document, Store
 from ngstore.errors import SpecError
-from ngstore.evaluation.trials import Bench
+from ngstore.evaluation.trials import TrialRunner
 from ngstore.models import training
 
 GRID = "profile:n=2..3,length=20|auto,measure=keselj|out-of-place"
@@ -47,15 +47,15 @@ def test_each_scheme_is_counted_once(trained, monkeypatch):
 
 
 def test_it_resumes_unless_the_data_has_changed(trained, monkeypatch):
-    scored, real = [], Bench.score
+    scored, real = [], TrialRunner.score
 
-    def interrupted_once(bench, which):
+    def interrupted_once(runner, which):
         scored.append(which)
         if len(scored) == 4:
             raise KeyboardInterrupt
-        return real(bench, which)
+        return real(runner, which)
 
-    monkeypatch.setattr(Bench, "score", interrupted_once)
+    monkeypatch.setattr(TrialRunner, "score", interrupted_once)
     with pytest.raises(KeyboardInterrupt):
         trained.sweep(GRID, TEST)
     assert len(trained.runs()) == 3

@@ -5,11 +5,12 @@ import os
 import shutil
 
 import pytest
-from support.helpers import TOPICS, contents, run, spawn, synthetic, write_jsonl
+from support.helpers import TOPICS, connected, contents, run, spawn, synthetic, write_jsonl
 
 import ngstore
 from ngstore import Store
 from ngstore.errors import PluginError, SpecError
+from ngstore.models import registry
 
 MEASURE = "def overlap(c, scale: float = 1.0):\n    return -scale * len(c.document_ranks)\n"
 UNIT = "def halves(text):\n    return [word[{part}] for word in text.split()]\n"
@@ -129,8 +130,8 @@ def test_an_edited_file_never_meets_a_stale_cache(store, tmp_path):
     assert labels == [(True, True), (False, False)]
 
 
-def test_a_registered_function_carries_its_hash(store, monkeypatch):
-    monkeypatch.setattr("ngstore.models.registry._registered", {})
+@registry.restored_afterwards()
+def test_a_registered_function_carries_its_hash(store):
     store.train(synthetic(9))
     runs = []
 
@@ -158,8 +159,8 @@ def test_a_store_or_an_export_never_makes_ngstore_run_a_file(store, db, new_db, 
         f"update _state set default_model = '{named}'",
         f"update _schemes set unit = '{path}:f'",
     ):
-        with store._database.writing() as transaction:
-            transaction.sql(tampering)
+        with connected(db) as connection:
+            connection.execute(tampering)
         assert run("classify", "--text", "rocket", "--db", db).code == 1
     for command in (["remove", "d0"], ["check"], ["tune"], ["profile", "food", "--distinctive"]):
         assert run(*command, "--db", db).code == 1
@@ -207,3 +208,11 @@ def test_a_long_lived_store_notices_an_edit_to_a_measures_file(store, tmp_path):
         model = f"profile:n=4,measure={plugin}:f,sign={tmp_path / 'sign'}"
         found += [store.classify(synthetic(3, noise=0)[2], model=model).label == "space" for _ in range(2)]
     assert found == [True, True, False, False]
+
+
+def test_a_plugins_traceback_is_shown_on_request(data, tmp_path, monkeypatch):
+    (path := tmp_path / "idea.py").write_text("def f(c):\n    return 1 / 0\n")
+    command = "classify", "-t", "rocket", "--model", f"profile:measure={path}:f"
+    assert "Traceback" not in run(*command).err
+    monkeypatch.setenv("NGSTORE_DEBUG", "1")
+    assert 'idea.py", line 2, in f' in run(*command).err

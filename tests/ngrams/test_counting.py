@@ -67,8 +67,8 @@ def test_category_counts_are_sums_whatever_the_chunks(texts, scheme, chance, chu
 @given(TEXTS, TEXTS, SCHEMES, st.sampled_from([(10**9, 0), (-1, 10**9), (-1, -1)]))
 def test_each_way_of_multiplying_tables_equals_the_plain_sum(first, second, scheme, limits):
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(tables, "_SMALL_PRODUCT", limits[0])
-        patch.setattr(tables, "_LARGEST_DENSE", limits[1])
+        patch.setattr(tables, "SMALL_PRODUCT", limits[0])
+        patch.setattr(tables, "LARGEST_DENSE", limits[1])
         found = Texts(first).count(scheme).dot(Texts(second).count(scheme))
     ours, theirs = ([plain_counts(text, scheme) for text in texts] for texts in (first, second))
     assert found.tolist() == [[sum(a[g] * b[g] for g in a) for b in theirs] for a in ours]

@@ -1,21 +1,23 @@
 """A long-lived store."""
 
+import sqlite3
 import threading
+import time
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import nullcontext
 
 import pytest
-from support.helpers import synthetic
+from support.helpers import connected, synthetic
 
 from ngstore import Document, Store, progress
-from ngstore.storage.snapshot import Snapshot
+from ngstore.storage.tables.counts import StoredCounts
 
 
 def test_it_classifies_from_memory_and_follows_another_writer(store, db, monkeypatch):
     store.train(synthetic(40))
     store.classify("rocket"), store.classify("rocket")
     with monkeypatch.context() as patch:
-        patch.setattr(Snapshot, "_table", None)  # no counts are read
+        patch.setattr(StoredCounts, "__init__", None)  # no counts are read
         assert store.classify("garlic soup").label == "food"
     with Store(db) as other:
         other.rename_category("food", "cooking")
@@ -79,3 +81,19 @@ def test_threads_get_the_answer_of_the_revision_that_they_name(store, new_db):
             answers += [pool.submit(store.classify, "rocket goal soup moon") for _ in range(25)]
             store.train(batch)
         assert all(answer.result() == expected[answer.result().revision] for answer in answers)
+
+
+def test_a_file_that_has_been_still_is_not_opened_until_it_changes(tmp_path, monkeypatch):
+    with Store(path := tmp_path / "s.db") as store:
+        store.train(synthetic(40))
+        monkeypatch.setattr(time, "time", lambda now=time.time: now() + 60)
+        assert [store.classify("rocket").revision for _ in range(3)] == [1, 1, 1]
+        with monkeypatch.context() as patch:
+            patch.setattr(sqlite3, "connect", None)
+            assert store.classify("garlic soup").label == "food"
+        with connected(path) as holder:  # which keeps the next revision in the log
+            holder.execute("begin"), holder.execute("select * from categories").fetchall()
+            Store(path).remove("d0")
+            assert store.classify("rocket").revision == 2
+        Store(path).remove("d1")
+        assert store.classify("rocket").revision == 3

@@ -1,17 +1,17 @@
 import pytest
 
 from ngstore.readers.files import Reader
-from ngstore.readers.options import ReadOptions
+from ngstore.readers.options import LABELLED, ReadOptions
 
 
 @pytest.fixture
 def reader_of(tmp_path):
     """Saves a file and gives its reader."""
 
-    def make(name, content, purpose="train", **options):
+    def make(name, content, needs=LABELLED, **options):
         path = tmp_path / name
         path.write_bytes(content.encode() if isinstance(content, str) else content)
-        return Reader([path], ReadOptions(**options), purpose)
+        return Reader([path], ReadOptions(**options), needs)
 
     return make
 

@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 from ngstore.documents import clean_text
 from ngstore.errors import InputError
 from ngstore.readers.formulas import guard, unguard
+from ngstore.readers.options import TEXTS
 
 CLEAN = "id,text,label\n007,one two,a\n2,three,b\n"
 ROWS = [("007", "one two", "a"), ("2", "three", "b")]
@@ -27,6 +28,7 @@ SAVED_FORMS = {
     "trailing delimiters": CLEAN.replace("\n", ",,\n"),
     "header spelling": CLEAN.replace("id,text,label", " ID ,Message,CATEGORY "),
     "header with a line break": CLEAN.replace("label", 'label,"Customer\nname"'),
+    "line break before the names": CLEAN.replace("\n", "\n,").replace("id,", '"Customer\nname",id,'),
     "repeated header": CLEAN.replace("a\n", "a\n\ufeffid,text,label\n"),
     "padded label": CLEAN.replace(",a", ", a\xa0"),
 }
@@ -69,17 +71,17 @@ def test_bad_row_is_named_and_can_be_skipped(reader_of, row, cause):
 
 
 def test_one_column_keeps_commas_and_blank_lines(read_rows):
-    rows = read_rows("t.csv", 'text\nhello, you\n\n"a, b"\n', "classify")
+    rows = read_rows("t.csv", 'text\nhello, you\n\n"a, b"\n', TEXTS)
     assert [text for _, text in rows] == ["hello, you", "", "a, b"]
 
 
 def test_a_data_row_is_not_mistaken_for_the_header(read_rows):
-    with pytest.raises(InputError, match=r"line 1: .*'tweet', 'kind'.*--text-column"):
-        read_rows("t.csv", "tweet,kind\nhello,message\nbye,note\n", "classify")
+    with pytest.raises(InputError, match=r"line 1: .*'tweet', 'kind'.*text_columns"):
+        read_rows("t.csv", "tweet,kind\nhello,message\nbye,note\n", TEXTS)
 
 
 def test_classify_gets_every_column_back(reader_of):
-    first, second = reader_of("t.csv", "Note,text,Note,\n1,hi,2,3\n,,,\n", "classify")
+    first, second = reader_of("t.csv", "Note,text,Note,\n1,hi,2,3\n,,,\n", TEXTS)
     assert list(first.columns.items()) == [
         ("Note", "1"),
         ("text", "hi"),
@@ -121,5 +123,5 @@ def test_exported_rows_read_back_exactly(reader_of, texts):
     writer.writerows([guard(v if isinstance(v, str) else json.dumps(v)) for v in r.values()] for r in rows)
     lines = "".join(json.dumps(row, ensure_ascii=False) + "\n" for row in rows)
     for name, content in [("e.csv", table.getvalue()), ("e.jsonl", lines), ("e.json", json.dumps(rows))]:
-        read = [[d.id, d.text, list(d.labels), d.metadata, d.carried] for d in reader_of(name, content)]
+        read = [[d.id, d.text, list(d.labels), d.metadata, d.exported] for d in reader_of(name, content)]
         assert read == [list(row.values()) for row in rows]

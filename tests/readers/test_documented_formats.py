@@ -7,7 +7,8 @@ import openpyxl
 import pytest
 
 from ngstore.readers.files import Reader
-from ngstore.readers.options import INPUT_FORMATS
+from ngstore.readers.formats.detection import FORMATS
+from ngstore.readers.options import TEXTS
 
 PAGE = (Path(__file__).parents[2] / "docs" / "formats.md").read_text(encoding="utf-8")
 EXAMPLES = dict(re.findall(r"^`(\S+)`\n\n```\w+\n(.*?)```", PAGE, re.MULTILINE | re.DOTALL))
@@ -18,7 +19,7 @@ TICKETS = [("1", "I was charged twice, please refund", "billing"), ("2", "Where 
 def test_example_reads_by_suffix_by_content_and_gzipped(read_rows, name):
     assert read_rows(name, EXAMPLES[name]) == TICKETS
     assert read_rows("download", EXAMPLES[name]) == TICKETS
-    assert read_rows("download", EXAMPLES[name], "classify")[:2] == TICKETS
+    assert read_rows("download", EXAMPLES[name], TEXTS)[:2] == TICKETS
     assert read_rows(name + ".gz", gzip.compress(EXAMPLES[name].encode())) == TICKETS
 
 
@@ -45,11 +46,11 @@ def test_folder_example(tmp_path):
 
 def test_plain_text_example(read_rows, tmp_path):
     text = EXAMPLES["message.txt"]
-    assert read_rows("message.txt", text, "classify") == [(str(tmp_path / "message.txt"), text)]
-    by_line = read_rows("message.txt", text, "classify", input_format="lines")
+    assert read_rows("message.txt", text, TEXTS) == [(str(tmp_path / "message.txt"), text)]
+    by_line = read_rows("message.txt", text, TEXTS, input_format="lines")
     assert by_line == [(None, line) for line in text.splitlines()]
 
 
 def test_page_names_every_format_and_its_examples_have_three_lines():
-    assert all(f"`{name}`" in PAGE for name in INPUT_FORMATS)
+    assert all(f"`{name}`" in PAGE for name in FORMATS)
     assert [text.count("\n") for text in EXAMPLES.values()] == [3] * 8

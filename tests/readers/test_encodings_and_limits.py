@@ -9,6 +9,7 @@ import pytest
 
 from ngstore.errors import InputError
 from ngstore.readers import decoding
+from ngstore.readers.options import TEXTS
 
 TURKISH = "Siparişim hâlâ gelmedi, kargo şirketi yanıt vermiyor. Lütfen ödediğim ücreti iade ediniz."
 RUSSIAN = "Мой заказ до сих пор не пришёл, и служба доставки не отвечает. Пожалуйста, верните деньги."
@@ -58,7 +59,7 @@ def test_encoding_option(read_rows):
     content = b"text,label\n\xfd,a\nfine,b\n"
     assert read_rows("t.csv", content, encoding="cp1254")[0][1] == "ı"
     assert read_rows("t.csv", content, encoding="utf-8", skip_bad=True) == [(None, "fine", "b")]
-    with pytest.raises(InputError, match=r"line 2: .*--encoding"):
+    with pytest.raises(InputError, match=r"line 2: .*`encoding`"):
         read_rows("t.csv", content, encoding="utf-8")
     with pytest.raises(InputError, match="not a known text encoding"):
         read_rows("t.csv", content, encoding="base64")
@@ -76,7 +77,7 @@ def test_joined_and_damaged_gzip_files(read_rows):
 def test_gzip_bomb_is_refused_before_its_first_row(reader_of):
     bomb = gzip.compress(b"a\n" * 5_000_000) * 1000
     with pytest.raises(InputError, match="unpacks to more than"):
-        next(iter(reader_of("t.gz", bomb, "classify", input_format="lines")))
+        next(iter(reader_of("t.gz", bomb, TEXTS, input_format="lines")))
 
 
 def test_endless_line_is_refused(read_rows, monkeypatch):

@@ -7,7 +7,7 @@ import pytest
 from ngstore.documents import digest
 from ngstore.errors import InputError
 from ngstore.readers.files import Reader
-from ngstore.readers.options import ReadOptions
+from ngstore.readers.options import TEXTS, ReadOptions
 
 PNG = b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR" + bytes(20)
 
@@ -28,7 +28,7 @@ def test_folder_ids_labels_and_files_left_out(tmp_path):
     assert document.id == document.path == f"mail-{digest(str(root))[:6]}/a/x/1.txt"
     assert (document.labels, [document.source]) == (("a",), reader.sources)
     assert (reader.report.unlabelled, reader.report.empty, reader.report.label_columns) == (1, 1, set())
-    assert [d.text for d in Reader([root], purpose="classify")] == ["hi", "", "one"]
+    assert [d.text for d in Reader([root], needs=TEXTS)] == ["hi", "", "one"]
 
 
 @pytest.mark.parametrize("content", [PNG, b"\0\1\2\3" * 10, b"%PDF-1.4\n1 0 obj\n"])
@@ -70,7 +70,7 @@ def test_pipe_is_answered_line_by_line(monkeypatch, exchanges):
     read_end, write_end = os.pipe()
     with open(read_end) as stdin, ThreadPoolExecutor(1) as pool, open(write_end, "wb", 0) as pipe:
         monkeypatch.setattr(sys, "stdin", stdin)
-        reader = Reader(["-"], purpose="classify")
+        reader = Reader(["-"], needs=TEXTS)
         assert (reader.live, reader.sources) == (True, ["stdin"])
         documents = iter(reader)
         for sent, text in exchanges:

@@ -4,6 +4,7 @@ import pytest
 
 from ngstore.errors import InputError
 from ngstore.readers import streams
+from ngstore.readers.options import LABELLED, TEXTS
 
 ROWS = [{"id": n, "text": f'é "{n}" \u2028😀', "label": True, "x": [None, -1.5e10]} for n in range(3000)]
 
@@ -55,13 +56,36 @@ def test_broken_array_names_its_line(read_rows, end):
         read_rows("t.json", '[\n{"text": "a", "label": "b"}' + end)
 
 
-@pytest.mark.parametrize("purpose", ["train", "classify"])
-def test_key_that_no_row_has_is_an_error(read_rows, purpose):
-    with pytest.raises(InputError, match=r"'tweet', 'label'.*--text-column"):
-        read_rows("t.jsonl", '{"tweet": "a", "label": "b"}\n', purpose)
+@pytest.mark.parametrize("needs", [LABELLED, TEXTS])
+def test_key_that_no_row_has_is_an_error(read_rows, needs):
+    with pytest.raises(InputError, match=r"'tweet', 'label'.*text_columns"):
+        read_rows("t.jsonl", '{"tweet": "a", "label": "b"}\n', needs)
 
 
 def test_fasttext_labels_anywhere_in_the_line(read_rows):
     content = "__label__a __label__b one\ntwo __label__c\n\n\x1b[32m__label__d x__label__y\n"
     expected = [(None, "one", "a", "b"), (None, "two", "c"), (None, "x__label__y", "d")]
     assert read_rows("t.train", content) == expected
+
+
+@pytest.mark.parametrize("chunk", [5, 1000])
+def test_an_array_as_python_writes_it(reader_of, monkeypatch, chunk):
+    monkeypatch.setattr(streams, "CHUNK_BYTES", chunk)
+    rows = [
+        {"id": 2**70, "text": 'say "NaN"\\', "label": "a", "x": float("nan")},
+        {"text": "b", "label": float("nan")},
+    ]
+    reader = reader_of("t.json", json.dumps(rows).replace("say ", "say\t"))
+    assert [(d.id, d.text) for d in reader] == [(str(2**70), 'say\t"NaN"\\')]
+    assert reader.report.unlabelled == 1
+
+
+def test_a_bad_element_of_an_array_costs_only_its_row(reader_of):
+    content = b'[{"text": "\\ud83d!", "label": "a"},\n{"text": "\xff", "label": "a"},'
+    content += b'\n{"text": "fine", "label": "a"}]'
+    reader = reader_of("t.json", content, encoding="utf-8", skip_bad=True)
+    assert [d.text for d in reader] == ["fine"]
+    assert [
+        "line 1: the text holds half" in reader.report.skipped[0],
+        "line 2: some bytes" in reader.report.skipped[1],
+    ] == [True] * 2

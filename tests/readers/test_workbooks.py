@@ -6,6 +6,7 @@ import openpyxl
 import pytest
 
 from ngstore.errors import InputError
+from ngstore.readers.options import TEXTS
 
 TABLE = [["id", "text", "label"], ["007", "one", 3], [8, "two", 3.5]]
 ROWS = [("007", "one", "3"), ("8", "two", "3.5")]
@@ -25,7 +26,7 @@ def workbook(merge=None, **sheets):
 
 def test_table_below_a_title_and_beside_a_sheet_of_notes(reader_of):
     shifted = [[], [None, "Tickets"], [], *([None, *row] for row in TABLE)]
-    documents = list(reader_of("t.xlsx", workbook(Notes=[["Read me"]], Data=shifted), "classify"))
+    documents = list(reader_of("t.xlsx", workbook(Notes=[["Read me"]], Data=shifted), TEXTS))
     assert [(d.id, d.text, *d.labels) for d in documents] == ROWS
     assert list(documents[0].columns) == TABLE[0]
     assert documents[0].place.endswith("t.xlsx, sheet 'Data', row 5")
@@ -33,7 +34,7 @@ def test_table_below_a_title_and_beside_a_sheet_of_notes(reader_of):
 
 def test_two_tables_need_a_choice(read_rows):
     content = workbook(May=TABLE[:2], June=TABLE)
-    with pytest.raises(InputError, match=r"'May', 'June'.*--sheet"):
+    with pytest.raises(InputError, match=r"'May', 'June'.*`sheet`"):
         read_rows("t.xlsx", content)
     with pytest.raises(InputError, match="no sheet 'July'"):
         read_rows("t.xlsx", content, sheet="July")

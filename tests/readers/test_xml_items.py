@@ -1,6 +1,7 @@
 import pytest
 
 from ngstore.errors import InputError
+from ngstore.readers.options import LABELLED, TEXTS
 
 FIELDS = "<id>1</id>\n<topic>sport</topic>\n<title>Win</title>\n<text>\n A &amp; B\n</text>\n"
 ITEM = f"<item>{FIELDS}</item>\n"
@@ -19,9 +20,9 @@ LAYOUTS = {
 
 
 @pytest.mark.parametrize("layout", LAYOUTS)
-@pytest.mark.parametrize("purpose", ["train", "classify"])
-def test_layouts_read_alike(read_rows, layout, purpose):
-    assert read_rows("t.xml", LAYOUTS[layout], purpose) == [("1", "Win\nA & B", "sport")] * 2
+@pytest.mark.parametrize("needs", [LABELLED, TEXTS])
+def test_layouts_read_alike(read_rows, layout, needs):
+    assert read_rows("t.xml", LAYOUTS[layout], needs) == [("1", "Win\nA & B", "sport")] * 2
 
 
 @pytest.mark.parametrize("topics", ["<topic>a</topic><topic>b</topic>", "<topics><d>a</d><d>b</d></topics>"])
@@ -46,3 +47,13 @@ def test_text_column_leaves_the_title_out(read_rows):
 def test_refusals_name_the_cause(read_rows, content, message):
     with pytest.raises(InputError, match=message):
         read_rows("t.xml", content)
+
+
+def test_a_declared_encoding_binds(read_rows):
+    filler = "<item><topic>a</topic><text>plain</text></item>\n" * 6000
+    last = "<item><topic>a</topic><text>Kargı</text></item>"
+    content = f'<?xml version="1.0" encoding="ISO-8859-9"?><all>{filler}{last}</all>'
+    assert read_rows("t.xml", content.encode("iso-8859-9"))[-1] == (None, "Kargı", "a")
+    assert read_rows("t.xml", content.replace("ISO-8859-9", "utf-16"))[-1] == (None, "Kargı", "a")
+    with pytest.raises(InputError, match="line 6001: some bytes are not in the encoding"):
+        read_rows("t.xml", content.replace("ISO-8859-9", "UTF-8").encode("iso-8859-9"))

@@ -2,20 +2,41 @@ import os
 import subprocess
 import sys
 import tempfile
+from contextlib import contextmanager, nullcontext
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
-from support.helpers import CLASSIFIERS, synthetic
+from support.helpers import CLASSIFIERS, connected, contents, synthetic
 
-from ngstore import Store
-from ngstore.storage import snapshot
-from ngstore.storage.tables import cache
+from ngstore import Store, progress
+from ngstore.storage import costs, counting
+from ngstore.storage.tables import cache, counts
 
 PROBES = [document.text for document in synthetic(5, seed=3)]
+
+BY_NAME = """
+import numpy as np
+
+class Longest:
+    def schemes(self): return []
+    def fit(self, training):
+        self.state = training.cached(lambda: {"lengths": np.array(list(map(len, training.categories)))})
+        return self
+    def score(self, texts): return np.tile(self.state["lengths"], (len(texts), 1))
+"""
 
 
 def cached(store):
     return store.sql("select count(*) as n from _cache")[0]["n"]
+
+
+@contextmanager
+def work_done():
+    """The names of the long tasks that are started in the block, such as Calibrating."""
+    tasks = []
+    with progress.shown_on(lambda name, total: nullcontext(tasks.append(name) or (lambda amount: None))):
+        yield tasks
 
 
 @pytest.mark.parametrize("model", CLASSIFIERS)
@@ -28,6 +49,47 @@ def test_a_cached_model_answers_as_the_one_that_was_computed(store, db, model, m
         assert later.classify(PROBES) == first
 
 
+@pytest.mark.parametrize("model", [*CLASSIFIERS, "weighted:decision=threshold"])
+def test_a_rename_recounts_nothing_and_keeps_what_is_fitted(store, new_db, model, monkeypatch):
+    documents = [
+        replace(d, labels=(*d.labels, "extra")) if n % 9 == 0 else d for n, d in enumerate(synthetic(60))
+    ]
+    store.train(documents, model=model)
+    store.classify(PROBES), store.classify(PROBES)
+    with Store(new_db()) as fresh:
+        fresh.train(
+            [replace(d, labels=tuple(x.replace("food", "victuals") for x in d.labels)) for d in documents],
+            model=model,
+        )
+        expected = [replace(answer, revision=2) for answer in fresh.classify(PROBES, top=4)]
+        with monkeypatch.context() as patch:
+            patch.setattr(counting, "count_chunk", None)
+            patch.setattr(cache, "pack", None)
+            store.rename_category("food", "victuals")
+            assert store.classify(PROBES, top=4) == expected
+        assert contents(store) == contents(fresh)
+
+
+def test_a_classifier_that_may_use_the_names_is_fitted_again_after_a_rename(store, tmp_path):
+    (plugin := tmp_path / "by_name.py").write_text(BY_NAME)
+    store.train(synthetic(9))
+    assert store.classify("a text", model=f"{plugin}:Longest").label == "space"
+    store.rename_category("food", "foodstuffs")
+    assert store.classify("a text", model=f"{plugin}:Longest").label == "foodstuffs"
+
+
+def test_a_change_to_metadata_alone_keeps_the_loaded_model(store, db, monkeypatch):
+    store.train(synthetic(40))
+    store.classify(PROBES), (before := store.classify(PROBES))
+    monkeypatch.setattr(counting, "count_chunk", None)
+    assert store.train([replace(d, metadata={"seen": True}) for d in synthetic(40)]).changed == 40
+    with work_done() as tasks, Store(db) as other:
+        assert other.classify(PROBES) == [replace(answer, revision=2) for answer in before]
+        monkeypatch.setattr(counts.StoredCounts, "__init__", None)
+        assert store.classify(PROBES) == [replace(answer, revision=2) for answer in before]
+    assert tasks == []
+
+
 def test_a_model_that_is_not_kept_caches_only_its_calibration_unless_it_is_prepared(store):
     store.train(synthetic(40))
     store.classify(PROBES, model="profile")
@@ -36,34 +98,35 @@ def test_a_model_that_is_not_kept_caches_only_its_calibration_unless_it_is_prepa
     assert cached(store) == 2
 
 
-def test_a_revision_empties_it_and_a_late_write_is_dropped(store):
+def test_a_revision_empties_it_and_a_late_write_is_dropped(store, db):
     store.train(synthetic(40))
     store.prepare()
-    with store._database.reading() as transaction:
-        stamp = transaction.state.stamp
-    store.remove("d0")
-    cache.write(store._database, stamp, {"late": {}})
+    with Store(db) as slow:
+        answers = slow.classify_files(synthetic(3), model="knn")
+        next(answers)
+        store.remove("d0")
+        list(answers)
     assert cached(store) == 0
 
 
 def test_a_damaged_entry_is_computed_again(store, db):
     store.train(synthetic(40), model="linear")
     first = store.classify(PROBES)
-    with store._database.writing() as transaction:
-        transaction.sql("update _cache set arrays = substr(arrays, 1, 400)")
+    with connected(db) as connection:
+        connection.execute("update _cache set arrays = substr(arrays, 1, 400)")
     with Store(db) as later:
         assert later.classify(PROBES) == first
 
 
 def test_look_ups_and_a_loaded_scheme_give_the_same_answers(store, db, monkeypatch):
     store.train(synthetic(60))
-    monkeypatch.setattr(snapshot, "_PAGE_ROWS", 100)
+    monkeypatch.setattr(counts, "PAGE_ROWS", 100)
     by_index, loaded = store.classify(PROBES), store.classify(PROBES)
     assert by_index == loaded == [store.classify(text) for text in PROBES]
 
     monkeypatch.setattr("ngstore.ngrams.texts.CHUNK_TEXTS", 2)
-    monkeypatch.setattr(snapshot, "MAX_LOADED_ROWS", 10)
-    monkeypatch.setattr(snapshot.Snapshot, "_pages", None)  # too large, so never loaded
+    monkeypatch.setattr(costs, "MAX_LOADED_ROWS", 10)
+    monkeypatch.setattr(counts.StoredCounts, "read_all", None)  # too large, so never loaded
     with Store(db, jobs=2) as cramped:
         assert cramped.classify(PROBES) == cramped.classify(PROBES) == loaded
 

@@ -3,7 +3,7 @@ import subprocess
 import sys
 
 import pytest
-from support.helpers import COMMAND, contents, synthetic, write_jsonl
+from support.helpers import COMMAND, contents, synthetic, write_jsonl, writer_paused
 
 from ngstore import Store
 from ngstore.errors import StoreError
@@ -55,10 +55,9 @@ def test_two_processes_make_one_store_at_once(store, db, tmp_path):
 
 def test_a_writer_waits_with_a_note_and_a_limit_while_readers_go_on(store, db, caplog):
     store.train(synthetic(40))
-    with store._database.writing() as transaction, Store(db, wait=0.3) as other:
-        transaction.sql("delete from _counts")
+    with writer_paused(store), Store(db, wait=0.3) as other:
         assert other.classify("rocket launch").label == "space"  # its cache write gives way, too
-        with caplog.at_level(logging.INFO, "ngstore"), pytest.raises(StoreError, match="--wait"):
+        with caplog.at_level(logging.INFO, "ngstore"), pytest.raises(StoreError, match="`wait`"):
             other.remove("d0")
     assert "Waiting for another writer" in caplog.text
 

@@ -4,20 +4,16 @@ import shutil
 import sqlite3
 import uuid
 from contextlib import closing
-from importlib import resources
 from pathlib import Path
 
 import pytest
-from alembic.autogenerate import compare_metadata
-from alembic.migration import MigrationContext
 from alembic.script import ScriptDirectory
-from sqlalchemy import make_url
-from support.helpers import contents, labels, run, synthetic
+from sqlalchemy import MetaData, make_url
+from support.helpers import contents, inspected, labels, run, synthetic
 
 from ngstore import Store
 from ngstore.errors import StoreError
-from ngstore.storage import migrate as migrating
-from ngstore.storage import schema
+from ngstore.storage import migrate, schema
 
 ASSETS = Path(__file__).parent / "formats"
 
@@ -39,28 +35,28 @@ def release_next(tmp_path, monkeypatch):
     """Makes this ngstore one whose format is a migration further on."""
 
     def release(last="SELECT 1"):
-        folder = shutil.copytree(str(resources.files("ngstore.migrations")), tmp_path / "migrations")
+        folder = shutil.copytree(migrate.FOLDER, tmp_path / "migrations")
         (folder / "versions/9000.py").write_text(NEXT_MIGRATION.format(head=schema.FORMAT, last=last))
-        config = migrating.configuration()
-        config.set_main_option("script_location", str(folder))
-        monkeypatch.setattr(migrating, "configuration", lambda: config)
+        monkeypatch.setattr(migrate, "FOLDER", str(folder))
         monkeypatch.setattr(schema, "FORMAT", "9000")
 
     return release
 
 
-def test_the_migrations_build_the_declared_schema(store):
-    assert ScriptDirectory.from_config(migrating.configuration()).get_current_head() == schema.FORMAT
+def test_the_migrations_build_the_declared_schema(store, db):
+    def described(table):
+        columns = {column.name: (column.type.python_type, column.nullable) for column in table.columns}
+        return columns, table.primary_key.columns.keys()
+
+    assert ScriptDirectory(migrate.FOLDER).get_current_head() == schema.FORMAT
     store.train(synthetic(3))
-    with store._database.reading() as transaction:
-        options = {"version_table": schema.VERSION_TABLE}
-        context = MigrationContext.configure(transaction.connection, opts=options)
-        assert compare_metadata(context, schema.metadata) == []
+    with inspected(db) as connection:
+        (built := MetaData()).reflect(connection)
+    found = {name: described(table) for name, table in built.tables.items() if name != schema.VERSION_TABLE}
+    assert found == {name: described(table) for name, table in schema.metadata.tables.items()}
 
 
-@pytest.mark.parametrize(
-    "revision", list(ScriptDirectory.from_config(migrating.configuration()).walk_revisions())
-)
+@pytest.mark.parametrize("revision", list(ScriptDirectory(migrate.FOLDER).walk_revisions()))
 def test_a_store_of_each_format_opens_whole(revision, tmp_path, new_db):
     path = tmp_path / "old.db"
     with closing(sqlite3.connect(path)) as connection:

@@ -3,7 +3,7 @@ import subprocess
 
 import pytest
 from sqlalchemy import create_engine, make_url
-from support.helpers import EXAMPLES, contents, require, synthetic
+from support.helpers import EXAMPLES, connected, contents, require, synthetic
 
 from ngstore import Document, Store
 from ngstore.errors import InputError
@@ -66,13 +66,13 @@ def test_the_databases_own_clients_read_the_views(store, db):
 def test_filters_use_an_index(store, db, query):
     store.train(synthetic(300))
     store.evaluate(synthetic(30, seed=1))
-    with store._database.reading() as transaction:
+    with connected(db) as connection:
         if db.startswith("postgres"):
-            transaction.sql("set local enable_seqscan = off")  # these tables are small enough to scan
-            plan = "\n".join(transaction.sql(f"explain select * from {query}").scalars())
-            assert any("Cond" in line and query.split()[-1] in line for line in plan.splitlines()), plan
+            connection.execute("set enable_seqscan = off")  # these tables are small enough to scan
+            plan = [line for (line,) in connection.execute(f"explain select * from {query}")]
+            assert any("Cond" in line and query.split()[-1] in line for line in plan), plan
         else:
-            steps = [row[3] for row in transaction.sql(f"explain query plan select * from {query}")]
+            steps = [row[3] for row in connection.execute(f"explain query plan select * from {query}")]
             scanned = {step.split()[1] for step in steps if step.startswith("SCAN")}
             assert scanned <= {"e", "s", "c", "_schemes"}, steps
 

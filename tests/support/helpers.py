@@ -14,6 +14,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 import pytest
+from sqlalchemy import create_engine
 
 from ngstore import Document, progress
 from ngstore.cli.main import main
@@ -144,3 +145,12 @@ def writer_paused(store):
             yield result
         finally:
             go_on.set()
+
+
+@contextlib.contextmanager
+def inspected(db):
+    """An SQLAlchemy connection, for reading a store's catalogue."""
+    with connected(db) as connection:
+        dialect = "postgresql+psycopg" if "://" in db else "sqlite"
+        with create_engine(f"{dialect}://", creator=lambda: connection).connect() as wrapped:
+            yield wrapped

@@ -79,7 +79,7 @@ def test_override_lets_the_input_win(trained):
         (lambda store: store.relabel({"d0": " "}), "at least one label"),
         (lambda store: store.remove(["d0", "nobody"]), "'nobody'"),
         (lambda store: store.merge_categories(["food", "spaec"]), "did you mean 'space'"),
-        (lambda store: store.rename_category("sport", "Food"), "category merge"),
+        (lambda store: store.rename_category("sport", "Food"), "merge_categories"),
         (lambda store: store.merge_categories(["food", "sprot"], "x"), "did you mean 'sport'"),
     ],
 )

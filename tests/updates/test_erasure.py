@@ -43,7 +43,7 @@ def test_a_run_holds_no_text(store):
 
 @pytest.mark.parametrize("how", ["remove", "edit", "sync"])
 def test_the_file_and_its_log_keep_no_trace(tmp_path, monkeypatch, how):
-    monkeypatch.setattr("ngstore.storage.backends.sqlite._ALWAYS_COMPACTED_BYTES", 0)  # as for a large store
+    monkeypatch.setattr("ngstore.storage.backends.sqlite.ALWAYS_COMPACTED_BYTES", 0)  # as for a large store
     path = tmp_path / "store.db"
     with Store(path) as store:
         store.train([SECRET, *synthetic(300)], source="s", model=["weighted", "linear"])
@@ -76,7 +76,7 @@ def test_erasure_waits_for_an_older_reader_and_says_so(tmp_path, caplog):
 
 @pytest.mark.parametrize("small", [True, False])
 def test_a_rewrite_clears_the_stray_copies_of_many_removals(tmp_path, monkeypatch, small):
-    monkeypatch.setattr("ngstore.storage.backends.sqlite._ALWAYS_COMPACTED_BYTES", 10**9 * small)
+    monkeypatch.setattr("ngstore.storage.backends.sqlite.ALWAYS_COMPACTED_BYTES", 10**9 * small)
     generator, path = random.Random(1), tmp_path / "store.db"
     words = ["zq" + "".join(generator.choices(ascii_lowercase, k=10)) for _ in range(1500)]
     with Store(path) as store:

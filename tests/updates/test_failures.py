@@ -6,11 +6,11 @@ import subprocess
 import sys
 
 import pytest
-from support.helpers import contents, spawn, synthetic, write_jsonl
+from support.helpers import connected, contents, spawn, synthetic, write_jsonl
 
 from ngstore import Store
 from ngstore.errors import NoStoreError, StoreError
-from ngstore.updates import apply as revising
+from ngstore.storage.tables import revisions
 
 # Runs the command, and sends itself a signal just after a named function of the store has returned.
 CUT_OFF = """
@@ -46,9 +46,9 @@ def more(tmp_path):
     ("module", "name", "committed"),
     [
         ("ngstore.storage.counting", "count_chunk", False),
-        ("ngstore.storage.counting", "_flush", False),
-        ("ngstore.updates.apply", "commit_revision", False),
-        ("ngstore.updates.train", "train", True),
+        ("ngstore.storage.tables.counts", "add", False),
+        ("ngstore.storage.tables.revisions", "add", False),
+        ("ngstore.cli.commands.train", "describe_update", True),
     ],
 )
 def test_killed(store, db, more, module, name, committed):
@@ -61,7 +61,7 @@ def test_killed(store, db, more, module, name, committed):
 
 
 def test_killed_while_making_the_store(store, db, more):
-    cut_off("ngstore.storage.migrate", "migrate", signal.SIGKILL, "train", more, "--db", db)
+    cut_off("ngstore.storage.backends.base", "migrate", signal.SIGKILL, "train", more, "--db", db)
     with pytest.raises(NoStoreError):
         store.info()
     assert store.train(more).added == 400
@@ -69,7 +69,7 @@ def test_killed_while_making_the_store(store, db, more):
 
 def test_ctrl_c_leaves_no_traceback(store, db, more):
     store.train(synthetic(30))
-    done = cut_off("ngstore.storage.counting", "_flush", signal.SIGINT, "train", more, "--db", db)
+    done = cut_off("ngstore.storage.tables.counts", "add", signal.SIGINT, "train", more, "--db", db)
     assert (done.returncode, done.stderr.strip()) == (130, "")
     assert (store.info().revision, store.check()) == (1, [])
 
@@ -92,7 +92,7 @@ def test_a_full_disk(tmp_path, more):
 def test_a_dropped_connection(new_schema, postgres, monkeypatch):
     import psycopg
 
-    def drop(transaction, *_):
+    def drop(transaction, *_, **__):
         with psycopg.connect(postgres) as other:
             other.execute("select pg_terminate_backend(%s, 5000)", [transaction.raw.info.backend_pid])
 
@@ -100,7 +100,7 @@ def test_a_dropped_connection(new_schema, postgres, monkeypatch):
         store.train(synthetic(30))
         before = contents(store)
         with monkeypatch.context() as patch, pytest.raises(StoreError, match="The store is whole"):
-            patch.setattr(revising, "commit_revision", drop)
+            patch.setattr(revisions, "add", drop)
             store.train(synthetic(60, seed=1))
         assert (contents(store), store.check()) == (before, [])
 
@@ -118,11 +118,11 @@ def test_a_dropped_connection(new_schema, postgres, monkeypatch):
         ("update _documents set text = 'edited by hand' where id = 'd4'", "'d4'"),
     ],
 )
-def test_check_names_damage_and_repair_mends_it(store, damage, found):
+def test_check_names_damage_and_repair_mends_it(store, db, damage, found):
     store.train(synthetic(30, noise=0))
     before = contents(store)
-    with store._database.writing() as transaction:
-        transaction.sql(damage)
+    with connected(db) as connection:
+        connection.execute(damage)
     assert found in " ".join(difference.problem for difference in store.check())
     assert store.check(repair=True)
     assert store.check() == []

@@ -188,7 +188,7 @@ def test_it_says_when_another_source_is_overruled_or_a_sync_has_nothing_to_go_by
     store.train([("refund", "billing")], source="monday")
     with caplog.at_level("INFO", "ngstore"):
         assert store.train([("refund", "returns")], source="tuesday", sync=True).taken_over == 1
-    assert "--source" in caplog.text
+    assert "`source`" in caplog.text
 
 
 def test_a_file_whose_name_is_not_text(store, tmp_path):

@@ -20,9 +20,8 @@ class Ranking(NamedTuple):
     lengths: Ints
 
     @staticmethod
-    def of(scores: Floats, sizes: Ints, texts: Sequence[str]) -> "Ranking":
-        """Ties go to the category with more documents, and then to the first by name."""
-        preferred = np.argsort(-sizes, kind="stable")
+    def of(scores: Floats, preferred: Ints, texts: Sequence[str]) -> "Ranking":
+        """`preferred` lists the categories in the order in which they win ties."""
         order = preferred[np.argsort(-scores[:, preferred], axis=1, kind="stable")]
         return Ranking(order, np.take_along_axis(scores, order, 1), np.fromiter(map(len, texts), np.int64))
 

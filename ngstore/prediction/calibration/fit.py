@@ -8,7 +8,7 @@ import numpy as np
 from ngstore.api import Floats, Ints, State
 from ngstore.models.model import Fitted
 from ngstore.models.registry import code_of
-from ngstore.models.training import Source, up_to
+from ngstore.models.training import TrainingData, up_to
 from ngstore.prediction.calibration import features, logistic
 from ngstore.prediction.calibration.features import CANDIDATES, Ranking
 from ngstore.prediction.calibration.held_out import held_out
@@ -29,6 +29,7 @@ class Calibration:
     #: One logistic fit for the best category, and one for those after it.
     best: Floats
     others: Floats
+    #: The labels that the sample's documents have together: see `features.label_pairs`.
     pairs: Ints
     #: The confidence from which a further label is given.
     threshold: float
@@ -43,31 +44,39 @@ class Calibration:
         return np.hstack([best, others])
 
 
-def calibrate(fitted: Fitted, source: Source, *, sets: bool) -> Calibration | None:
+def calibrate(fitted: Fitted, data: TrainingData, *, sets: bool) -> Calibration | None:
     """None if there are too few documents."""
     key = f"calibration {code_of(__name__)} {fitted.model.scoring_key} {sets}"
-    state: Any = source.remember(key, lambda: _fit(fitted, source, sets=sets))
+    reorder = _reordered if fitted.model.ignores_names else None
+    state: Any = data.cached(key, lambda: _fit(fitted, data, sets=sets), reorder)
     return Calibration(**{**state, "threshold": float(state["threshold"])}) if state else None
 
 
-def _fit(fitted: Fitted, source: Source, *, sets: bool) -> State:
-    if source.census.documents < FEWEST:
+def _reordered(state: State, columns: Ints) -> State:
+    if not state:
+        return state
+    first, second = np.divmod(np.asarray(state["pairs"]), len(columns))
+    return {**state, "pairs": np.sort(columns[first].astype(np.int64) * len(columns) + columns[second])}
+
+
+def _fit(fitted: Fitted, data: TrainingData, *, sets: bool) -> State:
+    if data.stats.documents < FEWEST:
         return {}
 
     size = up_to(SAMPLE_CHARACTERS_FOR_SETS if sets else SAMPLE_CHARACTERS, fewest=_SAMPLE_FLOOR)
-    sample, parts = source.first(SAMPLE_DOCUMENTS, size), []
-    if len(sample) < source.census.documents:  # the last text may have copies beyond the sample
+    sample, parts = data.first(SAMPLE_DOCUMENTS, size), []
+    if len(sample) < data.stats.documents:  # the last text may have copies beyond the sample
         sample = [example for example in sample if example.text != sample[-1].text]
     with task("Calibrating", len(sample)) as advance:
-        for part in held_out(fitted, source, sample):
+        for part in held_out(fitted, data, sample):
             parts.append(part)
             advance(len(part.examples))
     scored = [example for part in parts for example in part.examples]
     if len(scored) < FEWEST:
         return {}
 
-    pairs = features.label_pairs(scored, len(source.categories))
-    by_part = [features.of_others(p.ranking, source.sizes, pairs, p.truth[:, :CANDIDATES]) for p in parts]
+    pairs = features.label_pairs(scored, len(data.categories))
+    by_part = [features.of_others(p.ranking, data.sizes, pairs, p.truth[:, :CANDIDATES]) for p in parts]
     further = np.concatenate([rows.reshape(-1, rows.shape[2]) for rows in by_part])
     further_right = np.concatenate([part.truth[:, 1:CANDIDATES].ravel() for part in parts])
     right = np.concatenate([part.truth[:, 0] for part in parts])

@@ -8,7 +8,7 @@ import numpy as np
 
 from ngstore.api import Bools, Example, Ints, Scores, Texts, chunks
 from ngstore.models.model import Fitted
-from ngstore.models.training import Source, Without
+from ngstore.models.training import TrainingData, Without
 from ngstore.prediction.calibration.features import Ranking
 from ngstore.prediction.folds import folds
 
@@ -25,35 +25,48 @@ class HeldOut(NamedTuple):
     truth: Bools
 
 
-def held_out(fitted: Fitted, source: Source, examples: Sequence[Example]) -> Iterator[HeldOut]:
+def held_out(fitted: Fitted, data: TrainingData, examples: Sequence[Example]) -> Iterator[HeldOut]:
     """A text at a time where the classifier can leave one out, else by as few folds as will do.
 
     The copies of a text go out together, so `examples` must hold all of them or none.
     """
+    ranks = _ranks(data, examples)
     if fitted.leaves_out:
-        everything = np.arange(len(source.categories))
+        everything = np.arange(len(data.categories))
         of_copies: dict[str, list[int]] = {}
         for example in examples:
             of_copies.setdefault(example.text, []).extend(example.labels)
         for chunk in chunks(examples, lambda example: example.text):
             labels = [tuple(of_copies[example.text]) for example in chunk]
             scores = fitted.score_left_out(Texts(example.text for example in chunk), labels)
-            yield _with_truth(chunk, scores, everything, source)
+            yield _with_truth(chunk, scores, everything, ranks)
         return
-    for fold in folds(examples, ceil(len(examples) / (_HELD_SHARE * source.census.documents) - 1e-9)):
-        rest = Without(source, fold)
+    count = ceil(len(examples) / (_HELD_SHARE * data.stats.documents) - 1e-9)
+    for fold in folds(examples, count, ranks=ranks.tolist()):
+        rest = Without(data, fold)
         if len(rest.categories) > 1:
             refitted = fitted.model.fit(rest)
             for chunk, texts in rest.batches:
-                yield _with_truth(chunk, refitted.score(texts), rest.columns, source)
+                yield _with_truth(chunk, refitted.score(texts), rest.columns, ranks)
 
 
-def _with_truth(examples: Sequence[Example], scores: Scores, columns: Ints, source: Source) -> HeldOut:
+def _ranks(data: TrainingData, examples: Sequence[Example]) -> Ints:
+    """Each category's place by size and then by its documents, so that no rename can change it."""
+    members: list[list[int]] = [[] for _ in data.categories]
+    for position, example in enumerate(examples):
+        for label in example.labels:
+            members[label].append(position)
+    return np.argsort(sorted(range(len(members)), key=lambda k: (-data.sizes[k], members[k])))
+
+
+def _with_truth(examples: Sequence[Example], scores: Scores, columns: Ints, ranks: Ints) -> HeldOut:
     rows = np.flatnonzero(np.asarray(scores.evidence))
     examples = [examples[row] for row in rows.tolist()]
-    ranking = Ranking.of(scores.values[rows], source.sizes[columns], [example.text for example in examples])
+    ranking = Ranking.of(
+        scores.values[rows], ranks[columns].argsort(), [example.text for example in examples]
+    )
     ranking = ranking._replace(categories=columns[ranking.categories])
-    truth = np.zeros((len(examples), len(source.categories)), bool)
+    truth = np.zeros((len(examples), len(ranks)), bool)
     for row, example in enumerate(examples):
         truth[row, list(example.labels)] = True
     return HeldOut(examples, ranking, np.take_along_axis(truth, ranking.categories, 1))

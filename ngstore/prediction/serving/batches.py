@@ -5,10 +5,10 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import chain, islice
 from typing import Any, TypeVar
 
-from ngstore.api import Texts, chunks
+from ngstore.api import chunks
 from ngstore.documents import Document
-from ngstore.prediction.predictor import Prediction, Predictor
-from ngstore.storage.snapshot import Snapshot
+from ngstore.models.training import Loaded
+from ngstore.prediction.predictor import Predictor
 from ngstore.workers import Workers
 
 Result = TypeVar("Result")
@@ -31,7 +31,7 @@ class Batches:
         characters = sum(len(document.text) for batch in head for document in batch)
         self.bulk = characters >= BULK_CHARACTERS or len(head) > 1 or workers.scheduler is not None
 
-    def through(
+    def map(
         self,
         work: Callable[[tuple[Predictor, Any], Sequence[Document]], Sequence[Result]],
         predictor: Predictor,
@@ -39,12 +39,8 @@ class Batches:
         prepare: Callable[[list[Document]], Iterable[Document]] = list,
     ) -> Iterator[tuple[Document, Result]]:
         """Each document with its part of `work((predictor, option), batch)`, in order."""
-        source, workers = predictor.source, self._workers
-        if workers.parallel and isinstance(source, Snapshot):
-            if self.bulk and source.holds(predictor.model.schemes()):
-                predictor = Predictor(predictor.model, source.detached(), predictor.revision)
-            else:
-                workers = Workers()  # look-ups need the connection, which stays here
+        # Look-ups need the connection, which stays in this process.
+        workers = self._workers if self.bulk and isinstance(predictor.data, Loaded) else Workers()
         in_flight: deque[list[Document]] = deque()
 
         def sent() -> Iterator[list[Document]]:
@@ -54,9 +50,3 @@ class Batches:
 
         for results in workers.map(work, (predictor, option), sent()):
             yield from zip(in_flight.popleft(), results, strict=True)
-
-
-def classify(job: tuple[Predictor, tuple[int, float | None]], batch: Sequence[Document]) -> list[Prediction]:
-    predictor, (top, min_confidence) = job
-    decisions = predictor.decide(Texts(document.text for document in batch), min_confidence)
-    return predictor.predictions(decisions, [document.id for document in batch], top)

@@ -3,7 +3,8 @@
 import csv
 from collections import deque
 from collections.abc import Iterable, Iterator
-from itertools import tee
+from contextlib import suppress
+from itertools import islice, tee
 
 from ngstore.readers.columns import ColumnRules
 from ngstore.readers.decoding import (
@@ -20,35 +21,62 @@ from ngstore.readers.rows import BadFileError, BadRow, Preamble, Rows
 DELIMITERS = ",;\t|"
 # A file of one column has no delimiter, and its commas are text. Decoded text never holds this character.
 _NO_DELIMITER = "\udffe"
+_MISPLACED_QUOTE = (
+    'a quote is out of place: a quoted cell must end with its quote, and one inside it is written ""'
+)
 
 
-def delimited_rows(chunks: Iterable[str], rules: ColumnRules) -> Rows:
+def csv_rows(chunks: Iterable[str], rules: ColumnRules) -> Rows:
+    """The header is the first row that names the needed columns, under whichever delimiter makes it do so."""
     csv.field_size_limit(max(csv.field_size_limit(), MAX_ROW_LENGTH))
-    if found := _find_header(numbered_lines(chunks), rules):
-        records, header, at = found
-        if at != "line 1":
-            yield Preamble()
-        yield from table_rows(header, at, records, rules)
+    searches = {delimiter: HeaderSearch(rules) for delimiter in DELIMITERS}
+    lines: Iterator[tuple[int, str]] = numbered_lines(chunks)
+    unreadable = None
+    for number in range(1, MAX_TITLE_ROWS + 2):
+        lines, readings = _next_record(lines)
+        at = f"line {number}"
+        if headers := [d for d, (cells, _) in readings.items() if searches[d].is_header(cells, at)]:
+            delimiter = max(headers, key=lambda delimiter: len(readings[delimiter][0]))
+            header, height = readings[delimiter]
+            padded = f"{delimiter} " in "".join(line for _, line in islice(lines, height))
+            if number > 1:
+                yield Preamble()
+            yield from table_rows(header, at, _Records(lines, delimiter, len(header), padded=padded), rules)
+            return
+        line = next(lines, (0, ""))[1]
+        if not unreadable and (UNDECODABLE in line or not readings):
+            unreadable = BadFileError(UNDECODABLE_CAUSE if UNDECODABLE in line else _MISPLACED_QUOTE, at)
+    if unreadable or (search := likeliest(searches.values())).saw_cells:
+        raise unreadable or search.failure()
+    if any(line.strip(f"{DELIMITERS} ") for _, line in lines):
+        raise BadFileError(f"there is no header in the first {MAX_TITLE_ROWS + 1} rows")
+
+
+def _next_record(
+    lines: Iterator[tuple[int, str]],
+) -> tuple[Iterator[tuple[int, str]], dict[str, tuple[list[str], int]]]:
+    """The lines, none of them used up; and by delimiter, the next record's cells and its height in lines."""
+    lines, *copies = tee(lines, 1 + len(DELIMITERS))
+    readings = {}
+    for delimiter, copy in zip(DELIMITERS, copies, strict=True):
+        ahead = (f"{line}\n" for _, line in islice(copy, MAX_TITLE_ROWS))
+        reader = csv.reader(ahead, delimiter=delimiter, skipinitialspace=True, strict=True)
+        with suppress(csv.Error):
+            readings[delimiter] = next(reader, []), reader.line_num
+    return lines, readings
 
 
 class _Records:
-    """The records of a file under one delimiter. After a broken record it goes on at the next line."""
+    """The records below a header. After a broken record it goes on at the next line."""
 
-    def __init__(self, lines: Iterator[tuple[int, str]], delimiter: str) -> None:
+    def __init__(self, lines: Iterator[tuple[int, str]], delimiter: str, width: int, *, padded: bool) -> None:
         self._lines = lines
-        self._delimiter = delimiter
+        self._delimiter = delimiter if width > 1 else _NO_DELIMITER
+        self._width = width
+        #: Whether a space after the delimiter is padding, as it is if the header has one.
+        self._padded = padded
         self._taken: list[tuple[int, str]] = []
         self._put_back: deque[tuple[int, str]] = deque()
-        self._width = 0
-        # Until the header shows otherwise, a space after the delimiter is taken for padding.
-        self._padded = True
-        self._restart()
-
-    def follow_header(self, width: int) -> None:
-        self._width = width
-        self._padded = f"{self._delimiter} " in self._taken[0][1]
-        if width == 1:
-            self._delimiter = _NO_DELIMITER
         self._restart()
 
     def __iter__(self) -> "_Records":
@@ -86,8 +114,7 @@ class _Records:
             return self._record(line.split("\t"))
         if "end of data" in str(error):
             return BadRow("a quote opens here and is never closed", f"line {number}")
-        cure = 'a quoted cell must end with its quote, and a quote inside it is written ""'
-        return BadRow(f"a quote is out of place: {cure}", f"line {number}")
+        return BadRow(_MISPLACED_QUOTE, f"line {number}")
 
     def _restart(self) -> None:
         self._reader = csv.reader(
@@ -102,40 +129,3 @@ class _Records:
             if length > MAX_ROW_LENGTH:
                 raise BadFileError(f"{ROW_TOO_LONG}; is a quote left open?", f"line {self._taken[0][0]}")
             yield line[1] + "\n"
-
-    def close(self) -> None:
-        """Lets go of this reading's place in the file, for which every later line would be kept."""
-        self._lines = iter(())
-
-
-def _find_header(
-    lines: Iterator[tuple[int, str]], rules: ColumnRules
-) -> tuple[_Records, list[str], str] | None:
-    """The delimiter is the one under which a row names the columns that are needed."""
-    readings = {
-        _Records(copy, delimiter): HeaderSearch(rules)
-        for copy, delimiter in zip(tee(lines, len(DELIMITERS)), DELIMITERS, strict=True)
-    }
-    first_bad = None
-    for _ in range(MAX_TITLE_ROWS + 1):
-        headers = []
-        for records, search in readings.items():
-            record = next(records, None)
-            if isinstance(record, BadRow):
-                first_bad = first_bad or record
-            elif record and search.is_header(*record):
-                headers.append((records, *record))
-        if headers:
-            chosen, header, at = max(headers, key=lambda found: len(found[1]))
-            for records in readings.keys() - {chosen}:
-                records.close()
-            chosen.follow_header(len(header))
-            return chosen, header, at
-    search = likeliest(readings.values())
-    if first_bad and (first_bad.cause == UNDECODABLE_CAUSE or not search.saw_cells):
-        raise BadFileError(*first_bad)
-    if search.saw_cells:
-        raise search.failure()
-    if any(isinstance(rest, BadRow) or "".join(rest[0]).strip() for rest in next(iter(readings))):
-        raise BadFileError(f"there is no header in the first {MAX_TITLE_ROWS + 1} rows")
-    return None

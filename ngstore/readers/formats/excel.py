@@ -76,7 +76,9 @@ def _find_table(workbook: CalamineWorkbook, rules: ColumnRules) -> tuple[Calamin
                 )
     if len(tables) > 1:
         names = listed([sheet.name for sheet, _ in tables])
-        raise ColumnError(f"more than one sheet holds documents: {names}. Choose with --sheet")
+        raise ColumnError(
+            f"more than one sheet holds documents: {names}. Choose with `sheet`", parameter="sheet"
+        )
     if not tables and any(search.saw_cells for search in searches):
         raise likeliest(searches).failure()
     return tables[0] if tables else None
@@ -89,7 +91,9 @@ def _sheet_names(workbook: CalamineWorkbook, wanted: str | None) -> list[str]:
     names = [sheet.name for sheet in sheets]
     if found := [wanted] if wanted in names else matching(names, [wanted]):
         return found
-    raise ColumnError(f"there is no sheet {wanted!r}, which --sheet names. Sheets found: {listed(names)}")
+    raise ColumnError(
+        f"there is no sheet {wanted!r}, which `sheet` names. Sheets found: {listed(names)}", parameter="sheet"
+    )
 
 
 def _sheet(workbook: CalamineWorkbook, name: str) -> CalamineSheet:

@@ -23,7 +23,7 @@ class HeaderSearch:
         parts = self._rules.parts_named(names)
         # A row of data may hold the word "message" too, but it is no wider than the rows above it.
         stands_out = parts > 1 or len(names) > self._widest or self._widest == self._filled_rows == 1
-        if stands_out and not self._rules.absent(names):
+        if stands_out and not self._rules.missing(names):
             return True
         rank = (parts if stands_out else 0, min(len(names), 2))
         if rank > self.closeness:
@@ -44,7 +44,8 @@ class HeaderSearch:
     def failure(self) -> ColumnError:
         (parts, _), names, at = self._likeliest
         hint = "" if parts else ". If this row is data, add a header row above it"
-        return ColumnError(f"{self._rules.absent(names)}{hint}", at)
+        error = self._rules.missing(names)
+        return ColumnError(f"{error}{hint}", at, parameter=error.parameter if error else None)
 
 
 def likeliest(searches: Iterable[HeaderSearch]) -> HeaderSearch:
@@ -59,7 +60,7 @@ def table_rows(
     try:
         layout = rules.layout(names)
     except ColumnError as error:
-        raise ColumnError(str(error), header_at) from None
+        raise error.found_at(header_at) from None
     names = _distinct(names)
     width = len(names)
     needed = max((names.index(name) + 1 for name in layout.texts), default=0)
@@ -81,7 +82,7 @@ def table_rows(
 
 
 def _distinct(names: list[str]) -> list[str]:
-    """Nameless and repeated columns get names of their own, so that `classify` can give them all back."""
+    """Nameless and repeated columns get names of their own, so that all of them can be given back."""
     distinct: dict[str, None] = {}
     for position, name in enumerate(names, 1):
         name = name or f"column {position}"

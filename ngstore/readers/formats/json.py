@@ -1,8 +1,10 @@
 """JSON Lines, and JSON arrays read an element at a time."""
 
+import io
 import json
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from itertools import chain, dropwhile
 
 from ngstore.readers.columns import ColumnRules, matching
 from ngstore.readers.decoding import (
@@ -15,12 +17,12 @@ from ngstore.readers.decoding import (
 from ngstore.readers.rows import BadFileError, BadRow, Preamble, Row, Rows
 from ngstore.readers.values import JSON_DECODER
 
-_NOT_SPACE = re.compile(r"[^\s\ufeff]")
-# An error this near the end of what has been read may only be a word or an escape cut in two.
-_LONGEST_TOKEN = 16
+_STRING = r'"(?:[^"\\]++|\\.)*+"'
+_WHOLE_STRINGS = re.compile(rf'(?:[^"]*+{_STRING})*+')
+_NOT_STRICT = re.compile(rf"({_STRING})|NaN|-?Infinity")
 
 
-def json_lines_rows(chunks: Iterable[str]) -> Rows:
+def json_lines_rows(chunks: Iterable[str], rules: ColumnRules) -> Rows:
     for number, line in numbered_lines(chunks):
         at = f"line {number}"
         # Files that are joined end to end bring their byte-order marks along.
@@ -38,76 +40,44 @@ def json_lines_rows(chunks: Iterable[str]) -> Rows:
 
 def json_rows(chunks: Iterable[str], rules: ColumnRules) -> Rows:
     """Reads arrays of objects, and objects one after another however they are indented."""
-    scanner = _Scanner(chunks)
-    while character := scanner.peek():
-        if character != "[":
-            yield from _unwrapped(scanner.row(), rules)
-            continue
-        scanner.step()
-        while scanner.peek() != "]":
-            yield scanner.row()
-            if scanner.peek() == ",":
-                scanner.step()
-            elif scanner.peek() != "]":
-                cause = "expected ',' or ']'" if scanner.peek() else "the array is never closed"
-                raise BadFileError(f"not valid JSON: {cause}", f"line {scanner.line}")
-        scanner.step()
+    import ijson
+
+    lines = dropwhile(lambda line: not line[1].strip(), _strict_lines(chunks))
+    if not (first := next(lines, None)):
+        return
+    in_array, values = first[1].lstrip().startswith("["), ijson.sendable_list()
+    # The C backends turn half of a character into "?", and refuse integers of over 64 bits.
+    backend = ijson.get_backend("python")
+    parser = backend.items_coro(values, "item" if in_array else "", multiple_values=True, use_float=True)
+    number, undecodable = first[0], False
+    try:
+        for number, line in chain([first], lines):
+            undecodable |= UNDECODABLE in line
+            parser.send(line.replace(UNDECODABLE, r"\udfff").encode())
+            for row in (_row(value, f"line {number}") for value in values):
+                if undecodable and UNDECODABLE in json.dumps(row, ensure_ascii=False):
+                    yield BadRow(UNDECODABLE_CAUSE, row.at)
+                else:
+                    yield from [row] if in_array else _unwrapped(row, rules)
+            values.clear()
+        parser.close()
+    except (ijson.JSONError, ValueError) as error:
+        raise BadFileError(f"not valid JSON: {str(error)[:100]}", f"line {number}") from None
 
 
-class _Scanner:
-    def __init__(self, chunks: Iterable[str]) -> None:
-        self._chunks = iter(chunks)
-        self._text = ""
-        self._position = 0
-        self.line = 1
-
-    def peek(self) -> str:
-        """The next character that is not a space, or nothing at the end of the file."""
-        while not (found := _NOT_SPACE.search(self._text, self._position)):
-            self._move_to(len(self._text))
-            if not self._read_more():
-                return ""
-        self._move_to(found.start())
-        return found.group()
-
-    def step(self) -> None:
-        self._position += 1
-
-    def row(self) -> Row | BadRow:
-        at = f"line {self.line}"
-        while True:
-            try:
-                value, end = JSON_DECODER.raw_decode(self._text, self._position)
-                break
-            except json.JSONDecodeError as error:
-                cut = error.msg.startswith("Unterminated") or error.pos > len(self._text) - _LONGEST_TOKEN
-                if len(self._text) - self._position > MAX_ROW_LENGTH:
-                    raise BadFileError(ROW_TOO_LONG, at) from None
-                if not (cut and self._read_more()):
-                    self._move_to(error.pos)
-                    raise BadFileError(_cause(error, column=False), f"line {self.line}") from None
-            except (ValueError, RecursionError) as error:
-                raise BadFileError(_cause(error), at) from None
-        undecodable = self._text.find(UNDECODABLE, self._position, end) >= 0
-        self._move_to(end)
-        return BadRow(UNDECODABLE_CAUSE, at) if undecodable else _row(value, at)
-
-    def _move_to(self, position: int) -> None:
-        self.line += self._text.count("\n", self._position, position)
-        self._position = position
-
-    def _read_more(self) -> bool:
-        """Doubles what is waiting, so that a long value is parsed only a few times."""
-        parts = [self._text[self._position :]]
-        wanted = min(len(parts[0]), MAX_ROW_LENGTH - len(parts[0]))
-        for chunk in self._chunks:
-            parts.append(chunk)
-            wanted -= len(chunk)
-            if wanted < 0:
-                break
-        if len(parts) > 1:
-            self._text, self._position = "".join(parts), 0
-        return len(parts) > 1
+def _strict_lines(chunks: Iterable[str]) -> Iterator[tuple[int, str]]:
+    """Numbered lines, or parts of long ones, without the NaN and raw tabs that Python and others write."""
+    number, rest = 1, ""
+    for chunk in chain(chunks, [""]):
+        text = rest + chunk
+        if len(text) > MAX_ROW_LENGTH:
+            raise BadFileError(ROW_TOO_LONG, f"line {number}")
+        end = _WHOLE_STRINGS.match(text).end() if chunk else len(text)  # type: ignore[union-attr]
+        strict = _NOT_STRICT.sub(lambda m: m[1].replace("\t", r"\t") if m[1] else "null", text[:end])
+        rest = text[end:]
+        for line in io.StringIO(strict, newline="\n"):
+            yield number, line
+            number += line.endswith("\n")
 
 
 def _unwrapped(row: Row | BadRow, rules: ColumnRules) -> Rows:
@@ -135,10 +105,10 @@ def _row(value: object, at: str) -> Row | BadRow:
     return BadRow('a row must be a JSON object, such as {"text": "...", "label": "..."}', at)
 
 
-def _cause(error: Exception, column: bool = True) -> str:
+def _cause(error: Exception) -> str:
     if isinstance(error, json.JSONDecodeError):
         problem = error.msg.removesuffix(" at").removesuffix(" starting")
-        return f"not valid JSON: {problem}" + (f" at column {error.colno}" if column else "")
+        return f"not valid JSON: {problem} at column {error.colno}"
     if isinstance(error, RecursionError):
         return "the JSON is nested too deeply"
     return "a number in the JSON has too many digits"

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable
 
 from ngstore.documents import MAX_TEXT_LENGTH
+from ngstore.readers.columns import ColumnRules
 from ngstore.readers.decoding import UNDECODABLE, UNDECODABLE_CAUSE, numbered_lines
 from ngstore.readers.rows import BadFileError, BadRow, Row, Rows
 
@@ -11,7 +12,7 @@ from ngstore.readers.rows import BadFileError, BadRow, Row, Rows
 FASTTEXT_LABEL = re.compile(r"(?:(?<!\S)|\x1b\[[0-9;]*m)__label__(\S*)\s*")
 
 
-def whole_text_rows(chunks: Iterable[str]) -> Rows:
+def whole_text_rows(chunks: Iterable[str], rules: ColumnRules) -> Rows:
     parts = []
     length = 0
     for chunk in chunks:
@@ -29,14 +30,14 @@ def whole_text_rows(chunks: Iterable[str]) -> Rows:
     yield Row({"text": text}, "")
 
 
-def line_rows(chunks: Iterable[str]) -> Rows:
+def line_rows(chunks: Iterable[str], rules: ColumnRules) -> Rows:
     for number, line in numbered_lines(chunks):
         at = f"line {number}"
         yield BadRow(UNDECODABLE_CAUSE, at) if UNDECODABLE in line else Row({"text": line}, at)
 
 
-def fasttext_rows(chunks: Iterable[str]) -> Rows:
-    for row in line_rows(chunks):
+def fasttext_rows(chunks: Iterable[str], rules: ColumnRules) -> Rows:
+    for row in line_rows(chunks, rules):
         if not isinstance(row, Row):
             yield row
             continue

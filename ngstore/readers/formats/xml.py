@@ -51,8 +51,9 @@ def xml_rows(chunks: Iterable[str], rules: ColumnRules) -> Rows:
     yield from items.take()
     if items.tags_seen and not items.item_tags:
         raise BadFileError(
-            "the XML has no item with a <text> element; name the element with --text-column, "
-            "or read the file as one document with --input-format text"
+            "the XML has no item with a <text> element; name the element with `text_columns`, "
+            "or read the file as one document with `input_format` text",
+            parameter="text_columns",
         )
 
 

@@ -10,14 +10,17 @@ from ngstore.storage.backends.base import Database, Transaction
 _PAGE_ROWS = {schema.documents.name: 500, schema.document_profiles.name: 5_000}
 
 
-def copy(source: Database, target: Database) -> None:
+def copy(original: Database, target: Database) -> None:
     """One revision, in one transaction. The cache is left behind."""
     tables = [table for table in schema.metadata.tables.values() if table is not schema.cache]
-    with source.reading() as reader:
-        target.reserve(source.file_mode())
+    with original.reading() as reader:
+        target.reserve(original.file_mode())
         with target.writing(create=True) as writer, task("Copying", len(tables)) as advance:
             if not writer.created:
-                raise StoreError(f"there is already a store at {target.name}; a copy never overwrites one")
+                raise StoreError(
+                    f"there is already a store at {target.name}; a copy never overwrites one",
+                    parameter="target",
+                )
             writer.run(schema.state.delete())
             for table in tables:
                 _copy_table(reader, writer, table)
@@ -28,9 +31,9 @@ def copy(source: Database, target: Database) -> None:
 def _copy_table(reader: Transaction, writer: Transaction, table: Table) -> None:
     key = list(table.primary_key)
     if not key:
-        writer.insert(table, map(tuple, reader.run(select(table))))
+        writer.insert_values(table, map(tuple, reader.run(select(table))))
         return
     query = page = select(table).order_by(*key).limit(_PAGE_ROWS.get(table.name, 100_000))
     while rows := reader.run(page).all():
-        writer.insert(table, map(tuple, rows))
+        writer.insert_values(table, map(tuple, rows))
         page = query.where(tuple_(*key) > tuple(rows[-1]._mapping[column] for column in key))

@@ -1,155 +1,89 @@
-"""Looking inside a store: its corpus, its profiles and its history."""
+"""Looking inside a store: its corpus and its profiles."""
 
 from collections import Counter
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import fields
 
-from sqlalchemy import func, select, text
+from sqlalchemy import column, func, select, table
 
 from ngstore.documents import clean_id
 from ngstore.errors import InputError
+from ngstore.results import Info, LengthBand, ProfileRow, SchemeSize
 from ngstore.storage import schema
 from ngstore.storage.backends.base import Transaction
-from ngstore.storage.tables import categories
-from ngstore.storage.tables import documents as records
-from ngstore.storage.tables import models as kept
-from ngstore.updates.apply import Revision
+from ngstore.storage.schema import SchemeRow
+from ngstore.storage.tables import categories, documents, models
 
 #: A category with fewer documents than this is too small to learn.
 FEW_DOCUMENTS = 5
 
 
-@dataclass(frozen=True)
-class Category:
-    name: str
-    documents: int
-
-
-@dataclass(frozen=True)
-class LengthBand:
-    """Documents of `shortest` to `longest` characters."""
-
-    shortest: int
-    longest: int
-    documents: int
-
-
-@dataclass(frozen=True)
-class SchemeSize:
-    unit: str
-    variant: str
-    n: int
-    #: Distinct n-grams; for n = 1, the unit's vocabulary.
-    ngrams: int
-    occurrences: int
-
-
-@dataclass(frozen=True)
-class Info:
-    store: str
-    bytes: int
-    revision: int
-    documents: int
-    default_model: str | None
-    label_column: str | None
-    #: Documents with more than one label.
-    several_labels: int
-    #: Texts that more than one document has, and those of them whose copies are labelled differently.
-    duplicate_texts: int
-    conflicting_texts: int
-    categories: list[Category]
-    small_categories: list[str]
-    lengths: list[LengthBand]
-    schemes: list[SchemeSize]
-
-
-@dataclass(frozen=True)
-class ProfileRow:
-    unit: str
-    variant: str
-    n: int
-    rank: int
-    ngram: str
-    count: int
-    frequency: float
-
-
-def category_list(transaction: Transaction) -> list[Category]:
-    return [Category(row.name, row.documents) for row in categories.in_order(transaction)]
-
-
-def history(transaction: Transaction) -> list[Revision]:
-    return [
-        Revision(*row[:6])
-        for row in transaction.run(select(schema.revisions).order_by(schema.revisions.c.id))
-    ]
-
-
 def info(transaction: Transaction, name: str) -> Info:
-    state, listed = transaction.state, category_list(transaction)
+    state, listed = transaction.state, categories.listed(transaction)
+    duplicates, conflicts = _repeated_texts(transaction)
     return Info(
-        name,
-        transaction.size(),
-        state.revision,
-        state.documents,
-        state.default_model,
-        state.label_column,
-        state.several,
-        *_repeated_texts(transaction),
-        listed,
-        [category.name for category in listed if category.documents < FEW_DOCUMENTS],
-        _lengths(transaction),
-        [_scheme_size(transaction, row) for row in kept.scheme_rows(transaction)],
+        store=name,
+        bytes=transaction.size(),
+        revision=state.revision,
+        documents=state.documents,
+        default_model=state.default_model,
+        label_column=state.label_column,
+        several_labels=state.several,
+        duplicate_texts=duplicates,
+        conflicting_texts=conflicts,
+        categories=listed,
+        small_categories=[category.name for category in listed if category.documents < FEW_DOCUMENTS],
+        lengths=_lengths(transaction),
+        schemes=[_scheme_size(transaction, row) for row in models.schemes(transaction)],
     )
 
 
 def _repeated_texts(transaction: Transaction) -> tuple[int, int]:
+    """How many texts are stored more than once, and how many of those under different labels."""
+    texts, labels = schema.documents.c, schema.document_labels.c
+    copies = func.count(texts.number.distinct())
     # Copies agree exactly when each of them has every label that any of them has.
-    repeated, conflicting = transaction.run(
-        text(
-            """SELECT count(*), sum(conflicts) FROM (
-                   SELECT CASE WHEN count(*) = count(DISTINCT d.number) * count(DISTINCT l.category)
-                          THEN 0 ELSE 1 END AS conflicts
-                   FROM _documents AS d JOIN _document_labels AS l ON l.document = d.number
-                   GROUP BY d.hash HAVING count(DISTINCT d.number) > 1
-               ) AS texts"""
-        )
-    ).one()
-    return repeated, conflicting or 0
+    differ = select(func.count() != copies * func.count(labels.category.distinct()))
+    found = transaction.run(
+        differ.where(labels.document == texts.number).group_by(texts.hash).having(copies > 1)
+    )
+    conflicts = found.scalars().all()
+    return len(conflicts), sum(conflicts)
 
 
 def _lengths(transaction: Transaction) -> list[LengthBand]:
     length = schema.documents.c.length
     bands: Counter[int] = Counter()
-    for characters, documents in transaction.run(select(length, func.count()).group_by(length)):
-        bands[max(characters.bit_length(), 1)] += documents
+    for characters, number in transaction.run(select(length, func.count()).group_by(length)):
+        bands[max(characters.bit_length(), 1)] += number
     spanned = range(min(bands), max(bands) + 1) if bands else ()
     return [LengthBand(2 ** (bits - 1), 2**bits - 1, bands[bits]) for bits in spanned]
 
 
-def _scheme_size(transaction: Transaction, row: Any) -> SchemeSize:
+def _scheme_size(transaction: Transaction, row: SchemeRow) -> SchemeSize:
     counts, totals = schema.counts.c, schema.totals.c
     spellings = select(counts.ngram).distinct().where(counts.scheme == row.id).subquery()
-    ngrams = transaction.run(select(func.count()).select_from(spellings)).scalar()
+    ngrams = transaction.run(select(func.count()).select_from(spellings)).scalar_one()
     occurrences = transaction.run(select(func.sum(totals["count"])).where(totals.scheme == row.id)).scalar()
     return SchemeSize(row.unit, row.variant, row.n, ngrams, int(occurrences or 0))
 
 
-def schemes_like(transaction: Transaction, unit: str | None, n: int | None) -> list[Any]:
-    rows = kept.scheme_rows(transaction)
+def schemes_like(transaction: Transaction, unit: str | None, n: int | None) -> list[SchemeRow]:
+    rows = models.schemes(transaction)
     matching = [row for row in rows if unit in (None, row.unit) and n in (None, row.n)]
     if not matching:
         raise InputError(
-            f"the store keeps no such profiles; it has {', '.join(map(kept.describe, rows)) or 'none'}. "
-            "`ngstore model add` keeps more."
+            f"the store keeps no such profiles; it has {', '.join(map(str, rows)) or 'none'}. "
+            "`Store.add_model()` keeps more."
         )
     return matching
 
 
-def category_profile(transaction: Transaction, name: str, schemes: list[Any], top: int) -> list[ProfileRow]:
+def category_profile(
+    transaction: Transaction, name: str, unit: str | None, n: int | None, top: int
+) -> list[ProfileRow]:
     category, counts, totals = categories.named(transaction, name).id, schema.counts.c, schema.totals.c
     profile = []
-    for scheme in schemes:
+    for scheme in schemes_like(transaction, unit, n):
         of_both = totals.scheme == scheme.id, totals.category == category
         total = transaction.run(select(totals["count"]).where(*of_both)).scalar()
         own = select(counts.ngram, counts["count"]).where(
@@ -164,15 +98,17 @@ def category_profile(transaction: Transaction, name: str, schemes: list[Any], to
 
 
 def document_profile(
-    transaction: Transaction, document: str, schemes: list[Any], top: int
+    transaction: Transaction, document: str, unit: str | None, n: int | None, top: int
 ) -> list[ProfileRow]:
     document = clean_id(document)
-    if not records.by_id(transaction, [document]):
-        raise InputError(f"no stored document has the id '{document}'")
-    query = text(
-        "SELECT unit, variant, n, rank, ngram, count, frequency FROM document_profiles "
-        "WHERE document = :document AND rank < :top ORDER BY unit, variant, n, rank"
+    if not documents.headers(transaction, [document]):
+        raise InputError(
+            f"no stored document has the id '{document}'", code="unknown_document", parameter="document"
+        )
+    view = table(
+        "document_profiles", *map(column, ["document", *(field.name for field in fields(ProfileRow))])
     )
-    wanted = {(scheme.unit, scheme.variant, scheme.n) for scheme in schemes}
-    rows = transaction.run(query, {"document": document, "top": top})
-    return [ProfileRow(*row) for row in rows if row[:3] in wanted]
+    own = select(*list(view.c)[1:]).where(view.c.document == document, view.c.rank < top)
+    rows = transaction.rows(ProfileRow, own.order_by("unit", "variant", "n", "rank"))
+    wanted = {(scheme.unit, scheme.variant, scheme.n) for scheme in schemes_like(transaction, unit, n)}
+    return [row for row in rows if (row.unit, row.variant, row.n) in wanted]

@@ -3,20 +3,24 @@
 import json
 import time
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, suppress
 from datetime import UTC, datetime
 from itertools import islice
+from operator import attrgetter
 from typing import Any, Literal, NamedTuple, TypeVar
 
-from sqlalchemy import Connection, Engine, Executable, Row, Table, func, select
+from sqlalchemy import Connection, CursorResult, Engine, Executable, Table, func, select, text
 from sqlalchemy.exc import DBAPIError
 
 from ngstore.errors import NoStoreError, StoreError
 from ngstore.ngrams.arrays import Ints
 from ngstore.ngrams.sparse import Counts
 from ngstore.progress import note
+from ngstore.results import Rows
 from ngstore.storage import schema
+from ngstore.storage.migrate import migrate
+from ngstore.storage.schema import StateRow
 
 T = TypeVar("T")
 
@@ -27,11 +31,14 @@ Mode = Literal["read", "write", "try"]
 DEFAULT_WAIT = 600.0
 
 PRIVATE_MODE = 0o600
+#: The table and the columns that `add_counts` writes, in the order of its values.
+COUNTS = "_counts (scheme, ngram, category, count, documents)"
 
 _STATE = select(schema.state)
+_VERSION = text(f"SELECT version_num FROM {schema.VERSION_TABLE}")
 
 
-class CountRows(NamedTuple):
+class CountColumns(NamedTuple):
     """Rows of category counts by column, without their n-grams."""
 
     categories: Ints
@@ -52,18 +59,21 @@ class Transaction(ABC):
         self.compacts = False
         #: Whether the store itself was made in this transaction.
         self.created = False
-        self._state: Row[Any] | None = None
+        self._state: StateRow | None = None
 
-    def run(self, statement: Executable, parameters: Any = None) -> Any:
+    def run(self, statement: Executable, parameters: Any = None) -> CursorResult[*tuple[Any, ...]]:
         return self.connection.execute(statement, parameters)
 
-    def sql(self, statement: str) -> Any:
-        return self.connection.exec_driver_sql(statement)
+    def rows(self, kind: type[T], query: Executable) -> list[T]:
+        """The query's rows as a dataclass whose fields are its columns."""
+        result = self.run(query)
+        names = list(result.keys())
+        return [kind(**dict(zip(names, row, strict=True))) for row in result]
 
     @property
-    def state(self) -> Row[Any]:
+    def state(self) -> StateRow:
         if self._state is None:
-            self._state = self.run(_STATE).one()
+            [self._state] = self.rows(StateRow, _STATE)
         return self._state
 
     def set_state(self, **values: object) -> None:
@@ -77,24 +87,30 @@ class Transaction(ABC):
         for batch in batches(values):
             self.run(column.table.delete().where(column.in_(batch)))
 
+    def insert(self, table: Table, rows: Iterable[object]) -> None:
+        """`rows` are of the table's dataclass."""
+        self.insert_values(table, map(attrgetter(*table.c.keys()), rows))
+
     @abstractmethod
-    def insert(self, table: Table, rows: Iterable[Sequence[Any]]) -> None:
-        """Each row has a value for every column, in the table's order."""
+    def insert_values(self, table: Table, rows: Iterable[Sequence[Any]]) -> None:
+        """Each row has a value for each of `table.columns`, which the statement names."""
 
     @abstractmethod
     def add_counts(self, scheme: int, deltas: Counts, *, first: bool) -> None:
         """Columns are category ids. Rows that come to 0 go. `first` promises that the scheme has none."""
 
     @abstractmethod
-    def counts_of(self, scheme: int, ngrams: Sequence[str]) -> tuple[Ints, CountRows]:
+    def counts_of(self, scheme: int, ngrams: Sequence[str]) -> tuple[Ints, CountColumns]:
         """The rows of these n-grams, and the place of each row's n-gram among them."""
 
     @abstractmethod
-    def counts_between(self, scheme: int, first: str, beyond: str | None) -> tuple[bytes | None, CountRows]:
+    def counts_between(
+        self, scheme: int, first: str, beyond: str | None
+    ) -> tuple[bytes | None, CountColumns]:
         """The rows in a range of n-grams, and their spellings with a NUL between each two."""
 
     @abstractmethod
-    def query(self, statement: str) -> tuple[list[str], Iterator[Sequence[Any]]]:
+    def query(self, statement: str) -> Rows:
         """Run one statement of the user's, which the database itself keeps from writing."""
 
     @abstractmethod
@@ -109,8 +125,8 @@ class Transaction(ABC):
         """Bytes on disk."""
 
     @abstractmethod
-    def make_room(self) -> None:
-        """Prepare for the first migration."""
+    def create_namespace(self) -> None:
+        """Make the place that the first migration creates its tables in."""
 
     @contextmanager
     def keeping_grants(self) -> Iterator[None]:
@@ -136,7 +152,7 @@ class Database(ABC):
     def reading(self) -> Iterator[Transaction]:
         """Sees one revision from start to end."""
         with self.transaction("read") as transaction:
-            self._require_current(self.format(transaction))
+            self.require_format(self.format(transaction))
             yield transaction
 
     @contextmanager
@@ -145,13 +161,11 @@ class Database(ABC):
         with self.transaction("write" if wait else "try", create=create) as transaction:
             found = self.format(transaction)
             if found is None and create:
-                from ngstore.storage.migrate import migrate
-
-                transaction.make_room()
-                migrate(transaction)
+                transaction.create_namespace()
+                migrate(transaction.connection)
                 transaction.created = True
             else:
-                self._require_current(found)
+                self.require_format(found)
             yield transaction
             if wait:  # as all but a write to the cache do
                 self.own_revision = transaction.state.revision
@@ -168,14 +182,10 @@ class Database(ABC):
         """The last migration applied, or None where there is nothing yet."""
         tables = transaction.tables()
         if schema.VERSION_TABLE in tables:
-            return str(transaction.sql(f"SELECT version_num FROM {schema.VERSION_TABLE}").scalar())
+            return str(transaction.run(_VERSION).scalar())
         if tables:
             raise self.not_a_store(f"it holds other tables, such as '{min(tables)}'")
         return None
-
-    def compact(self) -> None:
-        with self.writing() as transaction:
-            transaction.compacts = True
 
     def exists(self) -> bool:
         try:
@@ -184,18 +194,33 @@ class Database(ABC):
         except NoStoreError:
             return False
 
+    def compact(self) -> int:
+        """Returns the store's size afterwards."""
+        with self.writing() as transaction:
+            transaction.compacts = True
+        with self.reading() as transaction:
+            return transaction.size()
+
     def missing(self) -> NoStoreError:
-        return NoStoreError(
-            f"there is no store at {self.name}: make one with `ngstore train`, or name another with --db"
+        message = (
+            f"there is no store at {self.name}: make one with `Store.train()`, or name another with `db`"
         )
+        return NoStoreError(message, parameter="db")
 
     def not_a_store(self, reason: str) -> StoreError:
-        return StoreError(f"{self.name} is not an ngstore store: {reason}. Name another place with --db.")
+        message = f"{self.name} is not an ngstore store: {reason}. Name another place with `db`."
+        return StoreError(message, code="not_a_store", parameter="db")
 
-    def too_new(self, found: str) -> StoreError:
-        return StoreError(
-            f"{self.name} has format {found}, newer than this ngstore's {schema.FORMAT}: upgrade ngstore"
-        )
+    def require_format(self, found: str | None, *, older_will_do: bool = False) -> str:
+        if found is None:
+            raise self.missing()
+        if found > schema.FORMAT:
+            message = f"{self.name} has format {found}, newer than this ngstore's {schema.FORMAT}"
+            raise StoreError(f"{message}: upgrade ngstore", code="newer_format")
+        if found < schema.FORMAT and not older_will_do:
+            message = f"{self.name} has format {found}, older than this ngstore's {schema.FORMAT}"
+            raise StoreError(f"{message}: run `Store.upgrade()`", code="older_format")
+        return found
 
     def _wait_for_turn(self, acquired: Callable[[], bool]) -> None:
         """Try for the write lock in short steps, between which Ctrl-C is heard."""
@@ -210,20 +235,12 @@ class Database(ABC):
         raise self._timed_out()
 
     def _timed_out(self) -> StoreError:
-        return StoreError(
-            f"another writer still held {self.name} after {self.wait:g} s: try again, or raise --wait"
-        )
+        message = f"another writer still held {self.name} after {self.wait:g} s: try again, or raise `wait`"
+        return StoreError(message, code="busy", parameter="wait")
 
-    def _require_current(self, found: str | None) -> None:
-        if found is None:
-            raise self.missing()
-        if found > schema.FORMAT:
-            raise self.too_new(found)
-        if found < schema.FORMAT:
-            raise StoreError(
-                f"{self.name} has format {found}, older than this ngstore's {schema.FORMAT}: "
-                "run `ngstore db upgrade`"
-            )
+    def file_version(self) -> Hashable:
+        """A value that is equal later only if the store is unchanged; None if only a query can tell."""
+        return None
 
     def file_mode(self) -> int:
         """The widest permissions for a file that holds this store's texts."""
@@ -246,8 +263,12 @@ def rolled_back_on_error(transaction: Transaction) -> Iterator[None]:
         yield
     except BaseException:
         with suppress(Exception):  # a full disk or a lost connection has ended the transaction already
-            transaction.sql("ROLLBACK")
+            transaction.raw.execute("ROLLBACK")
         raise
+
+
+def column_list(table: Table) -> str:
+    return ", ".join(f'"{column.name}"' for column in table.columns)
 
 
 def batches(items: Iterable[T], size: int = 5_000) -> Iterator[list[T]]:

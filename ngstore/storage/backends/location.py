@@ -26,7 +26,7 @@ def locate(location: Location | None, wait: float, schema: str | None = None) ->
     if "://" not in text and not _MISTYPED_URL.search(text):
         return _sqlite(os.path.expanduser(text), wait, None)
     if not (scheme := re.match(r"(\w+)(?:\+\w+)?://", text)):
-        raise StoreError(_UNREADABLE)
+        raise StoreError(_UNREADABLE, parameter="db")
 
     if scheme[1] == "sqlite":
         return _sqlite((engine.url if engine else make_url(text)).database or "", wait, engine)
@@ -35,13 +35,17 @@ def locate(location: Location | None, wait: float, schema: str | None = None) ->
             from ngstore.storage.backends.postgres import Postgres
             from ngstore.storage.backends.postgres_url import PostgresUrl
         except ImportError:
-            raise StoreError("Postgres needs its driver: pip install 'psycopg[binary]'") from None
+            raise StoreError(
+                "Postgres needs its driver: pip install 'psycopg[binary]'", parameter="db"
+            ) from None
         return Postgres(PostgresUrl.parse(text, schema), wait, engine)
-    raise StoreError(f"a store is kept in SQLite or Postgres, not in '{scheme[1]}'")
+    raise StoreError(f"a store is kept in SQLite or Postgres, not in '{scheme[1]}'", parameter="db")
 
 
 def _sqlite(name: str, wait: float, engine: Engine | None) -> Sqlite:
     in_memory = name in ("", ":memory:") or name.startswith("file::memory:")
     if in_memory and not engine:
-        raise StoreError("a store needs a file, such as tickets.db, or else an SQLAlchemy engine")
+        raise StoreError(
+            "a store needs a file, such as tickets.db, or else an SQLAlchemy engine", parameter="db"
+        )
     return Sqlite(None if in_memory else Path(name), wait, engine)

@@ -14,8 +14,17 @@ from sqlalchemy.exc import DBAPIError
 from ngstore.errors import StoreError
 from ngstore.ngrams.arrays import Ints
 from ngstore.ngrams.sparse import Counts
+from ngstore.results import Rows
 from ngstore.storage import schema
-from ngstore.storage.backends.base import CountRows, Database, Mode, Transaction, rolled_back_on_error
+from ngstore.storage.backends.base import (
+    COUNTS,
+    CountColumns,
+    Database,
+    Mode,
+    Transaction,
+    column_list,
+    rolled_back_on_error,
+)
 from ngstore.storage.backends.postgres_query import run_query
 from ngstore.storage.backends.postgres_url import PostgresUrl
 from ngstore.storage.backends.postgres_vacuum import vacuum
@@ -37,24 +46,25 @@ class PostgresTransaction(Transaction):
         super().__init__(connection)
         self.schema_name = schema_name
 
-    def insert(self, table: Table, rows: Iterable[Sequence[Any]]) -> None:
-        with self.raw.cursor().copy(f"COPY {table.name} FROM STDIN") as copy:
+    def insert_values(self, table: Table, rows: Iterable[Sequence[Any]]) -> None:
+        with self.raw.cursor().copy(f"COPY {table.name} ({column_list(table)}) FROM STDIN") as copy:
             for row in rows:
                 copy.write_row(row)
 
     def add_counts(self, scheme: int, deltas: Counts, *, first: bool) -> None:
         if first:
-            with self.raw.cursor().copy("COPY _counts FROM STDIN") as copy:
+            with self.raw.cursor().copy(f"COPY {COUNTS} FROM STDIN") as copy:
                 for slab in deltas.slabs(_NGRAMS_PER_SLAB):
                     copy.write(_copy_lines(scheme, slab))
             return
         for slab in deltas.slabs(_NGRAMS_PER_SLAB):
             ngrams = np.array(slab.ngrams.spell(), object)[slab.rows]
             self.raw.execute(
-                "INSERT INTO _counts AS old "
+                f"INSERT INTO {COUNTS} "
                 "SELECT %s, * FROM unnest(%b::text[], %b::int[], %b::bigint[], %b::int[]) "
                 "ON CONFLICT (scheme, ngram, category) DO UPDATE "
-                "SET count = old.count + excluded.count, documents = old.documents + excluded.documents",
+                "SET count = _counts.count + excluded.count, "
+                "documents = _counts.documents + excluded.documents",
                 (scheme, *(array.tolist() for array in (ngrams, slab.columns, slab.values, slab.documents))),
             )
             if lowered := ngrams[slab.documents < 0].tolist():
@@ -64,7 +74,7 @@ class PostgresTransaction(Transaction):
                     prepare=False,
                 )
 
-    def counts_of(self, scheme: int, ngrams: Sequence[str]) -> tuple[Ints, CountRows]:
+    def counts_of(self, scheme: int, ngrams: Sequence[str]) -> tuple[Ints, CountColumns]:
         # OFFSET 0 holds the planner to one index look-up per n-gram, whatever its statistics say.
         places, rows = self._count_rows(
             "string_agg(int8send(place - 1), '')",
@@ -74,21 +84,22 @@ class PostgresTransaction(Transaction):
         )
         return _numbers(places, ">i8"), rows
 
-    def counts_between(self, scheme: int, first: str, beyond: str | None) -> tuple[bytes | None, CountRows]:
+    def counts_between(
+        self, scheme: int, first: str, beyond: str | None
+    ) -> tuple[bytes | None, CountColumns]:
         return self._count_rows(
             r"string_agg(textsend(ngram), '\x00'::bytea)",
             "_counts WHERE scheme = %s AND ngram >= %s" + (" AND ngram < %s" if beyond else ""),
             (scheme, first, beyond) if beyond else (scheme, first),
         )
 
-    def _count_rows(self, ngrams: str, rows: str, parameters: Sequence[object]) -> tuple[Any, CountRows]:
+    def _count_rows(self, ngrams: str, rows: str, parameters: Sequence[object]) -> tuple[Any, CountColumns]:
         statement = f"SELECT {ngrams}, {_PACKED_NUMBERS} FROM {rows}"
         first, *packed = self.raw.execute(statement, parameters, binary=True, prepare=False).fetchone()
-        return first, CountRows(*map(_numbers, packed, (">i4", ">i8", ">i4")))
+        return first, CountColumns(*map(_numbers, packed, (">i4", ">i8", ">i4")))
 
-    def query(self, statement: str) -> tuple[list[str], Iterator[Sequence[Any]]]:
-        names, rows = run_query(self.raw, statement)
-        return names, iter(rows)
+    def query(self, statement: str) -> Rows:
+        return run_query(self.raw, statement)
 
     def tables(self) -> set[str]:
         rows = self.raw.execute(f"SELECT relname FROM {_RELATIONS}", {"schema": self.schema_name})
@@ -102,7 +113,7 @@ class PostgresTransaction(Transaction):
         statement = f"SELECT sum(pg_total_relation_size(c.oid)) FROM {_RELATIONS}"
         return int(self.raw.execute(statement, {"schema": self.schema_name}).fetchone()[0])
 
-    def make_room(self) -> None:
+    def create_namespace(self) -> None:
         # CREATE SCHEMA IF NOT EXISTS needs the right to create one even where it does exist.
         if not self.raw.execute(
             "SELECT 1 FROM pg_namespace WHERE nspname = %s", (self.schema_name,)
@@ -169,14 +180,16 @@ class Postgres(Database):
         except DBAPIError as error:
             raise StoreError(
                 f"cannot connect to {self.name}: {self._reason(error.orig)}. "
-                "Check the URL, and that the server is running."
+                "Check the URL, and that the server is running.",
+                code="unreachable",
+                parameter="db",
             ) from None
         with connection:
             transaction = PostgresTransaction(connection, self._url.schema)
             with rolled_back_on_error(transaction):
                 self._begin(transaction.raw, mode, create=create)
                 yield transaction
-                transaction.sql("ROLLBACK" if mode == "read" else "COMMIT")
+                transaction.raw.execute("ROLLBACK" if mode == "read" else "COMMIT")
             if transaction.compacts:
                 vacuum(transaction.raw, self._url.schema, self.wait)
 
@@ -207,7 +220,7 @@ class Postgres(Database):
             return f"{self.name}: {self._reason(error)}. Does this role have USAGE on the schema?"
         if isinstance(error, psycopg.OperationalError):
             return (
-                f"{self.name}: {self._reason(error)}. The store is whole: `ngstore history` shows its state."
+                f"{self.name}: {self._reason(error)}. The store is whole: `Store.history()` shows its state."
             )
         return f"{self.name}: {self._reason(error)}. Nothing was changed."
 

@@ -1,13 +1,13 @@
 """Running a user's query on Postgres, where a read-only transaction still lets some changes through."""
 
 import re
-from collections.abc import Sequence
 from typing import Any
 
 import psycopg
 from psycopg.types.string import TextLoader
 
 from ngstore.errors import InputError
+from ngstore.results import Rows
 
 _READ_ONLY = "the query failed: the store is read-only here"
 _FIRST_WORD = re.compile(r"(?:[\s(]|--[^\n\r]*|/\*(?:(?!/\*).)*?\*/)*+(\w*)", re.DOTALL)
@@ -22,11 +22,11 @@ _PREPARE = """
 _ADVISORY_LOCKS = "SELECT count(*) FROM pg_locks WHERE locktype = 'advisory' AND pid = pg_backend_pid()"
 
 
-def run_query(raw: Any, statement: str) -> tuple[list[str], list[Sequence[Any]]]:
-    """The column names and the rows. The caller's transaction must be one that is rolled back."""
+def run_query(raw: Any, statement: str) -> Rows:
+    """The caller's transaction must be one that is rolled back."""
     first = _FIRST_WORD.match(statement)
     if not first or first[1].lower() not in _QUERY_WORDS:
-        raise InputError(f"{_READ_ONLY}, so give a SELECT, EXPLAIN or SHOW")
+        raise InputError(f"{_READ_ONLY}, so give a SELECT, EXPLAIN or SHOW", parameter="query")
     cursor = raw.cursor()
     cursor.adapters.register_loader("jsonb", TextLoader)
     cursor.adapters.register_loader("json", TextLoader)
@@ -38,14 +38,16 @@ def run_query(raw: Any, statement: str) -> tuple[list[str], list[Sequence[Any]]]
             cursor.execute(statement)
         (wrote,) = raw.execute("SELECT pg_current_xact_id_if_assigned() IS NOT NULL").fetchone()
     except (psycopg.errors.ReadOnlySqlTransaction, psycopg.errors.InsufficientPrivilege) as error:
-        raise InputError(f"{_READ_ONLY} ({error.diag.message_primary})") from None
+        raise InputError(f"{_READ_ONLY} ({error.diag.message_primary})", parameter="query") from None
     except psycopg.Error as error:
-        raise InputError(f"the query failed: {error.diag.message_primary or error}") from None
+        raise InputError(
+            f"the query failed: {error.diag.message_primary or error}", parameter="query"
+        ) from None
     finally:
         locked = not raw.broken and _released_new_locks(raw, locks)
     if wrote or locked or cursor.description is None:
-        raise InputError(_READ_ONLY)
-    return [column.name for column in cursor.description], cursor.fetchall()
+        raise InputError(_READ_ONLY, parameter="query")
+    return Rows((column.name for column in cursor.description), cursor)
 
 
 def _released_new_locks(raw: Any, before: object) -> bool:

@@ -34,18 +34,18 @@ class PostgresUrl:
     def parse(url: str, schema: str | None) -> "PostgresUrl":
         """`schema` takes the place of the URL's own."""
         if not (match := _URL.fullmatch(url)):
-            raise StoreError(UNREADABLE)
+            raise StoreError(UNREADABLE, parameter="db")
         try:  # libpq knows about several hosts, IPv6 addresses and sockets
             parameters = {k: str(v) for k, v in conninfo_to_dict(f"postgresql://{match['place']}").items()}
         except psycopg.Error:
-            raise StoreError(UNREADABLE) from None
+            raise StoreError(UNREADABLE, parameter="db") from None
         if not re.fullmatch(r"[\d,]*", parameters.get("port", "")):  # it may be a password
-            raise StoreError(UNREADABLE)
+            raise StoreError(UNREADABLE, parameter="db")
 
         query = dict(parse_qsl(match["query"] or ""))
         query["schema"] = schema = schema or query.get("schema", DEFAULT_SCHEMA)
         if not 0 < len(schema.encode()) < 64:
-            raise StoreError("a schema's name is 1 to 63 bytes long")
+            raise StoreError("a schema's name is 1 to 63 bytes long", parameter="schema")
         parameters |= {part: unquote(match[part]) for part in ("user", "password") if match[part]}
         parameters |= {key: value for key, value in query.items() if key != "schema"}
 

@@ -4,7 +4,7 @@ import json
 import os
 import sqlite3
 import threading
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Any
@@ -16,13 +16,16 @@ from ngstore.errors import InputError, StoreError
 from ngstore.ngrams.arrays import Ints
 from ngstore.ngrams.sparse import Counts
 from ngstore.progress import note
+from ngstore.results import Rows
 from ngstore.storage import schema
 from ngstore.storage.backends.base import (
+    COUNTS,
     PRIVATE_MODE,
-    CountRows,
+    CountColumns,
     Database,
     Mode,
     Transaction,
+    column_list,
     rolled_back_on_error,
 )
 from ngstore.storage.backends.sqlite_file import SqliteFile
@@ -38,20 +41,21 @@ _NGRAMS_PER_SLAB = 50_000
 _PATIENCE_MS = 250
 _MOMENT_MS = 20
 #: Moving rows between pages can leave stray copies that secure_delete misses. Only a rewrite clears those.
-_ALWAYS_COMPACTED_BYTES = 8_000_000
+ALWAYS_COMPACTED_BYTES = 8_000_000
 
 _READING = {sqlite3.SQLITE_SELECT, sqlite3.SQLITE_READ, sqlite3.SQLITE_FUNCTION, sqlite3.SQLITE_RECURSIVE}
 _DESCRIBING = {"table_info", "table_xinfo", "table_list", "index_list", "index_info"}
 
 
 class SqliteTransaction(Transaction):
-    def insert(self, table: Table, rows: Iterable[Sequence[Any]]) -> None:
-        self.raw.executemany(f"INSERT INTO {table.name} VALUES ({','.join('?' * len(table.c))})", rows)
+    def insert_values(self, table: Table, rows: Iterable[Sequence[Any]]) -> None:
+        places = ",".join("?" * len(table.columns))
+        self.raw.executemany(f"INSERT INTO {table.name} ({column_list(table)}) VALUES ({places})", rows)
 
     def add_counts(self, scheme: int, deltas: Counts, *, first: bool) -> None:
         def statement(rows: int) -> str:
             # OR FAIL spares SQLite a journal for each statement; a failure rolls everything back anyway.
-            insert = "INSERT OR FAIL INTO _counts VALUES " + ",".join([f"({scheme},?,?,?,?)"] * rows)
+            insert = f"INSERT OR FAIL INTO {COUNTS} VALUES " + ",".join([f"({scheme},?,?,?,?)"] * rows)
             merge = "count = count + excluded.count, documents = documents + excluded.documents"
             return (
                 insert if first else f"{insert} ON CONFLICT (scheme, ngram, category) DO UPDATE SET {merge}"
@@ -73,7 +77,7 @@ class SqliteTransaction(Transaction):
                     (scheme, json.dumps(lowered, ensure_ascii=False)),
                 )
 
-    def counts_of(self, scheme: int, ngrams: Sequence[str]) -> tuple[Ints, CountRows]:
+    def counts_of(self, scheme: int, ngrams: Sequence[str]) -> tuple[Ints, CountColumns]:
         places, rows = self._count_rows(
             "group_concat(wanted.key)",
             "json_each(?) AS wanted CROSS JOIN _counts ON scheme = ? AND ngram = wanted.value",
@@ -81,23 +85,25 @@ class SqliteTransaction(Transaction):
         )
         return _numbers(places), rows
 
-    def counts_between(self, scheme: int, first: str, beyond: str | None) -> tuple[bytes | None, CountRows]:
+    def counts_between(
+        self, scheme: int, first: str, beyond: str | None
+    ) -> tuple[bytes | None, CountColumns]:
         return self._count_rows(
             "CAST(group_concat(ngram, char(0)) AS BLOB)",
             "_counts WHERE scheme = ? AND ngram >= ?" + (" AND ngram < ?" if beyond else ""),
             (scheme, first, beyond) if beyond else (scheme, first),
         )
 
-    def _count_rows(self, ngrams: str, rows: str, parameters: Sequence[object]) -> tuple[Any, CountRows]:
+    def _count_rows(self, ngrams: str, rows: str, parameters: Sequence[object]) -> tuple[Any, CountColumns]:
         # One string a column, which numpy parses, costs a third of what a tuple a row does.
         # The category and its documents are both below 2**31, so one number carries the two.
         width = self.next_number(schema.categories)
         columns = f"{ngrams}, group_concat(documents * {width} + category), group_concat(count)"
         first, both, counts = self.raw.execute(f"SELECT {columns} FROM {rows}", parameters).fetchone()
         documents, categories = np.divmod(_numbers(both), width)
-        return first, CountRows(categories, _numbers(counts), documents)
+        return first, CountColumns(categories, _numbers(counts), documents)
 
-    def query(self, statement: str) -> tuple[list[str], Iterator[Sequence[Any]]]:
+    def query(self, statement: str) -> Rows:
         def authorize(action: int, subject: str | None, *_: object) -> int:
             # A first use of json_each is reported as an update of the catalogue, which nothing else may do.
             harmless = (action == sqlite3.SQLITE_PRAGMA and subject in _DESCRIBING) or (
@@ -110,13 +116,13 @@ class SqliteTransaction(Transaction):
         self.raw.set_progress_handler(lambda: 0, 1_000_000)
         try:
             cursor = self.raw.execute(statement)
-            return [column[0] for column in cursor.description or ()], iter(cursor.fetchall())
+            return Rows((column[0] for column in cursor.description or ()), cursor)
         except sqlite3.Error as error:
             name = getattr(error, "sqlite_errorname", None)
             if name == "SQLITE_INTERRUPT":
                 raise KeyboardInterrupt from None
             reason = "the store is read-only here" if name == "SQLITE_AUTH" else error
-            raise InputError(f"the query failed: {reason}") from None
+            raise InputError(f"the query failed: {reason}", parameter="query") from None
         finally:
             self.raw.set_authorizer(None)
             self.raw.set_progress_handler(None, 0)
@@ -125,13 +131,17 @@ class SqliteTransaction(Transaction):
         return {name for (name,) in self.raw.execute("SELECT name FROM sqlite_master WHERE type = 'table'")}
 
     def analyze(self) -> None:
-        """Left undone: without statistics SQLite trusts the keys, which is right for every view."""
+        """Nothing to do: without statistics SQLite trusts the keys, which is right for every view."""
 
     def size(self) -> int:
-        return int(self.sql("PRAGMA page_count").scalar() * self.sql("PRAGMA page_size").scalar())
+        return int(
+            self.raw.execute(
+                "SELECT page_count * page_size FROM pragma_page_count, pragma_page_size"
+            ).fetchone()[0]
+        )
 
-    def make_room(self) -> None:
-        """The file is the room."""
+    def create_namespace(self) -> None:
+        """Nothing to do: SQLite creates the file when it connects."""
 
 
 def _numbers(joined: str | None) -> Ints:
@@ -164,6 +174,9 @@ class Sqlite(Database):
         found = self._path.stat().st_mode if self._path and self._path.exists() else PRIVATE_MODE
         return found & 0o666 | PRIVATE_MODE
 
+    def file_version(self) -> Hashable:
+        return SqliteFile(self._path).settled_version() if self._path and self._owned else None
+
     def reserve(self, mode: int) -> None:
         if self._path:
             with suppress(OSError):  # it is there already, or connecting will say what is wrong
@@ -184,7 +197,7 @@ class Sqlite(Database):
                 transaction.raw.execute("ROLLBACK" if mode == "read" else "COMMIT")
                 if transaction.compacts:
                     self._queue(lambda: transaction.raw.execute("VACUUM"))
-                elif transaction.erased and transaction.size() <= _ALWAYS_COMPACTED_BYTES:
+                elif transaction.erased and transaction.size() <= ALWAYS_COMPACTED_BYTES:
                     with suppress(sqlite3.Error):
                         transaction.raw.execute("VACUUM")
             if file and writable:
@@ -202,7 +215,10 @@ class Sqlite(Database):
             if not file.path.parent.is_dir():
                 raise StoreError(f"cannot make a store at {self.name}: there is no folder {file.path.parent}")
         if mode != "read" and not writable:
-            raise StoreError(f"cannot change {self.name}: that needs permission to write it and its folder")
+            raise StoreError(
+                f"cannot change {self.name}: that needs permission to write it and its folder",
+                code="read_only",
+            )
         with ExitStack() as stack:
             if file and self._owned:
                 access = "mode=rwc" if create else "mode=rw"
@@ -266,7 +282,8 @@ class Sqlite(Database):
             # A file that was only moved away is still whole, and good enough for a reader.
             if (steady and after != before) if same_file else mode != "read":
                 raise StoreError(
-                    f"{self.name} was replaced or overwritten while in use. Nothing was changed: try again."
+                    f"{self.name} was replaced or overwritten while in use. Nothing was changed: try again.",
+                    code="replaced",
                 )
 
     def _queue(self, begin: Callable[[], object]) -> None:

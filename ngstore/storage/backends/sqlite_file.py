@@ -8,7 +8,8 @@ import os
 import sqlite3
 import struct
 import sys
-from collections.abc import Iterator
+import time
+from collections.abc import Hashable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -45,6 +46,16 @@ class SqliteFile:
         except OSError:
             return None
         return FileVersion(found.st_dev, found.st_ino, found.st_size, found.st_mtime_ns)
+
+    def settled_version(self) -> Hashable:
+        """Equal at two moments only if nothing was committed between them. None if that cannot be known."""
+        if self.log_size() or not self.path.is_file():
+            return None
+        found = self.path.stat()
+        # A second change within one tick of the file system's clock would leave the times as they are.
+        tick = 0.1 if found.st_mtime_ns % 10**9 else 2
+        settled = time.time() - max(found.st_mtime, found.st_ctime) > tick
+        return (found.st_dev, found.st_ino, found.st_mtime_ns, found.st_ctime_ns) if settled else None
 
     def log_size(self) -> int | None:
         """The bytes in the write-ahead log, or None if there is none."""

@@ -3,32 +3,37 @@
 import json
 from collections import Counter
 from difflib import get_close_matches
-from typing import Any
 
 from sqlalchemy import select
 
 from ngstore.documents import clean_labels, label_key, usual_spelling
 from ngstore.errors import InputError
+from ngstore.results import Category
 from ngstore.storage import schema
 from ngstore.storage.backends.base import Transaction, to_json
+from ngstore.storage.schema import CategoryRow
 
 
-def in_order(transaction: Transaction) -> list[Any]:
-    """The rows of `_categories` by name."""
-    return list(transaction.run(select(schema.categories).order_by(schema.categories.c.name)))
+def in_order(transaction: Transaction) -> list[CategoryRow]:
+    """By name."""
+    return transaction.rows(CategoryRow, select(schema.categories).order_by(schema.categories.c.name))
 
 
-def named(transaction: Transaction, name: str) -> Any:
+def listed(transaction: Transaction) -> list[Category]:
+    return [Category(row.name, row.documents) for row in in_order(transaction)]
+
+
+def named(transaction: Transaction, name: str) -> CategoryRow:
     rows = {row.folded: row for row in in_order(transaction)}
     key = label_key("".join(clean_labels([name])))
     if key not in rows:
         near = [f"'{rows[match].name}'" for match in get_close_matches(key, rows)]
-        cure = f"did you mean {' or '.join(near)}?" if near else "`ngstore category list` shows them"
-        raise InputError(f"there is no category '{name}': {cure}")
+        cure = f"did you mean {' or '.join(near)}?" if near else "`Store.categories()` shows them"
+        raise InputError(f"there is no category '{name}': {cure}", code="unknown_category")
     return rows[key]
 
 
-class Tally:
+class CategoryCounter:
     """How many documents use each spelling of each category, during one revision."""
 
     def __init__(self, transaction: Transaction) -> None:
@@ -38,6 +43,11 @@ class Tally:
         self._spellings = {row.folded: Counter(json.loads(row.spellings)) for row in rows}
         self._last_id = max(self._ids.values(), default=0)
         self._touched: set[str] = set()
+
+    def rename(self, old_key: str, new_key: str) -> None:
+        """The new name takes over the category's id, and with it all of its counts."""
+        if new_key not in self._ids:
+            self._ids[new_key], self._spellings[new_key] = self._ids[old_key], Counter()
 
     def count(self, label: str, sign: int) -> int:
         """Give or take one use of a label, and return its category's id."""
@@ -52,7 +62,9 @@ class Tally:
     def save(self) -> None:
         self._transaction.delete(schema.categories.c.folded, self._touched)
         rows = [
-            (self._ids[key], key, usual_spelling(used), used.total(), to_json(dict(sorted(used.items()))))
+            CategoryRow(
+                self._ids[key], key, usual_spelling(used), used.total(), to_json(dict(sorted(used.items())))
+            )
             for key in sorted(self._touched)
             if (used := +self._spellings[key])
         ]

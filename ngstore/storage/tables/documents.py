@@ -1,107 +1,165 @@
 """Stored documents, and the ways of finding them."""
 
 import json
-from collections.abc import Iterable, Iterator, Sequence
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from sqlalchemy import select
+from sqlalchemy import bindparam, select
 
 from ngstore.documents import digest
 from ngstore.labelling import Labelling
+from ngstore.models.corpus_stats import CorpusStats
 from ngstore.storage import schema
 from ngstore.storage.backends.base import Transaction, batches, to_json
-from ngstore.storage.tables import tombstones as memory
+from ngstore.storage.schema import DocumentRow
 
-_documents = schema.documents
+_documents, _columns = schema.documents, schema.documents.c
 _PAGE = 500
+_HEADER = select(
+    *(
+        _columns[name]
+        for name in ["id", "hash", "source", "path", "metadata", "labels", "imported", "corrected"]
+    )
+)
 
 
 @dataclass(frozen=True, slots=True)
-class Record:
+class DocumentHeader:
+    """All that an import compares, which is everything but the text."""
+
     id: str
-    text: str
+    hash: str
     labelling: Labelling
-    source: str | None = None
+    source: str | None
     #: Where in a folder its file was last seen.
-    path: str | None = None
+    path: str | None
     #: JSON.
-    metadata: str | None = None
-    #: Its key in the tables, or 0 until it is stored.
-    number: int = 0
-    #: The scripts that were tallied for it.
-    scripts: str = ""
+    metadata: str | None
 
     @property
     def labels(self) -> tuple[str, ...]:
         return self.labelling.labels
 
-    def hashes(self) -> list[str]:
-        return memory.hashes_of(self.id, self.path, digest(self.text))
 
-    @property
-    def details(self) -> dict[str, Any] | None:
-        """The metadata, parsed."""
-        return dict(json.loads(self.metadata)) if self.metadata else None
+@dataclass(frozen=True, slots=True)
+class StoredDocument(DocumentHeader):
+    text: str
+    #: Its key in the tables, or 0 until it is stored.
+    number: int = 0
+    #: The writing systems of its letters, with spaces between them.
+    scripts: str = ""
 
-    def row(self) -> tuple[Any, ...]:
-        return (
-            self.number,
-            self.id,
-            digest(self.text),
-            len(self.text),
-            self.scripts,
-            to_json(self.labels),
-            to_json(self.labelling.imported),
-            self.labelling.corrected,
-            self.source,
-            self.path,
-            self.metadata,
-            self.text.encode() if "\0" in self.text else None,
-            self.text.replace("\0", "\ufffd"),
+
+def stats(transaction: Transaction) -> CorpusStats:
+    state = transaction.state
+    return CorpusStats(state.documents, state.several, Counter(json.loads(state.scripts)))
+
+
+def save_stats(transaction: Transaction, new: CorpusStats) -> None:
+    scripts = to_json(dict(sorted((+new.scripts).items())))
+    transaction.set_state(documents=new.documents, several=new.multilabel, scripts=scripts)
+
+
+def insert(transaction: Transaction, new: Iterable[StoredDocument]) -> None:
+    rows = (
+        DocumentRow(
+            number=document.number,
+            id=document.id,
+            hash=digest(document.text),
+            length=len(document.text),
+            scripts=document.scripts,
+            exact=document.text.encode() if "\0" in document.text else None,
+            text=document.text.replace("\0", "\ufffd"),
+            **_changeable(document),
         )
-
-
-def labelling_of(row: Any) -> Labelling:
-    return Labelling(tuple(json.loads(row.labels)), tuple(json.loads(row.imported)), row.corrected)
-
-
-def _record(row: Any) -> Record:
-    text = row.text if row.exact is None else row.exact.decode()
-    return Record(
-        row.id, text, labelling_of(row), row.source, row.path, row.metadata, row.number, row.scripts
+        for document in new
     )
+    transaction.insert(_documents, rows)
 
 
-def by_id(transaction: Transaction, ids: Iterable[str]) -> dict[str, Record]:
-    found: dict[str, Record] = {}
-    for batch in batches(ids):
-        rows = transaction.run(select(_documents).where(_documents.c.id.in_(batch)))
-        found |= {row.id: _record(row) for row in rows}
-    return found
+def update(transaction: Transaction, changed: Iterable[StoredDocument]) -> None:
+    """Everything but the text."""
+    if values := [{"which": document.number, **_changeable(document)} for document in changed]:
+        transaction.run(_documents.update().where(_columns.number == bindparam("which")), values)
 
 
-def by_number(transaction: Transaction, numbers: Iterable[int]) -> Iterator[Record]:
-    """In the order given, a page at a time, so the tables may change in between."""
-    for page in batches(numbers, _PAGE):
-        rows = transaction.run(select(_documents).where(_documents.c.number.in_(page))).all()
-        found = {row.number: _record(row) for row in rows}
-        yield from (found[number] for number in page)
+def headers(transaction: Transaction, ids: Iterable[str]) -> dict[str, DocumentHeader]:
+    rows = (row for batch in batches(ids) for row in transaction.run(_HEADER.where(_columns.id.in_(batch))))
+    return {row.id: DocumentHeader(*_header(row)) for row in rows}
 
 
-def everything(transaction: Transaction, *order: Any) -> Iterator[Record]:
-    numbers = select(_documents.c.number).order_by(*order or [_documents.c.number])
-    return by_number(transaction, transaction.run(numbers).scalars().all())
+def headers_of_files(transaction: Transaction) -> list[DocumentHeader]:
+    rows = transaction.run(_HEADER.where(_columns.path.is_not(None)).order_by(_columns.id))
+    return [DocumentHeader(*_header(row)) for row in rows]
 
 
-def with_hashes(transaction: Transaction, hashes: Sequence[str]) -> Iterator[Record]:
-    numbers = select(_documents.c.number).where(_documents.c.hash.in_(hashes))
-    return by_number(transaction, transaction.run(numbers).scalars().all())
+def ids_from(transaction: Transaction, source: str | None) -> Sequence[str]:
+    return transaction.run(select(_columns.id).where(_columns.source == source)).scalars().all()
 
 
-def labelled(transaction: Transaction, categories: Sequence[int]) -> Iterator[Record]:
+def by_id(transaction: Transaction, ids: Iterable[str]) -> Iterator[StoredDocument]:
+    """Those that are stored."""
+    return _paged(transaction, "id", ids)
+
+
+def everything(transaction: Transaction, *order: str) -> Iterator[StoredDocument]:
+    return _where(transaction, order=order)
+
+
+def with_hashes(transaction: Transaction, hashes: Sequence[str]) -> Iterator[StoredDocument]:
+    return _where(transaction, _columns.hash.in_(hashes))
+
+
+def in_categories(transaction: Transaction, category_ids: Sequence[int]) -> Iterator[StoredDocument]:
     labels = schema.document_labels.c
-    numbers = (
-        select(labels.document).where(labels.category.in_(categories)).distinct().order_by(labels.document)
+    return _where(
+        transaction, _columns.number.in_(select(labels.document).where(labels.category.in_(category_ids)))
     )
-    return by_number(transaction, transaction.run(numbers).scalars().all())
+
+
+def lowest_hashes(
+    transaction: Transaction, limit: int, size: Callable[[list[int]], int]
+) -> Iterator[StoredDocument]:
+    """Of the first `limit` by hash, as many as `size` says, given their lengths."""
+    head = select(_columns.number, _columns.length).order_by(_columns.hash, _columns.id).limit(limit)
+    rows = transaction.run(head).all()
+    return _paged(transaction, "number", [row.number for row in rows[: size([row.length for row in rows])]])
+
+
+def stored_hashes(transaction: Transaction, hashes: Iterable[str]) -> set[str]:
+    """Those that stored texts have."""
+    queries = (select(_columns.hash).where(_columns.hash.in_(batch)) for batch in batches(hashes))
+    return {found for query in queries for found in transaction.run(query).scalars()}
+
+
+def _where(transaction: Transaction, *conditions: Any, order: Sequence[str] = ()) -> Iterator[StoredDocument]:
+    numbers = select(_columns.number).where(*conditions).order_by(*order or ["number"])
+    return _paged(transaction, "number", transaction.run(numbers).scalars().all())
+
+
+def _paged(transaction: Transaction, column: str, keys: Iterable[object]) -> Iterator[StoredDocument]:
+    """In the order of `keys`, and a page at a time, so that the tables may change in between."""
+    for page in batches(keys, _PAGE):
+        rows = transaction.run(select(_documents).where(_columns[column].in_(page)))
+        found = {getattr(row, column): row for row in rows}
+        for row in (found[key] for key in page if key in found):
+            text = row.text if row.exact is None else row.exact.decode()
+            yield StoredDocument(*_header(row), text=text, number=row.number, scripts=row.scripts)
+
+
+def _header(row: Any) -> tuple[str, str, Labelling, str | None, str | None, str | None]:
+    labelling = Labelling(tuple(json.loads(row.labels)), tuple(json.loads(row.imported)), row.corrected)
+    return row.id, row.hash, labelling, row.source, row.path, row.metadata
+
+
+def _changeable(document: StoredDocument) -> dict[str, Any]:
+    return {
+        "labels": to_json(document.labels),
+        "imported": to_json(document.labelling.imported),
+        "corrected": document.labelling.corrected,
+        "source": document.source,
+        "path": document.path,
+        "metadata": document.metadata,
+    }

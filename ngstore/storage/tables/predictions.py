@@ -1,19 +1,22 @@
-"""The answers that `classify --save` keeps."""
+"""The answers that `classify` saves."""
 
 from collections.abc import Sequence
 
+from ngstore.results import Prediction
 from ngstore.storage import schema
 from ngstore.storage.backends.base import Transaction, batches, now
-
-#: A document's id, a label or None, and the label's confidence.
-Answer = tuple[str, str | None, float | None]
+from ngstore.storage.schema import PredictionRow
 
 
-def save(transaction: Transaction, model: str, revision: int, answers: Sequence[Answer]) -> None:
-    """Saving again with the same model and revision replaces a document's rows."""
-    columns, created_at = schema.predictions.c, now()
+def save(transaction: Transaction, answers: Sequence[Prediction]) -> None:
+    """The answers are of one model and revision. Saving again with those replaces a document's rows."""
+    columns, model, revision, created_at = schema.predictions.c, answers[0].model, answers[0].revision, now()
     same = schema.predictions.delete().where(columns.model == model, columns.revision == revision)
-    for batch in batches({document for document, _, _ in answers}):
+    for batch in batches({answer.id for answer in answers}):
         transaction.run(same.where(columns.document.in_(batch)))
-    rows = ((document, model, revision, created_at, *answer) for document, *answer in dict.fromkeys(answers))
-    transaction.insert(schema.predictions, rows)
+    rows = []
+    for answer in answers:
+        given = {score.label: score.confidence for score in answer.scores if score.label in answer.labels}
+        for label, confidence in given.items() or [(None, answer.confidence)]:
+            rows.append(PredictionRow(answer.id or "", model, revision, created_at, label, confidence))
+    transaction.insert(schema.predictions, dict.fromkeys(rows))

@@ -1,0 +1,107 @@
+"""`ngstore classify`"""
+
+import sys
+from collections import deque
+from functools import partial
+from typing import Annotated
+
+from typer import Argument, BadParameter, Option
+
+from ngstore.cli.options import (
+    ModelOption,
+    Parallel,
+    Reading,
+)
+from ngstore.cli.output import Output, Row
+from ngstore.cli.overwriting import spare_input_rows, spare_inputs
+from ngstore.documents import Document, excerpt
+from ngstore.results import (
+    Prediction,
+)
+
+_PREDICTED = ("predicted_label", "predicted_labels", "predicted_confidence")
+
+
+def classify(
+    connection: Parallel,
+    out: Output,
+    reading: Reading,
+    paths: Annotated[
+        list[str] | None, Argument(metavar="[PATH]...", help="Files or folders; - for standard input.")
+    ] = None,
+    text: Annotated[
+        list[str] | None, Option("--text", "-t", metavar="TEXT", help="A text. May be repeated.")
+    ] = None,
+    model: ModelOption = None,
+    top: Annotated[int, Option(min=0, help="How many of the best categories to score.")] = 3,
+    min_confidence: Annotated[float | None, Option(min=0, max=1, help="Give no label below this.")] = None,
+    least_confident: Annotated[
+        int | None, Option(min=1, metavar="N", help="Only the N least confident rows, to label next.")
+    ] = None,
+    all_columns: Annotated[
+        bool, Option("--all-columns", help="Give the input's columns back, with predicted_label added.")
+    ] = False,
+    save: Annotated[bool, Option("--save", help="Also store the answers in the predictions view.")] = False,
+) -> None:
+    """Label texts: one row out for each row in, in order.
+
+    ngstore classify new.csv --all-columns --output answered.csv
+    """
+    if paths and text:
+        raise BadParameter("give files or --text, not both")
+    if not paths and not text and (not sys.stdin or sys.stdin.isatty()):
+        raise BadParameter("give files, --text, or - for standard input")
+    inputs = [] if text else paths or ["-"]
+    if all_columns and not least_confident:
+        spare_input_rows(out.output, out.chosen(), inputs, reading.options)
+    else:
+        spare_inputs(out.output, inputs)
+    answered = connection.store().classify_files(
+        [Document(one) for one in text] if text else inputs,
+        model=model,
+        top=top,
+        min_confidence=min_confidence,
+        save=save,
+        least_confident=least_confident,
+        options=reading.options,
+    )
+    live = "-" in inputs and not least_confident and not sys.stdin.seekable()
+
+    if all_columns or reading.keep_column:
+        out.rows((_beside_input(pair, all_columns=all_columns) for pair in answered), _PREDICTED, live=live)
+    else:
+        row = partial(_for_programs, with_text=bool(least_confident))
+        out.rows(answered, Prediction, row=row, table=_for_people, live=live)
+    if save:
+        deque(answered, maxlen=0)  # whoever reads the output may have stopped early
+
+
+def _for_programs(pair: tuple[Document, Prediction], *, with_text: bool) -> Row:
+    document, answer = pair
+    return {**vars(answer), **({"text": document.text} if with_text else {})}
+
+
+def _for_people(pair: tuple[Document, Prediction]) -> Row:
+    document, answer = pair
+    others = [
+        f"{s.label} {s.score:.4g}" if s.confidence is None else f"{s.label} {s.confidence:.2f}"
+        for s in answer.scores
+        if s.label not in answer.labels
+    ]
+    nearest = {"neighbours": [near["id"] for near in answer.neighbours[:3]]} if answer.neighbours else {}
+    return {
+        "id": answer.id,
+        "label": answer.labels or f"({answer.abstained})",
+        "confidence": answer.confidence,
+        "others": others,
+        **nearest,
+        "text": excerpt(document.text, 50),
+    }
+
+
+def _beside_input(pair: tuple[Document, Prediction], *, all_columns: bool) -> Row:
+    document, answer = pair
+    own = {"id": answer.id, **(document.metadata or {})}
+    if all_columns:
+        own = dict(document.columns or {"id": answer.id, "text": document.text})
+    return own | dict(zip(_PREDICTED, (answer.label, answer.labels, answer.confidence), strict=True))

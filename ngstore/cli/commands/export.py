@@ -1,0 +1,24 @@
+"""`ngstore export`"""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument
+
+from ngstore.cli.options import Connection
+from ngstore.cli.output import Format, Output
+
+
+def export(
+    connection: Connection,
+    out: Output,
+    file: Annotated[Path | None, Argument(metavar="[PATH]", help="Default: stdout.")] = None,
+) -> None:
+    """Write every document, as JSON Lines by default. `train` reads it back to an equal store.
+
+    ngstore export backup.jsonl
+    """
+    store = connection.store()
+    out = replace(out, output=file or out.output).as_private_as(store)
+    replace(out, format=out.chosen(Format.jsonl)).rows(store.export())

@@ -1,0 +1,43 @@
+"""`ngstore info`"""
+
+from collections.abc import Iterator
+
+from ngstore.cli.options import Connection
+from ngstore.cli.output import Output, table
+from ngstore.cli.summaries import counted
+from ngstore.cli.text_table import bar
+from ngstore.report.text import visible
+from ngstore.results import Info
+
+
+def info(connection: Connection, out: Output) -> None:
+    """Describe the corpus: categories, lengths, vocabularies, duplicates and conflicts.
+
+    ngstore info --db tickets.db
+    """
+    found = connection.store().info()
+    out.one(found, lambda: _describe(found))
+
+
+def _describe(found: Info) -> Iterator[str]:
+    size, model = f"{found.bytes / 1e6:,.1f} MB", found.default_model or "none"
+    yield visible(f"{found.store}: revision {found.revision}, {size}, default model {model}")
+    categories = counted(len(found.categories), "category", "categories")
+    documents = counted(found.documents, "document")
+    yield f"{documents} in {categories}; {found.several_labels:,} with several labels"
+    duplicates = counted(found.duplicate_texts, "text")
+    yield f"{duplicates} stored more than once; {found.conflicting_texts:,} under conflicting labels"
+    if found.small_categories:
+        yield visible(f"Too small to learn: {', '.join(found.small_categories)}")
+    lengths = {f"{band.shortest:,}-{band.longest:,}": band.documents for band in found.lengths}
+    for title, counts in (
+        ("category", {c.name: c.documents for c in found.categories}),
+        ("characters", lengths),
+    ):
+        yield ""
+        most = max(counts.values(), default=0)
+        yield from table(
+            {title: name, "documents": count, "": bar(count, most)} for name, count in counts.items()
+        )
+    yield ""
+    yield from table(found.schemes)

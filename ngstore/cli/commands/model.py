@@ -1,0 +1,79 @@
+"""`ngstore model`"""
+
+from typing import Annotated
+
+from typer import Argument, Option
+
+from ngstore.cli.options import Connection, Parallel
+from ngstore.cli.output import Output
+from ngstore.cli.plumbing import group, subcommand
+from ngstore.report.text import visible
+from ngstore.results import KeptModel
+
+app = group("model", "List, add, choose, prepare or remove the store's models.")
+
+NameOrSpec = Annotated[str, Argument(metavar="MODEL", help="A kept model's name, or a spec.")]
+
+
+@subcommand(app, "list")
+def list_models(connection: Connection, out: Output) -> None:
+    """List the kept models, and the schemes that each needs.
+
+    ngstore model list
+    """
+    out.rows(connection.store().models(), ["name", "spec", "default", "schemes"])
+
+
+@subcommand(app)
+def add(
+    connection: Parallel,
+    out: Output,
+    spec: Annotated[str, Argument(help="Such as profile:n=5,length=1000.")],
+    name: Annotated[str | None, Option(help="A name for --model. Default: the spec.")] = None,
+) -> None:
+    """Keep a model's counts up to date. Only the schemes that are missing are counted.
+
+    ngstore model add profile:n=5 --name bytes
+    """
+    _show(out, connection.store().add_model(spec, name))
+
+
+@subcommand(app)
+def use(connection: Parallel, out: Output, which: NameOrSpec) -> None:
+    """Make a model the default, and keep it if it is not kept yet.
+
+    ngstore model use blend
+    """
+    _show(out, connection.store().use_model(which))
+
+
+def _show(out: Output, kept: KeptModel) -> None:
+    role = "is the default model" if kept.default else "is kept"
+    out.one(kept, lambda: [visible(f"{kept.name} {role}. Its schemes: {', '.join(kept.schemes) or 'none'}.")])
+
+
+@subcommand(app)
+def remove(connection: Connection, out: Output, which: NameOrSpec) -> None:
+    """Stop keeping a model, and free the schemes that no other needs.
+
+    ngstore model remove bytes
+    """
+    freed = connection.store().remove_model(which)
+    message = f"Removed {which}. Schemes freed: {', '.join(freed) or 'none'}."
+    out.one({"removed": which, "freed": freed}, lambda: [visible(message)])
+
+
+@subcommand(app)
+def prepare(
+    connection: Connection,
+    out: Output,
+    which: Annotated[str | None, Argument(metavar="[MODEL]", help="Default: the store's default.")] = None,
+) -> None:
+    """Fit and calibrate a model now, so that the next answer need not.
+
+    ngstore model prepare
+    """
+    done = connection.store().prepare(which)
+    rest = "" if done.calibrated else " There are too few documents for a confidence."
+    message = f"{done.model} is ready for revision {done.revision}, after {done.seconds:.1f} s.{rest}"
+    out.one(done, lambda: [visible(message)])

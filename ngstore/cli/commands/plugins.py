@@ -1,0 +1,57 @@
+"""`ngstore plugins`"""
+
+from typing import Annotated
+
+from typer import Argument, Context, Exit, Option
+
+from ngstore.cli.options import Connection
+from ngstore.cli.output import Output, Row
+from ngstore.cli.plumbing import expanded, group, subcommand
+from ngstore.results import PluginInfo
+
+app = group("plugins")
+
+
+@app.callback(invoke_without_command=True)
+@expanded
+def list_plugins(context: Context, connection: Connection, out: Output) -> None:
+    """List the plugins with their options, or with why they cannot be used; or check one.
+
+    ngstore plugins
+    """
+    if not context.invoked_subcommand:
+        from ngstore.models import catalogue
+
+        out.rows(catalogue.plugins(), table=_brief)
+
+
+def _brief(plugin: PluginInfo) -> Row:
+    options = " ".join(f"{name}={default}" for name, default in plugin.options.items())
+    return {
+        "kind": plugin.kind,
+        "name": plugin.name,
+        "package": plugin.package and f"{plugin.package} {plugin.version}",
+        "options and their defaults": f"BROKEN: {plugin.error}" if plugin.error else options,
+    }
+
+
+@subcommand(app)
+def check(
+    connection: Connection,
+    out: Output,
+    name: Annotated[str, Argument(help="A plugin's name, or path/to/file.py:function.")],
+    kind: Annotated[
+        str | None, Option(help="classifier, measure, smoother or unit, where it is in doubt.")
+    ] = None,
+) -> None:
+    """Test a plugin against the contract. Exits with 1 if it fails.
+
+    ngstore plugins check dice.py:dice
+    """
+    from ngstore import testing
+    from ngstore.models import catalogue
+
+    findings = testing.check(kind or catalogue.kind_of(name), name)
+    out.rows(findings)
+    if not all(finding.passed for finding in findings):
+        raise Exit(1)

@@ -1,0 +1,73 @@
+"""`ngstore runs`"""
+
+from typing import Annotated
+
+from typer import Argument, BadParameter, Context, Option
+
+from ngstore.cli.options import Connection, RunName
+from ngstore.cli.output import Output, Row
+from ngstore.cli.plumbing import expanded, group, subcommand
+from ngstore.cli.summaries import counted, heading, run_row
+from ngstore.report.text import METRICS, tested_on
+from ngstore.results import Run
+
+app = group("runs")
+
+
+@app.callback(invoke_without_command=True)
+@expanded
+def list_runs(
+    context: Context,
+    connection: Connection,
+    out: Output,
+    classifier: Annotated[str | None, Option(help="Only this classifier's runs.")] = None,
+    experiment: Annotated[str | None, Option(help="Only this experiment's runs.")] = None,
+    name: Annotated[str | None, Option(help="Only runs whose name holds this.")] = None,
+) -> None:
+    """List the stored runs; or name or delete some.
+
+    ngstore runs --classifier profile
+    """
+    if context.invoked_subcommand:
+        if connection != Connection() or out != Output():
+            raise BadParameter(f"put the options after `runs {context.invoked_subcommand}`")
+        return
+    found = connection.store().runs(classifier=classifier, experiment=experiment, name=name)
+    out.rows(found, ["run", "model", *METRICS], row=run_row, table=_brief)
+
+
+def _brief(run: Run) -> Row:
+    about = {"run": run.id, "name": run.name, "model": run.model, "tested on": tested_on(run)}
+    return about | {
+        column: getattr(run, column) for column in ("revision", "experiment", "documents", *METRICS)
+    }
+
+
+@subcommand(app, "name")
+def name_run(connection: Connection, out: Output, run: RunName, name: str) -> None:
+    """Give a run a name.
+
+    ngstore runs name 3 base
+    """
+    named = connection.store().name_run(run, name)
+    out.one(run_row(named), lambda: [heading(named)])
+
+
+@subcommand(app)
+def delete(
+    connection: Connection,
+    out: Output,
+    which: Annotated[list[str] | None, Argument(metavar="[RUN]...", help="Numbers or names.")] = None,
+    experiment: Annotated[str | None, Option(help="Every run of this experiment.")] = None,
+) -> None:
+    """Delete runs.
+
+    ngstore runs delete 3 4
+    """
+    if not which and not experiment:
+        raise BadParameter("name runs, or give --experiment")
+    store = connection.store()
+    deleted = store.delete_runs(
+        [*(which or []), *(r.id for r in (store.runs(experiment=experiment) if experiment else []))]
+    )
+    out.one({"deleted": [run.id for run in deleted]}, lambda: [f"Deleted {counted(len(deleted), 'run')}."])

@@ -1,0 +1,26 @@
+"""The library's messages, which name arguments and methods, with flags and commands in their place."""
+
+import re
+
+_PARAMETERS = """db wait jobs scheduler model source sync override yes top min_confidence least_confident
+    folds name predictions kind label_column id_column encoding input_format sheet"""
+_FLAGS = {name: f"--{name.replace('_', '-')}" for name in _PARAMETERS.split()}
+_FLAGS |= {"text_columns": "--text-column", "keep_columns": "--keep-column"}
+#: Where the command's name is not the method's.
+_COMMANDS = {
+    "add_model": "model add",
+    "remove_model": "model remove",
+    "categories": "category list",
+    "merge_categories": "category merge",
+    "upgrade": "db upgrade",
+    "compact": "db compact",
+}
+
+
+def for_command_line(message: str) -> str:
+    def command(call: re.Match[str]) -> str:
+        argument = re.sub(r"^(\w+)=True$", r"--\1", call[2]).strip("'")
+        return f"`{f'ngstore {_COMMANDS.get(call[1], call[1])} {argument}'.strip()}`"
+
+    with_flags = re.sub(r"`(\w+)`", lambda name: _FLAGS.get(name[1], name[0]), message)
+    return re.sub(r"`Store\.(\w+)\(([^`]*)\)`", command, with_flags)

@@ -1,0 +1,79 @@
+"""Answering a stream of documents, and saving the answers."""
+
+import heapq
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+
+from ngstore.api import Texts
+from ngstore.documents import Document, id_for
+from ngstore.errors import InputError
+from ngstore.prediction.predictor import Predictor
+from ngstore.prediction.serving.batches import Batches
+from ngstore.prediction.serving.predictors import Predictors
+from ngstore.progress import task
+from ngstore.results import Prediction
+from ngstore.storage.backends.base import Database
+from ngstore.storage.tables import predictions
+from ngstore.workers import Workers
+
+Answered = tuple[Document, Prediction]
+
+
+@dataclass(frozen=True)
+class Classification:
+    """The settings of one call, as `Store.classify` describes them."""
+
+    database: Database
+    predictors: Predictors
+    workers: Workers
+    model: str | None
+    top: int
+    min_confidence: float | None
+    save: bool
+
+    def __post_init__(self) -> None:
+        if self.top < 0:
+            raise InputError("`top` is 0 or more", parameter="top")
+        if not 0 <= (self.min_confidence or 0) <= 1:
+            raise InputError("`min_confidence` is from 0 to 1", parameter="min_confidence")
+
+    def answers(self, documents: Iterable[Document], confidence_for: str | None = None) -> Iterator[Answered]:
+        """All from one revision. `confidence_for` names a parameter that cannot do without a confidence."""
+        to_save, batches = [], Batches(documents, self.workers)
+        # A caller who stops early still has the answers so far saved.
+        with self.predictors.ready(self.model, bulk=batches.bulk) as predictor, suppress(GeneratorExit):
+            if confidence_for:
+                predictor.require_confidence(confidence_for)
+            for document, answer in batches.map(_classify, predictor, (self.top, self.min_confidence)):
+                answer = answer if answer.id else replace(answer, id=id_for(document.text))
+                if self.save:
+                    to_save.append(answer)
+                yield document, answer
+        if to_save:
+            with self.database.writing() as transaction:
+                predictions.save(transaction, to_save)
+
+    def with_progress(self, documents: Iterable[Document]) -> Iterator[Answered]:
+        with task("Classifying") as advance:
+            for pair in self.answers(documents):
+                yield pair
+                advance(1)
+
+    def as_they_arrive(self, documents: Iterable[Document]) -> Iterator[Answered]:
+        """Each by the revision of its moment."""
+        list(self.answers([]))  # a missing store or model is told before the first line
+        for document in documents:
+            yield from list(self.answers([document]))
+
+    def least_confident(self, documents: Iterable[Document], count: int) -> list[Answered]:
+        with_text = (
+            pair for pair in self.answers(documents, "least_confident") if pair[1].abstained != "empty"
+        )
+        return heapq.nsmallest(count, with_text, lambda pair: pair[1].confidence or 0)
+
+
+def _classify(job: tuple[Predictor, tuple[int, float | None]], batch: Sequence[Document]) -> list[Prediction]:
+    predictor, (top, min_confidence) = job
+    decisions = predictor.decide(Texts(document.text for document in batch), min_confidence)
+    return predictor.predictions(decisions, [document.id for document in batch], top)

@@ -1,0 +1,525 @@
+"""What `Store` returns. All of it can be imported from `ngstore`."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+Abstention = Literal["empty", "unknown script", "no evidence", "low confidence"]
+
+
+# Updates
+
+
+@dataclass(frozen=True)
+class Update:
+    """What a change did, or with `dry_run` would do. `revision` is the store's afterwards."""
+
+    revision: int
+    added: int = 0
+    changed: int = 0
+    unchanged: int = 0
+    removed: int = 0
+
+
+@dataclass(frozen=True)
+class TrainingSummary(Update):
+    """What `train` did with its input."""
+
+    #: Rows whose document keeps its corrected labels, and rows whose label led to a renamed category.
+    kept_relabels: int = 0
+    redirected: int = 0
+    #: Rows of a removed document or category.
+    kept_out: int = 0
+    #: Documents from another source whose labels this input has replaced.
+    taken_over: int = 0
+    #: Rows that repeat another's id and text, and texts under differing labels.
+    repeats: int = 0
+    conflicts: int = 0
+    #: Rows left out: with no label, with no text, and bad ones under `skip_bad`.
+    unlabelled: int = 0
+    empty: int = 0
+    skipped: Sequence[str] = ()
+    #: By file, where it is not UTF-8.
+    encodings: dict[str, str] = field(default_factory=dict)
+    dry_run: bool = False
+
+
+@dataclass(frozen=True)
+class Revision:
+    """One committed change, and how many documents it touched."""
+
+    id: int
+    created_at: str
+    command: str
+    added: int
+    changed: int
+    removed: int
+
+
+# Answers
+
+
+@dataclass(frozen=True)
+class Score:
+    """One category's score for a text."""
+
+    label: str
+    #: Higher is better.
+    score: float
+    confidence: float | None
+
+
+@dataclass(frozen=True)
+class Prediction:
+    """The answer for one text."""
+
+    id: str | None
+    #: The best label, or None when it abstains.
+    label: str | None
+    labels: list[str]
+    #: The probability that the best label is right. None if it cannot be known.
+    confidence: float | None
+    scores: list[Score]
+    model: str
+    revision: int
+    #: Why there is no label.
+    abstained: Abstention | None = None
+    #: The stored documents that the answer rests on, where the classifier names them.
+    neighbours: list[dict[str, Any]] | None = None
+
+
+@dataclass(frozen=True)
+class Contribution:
+    """One n-gram's part in the scores of the label and of the runner-up."""
+
+    unit: str
+    n: int
+    ngram: str
+    #: Its occurrences in the text.
+    count: int
+    contribution: float
+    runner_up_contribution: float
+    #: Above 0, it speaks for the label; below, for the runner-up.
+    difference: float
+
+
+@dataclass(frozen=True)
+class Span:
+    """A word of the text, with its share of the differences of the n-grams that it is in."""
+
+    text: str
+    weight: float
+
+
+@dataclass(frozen=True)
+class Explanation:
+    """`score` is `base` plus all the contributions, and likewise for the runner-up."""
+
+    label: str
+    confidence: float | None
+    score: float
+    base: float
+    runner_up: str
+    runner_up_score: float
+    runner_up_base: float
+    #: From the strongest for the label to the strongest against it.
+    contributions: list[Contribution]
+    #: Joined, they are the text.
+    spans: list[Span]
+    model: str
+    revision: int
+
+
+@dataclass(frozen=True)
+class Suspect:
+    """A stored document whose label is probably wrong."""
+
+    id: str
+    #: The label that is suggested instead.
+    label: str
+    current_labels: list[str]
+    #: That the suggestion is right.
+    confidence: float | None
+    #: From 0 to 1: how far its own label is behind, against both the scores' range and their size.
+    suspicion: float
+    excerpt: str
+
+
+# Models and plugins
+
+
+@dataclass(frozen=True)
+class KeptModel:
+    """A model whose counts the store keeps up to date."""
+
+    name: str
+    spec: str
+    default: bool
+    schemes: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Prepared:
+    """A model that is fitted and calibrated for one revision."""
+
+    model: str
+    revision: int
+    decision: str
+    #: False if there are too few documents for a confidence.
+    calibrated: bool
+    seconds: float
+
+
+@dataclass(frozen=True)
+class PluginInfo:
+    """An installed or registered plugin. `error` says why it cannot be used, if so."""
+
+    kind: str
+    name: str
+    package: str | None
+    version: str | None
+    #: Each option's default, as a spec writes it.
+    options: dict[str, str]
+    summary: str
+    error: str | None
+
+
+# Looking inside
+
+
+@dataclass(frozen=True)
+class Category:
+    name: str
+    documents: int
+
+
+@dataclass(frozen=True)
+class LengthBand:
+    """Documents of `shortest` to `longest` characters."""
+
+    shortest: int
+    longest: int
+    documents: int
+
+
+@dataclass(frozen=True)
+class SchemeSize:
+    """How much one scheme has counted."""
+
+    unit: str
+    variant: str
+    n: int
+    #: Distinct n-grams; for n = 1, the unit's vocabulary.
+    ngrams: int
+    occurrences: int
+
+
+@dataclass(frozen=True)
+class Info:
+    """A description of a store and its corpus."""
+
+    store: str
+    bytes: int
+    revision: int
+    documents: int
+    default_model: str | None
+    label_column: str | None
+    #: Documents with more than one label.
+    several_labels: int
+    #: Texts that more than one document has, and those of them whose copies are labelled differently.
+    duplicate_texts: int
+    conflicting_texts: int
+    categories: list[Category]
+    small_categories: list[str]
+    lengths: list[LengthBand]
+    schemes: list[SchemeSize]
+
+
+@dataclass(frozen=True)
+class ProfileRow:
+    """One n-gram of a category's or a document's profile."""
+
+    unit: str
+    variant: str
+    n: int
+    rank: int
+    ngram: str
+    count: int
+    frequency: float
+
+
+@dataclass(frozen=True)
+class Distinctive:
+    """An n-gram that sets a category apart."""
+
+    unit: str
+    variant: str
+    n: int
+    ngram: str
+    #: The share of the category's documents that hold it, and of the other categories'.
+    share: float
+    share_elsewhere: float
+    #: The log-likelihood ratio G² of those two shares being different.
+    strength: float
+
+
+@dataclass(frozen=True)
+class Difference:
+    """Where a store disagrees with a recount of its documents."""
+
+    #: Which part of the store.
+    part: str
+    problem: str
+
+
+class Rows(list[dict[str, Any]]):
+    """A query's rows as mappings. A column whose name is taken gets a number: `count`, `count_2`."""
+
+    def __init__(self, names: Iterable[str], rows: Iterable[Iterable[Any]]) -> None:
+        self.columns: list[str] = []
+        for name in names:
+            numbered = (f"{name}_{number}" for number in range(2, len(self.columns) + 2))
+            self.columns.append(next(x for x in (name, *numbered) if x not in self.columns))
+        super().__init__(dict(zip(self.columns, row, strict=True)) for row in rows)
+
+
+# Runs
+
+
+@dataclass(frozen=True, kw_only=True)
+class Run:
+    """One evaluation. Its figures are those of all the answers together, with or without folds."""
+
+    id: int = 0
+    name: str | None = None
+    created_at: str = ""
+    model: str
+    #: With every option.
+    spec: str
+    classifier: str
+    #: As resolved: `length=auto` has become a number here.
+    options: Mapping[str, Any]
+    decision: str | None
+    revision: int
+    documents: int
+    accuracy: float
+    micro_f1: float
+    macro_f1: float
+    #: With folds: the sample standard deviation and the mean of the folds' own figures.
+    accuracy_sd: float | None = None
+    micro_f1_sd: float | None = None
+    macro_f1_sd: float | None = None
+    accuracy_mean: float | None = None
+    micro_f1_mean: float | None = None
+    macro_f1_mean: float | None = None
+    calibration_error: float | None
+    folds: int | None
+    seed: int
+    #: The share of the training documents that was used.
+    fraction: float
+    source: str | None
+    #: A fingerprint of the test documents and their labels.
+    data: str
+    #: How many test texts the model was also trained on.
+    seen_in_training: int
+    unknown_labels: Sequence[str]
+    versions: Mapping[str, Any]
+    fit_seconds: float
+    score_seconds: float
+    experiment: int | None = None
+    #: The values that its sweep varied.
+    point: Mapping[str, str] | None = None
+    #: Equal for two runs that must give the same result.
+    fingerprint: str = ""
+
+    @property
+    def ranking_key(self) -> tuple[float, float]:
+        """What runs are ranked by. Higher is better."""
+        return self.micro_f1, self.macro_f1
+
+
+@dataclass(frozen=True)
+class Experiment:
+    """The runs of one sweep or tuning."""
+
+    id: int
+    name: str | None
+    created_at: str
+    grid: str
+    runs: Sequence[Run]
+
+    @property
+    def best(self) -> Run:
+        return max(self.runs, key=lambda run: run.ranking_key)
+
+    @property
+    def optimistic(self) -> bool:
+        """Whether the best was chosen on the very test file that its figures come from."""
+        return len(self.runs) > 1 and self.best.folds is None
+
+
+@dataclass(frozen=True)
+class CategoryMetrics:
+    """`support` is the number of test documents that have the label."""
+
+    category: str
+    support: int
+    precision: float
+    recall: float
+    f1: float
+
+
+@dataclass(frozen=True)
+class Tuning:
+    """What a search for a better default model found."""
+
+    #: The default model before and after.
+    previous: str
+    model: str
+    changed: bool
+    #: The best other model, its micro-F1 less the previous one's, and the 95% interval of that.
+    challenger: str | None
+    gain: float
+    low: float
+    high: float
+    #: What an update costs now: the schemes to count, and the wait for the first answer after it.
+    schemes: list[str]
+    first_answer_seconds: float
+    experiment: int
+    #: The previous model's first.
+    runs: list[Run]
+
+
+# Reports and comparisons
+
+
+@dataclass(frozen=True)
+class Reliability:
+    """The answers in one bin of confidence: their mean confidence, and the share that were right."""
+
+    confidence: float
+    accuracy: float
+    documents: int
+
+
+@dataclass(frozen=True)
+class Coverage:
+    """With this `min_confidence`: the share of documents answered, and of answers that are right."""
+
+    threshold: float
+    coverage: float
+    accuracy: float
+
+
+@dataclass(frozen=True)
+class Headline:
+    """One of a run's main figures."""
+
+    metric: str
+    value: float
+    #: The 95% interval.
+    low: float
+    high: float
+
+
+@dataclass(frozen=True)
+class Confusion:
+    """How often one label was given in place of another."""
+
+    expected: str
+    #: None where the label was missed and no wrong one was given in its place.
+    predicted: str | None
+    documents: int
+
+
+@dataclass(frozen=True)
+class Mistake:
+    """A test document whose best label is wrong."""
+
+    document: str
+    expected: list[str]
+    predicted: list[str]
+    confidence: float | None
+    excerpt: str | None
+
+
+@dataclass(frozen=True)
+class LengthMetrics:
+    """Test documents of `shortest` to `longest` characters."""
+
+    shortest: int
+    longest: int
+    documents: int
+    micro_f1: float
+
+
+@dataclass(frozen=True)
+class Report:
+    """Everything that is known of one run."""
+
+    run: Run
+    headlines: list[Headline]
+    #: Over all the folds at once.
+    categories: list[CategoryMetrics]
+    #: The cells of the confusion matrix off its diagonal, the fullest first.
+    confusions: list[Confusion]
+    #: The most confident first.
+    mistakes: list[Mistake]
+    lengths: list[LengthMetrics]
+    reliability: list[Reliability]
+    coverage: list[Coverage]
+
+    def threshold_for(self, accuracy: float) -> Coverage | None:
+        """The `min_confidence` that answers the most documents at this accuracy, if any does."""
+        return next((point for point in reversed(self.coverage) if point.accuracy >= accuracy), None)
+
+
+@dataclass(frozen=True)
+class FigureChange:
+    """One metric in two runs."""
+
+    metric: str
+    a: float
+    b: float
+    #: b minus a, and its 95% interval.
+    difference: float
+    low: float
+    high: float
+
+    @property
+    def significant(self) -> bool:
+        return self.low > 0 or self.high < 0
+
+
+@dataclass(frozen=True)
+class CategoryChange:
+    """One category's F1 in two runs."""
+
+    category: str
+    support: int
+    f1_a: float
+    f1_b: float
+    difference: float
+
+
+@dataclass(frozen=True)
+class Flip:
+    """A document that exactly one of the runs got right."""
+
+    document: str
+    change: str
+    expected: list[str]
+    a: list[str]
+    b: list[str]
+
+
+@dataclass(frozen=True)
+class RunComparison:
+    """How run `b` differs from run `a`."""
+
+    a: Run
+    b: Run
+    figures: list[FigureChange]
+    #: The largest change first.
+    categories: list[CategoryChange]
+    flips: list[Flip]

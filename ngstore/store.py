@@ -1,0 +1,549 @@
+"""`Store`. Each method opens a transaction and calls a function of the layers below."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import closing
+from typing import Any, Concatenate, Literal, ParamSpec, Self, TypeVar, overload
+
+from ngstore import results
+from ngstore.documents import Document, clean_id, clean_text
+from ngstore.evaluation import analysis, comparison, held_out_file, sweep, tuning
+from ngstore.evaluation.evaluate import Setup, evaluate
+from ngstore.models.parsing import parse
+from ngstore.prediction.audit import audit
+from ngstore.prediction.distinctive import distinctive
+from ngstore.prediction.explanation import explain
+from ngstore.prediction.predictor import Predictor
+from ngstore.prediction.serving.classify import Classification
+from ngstore.prediction.serving.predictors import Predictors
+from ngstore.readers.inputs import Documents, Input, Item
+from ngstore.readers.objects import labels_of, name_of, one_label
+from ngstore.readers.options import LABELLED, NEW_LABELS, TEST_SET, TEXTS, Needs, ReadOptions
+from ngstore.storage.admin import check, copy, inspect
+from ngstore.storage.backends.base import DEFAULT_WAIT, Transaction
+from ngstore.storage.backends.location import Location, locate
+from ngstore.storage.snapshot import Snapshot
+from ngstore.storage.tables import cache, categories, models, revisions, runs
+from ngstore.updates import corrections, export
+from ngstore.updates.models import add_model, remove_model, use_model
+from ngstore.updates.repair import mend, upgrade
+from ngstore.updates.train import Import
+from ngstore.workers import Workers
+
+P = ParamSpec("P")
+T = TypeVar("T")
+
+
+class Store:
+    """One labelling task in SQLite or Postgres. Everything that the command line does is a method here.
+
+    It is safe to share between threads. Nothing is opened until a method needs it.
+
+    Args:
+        db: A path, a URL or an SQLAlchemy engine. By default `$NGSTORE_DB`, else ngstore.db.
+        schema: The Postgres schema, in place of the one in the URL.
+        wait: How many seconds a writer waits for its turn.
+        jobs: How many processes share a large piece of work.
+        scheduler: The address of a Dask scheduler, whose workers are used instead.
+    """
+
+    def __init__(
+        self,
+        db: Location | None = None,
+        *,
+        schema: str | None = None,
+        wait: float = DEFAULT_WAIT,
+        jobs: int = 1,
+        scheduler: str | None = None,
+    ) -> None:
+        self._database = locate(db, wait, schema)
+        self._workers = Workers(jobs, scheduler)
+        self._predictors = Predictors(self._database, jobs)
+
+    def close(self) -> None:
+        """Close the connections, unless they are those of an engine that was given."""
+        self._database.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def __repr__(self) -> str:
+        return f"Store({self._database.name!r})"
+
+    # Changing the documents
+
+    def train(
+        self,
+        documents: Documents,
+        *,
+        model: str | Sequence[str] = (),
+        source: str | None = None,
+        sync: bool = False,
+        dry_run: bool = False,
+        override: bool = False,
+        yes: bool | Callable[[str], bool] = False,
+        document_profile_length: int | Literal["all"] | None = None,
+        options: ReadOptions | None = None,
+    ) -> results.TrainingSummary:
+        """Add or update documents by id, as one revision. The first call makes the store.
+
+        Args:
+            documents: Paths, or the documents themselves.
+            model: The spec of a model to keep, or several. The first one ever kept is the default.
+            source: A name to record for this input, in place of its path.
+            sync: Also remove the documents of the same source that the input lacks.
+            dry_run: Work out the summary, and write nothing.
+            override: Let the input win over earlier corrections.
+            yes: Go on with a change that looks like a mistake, or a function that is shown the doubt and
+                decides. Otherwise that raises `ConfirmationError`.
+            document_profile_length: How many n-grams each document's profile holds from now on.
+            options: How to read the input.
+        """
+        return Import(
+            input=Input(documents, options, LABELLED),
+            specs=[model] if isinstance(model, str) else model,
+            source=clean_id(source or "") or None,
+            sync=sync,
+            dry_run=dry_run,
+            override=override,
+            yes=yes,
+            profile_length=document_profile_length,
+        ).run(self._database, self._workers)
+
+    def remove(self, ids: str | int | Iterable[str | int]) -> results.Update:
+        """Erase documents. They stay out when an input brings them again.
+
+        Args:
+            ids: One document's id, or several.
+        """
+        return self._write(corrections.remove, list(map(name_of, _several(ids))))
+
+    def relabel(self, labels: Mapping[str, str | Iterable[str]]) -> results.Update:
+        """Replace documents' labels. The new ones stay until the input's own labels change.
+
+        Args:
+            labels: For each document's id, its label or all of its labels.
+        """
+        return self._write(corrections.relabel, {name_of(key): labels_of(new) for key, new in labels.items()})
+
+    def relabel_from(self, sheet: Documents, options: ReadOptions | None = None) -> results.Update:
+        """`relabel` from a table. Rows with no label are passed over.
+
+        Args:
+            sheet: A path or rows, with a column of ids and one of labels.
+            options: How to read it.
+        """
+        wanted: dict[str, list[str]] = {}
+        for row in Input(sheet, options, NEW_LABELS):
+            if row.id and row.labels:
+                wanted.setdefault(row.id, []).extend(row.labels)
+        return self.relabel(wanted)
+
+    def rename_category(self, name: str, new_name: str) -> results.Update:
+        """Rename a category. An input's old label leads to the new name from now on.
+
+        Args:
+            name: The category.
+            new_name: A name that no other category has.
+        """
+        return self._write(corrections.rename_category, name, one_label(new_name))
+
+    def merge_categories(self, names: str | Iterable[str], into: str | None = None) -> results.Update:
+        """Make one category of several.
+
+        Args:
+            names: The categories.
+            into: An existing category or a new name. Without it, the last of `names` takes in the others.
+        """
+        return self._write(
+            corrections.merge_categories, _several(names), None if into is None else one_label(into)
+        )
+
+    def remove_category(self, name: str) -> results.Update:
+        """Take a label from its documents, and erase those that have no other.
+
+        Args:
+            name: The category.
+        """
+        return self._write(corrections.remove_category, name)
+
+    # Answers
+
+    @overload
+    def classify(  # type: ignore[overload-overlap]
+        self,
+        texts: str | Document,
+        *,
+        model: str | None = ...,
+        top: int = ...,
+        min_confidence: float | None = ...,
+        save: bool = ...,
+    ) -> results.Prediction: ...
+
+    @overload
+    def classify(
+        self,
+        texts: Iterable[str | Item],
+        *,
+        model: str | None = ...,
+        top: int = ...,
+        min_confidence: float | None = ...,
+        save: bool = ...,
+    ) -> list[results.Prediction]: ...
+
+    def classify(
+        self,
+        texts: str | Document | Iterable[str | Item],
+        *,
+        model: str | None = None,
+        top: int = 3,
+        min_confidence: float | None = None,
+        save: bool = False,
+    ) -> results.Prediction | list[results.Prediction]:
+        """One answer for one text, or a list for several, all from one revision.
+
+        Args:
+            texts: Texts or documents. A string is a text here, never a path.
+            model: A kept model's name, or a spec. By default the store's default model.
+            top: How many of the best categories to list with their scores.
+            min_confidence: Give no label whose confidence is below this.
+            save: Also put the answers in the `predictions` view.
+        """
+        call = Classification(
+            self._database, self._predictors, self._workers, model, top, min_confidence, save
+        )
+        found = [answer for _, answer in call.answers(Input.of_texts(texts))]
+        return found[0] if isinstance(texts, str | Document) else found
+
+    def classify_files(
+        self,
+        paths: Documents,
+        *,
+        model: str | None = None,
+        top: int = 3,
+        min_confidence: float | None = None,
+        save: bool = False,
+        least_confident: int | None = None,
+        options: ReadOptions | None = None,
+    ) -> Iterator[tuple[Document, results.Prediction]]:
+        """Each row with its answer, streamed in order. From a pipe, each line is answered as it arrives.
+
+        Args:
+            paths: Paths, or the documents themselves.
+            model, top, min_confidence, save: As for `classify`.
+            least_confident: Yield only this many rows, those that are most worth labelling.
+            options: How to read the input.
+        """
+        call = Classification(
+            self._database, self._predictors, self._workers, model, top, min_confidence, save
+        )
+        given = Input(paths, options, TEXTS)
+        if least_confident is not None:
+            yield from call.least_confident(given, least_confident)
+        else:
+            yield from call.as_they_arrive(given) if given.live else call.with_progress(given)
+        given.note_left_out()
+
+    def explain(self, text: str, *, model: str | None = None) -> results.Explanation:
+        """The n-grams that count for the best label and against the runner-up.
+
+        Args:
+            text: The text to explain.
+            model: As for `classify`.
+        """
+        with self._predictors.ready(model) as predictor:
+            return explain(predictor, clean_text(text))
+
+    def audit(self, *, model: str | None = None, top: int | None = None) -> list[results.Suspect]:
+        """Stored documents whose label is probably wrong, most suspect first.
+
+        Args:
+            model: As for `classify`.
+            top: List only this many.
+        """
+        with cache.reading(self._database) as fits:
+            chosen = self._predictors.model(fits.transaction, model)
+            return audit(Predictor.fit(chosen, Snapshot(fits.transaction, fits)))[:top]
+
+    # Experiments
+
+    def evaluate(
+        self,
+        documents: Documents | None = None,
+        *,
+        model: str | None = None,
+        folds: int | None = None,
+        seed: int = 0,
+        fraction: float = 1.0,
+        name: str | None = None,
+        predictions: Documents | None = None,
+        options: ReadOptions | None = None,
+    ) -> results.Run:
+        """Score a model, and store the run.
+
+        Args:
+            documents: A labelled test set. Without one, the stored documents are cross-validated.
+            model: As for `classify`.
+            folds: How many folds to cross-validate in. By default 5.
+            seed: Decides the folds, and which documents a `fraction` takes.
+            fraction: Train on this share of the stored documents.
+            name: A name to find the run by.
+            predictions: Another tool's answers for `documents`, to score instead of a model's.
+            options: How to read `documents`.
+        """
+        setup = Setup(_input(documents, options, TEST_SET), folds, seed, [fraction])
+        answers = _input(predictions, None, held_out_file.ANSWERS)
+        return evaluate(self._database, self._predictors, self._workers, setup, model, name, answers)
+
+    def sweep(
+        self,
+        grid: str,
+        documents: Documents | None = None,
+        *,
+        folds: int | None = None,
+        seed: int = 0,
+        fractions: Sequence[float] = (1.0,),
+        name: str | None = None,
+        options: ReadOptions | None = None,
+    ) -> results.Experiment:
+        """A run for each point of a grid. After an interruption, the same call goes on where it stopped.
+
+        Args:
+            grid: A spec with choices and ranges, such as `profile:n=3..6,measure=keselj|cosine`.
+            documents, folds, seed, options: As for `evaluate`.
+            fractions: Try each point on each of these shares of the training documents.
+            name: A name to find the experiment by.
+        """
+        setup = Setup(
+            _input(documents, options, TEST_SET), folds, seed, [*dict.fromkeys(map(float, fractions))]
+        )
+        return sweep.sweep(self._database, self._workers, grid, setup, name)
+
+    def tune(self, seconds: float = 60, *, seed: int = 0) -> results.Tuning:
+        """Search by cross-validation, and make the winner the default if it is clearly better.
+
+        Args:
+            seconds: How long to search.
+            seed: Decides the folds.
+        """
+        return tuning.tune(self._database, self._predictors, self._workers, seconds, seed)
+
+    def runs(
+        self, *, classifier: str | None = None, experiment: int | str | None = None, name: str | None = None
+    ) -> list[results.Run]:
+        """The stored runs, oldest first.
+
+        Args:
+            classifier: Only this classifier's.
+            experiment: Only those of the experiment with this number or name.
+            name: Only those whose name holds this.
+        """
+        with self._database.reading() as transaction:
+            number = None if experiment is None else runs.experiment(transaction, experiment).id
+            found = runs.listed(transaction, classifier=classifier, experiment=number)
+        return [run for run in found if (name or "") in (run.name or "")]
+
+    def experiment(self, which: int | str | None = None) -> results.Experiment:
+        """A stored sweep or tuning.
+
+        Args:
+            which: Its number or name. By default the latest.
+        """
+        return self._read(runs.experiment, which)
+
+    def name_run(self, run: int | str, name: str | None) -> results.Run:
+        """Give a run a name.
+
+        Args:
+            run: Its number, or its present name.
+            name: One that no other run has, or None for no name.
+        """
+        with self._database.writing() as transaction:
+            return runs.rename(transaction, runs.find(transaction, run), name)
+
+    def delete_runs(self, which: int | str | Iterable[int | str]) -> list[results.Run]:
+        """Delete runs, and return them.
+
+        Args:
+            which: One run's number or name, or several.
+        """
+        with self._database.writing() as transaction:
+            return runs.delete(transaction, _several(which))
+
+    def report(
+        self,
+        run: int | str | None = None,
+        *,
+        texts: Documents | None = None,
+        options: ReadOptions | None = None,
+    ) -> results.Report:
+        """Analyse a stored run. Nothing is classified again.
+
+        Args:
+            run: Its number or name. By default the latest.
+            texts: Its test set, for excerpts of the mistakes.
+            options: How to read `texts`.
+        """
+        return self._read(analysis.report, run, _input(texts, options, TEXTS) or ())
+
+    def compare(self, a: int | str, b: int | str) -> results.RunComparison:
+        """How one run differs from another on the same test documents.
+
+        Args:
+            a, b: The runs' numbers or names. A difference is `b` less `a`.
+        """
+        with self._database.reading() as transaction:
+            return comparison.compare(transaction, runs.find(transaction, a), runs.find(transaction, b))
+
+    # Models
+
+    def models(self) -> list[results.KeptModel]:
+        """The models whose counts the store keeps up to date."""
+        return self._read(models.listed)
+
+    def add_model(self, spec: str, name: str | None = None) -> results.KeptModel:
+        """Keep a model's counts up to date from now on. Only the schemes that are missing are counted.
+
+        Args:
+            spec: Such as `profile:n=5,length=1000`.
+            name: What to call it. By default its spec.
+        """
+        return self._write(add_model, parse(spec), name)
+
+    def use_model(self, model: str) -> results.KeptModel:
+        """Make a model the default.
+
+        Args:
+            model: A kept model's name, or a spec, which is then kept.
+        """
+        return self._write(use_model, model)
+
+    def remove_model(self, model: str) -> list[str]:
+        """Stop keeping a model. Returns the schemes that were freed because no other model needs them.
+
+        Args:
+            model: Its name or its spec.
+        """
+        with self._database.writing() as transaction:
+            return remove_model(transaction, model)
+
+    def prepare(self, model: str | None = None) -> results.Prepared:
+        """Fit and calibrate a model now and cache the results, so that the next answer need not.
+
+        Args:
+            model: As for `classify`.
+        """
+        return self._predictors.prepare(model)
+
+    # Looking inside
+
+    def info(self) -> results.Info:
+        """Describe the corpus: its categories, lengths, vocabularies and duplicates."""
+        return self._read(inspect.info, self._database.name)
+
+    def categories(self) -> list[results.Category]:
+        """The categories by name, with their numbers of documents."""
+        return self._read(categories.listed)
+
+    def history(self) -> list[results.Revision]:
+        """The revisions, oldest first."""
+        return self._read(revisions.listed)
+
+    def profile(
+        self, category: str, *, unit: str | None = None, n: int | None = None, top: int = 20
+    ) -> list[results.ProfileRow]:
+        """A category's most frequent n-grams.
+
+        Args:
+            category: Its name.
+            unit, n: Only the kept schemes of this unit, or of this length.
+            top: How many n-grams of each scheme.
+        """
+        return self._read(inspect.category_profile, category, unit, n, top)
+
+    def document_profile(
+        self, document: str, *, unit: str | None = None, n: int | None = None, top: int = 20
+    ) -> list[results.ProfileRow]:
+        """A document's most frequent n-grams.
+
+        Args:
+            document: Its id.
+            unit, n, top: As for `profile`.
+        """
+        return self._read(inspect.document_profile, document, unit, n, top)
+
+    def distinctive(
+        self, category: str, *, unit: str | None = None, n: int | None = None, top: int = 20
+    ) -> list[results.Distinctive]:
+        """The n-grams that set a category apart from the others.
+
+        Args:
+            category, unit, n, top: As for `profile`.
+        """
+        return self._read(distinctive, category, unit, n, top)
+
+    def sql(self, query: str) -> results.Rows:
+        """Read the views.
+
+        Args:
+            query: One statement. It can change nothing.
+        """
+        return self._read(lambda transaction: transaction.query(query))
+
+    # Upkeep
+
+    def export(self) -> Iterator[dict[str, Any]]:
+        """Rows that `train` reads back to an equal store, corrections included."""
+        with self._database.reading() as transaction:
+            yield from export.export(transaction)
+
+    def check(self, *, repair: bool = False) -> list[results.Difference]:
+        """Recount from the documents, and return what differed.
+
+        Args:
+            repair: Rebuild from the documents if anything differs.
+        """
+        return self._write(mend) if repair else self._read(check.differences)
+
+    def copy(self, target: Location, *, schema: str | None = None) -> None:
+        """Copy the whole store, runs included.
+
+        Args:
+            target, schema: A place that has no store, given as to `Store`.
+        """
+        with closing(locate(target, self._database.wait, schema)) as database:
+            copy.copy(self._database, database)
+
+    def compact(self) -> int:
+        """Rewrite the store without its free space, and any remnant of removed text. Returns its bytes."""
+        return self._database.compact()
+
+    def upgrade(self) -> tuple[str, str]:
+        """Migrate to this release's format, all or nothing. Returns the format before and after."""
+        return upgrade(self._database, self._workers)
+
+    def file_mode(self) -> int:
+        """The widest permissions for a new file that holds this store's texts: on Postgres, 0600."""
+        return self._database.file_mode()
+
+    def _read(
+        self, function: Callable[Concatenate[Transaction, P], T], *args: P.args, **named: P.kwargs
+    ) -> T:
+        with self._database.reading() as transaction:
+            return function(transaction, *args, **named)
+
+    def _write(
+        self, function: Callable[Concatenate[Transaction, Workers, P], T], *args: P.args, **named: P.kwargs
+    ) -> T:
+        with self._database.writing() as transaction:
+            return function(transaction, self._workers, *args, **named)
+
+
+def _input(given: Documents | None, options: ReadOptions | None, needs: Needs) -> Input | None:
+    return None if given is None else Input(given, options, needs)
+
+
+def _several(given: Any) -> list[Any]:
+    return list(given) if isinstance(given, Iterable) and not isinstance(given, str) else [given]

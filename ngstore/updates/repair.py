@@ -1,0 +1,75 @@
+"""Rebuilding all that a store derives from its documents: after damage, or as part of an upgrade."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+
+from ngstore.documents import label_key
+from ngstore.errors import StoreError
+from ngstore.models.corpus_stats import CorpusStats
+from ngstore.results import Difference, Update
+from ngstore.storage import schema
+from ngstore.storage.admin.check import differences
+from ngstore.storage.backends.base import Database, Transaction, batches
+from ngstore.storage.migrate import migrate
+from ngstore.storage.tables import cache, categories, documents, models, revisions
+from ngstore.updates.apply import Change, Writer
+from ngstore.workers import Workers
+
+
+def mend(transaction: Transaction, workers: Workers) -> list[Difference]:
+    """Returns what differed from a recount."""
+    if found := differences(transaction):
+        _rebuild(transaction, workers, "check --repair")
+    return found
+
+
+def _rebuild(transaction: Transaction, workers: Workers, command: str) -> None:
+    """A revision in which no document changes."""
+    for table in (
+        schema.counts,
+        schema.totals,
+        schema.document_profiles,
+        schema.document_labels,
+        schema.categories,
+    ):
+        transaction.run(table.delete())
+    models.mark_current(
+        transaction, {r.id: models.scheme_of(transaction, r) for r in models.schemes(transaction)}
+    )
+    documents.save_stats(transaction, CorpusStats())
+
+    def added_again() -> Iterator[Change]:
+        for page in batches(documents.everything(transaction), 500):
+            transaction.delete(schema.documents.c.number, [document.number for document in page])
+            yield from (Change(None, document) for document in page)
+
+    Writer(transaction, workers).apply(added_again())
+    revisions.add(transaction, command, Update(transaction.state.revision + 1), changes_answers=True)
+    cache.clear(transaction)
+    transaction.analyze()
+
+
+def upgrade(database: Database, workers: Workers) -> tuple[str, str]:
+    """The store's format before and after."""
+    with database.transaction("write") as transaction:
+        found = database.require_format(database.format(transaction), older_will_do=True)
+        if found < schema.FORMAT:
+            with transaction.keeping_grants():
+                migrate(transaction.connection)
+        if _counted_by_other_rules(transaction):
+            _rebuild(transaction, workers, "db upgrade")
+    return found, schema.FORMAT
+
+
+def _counted_by_other_rules(transaction: Transaction) -> bool:
+    """Such as another Python's Unicode, which also makes other keys of labels."""
+    with suppress(StoreError):  # a unit is not installed here, so it is left to the next update
+        stale = [
+            r
+            for r in models.schemes(transaction)
+            if r.version != models.scheme_of(transaction, r).unit.version
+        ]
+        return bool(stale) or any(
+            row.folded != label_key(row.name) for row in categories.in_order(transaction)
+        )
+    return False

@@ -1,0 +1,47 @@
+"""A program that follows a release's docs keeps working.
+
+released/tutorial-0.1.0.md is that release's tutorial, and the JSON beside it is what it printed then,
+less times, paths, intervals, and the commands whose results depend on the clock or on folds.
+"""
+
+import json
+import re
+import shlex
+from pathlib import Path
+
+import pytest
+from support.helpers import ROOT, run
+
+RELEASED = Path(__file__).with_name("released")
+
+
+def assert_holds(old, new, where):
+    """Every field that was printed is still there, with its value."""
+    if isinstance(old, dict):
+        for key in old:
+            assert_holds(old[key], new[key], f"{where}: {key}")
+    elif isinstance(old, list):
+        assert len(new) == len(old), where
+        for pair in zip(old, new, strict=True):
+            assert_holds(*pair, where)
+    else:
+        # Calibration breaks ties by the documents now, and no longer by the categories' names.
+        tolerance = 0.05 if where.endswith(("confidence", "calibration_error")) else 1e-9
+        assert new == (pytest.approx(old, abs=tolerance) if isinstance(old, float) else old), where
+
+
+def test_the_released_tutorial(tmp_path, monkeypatch):
+    (tmp_path / "examples").symlink_to(ROOT / "examples")
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.delenv("NGSTORE_DB")
+    printed = json.loads((RELEASED / "tutorial-0.1.0.json").read_text(encoding="utf-8"))
+    tutorial = (RELEASED / "tutorial-0.1.0.md").read_text(encoding="utf-8")
+    for language, code in re.findall(r"^```(sh|python)\n(.*?)^```", tutorial, re.MULTILINE | re.DOTALL):
+        for line in code.splitlines() if language == "sh" else ():
+            result = run(*shlex.split(line)[1:], "--format", "json")
+            assert result.code == 0, (line, result.err)
+            if (old := printed.pop(0)) is not None:
+                assert_holds(old, result.json, line)
+        if language == "python":
+            exec(code, {})
+    assert printed == []
