@@ -85,13 +85,20 @@ def changes(setting: Setting, store: str) -> dict[str, float]:
     test, times = read_rows(setting.file("20ng", "test")), []
     for start in range(0, 10 * REPEATS, 10):
         ten = [row | {"id": f"new/{row['id']}"} for row in test[start : start + 10]]
-        added = setting.run(store, "train", write_rows(setting.folder / "ten.jsonl", ten), "--override")
+        added = setting.run(store, "train", write_rows(setting.folder / "ten.jsonl", ten))
         moved = write_rows(setting.folder / "moved.jsonl", [row | {"labels": ["sci.med"]} for row in ten])
         relabelled = setting.run(store, "relabel", "--file", moved)
-        times.append(
-            (added.wall, relabelled.wall, setting.run(store, "remove", *(r["id"] for r in ten)).wall)
-        )
-    return dict(zip(("adding", "relabelling", "removing"), map(min, zip(*times, strict=True)), strict=True))
+        removal = "remove", *(row["id"] for row in ten)
+        removed = setting.run(store, *removal, "--no-compact")
+        setting.run(store, "train", setting.folder / "ten.jsonl", "--restore-removed")
+        times.append((added.wall, relabelled.wall, removed.wall, setting.run(store, *removal).wall))
+    names = (
+        "adding 10 documents",
+        "relabelling them",
+        "removing them, `--no-compact`",
+        "removing them, with the rewrite",
+    )
+    return dict(zip(names, map(min, zip(*times, strict=True)), strict=True))
 
 
 def scale(setting: Setting) -> None:
@@ -106,8 +113,8 @@ def scale(setting: Setting) -> None:
     show("its vocabulary, in millions of words", words[0] / 1e6, "20ng", words[1] / 1e6)
     small, big = changes(setting, "news"), changes(setting, "large")
     for change in small:
-        show(f"{change} 10 documents, 20ng", small[change], "its full training", setting.news.wall)
-        show(f"{change} 10 documents, ten times 20ng", big[change], "20ng", small[change])
+        show(f"{change}, 20ng", small[change], "its full training", setting.news.wall)
+        show(f"{change}, ten times 20ng", big[change], "20ng", small[change])
     cold = [
         quickest(*NGSTORE, "classify", "-t", TEXT, "--db", setting.folder / s).wall for s in ("large", "news")
     ]

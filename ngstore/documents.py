@@ -91,6 +91,11 @@ def id_for(text: str) -> str:
     return digest(text)[:20]
 
 
+def sheet_checksum(labels: Mapping[str, Iterable[str]]) -> str:
+    """Of labels by id, in any order. The prefix keeps a spreadsheet from taking it for a number."""
+    return "audit-" + digest(repr(sorted((key, *own) for key, own in labels.items())))[:8]
+
+
 def excerpt(text: str, length: int = 200) -> str:
     """The text's beginning, on one line."""
     words = " ".join(text[: 10 * length].split())

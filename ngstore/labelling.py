@@ -1,10 +1,9 @@
-"""Whose labels a document gets: its input's, or those that a person has given it. No SQL here."""
+"""A document's labels, and what a store remembers in order to keep people's corrections. No SQL here."""
 
-import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
-from typing import Literal, NamedTuple
+from typing import Any, NamedTuple
 
 from ngstore.documents import clean_labels, label_key, label_keys
 
@@ -15,19 +14,39 @@ class Labelling(NamedTuple):
     imported: tuple[str, ...]
     #: When a person last relabelled it, if that correction still stands.
     corrected: str | None = None
+    #: Whether that person gave it the labels that it already had.
+    confirmed: bool = False
+    #: If the correction came with another store's export, that export's `Origin.tag`.
+    copied_from: str | None = None
 
     @staticmethod
-    def read(packed: str) -> "Labelling":
-        labels, imported, corrected = json.loads(packed)
-        return Labelling(tuple(labels), tuple(imported), corrected)
+    def from_json(fields: Sequence[Any]) -> "Labelling":
+        return Labelling(tuple(fields[0]), tuple(fields[1]), *fields[2:])
 
     def corrected_to(self, labels: tuple[str, ...]) -> "Labelling":
-        return Labelling(labels, self.imported, datetime.now(UTC).isoformat(timespec="microseconds"))
+        confirmed = label_keys(labels) == label_keys(self.labels)
+        if confirmed and self.confirmed:
+            return self._replace(labels=labels)
+        return Labelling(
+            labels, self.imported, datetime.now(UTC).isoformat(timespec="microseconds"), confirmed
+        )
+
+
+class Alias(NamedTuple):
+    #: None for a category that was removed.
+    target: str | None
+    copied_from: str | None = None
+
+
+class Tombstone(NamedTuple):
+    #: None for a document that is to stay out; or the corrected labels of one that may come back.
+    labelling: Labelling | None
+    copied_from: str | None = None
 
 
 @dataclass(frozen=True)
-class Aliases:
-    """Where an input's labels lead after renames, merges and removals. One step: a target is final."""
+class Renames:
+    """Where labels lead. It is one step: a target is final."""
 
     #: By folded label. None for a category that was removed.
     targets: Mapping[str, str | None]
@@ -40,31 +59,26 @@ class Aliases:
             return tuple(labels)
         return clean_labels(self.targets.get(label_key(label), label) or "" for label in labels)
 
-    def redirected(self, keys: set[str], target: str | None) -> "Aliases":
-        """After the categories of `keys` have become `target`. Labels that led to them follow."""
-        following = {key: target for key, old in self.targets.items() if old and label_key(old) in keys}
-        return Aliases(dict.fromkeys(keys, target) | dict(self.targets) | following)
+    def then(self, later: "Renames") -> "Renames":
+        """Both, one after the other."""
+        followed = {key: x and later.targets.get(label_key(x), x) for key, x in self.targets.items()}
+        return Renames({**later.targets, **followed})
 
 
-#: Why a row's labels were not taken as they are.
-Reason = Literal["kept_relabels", "redirected", "kept_out"]
+class Origin(NamedTuple):
+    """The store and the revision that an export came from. One from before the journal names neither."""
 
+    store: str = ""
+    revision: int = 0
+    stamp: str = ""
+    #: Whether that store had aliases or tombstones, which the export's first and last rows carry.
+    has_rules: bool = False
 
-def settle(given: Labelling, stored: Labelling | None, aliases: Aliases) -> tuple[Labelling, Reason | None]:
-    """`given` is a row's. Only a row of an export has a correction, or other labels than it imported."""
-    resolved, aliased = aliases.resolve(given.labels), aliases.touch(given.labels)
-    outcome = given._replace(labels=resolved)
-    if stored:
-        same_input = label_keys(stored.imported) == label_keys(given.imported)
-        newer_correction = (given.corrected or "") > (stored.corrected or "")
-        if same_input and stored.corrected and not newer_correction:
-            if label_keys(stored.labels) != label_keys(resolved):
-                return stored, "kept_relabels"
-            outcome = stored
-        elif aliased and same_input and not newer_correction:
-            outcome = stored  # it has been through the renames already
-        elif aliased and label_keys(given.labels) == label_keys(stored.labels):
-            outcome = given._replace(labels=stored.labels)  # the row knows that the name has a new owner
-    if outcome.labels == given.labels or not aliased:
-        return outcome, None
-    return outcome, "redirected" if outcome.labels else "kept_out"
+    @property
+    def tag(self) -> str | None:
+        return f"{self.store}:{self.revision}" if self.store else None
+
+    def knows(self, copied_from: str | None) -> bool:
+        """Whether this export is at least as late as the one of the same store that brought something."""
+        store, _, revision = (copied_from or "").partition(":")
+        return bool(store) and store == self.store and int(revision) <= self.revision

@@ -19,6 +19,41 @@ class Update:
     changed: int = 0
     unchanged: int = 0
     removed: int = 0
+    new_categories: list[str] = field(default_factory=list)
+    #: The ids of the documents that have lost the labels which a person gave them.
+    dropped_corrections: list[str] = field(default_factory=list)
+    #: Whether it made a new revision.
+    revised: bool = False
+    dry_run: bool = False
+
+
+@dataclass(frozen=True)
+class Removal(Update):
+    """What `remove` did."""
+
+    #: Ids that no document had. They stay out of later imports too, and their saved predictions are erased.
+    missing: int = 0
+
+
+@dataclass(frozen=True)
+class Relabelling(Update):
+    """What `relabel` did."""
+
+    #: Of the unchanged documents, those whose labels a person has now confirmed.
+    confirmed: int = 0
+    #: Rows of a review sheet that were skipped, since the document has changed since the sheet was written.
+    stale: int = 0
+
+
+@dataclass(frozen=True)
+class Undone(Update):
+    """What `undo` did, and what it could not bring back."""
+
+    undoes: int = 0
+    #: How many texts the revision replaced or removed, by the source that had them: "" for a program.
+    lost_texts: dict[str, int] = field(default_factory=dict)
+    #: Documents whose metadata it replaced. They keep the new.
+    lost_metadata: int = 0
 
 
 @dataclass(frozen=True)
@@ -32,6 +67,8 @@ class TrainingSummary(Update):
     kept_out: int = 0
     #: Documents from another source whose labels this input has replaced.
     taken_over: int = 0
+    #: Of the removed documents, those whose row arrived with an empty text.
+    redacted: int = 0
     #: Rows that repeat another's id and text, and texts under differing labels.
     repeats: int = 0
     conflicts: int = 0
@@ -41,7 +78,6 @@ class TrainingSummary(Update):
     skipped: Sequence[str] = ()
     #: By file, where it is not UTF-8.
     encodings: dict[str, str] = field(default_factory=dict)
-    dry_run: bool = False
 
 
 @dataclass(frozen=True)
@@ -54,6 +90,24 @@ class Revision:
     added: int
     changed: int
     removed: int
+    author: str | None
+    #: The input that it read, if it read one.
+    source: str | None
+    undoes: int | None
+
+
+@dataclass(frozen=True)
+class LabelChange:
+    """Who gave a document a label, took it away or confirmed it."""
+
+    revision: int
+    created_at: str
+    author: str | None
+    command: str
+    source: str | None
+    #: None where the document itself was removed.
+    category: str | None
+    change: Literal["added", "removed", "confirmed"]
 
 
 # Answers
@@ -143,6 +197,10 @@ class Suspect:
     #: From 0 to 1: how far its own label is behind, against both the scores' range and their size.
     suspicion: float
     excerpt: str
+    #: The same for a whole list. By it `relabel_from` knows a list that nobody has edited.
+    sheet: str = ""
+    text: str = ""
+    metadata: dict[str, Any] | None = None
 
 
 # Models and plugins
@@ -233,6 +291,8 @@ class Info:
     small_categories: list[str]
     lengths: list[LengthBand]
     schemes: list[SchemeSize]
+    #: Whether removed text may still be in the database's files, until `compact` has rewritten them.
+    erasure_pending: bool
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,6 @@
 """`Store`. Each method opens a transaction and calls a function of the layers below."""
 
+import os
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import closing
 from typing import Any, Concatenate, Literal, ParamSpec, Self, TypeVar, overload
@@ -15,18 +16,23 @@ from ngstore.prediction.explanation import explain
 from ngstore.prediction.predictor import Predictor
 from ngstore.prediction.serving.classify import Classification
 from ngstore.prediction.serving.predictors import Predictors
-from ngstore.readers.inputs import Documents, Input, Item
+from ngstore.readers.inputs import Documents, Input, Item, read_ids
 from ngstore.readers.objects import labels_of, name_of, one_label
 from ngstore.readers.options import LABELLED, NEW_LABELS, TEST_SET, TEXTS, Needs, ReadOptions
-from ngstore.storage.admin import check, copy, inspect
+from ngstore.storage.admin import check, copy, erasure, inspect
 from ngstore.storage.backends.base import DEFAULT_WAIT, Transaction
 from ngstore.storage.backends.location import Location, locate
 from ngstore.storage.snapshot import Snapshot
 from ngstore.storage.tables import cache, categories, models, revisions, runs
-from ngstore.updates import corrections, export
+from ngstore.updates import categories as category_updates
+from ngstore.updates import corrections, export, history
+from ngstore.updates.categories import Meaning
+from ngstore.updates.edit import Editor, Yes
 from ngstore.updates.models import add_model, remove_model, use_model
 from ngstore.updates.repair import mend, upgrade
+from ngstore.updates.review import Decisions
 from ngstore.updates.train import Import
+from ngstore.updates.undo import undo
 from ngstore.workers import Workers
 
 P = ParamSpec("P")
@@ -44,6 +50,7 @@ class Store:
         wait: How many seconds a writer waits for its turn.
         jobs: How many processes share a large piece of work.
         scheduler: The address of a Dask scheduler, whose workers are used instead.
+        author: Who is recorded as having made a revision, unless a method names someone.
     """
 
     def __init__(
@@ -54,7 +61,9 @@ class Store:
         wait: float = DEFAULT_WAIT,
         jobs: int = 1,
         scheduler: str | None = None,
+        author: str | None = None,
     ) -> None:
+        self._author = author
         self._database = locate(db, wait, schema)
         self._workers = Workers(jobs, scheduler)
         self._predictors = Predictors(self._database, jobs)
@@ -83,7 +92,11 @@ class Store:
         sync: bool = False,
         dry_run: bool = False,
         override: bool = False,
-        yes: bool | Callable[[str], bool] = False,
+        restore_removed: bool = False,
+        keep_redacted: bool = False,
+        yes: Yes = False,
+        author: str | None = None,
+        compact: bool = True,
         document_profile_length: int | Literal["all"] | None = None,
         options: ReadOptions | None = None,
     ) -> results.TrainingSummary:
@@ -95,9 +108,13 @@ class Store:
             source: A name to record for this input, in place of its path.
             sync: Also remove the documents of the same source that the input lacks.
             dry_run: Work out the summary, and write nothing.
-            override: Let the input win over earlier corrections.
+            override: Let the input win over earlier relabels, renames and merges.
+            restore_removed: Let it bring back removed documents and categories.
+            keep_redacted: Keep a stored document whose row arrives with an empty text.
             yes: Go on with a change that looks like a mistake, or a function that is shown the doubt and
                 decides. Otherwise that raises `ConfirmationError`.
+            author: Who is recorded as having made the revision. By default the login name.
+            compact: Whether to rewrite the store after erasing a text. If not, `compact` does it later.
             document_profile_length: How many n-grams each document's profile holds from now on.
             options: How to read the input.
         """
@@ -106,68 +123,152 @@ class Store:
             specs=[model] if isinstance(model, str) else model,
             source=clean_id(source or "") or None,
             sync=sync,
-            dry_run=dry_run,
             override=override,
-            yes=yes,
+            restore_removed=restore_removed,
+            keep_redacted=keep_redacted,
             profile_length=document_profile_length,
-        ).run(self._database, self._workers)
+        ).run(self._editor(author, yes=yes, compact=compact, dry_run=dry_run))
 
-    def remove(self, ids: str | int | Iterable[str | int]) -> results.Update:
-        """Erase documents. They stay out when an input brings them again.
+    def remove(
+        self,
+        ids: str | int | Iterable[str | int],
+        *,
+        missing_ok: bool = False,
+        author: str | None = None,
+        compact: bool = True,
+    ) -> results.Removal:
+        """Erase documents and their saved predictions. They stay out when an input brings them again.
 
         Args:
-            ids: One document's id, or several.
+            ids: One id, or several.
+            missing_ok: Accept ids that the store does not know, and keep those out of later imports too.
+            author, compact: As for `train`.
         """
-        return self._write(corrections.remove, list(map(name_of, _several(ids))))
+        wanted = list(map(name_of, _several(ids)))
+        return self._editor(author, compact=compact).run(
+            corrections.remove, wanted, None, missing_ok=missing_ok
+        )
 
-    def relabel(self, labels: Mapping[str, str | Iterable[str]]) -> results.Update:
-        """Replace documents' labels. The new ones stay until the input's own labels change.
+    def remove_from(
+        self,
+        path: str | os.PathLike[str],
+        options: ReadOptions | None = None,
+        *,
+        missing_ok: bool = False,
+        author: str | None = None,
+        compact: bool = True,
+    ) -> results.Removal:
+        """`remove` the ids in a file.
+
+        Args:
+            path: A table with a column of ids, or a text file with one id on each line.
+            options: How to read it.
+            missing_ok, author, compact: As for `remove`.
+        """
+        ids, source = read_ids(path, options)
+        return self._editor(author, compact=compact).run(
+            corrections.remove, ids, source, missing_ok=missing_ok
+        )
+
+    def relabel(
+        self,
+        labels: Mapping[str, str | Iterable[str]],
+        *,
+        dry_run: bool = False,
+        yes: Yes = False,
+        author: str | None = None,
+    ) -> results.Relabelling:
+        """Replace documents' labels, or confirm them. They stay until the input's own labels change.
 
         Args:
             labels: For each document's id, its label or all of its labels.
+            dry_run, yes, author: As for `train`.
         """
-        return self._write(corrections.relabel, {name_of(key): labels_of(new) for key, new in labels.items()})
+        decisions = Decisions({name_of(key): labels_of(new) for key, new in labels.items()})
+        return self._editor(author, yes=yes, dry_run=dry_run).run(corrections.relabel, decisions)
 
-    def relabel_from(self, sheet: Documents, options: ReadOptions | None = None) -> results.Update:
-        """`relabel` from a table. Rows with no label are passed over.
+    def relabel_from(
+        self,
+        sheet: Documents,
+        options: ReadOptions | None = None,
+        *,
+        dry_run: bool = False,
+        yes: Yes = False,
+        author: str | None = None,
+    ) -> results.Relabelling:
+        """`relabel` from a table, such as a reviewed `audit`. Rows with no label are passed over.
 
         Args:
             sheet: A path or rows, with a column of ids and one of labels.
             options: How to read it.
+            dry_run, yes, author: As for `train`.
         """
-        wanted: dict[str, list[str]] = {}
-        for row in Input(sheet, options, NEW_LABELS):
-            if row.id and row.labels:
-                wanted.setdefault(row.id, []).extend(row.labels)
-        return self.relabel(wanted)
+        decisions = Decisions.read(Input(sheet, options, NEW_LABELS))
+        return self._editor(author, yes=yes, dry_run=dry_run).run(corrections.relabel, decisions)
 
-    def rename_category(self, name: str, new_name: str) -> results.Update:
+    def rename_category(
+        self,
+        name: str,
+        new_name: str,
+        *,
+        inputs_mean: Meaning | None = None,
+        yes: Yes = False,
+        author: str | None = None,
+    ) -> results.Update:
         """Rename a category. An input's old label leads to the new name from now on.
 
         Args:
             name: The category.
-            new_name: A name that no other category has.
+            new_name: A name that no other category has now.
+            inputs_mean: If another category has had that name, whether an input that uses it means that
+                "old" category or this "new" one.
+            yes, author: As for `train`. Without `inputs_mean`, a yes keeps the old meaning.
         """
-        return self._write(corrections.rename_category, name, one_label(new_name))
+        return self._editor(author, yes=yes).run(
+            category_updates.rename, name, one_label(new_name), inputs_mean
+        )
 
-    def merge_categories(self, names: str | Iterable[str], into: str | None = None) -> results.Update:
+    def merge_categories(
+        self,
+        names: str | Iterable[str],
+        into: str | None = None,
+        *,
+        inputs_mean: Meaning | None = None,
+        yes: Yes = False,
+        author: str | None = None,
+    ) -> results.Update:
         """Make one category of several.
 
         Args:
             names: The categories.
             into: An existing category or a new name. Without it, the last of `names` takes in the others.
+            inputs_mean, yes, author: As for `rename_category`.
         """
-        return self._write(
-            corrections.merge_categories, _several(names), None if into is None else one_label(into)
-        )
+        target = None if into is None else one_label(into)
+        return self._editor(author, yes=yes).run(category_updates.merge, _several(names), target, inputs_mean)
 
-    def remove_category(self, name: str) -> results.Update:
+    def remove_category(
+        self, name: str, *, yes: Yes = True, author: str | None = None, compact: bool = True
+    ) -> results.Update:
         """Take a label from its documents, and erase those that have no other.
 
         Args:
             name: The category.
+            yes: A function to be told how many documents that erases, and to decide.
+            author, compact: As for `train`.
         """
-        return self._write(corrections.remove_category, name)
+        return self._editor(author, yes=yes, compact=compact).run(category_updates.remove, name)
+
+    def undo(
+        self, revision: int | None = None, *, author: str | None = None, compact: bool = True
+    ) -> results.Undone:
+        """Reverse a revision, as a new one. The texts that it replaced or removed do not come back.
+
+        Args:
+            revision: Its number. By default the latest.
+            author, compact: As for `train`.
+        """
+        return self._editor(author, compact=compact).run(undo, revision)
 
     # Answers
 
@@ -265,7 +366,7 @@ class Store:
         """
         with cache.reading(self._database) as fits:
             chosen = self._predictors.model(fits.transaction, model)
-            return audit(Predictor.fit(chosen, Snapshot(fits.transaction, fits)))[:top]
+            return audit(fits.transaction, Predictor.fit(chosen, Snapshot(fits.transaction, fits)), top)
 
     # Experiments
 
@@ -441,7 +542,7 @@ class Store:
 
     def info(self) -> results.Info:
         """Describe the corpus: its categories, lengths, vocabularies and duplicates."""
-        return self._read(inspect.info, self._database.name)
+        return self._read(inspect.info, self._database.name, erasure.is_pending(self._database))
 
     def categories(self) -> list[results.Category]:
         """The categories by name, with their numbers of documents."""
@@ -450,6 +551,14 @@ class Store:
     def history(self) -> list[results.Revision]:
         """The revisions, oldest first."""
         return self._read(revisions.listed)
+
+    def document_history(self, document: str | int) -> list[results.LabelChange]:
+        """Who gave a document each label and who took it away, oldest first.
+
+        Args:
+            document: Its id.
+        """
+        return self._read(history.of_document, name_of(document))
 
     def profile(
         self, category: str, *, unit: str | None = None, n: int | None = None, top: int = 20
@@ -505,7 +614,7 @@ class Store:
         Args:
             repair: Rebuild from the documents if anything differs.
         """
-        return self._write(mend) if repair else self._read(check.differences)
+        return self._editor(None).run(mend) if repair else self._read(check.differences)
 
     def copy(self, target: Location, *, schema: str | None = None) -> None:
         """Copy the whole store, runs included.
@@ -518,7 +627,8 @@ class Store:
 
     def compact(self) -> int:
         """Rewrite the store without its free space, and any remnant of removed text. Returns its bytes."""
-        return self._database.compact()
+        erasure.compact(self._database)
+        return self._read(lambda transaction: transaction.size())
 
     def upgrade(self) -> tuple[str, str]:
         """Migrate to this release's format, all or nothing. Returns the format before and after."""
@@ -527,6 +637,9 @@ class Store:
     def file_mode(self) -> int:
         """The widest permissions for a new file that holds this store's texts: on Postgres, 0600."""
         return self._database.file_mode()
+
+    def _editor(self, author: str | None, **settings: Any) -> Editor:
+        return Editor(self._database, self._workers, author or self._author, **settings)
 
     def _read(
         self, function: Callable[Concatenate[Transaction, P], T], *args: P.args, **named: P.kwargs

@@ -1,4 +1,7 @@
-"""Pooled figures for cross-validation, and what each revision erased."""
+"""The journal, the origin of exports, pending erasures, and pooled figures for cross-validation."""
+
+import os
+from typing import Any
 
 import sqlalchemy as sa
 from alembic import op
@@ -6,14 +9,53 @@ from alembic import op
 revision = "0002"
 down_revision = "0001"
 
+NAME = sa.Text().with_variant(sa.Text(collation="C"), "postgresql")
+NEW_COLUMNS: dict[str, dict[str, Any]] = {
+    "_state": {"identity": sa.Text, "erasure": sa.Text, "mirror_of": sa.Text, "exported_sources": sa.Text},
+    "_revisions": {
+        "author": sa.Text,
+        "source": sa.Text,
+        "undoes": sa.Integer,
+        "stamp": sa.Text,
+        "erased": sa.Integer,
+    },
+    "_documents": {"confirmed": sa.Integer, "copied_from": sa.Text},
+    "_aliases": {"copied_from": sa.Text},
+    "_absent": {"copied_from": sa.Text},
+}
 METRICS = ("accuracy", "micro_f1", "macro_f1")
 
 
 def upgrade() -> None:
     postgres = op.get_bind().dialect.name == "postgresql"
     _pool_the_folds(postgres=postgres)
-    op.add_column("_revisions", sa.Column("stamp", sa.Text))
-    op.add_column("_revisions", sa.Column("erased", sa.Integer))
+    for table, columns in NEW_COLUMNS.items():
+        for name, kind in columns.items():
+            op.add_column(table, sa.Column(name, kind))
+    op.execute(f"UPDATE _state SET identity = '{os.urandom(8).hex()}'")
+    op.execute(
+        "UPDATE _state SET erasure = 'rewrite' WHERE EXISTS (SELECT 1 FROM _revisions WHERE removed > 0)"
+    )
+    op.execute("UPDATE _revisions SET stamp = (SELECT stamp FROM _state WHERE revision = _revisions.id)")
+    _create_journal(postgres=postgres)
+    listed = "id, created_at, command, added, changed, removed, author, source, undoes"
+    _replace_view("revisions", f"SELECT {listed} FROM _revisions", postgres=postgres)
+
+
+def _create_journal(*, postgres: bool) -> None:
+    op.create_table(
+        "_journal",
+        sa.Column("revision", sa.Integer, primary_key=True, autoincrement=False),
+        sa.Column("kind", NAME, primary_key=True),
+        sa.Column("key", NAME, primary_key=True),
+        sa.Column("before", sa.Text),
+        sa.Column("after", sa.Text),
+        sqlite_with_rowid=False,
+    )
+    op.create_index("_journal_by_key", "_journal", ["kind", "key"])
+    # The planner's statistics hold sample values, which would outlive the documents that they came from.
+    for column in ("key", "before", "after") if postgres else ():
+        op.execute(f'ALTER TABLE _journal ALTER "{column}" SET STATISTICS 0')
 
 
 def _pool_the_folds(*, postgres: bool) -> None:

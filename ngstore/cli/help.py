@@ -7,7 +7,7 @@ from typer.core import TyperCommand, TyperGroup
 
 #: The commands, by what they are for.
 TASKS = {
-    "Change the documents": ["train", "relabel", "remove", "category", "history"],
+    "Change the documents": ["train", "relabel", "remove", "category", "undo", "history"],
     "Get answers": ["classify", "explain", "audit"],
     "Measure": ["evaluate", "sweep", "tune", "runs", "report", "compare"],
     "Choose models": ["model", "plugins"],

@@ -29,6 +29,11 @@ Name = Annotated[str | None, Option(help="A name to find it by.")]
 RunName = Annotated[str, Argument(metavar="RUN", help="A run's number or name.")]
 Top = Annotated[int, Option(min=0, help="How many rows the lists in the table format show.")]
 Yes = Annotated[bool, Option("--yes", "-y", help="Do not ask before a change that looks like a mistake.")]
+Author = Annotated[str | None, Option(help="Who makes the change. Default: your login name.")]
+DryRun = Annotated[bool, Option("--dry-run", help="Print the summary and write nothing.")]
+NoCompact = Annotated[
+    bool, Option("--no-compact", help="Leave the rewrite that ends an erasure to `db compact`.")
+]
 
 #: The stores that the running command has opened, to close when it ends.
 opened: list["Store"] = []

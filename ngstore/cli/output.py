@@ -12,7 +12,7 @@ from decimal import Decimal
 from enum import StrEnum
 from itertools import chain, islice
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, TextIO
+from typing import TYPE_CHECKING, Annotated, Any, Self, TextIO
 
 import typer
 
@@ -52,7 +52,7 @@ class Output:
             raise InputError(f"--output writes no .{suffix} files: name a .csv, .json or .jsonl file{page}")
         return self.format or Format.__members__.get(suffix, default)
 
-    def as_private_as(self, store: "Store") -> "Output":
+    def as_private_as(self, store: "Store") -> Self:
         """For results that show what the store holds."""
         return replace(self, mode=store.file_mode())
 
@@ -118,6 +118,17 @@ class Output:
             sys.stdout.flush()
         except BrokenPipeError:
             os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # Python flushes again on exit
+
+
+class WorkbookOutput(Output):
+    """For a command that can also write an Excel file."""
+
+    @property
+    def is_workbook(self) -> bool:
+        return bool(self.output and self.output.suffix.lower() == ".xlsx" and not self.format)
+
+    def chosen(self, default: Format = Format.table) -> Format:
+        return default if self.is_workbook else super().chosen(default)
 
 
 def as_row(item: Any) -> Row:

@@ -14,19 +14,34 @@ def counted(number: int, thing: str, plural: str | None = None) -> str:
     return f"{number:,} {thing if number == 1 else plural or thing + 's'}"
 
 
-def tallies(update: Update) -> str:
-    return ", ".join(
+def describe_update(update: Update) -> Iterator[str]:
+    tallies = ", ".join(
         f"{getattr(update, kind):,} {kind}" for kind in ("added", "changed", "unchanged", "removed")
     )
+    if update.dry_run:
+        yield f"Dry run: {tallies}. Nothing was written."
+    else:
+        yield f"{'Revision' if update.revised else 'Still revision'} {update.revision}: {tallies}."
+    if new := update.new_categories:
+        yield visible(f"New {'category' if len(new) == 1 else 'categories'}: {some_of(new)}.")
+    if dropped := update.dropped_corrections:
+        yield visible(
+            f"Dropped the corrected labels of {counted(len(dropped), 'document')}: {some_of(dropped)}."
+        )
 
 
-def describe_update(update: Update) -> str:
-    changed = update.added or update.changed or update.removed
-    return f"{'Revision' if changed else 'Still revision'} {update.revision}: {tallies(update)}."
+def show_update(out: Output, update: Update, *remarks: str) -> None:
+    out.one(update, lambda: [*describe_update(update), *map(visible, filter(None, remarks))])
 
 
-def show_update(out: Output, update: Update) -> None:
-    out.one(update, lambda: [describe_update(update)])
+def remark(number: int, sentence: str, thing: str) -> str:
+    """The sentence with the counted thing in it, or nothing if there are none."""
+    return sentence.format(counted(number, thing)) if number else ""
+
+
+def some_of(names: Sequence[str]) -> str:
+    more = f" and {len(names) - _LABELS_NAMED:,} more" if len(names) > _LABELS_NAMED else ""
+    return ", ".join(names[:_LABELS_NAMED]) + more
 
 
 def run_row(run: Run) -> dict[str, Any]:
@@ -59,9 +74,8 @@ def caveats(run: Run) -> Iterator[str]:
     if run.seen_in_training:
         yield f"Also in the store: {run.seen_in_training:,} of the test texts, which flatters these figures."
     if unknown := run.unknown_labels:
-        more = f" and {len(unknown) - _LABELS_NAMED:,} more" if len(unknown) > _LABELS_NAMED else ""
         lacking = "a fold's training documents lack" if run.folds else "the store lacks"
-        yield visible(f"Test labels that {lacking}: {', '.join(unknown[:_LABELS_NAMED])}{more}.")
+        yield visible(f"Test labels that {lacking}: {some_of(unknown)}.")
 
 
 def runs_table(runs: Sequence[Run]) -> list[str]:

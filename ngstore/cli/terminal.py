@@ -2,7 +2,7 @@
 
 import logging
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from typing import Any
 
@@ -17,12 +17,23 @@ def say(message: str) -> None:
     print(visible(for_command_line(message)), file=sys.stderr)
 
 
+def is_attended() -> bool:
+    return bool(sys.stdin and sys.stdin.isatty() and sys.stderr.isatty())
+
+
 def confirm(doubt: str) -> bool:
-    """False where there is nobody to ask."""
-    if not (sys.stdin and sys.stdin.isatty() and sys.stderr.isatty()):
-        return False
-    print(f"{visible(for_command_line(doubt))} Go on? [y/N] ", end="", file=sys.stderr, flush=True)
-    return sys.stdin.readline().strip().lower() in ("y", "yes")
+    return choose(f"{doubt} Go on?", ["yes", "no"]) == "yes"
+
+
+def choose(question: str, choices: Sequence[str]) -> str | None:
+    """None if the answer begins none of the choices, or there is nobody to ask."""
+    if not is_attended():
+        return None
+    print(
+        f"{visible(for_command_line(question))} [{'/'.join(choices)}] ", end="", file=sys.stderr, flush=True
+    )
+    answer = sys.stdin.readline().strip().lower()
+    return next((choice for choice in choices if answer and choice.startswith(answer)), None)
 
 
 class _Notes(logging.Handler):

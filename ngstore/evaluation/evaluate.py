@@ -45,7 +45,7 @@ class Setup:
         snapshot = Snapshot(transaction)
         test: int | list[Document] = DEFAULT_FOLDS if self.folds is None else self.folds
         if self.documents:
-            test = list(ExpectedLabels(snapshot.categories, aliases.read(transaction)).of(self.documents))
+            test = list(ExpectedLabels(snapshot.categories, aliases.renames(transaction)).of(self.documents))
         return TrialRunner(
             InMemory(snapshot.categories, snapshot.examples()), test, self.seed, confidence=confidence
         )

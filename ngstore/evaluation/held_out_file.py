@@ -48,7 +48,7 @@ def evaluate_model(
     with cache.reading(database) as fits:
         transaction, predictor = fits.transaction, predictors.for_transaction(fits, model, bulk=batches.bulk)
         fitted, outcomes = perf_counter(), []
-        labels = ExpectedLabels(predictor.data.categories, aliases.read(transaction))
+        labels = ExpectedLabels(predictor.data.categories, aliases.renames(transaction))
         with task("Evaluating") as advance:
             for _, judged in batches.map(_outcomes_of_batch, predictor, prepare=labels.of):
                 outcomes.append(judged)
@@ -66,7 +66,7 @@ def evaluate_model(
 def evaluate_answers(transaction: Transaction, answers: Input, documents: Input) -> Evaluation:
     """Answers are matched to documents by id, or else by text; never by position."""
     snapshot, tool = Snapshot(transaction), ", ".join(map(os.path.basename, answers.sources)) or "predictions"
-    labels = ExpectedLabels(snapshot.categories, aliases.read(transaction))
+    labels = ExpectedLabels(snapshot.categories, aliases.renames(transaction))
     by_id: dict[str, Document] = {}
     for answer in answers:
         key = answer.id or id_for(answer.text)

@@ -12,7 +12,7 @@ from ngstore.api import Texts
 from ngstore.documents import Document, digest, id_for, label_key, label_keys
 from ngstore.errors import InputError
 from ngstore.evaluation import confidence, metrics
-from ngstore.labelling import Aliases
+from ngstore.labelling import Renames
 from ngstore.models.model import Model
 from ngstore.prediction.predictor import Predictor
 from ngstore.results import Run
@@ -22,7 +22,7 @@ from ngstore.storage.tables.runs import Evaluation, Outcome, Verdict
 class ExpectedLabels:
     """A test file's labels in the store's spelling, and under the names that renames have given them."""
 
-    def __init__(self, categories: Sequence[str], aliases: Aliases) -> None:
+    def __init__(self, categories: Sequence[str], aliases: Renames) -> None:
         self._names = {label_key(name): name for name in categories}
         self._aliases = aliases
 

@@ -1,26 +1,33 @@
 """Stored documents whose labels the rest of the corpus disagrees with."""
 
+import json
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 
-from ngstore.documents import excerpt
+from ngstore.documents import excerpt, sheet_checksum
 from ngstore.prediction.calibration.held_out import HeldOut, held_out
 from ngstore.prediction.predictor import Predictor
 from ngstore.progress import task
 from ngstore.results import Suspect
+from ngstore.storage.backends.base import Transaction
+from ngstore.storage.tables import documents
 
 
-def audit(predictor: Predictor) -> list[Suspect]:
-    """Every document whose best label, when it is held out, is none of its own; most suspect first."""
+def audit(transaction: Transaction, predictor: Predictor, top: int | None) -> list[Suspect]:
+    """The documents whose best label, when they are held out, is none of their own; most suspect first."""
     examples, suspects = predictor.data.examples(), list[Suspect]()
     with task("Auditing", len(examples)) as advance:
         for part in held_out(predictor.fitted, predictor.data, examples):
             suspects += _suspects(predictor, part)
             advance(len(part.examples))
-    return sorted(
-        suspects, key=lambda suspect: (-round(suspect.suspicion, 9), -(suspect.confidence or 0), suspect.id)
-    )
+    confirmed = documents.confirmed_ids(transaction)
+    suspects.sort(key=lambda suspect: (-round(suspect.suspicion, 9), -(suspect.confidence or 0), suspect.id))
+    listed = [suspect for suspect in suspects if suspect.id not in confirmed][:top]
+    sheet = sheet_checksum({suspect.id: [suspect.label] for suspect in listed})
+    stored = documents.headers(transaction, (suspect.id for suspect in listed))
+    return [replace(x, sheet=sheet, metadata=json.loads(stored[x.id].metadata or "null")) for x in listed]
 
 
 def _suspects(predictor: Predictor, part: HeldOut) -> Iterator[Suspect]:
@@ -38,4 +45,5 @@ def _suspects(predictor: Predictor, part: HeldOut) -> Iterator[Suspect]:
                 None if confidences is None else float(confidences[row, 0]),
                 float(suspicion[row]),
                 excerpt(example.text),
+                text=example.text,
             )

@@ -58,7 +58,7 @@ class ColumnRules:
     @property
     def label_names(self) -> tuple[str, ...]:
         given = self.options.label_column
-        return (given,) if given else self.needs.preferred_labels + LABEL_NAMES
+        return (given,) if given else self.needs.preferred_labels + LABEL_NAMES + self.needs.other_labels
 
     @property
     def id_names(self) -> tuple[str, ...]:
@@ -127,7 +127,7 @@ class ColumnRules:
             return found[0] if len(found) == 1 else None
         if not self.options.label_column and (preferred := first_named(names, self.needs.preferred_labels)):
             return preferred
-        taken = (id_column, *matching(names, self.options.text_columns))
+        taken = (id_column, *matching(names, (*self.options.text_columns, *self.needs.other_labels)))
         return _one(names, self.label_names, "the label", "label_column", taken)
 
 

@@ -36,6 +36,8 @@ class ReadReport:
     #: By file; only encodings other than UTF-8 and ASCII.
     encodings: dict[str, str] = field(default_factory=dict)
     label_columns: set[str] = field(default_factory=set)
+    #: Of the rows that were left out, the ids of those that have no text.
+    emptied_ids: list[str] = field(default_factory=list)
     formats: set[str] = field(default_factory=set)
     #: Whether a file holds anything besides its rows, such as a title.
     outside_rows: bool = False
@@ -44,13 +46,15 @@ class ReadReport:
         """Whether a row has what is needed. One that has not is counted."""
         if document.exported is not None:
             return True
+        if not needs.empty_rows and document.id and is_blank(document.text):
+            self.emptied_ids.append(document.id)
         if not document.labels and not needs.unlabelled_rows:
             self.unlabelled += 1
             return False
         if not needs.empty_rows and is_blank(document.text):
             self.empty += 1
             return False
-        if needs.id and document.id is None:
+        if needs.id and needs.labels and document.id is None:
             raise InputError("the row has a label but no id")
         return True
 

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import replace
 from itertools import chain, islice
 from typing import Any
 
@@ -9,8 +10,9 @@ from ngstore.documents import Document
 from ngstore.progress import note
 from ngstore.readers.columns import ColumnRules
 from ngstore.readers.files import Reader, ReadReport
-from ngstore.readers.objects import documents_of
-from ngstore.readers.options import TEXTS, Needs, ReadOptions
+from ngstore.readers.formats.detection import format_of_name
+from ngstore.readers.objects import documents_of, name_of
+from ngstore.readers.options import IDS, TEXTS, Needs, ReadOptions
 
 Path = str | os.PathLike[str]
 #: A `Document`; a mapping with the columns of a file's row; or (text, labels).
@@ -55,6 +57,19 @@ class Input:
             note(f"Skipped {message}")
         if report.unlabelled:
             note(f"Left out {report.unlabelled:,} rows that have no label.")
+
+
+def read_ids(path: Path, options: ReadOptions | None) -> tuple[list[str], str | None]:
+    """From a table with a column of ids, or a file of one id a line. With them comes the source's name."""
+    options = options or ReadOptions()
+    named = options.input_format or format_of_name(os.fspath(path))
+    is_table = options.id_column or (named and named != "lines")
+    given = Input(
+        path, options if is_table else replace(options, input_format="lines"), IDS if is_table else TEXTS
+    )
+    ids = [name_of(row.id if is_table else row.text) for row in given]
+    given.note_left_out()
+    return ids, given.source
 
 
 def _rows_of(given: Any) -> Iterable[Any]:

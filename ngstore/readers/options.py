@@ -33,6 +33,8 @@ class Needs:
     empty_rows: bool = False
     #: Label columns that are taken before the usual ones, the first first.
     preferred_labels: tuple[str, ...] = ()
+    #: Label columns that are taken if there is no usual one.
+    other_labels: tuple[str, ...] = ()
 
 
 #: Every text, with or without labels.
@@ -40,4 +42,8 @@ TEXTS = Needs(labels=False, unlabelled_rows=True, empty_rows=True)
 LABELLED = Needs()
 #: A test document with no text is still one that should have got its label.
 TEST_SET = Needs(empty_rows=True)
-NEW_LABELS = Needs(text=False, id=True, empty_rows=True)
+NEW_LABELS = Needs(text=False, id=True, empty_rows=True, other_labels=("decision",))
+IDS = Needs(text=False, labels=False, id=True, unlabelled_rows=True, empty_rows=True)
+
+#: What a review sheet's `decision` may say in place of a label.
+KEEP, ACCEPT = "(keep)", "(accept)"

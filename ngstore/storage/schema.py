@@ -42,14 +42,27 @@ class StateRow:
     profile_length: int | None  # None for uncut document profiles
     default_model: str | None
     label_column: str | None
+    identity: str | None  # random, and written into every export
+    erasure: str | None  # what a pending erasure waits for: "rewrite" or "log"
+    mirror_of: str | None  # the identity of the store that this one was made from
+    exported_sources: str | None  # JSON: another store's identity -> the sources that its exports have had
 
 
 @dataclass(frozen=True)
 class RevisionRow(Revision):
-    """These two are None for a revision from format 0001."""
-
     stamp: str | None
-    erased: int | None  # texts removed or replaced
+    erased: int | None  # texts removed or replaced; None for a revision from before the journal
+
+
+@dataclass
+class JournalRow:
+    """What one revision did to one thing. `updates/journal.py` describes the kinds."""
+
+    revision: int
+    kind: str
+    key: str
+    before: str | None  # JSON
+    after: str | None
 
 
 @dataclass
@@ -67,6 +80,8 @@ class DocumentRow:
     metadata: str | None
     exact: bytes | None  # the text, if it holds NUL, which `text` then shows as U+FFFD
     text: str
+    confirmed: int | None
+    copied_from: str | None
 
 
 @dataclass
@@ -98,6 +113,7 @@ class AliasRow:
 
     folded: str
     target: str | None
+    copied_from: str | None
 
 
 @dataclass
@@ -106,6 +122,7 @@ class TombstoneRow:
 
     hash: str
     labelling: str | None
+    copied_from: str | None
 
 
 @dataclass
@@ -212,6 +229,7 @@ class RunMetricsRow(CategoryMetrics):
 
 state = _table("_state", StateRow)
 revisions = _table("_revisions", RevisionRow, "id")
+journal = _table("_journal", JournalRow, "revision", "kind", "key")
 documents = _table("_documents", DocumentRow, "number")
 categories = _table("_categories", CategoryRow, "id")
 document_labels = _table("_document_labels", DocumentLabelRow, "document", "category")

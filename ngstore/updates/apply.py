@@ -1,162 +1,94 @@
 """The one path by which documents change. Every add, edit, relabel and removal is a `Change`."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import replace
-from itertools import count
-from typing import Literal, NamedTuple
+from collections.abc import Iterable, Mapping, Sequence
 
-from ngstore.api import chunks
 from ngstore.documents import label_key, label_keys
-from ngstore.models.corpus_stats import scripts_of
-from ngstore.results import Update
-from ngstore.storage import schema
-from ngstore.storage.backends.base import Transaction
-from ngstore.storage.counting import Entry, write_counts
-from ngstore.storage.schema import DocumentLabelRow, LabelChangeRow
-from ngstore.storage.tables import cache, documents, revisions
-from ngstore.storage.tables.categories import CategoryCounter
-from ngstore.storage.tables.documents import StoredDocument
-from ngstore.updates.models import current_schemes
-from ngstore.workers import Workers
+from ngstore.labelling import Labelling
+from ngstore.results import Revision, Update
+from ngstore.storage.backends.base import now
+from ngstore.storage.tables import cache, categories, predictions, revisions
+from ngstore.storage.tables.documents import DocumentHeader
+from ngstore.updates.edit import Edit
+from ngstore.updates.journal import is_minor
+from ngstore.updates.writer import Change, Writer, kind_of
 
 
-class Change(NamedTuple):
-    """None stands for a document that was not there, or is no longer."""
+class Summary:
+    """What a series of changes comes to. It needs no texts, so a plan can have one too."""
 
-    old: StoredDocument | None
-    new: StoredDocument | None
+    def __init__(self, categories: Iterable[str]) -> None:
+        self._known = set(label_keys(categories))
+        self.kinds: Counter[str] = Counter()
+        self.new_categories: list[str] = []
+        self.dropped_corrections: list[str] = []
 
-    @property
-    def kind(self) -> Literal["added", "changed", "unchanged", "removed"]:
-        """`unchanged` may still have another source or path, which no result depends on."""
-        old, new = self
-        if not old or not new:
-            return "added" if new else "removed"
-        same = (old.text, old.labels, old.metadata) == (new.text, new.labels, new.metadata)
-        return "unchanged" if same else "changed"
+    def add(self, old: DocumentHeader | None, new: DocumentHeader | None) -> None:
+        self.kinds[kind_of(old, new)] += 1
+        for label in new.labels if new else ():
+            if (key := label_key(label)) not in self._known:
+                self._known.add(key)
+                self.new_categories.append(label)
+        if old and new and drops_correction(old.labelling, new.labelling):
+            self.dropped_corrections.append(old.id)
 
-    @property
-    def keeps_text(self) -> bool:
-        return bool(self.old and self.new and self.old.text == self.new.text)
-
-
-class Writer:
-    """Writes the changes of one revision."""
-
-    def __init__(self, transaction: Transaction, workers: Workers) -> None:
-        self._transaction = transaction
-        self._workers = workers
-        self._categories = CategoryCounter(transaction)
-        self._stats = documents.stats(transaction)
-        self._numbers = count(transaction.next_number(schema.documents))
-        self._kinds: Counter[str] = Counter()
-        self._counts_changed = self._labels_changed = False
-
-    def apply(self, changes: Iterable[Change], renamed: Mapping[str, str] | None = None) -> None:
-        """`renamed` has the old and the new key of each category whose documents all get a new name."""
-        for old_key, new_key in (renamed or {}).items():
-            self._categories.rename(old_key, new_key)
-        schemes = current_schemes(self._transaction, self._workers)
-        write_counts(self._transaction, schemes, self._entries(changes), self._workers)
-        self._categories.save()
-        documents.save_stats(self._transaction, self._stats)
-
-    def finish(self, command: str) -> Update:
-        """Make a revision of what was applied, unless that changed nothing."""
-        transaction = self._transaction
-        changed = self._kinds.total() - self._kinds["unchanged"]
-        update = Update(transaction.state.revision + bool(changed), **self._kinds)
-        if changed:
-            revisions.add(
-                transaction, command, update, changes_answers=self._counts_changed or self._labels_changed
-            )
-        if self._counts_changed:
-            cache.clear(transaction)
-        if changed > max(transaction.state.documents // 5, 100):
-            transaction.analyze()
-        return update
-
-    def _entries(self, changes: Iterable[Change]) -> Iterator[list[Entry]]:
-        """Write the documents' own rows a chunk at a time, and yield what there is to count."""
-        for chunk in chunks(changes, _longer_text):
-            chunk = list(map(self._completed, chunk))
-            self._kinds.update(change.kind for change in chunk)
-            self._write_documents(chunk)
-            if entries := self._write_labels([change for change in chunk if change.kind != "unchanged"]):
-                self._counts_changed = True
-                yield entries
-
-    def _completed(self, change: Change) -> Change:
-        """With the new document's number and scripts."""
-        old, new = change
-        if not new:
-            return change
-        number = (old or new).number or next(self._numbers)
-        scripts = old.scripts if old and change.keeps_text else " ".join(scripts_of(new.text))
-        return Change(old, replace(new, number=number, scripts=scripts))
-
-    def _write_documents(self, chunk: Sequence[Change]) -> None:
-        transaction = self._transaction
-        erased = [change.old.number for change in chunk if change.old and not change.keeps_text]
-        transaction.erased += len(erased)
-        transaction.delete(schema.documents.c.number, erased)
-        transaction.delete(schema.document_profiles.c.document, erased)
-        gone = [old for old, new in chunk if old and not new]
-        transaction.delete(schema.label_changes.c.document, [document.number for document in gone])
-        transaction.delete(schema.predictions.c.document, [document.id for document in gone])
-        documents.insert(
-            transaction, (change.new for change in chunk if change.new and not change.keeps_text)
+    def update(self, revision: int, *, revised: bool = False, dry_run: bool = False) -> Update:
+        new, dropped = sorted(self.new_categories), sorted(self.dropped_corrections)
+        return Update(
+            revision,
+            **self.kinds,
+            new_categories=new,
+            dropped_corrections=dropped,
+            revised=revised,
+            dry_run=dry_run,
         )
-        documents.update(transaction, (change.new for change in chunk if change.new and change.keeps_text))
 
-    def _write_labels(self, chunk: Sequence[Change]) -> list[Entry]:
-        transaction = self._transaction
-        entries: list[Entry] = []
-        labels: list[DocumentLabelRow] = []
-        history = []
-        for change in chunk:
-            old, new = change
-            lost, gained = self._count_labels(old, -1), self._count_labels(new, 1)
-            if new:
-                labels += [DocumentLabelRow(new.number, category) for category, _ in gained]
-            if old and new:
-                history += self._history(old, new, "removed") + self._history(new, old, "added")
-                self._labels_changed |= old.labels != new.labels
-            if new and change.keeps_text:
-                moves = [(c, sign) for c, sign in lost + gained if (c, -sign) not in lost + gained]
-                entries += [Entry(new.text, moves, None)] if moves else []
-            else:
-                entries += [Entry(old.text, lost, None)] if old else []
-                entries += [Entry(new.text, gained, new.number)] if new else []
-        transaction.delete(schema.document_labels.c.document, [old.number for old, _ in chunk if old])
-        transaction.insert(schema.document_labels, labels)
-        transaction.insert(schema.label_changes, history)
-        return entries
 
-    def _count_labels(self, document: StoredDocument | None, sign: int) -> list[tuple[int, int]]:
-        if not document:
-            return []
-        self._stats.add(document.scripts.split(), len(document.labels), sign)
-        return [(self._categories.count(label, sign), sign) for label in document.labels]
-
-    def _history(self, document: StoredDocument, other: StoredDocument, change: str) -> list[LabelChangeRow]:
-        revision, shared = self._transaction.state.revision + 1, label_keys(other.labels)
-        own = (label for label in document.labels if label_key(label) not in shared)
-        return [LabelChangeRow(document.number, revision, label, change) for label in own]
+def drops_correction(old: Labelling, new: Labelling) -> bool:
+    return bool(old.corrected and not new.corrected) and label_keys(old.labels) != label_keys(new.labels)
 
 
 def apply(
-    transaction: Transaction,
-    workers: Workers,
+    edit: Edit,
     command: str,
     changes: Iterable[Change],
+    *,
+    source: str | None = None,
+    undoes: int | None = None,
     renamed: Mapping[str, str] | None = None,
 ) -> Update:
-    writer = Writer(transaction, workers)
-    writer.apply(changes, renamed)
-    return writer.finish(command)
+    """Make a revision of the changes and of what the journal holds, unless that is nothing.
 
+    `renamed` has the old and the new key of each category whose documents all get a new name.
+    """
+    transaction = edit.transaction
+    summary = Summary(row.name for row in categories.in_order(transaction))
+    if edit.dry_run:
+        for change in changes:
+            summary.add(*change)
+        return summary.update(transaction.state.revision, dry_run=True)
+    significant = False
 
-def _longer_text(change: Change) -> str:
-    return max((document.text for document in change if document), key=len)
+    def record(chunk: Sequence[Change]) -> None:
+        nonlocal significant
+        edit.journal.record_documents(chunk)
+        for old, new in chunk:
+            summary.add(old, new)
+            significant |= not (old and new and is_minor(old, new))
+        # The answers for a text that is taken back were saved before it was added, and outlast it.
+        predictions.erase(transaction, [old.id for old, new in chunk if old and not new and not undoes])
+
+    writer = Writer(transaction, record)
+    writer.write(changes, edit.workers, renamed or {})
+    if not (significant or undoes or transaction.erased or edit.journal.changes_rules):
+        return summary.update(transaction.state.revision)
+    update = summary.update(transaction.state.revision + 1, revised=True)
+    edit.journal.save()
+    tallies = update.added, update.changed, update.removed
+    revision = Revision(update.revision, now(), command, *tallies, edit.author, source, undoes)
+    revisions.add(transaction, revision, changes_answers=writer.counts_changed or writer.labels_changed)
+    if writer.counts_changed:
+        cache.clear(transaction)
+    if sum(tallies) > max(transaction.state.documents // 5, 100):
+        transaction.analyze()
+    return update

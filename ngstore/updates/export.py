@@ -1,94 +1,123 @@
 """An export, and its `ngstore` column, from which `train` reads back an equal store."""
 
 import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any
 
 from ngstore.documents import clean_id, clean_labels, label_key, label_keys
 from ngstore.errors import InputError
-from ngstore.labelling import Aliases, Labelling
+from ngstore.labelling import Alias, Labelling, Origin, Tombstone
 from ngstore.storage.backends.base import Transaction
 from ngstore.storage.tables import aliases, documents, models, tombstones
-from ngstore.storage.tables.tombstones import Tombstones
-
-
-class Origin(NamedTuple):
-    """Of one document."""
-
-    labelling: Labelling
-    source: str | None
-    path: str | None
 
 
 @dataclass(frozen=True)
 class Settings:
-    """Of the whole store. The first row carries these, and only a new store takes them on."""
+    """Of the whole store. The first row and the last carry these, so that either can be deleted."""
 
-    aliases: Aliases
-    tombstones: Tombstones
+    origin: Origin
+    aliases: Mapping[str, Alias]
+    tombstones: Mapping[str, Tombstone]
     #: Specs by name, the default first.
     models: Mapping[str, str]
     label_column: str | None
     profile_length: int | None
+    sources: Sequence[str | None]
+    documents: int | None
+
+
+@dataclass(frozen=True)
+class ExportedRow:
+    origin: Origin
+    labelling: Labelling
+    #: Whether a person has changed its labels.
+    edited: bool
+    source: str | None
+    path: str | None
+    settings: Settings | None
 
 
 def export(transaction: Transaction) -> Iterator[dict[str, Any]]:
     state, kept = transaction.state, models.by_name(transaction)
-    by_default = sorted(kept, key=lambda name: name != state.default_model)
+    marks = tombstones.read(transaction)
     settings = {
-        "aliases": dict(aliases.read(transaction).targets),
-        "absent": {key: x and _packed(x) for key, x in tombstones.read(transaction).items()},
-        "models": [[name, kept[name].full_spec] for name in by_default],
+        "aliases": dict(aliases.renames(transaction).targets),
+        "absent": {key: mark.labelling and _packed(mark.labelling) for key, mark in marks.items()},
+        "models": [
+            [name, kept[name].full_spec] for name in sorted(kept, key=lambda x: x != state.default_model)
+        ],
         "label_column": state.label_column,
         "profile_length": state.profile_length,
+        "sources": list(documents.sources(transaction)),
+        "documents": state.documents,
     }
-    first: dict[str, Any] = {"store": settings}
-    for document in documents.everything(transaction, "id"):
+    origin = Origin(
+        state.identity or "", state.revision, state.stamp, bool(marks or settings["aliases"])
+    )._asdict()
+    for position, document in enumerate(documents.everything(transaction, "id"), 1):
+        column = {"origin": origin, "source": document.source} | _packed(document.labelling)
+        column |= {"path": document.path} if document.path else {}
+        column |= {"store": settings} if position in (1, state.documents) else {}
+        metadata = document.metadata and json.loads(document.metadata)
         row = {
             "id": document.id,
             "text": document.text,
             "labels": list(document.labels),
-            "metadata": document.metadata and json.loads(document.metadata),
+            "metadata": metadata,
         }
-        place = {"source": document.source} | ({"path": document.path} if document.path else {})
-        yield row | {"ngstore": place | _packed(document.labelling) | first}
-        first = {}
-    if first:
-        yield {"id": None, "text": "", "labels": [], "metadata": None, "ngstore": first | {"labels": []}}
+        yield row | {"ngstore": column}
+    if not state.documents:
+        column = {"origin": origin, "labels": [], "store": settings}
+        yield {"id": None, "text": "", "labels": [], "metadata": None, "ngstore": column}
 
 
-def read(column: Mapping[str, Any], labels: tuple[str, ...]) -> tuple[Origin, Settings | None]:
+def read(column: Mapping[str, Any], labels: tuple[str, ...]) -> ExportedRow:
     """`labels` are the row's own, which a person may have edited. Nothing here is taken on trust."""
     try:
-        labelling, store = _unpacked(column), column.get("store")
-        if label_keys(labels) != label_keys(labelling.labels):
-            labelling = labelling.corrected_to(labels)
+        labelling, given = _unpacked(column), Origin(**column.get("origin", {}))
+        identity = clean_id(given.store).replace(":", "")
         origin = Origin(
-            labelling._replace(labels=labels), _name(column.get("source")), _name(column.get("path"))
+            identity, min(abs(int(given.revision)), 2**31), clean_id(given.stamp), bool(given.has_rules)
         )
-        return origin, store and Settings(
-            Aliases({label_key(clean_id(key)): _name(target) for key, target in store["aliases"].items()}),
-            {clean_id(key): x and _unpacked(x) for key, x in store["absent"].items()},
-            {clean_id(name): clean_id(spec) for name, spec in store["models"]},
-            _name(store["label_column"]),
-            None if store["profile_length"] is None else abs(int(store["profile_length"])),
+        edited = label_keys(labels) != label_keys(labelling.labels)
+        return ExportedRow(
+            origin,
+            labelling.corrected_to(labels) if edited else labelling._replace(labels=labels),
+            edited,
+            source=_name(column.get("source")),
+            path=_name(column.get("path")),
+            settings=_settings(column["store"], origin) if column.get("store") else None,
         )
     except (TypeError, KeyError, ValueError, AttributeError):
         raise InputError("the `ngstore` column is not as `export` wrote it: delete or rename it") from None
 
 
-def _packed(labelling: Labelling) -> dict[str, Any]:
-    labels, imported, corrected = labelling
-    packed: dict[str, Any] = {"labels": list(labels)}
-    return packed | (
-        {"imported": list(imported), "corrected": corrected} if corrected or imported != labels else {}
+def _settings(store: Mapping[str, Any], origin: Origin) -> Settings:
+    tag = origin.tag
+    return Settings(
+        origin,
+        aliases={label_key(clean_id(key)): Alias(_name(x), tag) for key, x in store["aliases"].items()},
+        tombstones={clean_id(key): Tombstone(x and _unpacked(x), tag) for key, x in store["absent"].items()},
+        models={clean_id(name): clean_id(spec) for name, spec in store["models"]},
+        label_column=_name(store["label_column"]),
+        profile_length=None if store["profile_length"] is None else abs(int(store["profile_length"])),
+        sources=list(map(_name, store.get("sources", []))),
+        documents=store.get("documents"),
     )
 
 
+def _packed(labelling: Labelling) -> dict[str, Any]:
+    packed: dict[str, Any] = {"labels": list(labelling.labels)}
+    if labelling.corrected or labelling.imported != labelling.labels:
+        packed |= {"imported": list(labelling.imported), "corrected": labelling.corrected}
+    return packed | ({"confirmed": True} if labelling.confirmed else {})
+
+
 def _unpacked(packed: Mapping[str, Any]) -> Labelling:
-    labels = clean_labels(packed["labels"])
-    return Labelling(labels, clean_labels(packed.get("imported", labels)), _name(packed.get("corrected")))
+    labels, corrected = clean_labels(packed["labels"]), _name(packed.get("corrected"))
+    imported = clean_labels(packed.get("imported", labels))
+    return Labelling(labels, imported, corrected, bool(corrected and packed.get("confirmed")))
 
 
 def _name(value: str | None) -> str | None:

@@ -1,24 +1,129 @@
-"""The checks that stop a change which looks like a mistake, until someone confirms it."""
+"""The checks that stop a change which looks like a mistake, until someone confirms it.
 
-from collections.abc import Iterator
+Each yields a sentence for each of its doubts, with a few examples.
+"""
 
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice
+
+from ngstore.documents import excerpt
 from ngstore.storage.backends.base import Transaction
+from ngstore.storage.schema import CategoryRow
+from ngstore.storage.tables import categories, documents
+from ngstore.storage.tables.documents import DocumentHeader
+from ngstore.updates.near_misses import near_misses
 from ngstore.updates.plan import Plan
+
+#: With fewer stored documents than this, relabelling most of them is ordinary.
+FEWEST_RELABELLED = 20
+#: With fewer rows than this, each may well have a category of its own.
+FEWEST_ROWS = 30
+NEARLY_ALL = 0.95
+_EXAMPLES = 3
+
+Pair = tuple[DocumentHeader, DocumentHeader]
 
 
 def of_import(
     transaction: Transaction, plan: Plan, label_column: str | None, skipped_rows: int
 ) -> Iterator[str]:
-    """A sentence for each doubt."""
+    if plan.lacks_rules:
+        yield (
+            "This export has lost its first and last rows, which hold its store's renames, removals and "
+            "models. Without them, a later import can bring removed documents back."
+        )
+    if plan.is_exact_mirror:
+        return  # every change was confirmed in the store that it comes from
+    yield from _removals(plan, skipped_rows)
+    yield from _relabels(transaction, plan, label_column)
+    for source, (replaced, shared) in plan.shared_ids.items():
+        if len(replaced) >= 2 and 2 * len(replaced) > shared:
+            yield (
+                f"This input has other texts for {len(replaced):,} of the {shared:,} ids that it shares with "
+                f"{source or 'a program'}, {_such_as(map(repr, replaced))}. That source's texts would be "
+                "erased; if the ids only happen to match, give one of the inputs ids of its own."
+            )
+    new, rows = plan.summary.new_categories, plan.staging.size
+    if rows >= FEWEST_ROWS and len(new) >= NEARLY_ALL * rows and not plan.staging.has_files:
+        examples = _such_as(repr(excerpt(name, 40)) for name in new)
+        yield (
+            f"These {rows:,} rows would make {len(new):,} categories, {examples}. "
+            "If the labels are in another column, name it with `label_column`."
+        )
+    yield from _near_misses(transaction, new)
+
+
+def of_relabel(transaction: Transaction, pairs: Sequence[Pair], *, unedited: bool) -> Iterator[str]:
+    if unedited and len(pairs) > 1:
+        yield (
+            f"This sheet is just as `audit` wrote it, so all {len(pairs):,} of the model's own guesses "
+            f"would become labels, {_such_as(map(_move, pairs))}. That flatters cross-validation and makes "
+            "real answers worse: edit or delete the rows that are wrong."
+        )
+    yield from _near_misses(transaction, {label for _, new in pairs for label in new.labels})
+
+
+def of_category_removal(transaction: Transaction, category: CategoryRow) -> Iterator[str]:
+    if doomed := [d.id for d in documents.in_categories(transaction, [category.id]) if len(d.labels) == 1]:
+        yield (
+            f"Removing '{category.name}' erases {_documents(len(doomed))} with no other label, "
+            f"{_such_as(map(repr, doomed))}. No undo brings an erased text back."
+        )
+
+
+def of_reused_name(name: str, target: str | None) -> str:
+    old = f"what is now '{target}'" if target else "a category that was removed"
+    return (
+        f"In an input, the label '{name}' stands for {old}. Say with `inputs_mean` whether it keeps that "
+        "old meaning or gets the new one. Without that, it keeps the old."
+    )
+
+
+def _removals(plan: Plan, skipped_rows: int) -> Iterator[str]:
     for source, (missing, total) in plan.missing.items():
         if 2 * len(missing) > total:
-            share = f"{len(missing):,} of the {total:,} documents"
-            yield f"Syncing would remove {share} from {source or 'programs'}."
-    if skipped_rows and plan.tally["removed"]:
+            share = f"{len(missing):,} of the {total:,} documents from {source or 'programs'}"
+            yield f"Syncing would remove {share}, {_such_as(map(repr, missing))}."
+    if skipped_rows and any(missing for missing, _ in plan.missing.values()):
         yield "Syncing would remove documents that may be among the bad rows that were skipped."
-    usual, relabelled = transaction.state.label_column, plan.tally["relabelled"]
-    if usual and label_column not in (None, usual) and relabelled:
+    if plan.redacted:
         yield (
-            f"This store's labels came from the column '{usual}', and '{label_column}' would overwrite those "
-            f"of {relabelled:,} documents. A second task needs a second store (`db`)."
+            f"The input has an empty text for {_documents(len(plan.redacted))} in the store, "
+            f"{_such_as(map(repr, plan.redacted))}. That is taken for a redaction, which erases the document "
+            "for good; with `keep_redacted`, its stored text stays."
         )
+
+
+def _relabels(transaction: Transaction, plan: Plan, label_column: str | None) -> Iterator[str]:
+    usual, count, examples = transaction.state.label_column, len(plan.relabelled), map(_move, plan.relabelled)
+    if usual and label_column not in (None, usual) and count:
+        yield (
+            f"This store's labels came from the column '{usual}', and '{label_column}' would overwrite "
+            f"those of {_documents(count)}, {_such_as(examples)}. A second task needs a second store (`db`)."
+        )
+        return
+    in_input = plan.summary.kinds["changed"] + plan.summary.kinds["unchanged"]
+    stored = in_input if in_input >= FEWEST_RELABELLED else transaction.state.documents
+    if stored >= FEWEST_RELABELLED and 2 * count > stored:
+        dropped = len(plan.summary.dropped_corrections)
+        loss = f" It would drop the corrections of {_documents(dropped)}." if dropped else ""
+        yield f"This would relabel {count:,} of {stored:,} stored documents, {_such_as(examples)}.{loss}"
+
+
+def _near_misses(transaction: Transaction, labels: Iterable[str]) -> Iterator[str]:
+    if found := near_misses(labels, [row.name for row in categories.in_order(transaction)]):
+        pairs = _such_as(f"'{new}' beside '{old}'" for new, old in found.items())
+        yield f"This would make a category whose name may be a slip for an existing one, {pairs}."
+
+
+def _move(pair: Pair) -> str:
+    old, new = (", ".join(document.labels) for document in pair)
+    return f"'{pair[0].id}' from {old} to {new}"
+
+
+def _such_as(examples: Iterable[str]) -> str:
+    return "such as " + "; ".join(islice(examples, _EXAMPLES))
+
+
+def _documents(count: int) -> str:
+    return f"{count:,} document{'s' * (count != 1)}"

@@ -1,19 +1,35 @@
 """Deciding what an input changes: by id, and without undoing what people have corrected."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cache
 
 from ngstore.documents import label_keys
-from ngstore.labelling import Aliases, Labelling, settle
+from ngstore.labelling import Origin, Renames, Tombstone
 from ngstore.progress import task
 from ngstore.storage.backends.base import Transaction, batches
-from ngstore.storage.tables import aliases, documents, tombstones
+from ngstore.storage.tables import aliases, categories, documents, revisions, tombstones
 from ngstore.storage.tables.documents import DocumentHeader
-from ngstore.storage.tables.tombstones import Tombstones, hashes_of
-from ngstore.updates import moved_files
-from ngstore.updates.apply import Change
-from ngstore.updates.staging import Staging
+from ngstore.storage.tables.tombstones import hashes_of
+from ngstore.updates import mirroring, moved_files
+from ngstore.updates.apply import Summary, drops_correction
+from ngstore.updates.edit import Edit
+from ngstore.updates.journal import renames_in
+from ngstore.updates.rules import Knowledge, settle
+from ngstore.updates.staging import StagedRow, Staging
+from ngstore.updates.writer import Change
+
+
+@dataclass(frozen=True)
+class Request:
+    #: The sources whose documents go if the input lacks them, in groups that each have a name.
+    synced: Mapping[str | None, Sequence[str | None]]
+    #: Whether the input wins over corrections, and whether it wins over removals.
+    override: bool
+    restore_removed: bool
+    #: The ids that came with an empty text, unless their documents are to stay.
+    emptied_ids: Sequence[str]
 
 
 @dataclass
@@ -21,89 +37,139 @@ class Plan:
     """What an input would do. The rows to write are noted in its staging area."""
 
     staging: Staging
-    #: Whether the input wins over corrections.
-    override: bool
-    aliases: Aliases
+    summary: Summary
+    #: By the fields of `TrainingSummary`, and `writes`.
     tally: Counter[str] = field(default_factory=Counter)
-    #: For each synced source: the ids of its documents that the input lacks, and how many it has in all.
+    relabelled: list[tuple[DocumentHeader, DocumentHeader]] = field(default_factory=list)
+    #: For each other source: the ids whose texts the input replaces, and how many ids they share.
+    shared_ids: dict[str | None, tuple[list[str], int]] = field(default_factory=dict)
+    #: For each synced group: the ids of its documents that the input lacks, and how many it has in all.
     missing: dict[str | None, tuple[list[str], int]] = field(default_factory=dict)
-    overridden_labels: set[str] = field(default_factory=set)
-    #: The tombstones of the documents that come back.
-    returning: list[str] = field(default_factory=list)
+    redacted: list[str] = field(default_factory=list)
+    #: The aliases that the input overrides, and the tombstones of the documents that it brings back.
+    forgotten_aliases: set[str] = field(default_factory=set)
+    forgotten_tombstones: list[str] = field(default_factory=list)
+    #: Whether it is a whole, unedited export of the store that this one mirrors; or one that lost its rules.
+    is_exact_mirror: bool = False
+    lacks_rules: bool = False
 
 
-def make_plan(
-    transaction: Transaction | None, staging: Staging, sync: Sequence[str | None], *, override: bool
-) -> Plan:
-    """This only reads. `transaction` is None where there is no store yet; `sync` names sources."""
+def make_plan(transaction: Transaction, staging: Staging, request: Request) -> Plan:
+    """This only reads."""
     staging.forget_plan()
-    plan = Plan(staging, override, aliases.read(transaction) if transaction else Aliases({}))
-    files = (row for _, row in staging.rows(files_only=True))
-    moved = moved_files.ids_by_path(transaction, files) if transaction else {}
+    plan = Plan(staging, Summary(row.name for row in categories.in_order(transaction)))
+    plan.is_exact_mirror = mirroring.is_exact(transaction, staging)
+    plan.lacks_rules = mirroring.lacks_rules(transaction, staging)
+    knowledge_of = cache(lambda origin: _knowledge(transaction, origin, request))
+    moved = moved_files.ids_by_path(transaction, (row.header for row in staging.rows(files_only=True)))
     for batch in batches(staging.rows()):
-        rows = {number: replace(row, id=moved[row.id]) if row.id in moved else row for number, row in batch}
-        stored = documents.headers(transaction, (row.id for row in rows.values())) if transaction else {}
-        hashes = (key for row in rows.values() if row.id not in stored for key in hashes_of(row))
-        marks = tombstones.read(transaction, hashes) if transaction else {}
-        for number, row in rows.items():
-            _plan_row(plan, number, row, stored.get(row.id), marks)
-    for source in sync:
-        own = documents.ids_from(transaction, source) if transaction else []
-        plan.missing[source] = [name for name in own if not staging.has(name)], len(own)
-    plan.tally["removed"] = sum(len(ids) for ids, _ in plan.missing.values())
+        rows = [
+            r._replace(header=replace(r.header, id=moved[r.header.id])) if r.header.id in moved else r
+            for r in batch
+        ]
+        stored = documents.headers(transaction, (row.header.id for row in rows))
+        hashes = (key for row in rows if row.header.id not in stored for key in hashes_of(row.header))
+        marks = tombstones.read(transaction, hashes)
+        for row in rows:
+            _plan_row(plan, request, row, stored.get(row.header.id), marks, knowledge_of(row.origin))
+
+    for name, sources in request.synced.items():
+        own = [document_id for source in sources for document_id in documents.ids_from(transaction, source)]
+        plan.missing[name] = [document_id for document_id in own if not staging.has(document_id)], len(own)
+    leaving = {document_id for ids, _ in plan.missing.values() for document_id in ids}
+    emptied = documents.headers(transaction, (x for x in request.emptied_ids if not staging.has(x)))
+    plan.redacted = sorted(emptied.keys() - leaving)
+    plan.tally["redacted"] = len(emptied)
+    plan.summary.kinds["removed"] = len(leaving) + len(plan.redacted)
     return plan
 
 
-def _plan_row(
-    plan: Plan, number: int, row: DocumentHeader, old: DocumentHeader | None, marks: Tombstones
-) -> None:
-    own_marks = {key: marks[key] for key in hashes_of(row) if key in marks} if marks and not old else {}
-    before = old.labelling if old else next(iter(own_marks.values()), None)
-    if plan.override:
-        labelling, reason = row.labelling, None
-        plan.overridden_labels |= label_keys(labelling.labels)
-    elif None in own_marks.values():
-        labelling, reason = Labelling((), ()), "kept_out"
+def _knowledge(transaction: Transaction, origin: Origin | None, request: Request) -> Knowledge:
+    own = revisions.since(transaction, origin.revision, origin.stamp) if origin and origin.store else []
+    if own:
+        targets = renames_in(transaction, own[1:]).targets
+    elif origin and origin.store == transaction.state.identity:
+        targets = {}  # this file is a backup, and the export is from a later day
     else:
-        labelling, reason = settle(row.labelling, before, plan.aliases)
+        unknown = aliases.read(transaction).items()
+        targets = {key: x.target for key, x in unknown if not (origin and origin.knows(x.copied_from))}
+    in_force = {
+        key: x for key, x in targets.items() if not (request.override if x else request.restore_removed)
+    }
+    return Knowledge(Renames(in_force), origin, bool(own))
+
+
+def _plan_row(
+    plan: Plan,
+    request: Request,
+    row: StagedRow,
+    old: DocumentHeader | None,
+    marks: Mapping[str, Tombstone],
+    knowledge: Knowledge,
+) -> None:
+    given = row.header
+    own_marks = {key: marks[key] for key in hashes_of(given) if key in marks} if marks and not old else {}
+    binding = [mark.labelling for mark in own_marks.values() if not knowledge.knows(mark.copied_from)]
+    if None in binding and not request.restore_removed:
+        plan.tally["kept_out"] += 1
+        return
+    before = old.labelling if old else next(filter(None, binding), None)
+    labelling, reason = settle(
+        given.labelling, None if request.override else before, knowledge, edited=row.edited
+    )
     if reason:
         plan.tally[reason] += 1
     if not labelling.labels:
         return  # like a row with no label: only a sync takes its stored document out
+    if (request.override or request.restore_removed) and not row.origin:
+        plan.forgotten_aliases |= label_keys(given.labels) - knowledge.renames.targets.keys()
 
-    new, kind = (
-        replace(row, labelling=labelling, metadata=row.metadata or (old.metadata if old else None)),
-        "added",
+    if old and old.hash != given.hash and labelling is before:
+        labelling = labelling._replace(confirmed=False)  # nobody has seen the new text
+    new = replace(
+        given,
+        labelling=labelling,
+        metadata=given.metadata or (old.metadata if old and not plan.is_exact_mirror else None),
     )
+    plan.summary.add(old, new)
     if old:
-        same = (old.hash, old.labels, old.metadata) == (new.hash, new.labels, new.metadata)
-        kind = "unchanged" if same else "changed"
-        if label_keys(old.labels) != label_keys(new.labels):
-            plan.tally.update(relabelled=1, taken_over=int(old.source != row.source))
-    plan.tally.update({kind: 1, "writes": int(new != old)})
-    plan.returning += own_marks
-    plan.staging.plan(number, new, writes=new != old)
+        _compare(plan, old, new)
+    elif before and drops_correction(before, labelling):
+        plan.summary.dropped_corrections.append(new.id)
+    plan.forgotten_tombstones += own_marks
+    plan.tally["writes"] += new != old
+    plan.staging.plan(row.number, new, writes=new != old)
 
 
-def changes(transaction: Transaction, plan: Plan) -> Iterator[Change]:
-    """Also forgets the corrections that the plan overrides, or whose documents it brings back."""
-    tombstones.delete(transaction, plan.returning)
-    if plan.overridden_labels:
-        kept = {
-            key: x
-            for key, x in aliases.read(transaction).targets.items()
-            if key not in plan.overridden_labels
-        }
-        aliases.save(transaction, Aliases(kept))
-    with task("Counting", plan.tally["writes"] + plan.tally["removed"]) as advance:
+def _compare(plan: Plan, old: DocumentHeader, new: DocumentHeader) -> None:
+    if label_keys(old.labels) != label_keys(new.labels):
+        plan.relabelled.append((old, new))
+        plan.tally["taken_over"] += old.source != new.source
+    if old.source != new.source:
+        replaced, shared = plan.shared_ids.get(old.source, ([], 0))
+        replaced += [old.id] * (old.hash != new.hash)
+        plan.shared_ids[old.source] = replaced, shared + 1
+
+
+def changes(edit: Edit, plan: Plan) -> Iterator[Change]:
+    """Also forgets what the plan overrides, and marks what it removes."""
+    transaction = edit.transaction
+    edit.journal.set_aliases(dict.fromkeys(plan.forgotten_aliases))
+    marks: dict[str, Tombstone | None] = dict.fromkeys(plan.forgotten_tombstones)
+    with task("Counting", plan.tally["writes"] + plan.summary.kinds["removed"]) as advance:
         for batch in batches(plan.staging.planned(), 500):
             stored = {old.id: old for old in documents.by_id(transaction, [new.id for new in batch])}
-            for new in batch:
-                old = stored.get(new.id)
-                yield Change(old, replace(new, metadata=old.metadata) if old and not new.metadata else new)
+            yield from (Change(stored.get(new.id), new) for new in batch)
             advance(len(batch))
-        for old in documents.by_id(transaction, (name for ids, _ in plan.missing.values() for name in ids)):
+        for old in documents.by_id(
+            transaction, dict.fromkeys(x for ids, _ in plan.missing.values() for x in ids)
+        ):
             if old.labelling.corrected:  # a row may be missing from just one export
-                tombstones.save(transaction, dict.fromkeys(hashes_of(old), old.labelling))
+                marks |= dict.fromkeys(hashes_of(old), Tombstone(old.labelling, old.labelling.copied_from))
             yield Change(old, None)
             advance(1)
+        for old in documents.by_id(transaction, plan.redacted):
+            marks |= dict.fromkeys(hashes_of(old), Tombstone(None))
+            yield Change(old, None)
+            advance(1)
+    edit.journal.set_tombstones(marks)

@@ -6,24 +6,26 @@ from contextlib import suppress
 from ngstore.documents import label_key
 from ngstore.errors import StoreError
 from ngstore.models.corpus_stats import CorpusStats
-from ngstore.results import Difference, Update
+from ngstore.results import Difference, Revision
 from ngstore.storage import schema
+from ngstore.storage.admin import erasure
 from ngstore.storage.admin.check import differences
-from ngstore.storage.backends.base import Database, Transaction, batches
+from ngstore.storage.backends.base import Database, Transaction, batches, now
 from ngstore.storage.migrate import migrate
 from ngstore.storage.tables import cache, categories, documents, models, revisions
-from ngstore.updates.apply import Change, Writer
+from ngstore.updates.edit import Edit
+from ngstore.updates.writer import Change, Writer
 from ngstore.workers import Workers
 
 
-def mend(transaction: Transaction, workers: Workers) -> list[Difference]:
+def mend(edit: Edit) -> list[Difference]:
     """Returns what differed from a recount."""
-    if found := differences(transaction):
-        _rebuild(transaction, workers, "check --repair")
+    if found := differences(edit.transaction):
+        _rebuild(edit.transaction, edit.workers, "check --repair", edit.author)
     return found
 
 
-def _rebuild(transaction: Transaction, workers: Workers, command: str) -> None:
+def _rebuild(transaction: Transaction, workers: Workers, command: str, author: str | None) -> None:
     """A revision in which no document changes."""
     for table in (
         schema.counts,
@@ -43,8 +45,9 @@ def _rebuild(transaction: Transaction, workers: Workers, command: str) -> None:
             transaction.delete(schema.documents.c.number, [document.number for document in page])
             yield from (Change(None, document) for document in page)
 
-    Writer(transaction, workers).apply(added_again())
-    revisions.add(transaction, command, Update(transaction.state.revision + 1), changes_answers=True)
+    Writer(transaction, record=lambda chunk: None).write(added_again(), workers, {})
+    revision = Revision(transaction.state.revision + 1, now(), command, 0, 0, 0, author, None, None)
+    revisions.add(transaction, revision, changes_answers=True)
     cache.clear(transaction)
     transaction.analyze()
 
@@ -57,7 +60,9 @@ def upgrade(database: Database, workers: Workers) -> tuple[str, str]:
             with transaction.keeping_grants():
                 migrate(transaction.connection)
         if _counted_by_other_rules(transaction):
-            _rebuild(transaction, workers, "db upgrade")
+            _rebuild(transaction, workers, "db upgrade", None)
+    if found < schema.FORMAT and erasure.is_pending(database):
+        erasure.finish(database)
     return found, schema.FORMAT
 
 

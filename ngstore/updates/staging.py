@@ -3,15 +3,24 @@
 import json
 import sqlite3
 from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
 
 from ngstore.documents import Document, clean_labels, digest, id_for, label_keys
 from ngstore.errors import InputError, StoreError
-from ngstore.labelling import Labelling
+from ngstore.labelling import Labelling, Origin
 from ngstore.metadata import canonical_json
 from ngstore.progress import task
 from ngstore.storage.tables.documents import DocumentHeader, StoredDocument
 from ngstore.updates import export
-from ngstore.updates.export import Origin, Settings
+from ngstore.updates.export import Settings
+
+
+class StagedRow(NamedTuple):
+    number: int
+    header: DocumentHeader
+    #: For a row of an export: where that came from, and whether a person has changed the row's labels.
+    origin: Origin | None
+    edited: bool
 
 
 class Staging:
@@ -20,14 +29,20 @@ class Staging:
         self._rows = sqlite3.connect("")
         self._rows.executescript(
             """CREATE TABLE input (id TEXT UNIQUE, hash, labelling, source, path, metadata,
-                                   is_file, keys, place);
+                                   is_file, keys, place, origin, edited);
                CREATE TABLE texts (text BLOB);
-               CREATE TABLE plan (number INTEGER PRIMARY KEY, id TEXT UNIQUE, labelling, writes);"""
+               CREATE TABLE plan (number INTEGER PRIMARY KEY, id TEXT UNIQUE, labelling, metadata, writes);"""
         )
         self.size = 0
         #: Rows that repeat an earlier row's id and text.
         self.repeats = 0
-        #: Where the input is an export: the sources that its rows carry, and its store's settings.
+        #: Whether any row is a file in a folder.
+        self.has_files = False
+        #: Where the input is an export: what it came from, numbered; the ids whose text was blanked; how many
+        #: rows kept their labels; the sources that its rows carry; and its store's settings.
+        self.origins: dict[Origin, int] = {}
+        self.emptied_ids: list[str] = []
+        self.unedited_exported = 0
         self.exported_sources: set[str | None] = set()
         self.settings: Settings | None = None
         self._merged: set[str] = set()
@@ -47,24 +62,36 @@ class Staging:
                 advance(1)
 
     def _add(self, document: Document, source: str | None) -> None:
-        origin = Origin(Labelling(document.labels, document.labels), document.source, document.path)
-        if document.exported is not None:
-            origin, settings = export.read(document.exported, document.labels)
-            self.settings = self.settings or settings
+        labelling, own_source, path = (
+            Labelling(document.labels, document.labels),
+            document.source,
+            document.path,
+        )
+        exported = None if document.exported is None else export.read(document.exported, document.labels)
+        if exported:
+            labelling, own_source, path = exported.labelling, exported.source, exported.path
+            self.settings = self.settings or exported.settings
+            self.origins.setdefault(exported.origin, len(self.origins))
+            if document.id and not document.text.strip():
+                self.emptied_ids.append(document.id)
             if not document.labels or not document.text.strip():
                 return
-            self.exported_sources.add(origin.source)
+            self.exported_sources.add(own_source)
+            self.unedited_exported += not exported.edited
+        self.has_files |= document.path is not None
         document_id, text_hash = document.id or id_for(document.text), digest(document.text)
         row = {
             "id": document_id,
             "hash": text_hash,
-            "labelling": json.dumps(origin.labelling),
-            "source": source or origin.source,
-            "path": origin.path,
+            "labelling": json.dumps(labelling),
+            "source": source or own_source,
+            "path": path,
             "metadata": canonical_json(document.metadata) if document.metadata else None,
             "is_file": document.path is not None,
             "keys": _keys(document.labels),
             "place": document.place,
+            "origin": self.origins[exported.origin] if exported else None,
+            "edited": bool(exported and exported.edited),
         }
         insert = f"INSERT OR IGNORE INTO input ({', '.join(row)}) VALUES (:{', :'.join(row)})"
         if self._rows.execute(insert, row).rowcount:
@@ -85,7 +112,7 @@ class Staging:
         self.repeats += 1
         if _keys(labels) != known_keys:
             self._merged.add(text_hash)
-        known = Labelling.read(labelling)
+        known = _labelling(labelling)
         if (both := clean_labels([*known.labels, *labels])) != known.labels:
             merge = "UPDATE input SET labelling = ?, keys = ? WHERE id = ?"
             self._rows.execute(merge, (json.dumps(Labelling(both, both)), _keys(both), document_id))
@@ -95,22 +122,24 @@ class Staging:
         differing = "SELECT hash FROM input GROUP BY hash HAVING min(keys) <> max(keys)"
         return len(self._merged | {text_hash for (text_hash,) in self._rows.execute(differing)})
 
-    def rows(self, *, files_only: bool = False) -> Iterator[tuple[int, DocumentHeader]]:
-        """Each row with its number, and without its text."""
-        query = "SELECT rowid, id, hash, labelling, source, path, metadata FROM input WHERE is_file >= ?"
-        for number, name, text_hash, labelling, *rest in self._rows.execute(
-            f"{query} ORDER BY 1", (files_only,)
-        ):
-            yield number, DocumentHeader(name, text_hash, Labelling.read(labelling), *rest)
+    def rows(self, *, files_only: bool = False) -> Iterator[StagedRow]:
+        origins = {number: origin for origin, number in self.origins.items()}
+        columns = "rowid, origin, edited, id, hash, labelling, source, path, metadata"
+        rows = self._rows.execute(f"SELECT {columns} FROM input WHERE is_file >= ? ORDER BY 1", (files_only,))
+        for number, origin, edited, name, text_hash, labelling, *rest in rows:
+            header = DocumentHeader(name, text_hash, _labelling(labelling), *rest)
+            yield StagedRow(number, header, origins.get(origin), bool(edited))
 
     def forget_plan(self) -> None:
         self._rows.execute("DELETE FROM plan")
 
     def plan(self, number: int, row: DocumentHeader, *, writes: bool) -> None:
-        """Note the id and the labels under which a row is to be stored."""
-        values = number, row.id, json.dumps(row.labelling), writes
+        """Note the id, labels and metadata under which a row is to be stored."""
+        values = number, row.id, json.dumps(row.labelling), row.metadata, writes
         try:
-            self._rows.execute("INSERT INTO plan (number, id, labelling, writes) VALUES (?,?,?,?)", values)
+            self._rows.execute(
+                "INSERT INTO plan (number, id, labelling, metadata, writes) VALUES (?,?,?,?,?)", values
+            )
         except sqlite3.IntegrityError:
             raise InputError(f"the id '{row.id}' is both a moved file's and another row's") from None
 
@@ -120,14 +149,18 @@ class Staging:
     def planned(self) -> Iterator[StoredDocument]:
         """The rows to write, as they were planned."""
         rows = self._rows.execute(
-            """SELECT plan.id, hash, plan.labelling, source, path, metadata, text
+            """SELECT plan.id, hash, plan.labelling, source, path, plan.metadata, text
                FROM plan JOIN input ON input.rowid = number JOIN texts ON texts.rowid = number
                WHERE writes ORDER BY number"""
         )
         for name, text_hash, labelling, source, path, metadata, text in rows:
             yield StoredDocument(
-                name, text_hash, Labelling.read(labelling), source, path, metadata, text.decode()
+                name, text_hash, _labelling(labelling), source, path, metadata, text.decode()
             )
+
+
+def _labelling(packed: str) -> Labelling:
+    return Labelling.from_json(json.loads(packed))
 
 
 def _keys(labels: Sequence[str]) -> str:

@@ -1,24 +1,26 @@
 """`train`: an input is staged, planned, guarded and applied, as one revision."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass, fields, replace
 from typing import Any, Literal
 
-from ngstore.errors import ConfirmationError, InputError, PluginError, SpecError
+from ngstore.errors import InputError
+from ngstore.models.model import Model
 from ngstore.models.parsing import DEFAULT_MODEL, parse
 from ngstore.progress import note
 from ngstore.readers.inputs import Input
-from ngstore.results import TrainingSummary
-from ngstore.storage.backends.base import Database, Transaction
-from ngstore.storage.tables import aliases, models, tombstones
-from ngstore.updates import guards
+from ngstore.results import TrainingSummary, Update
+from ngstore.storage.backends.base import Transaction
+from ngstore.storage.backends.location import empty_store
+from ngstore.storage.tables import models
+from ngstore.updates import guards, mirroring
 from ngstore.updates.apply import apply
-from ngstore.updates.export import Settings
+from ngstore.updates.edit import Edit, Editor
 from ngstore.updates.models import add_model, current_schemes, recount
-from ngstore.updates.plan import Plan, changes, make_plan
+from ngstore.updates.plan import Plan, Request, changes, make_plan
 from ngstore.updates.staging import Staging
-from ngstore.workers import Workers
+from ngstore.updates.writer import Change
 
 
 @dataclass(frozen=True)
@@ -29,111 +31,93 @@ class Import:
     specs: Sequence[str]
     source: str | None
     sync: bool
-    dry_run: bool
     override: bool
-    yes: bool | Callable[[str], bool]
+    restore_removed: bool
+    keep_redacted: bool
     profile_length: int | Literal["all"] | None
 
     def __post_init__(self) -> None:
-        if self.sync and not (self.source or self.input.sources):
-            raise InputError(
-                "`sync` needs a `source`, to know which documents these stand for", parameter="source"
-            )
         if self.profile_length not in (None, "all") and int(self.profile_length or 0) < 0:
             raise InputError("a profile's length is 0 or more, or 'all'", parameter="document_profile_length")
 
-    def run(self, database: Database, workers: Workers) -> TrainingSummary:
-        kept: Sequence[str] = []
+    def run(self, editor: Editor) -> TrainingSummary:
+        database, kept = editor.database, {}
         if self.specs and database.exists():
             with database.reading() as transaction:
-                kept = list(models.by_name(transaction))
-        new_specs = [spec for spec in self.specs if spec not in kept]
-        for spec in new_specs:
-            parse(spec)  # a mistake is told before the input is read
+                kept = models.by_name(transaction)
+        # A mistake in a spec is told before the input is read.
+        new_models = [parse(spec) for spec in self.specs if spec not in kept]
         with closing(Staging()) as staging:
             staging.fill(self.input, self.source)
-            if self.sync and not staging.size:
+            if self.sync and not (self.source or self.input.sources or staging.origins):
+                message = "`sync` needs a `source`, to know which documents these stand for"
+                raise InputError(message, parameter="source")
+            if self.sync and not staging.size and not (staging.settings and staging.settings.documents == 0):
                 message = (
                     "the input has no labelled text, so `sync` would remove every document of its source"
                 )
                 raise InputError(message, parameter="sync")
-            if self.dry_run:
-                return self._preview(database, staging)
-            if not staging.size and not staging.settings and not database.exists():
+            if not staging.size and not staging.settings and not editor.dry_run and not database.exists():
                 raise InputError("the input has no labelled text, so no store was made")
-            try:
-                return replace(self, specs=new_specs)._write(database, workers, staging)
-            except ConfirmationError as doubt:
-                # Asked between two transactions, so that no writer waits on a person.
-                if not callable(self.yes) or not self.yes(str(doubt)):
-                    raise
-            return replace(self, specs=new_specs, yes=True)._write(database, workers, staging)
+            if editor.dry_run and not database.exists():
+                editor = replace(editor, database=empty_store())
+            return replace(editor, create=True).run(self._train, staging, new_models)
 
-    def _preview(self, database: Database, staging: Staging) -> TrainingSummary:
-        if not database.exists():
-            return self._summary(self._plan(None, staging), 0)
-        with database.reading() as transaction:
-            plan = self._plan(transaction, staging)
-            for doubt in self._doubts(transaction, plan):
-                note(f"A real run would ask first: {doubt}")
-            return self._summary(plan, transaction.state.revision)
-
-    def _write(self, database: Database, workers: Workers, staging: Staging) -> TrainingSummary:
-        with database.writing(create=True) as transaction:
-            plan, state = self._plan(transaction, staging), transaction.state
-            if (doubts := self._doubts(transaction, plan)) and self.yes is not True:
-                raise ConfirmationError(" ".join(doubts), parameter="yes")
-            if plan.missing and state.documents and not any(total for _, total in plan.missing.values()):
-                note(
-                    "No stored document is from this source yet, so `sync` has none to remove. If the "
-                    "input's name changes from one time to the next, give it a steady one with `source`."
-                )
-            if staging.settings and not state.revision:
-                _adopt(transaction, workers, staging.settings)
-            if (column := self._label_column(staging)) and (
-                plan.tally["relabelled"] or not state.label_column
-            ):
-                transaction.set_state(label_column=column)
-            length = None if self.profile_length == "all" else self.profile_length
-            if self.profile_length is not None and length != transaction.state.profile_length:
-                transaction.set_state(profile_length=length)
-                recount(transaction, workers, current_schemes(transaction, workers))
-            for spec in self.specs or ([] if transaction.state.default_model else [DEFAULT_MODEL]):
-                add_model(transaction, workers, parse(spec))
-            update = apply(
-                transaction, workers, "train --sync" if self.sync else "train", changes(transaction, plan)
+    def _train(self, edit: Edit, staging: Staging, new_models: Sequence[Model]) -> TrainingSummary:
+        transaction, state, report = edit.transaction, edit.transaction.state, self.input.report
+        emptied = [] if self.keep_redacted else [*report.emptied_ids, *staging.emptied_ids]
+        request = Request(self._synced(transaction, staging), self.override, self.restore_removed, emptied)
+        plan, column = make_plan(transaction, staging, request), self._label_column(staging)
+        edit.ask(guards.of_import(transaction, plan, column, len(report.skipped)))
+        if edit.dry_run:
+            return self._summary(plan, plan.summary.update(state.revision, dry_run=True))
+        if plan.missing and state.documents and not any(total for _, total in plan.missing.values()):
+            note(
+                "No stored document is from this source yet, so `sync` has none to remove. If the input's "
+                "name changes from one time to the next, give it a steady one with `source`."
             )
-            return self._summary(plan, update.revision)
 
-    def _plan(self, transaction: Transaction | None, staging: Staging) -> Plan:
-        sources = [self.source] if self.source else [*self.input.sources, *staging.exported_sources]
-        return make_plan(transaction, staging, sources if self.sync else [], override=self.override)
+        if staging.settings and not state.revision:
+            mirroring.adopt_settings(edit, staging.settings)
+        if not self.source:
+            mirroring.remember_sources(edit, staging)
+        if column and (plan.relabelled or not state.label_column):
+            edit.journal.set_state(label_column=column)
+        length = None if self.profile_length == "all" else self.profile_length
+        if self.profile_length is not None and length != transaction.state.profile_length:
+            transaction.set_state(profile_length=length)
+            recount(transaction, edit.workers, current_schemes(transaction, edit.workers))
+        for model in new_models or ([] if transaction.state.default_model else [parse(DEFAULT_MODEL)]):
+            add_model(transaction, edit.workers, model)
 
-    def _doubts(self, transaction: Transaction, plan: Plan) -> list[str]:
-        skipped = len(self.input.report.skipped)
-        return list(guards.of_import(transaction, plan, self._label_column(plan.staging), skipped))
+        def all_changes() -> Iterator[Change]:
+            yield from changes(edit, plan)
+            settings = staging.settings
+            if (
+                settings
+                and (self.sync or not state.revision)
+                and mirroring.follows(transaction, settings.origin)
+            ):
+                mirroring.follow_rules(edit, settings)
+
+        command = "train --sync" if self.sync else "train"
+        update = apply(edit, command, all_changes(), source=self.source or self.input.source)
+        return self._summary(plan, plan.summary.update(update.revision, revised=update.revised))
+
+    def _synced(self, transaction: Transaction, staging: Staging) -> dict[str | None, list[str | None]]:
+        if not self.sync:
+            return {}
+        if self.source:
+            return {self.source: [self.source]}
+        exported = mirroring.sources(transaction, staging)
+        own: dict[str | None, list[str | None]] = {x: [x] for x in self.input.sources if x not in exported}
+        return own | ({"the exported store": sorted(exported, key=str)} if exported else {})
 
     def _label_column(self, staging: Staging) -> str | None:
         columns = {"label" if name == "labels" else name for name in self.input.report.label_columns}
-        return None if staging.settings else ", ".join(sorted(columns)) or None
+        return None if staging.origins else ", ".join(sorted(columns)) or None
 
-    def _summary(self, plan: Plan, revision: int) -> TrainingSummary:
-        found: dict[str, Any] = {**plan.tally, **vars(self.input.report), "dry_run": self.dry_run}
-        found |= {
-            "revision": revision,
-            "repeats": plan.staging.repeats,
-            "conflicts": plan.staging.conflicts(),
-        }
+    def _summary(self, plan: Plan, update: Update) -> TrainingSummary:
+        found: dict[str, Any] = {**plan.tally, **vars(self.input.report), **vars(update)}
+        found |= {"repeats": plan.staging.repeats, "conflicts": plan.staging.conflicts()}
         return TrainingSummary(**{f.name: found[f.name] for f in fields(TrainingSummary) if f.name in found})
-
-
-def _adopt(transaction: Transaction, workers: Workers, settings: Settings) -> None:
-    """A new store takes on the settings of the one that was exported."""
-    transaction.set_state(label_column=settings.label_column, profile_length=settings.profile_length)
-    aliases.save(transaction, settings.aliases)
-    tombstones.save(transaction, settings.tombstones)
-    for name, spec in settings.models.items():
-        try:
-            add_model(transaction, workers, parse(spec), name)
-        except (SpecError, PluginError) as error:
-            note(f"The exported store's model '{name}' is not kept here: {error}")

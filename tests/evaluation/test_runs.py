@@ -127,7 +127,7 @@ def test_runs_are_named_filtered_and_deleted(trained):
 
 def test_a_test_file_is_read_as_train_would_read_it(trained):
     trained.rename_category("sport", "games")
-    trained.rename_category("food", "sport")
+    trained.rename_category("food", "sport", inputs_mean="old")
     assert trained.evaluate(synthetic(30, seed=1, noise=0)).accuracy == 1
 
 

@@ -180,7 +180,7 @@ def test_audit_finds_wrong_labels_and_relabel_takes_its_sheet_back(store, db, tm
     store.relabel({"d0": "food", "d4": "space", "d8": "sport"})
     sheet = tmp_path / "review.csv"
     assert run("audit", "--model", model, "--top", 3, "--output", sheet, "--db", db).code == 0
-    assert run("relabel", "--file", sheet, "--format", "json", "--db", db).json["changed"] == 3
+    assert run("relabel", "--file", sheet, "--yes", "--format", "json", "--db", db).json["changed"] == 3
     assert labels(store) == right
 
 

@@ -8,11 +8,12 @@ from pathlib import Path
 
 import pytest
 from alembic.script import ScriptDirectory
+from sklearn.metrics import accuracy_score, f1_score
 from sqlalchemy import MetaData, make_url
-from support.helpers import contents, inspected, labels, run, synthetic
+from support.helpers import connected, contents, inspected, labels, run, synthetic
 
 from ngstore import Store
-from ngstore.errors import StoreError
+from ngstore.errors import InputError, StoreError
 from ngstore.storage import migrate, schema
 
 ASSETS = Path(__file__).parent / "formats"
@@ -74,6 +75,67 @@ def test_a_store_of_each_format_opens_whole(revision, tmp_path, new_db):
         again = [{"id": "4", "text": "gone", "labels": "sea"}, {"id": "5", "text": "sun", "labels": "space"}]
         summary = store.train(again)
         assert (summary.kept_out, summary.redirected, store.check()) == (1, 1, [])
+
+
+@pytest.fixture
+def released(db):
+    """A store as the first release wrote it, after corrections, a run in folds and, on Postgres, grants."""
+    with connected(db) as connection:
+        if "://" in db:
+            script = (ASSETS / "0001-corrected-postgres.sql").read_text(encoding="utf-8")
+            connection.execute(script.replace("released", make_url(db).query["schema"]))
+        else:
+            connection.executescript((ASSETS / "0001-corrected-sqlite.sql").read_text(encoding="utf-8"))
+    with Store(db) as store:
+        assert store.upgrade() == ("0001", schema.FORMAT)
+        yield store
+
+
+def test_the_first_releases_corrections_hold_and_cannot_be_undone(released):
+    texts = {row["id"]: row["text"] for row in released.sql("select id, text from documents")}
+    original = zip("0123456789", ["space"] * 4 + ["sea"] * 5 + ["mine"], strict=True)
+    rows = [{"id": name, "text": texts.get(name, "gone"), "label": label} for name, label in original]
+    summary = released.train(rows, source="export")
+    assert (summary.revised, summary.kept_relabels, summary.redirected, summary.kept_out) == (False, 1, 3, 2)
+    assert [(x.revision, x.category, x.change) for x in released.document_history("3")] == [
+        (2, "space", "removed"),
+        (2, "sea", "added"),
+    ]
+    with pytest.raises(InputError, match="before this store had a journal"):
+        released.undo()
+    before = contents(released)
+    released.train(rows, source="export", override=True)
+    released.undo()
+    assert (contents(released), released.check()) == (before, [])
+    assert released.train(rows, source="export").kept_relabels == 1
+
+
+def test_the_first_releases_folds_get_pooled_figures(released):
+    pairs = [
+        [
+            row["category"]
+            for row in released.sql(
+                f"select category from run_predictions where {column} = 1 order by document"
+            )
+        ]
+        for column in ("expected", "predicted")
+    ]
+    (found,) = released.runs()
+    assert found.accuracy == pytest.approx(accuracy_score(*pairs)) != found.accuracy_mean
+    assert found.macro_f1 == pytest.approx(f1_score(*pairs, average="macro")) != found.macro_f1_mean
+
+
+@pytest.mark.parametrize("new_db", ["postgres"], indirect=True)
+def test_the_first_releases_grants_cover_the_new_tables(released):
+    allowed = released.sql(
+        """select relname, has_table_privilege('public', oid, 'select') as reads from pg_class
+           where relnamespace = current_schema()::regnamespace and relkind in ('r', 'v')"""
+    )
+    assert (
+        {row["relname"] for row in allowed if row["reads"]}
+        == {row["relname"] for row in allowed}
+        > {"_journal"}
+    )
 
 
 def test_an_older_store_says_how_to_upgrade(store, db, release_next):

@@ -78,8 +78,22 @@ def in_the_files(db):
         )
 
 
-def test_compact_fails_for_a_role_that_cannot_rewrite(store, db, role):
+def test_a_removal_rewrites_the_tables(store, db):
+    assert in_the_files(db)
     store.remove("secret")
+    assert not in_the_files(db)
+
+
+def test_a_removal_by_a_role_that_cannot_rewrite_stays_pending(store, db, role):
+    with Store(role[1]) as other:
+        assert other.remove("secret").removed == 1
+    assert store.info().erasure_pending
+    store.compact()
+    assert not store.info().erasure_pending
+
+
+def test_compact_fails_for_a_role_that_cannot_rewrite(store, db, role):
+    store.remove("secret", compact=False)
     with Store(role[1]) as other, pytest.raises(StoreError, match="as their owner"):
         other.compact()
     assert in_the_files(db)

@@ -14,6 +14,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 import pytest
+from hypothesis import HealthCheck, Phase, settings
 from sqlalchemy import create_engine
 
 from ngstore import Document, progress
@@ -24,6 +25,16 @@ EXAMPLES = ROOT / "examples" / "support"
 COMMAND = [sys.executable, "-m", "ngstore"]
 CLASSIFIERS = ["weighted", "profile:n=4", "language-model:order=3", "naive-bayes", "knn", "linear", "blend"]
 CONTENT_VIEWS = ["documents", "document_labels", "categories", "category_profiles", "document_profiles"]
+
+QUICK_MACHINE = settings(
+    max_examples=15,
+    stateful_step_count=12,
+    derandomize=True,
+    deadline=None,
+    database=None,
+    phases=[Phase.generate],  # shrinking takes minutes when each step is a transaction
+    suppress_health_check=list(HealthCheck),
+)
 
 TOPICS = {
     "sport": "goal match team coach league score striker keeper cup referee",
@@ -77,6 +88,15 @@ def labels(store):
     for row in store.sql("select document, category from document_labels order by 1, 2"):
         found.setdefault(row["document"], []).append(row["category"])
     return found
+
+
+def scores(store, model, texts):
+    return [(answer.labels, answer.scores) for answer in store.classify(texts, model=model, top=9)]
+
+
+def exported(store):
+    """Its export, apart from which store and revision that came from."""
+    return [row | {"ngstore": row["ngstore"] | {"origin": None}} for row in store.export()]
 
 
 class Result(NamedTuple):

@@ -42,7 +42,7 @@ def test_renamed_and_merged_categories_do_not_come_back(trained):
 
 def test_two_categories_can_swap_names(trained):
     for old, new in [("sport", "spare"), ("food", "sport"), ("spare", "food")]:
-        trained.rename_category(old, new)
+        trained.rename_category(old, new, inputs_mean="old")
     trained.train(synthetic(12))
     assert [labels(trained)[name] for name in ("d0", "d1", "d9", "d10")] == [["food"], ["sport"]] * 2
 
@@ -67,7 +67,8 @@ def test_override_lets_the_input_win(trained):
     trained.relabel({"d2": "food"})
     trained.rename_category("sport", "games")
     assert trained.train(INPUT, source="export").kept_out == 1
-    trained.train(INPUT, source="export", override=True)
+    assert trained.train(INPUT, source="export", override=True).kept_out == 1
+    trained.train(INPUT, source="export", restore_removed=True)
     assert contents(trained) == before
     assert trained.train(INPUT, source="export").unchanged == 9
 
@@ -91,79 +92,6 @@ def test_a_mistake_changes_nothing(trained, change, message):
     assert trained.train(INPUT, source="export").unchanged == 9
 
 
-def correct(store):
-    odd = Document('=1+1, "quoted"\n\0 \\ 😀', ("a, b", "-x"), "=007", {"when": "today"})
-    store.train([odd], model="profile:n=2")
-    store.remove("d1")
-    store.relabel({"d2": "food"})
-    store.rename_category("sport", "games")
-
-
-def assert_corrections_hold(store):
-    summary = store.train(INPUT, source="export")
-    assert (summary.added, summary.changed) == (0, 0)
-    assert (summary.kept_out, summary.kept_relabels, summary.redirected) == (1, 1, 3)
-
-
-@pytest.mark.parametrize("suffix", ["jsonl", "json", "csv"])
-def test_an_export_trains_to_an_equal_store(trained, db, new_db, tmp_path, suffix):
-    correct(trained)
-    path = tmp_path / f"export.{suffix}"
-    assert run("export", path, "--db", db).code == 0
-    with Store(new_db()) as twin:
-        twin.train(path)
-        assert (contents(twin), twin.models()) == (contents(trained), trained.models())
-        assert list(twin.export()) == list(trained.export())
-        assert_corrections_hold(twin)
-    assert trained.train(path).unchanged == 9
-
-
-def test_labels_edited_in_an_export_are_taken(trained):
-    trained.relabel({"d0": "food"})
-    rows = [row | {"labels": ["music"]} for row in trained.export() if row["id"] in ("d0", "d1")]
-    assert trained.train(rows).changed == 2
-    assert trained.train(INPUT).kept_relabels == 2
-
-
-def test_an_old_export_does_not_undo_later_corrections(trained):
-    rows = list(trained.export())
-    correct(trained)
-    before = contents(trained)
-    trained.train(rows)
-    assert contents(trained) == before
-
-
-def test_an_empty_store_still_exports_what_stays_out(trained, new_db):
-    trained.remove(d.id for d in INPUT)
-    with Store(new_db()) as twin:
-        twin.train(list(trained.export()))
-        assert twin.train(INPUT).kept_out == 9
-
-
-def test_copy_carries_everything_there_and_back(tmp_path, new_schema):
-    views = ["revisions", "label_changes", "predictions", "runs", "run_predictions", "run_metrics"]
-    with Store(tmp_path / "a.db") as first, Store(tmp_path / "b.db") as last:
-        first.train(INPUT, source="export")
-        correct(first)
-        first.evaluate(synthetic(6, seed=1))
-        first.classify("rocket", save=True)
-        first.copy(url := new_schema())
-        with Store(url) as middle:
-            middle.copy(tmp_path / "b.db")
-            assert (contents(middle), middle.runs(), middle.check()) == (contents(first), first.runs(), [])
-        assert (contents(last), contents(last, views)) == (contents(first), contents(first, views))
-        assert_corrections_hold(last)
-
-
-def test_copy_never_overwrites(trained, db, new_db):
-    with Store(other := new_db()) as occupied:
-        occupied.train([("text", "label")])
-        for target in (other, db):
-            result = run("db", "copy", target, "--db", db)
-            assert (result.code, "never overwrites" in result.err) == (1, True)
-        assert len(labels(occupied)) == 1
-
-
 NAMES = st.sampled_from(["sport", "food", "space", "Sport", "misc"])
 IDS = st.sampled_from([document.id for document in INPUT])
 CORRECTIONS = st.one_of(
@@ -177,17 +105,16 @@ CORRECTIONS = st.one_of(
 @settings(max_examples=60, derandomize=True, deadline=None, database=None)
 @given(st.lists(CORRECTIONS, max_size=6))
 def test_no_input_that_the_store_has_seen_changes_it(corrections):
-    """Not the original, not an export from any time since, and not its own present labels."""
+    """Not the original, and not an export from any time since."""
     with Store(create_engine("sqlite://")) as store:
         store.train(INPUT, model="naive-bayes")
         exports = []
         for method, *arguments in corrections:
             exports.append(list(store.export()))
             with suppress(InputError):
-                getattr(store, method)(*arguments)
+                getattr(store, method)(*arguments, **{} if method == "remove" else {"yes": True})
         expected = labels(store)
-        present = [Document(d.text, tuple(expected[d.id]), d.id) for d in INPUT if d.id in expected]
-        for rows in (INPUT, *exports, list(store.export()), INPUT, present, present):
+        for rows in (INPUT, *exports, list(store.export()), INPUT):
             store.train(rows)
             assert labels(store) == expected
 
@@ -210,26 +137,17 @@ def test_only_a_sync_removes_a_document_whose_row_moves_to_a_removed_category(tr
     assert trained.train(moved, source="export", sync=True).removed == 1
 
 
-def test_a_mirror_follows_its_exports(trained, db, new_db, tmp_path):
-    path = tmp_path / "export.jsonl"
-    changes = [
-        lambda: trained.relabel({"d0": "food"}),
-        lambda: trained.relabel({"d0": "space"}),
-        lambda: trained.rename_category("sport", "games"),
-        lambda: trained.rename_category("games", "play"),
-        lambda: trained.remove("d4"),
-    ]
-    with Store(new_db()) as mirror:
-        for change in changes:
-            change()
-            run("export", path, "--db", db)
-            mirror.train(path, sync=True)
-            assert contents(mirror) == contents(trained)
+@pytest.mark.parametrize(("meaning", "becomes"), [("old", "games"), ("new", "sport")])
+def test_a_name_that_inputs_still_use_is_settled_once_at_the_rename(trained, db, meaning, becomes):
+    trained.rename_category("sport", "games")
+    assert "--inputs-mean" in run("category", "rename", "food", "sport", "--db", db).err
+    assert run("category", "rename", "food", "sport", "--inputs-mean", meaning, "--db", db).code == 0
+    trained.train([Document("a new text", ("sport",), "new"), Document("soup", ("food",), "soup")])
+    assert (labels(trained)["new"], labels(trained)["soup"]) == ([becomes], ["sport"])
 
 
-def test_another_stores_export_does_not_bring_its_rules(trained, new_db):
-    trained.remove_category("sport")
-    with Store(new_db()) as other:
-        other.train([("a late goal", "sport")])
-        other.train(list(trained.export()))
-        assert other.train([("an early goal", "sport")]).added == 1
+def test_renaming_back_asks_nothing(trained):
+    before = contents(trained)
+    trained.rename_category("sport", "games")
+    trained.rename_category("games", "sport")
+    assert (trained.train(INPUT, source="export").unchanged, contents(trained)) == (9, before)

@@ -39,7 +39,7 @@ def cut_off(module, name, number, *arguments):
 
 @pytest.fixture
 def more(tmp_path):
-    return write_jsonl(tmp_path / "more.jsonl", synthetic(400, seed=1))
+    return write_jsonl(tmp_path / "more.jsonl", synthetic(400, seed=1, prefix="more"))
 
 
 @pytest.mark.parametrize(
@@ -48,14 +48,14 @@ def more(tmp_path):
         ("ngstore.storage.counting", "count_chunk", False),
         ("ngstore.storage.tables.counts", "add", False),
         ("ngstore.storage.tables.revisions", "add", False),
-        ("ngstore.cli.commands.train", "describe_update", True),
+        ("ngstore.cli.commands.train", "show_update", True),
     ],
 )
 def test_killed(store, db, more, module, name, committed):
     store.train(synthetic(30))
     before = contents(store)
     assert cut_off(module, name, signal.SIGKILL, "train", more, "--db", db).returncode == -signal.SIGKILL
-    assert (store.info().revision, store.info().documents) == ((2, 400) if committed else (1, 30))
+    assert (store.info().revision, store.info().documents) == ((2, 430) if committed else (1, 30))
     assert (contents(store) != before) == committed
     assert store.check() == []
 
@@ -101,7 +101,7 @@ def test_a_dropped_connection(new_schema, postgres, monkeypatch):
         before = contents(store)
         with monkeypatch.context() as patch, pytest.raises(StoreError, match="The store is whole"):
             patch.setattr(revisions, "add", drop)
-            store.train(synthetic(60, seed=1))
+            store.train(synthetic(60, seed=1), yes=True)
         assert (contents(store), store.check()) == (before, [])
 
 

@@ -1,7 +1,6 @@
 """Any sequence of changes leaves the profiles and scores of one fresh training on what is left."""
 
 import pytest
-from hypothesis import HealthCheck, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import (
     RuleBasedStateMachine,
@@ -10,7 +9,7 @@ from hypothesis.stateful import (
     rule,
     run_state_machine_as_test,
 )
-from support.helpers import CLASSIFIERS, contents, labels, synthetic
+from support.helpers import CLASSIFIERS, QUICK_MACHINE, contents, labels, scores, synthetic
 
 from ngstore import Document, Store
 from ngstore.documents import clean_text
@@ -61,7 +60,12 @@ def test_state_machine(new_db):
         )
         def add(self, rows, source, sync=False):
             documents = [Document(text, tuple(names), name) for name, text, names in rows]
-            self.store.train(documents, source=source, sync=sync, override=True, yes=True)
+            self.store.train(
+                documents, source=source, sync=sync, override=True, restore_removed=True, yes=True
+            )
+            for name, text, _ in rows:
+                if not text.strip():
+                    self.expected.pop(name, None)
             if sync:
                 self.expected = {name: row for name, row in self.expected.items() if row[2] != source}
             self.expected |= {
@@ -79,7 +83,7 @@ def test_state_machine(new_db):
         @rule(data=st.data(), names=LABELS)
         def relabel(self, data, names):
             name = data.draw(st.sampled_from(self.changeable()))
-            self.store.relabel({name: names})
+            self.store.relabel({name: names}, yes=True)
             self.expected[name] = (self.expected[name][0], set(names), self.expected[name][2])
 
         @precondition(changeable)
@@ -93,7 +97,7 @@ def test_state_machine(new_db):
         @rule(data=st.data(), into=LABELS)
         def merge(self, data, into):
             old = min(self.expected[data.draw(st.sampled_from(self.changeable()))][1])
-            self.store.merge_categories([old], into[0])
+            self.store.merge_categories([old], into[0], inputs_mean="new")
             for _, names, _ in self.expected.values():
                 if old in names:
                     names.remove(old)
@@ -117,19 +121,7 @@ def test_state_machine(new_db):
                     assert scores(store, spec, PROBES) == scores(fresh, spec, PROBES)
                 assert store.check() == []
 
-    quick = settings(
-        max_examples=15,
-        stateful_step_count=12,
-        derandomize=True,
-        deadline=None,
-        database=None,
-        suppress_health_check=list(HealthCheck),
-    )
-    run_state_machine_as_test(Corpus, settings=quick)
-
-
-def scores(store, model, texts):
-    return [(answer.labels, answer.scores) for answer in store.classify(texts, model=model, top=9)]
+    run_state_machine_as_test(Corpus, settings=QUICK_MACHINE)
 
 
 @pytest.mark.parametrize("model", CLASSIFIERS)
@@ -139,7 +131,7 @@ def test_every_classifier_scores_as_after_a_fresh_training(new_db, model):
         changed.train([*documents[30:], Document("violin cello", ("music",), "gone")], model=model)
         changed.classify(probes)
         changed.train([Document("to be edited", ("food",), d.id) for d in documents[:30]])
-        changed.train([Document(d.text, ("space",), d.id) for d in documents[:30]])
+        changed.train([Document(d.text, ("space",), d.id) for d in documents[:30]], yes=True)
         changed.relabel({d.id: d.labels for d in documents[:30]})
         changed.remove("gone")
         fresh.train(documents, model=model)
@@ -153,5 +145,5 @@ def test_small_chunks_and_early_flushes_change_nothing(new_db, monkeypatch):
         monkeypatch.setattr("ngstore.ngrams.texts.CHUNK_TEXTS", 7)
         monkeypatch.setattr(counting, "PENDING_ROWS", 500)
         pieces.train([Document(d.text[::-1], ("other",), d.id) for d in documents[::2]])
-        pieces.train(documents)
+        pieces.train(documents, yes=True)
         assert contents(pieces) == contents(whole)

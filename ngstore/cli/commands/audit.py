@@ -1,23 +1,39 @@
 """`ngstore audit`"""
 
+from functools import partial
 from typing import Annotated
 
 from typer import Option
 
 from ngstore.cli.options import Connection, ModelOption
-from ngstore.cli.output import Output
+from ngstore.cli.output import Row, WorkbookOutput
+from ngstore.cli.summaries import counted
+from ngstore.cli.terminal import say
+from ngstore.results import Suspect
+
+_COLUMNS = ["id", "label", "current_labels", "confidence", "suspicion", "excerpt", "sheet"]
 
 
 def audit(
     connection: Connection,
-    out: Output,
+    out: WorkbookOutput,
     model: ModelOption = None,
     top: Annotated[int | None, Option(min=1, help="Only the most suspect. Default: all.")] = None,
 ) -> None:
     """List stored documents whose label is probably wrong. After review, `relabel --file` takes the list.
 
-    ngstore audit --top 50 --output review.csv
+    ngstore audit --top 50 --output review.xlsx
     """
-    columns = ["id", "label", "current_labels", "confidence", "suspicion", "excerpt"]
     store = connection.store()
-    out.as_private_as(store).rows(store.audit(model=model, top=top), columns)
+    suspects, out = store.audit(model=model, top=top), out.as_private_as(store)
+    if out.output and out.is_workbook:
+        from ngstore.report.review_sheet import write_review_sheet
+
+        write_review_sheet(suspects, [category.name for category in store.categories()], out.output, out.mode)
+        say(f"Wrote {counted(len(suspects), 'document')} to {out.output}. Fill it in for `relabel --file`.")
+    else:
+        out.rows(suspects, _COLUMNS, row=partial(_row, _COLUMNS), table=partial(_row, _COLUMNS[:-1]))
+
+
+def _row(columns: list[str], suspect: Suspect) -> Row:
+    return {column: getattr(suspect, column) for column in columns}

@@ -1,15 +1,28 @@
 """`ngstore category`"""
 
+from collections.abc import Callable
+from functools import partial
 from typing import Annotated
 
 from typer import Argument, BadParameter, Option
 
-from ngstore.cli.options import Connection
+from ngstore.cli import terminal
+from ngstore.cli.options import Author, Connection, NoCompact, Yes
 from ngstore.cli.output import Output
 from ngstore.cli.plumbing import group, subcommand
 from ngstore.cli.summaries import show_update
+from ngstore.errors import ConfirmationError
+from ngstore.results import Update
 
 app = group("category", "List, rename, merge or remove categories.")
+
+InputsMean = Annotated[
+    str | None,
+    Option(
+        metavar="old|new",
+        help="If another category has had the new name: which of the two an input means by it.",
+    ),
+]
 
 
 @subcommand(app, "list")
@@ -22,12 +35,21 @@ def list_categories(connection: Connection, out: Output) -> None:
 
 
 @subcommand(app)
-def rename(connection: Connection, out: Output, name: str, new_name: str) -> None:
+def rename(
+    connection: Connection,
+    out: Output,
+    name: str,
+    new_name: str,
+    inputs_mean: InputsMean = None,
+    yes: Yes = False,
+    author: Author = None,
+) -> None:
     """Rename a category. An input's old label then leads to the new name.
 
     ngstore category rename technical bugs
     """
-    show_update(out, connection.store().rename_category(name, new_name))
+    change = partial(connection.store().rename_category, name, new_name, yes=yes, author=author)
+    show_update(out, _with_meaning(change, inputs_mean))
 
 
 @subcommand(app)
@@ -39,6 +61,9 @@ def merge(
         Argument(metavar="NAME...", help="Categories. Without --into, the last takes in the others."),
     ],
     into: Annotated[str | None, Option(help="The category, old or new, that they become.")] = None,
+    inputs_mean: InputsMean = None,
+    yes: Yes = False,
+    author: Author = None,
 ) -> None:
     """Make one category of several.
 
@@ -46,13 +71,33 @@ def merge(
     """
     if into is None and len(names) < 2:
         raise BadParameter("name at least two categories, or give --into")
-    show_update(out, connection.store().merge_categories(names, into))
+    change = partial(connection.store().merge_categories, names, into, yes=yes, author=author)
+    show_update(out, _with_meaning(change, inputs_mean))
+
+
+def _with_meaning(change: Callable[..., Update], inputs_mean: str | None) -> Update:
+    try:
+        return change(inputs_mean=inputs_mean)
+    except ConfirmationError as doubt:
+        if not (answer := terminal.choose(f"{doubt} Which is it?", ["old", "new"])):
+            raise
+    return change(inputs_mean=answer)
 
 
 @subcommand(app, "remove")
-def remove_category(connection: Connection, out: Output, name: str) -> None:
-    """Take a label from its documents, and erase those that have no other.
+def remove_category(
+    connection: Connection,
+    out: Output,
+    name: str,
+    yes: Yes = False,
+    author: Author = None,
+    no_compact: NoCompact = False,
+) -> None:
+    """Take a label from its documents, and erase those that have no other. On a terminal, it asks first.
 
     ngstore category remove other
     """
-    show_update(out, connection.store().remove_category(name))
+    agreed = yes or not terminal.is_attended() or terminal.confirm
+    show_update(
+        out, connection.store().remove_category(name, yes=agreed, author=author, compact=not no_compact)
+    )

@@ -1,12 +1,24 @@
 """`ngstore history`"""
 
+from typing import Annotated
+
+from typer import Option
+
 from ngstore.cli.options import Connection
 from ngstore.cli.output import Output
+from ngstore.results import LabelChange, Revision
 
 
-def history(connection: Connection, out: Output) -> None:
-    """List the revisions.
+def history(
+    connection: Connection,
+    out: Output,
+    document: Annotated[str | None, Option(metavar="ID", help="List who gave and took its labels.")] = None,
+) -> None:
+    """List the revisions, or the changes to one document's labels.
 
-    ngstore history --format csv
+    ngstore history --document t002
     """
-    out.rows(connection.store().history(), ["id", "created_at", "command", "added", "changed", "removed"])
+    if document is None:
+        out.rows(connection.store().history(), Revision)
+    else:
+        out.rows(connection.store().document_history(document), LabelChange)

@@ -27,6 +27,8 @@ def _describe(found: Info) -> Iterator[str]:
     yield f"{documents} in {categories}; {found.several_labels:,} with several labels"
     duplicates = counted(found.duplicate_texts, "text")
     yield f"{duplicates} stored more than once; {found.conflicting_texts:,} under conflicting labels"
+    if found.erasure_pending:
+        yield "An erasure is pending: removed text may be in the store's files until `ngstore db compact`."
     if found.small_categories:
         yield visible(f"Too small to learn: {', '.join(found.small_categories)}")
     lengths = {f"{band.shortest:,}-{band.longest:,}": band.documents for band in found.lengths}

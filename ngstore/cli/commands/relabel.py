@@ -1,13 +1,14 @@
 """`ngstore relabel`"""
 
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Argument, BadParameter, Option
 
-from ngstore.cli.options import Connection, Reading
+from ngstore.cli import terminal
+from ngstore.cli.options import Author, Connection, DryRun, Reading, Yes
 from ngstore.cli.output import Output
 from ngstore.cli.overwriting import spare_inputs
-from ngstore.cli.summaries import show_update
+from ngstore.cli.summaries import remark, show_update
 
 
 def relabel(
@@ -21,15 +22,25 @@ def relabel(
     file: Annotated[
         str | None, Option(metavar="PATH", help="Any sheet of ids and labels, such as audit's.")
     ] = None,
+    dry_run: DryRun = False,
+    yes: Yes = False,
+    author: Author = None,
 ) -> None:
-    """Correct a document's labels. The correction stays until the input's own labels change.
+    """Correct or confirm a document's labels. They stay until the input's own labels change.
 
     ngstore relabel t002 account
     """
+    settings: dict[str, Any] = {"dry_run": dry_run, "yes": yes or terminal.confirm, "author": author}
     if file and not document:
         spare_inputs(out.output, [file])
-        show_update(out, connection.store().relabel_from(file, reading.options))
+        done = connection.store().relabel_from(file, reading.options, **settings)
     elif document and labels and not file:
-        show_update(out, connection.store().relabel({document: labels}))
+        done = connection.store().relabel({document: labels}, **settings)
     else:
         raise BadParameter("give an id and its labels, or --file")
+    show_update(
+        out,
+        done,
+        remark(done.confirmed, "Confirmed the labels of {}, which `audit` no longer lists.", "document"),
+        remark(done.stale, "Skipped {} whose document has changed since the sheet was written.", "row"),
+    )

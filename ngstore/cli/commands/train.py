@@ -1,18 +1,15 @@
 """`ngstore train`"""
 
-from collections.abc import Iterator
 from typing import Annotated, Any
 
 from typer import Argument, BadParameter, Option
 
 from ngstore.cli import terminal
-from ngstore.cli.options import Parallel, Reading, Yes
+from ngstore.cli.options import Author, DryRun, NoCompact, Parallel, Reading, Yes
 from ngstore.cli.output import Output
 from ngstore.cli.overwriting import spare_inputs
-from ngstore.cli.summaries import counted, describe_update, tallies
+from ngstore.cli.summaries import remark, show_update
 from ngstore.cli.wording import for_command_line
-from ngstore.report.text import visible
-from ngstore.results import TrainingSummary
 
 
 def train(
@@ -25,11 +22,19 @@ def train(
     ] = None,
     source: Annotated[str | None, Option(help="A name to record in place of the input's path.")] = None,
     sync: Annotated[bool, Option("--sync", help="Also remove what this source no longer has.")] = False,
-    dry_run: Annotated[bool, Option("--dry-run", help="Print the tallies and write nothing.")] = False,
+    dry_run: DryRun = False,
     override: Annotated[
-        bool, Option("--override", help="Let the input win over earlier corrections.")
+        bool, Option("--override", help="Let the input win over relabels and renames.")
+    ] = False,
+    restore_removed: Annotated[
+        bool, Option("--restore-removed", help="Let it bring back removed documents and categories.")
+    ] = False,
+    keep_redacted: Annotated[
+        bool, Option("--keep-redacted", help="Keep a stored text whose row arrives empty.")
     ] = False,
     yes: Yes = False,
+    author: Author = None,
+    no_compact: NoCompact = False,
     document_profile_length: Annotated[
         str | None, Option(metavar="N|all", help="N-grams in each document's profile. Default: 100.")
     ] = None,
@@ -49,29 +54,30 @@ def train(
         sync=sync,
         dry_run=dry_run,
         override=override,
+        restore_removed=restore_removed,
+        keep_redacted=keep_redacted,
         yes=yes or terminal.confirm,
+        author=author,
+        compact=not no_compact,
         document_profile_length=length if length in (None, "all") else int(length),
         options=reading.options,
     )
-    out.one(summary, lambda: map(visible, _describe(summary)))
-
-
-def _describe(summary: TrainingSummary) -> Iterator[str]:
-    yield (
-        f"Dry run: {tallies(summary)}. Nothing was written." if summary.dry_run else describe_update(summary)
+    show_update(
+        out,
+        summary,
+        remark(summary.kept_relabels, "Kept the corrected labels of {}.", "document"),
+        remark(
+            summary.redirected, "Gave the new name of a renamed, merged or removed category to {}.", "row"
+        ),
+        "With --override, the input wins over such corrections."
+        * bool(summary.kept_relabels or summary.redirected),
+        remark(summary.kept_out, "Kept out {} that had been removed. See --restore-removed.", "document"),
+        remark(summary.redacted, "Erased {} whose text arrived empty.", "document"),
+        remark(summary.taken_over, "Replaced the labels of {} from another source.", "document"),
+        remark(summary.conflicts, "Found {} under differing labels, and kept them all.", "text"),
+        remark(summary.repeats, "Merged {} into an earlier one with the same id and text.", "row"),
+        remark(summary.unlabelled, "Left out {} with no label.", "row"),
+        remark(summary.empty, "Left out {} with no text.", "row"),
+        *(f"Read {file} as {encoding}." for file, encoding in summary.encodings.items()),
+        *(f"Skipped {for_command_line(message)}" for message in summary.skipped),
     )
-    remarks = [
-        (summary.kept_relabels, "Kept the corrected labels of {}.", "document"),
-        (summary.redirected, "Gave the new name of a renamed, merged or removed category to {}.", "row"),
-        (summary.kept_out, "Kept out {} that had been removed.", "document"),
-        (summary.taken_over, "Replaced the labels of {} from another source.", "document"),
-        (summary.conflicts, "Found {} under differing labels, and kept them all.", "text"),
-        (summary.repeats, "Merged {} into an earlier one with the same id and text.", "row"),
-        (summary.unlabelled, "Left out {} with no label.", "row"),
-        (summary.empty, "Left out {} with no text.", "row"),
-    ]
-    yield from (sentence.format(counted(number, thing)) for number, sentence, thing in remarks if number)
-    if summary.kept_relabels or summary.redirected or summary.kept_out:
-        yield "With --override, the input wins over such corrections."
-    yield from (f"Read {file} as {encoding}." for file, encoding in summary.encodings.items())
-    yield from (f"Skipped {for_command_line(message)}" for message in summary.skipped)

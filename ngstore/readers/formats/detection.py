@@ -36,7 +36,7 @@ FORMATS = {
         r'\[\s*(?:\{\s*(?:["}]|\Z)|\]\s*\Z|\Z)|\{[ \t]*\n\s*(?:"|\Z)',
         line_by_line=False,
     ),
-    "excel": Format("excel:workbook_rows", line_by_line=False),
+    "excel": Format("excel:workbook_rows", (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"), line_by_line=False),
     "fasttext": Format("text:fasttext_rows", has_columns=False),
     "xml": Format("xml:xml_rows", (".xml",), r"(?is)<\?xml\s|<(?=.*?<text[\s>])", line_by_line=False),
     "text": Format("text:whole_text_rows", has_columns=False, line_by_line=False),
@@ -99,7 +99,8 @@ def _format_of(head: str, name: str | None, rules: ColumnRules) -> str:
     )
     if (named == "json" and object_per_line) or (named, opened) == ("jsonl", "json"):
         named = None
-    if found := named or opened:
+    # A workbook is known by its first bytes, so this is text that only has the suffix of one.
+    if found := (named != "excel" and named) or opened:
         return found
     if FASTTEXT_LABEL.search(head if rules.needs.labels else first_line):
         return "fasttext"

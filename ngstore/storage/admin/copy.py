@@ -3,9 +3,12 @@
 from sqlalchemy import Table, select, tuple_
 
 from ngstore.errors import StoreError
+from ngstore.labelling import Origin
 from ngstore.progress import task
 from ngstore.storage import schema
-from ngstore.storage.backends.base import Database, Transaction
+from ngstore.storage.backends.base import Database, Transaction, to_json
+from ngstore.storage.schema import StateRow
+from ngstore.storage.tables import documents
 
 _PAGE_ROWS = {schema.documents.name: 500, schema.document_profiles.name: 5_000}
 
@@ -21,11 +24,25 @@ def copy(original: Database, target: Database) -> None:
                     f"there is already a store at {target.name}; a copy never overwrites one",
                     parameter="target",
                 )
+            identity = writer.state.identity
             writer.run(schema.state.delete())
             for table in tables:
                 _copy_table(reader, writer, table)
                 advance(1)
+            _mark_as_copied(writer, reader.state, identity)
             writer.analyze()
+
+
+def _mark_as_copied(writer: Transaction, original: StateRow, identity: str | None) -> None:
+    """The copy is another store, which the original's later exports can keep up to date."""
+    tag = Origin(original.identity or "", original.revision).tag
+    for table in (schema.aliases, schema.tombstones):
+        writer.run(table.update().values(copied_from=tag))
+    writer.run(
+        schema.documents.update().where(schema.documents.c.corrected.is_not(None)).values(copied_from=tag)
+    )
+    sources = to_json({original.identity: list(documents.sources(writer))})
+    writer.set_state(identity=identity, mirror_of=original.identity, exported_sources=sources)
 
 
 def _copy_table(reader: Transaction, writer: Transaction, table: Table) -> None:

@@ -17,7 +17,7 @@ from ngstore.storage.tables import categories, documents, models
 FEW_DOCUMENTS = 5
 
 
-def info(transaction: Transaction, name: str) -> Info:
+def info(transaction: Transaction, name: str, erasure_pending: bool) -> Info:
     state, listed = transaction.state, categories.listed(transaction)
     duplicates, conflicts = _repeated_texts(transaction)
     return Info(
@@ -34,6 +34,7 @@ def info(transaction: Transaction, name: str) -> Info:
         small_categories=[category.name for category in listed if category.documents < FEW_DOCUMENTS],
         lengths=_lengths(transaction),
         schemes=[_scheme_size(transaction, row) for row in models.schemes(transaction)],
+        erasure_pending=erasure_pending,
     )
 
 

@@ -56,7 +56,7 @@ class Transaction(ABC):
         #: How many texts a writer has deleted or replaced.
         self.erased = 0
         #: Set to have the store rewritten once this has committed.
-        self.compacts = False
+        self.rewrite: Literal["patiently", "at once"] | None = None
         #: Whether the store itself was made in this transaction.
         self.created = False
         self._state: StateRow | None = None
@@ -194,13 +194,6 @@ class Database(ABC):
         except NoStoreError:
             return False
 
-    def compact(self) -> int:
-        """Returns the store's size afterwards."""
-        with self.writing() as transaction:
-            transaction.compacts = True
-        with self.reading() as transaction:
-            return transaction.size()
-
     def missing(self) -> NoStoreError:
         message = (
             f"there is no store at {self.name}: make one with `Store.train()`, or name another with `db`"
@@ -237,6 +230,10 @@ class Database(ABC):
     def _timed_out(self) -> StoreError:
         message = f"another writer still held {self.name} after {self.wait:g} s: try again, or raise `wait`"
         return StoreError(message, code="busy", parameter="wait")
+
+    def has_log(self) -> bool:
+        """Whether old copies of pages are waiting for a checkpoint."""
+        return False
 
     def file_version(self) -> Hashable:
         """A value that is equal later only if the store is unchanged; None if only a query can tell."""

@@ -4,7 +4,7 @@ import os
 import re
 from pathlib import Path
 
-from sqlalchemy import Engine, make_url
+from sqlalchemy import Engine, create_engine, make_url
 
 from ngstore.errors import StoreError
 from ngstore.storage.backends.base import Database
@@ -40,6 +40,13 @@ def locate(location: Location | None, wait: float, schema: str | None = None) ->
             ) from None
         return Postgres(PostgresUrl.parse(text, schema), wait, engine)
     raise StoreError(f"a store is kept in SQLite or Postgres, not in '{scheme[1]}'", parameter="db")
+
+
+def empty_store() -> Database:
+    """In memory, to stand in for a store that has not been made yet."""
+    database = Sqlite(None, 0, create_engine("sqlite://"))
+    with database.writing(create=True):
+        return database
 
 
 def _sqlite(name: str, wait: float, engine: Engine | None) -> Sqlite:

@@ -30,6 +30,7 @@ from ngstore.storage.backends.postgres_url import PostgresUrl
 from ngstore.storage.backends.postgres_vacuum import vacuum
 
 _NGRAMS_PER_SLAB = 50_000
+_MOMENT_SECONDS = 0.25
 _COPY_ESCAPES = {"\\": r"\\", "\t": r"\t", "\n": r"\n", "\r": r"\r"}
 
 _PACKED_NUMBERS = (
@@ -190,8 +191,12 @@ class Postgres(Database):
                 self._begin(transaction.raw, mode, create=create)
                 yield transaction
                 transaction.raw.execute("ROLLBACK" if mode == "read" else "COMMIT")
-            if transaction.compacts:
-                vacuum(transaction.raw, self._url.schema, self.wait)
+            if transaction.rewrite:
+                vacuum(
+                    transaction.raw,
+                    self._url.schema,
+                    self.wait if transaction.rewrite == "patiently" else _MOMENT_SECONDS,
+                )
 
     def _begin(self, raw: Any, mode: Mode, *, create: bool) -> None:
         # A writer that queued under REPEATABLE READ would go on to see the revision from before its wait.

@@ -15,7 +15,6 @@ from sqlalchemy import Connection, Engine, NullPool, Table, create_engine
 from ngstore.errors import InputError, StoreError
 from ngstore.ngrams.arrays import Ints
 from ngstore.ngrams.sparse import Counts
-from ngstore.progress import note
 from ngstore.results import Rows
 from ngstore.storage import schema
 from ngstore.storage.backends.base import (
@@ -40,8 +39,6 @@ _ROWS_PER_STATEMENT = 200
 _NGRAMS_PER_SLAB = 50_000
 _PATIENCE_MS = 250
 _MOMENT_MS = 20
-#: Moving rows between pages can leave stray copies that secure_delete misses. Only a rewrite clears those.
-ALWAYS_COMPACTED_BYTES = 8_000_000
 
 _READING = {sqlite3.SQLITE_SELECT, sqlite3.SQLITE_READ, sqlite3.SQLITE_FUNCTION, sqlite3.SQLITE_RECURSIVE}
 _DESCRIBING = {"table_info", "table_xinfo", "table_list", "index_list", "index_info"}
@@ -174,6 +171,9 @@ class Sqlite(Database):
         found = self._path.stat().st_mode if self._path and self._path.exists() else PRIVATE_MODE
         return found & 0o666 | PRIVATE_MODE
 
+    def has_log(self) -> bool:
+        return bool(self._path and SqliteFile(self._path).log_size())
+
     def file_version(self) -> Hashable:
         return SqliteFile(self._path).settled_version() if self._path and self._owned else None
 
@@ -195,11 +195,8 @@ class Sqlite(Database):
                 with self._watching(file, connection, mode):
                     yield transaction
                 transaction.raw.execute("ROLLBACK" if mode == "read" else "COMMIT")
-                if transaction.compacts:
+                if transaction.rewrite:
                     self._queue(lambda: transaction.raw.execute("VACUUM"))
-                elif transaction.erased and transaction.size() <= ALWAYS_COMPACTED_BYTES:
-                    with suppress(sqlite3.Error):
-                        transaction.raw.execute("VACUUM")
             if file and writable:
                 _empty_log(file, transaction)
 
@@ -313,16 +310,10 @@ def _empty_log(file: SqliteFile, transaction: Transaction) -> None:
     """The log holds old copies of pages. Readers try too, since the last of them was what kept it."""
     if not file.log_size():
         return
-    busy = True
     with suppress(sqlite3.Error), file.checkpoint_lock() as allowed:
         if allowed:
-            transaction.raw.execute(f"PRAGMA busy_timeout = {_PATIENCE_MS if transaction.erased else 0}")
-            busy = transaction.raw.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]
-    if busy and (transaction.erased or transaction.compacts):
-        note(
-            "Erasure is pending: another connection is still using the store. The old text leaves the "
-            "file when the last one closes, or with the next ngstore command after it has finished."
-        )
+            transaction.raw.execute(f"PRAGMA busy_timeout = {_PATIENCE_MS if transaction.rewrite else 0}")
+            transaction.raw.execute("PRAGMA wal_checkpoint(TRUNCATE)")
 
 
 @contextmanager

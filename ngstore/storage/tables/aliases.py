@@ -1,18 +1,26 @@
 """Where the labels of an input lead, after categories have been renamed, merged or removed."""
 
+from collections.abc import Mapping
+
 from sqlalchemy import select
 
-from ngstore.labelling import Aliases
+from ngstore.labelling import Alias, Renames
 from ngstore.storage import schema
 from ngstore.storage.backends.base import Transaction
 from ngstore.storage.schema import AliasRow
 
 
-def read(transaction: Transaction) -> Aliases:
+def read(transaction: Transaction) -> dict[str, Alias]:
+    """By folded label."""
     rows = transaction.rows(AliasRow, select(schema.aliases).order_by(schema.aliases.c.folded))
-    return Aliases({row.folded: row.target for row in rows})
+    return {row.folded: Alias(row.target, row.copied_from) for row in rows}
 
 
-def save(transaction: Transaction, new: Aliases) -> None:
-    transaction.run(schema.aliases.delete())
-    transaction.insert(schema.aliases, (AliasRow(key, target) for key, target in new.targets.items()))
+def renames(transaction: Transaction) -> Renames:
+    return Renames({key: alias.target for key, alias in read(transaction).items()})
+
+
+def write(transaction: Transaction, changed: Mapping[str, Alias | None]) -> None:
+    """None deletes one."""
+    transaction.delete(schema.aliases.c.folded, changed)
+    transaction.insert(schema.aliases, (AliasRow(key, *alias) for key, alias in changed.items() if alias))

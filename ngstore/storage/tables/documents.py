@@ -17,12 +17,7 @@ from ngstore.storage.schema import DocumentRow
 
 _documents, _columns = schema.documents, schema.documents.c
 _PAGE = 500
-_HEADER = select(
-    *(
-        _columns[name]
-        for name in ["id", "hash", "source", "path", "metadata", "labels", "imported", "corrected"]
-    )
-)
+_HEADER = select(*(column for column in _columns if column.name not in ("text", "exact")))
 
 
 @dataclass(frozen=True, slots=True)
@@ -99,6 +94,22 @@ def ids_from(transaction: Transaction, source: str | None) -> Sequence[str]:
     return transaction.run(select(_columns.id).where(_columns.source == source)).scalars().all()
 
 
+def sources(transaction: Transaction) -> Sequence[str | None]:
+    return (
+        transaction.run(select(_columns.source).distinct().order_by(_columns.source.nulls_first()))
+        .scalars()
+        .all()
+    )
+
+
+def confirmed_ids(transaction: Transaction) -> set[str]:
+    return set(transaction.run(select(_columns.id).where(_columns.confirmed == 1)).scalars())
+
+
+def by_number(transaction: Transaction, numbers: Iterable[int]) -> Iterator[StoredDocument]:
+    return _paged(transaction, "number", numbers)
+
+
 def by_id(transaction: Transaction, ids: Iterable[str]) -> Iterator[StoredDocument]:
     """Those that are stored."""
     return _paged(transaction, "id", ids)
@@ -150,7 +161,13 @@ def _paged(transaction: Transaction, column: str, keys: Iterable[object]) -> Ite
 
 
 def _header(row: Any) -> tuple[str, str, Labelling, str | None, str | None, str | None]:
-    labelling = Labelling(tuple(json.loads(row.labels)), tuple(json.loads(row.imported)), row.corrected)
+    labelling = Labelling(
+        tuple(json.loads(row.labels)),
+        tuple(json.loads(row.imported)),
+        row.corrected,
+        bool(row.confirmed),
+        row.copied_from,
+    )
     return row.id, row.hash, labelling, row.source, row.path, row.metadata
 
 
@@ -159,6 +176,8 @@ def _changeable(document: StoredDocument) -> dict[str, Any]:
         "labels": to_json(document.labels),
         "imported": to_json(document.labelling.imported),
         "corrected": document.labelling.corrected,
+        "confirmed": int(document.labelling.confirmed) or None,
+        "copied_from": document.labelling.copied_from,
         "source": document.source,
         "path": document.path,
         "metadata": document.metadata,

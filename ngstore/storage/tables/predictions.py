@@ -1,6 +1,8 @@
 """The answers that `classify` saves."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+
+from sqlalchemy import select
 
 from ngstore.results import Prediction
 from ngstore.storage import schema
@@ -20,3 +22,15 @@ def save(transaction: Transaction, answers: Sequence[Prediction]) -> None:
         for label, confidence in given.items() or [(None, answer.confidence)]:
             rows.append(PredictionRow(answer.id or "", model, revision, created_at, label, confidence))
     transaction.insert(schema.predictions, dict.fromkeys(rows))
+
+
+def erase(transaction: Transaction, ids: Iterable[str]) -> set[str]:
+    """Returns the ids that had any."""
+    column = schema.predictions.c.document
+    found = {
+        name
+        for batch in batches(ids)
+        for name in transaction.run(select(column).where(column.in_(batch))).scalars()
+    }
+    transaction.delete(column, found)
+    return found

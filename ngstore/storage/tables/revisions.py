@@ -5,20 +5,21 @@ from dataclasses import fields
 
 from sqlalchemy import select
 
-from ngstore.results import Revision, Update
+from ngstore.results import Revision
 from ngstore.storage import schema
-from ngstore.storage.backends.base import Transaction, now
+from ngstore.storage.backends.base import Transaction
 from ngstore.storage.schema import RevisionRow
 
 _columns = schema.revisions.c
 
 
-def add(transaction: Transaction, command: str, update: Update, *, changes_answers: bool) -> None:
+def add(transaction: Transaction, revision: Revision, *, changes_answers: bool) -> None:
     stamp = os.urandom(12).hex() if changes_answers else transaction.state.stamp
-    tallies = update.added, update.changed, update.removed
-    row = RevisionRow(update.revision, now(), command, *tallies, stamp=stamp, erased=transaction.erased)
-    transaction.insert(schema.revisions, [row])
-    transaction.set_state(revision=update.revision, stamp=stamp)
+    transaction.insert(
+        schema.revisions, [RevisionRow(**vars(revision), stamp=stamp, erased=transaction.erased)]
+    )
+    erasure = "rewrite" if transaction.erased else transaction.state.erasure
+    transaction.set_state(revision=revision.id, stamp=stamp, erasure=erasure)
 
 
 def listed(transaction: Transaction) -> list[Revision]:
@@ -26,9 +27,14 @@ def listed(transaction: Transaction) -> list[Revision]:
     return transaction.rows(Revision, select(*public).order_by(_columns.id))
 
 
-def nothing_erased_since(transaction: Transaction, revision: int, stamp: str) -> bool:
-    """Whether the store grew out of this very revision, and still has all of its texts."""
+def since(transaction: Transaction, revision: int, stamp: str | None = None) -> list[RevisionRow]:
+    """This revision and the later ones. With a `stamp`, none unless that very revision is this store's."""
     rows = transaction.rows(
         RevisionRow, select(schema.revisions).where(_columns.id >= revision).order_by(_columns.id)
     )
-    return bool(rows) and rows[0].stamp == stamp and not any(row.erased for row in rows[1:])
+    return rows if rows and rows[0].id == revision and stamp in (None, rows[0].stamp) else []
+
+
+def nothing_erased_since(transaction: Transaction, revision: int, stamp: str) -> bool:
+    rows = since(transaction, revision, stamp)
+    return bool(rows) and not any(row.erased for row in rows[1:])

@@ -6,14 +6,11 @@ from collections.abc import Iterable, Mapping
 from sqlalchemy import select
 
 from ngstore.documents import digest
-from ngstore.labelling import Labelling
+from ngstore.labelling import Labelling, Tombstone
 from ngstore.storage import schema
 from ngstore.storage.backends.base import Transaction, batches
 from ngstore.storage.schema import TombstoneRow
 from ngstore.storage.tables.documents import DocumentHeader
-
-#: By hash: None for a document that is to stay out, or the corrected labels of one that a sync took away.
-Tombstones = Mapping[str, Labelling | None]
 
 _hash = schema.tombstones.c.hash
 
@@ -30,18 +27,25 @@ def file_identity(path: str, text_hash: str) -> tuple[str, str, str]:
     return path.partition("/")[0], path.rpartition("/")[2], text_hash
 
 
-def read(transaction: Transaction, hashes: Iterable[str] | None = None) -> Tombstones:
+def read(transaction: Transaction, hashes: Iterable[str] | None = None) -> dict[str, Tombstone]:
     """All of them, or those among `hashes`."""
     every = select(schema.tombstones).order_by(_hash)
     queries = [every] if hashes is None else (every.where(_hash.in_(batch)) for batch in batches(hashes))
-    rows = (row for query in queries for row in transaction.rows(TombstoneRow, query))
-    return {row.hash: Labelling.read(row.labelling) if row.labelling else None for row in rows}
+    return {
+        row.hash: Tombstone(
+            Labelling.from_json(json.loads(row.labelling)) if row.labelling else None, row.copied_from
+        )
+        for query in queries
+        for row in transaction.rows(TombstoneRow, query)
+    }
 
 
-def save(transaction: Transaction, new: Tombstones) -> None:
-    delete(transaction, new)
-    transaction.insert(schema.tombstones, (TombstoneRow(key, x and json.dumps(x)) for key, x in new.items()))
-
-
-def delete(transaction: Transaction, hashes: Iterable[str]) -> None:
-    transaction.delete(_hash, hashes)
+def write(transaction: Transaction, changed: Mapping[str, Tombstone | None]) -> None:
+    """None deletes one."""
+    transaction.delete(_hash, changed)
+    rows = (
+        TombstoneRow(key, x.labelling and json.dumps(x.labelling), x.copied_from)
+        for key, x in changed.items()
+        if x
+    )
+    transaction.insert(schema.tombstones, rows)

@@ -1,16 +1,16 @@
 BEGIN TRANSACTION;
 CREATE TABLE _absent (
 	hash TEXT NOT NULL, 
-	labelling TEXT, 
+	labelling TEXT, copied_from TEXT, 
 	PRIMARY KEY (hash)
 );
-INSERT INTO "_absent" VALUES('4b227777d4dd1fc61c6f884f48641d02',NULL);
+INSERT INTO "_absent" VALUES('4b227777d4dd1fc61c6f884f48641d02',NULL,NULL);
 CREATE TABLE _aliases (
 	folded TEXT NOT NULL, 
-	target TEXT, 
+	target TEXT, copied_from TEXT, 
 	PRIMARY KEY (folded)
 );
-INSERT INTO "_aliases" VALUES('space','sky');
+INSERT INTO "_aliases" VALUES('space','sky',NULL);
 CREATE TABLE _cache (
 	fingerprint TEXT NOT NULL, 
 	part INTEGER NOT NULL, 
@@ -100,12 +100,12 @@ CREATE TABLE _documents (
 	path TEXT, 
 	metadata TEXT, 
 	exact BLOB, 
-	text TEXT NOT NULL, 
+	text TEXT NOT NULL, confirmed INTEGER, copied_from TEXT, 
 	PRIMARY KEY (number)
 );
-INSERT INTO "_documents" VALUES(1,'1','9e78b43ea00edcac8299e0cc8df7f6f9',4,'LATIN','["sky"]','["space"]',NULL,'sample',NULL,'{"day": 1}',NULL,'moon');
-INSERT INTO "_documents" VALUES(2,'2','4b125ec99a74470517f9f51ac1a70eaf',4,'LATIN','["sea"]','["sea"]',NULL,'sample',NULL,NULL,NULL,'wave');
-INSERT INTO "_documents" VALUES(3,'3','88c3ca2873f81c93b4471f937a3638f2',4,'LATIN','["sea", "sky"]','["sea"]','2026-12-31T17:18:19.099730+00:00','sample',NULL,NULL,NULL,'gull');
+INSERT INTO "_documents" VALUES(1,'1','9e78b43ea00edcac8299e0cc8df7f6f9',4,'LATIN','["sky"]','["space"]',NULL,'sample',NULL,'{"day": 1}',NULL,'moon',NULL,NULL);
+INSERT INTO "_documents" VALUES(2,'2','4b125ec99a74470517f9f51ac1a70eaf',4,'LATIN','["sea"]','["sea"]',NULL,'sample',NULL,NULL,NULL,'wave',NULL,NULL);
+INSERT INTO "_documents" VALUES(3,'3','88c3ca2873f81c93b4471f937a3638f2',4,'LATIN','["sea", "sky"]','["sea"]','2026-12-31T17:18:19.099730+00:00','sample',NULL,NULL,NULL,'gull',NULL,NULL);
 CREATE TABLE _experiments (
 	id INTEGER NOT NULL, 
 	name TEXT, 
@@ -114,6 +114,17 @@ CREATE TABLE _experiments (
 	fingerprint TEXT NOT NULL, 
 	PRIMARY KEY (id)
 );
+CREATE TABLE _journal (
+	revision INTEGER NOT NULL, 
+	kind TEXT NOT NULL, 
+	"key" TEXT NOT NULL, 
+	"before" TEXT, 
+	"after" TEXT, 
+	PRIMARY KEY (revision, kind, "key")
+)
+ WITHOUT ROWID
+
+;
 CREATE TABLE _label_changes (
 	document INTEGER NOT NULL, 
 	revision INTEGER NOT NULL, 
@@ -161,13 +172,13 @@ CREATE TABLE _revisions (
 	command TEXT NOT NULL, 
 	added INTEGER NOT NULL, 
 	changed INTEGER NOT NULL, 
-	removed INTEGER NOT NULL, stamp TEXT, erased INTEGER, 
+	removed INTEGER NOT NULL, author TEXT, source TEXT, undoes INTEGER, stamp TEXT, erased INTEGER, 
 	PRIMARY KEY (id)
 );
-INSERT INTO "_revisions" VALUES(1,'2026-12-31T17:18:19Z','train',4,0,0,NULL,NULL);
-INSERT INTO "_revisions" VALUES(2,'2026-12-31T17:18:19Z','category rename',0,1,0,NULL,NULL);
-INSERT INTO "_revisions" VALUES(3,'2026-12-31T17:18:19Z','relabel',0,1,0,NULL,NULL);
-INSERT INTO "_revisions" VALUES(4,'2026-12-31T17:18:19Z','remove',0,0,1,NULL,NULL);
+INSERT INTO "_revisions" VALUES(1,'2026-12-31T17:18:19Z','train',4,0,0,NULL,NULL,NULL,NULL,NULL);
+INSERT INTO "_revisions" VALUES(2,'2026-12-31T17:18:19Z','category rename',0,1,0,NULL,NULL,NULL,NULL,NULL);
+INSERT INTO "_revisions" VALUES(3,'2026-12-31T17:18:19Z','relabel',0,1,0,NULL,NULL,NULL,NULL,NULL);
+INSERT INTO "_revisions" VALUES(4,'2026-12-31T17:18:19Z','remove',0,0,1,NULL,NULL,NULL,'742887135bde1b43e6e28f25',NULL);
 CREATE TABLE _run_documents (
 	run INTEGER NOT NULL, 
 	position INTEGER NOT NULL, 
@@ -268,8 +279,8 @@ CREATE TABLE _state (
 	profile_length INTEGER, 
 	default_model TEXT, 
 	label_column TEXT
-);
-INSERT INTO "_state" VALUES(4,'742887135bde1b43e6e28f25',3,1,'{"LATIN": 3}',1,100,'weighted',NULL);
+, identity TEXT, erasure TEXT, mirror_of TEXT, exported_sources TEXT);
+INSERT INTO "_state" VALUES(4,'742887135bde1b43e6e28f25',3,1,'{"LATIN": 3}',1,100,'weighted',NULL,'7558fc3a0f6d197c',NULL,NULL,NULL);
 CREATE TABLE _totals (
 	scheme INTEGER NOT NULL, 
 	category INTEGER NOT NULL, 
@@ -292,6 +303,7 @@ CREATE INDEX _documents_by_source ON _documents (source);
 CREATE UNIQUE INDEX _categories_by_folded ON _categories (folded);
 CREATE INDEX _document_labels_by_category ON _document_labels (category);
 CREATE INDEX _predictions_by_document ON _predictions (document);
+CREATE INDEX _journal_by_key ON _journal (kind, "key");
 CREATE VIEW documents AS SELECT id, text, source, metadata AS metadata FROM _documents;
 CREATE VIEW document_labels AS 
             SELECT d.id AS document, c.name AS category
@@ -314,7 +326,6 @@ CREATE VIEW document_profiles AS
             JOIN _documents AS d ON d.number = p.document
             JOIN _schemes AS s ON s.id = p.scheme
             CROSS JOIN json_each(p.ngrams) AS e;
-CREATE VIEW revisions AS SELECT id, created_at, command, added, changed, removed FROM _revisions;
 CREATE VIEW label_changes AS 
             SELECT l.revision, d.id AS document, l.category, l.change
             FROM _label_changes AS l
@@ -334,4 +345,5 @@ CREATE VIEW runs AS SELECT id, created_at, model, classifier, options, revision,
                    versions, fit_seconds, score_seconds, experiment, point,
                    accuracy_mean, micro_f1_mean, macro_f1_mean
             FROM _runs;
+CREATE VIEW revisions AS SELECT id, created_at, command, added, changed, removed, author, source, undoes FROM _revisions;
 COMMIT;

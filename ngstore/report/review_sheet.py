@@ -1,0 +1,75 @@
+"""An audit as an Excel workbook, for a person to decide on each row and give back to `relabel`."""
+
+import json
+import os
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import xlsxwriter
+
+from ngstore.readers.options import ACCEPT, KEEP
+from ngstore.report.destinations import replacing
+from ngstore.results import Suspect
+
+#: Excel's limit is 32,767 UTF-16 units. A longer text goes on in further columns.
+_CELL_CHARACTERS = 16_000
+_WIDTHS = {"text": 80, "current_labels": 22, "suggestion": 22, "decision": 22}
+
+
+def write_review_sheet(
+    suspects: Sequence[Suspect], categories: Sequence[str], path: str | os.PathLike[str], mode: int = 0o666
+) -> Path:
+    """`categories` are offered in the drop-down. `mode` is as for `write_html`."""
+    rows = list(map(_row, suspects))
+    columns = list(
+        dict.fromkeys(["id", *_WIDTHS, "confidence", "suspicion", *(name for row in rows for name in row)])
+    )
+    with replacing(Path(path), mode) as file, xlsxwriter.Workbook(file, {"in_memory": True}) as book:
+        sheet, choices = book.add_worksheet("review"), book.add_worksheet("choices")
+        plain = book.add_format({"valign": "top", "text_wrap": True, "num_format": "@"})
+        number = book.add_format({"valign": "top", "num_format": "0.00"})
+        to_fill = book.add_format({"valign": "top", "num_format": "@", "bg_color": "#fff7d6", "border": 1})
+        for column, name in enumerate(columns):
+            sheet.set_column(column, column, _WIDTHS.get(name, 14), plain)
+            sheet.write_string(0, column, name, book.add_format({"bold": True}))
+            for line, value in enumerate((row.get(name) for row in rows), 1):
+                if isinstance(value, float):
+                    sheet.write_number(line, column, value, number)
+                elif name == "decision":
+                    sheet.write_blank(line, column, None, to_fill)
+                elif value is not None:  # `write` would make a formula or a link of some texts
+                    sheet.write_string(line, column, value, plain)
+        for line, choice in enumerate([KEEP, ACCEPT, *categories]):
+            choices.write_string(line, 0, choice)
+        choices.hide()
+        decision = columns.index("decision")
+        drop_down = {
+            "validate": "list",
+            "source": f"=choices!$A$1:$A${len(categories) + 2}",
+            "input_message": f'{KEEP} its labels, {ACCEPT} the suggestion, pick a label, or type ["a", "b"].',
+            "show_error": False,
+        }
+        sheet.data_validation(1, decision, max(len(rows), 1), decision, drop_down)
+        sheet.freeze_panes(1, 1)
+        sheet.autofilter(0, 0, len(rows), len(columns) - 1)
+    return Path(path)
+
+
+def _row(suspect: Suspect) -> dict[str, Any]:
+    text, labels = suspect.text, suspect.current_labels
+    first, *rest = (text[start : start + _CELL_CHARACTERS] for start in range(0, len(text), _CELL_CHARACTERS))
+    return {
+        "id": suspect.id,
+        "text": first,
+        "current_labels": _cell(labels[0] if len(labels) == 1 and not labels[0].startswith("[") else labels),
+        "suggestion": suspect.label,
+        "confidence": suspect.confidence,
+        "suspicion": suspect.suspicion,
+        **{f"metadata.{key}": _cell(value) for key, value in (suspect.metadata or {}).items()},
+        **{f"text, part {part}": piece for part, piece in enumerate(rest, 2)},
+    }
+
+
+def _cell(value: object) -> str | None:
+    return value if value is None or isinstance(value, str) else json.dumps(value, ensure_ascii=False)

@@ -1,0 +1,37 @@
+"""The rows of the journal. `updates/journal.py` says what they mean."""
+
+from collections.abc import Iterable
+
+from sqlalchemy import select
+
+from ngstore.storage import schema
+from ngstore.storage.backends.base import Transaction, batches
+from ngstore.storage.schema import JournalRow, LabelChangeRow
+
+_journal, _columns = schema.journal, schema.journal.c
+
+
+def of_revision(transaction: Transaction, revision: int) -> list[JournalRow]:
+    return transaction.rows(JournalRow, select(_journal).where(_columns.revision == revision))
+
+
+def of_kind(transaction: Transaction, kind: str, key: str | None = None) -> list[JournalRow]:
+    """Oldest first."""
+    query = select(_journal).where(_columns.kind == kind).order_by(_columns.revision)
+    return transaction.rows(JournalRow, query if key is None else query.where(_columns.key == key))
+
+
+def blank(transaction: Transaction, kind: str, keys: Iterable[str]) -> None:
+    """Keep only that each revision touched these, and nothing of what it did."""
+    for batch in batches(keys):
+        transaction.run(
+            _journal.update()
+            .where(_columns.kind == kind, _columns.key.in_(batch))
+            .values(before=None, after=None)
+        )
+
+
+def label_changes(transaction: Transaction, document: int) -> list[LabelChangeRow]:
+    changes = schema.label_changes
+    in_order = select(changes).order_by(changes.c.revision, changes.c.change.desc(), changes.c.category)
+    return transaction.rows(LabelChangeRow, in_order.where(changes.c.document == document))

@@ -1,0 +1,50 @@
+"""The labels that a person has decided on, from a mapping or from a sheet such as `audit` writes."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from ngstore.documents import clean_labels, label_keys, sheet_checksum
+from ngstore.readers.columns import first_named
+from ngstore.readers.inputs import Input
+from ngstore.readers.options import ACCEPT, KEEP
+from ngstore.readers.values import as_labels
+from ngstore.storage.tables.documents import DocumentHeader
+
+
+@dataclass(frozen=True)
+class Decisions:
+    #: By id.
+    labels: Mapping[str, tuple[str, ...]]
+    #: The labels that the documents had when their sheet was written.
+    seen: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    #: Whether it is a whole list of suggestions, just as `audit` made it.
+    unedited: bool = False
+    source: str | None = None
+
+    @staticmethod
+    def read(sheet: Input) -> "Decisions":
+        labels: dict[str, tuple[str, ...]] = {}
+        seen: dict[str, tuple[str, ...]] = {}
+        checksums = set()
+        for row in sheet:
+            if not row.id or not row.labels:
+                continue
+            current, suggestion = (_cell(row.columns, name) for name in ("current_labels", "suggestion"))
+            shorthands: dict[tuple[str, ...], tuple[str, ...]] = {(KEEP,): current, (ACCEPT,): suggestion}
+            decided = shorthands.get(row.labels) or row.labels
+            labels[row.id] = clean_labels([*labels.get(row.id, ()), *decided])
+            seen |= {row.id: current} if current else {}
+            checksums.add(_cell(row.columns, "sheet"))
+        unedited = checksums == {(sheet_checksum(labels),)}
+        return Decisions(labels, seen, unedited, sheet.source)
+
+    def is_current(self, document: DocumentHeader) -> bool:
+        return document.id not in self.seen or label_keys(self.seen[document.id]) == label_keys(
+            document.labels
+        )
+
+
+def _cell(columns: Mapping[str, Any] | None, name: str) -> tuple[str, ...]:
+    column = first_named(columns or {}, [name])
+    return clean_labels(as_labels(columns[column], None)) if columns and column else ()
