@@ -113,7 +113,7 @@ def _relabels(transaction: Transaction, plan: Plan, label_column: str | None) ->
 def _near_misses(transaction: Transaction, labels: Iterable[str]) -> Iterator[str]:
     if found := near_misses(labels, [row.name for row in categories.in_order(transaction)]):
         pairs = _such_as(f"'{new}' beside '{old}'" for new, old in found.items())
-        yield f"This would make a category whose name may be a slip for an existing one, {pairs}."
+        yield f"This would make a category whose name may be a slip for another, {pairs}."
 
 
 def _move(pair: Pair) -> str:

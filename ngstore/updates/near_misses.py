@@ -8,13 +8,17 @@ from ngstore.documents import label_key, label_keys
 
 #: Shorter words differ by one letter on purpose, as codes and short words do.
 _SHORTEST = 5
-_PUNCTUATION = re.compile(r"[\s.,;:!?'\"_/\-]+")
+#: A hyphen at the end is a sign, as in the grade A-.
+_PUNCTUATION = re.compile(r"(?:[\s.,;:!?'\"_/]|-(?!$))+")
 
 
 def near_misses(labels: Iterable[str], names: Sequence[str]) -> dict[str, str]:
-    """For each new label that is one slip away from a name, that name."""
+    """For each new label that is one slip away from a name, that name.
+
+    Between two new labels, only punctuation and width count: one input may well have Iceland and Ireland.
+    """
     known = label_keys(names)
-    if not (new := sorted(label for label in labels if label_key(label) not in known)):
+    if not (new := sorted((x for x in labels if label_key(x) not in known), key=lambda x: (len(x), x))):
         return {}
     # Two spellings that are one slip apart are equal once each has lost at most one letter.
     index: dict[str, list[str]] = {}
@@ -22,12 +26,17 @@ def near_misses(labels: Iterable[str], names: Sequence[str]) -> dict[str, str]:
         for shortened in _less_one_letter(_bare(name)):
             index.setdefault(shortened, []).append(name)
     found = {}
+    plainest: dict[str, str] = {}
     for label in new:
         candidates = {
             name for shortened in _less_one_letter(_bare(label)) for name in index.get(shortened, ())
         }
         if close := [name for name in candidates if _is_slip(*_differing_parts(label, name))]:
             found[label] = min(close)
+        elif (twin := plainest.setdefault(_bare(label), label)) != label and label_key(twin) != label_key(
+            label
+        ):
+            found[label] = twin
     return found
 
 

@@ -108,12 +108,19 @@ def test_a_refused_first_import_leaves_no_store(tmp_path):
         ("aar_Latn", "afr_Latn", False),
         ("level2", "level1", False),
         ("-1", "1", False),
+        ("A-", "A", False),
         ("timer", "time", False),
         ("体育", "教育", False),
     ],
 )
 def test_near_misses(label, name, is_slip):
     assert near_misses([label], [name, "other"]) == ({label: name} if is_slip else {})
+
+
+def test_among_new_labels_only_punctuation_and_width_are_slips():
+    wide = "\uff42illing"
+    found = near_misses([wide, "billing.", "billing", "Billing", "Iceland", "Ireland"], [])
+    assert found == {"billing.": "Billing", wide: "Billing"}
 
 
 @pytest.mark.parametrize("sync", [False, True])
