@@ -30,9 +30,13 @@ def out_of_scope_auroc(store: Store, model: str, corpus: Path) -> str:
 def main() -> None:
     parser = parser_for(__doc__)
     parser.add_argument("--corpus", action="append", help="only this corpus; may be repeated")
-    parser.add_argument("--model", action="append", help="a spec or a grid (default: weighted and blend)")
+    parser.add_argument(
+        "--model", action="append", help="a spec or a grid (default: stacked, weighted and blend)"
+    )
     arguments = parser.parse_args()
-    models = [point for grid in arguments.model or ["weighted", "blend"] for point, _ in spec.grid(grid)]
+    models = [
+        point for grid in arguments.model or ["stacked", "weighted", "blend"] for point, _ in spec.grid(grid)
+    ]
 
     print_header("corpus", "model", "micro-F1", "macro-F1", "calibration error", "out-of-scope AUROC")
     scores: dict[str, list[float]] = {model: [] for model in models}

@@ -41,6 +41,9 @@ class Setting:
         return self.corpora / corpus / f"{part}.jsonl.gz"
 
     def run(self, store: str, *arguments: object, cores: int = 1) -> Usage:
+        """A store is trained with `weighted`, unless the arguments name a model."""
+        if arguments[0] == "train" and {"-m", "--model"}.isdisjoint(arguments):
+            arguments = *arguments, "--model", "weighted"
         return measure(
             *NGSTORE, *arguments, "--db", store if "://" in store else self.folder / store, cores=cores
         )
@@ -49,6 +52,11 @@ class Setting:
     def news(self) -> Usage:
         """Training the store `news`."""
         return self.run("news", "train", self.file("20ng", "train"))
+
+    @cached_property
+    def news_changes(self) -> dict[str, float]:
+        assert self.news
+        return changes(self, "news")
 
     @cached_property
     def turkish(self) -> Usage:
@@ -111,16 +119,35 @@ def scale(setting: Setting) -> None:
         for s in ("large", "news")
     ]
     show("its vocabulary, in millions of words", words[0] / 1e6, "20ng", words[1] / 1e6)
-    small, big = changes(setting, "news"), changes(setting, "large")
-    for change in small:
-        show(f"{change}, 20ng", small[change], "its full training", setting.news.wall)
-        show(f"{change}, ten times 20ng", big[change], "20ng", small[change])
+    for change, seconds in changes(setting, "large").items():
+        show(f"{change}, ten times 20ng", seconds, "20ng", setting.news_changes[change])
     cold = [
         quickest(*NGSTORE, "classify", "-t", TEXT, "--db", setting.folder / s).wall for s in ("large", "news")
     ]
     show("one text, cold, ten times 20ng", cold[0], "20ng", cold[1])
     batch = [setting.run(s, "classify", setting.file("20ng", "test")) for s in ("large", "news")]
     show("the test file, ten times 20ng", batch[0].wall, "20ng", batch[1].wall, batch[0].memory)
+
+
+def updates(setting: Setting) -> None:
+    for change, seconds in setting.news_changes.items():
+        show(f"{change}, 20ng", seconds, "its full training", setting.news.wall)
+    train, test = setting.file("20ng", "train"), setting.file("20ng", "test")
+    setting.run("stacked", "train", train, "--model", "stacked")
+    rounds = []
+    for start in range(0, 30, 10):
+        ten = write_rows(setting.folder / "later.jsonl", read_rows(test)[start : start + 10])
+        added = setting.run("stacked", "train", ten, "--model", "stacked")
+        rounds.append(added.wall + setting.run("stacked", "classify", "-t", TEXT).wall)
+    svm = measure(*SVM, "train", train, setting.folder / "svm").wall
+    show(
+        "training SVM word+char, 20ng",
+        svm,
+        "adding 10 documents to `stacked`, and the next answer",
+        min(rounds),
+    )
+    batch = [min(setting.run(s, "classify", test).wall for _ in range(2)) for s in ("stacked", "news")]
+    show("the 20ng test file, `stacked`", batch[0], "`weighted`", batch[1])
 
 
 def cores(setting: Setting) -> None:
@@ -189,13 +216,13 @@ def experiments(setting: Setting) -> None:
 def classifiers(setting: Setting) -> None:
     news, model = setting.file("20ng", "train"), setting.folder / "svm"
     steps = [
-        setting.run("blend", "train", news, "--model", "blend"),
+        setting.run("blend", "train", news, "--model", "blend:models=linear+weighted"),
         setting.run("blend", "model", "prepare"),
     ]
     svm = measure(*SVM, "train", news, model)
     peak = max(step.memory for step in steps)
     show(
-        "training and preparing `blend`, 20ng (CPU)",
+        "training and preparing `blend:models=linear+weighted`, 20ng (CPU)",
         sum(s.cpu for s in steps),
         "SVM word+char",
         svm.cpu,
@@ -210,7 +237,9 @@ def classifiers(setting: Setting) -> None:
     show("character 5-gram model, training and test of tr-ttc3600 (CPU)", ours, "SVM word+char", theirs)
 
 
-PARTS = {part.__name__: part for part in (cores, postgres, scale, categories, experiments, classifiers)}
+PARTS = {
+    part.__name__: part for part in (cores, postgres, updates, scale, categories, experiments, classifiers)
+}
 
 
 def main() -> None:

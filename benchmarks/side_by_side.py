@@ -64,7 +64,7 @@ class Peer:
 
 class Ngstore(Peer):
     def train(self, corpus: Path) -> Usage:
-        return measure(*self.command, "train", corpus, "--db", self.model)
+        return measure(*self.command, "train", corpus, "--model", "weighted", "--db", self.model)
 
     def classify(self, corpus: Path) -> Usage:
         return measure(*self.command, "classify", corpus, "--format", "jsonl", "--db", self.model)

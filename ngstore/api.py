@@ -42,6 +42,7 @@ __all__ = [
     "Scheme",
     "Scorer",
     "Scores",
+    "ScoresSample",
     "Smoothed",
     "Smoother",
     "State",
@@ -58,6 +59,7 @@ __all__ = [
     "sums",
     "unicode",
     "unit",
+    "with_copies",
 ]
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -170,6 +172,14 @@ class Example(NamedTuple):
     labels: tuple[int, ...]
 
 
+def with_copies(examples: Sequence[Example]) -> list[tuple[int, ...]]:
+    """For `score_left_out`: each example's labels, and those of the others that have its text."""
+    labels: dict[str, list[int]] = {}
+    for example in examples:
+        labels.setdefault(example.text, []).extend(example.labels)
+    return [tuple(labels[example.text]) for example in examples]
+
+
 class Totals(NamedTuple):
     """The sums of a scheme's `values` and `documents`, with an element per category."""
 
@@ -199,6 +209,9 @@ class Training(Protocol):
     def examples(self) -> Sequence[Example]:
         """Every document, in an order that depends on the contents alone."""
 
+    def sample(self) -> Sequence[Example]:
+        """The documents that confidence is calibrated on: a bounded number, with all of their copies."""
+
     def cached(self, compute: Callable[[], State]) -> State:
         """`compute()`, or what it returned before for the same model, plugin versions and documents."""
 
@@ -216,6 +229,9 @@ class Scores(NamedTuple):
     evidence: Bools | None = None
     #: The training documents that each text's scores rest on.
     neighbours: Sequence[Sequence[Neighbour]] | None = None
+    #: How much evidence each text has for its best category, from 0. It is for scores that do not show that,
+    #: such as probabilities. Left out, it is the best score's lead over the mean.
+    strength: Floats | None = None
 
 
 class Scorer(Protocol):
@@ -262,8 +278,16 @@ class LeavesOut(Protocol):
     def score_left_out(self, texts: Texts, labels: Sequence[tuple[int, ...]]) -> Floats | Scores:
         """Score each training text as if it, with its copies, had been removed.
 
-        `labels` has a category once for each copy of the text that is in it.
+        `labels` has a category once for each copy of the text that is in it. What was learnt from
+        `Training.sample` may stay as it is.
         """
+
+
+class ScoresSample(Protocol):
+    """A scorer that has made held-out scores while it was fitted can spare calibration a second pass."""
+
+    def score_sample(self) -> Floats | Scores:
+        """Score each text of `Training.sample` as if it, with its copies, had been removed."""
 
 
 class Fitted(Protocol):
@@ -273,7 +297,10 @@ class Fitted(Protocol):
     def scorer(self) -> Scorer: ...
 
     def score(self, texts: Texts) -> Scores:
-        """`evidence` is always filled in."""
+        """`evidence` and `strength` are always filled in."""
+
+    def score_sample(self) -> Scores:
+        """As `ScoresSample`, for any classifier: it is fitted again if it cannot leave a document out."""
 
     def explain(self, texts: Texts, category: int) -> Reasons: ...
 

@@ -12,7 +12,7 @@ from sklearn.utils.validation import check_consistent_length, check_is_fitted, c
 
 from ngstore.api import Example, Floats, Texts, chunks
 from ngstore.documents import clean_text
-from ngstore.models.parsing import parse
+from ngstore.models.parsing import DEFAULT_MODEL, parse
 from ngstore.models.training import InMemory
 from ngstore.prediction.predictor import Decisions, Predictor
 
@@ -20,7 +20,7 @@ from ngstore.prediction.predictor import Decisions, Predictor
 class NgramClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     """`model` is a spec, such as `profile:n=5`. Each text has one label, and always gets one."""
 
-    def __init__(self, model: str = "weighted") -> None:
+    def __init__(self, model: str = DEFAULT_MODEL) -> None:
         self.model = model
 
     def fit(self, X: Iterable[str], y: Any) -> Self:

@@ -52,7 +52,7 @@ def test_saved_answers(store):
     ) == [
         {
             "document": a.id,
-            "model": "weighted",
+            "model": "stacked",
             "revision": 1,
             "category": a.label,
             "confidence": a.confidence,

@@ -1,59 +1,93 @@
 """A weighted sum of other models' scores."""
 
 from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from functools import cached_property
+from typing import Any, Literal
 
 import numpy as np
 
-from ngstore.api import Fitted, Floats, Model, Reasons, Scheme, Scores, Texts, Training, plugin
+from ngstore.api import Fitted, Floats, Model, Reasons, Scheme, Scores, State, Texts, Training, plugin
+from ngstore.classifiers import mixing
+
+#: On each fitted weight, per standard deviation of its model's scores.
+PENALTY = 1.0
 
 
 @dataclass(frozen=True)
 class Blend:
     """Several models added up, each on a common scale: models=linear+weighted,weights=1+1."""
 
-    models: tuple[Model, ...] = plugin("linear+weighted")
-    weights: tuple[float, ...] = ()
+    models: tuple[Model, ...] = plugin("linear+stacked")
+    weights: Literal["fitted"] | tuple[float, ...] = ()
 
-    per_category = ()
+    per_category = ("biases",)
 
     def __post_init__(self) -> None:
-        if not self.models or len(self.weights) not in (0, len(self.models)):
+        if not self.models or (self.weights != "fitted" and len(self.weights) not in (0, len(self.models))):
             raise ValueError("name at least one model, and give a weight for each or for none")
 
     def schemes(self) -> list[Scheme]:
         return [scheme for model in self.models for scheme in model.schemes()]
 
     def fit(self, training: Training) -> "BlendScorer":
-        weights = self.weights or (1.0,) * len(self.models)
-        return BlendScorer([(model.fit(training), w) for model, w in zip(self.models, weights, strict=True)])
+        return BlendScorer([model.fit(training) for model in self.models], self.weights, training)
 
 
-@dataclass(frozen=True)
 class BlendScorer:
-    members: list[tuple[Fitted, float]]
+    def __init__(self, members: Sequence[Fitted], weights: str | Sequence[float], training: Training) -> None:
+        self._members = members
+        self._training = training
+        state: Any = training.cached(self._state) if weights == "fitted" else {}
+        self._fitted = bool(state)
+        given = np.ones(len(members)) if weights in ("fitted", ()) else np.array(weights)
+        self._weights: Floats = state.get("weights", given)
+        self._biases: Floats = state.get("biases", np.zeros(len(training.categories)))
 
     def score(self, texts: Texts) -> Scores:
-        total: Any = 0.0
-        evidence: Any = False
-        for member, weight in self.members:
-            scores = member.score(texts)
-            floor, span = _scale(member, scores.values)
-            total = total + weight * (scores.values - floor) / span
-            evidence = evidence | scores.evidence
-        return Scores(total, evidence)
+        return self._added([member.score(texts) for member in self._members])
+
+    def score_sample(self) -> Scores:
+        added = self._added([member.score_sample() for member in self._members])
+        return added._replace(values=self._mix.scores) if self._fitted and self._mix else added
 
     def explain(self, texts: Texts, category: int) -> Reasons:
         parts: dict[Scheme, Any] = defaultdict(float)
-        base = 0.0
-        for member, weight in self.members:
+        base = float(self._biases[category])
+        for member, weight in zip(self._members, self._weights, strict=True):
             floor, span = (value.item() for value in _scale(member, member.score(texts).values))
             reasons = member.explain(texts, category)
             base += weight * (reasons.base - floor) / span
             for scheme, values in reasons.parts.items():
                 parts[scheme] += weight * values / span
         return Reasons(dict(parts), base)
+
+    def _added(self, scores: Sequence[Scores]) -> Scores:
+        evidence = np.any([np.asarray(each.evidence) for each in scores], axis=0)
+        strength = np.prod([np.asarray(each.strength) for each in scores], axis=0) ** (1 / len(scores))
+        return Scores(
+            (self._scaled(scores) * self._weights).sum(axis=2) + self._biases, evidence, strength=strength
+        )
+
+    def _scaled(self, scores: Sequence[Scores]) -> Floats:
+        """By text, category and member."""
+        scales = [_scale(member, each.values) for member, each in zip(self._members, scores, strict=True)]
+        return np.stack(
+            [(x.values - floor) / span for x, (floor, span) in zip(scores, scales, strict=True)], 2
+        )
+
+    def _state(self) -> State:
+        return {"weights": self._mix.weights, "biases": self._mix.biases} if self._mix else {}
+
+    @cached_property
+    def _mix(self) -> mixing.Mix | None:
+        if len(sample := self._training.sample()) < mixing.FEWEST:
+            return None
+        scores = [member.score_sample() for member in self._members]
+        features, known = self._scaled(scores), np.all([np.asarray(each.evidence) for each in scores], axis=0)
+        base = np.where(known[:, None], features.sum(axis=2), -np.inf)
+        return mixing.learn(features, base, sample, np.full(len(scores), PENALTY), np.ones(len(scores), bool))
 
 
 def _scale(member: Fitted, scores: Floats) -> tuple[Floats, Floats]:

@@ -1,4 +1,4 @@
-"""The default classifier: each n-gram votes for the categories whose documents hold it.
+"""Each n-gram votes for the categories whose documents hold it.
 
 A variant of Born's classifier (Guidotti and Ferrara, 2022). An n-gram's weights need only its own
 rows and the category totals, so nothing is fitted and leaving a document out is a subtraction.
@@ -10,9 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ngstore.api import Counts, Floats, Ints, Reasons, Scheme, Table, Texts, Training, Unit, plugin, sums
-
-#: How many entries of the n-grams' rows are copied at a time when documents are left out.
-LEFT_OUT_BLOCK = 4_000_000
+from ngstore.classifiers import left_out
 
 
 @dataclass(frozen=True)
@@ -49,9 +47,15 @@ class Weighted:
     def weights(self, rows: Ints, documents: Ints, totals: Floats, categories: int | Ints) -> Floats:
         """w(g, k) for entries that hold d(g, k) and N(k), where `rows` numbers the n-grams."""
         shares, purity = spread(rows, documents, totals, categories)
-        support = sums(rows, documents, len(purity))
-        trust = purity**self.focus * support / np.maximum(support + self.shrink, 1)
-        return np.asarray(trust[rows] * shares**self.power)
+        return np.asarray(self.trust(purity, sums(rows, documents, len(purity)))[rows] * shares**self.power)
+
+    def trust(self, purity: Floats, support: Floats) -> Floats:
+        """From H(g) and D(g)."""
+        return np.asarray(purity**self.focus * support / np.maximum(support + self.shrink, 1))
+
+    def scale(self, totals: Floats) -> Floats:
+        """Dividing by a small power of a category's size keeps the small ones from starving."""
+        return np.asarray(np.maximum(totals, 1) ** -self.balance)
 
 
 def spread(rows: Ints, documents: Ints, totals: Floats, categories: int | Ints) -> tuple[Floats, Floats]:
@@ -69,13 +73,13 @@ class WeightedScorer:
         self._training = training
         self._shares = options.shares()
         self._totals = {scheme: training.totals(scheme).documents for scheme in self._shares}
-        self._scale = self._scale_for(next(iter(self._totals.values())))
+        self._scale = options.scale(next(iter(self._totals.values())))
 
     def score(self, texts: Texts) -> Floats:
         scores = np.zeros((len(texts), len(self._scale)))
         for scheme, share in self._shares.items():
             seen = texts.count(scheme)
-            scores += share * _damped(seen).dot(self._weights(scheme, seen))
+            scores += share * damped(seen).dot(self._weights(scheme, seen))
         return scores * self._scale
 
     def explain(self, texts: Texts, category: int) -> Reasons:
@@ -83,13 +87,11 @@ class WeightedScorer:
         for scheme, share in self._shares.items():
             seen = texts.count(scheme)
             weights = self._weights(scheme, seen).column(category)
-            parts[scheme] = share * self._scale[category] * _damped(seen).values * weights
+            parts[scheme] = share * self._scale[category] * damped(seen).values * weights
         return Reasons(parts)
 
     def score_left_out(self, texts: Texts, labels: Sequence[tuple[int, ...]]) -> Floats:
-        own = np.zeros((len(texts), len(self._scale)), np.int32)
-        for text, categories in enumerate(labels):
-            own[text] = np.bincount(categories, minlength=len(self._scale))
+        own = left_out.own_documents(labels, len(self._scale))
         remaining = (self._training.sizes > own).sum(axis=1)
         scores = np.zeros(own.shape)
         totals_left = []
@@ -98,30 +100,19 @@ class WeightedScorer:
             stored = self._training.lookup(scheme, seen.ngrams)
             totals = self._totals[scheme] - own * seen.document_sums[:, None]
             totals_left.append(totals)
-            blocks = stored.row_lengths[seen.rows].cumsum() // LEFT_OUT_BLOCK
-            for block in range(int(blocks.max(initial=0)) + 1):
-                # Each text sees its own copy of each of its n-grams' rows, less itself.
-                part = _damped(seen.keep(blocks == block))
-                mine, theirs = part.pairs(stored)
-                cells = part.columns[mine].astype(np.int64) * stored.width + stored.columns[theirs]
-                documents = stored.documents[theirs] - own.ravel()[cells]
-                left = documents > 0
-                mine, cells = mine[left], cells[left]
+            for block in left_out.blocks(seen, stored, own):
                 weights = self._options.weights(
-                    mine, documents[left], totals.ravel()[cells], remaining[part.columns]
+                    block.rows, block.documents, totals.ravel()[block.cells], remaining[block.texts]
                 )
-                scores += share * sums(cells, part.values[mine] * weights, scores.size).reshape(own.shape)
-        return scores * self._scale_for(totals_left[0])
+                weights *= (1 + np.log(block.counts))[block.rows]
+                scores += share * sums(block.cells, weights, scores.size).reshape(own.shape)
+        return scores * self._options.scale(totals_left[0])
 
     def _weights(self, scheme: Scheme, seen: Counts) -> Table:
         stored = self._training.lookup(scheme, seen.ngrams)
         totals = self._totals[scheme][stored.columns]
         return stored.with_values(self._options.weights(stored.rows, stored.documents, totals, stored.width))
 
-    def _scale_for(self, totals: Floats) -> Floats:
-        """Dividing by a small power of a category's size keeps the small ones from starving."""
-        return np.asarray(np.maximum(totals, 1) ** -self._options.balance)
 
-
-def _damped(seen: Counts) -> Table:
+def damped(seen: Counts) -> Table:
     return seen.with_values(1 + np.log(seen.values))

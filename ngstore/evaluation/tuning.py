@@ -29,6 +29,7 @@ FALSE_ALARM = 0.05
 
 #: Each classifier is tried first. The options of the best are tried next, then those of the others.
 CANDIDATES = {
+    "stacked": ["stacked:chars=4", "stacked:chars=3", "stacked:balance=0.4", "stacked:unit=prefix5"],
     "weighted": [
         "weighted:chars=4",
         "weighted:chars=3,char_weight=1",
@@ -37,7 +38,11 @@ CANDIDATES = {
         "weighted:balance=0.25",
         "weighted:unit=prefix5",
     ],
-    "blend": ["blend:weights=1+2", "blend:weights=2+1", "blend:models=linear+weighted+language-model"],
+    "blend": [
+        "blend:weights=fitted",
+        "blend:weights=2+1",
+        "blend:models=linear+stacked+language-model",
+    ],
     "linear": ["linear:cost=0.3", "linear:cost=3"],
     "language-model": ["language-model:order=5,smoothing=kneser-ney", "language-model:unit=word,order=1"],
     "profile": ["profile:n=5,measure=out-of-place"],

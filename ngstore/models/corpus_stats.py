@@ -12,6 +12,9 @@ from ngstore.api import Example, unicode
 
 _BEYOND_LATIN = re.compile("[^\\x00-\\xb4\\xb6-\\u024f\\u2000-\\u206f]")
 
+#: A corpus is one of label sets once this share of its documents, and this many, have several labels.
+SEVERAL_SHARE, SEVERAL_DOCUMENTS = 0.05, 3
+
 
 @dataclass
 class CorpusStats:
@@ -20,6 +23,10 @@ class CorpusStats:
     multilabel: int = 0
     #: How many of them have letters of each script.
     scripts: Counter[str] = field(default_factory=Counter)
+
+    @property
+    def has_label_sets(self) -> bool:
+        return self.multilabel >= max(SEVERAL_SHARE * self.documents, SEVERAL_DOCUMENTS)
 
     def add(self, scripts: Iterable[str], labels: int, sign: int = 1) -> None:
         self.documents += sign

@@ -27,6 +27,7 @@ from ngstore.api import (
 )
 from ngstore.documents import digest
 from ngstore.errors import NgstoreError, PluginError, SpecError
+from ngstore.models import held_out
 from ngstore.models.registry import ForWorker, Plugin
 from ngstore.models.training import TrainingData
 
@@ -93,7 +94,7 @@ class Model:
         data = training.data if isinstance(training, _Training) else training
         with naming_plugin(self.plugins[0]):
             scorer = self.classifier.fit(_Training(data, self))
-        return Fitted(self, scorer, len(data.categories))
+        return Fitted(self, scorer, data)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return self.parse_again, (self.full_spec, self.fingerprint, ForWorker(self.plugins))
@@ -117,7 +118,7 @@ def naming_plugin(plugin: Plugin) -> Iterator[None]:
 class Fitted:
     model: Model
     scorer: Any
-    width: int
+    data: TrainingData
 
     @property
     def leaves_out(self) -> bool:
@@ -136,6 +137,16 @@ class Fitted:
         with naming_plugin(self.model.plugins[0]):
             return self._checked(self.scorer.score_left_out(texts, labels), len(texts))
 
+    def score_sample(self) -> Scores:
+        return self._sample_scores
+
+    @cached_property
+    def _sample_scores(self) -> Scores:
+        if not hasattr(self.scorer, "score_sample"):
+            return held_out.of_sample(self)
+        with naming_plugin(self.model.plugins[0]):
+            return self._checked(self.scorer.score_sample(), len(self.data.sample()))
+
     def explain(self, texts: Texts, category: int) -> Reasons:
         if not hasattr(self.scorer, "explain"):
             raise SpecError(
@@ -148,16 +159,17 @@ class Fitted:
 
     def _checked(self, result: Any, texts: int) -> Scores:
         scores = result if isinstance(result, Scores) else Scores(result)
-        values = np.asarray(scores.values, np.float64)
-        if values.shape != (texts, self.width):
+        values, width = np.asarray(scores.values, np.float64), len(self.data.categories)
+        if values.shape != (texts, width):
             raise PluginError(
                 f"{self.model.plugins[0]} returned scores of shape {values.shape}, "
-                f"not a row per text and a column per category: {(texts, self.width)}"
+                f"not a row per text and a column per category: {(texts, width)}"
             )
         if not np.isfinite(values).all():
             raise PluginError(f"{self.model.plugins[0]} returned a score that is NaN or infinite")
         evidence = np.asarray(values.any(axis=1) if scores.evidence is None else scores.evidence, bool)
-        return Scores(values, evidence, scores.neighbours)
+        strength = values.max(axis=1) - values.mean(axis=1) if scores.strength is None else scores.strength
+        return Scores(values, evidence, scores.neighbours, np.asarray(strength, np.float64))
 
 
 class _Training:
@@ -187,6 +199,9 @@ class _Training:
 
     def examples(self) -> Sequence[Example]:
         return self.data.examples()
+
+    def sample(self) -> Sequence[Example]:
+        return self.data.sample()
 
     def cached(self, compute: Callable[[], State]) -> State:
         return self.data.cached(next(self._keys), compute, self._reorder)

@@ -16,7 +16,7 @@ from ngstore.models.function_plugins import Choice
 from ngstore.models.model import Decision, Model, naming_plugin
 from ngstore.models.options import Option, hash_of_files, options_of, show
 
-DEFAULT_MODEL = "weighted"
+DEFAULT_MODEL = "stacked"
 DECISION = Option("decision", Decision, "auto")
 
 

@@ -19,6 +19,14 @@ SampleSize = Callable[[Sequence[int]], int]
 #: Moves a cached state to another order of the categories, given the new column of each old one.
 Reorder = Callable[[State, Ints], State]
 
+#: The sample is the documents with the lowest hashes, up to these limits. Sets of labels need more text.
+SAMPLE_DOCUMENTS = 2_000
+SAMPLE_CHARACTERS = 500_000
+SAMPLE_CHARACTERS_FOR_SETS = 2_000_000
+#: Its documents times the categories.
+SAMPLE_CELLS = 1_000_000
+_SAMPLE_FLOOR = 150
+
 
 def up_to(characters: float, *, fewest: int) -> SampleSize:
     """As many documents as fit in `characters`, and never fewer than `fewest`."""
@@ -48,6 +56,15 @@ class TrainingData:
         """A sample from the head of `examples`, of at most `limit`."""
         head = self.examples()[:limit]
         return head[: size([len(example.text) for example in head])]
+
+    def sample(self) -> Sequence[Example]:
+        """Ordered as `examples` are. It has all the copies of a text, or none."""
+        limit = min(SAMPLE_DOCUMENTS, max(SAMPLE_CELLS // len(self.categories), _SAMPLE_FLOOR))
+        characters = SAMPLE_CHARACTERS_FOR_SETS if self.stats.has_label_sets else SAMPLE_CHARACTERS
+        sample = self.first(limit, up_to(characters, fewest=_SAMPLE_FLOOR))
+        if len(sample) == self.stats.documents:
+            return sample
+        return [example for example in sample if example.text != sample[-1].text]
 
     @cached_property
     def stats(self) -> CorpusStats:

@@ -1,13 +1,15 @@
 """Stored documents whose labels the rest of the corpus disagrees with."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
 
+from ngstore.api import Bools, Example, Texts
 from ngstore.documents import excerpt, sheet_checksum
-from ngstore.prediction.calibration.held_out import HeldOut, held_out
+from ngstore.models.held_out import category_ranks, held_out
+from ngstore.prediction.calibration.features import Ranking
 from ngstore.prediction.predictor import Predictor
 from ngstore.progress import task
 from ngstore.results import Suspect
@@ -19,9 +21,11 @@ def audit(transaction: Transaction, predictor: Predictor, top: int | None) -> li
     """The documents whose best label, when they are held out, is none of their own; most suspect first."""
     examples, suspects = predictor.data.examples(), list[Suspect]()
     with task("Auditing", len(examples)) as advance:
-        for part in held_out(predictor.fitted, predictor.data, examples):
-            suspects += _suspects(predictor, part)
-            advance(len(part.examples))
+        preferred = category_ranks(predictor.data, examples).argsort()
+        for part, scores in held_out(predictor.fitted, examples):
+            ranking = Ranking.of(scores, preferred, Texts(example.text for example in part))
+            suspects += _suspects(predictor, part, ranking, np.asarray(scores.evidence))
+            advance(len(part))
     confirmed = documents.confirmed_ids(transaction)
     suspects.sort(key=lambda suspect: (-round(suspect.suspicion, 9), -(suspect.confidence or 0), suspect.id))
     listed = [suspect for suspect in suspects if suspect.id not in confirmed][:top]
@@ -30,17 +34,19 @@ def audit(transaction: Transaction, predictor: Predictor, top: int | None) -> li
     return [replace(x, sheet=sheet, metadata=json.loads(stored[x.id].metadata or "null")) for x in listed]
 
 
-def _suspects(predictor: Predictor, part: HeldOut) -> Iterator[Suspect]:
-    data, calibration, scores = predictor.data, predictor.calibration, part.ranking.scores
-    best, own = scores[:, 0], np.where(part.truth, scores, scores[:, -1:]).max(axis=1)
+def _suspects(
+    predictor: Predictor, examples: Sequence[Example], ranking: Ranking, evidence: Bools
+) -> Iterator[Suspect]:
+    data, calibration, scores = predictor.data, predictor.calibration, ranking.scores
+    best, own = scores[:, 0], np.where(ranking.truth(examples), scores, scores[:, -1:]).max(axis=1)
     suspicion = (best - own) ** 2 / np.maximum((best - scores[:, -1]) * (np.abs(best) + np.abs(own)), 1e-24)
-    confidences = calibration.confidences(part.ranking, data.sizes, exclusive=False) if calibration else None
-    for row in np.flatnonzero(suspicion > 0).tolist():
-        example = part.examples[row]
+    confidences = calibration.confidences(ranking, data.sizes, exclusive=False) if calibration else None
+    for row in np.flatnonzero(evidence & (suspicion > 0)).tolist():
+        example = examples[row]
         if data.sizes[list(example.labels)].max() > 1:  # nothing can vouch for a category's only document
             yield Suspect(
                 example.id,
-                data.categories[part.ranking.categories[row, 0]],
+                data.categories[ranking.categories[row, 0]],
                 [data.categories[label] for label in example.labels],
                 None if confidences is None else float(confidences[row, 0]),
                 float(suspicion[row]),

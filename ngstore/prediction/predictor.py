@@ -15,9 +15,6 @@ from ngstore.prediction.calibration.features import Ranking
 from ngstore.prediction.calibration.fit import FEWEST, Calibration, calibrate
 from ngstore.results import Abstention, Prediction, Score
 
-#: `decision=auto` gives sets once this share of the documents, and this many, have several labels.
-SEVERAL_SHARE, SEVERAL_DOCUMENTS = 0.05, 3
-
 
 class Decisions(NamedTuple):
     """For a batch of texts."""
@@ -56,24 +53,23 @@ class Predictor:
         """Without `confidence`, it is calibrated only if its decisions need that."""
         require_categories(data)
         fitted, decision = model.fit(data), _decision(model, data.stats)
-        sets = decision == "threshold"
-        calibration = calibrate(fitted, data, sets=sets) if confidence or sets else None
+        calibration = calibrate(fitted, data) if confidence or decision == "threshold" else None
         return Predictor(model, data, revision, fitted, decision, calibration)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Predictor.fit, (self.model, self.data, self.revision)
 
-    def require_confidence(self, parameter: str) -> None:
-        if not self.calibration:
-            message = f"`{parameter}` needs a confidence, and that needs at least {FEWEST} stored documents"
-            raise InputError(message, code="no_confidence", parameter=parameter)
-
     def decide(self, texts: Texts, min_confidence: float | None = None) -> Decisions:
-        if min_confidence:
-            self.require_confidence("min_confidence")
+        if min_confidence and not self.calibration:
+            raise InputError(
+                f"`min_confidence` needs a confidence, and that needs at least {FEWEST} stored documents "
+                "that share their category with another",
+                code="no_confidence",
+                parameter="min_confidence",
+            )
         scores, sizes = self.fitted.score(texts), self.data.sizes
         # Ties go to the category with more documents, and then to the first by name.
-        ranking = Ranking.of(scores.values, np.argsort(-sizes, kind="stable"), list(texts))
+        ranking = Ranking.of(scores, np.argsort(-sizes, kind="stable"), texts)
         wanted = ranking.scores == ranking.scores[:, :1]
         confidences = None
         if self.calibration:
@@ -141,5 +137,4 @@ def require_categories(data: TrainingData) -> None:
 def _decision(model: Model, stats: CorpusStats) -> str:
     if model.decision != "auto":
         return model.decision
-    several = stats.multilabel >= max(SEVERAL_SHARE * stats.documents, SEVERAL_DOCUMENTS)
-    return "threshold" if several else "best"
+    return "threshold" if stats.has_label_sets else "best"

@@ -6,7 +6,6 @@ import pytest
 from classifiers.fitting import corpus, labelled, scores
 
 from ngstore.api import Texts
-from ngstore.classifiers import weighted
 from ngstore.models.parsing import parse
 from ngstore.models.training import InMemory
 from ngstore.units.basic import char, word
@@ -44,7 +43,7 @@ def test_scores_equal_a_plain_implementation():
 
 @pytest.mark.parametrize("block", [4_000_000, 50])
 def test_leaving_one_out_equals_removing_it(block, monkeypatch):
-    monkeypatch.setattr(weighted, "LEFT_OUT_BLOCK", block)
+    monkeypatch.setattr("ngstore.classifiers.left_out.BLOCK", block)
     documents = [*corpus(20), *labelled(only=["the aaa of its kind"], twins=["the same", "the same", ""])]
     whole = InMemory.of(documents)
     examples = whole.examples()

@@ -64,11 +64,11 @@ def test_an_input_with_nothing_to_learn_makes_no_store(tmp_path):
 def test_unknown_names_in_a_store(db):
     run("train", TRAIN, "--db", db)
     refused(
-        run("classify", "-t", "x", "--model", "mine", "--db", db), "'mine'", "profile", "models are weighted"
+        run("classify", "-t", "x", "--model", "mine", "--db", db), "'mine'", "profile", "models are stacked"
     )
     refused(run("profile", "biling", "--db", db), "did you mean 'billing'")
     refused(run("report", "7", "--db", db), "no run '7'")
-    refused(run("model", "remove", "knn", "--db", db), "its models are weighted")
+    refused(run("model", "remove", "knn", "--db", db), "its models are stacked")
     refused(run("sql", "select nothing from documents", "--db", db), "nothing")
 
 

@@ -102,7 +102,7 @@ def test_tune_keeps_the_model_when_a_lead_is_luck(store):
     store.train([Document(d.text, (generator.choice("ab"),), d.id) for d in synthetic(30)])
     tuning = store.tune(ENDLESS)
     assert (tuning.changed, tuning.gain > 0) == (False, True)
-    assert [model.name for model in store.models()] == ["weighted"]
+    assert [model.name for model in store.models()] == ["stacked"]
 
 
 def test_two_equal_sweeps_at_once_store_each_point_once(trained):

@@ -34,7 +34,7 @@ def test_a_units_options_name_its_scheme():
 @pytest.mark.parametrize(
     ("written", "message"),
     [
-        ("wieghted", "no classifier 'wieghted'.*profile, weighted"),
+        ("wieghted", "no classifier 'wieghted'.*profile, stacked, weighted"),
         ("profile:size=3", "no option 'size'.*unit, n, length, measure, pad, decision"),
         ("profile:measure=euclid", "no measure 'euclid'.*keselj.*out-of-place"),
         ("profile:unit=word3", "no unit 'word3'"),

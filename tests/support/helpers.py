@@ -23,7 +23,17 @@ from ngstore.cli.main import main
 ROOT = Path(__file__).parents[2]
 EXAMPLES = ROOT / "examples" / "support"
 COMMAND = [sys.executable, "-m", "ngstore"]
-CLASSIFIERS = ["weighted", "profile:n=4", "language-model:order=3", "naive-bayes", "knn", "linear", "blend"]
+CLASSIFIERS = [
+    "stacked",
+    "blend:weights=fitted",
+    "weighted",
+    "profile:n=4",
+    "language-model:order=3",
+    "naive-bayes",
+    "knn",
+    "linear",
+    "blend",
+]
 CONTENT_VIEWS = ["documents", "document_labels", "categories", "category_profiles", "document_profiles"]
 
 QUICK_MACHINE = settings(

@@ -47,7 +47,7 @@ def test_state_machine(new_db):
 
         def __init__(self):
             super().__init__()
-            self.store, self.models = Store(new_db()), ["weighted"]
+            self.store, self.models = Store(new_db()), ["stacked"]
             self.expected = {}
 
         @initialize()

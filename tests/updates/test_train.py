@@ -154,7 +154,7 @@ def test_models_share_schemes_and_free_them(store, new_db):
     store.train(synthetic(9))
     schemes = "select distinct unit, n from category_profiles order by 1, 2"
     assert store.add_model("weighted:words=3", "long").schemes == ("char 5", "word 1", "word 2", "word 3")
-    assert store.remove_model("weighted") == []
+    assert store.remove_model("stacked") == []
     assert [(model.name, model.default) for model in store.models()] == [("long", True)]
     store.use_model("profile:n=2,unit=word")
     assert store.remove_model("weighted:words=3") == ["char 5", "word 1", "word 3"]

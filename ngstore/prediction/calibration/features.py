@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ngstore.api import Bools, Example, Floats, Ints
+from ngstore.api import Bools, Example, Floats, Ints, Scores, Texts
+from ngstore.prediction.calibration.familiarity import Wording
 
 #: How many of a text's best categories can have a confidence above 0.
 CANDIDATES = 12
@@ -16,14 +17,21 @@ class Ranking(NamedTuple):
 
     categories: Ints
     scores: Floats
-    #: Of the texts, in characters.
-    lengths: Ints
+    strength: Floats
+    texts: Texts
 
     @staticmethod
-    def of(scores: Floats, preferred: Ints, texts: Sequence[str]) -> "Ranking":
+    def of(scores: Scores, preferred: Ints, texts: Texts) -> "Ranking":
         """`preferred` lists the categories in the order in which they win ties."""
-        order = preferred[np.argsort(-scores[:, preferred], axis=1, kind="stable")]
-        return Ranking(order, np.take_along_axis(scores, order, 1), np.fromiter(map(len, texts), np.int64))
+        order = preferred[np.argsort(-scores.values[:, preferred], axis=1, kind="stable")]
+        return Ranking(order, np.take_along_axis(scores.values, order, 1), np.asarray(scores.strength), texts)
+
+    def truth(self, examples: Sequence[Example]) -> Bools:
+        """Which of the ranked categories are each document's own."""
+        own = np.zeros(self.categories.shape, bool)
+        for row, example in enumerate(examples):
+            own[row, list(example.labels)] = True
+        return np.take_along_axis(own, self.categories, 1)
 
 
 def label_pairs(examples: Sequence[Example], width: int) -> Ints:
@@ -32,11 +40,13 @@ def label_pairs(examples: Sequence[Example], width: int) -> Ints:
     return np.sort(np.array(pairs, np.int64))
 
 
-def of_best(ranking: Ranking) -> Floats:
-    """A row per text. The absolute sizes are what tells a text of no known category."""
-    scores = ranking.scores
-    columns = np.arcsinh(scores[:, 0] - scores[:, 1]), _level(scores[:, 0]), *_of_text(ranking)
-    return np.stack(columns, axis=-1)
+def of_best(ranking: Ranking, wording: Wording) -> Floats:
+    """A row per text. What a text says again is discounted, since it is no further evidence."""
+    scores, variety = ranking.scores, wording.variety
+    margin, lead = scores[:, 0] - scores[:, 1], np.maximum(scores[:, 0] - scores.mean(axis=1), 1e-12)
+    sizes = lead, np.maximum(ranking.strength, 1e-12), wording.length
+    columns = np.arcsinh(margin * variety), _level(scores[:, 0]) * variety, margin / lead, wording.known
+    return np.stack([*columns, *(np.log(size * variety) for size in sizes)], axis=-1)
 
 
 def of_others(ranking: Ranking, sizes: Ints, pairs: Ints, truth: Bools | None = None) -> Floats:
@@ -74,4 +84,4 @@ def _level(scores: Floats) -> Floats:
 
 def _of_text(ranking: Ranking) -> tuple[Floats, Floats]:
     lead = np.maximum(ranking.scores[:, 0] - ranking.scores.mean(axis=1), 1e-12)
-    return np.log(lead), np.log(np.maximum(ranking.lengths, 1))
+    return np.log(lead), np.log(np.maximum(np.fromiter(map(len, ranking.texts), np.int64), 1))

@@ -5,22 +5,18 @@ from typing import Any
 
 import numpy as np
 
-from ngstore.api import Floats, Ints, State
+from ngstore.api import Floats, Ints, Scores, State, Texts, with_copies
+from ngstore.models.held_out import category_ranks
 from ngstore.models.model import Fitted
 from ngstore.models.registry import code_of
-from ngstore.models.training import TrainingData, up_to
-from ngstore.prediction.calibration import features, logistic
+from ngstore.models.training import TrainingData
+from ngstore.prediction.calibration import familiarity, features, logistic
+from ngstore.prediction.calibration.familiarity import Wording
 from ngstore.prediction.calibration.features import CANDIDATES, Ranking
-from ngstore.prediction.calibration.held_out import held_out
 from ngstore.progress import task
 
 #: With fewer held-out documents than this, there is no confidence.
 FEWEST = 30
-#: The sample is the documents with the lowest hashes, up to these limits. Thresholds need more text.
-SAMPLE_DOCUMENTS = 2_000
-SAMPLE_CHARACTERS = 250_000
-SAMPLE_CHARACTERS_FOR_SETS = 2_000_000
-_SAMPLE_FLOOR = 150
 _LOWEST_THRESHOLD = 0.2
 
 
@@ -33,10 +29,15 @@ class Calibration:
     pairs: Ints
     #: The confidence from which a further label is given.
     threshold: float
+    #: What the sample's texts are like: see `familiarity`.
+    vocabulary: Ints
+    familiar: Floats
 
     def confidences(self, ranking: Ranking, sizes: Ints, *, exclusive: bool) -> Floats:
         """A column per candidate. If they are `exclusive`, they fall, and sum to at most 1."""
-        best = logistic.predict(self.best, features.of_best(ranking))[:, None]
+        wording = Wording.of(ranking.texts, self.vocabulary)
+        best = logistic.predict(self.best, features.of_best(ranking, wording))
+        best = familiarity.limit(best, self.familiar, wording, ranking.strength)[:, None]
         others = logistic.predict(self.others, features.of_others(ranking, sizes, self.pairs))
         if exclusive:
             others = np.minimum(np.minimum.accumulate(others, axis=1), 0.99 * best)
@@ -44,11 +45,11 @@ class Calibration:
         return np.hstack([best, others])
 
 
-def calibrate(fitted: Fitted, data: TrainingData, *, sets: bool) -> Calibration | None:
+def calibrate(fitted: Fitted, data: TrainingData) -> Calibration | None:
     """None if there are too few documents."""
-    key = f"calibration {code_of(__name__)} {fitted.model.scoring_key} {sets}"
+    key = f"calibration {code_of(__name__)} {fitted.model.scoring_key}"
     reorder = _reordered if fitted.model.ignores_names else None
-    state: Any = data.cached(key, lambda: _fit(fitted, data, sets=sets), reorder)
+    state: Any = data.cached(key, lambda: _fit(fitted, data), reorder)
     return Calibration(**{**state, "threshold": float(state["threshold"])}) if state else None
 
 
@@ -59,27 +60,32 @@ def _reordered(state: State, columns: Ints) -> State:
     return {**state, "pairs": np.sort(columns[first].astype(np.int64) * len(columns) + columns[second])}
 
 
-def _fit(fitted: Fitted, data: TrainingData, *, sets: bool) -> State:
+def _fit(fitted: Fitted, data: TrainingData) -> State:
     if data.stats.documents < FEWEST:
         return {}
 
-    size = up_to(SAMPLE_CHARACTERS_FOR_SETS if sets else SAMPLE_CHARACTERS, fewest=_SAMPLE_FLOOR)
-    sample, parts = data.first(SAMPLE_DOCUMENTS, size), []
-    if len(sample) < data.stats.documents:  # the last text may have copies beyond the sample
-        sample = [example for example in sample if example.text != sample[-1].text]
-    with task("Calibrating", len(sample)) as advance:
-        for part in held_out(fitted, data, sample):
-            parts.append(part)
-            advance(len(part.examples))
-    scored = [example for part in parts for example in part.examples]
-    if len(scored) < FEWEST:
+    sample = data.sample()
+    with task("Calibrating"):
+        scores = fitted.score_sample()
+    # A category's only text is always wrong when it is held out, which says nothing about other answers.
+    can_be_right = [any(data.sizes[k] > own.count(k) for k in own) for own in with_copies(sample)]
+    rows = np.flatnonzero(np.asarray(scores.evidence) & can_be_right)
+    if len(rows) < FEWEST:
         return {}
+    scored = [sample[row] for row in rows.tolist()]
+    texts = Texts(example.text for example in scored)
+    scores = Scores(scores.values[rows], strength=np.asarray(scores.strength)[rows])
+    ranking = Ranking.of(scores, category_ranks(data, sample).argsort(), texts)
+    vocabulary, shared = familiarity.vocabularies(texts)
+    wording, truth = Wording.of(texts, shared), ranking.truth(scored)
 
     pairs = features.label_pairs(scored, len(data.categories))
-    by_part = [features.of_others(p.ranking, data.sizes, pairs, p.truth[:, :CANDIDATES]) for p in parts]
-    further = np.concatenate([rows.reshape(-1, rows.shape[2]) for rows in by_part])
-    further_right = np.concatenate([part.truth[:, 1:CANDIDATES].ravel() for part in parts])
-    right = np.concatenate([part.truth[:, 0] for part in parts])
+    further = features.of_others(ranking, data.sizes, pairs, truth[:, :CANDIDATES])
+    further, further_right, right = (
+        further.reshape(-1, further.shape[2]),
+        truth[:, 1:CANDIDATES].ravel(),
+        truth[:, 0],
+    )
     others = logistic.fit(further, further_right)
 
     # A label raises the expected F1 just when its probability is above half the best F1 to be had.
@@ -87,8 +93,10 @@ def _fit(fitted: Fitted, data: TrainingData, *, sets: bool) -> State:
     hits = right.sum() + np.append(0, taken.cumsum())
     f1 = 2 * hits / (sum(len(example.labels) for example in scored) + len(right) + np.arange(len(hits)))
     return {
-        "best": logistic.fit(np.concatenate([features.of_best(part.ranking) for part in parts]), right),
+        "best": logistic.fit(features.of_best(ranking, wording), right),
         "others": others,
         "pairs": pairs,
+        "vocabulary": vocabulary,
+        "familiar": familiarity.fit(wording, ranking.strength),
         "threshold": np.array(max(f1.max() / 2, _LOWEST_THRESHOLD)),
     }

@@ -38,13 +38,11 @@ class Classification:
         if not 0 <= (self.min_confidence or 0) <= 1:
             raise InputError("`min_confidence` is from 0 to 1", parameter="min_confidence")
 
-    def answers(self, documents: Iterable[Document], confidence_for: str | None = None) -> Iterator[Answered]:
-        """All from one revision. `confidence_for` names a parameter that cannot do without a confidence."""
+    def answers(self, documents: Iterable[Document]) -> Iterator[Answered]:
+        """All from one revision."""
         to_save, batches = [], Batches(documents, self.workers)
         # A caller who stops early still has the answers so far saved.
         with self.predictors.ready(self.model, bulk=batches.bulk) as predictor, suppress(GeneratorExit):
-            if confidence_for:
-                predictor.require_confidence(confidence_for)
             for document, answer in batches.map(_classify, predictor, (self.top, self.min_confidence)):
                 answer = answer if answer.id else replace(answer, id=id_for(document.text))
                 if self.save:
@@ -67,10 +65,19 @@ class Classification:
             yield from list(self.answers([document]))
 
     def least_confident(self, documents: Iterable[Document], count: int) -> list[Answered]:
-        with_text = (
-            pair for pair in self.answers(documents, "least_confident") if pair[1].abstained != "empty"
-        )
-        return heapq.nsmallest(count, with_text, lambda pair: pair[1].confidence or 0)
+        """Where confidence cannot be known, or is equal, the smaller lead over the runner-up comes first."""
+        answers = replace(self, top=max(self.top, 2)).answers(documents)
+        chosen = heapq.nsmallest(count, (pair for pair in answers if pair[1].abstained != "empty"), _sureness)
+        return [(document, self._within_top(answer)) for document, answer in chosen]
+
+    def _within_top(self, answer: Prediction) -> Prediction:
+        listed = [x for place, x in enumerate(answer.scores) if place < self.top or x.label in answer.labels]
+        return replace(answer, scores=listed)
+
+
+def _sureness(pair: Answered) -> tuple[float, float]:
+    scores = pair[1].scores
+    return pair[1].confidence or 0, scores[0].score - scores[1].score if scores else -1
 
 
 def _classify(job: tuple[Predictor, tuple[int, float | None]], batch: Sequence[Document]) -> list[Prediction]:
