@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ngstore.api import Bools, Example, Floats, Ints
+from ngstore.classifiers.left_out import own_documents
 
 #: With fewer documents than this to learn from, nothing is learnt.
 FEWEST = 30
@@ -36,9 +37,10 @@ def learn(
     if len(used) < FEWEST:
         return None
     order, present, right = order[used], present[used], right[used]
+    targets, chance = (mask / mask.sum(axis=1, keepdims=True) for mask in (right, present))
     # If `base` is no better than chance, all there is to learn is the gap that a held-out document leaves.
     ranked = np.where(present, base[used[:, None], order], 0)
-    if (ranked * (right / right.sum(axis=1)[:, None] - present / present.sum(axis=1)[:, None])).sum() <= 1e-9:
+    if (ranked * (targets - chance)).sum() <= 1e-9:
         return None
 
     design = features[used[:, None], order].astype(np.float64)
@@ -50,7 +52,6 @@ def learn(
     slots = np.full(base.shape[1], len(biased))
     slots[biased] = np.arange(len(biased))
     ridge = np.append(penalties, np.full(len(biased), BIAS_PENALTY))
-    targets = right / right.sum(axis=1, keepdims=True)
     solution, without_each = _Softmax(design * scales, slots[order], present, targets, ridge).solve()
 
     def unpacked(parameters: Floats) -> tuple[Floats, Floats]:
@@ -66,9 +67,7 @@ def learn(
 
 def _candidates(base: Floats, examples: Sequence[Example]) -> tuple[Ints, Bools, Bools]:
     """Each document's best categories, which of them take part, and which of those are its own."""
-    truth = np.zeros(base.shape, bool)
-    for row, example in enumerate(examples):
-        truth[row, list(example.labels)] = True
+    truth = own_documents([example.labels for example in examples], base.shape[1]) > 0
     order = np.argsort(-base, axis=1, kind="stable")
     ranked = np.take_along_axis(base, order, 1)
     # A tie for the last place is left out whole, so that the order of the categories decides nothing.

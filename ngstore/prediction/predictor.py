@@ -53,7 +53,7 @@ class Predictor:
         """Without `confidence`, it is calibrated only if its decisions need that."""
         require_categories(data)
         fitted, decision = model.fit(data), _decision(model, data.stats)
-        calibration = calibrate(fitted, data) if confidence or decision == "threshold" else None
+        calibration = calibrate(fitted) if confidence or decision == "threshold" else None
         return Predictor(model, data, revision, fitted, decision, calibration)
 
     def __reduce__(self) -> tuple[Any, ...]:

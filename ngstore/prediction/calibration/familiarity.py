@@ -48,11 +48,11 @@ class Wording(NamedTuple):
 
 
 def vocabularies(texts: Texts) -> tuple[Ints, Ints]:
-    """Sorted hashes of the texts' words, and of those that a text shares with another that is no copy."""
-    words, firsts = texts.count(_schemes()[0]), np.zeros(len(texts), bool)
-    firsts[list({text: row for row, text in enumerate(texts)}.values())] = True
+    """Sorted hashes of the texts' words, and of those that at least two different texts have."""
+    words, one_copy = texts.count(_schemes()[0]), np.zeros(len(texts), bool)
+    one_copy[list({text: row for row, text in enumerate(texts)}.values())] = True
     hashes = _hashes(words)
-    return np.sort(hashes), np.sort(hashes[sums(words.rows, firsts[words.columns], len(hashes)) > 1])
+    return np.sort(hashes), np.sort(hashes[sums(words.rows, one_copy[words.columns], len(hashes)) > 1])
 
 
 def fit(wording: Wording, strength: Floats) -> Floats:
@@ -66,17 +66,14 @@ def fit(wording: Wording, strength: Floats) -> Floats:
     # However alike the sample's texts are, the edge keeps its distance.
     edges = min(float(np.quantile(likeness, _UNFAMILIAR)), -3), max(float(likeness.std()), 1.5)
     floors = np.quantile(wording.length, _SHORT), min(float(np.quantile(wording.variety, 0.01)), _VARIED)
+    # Rounded as in `logistic.fit`, so that renaming a category changes nothing.
     return np.vstack([sizes, means, spreads, edges, floors]).astype(np.float32).astype(np.float64).round(9)
 
 
 def limit(confidence: Floats, fitted: Floats, wording: Wording, strength: Floats) -> Floats:
     """Lower it for a text that is unfamiliar, shorter than the sample's, or repetitive."""
-    sizes, means, spreads, (edge, deviation), (shortest, least_variety) = (
-        fitted[0],
-        fitted[1:3],
-        fitted[3:5],
-        *fitted[5:],
-    )
+    sizes, means, spreads = fitted[0], fitted[1:3], fitted[3:5]
+    (edge, deviation), (shortest, least_variety) = fitted[5:]
     likeness = _likeness(wording, strength, sizes, means, spreads)
     ceiling = np.exp(-_DECAY * np.maximum(edge - likeness, 0) / deviation)
     odds = _ODDS * np.exp(np.minimum(-_ODDS_GROWTH * likeness / deviation, 50))

@@ -26,6 +26,11 @@ class Ranking(NamedTuple):
         order = preferred[np.argsort(-scores.values[:, preferred], axis=1, kind="stable")]
         return Ranking(order, np.take_along_axis(scores.values, order, 1), np.asarray(scores.strength), texts)
 
+    @property
+    def lead(self) -> Floats:
+        """How far the best score is above the mean. It is never quite 0."""
+        return np.asarray(np.maximum(self.scores[:, 0] - self.scores.mean(axis=1), 1e-12))
+
     def truth(self, examples: Sequence[Example]) -> Bools:
         """Which of the ranked categories are each document's own."""
         own = np.zeros(self.categories.shape, bool)
@@ -43,7 +48,7 @@ def label_pairs(examples: Sequence[Example], width: int) -> Ints:
 def of_best(ranking: Ranking, wording: Wording) -> Floats:
     """A row per text. What a text says again is discounted, since it is no further evidence."""
     scores, variety = ranking.scores, wording.variety
-    margin, lead = scores[:, 0] - scores[:, 1], np.maximum(scores[:, 0] - scores.mean(axis=1), 1e-12)
+    margin, lead = scores[:, 0] - scores[:, 1], ranking.lead
     sizes = lead, np.maximum(ranking.strength, 1e-12), wording.length
     columns = np.arcsinh(margin * variety), _level(scores[:, 0]) * variety, margin / lead, wording.known
     return np.stack([*columns, *(np.log(size * variety) for size in sizes)], axis=-1)
@@ -54,7 +59,8 @@ def of_others(ranking: Ranking, sizes: Ints, pairs: Ints, truth: Bools | None = 
     scores, best, others = ranking.scores, ranking.categories[:, :1], ranking.categories[:, 1:CANDIDATES]
     own = scores[:, 1:CANDIDATES]
     following = np.hstack([scores[:, 2:], scores[:, -1:]])[:, : own.shape[1]]
-    log_lead, log_length = (column[:, None] for column in _of_text(ranking))
+    log_lead = np.log(ranking.lead)[:, None]
+    log_length = np.log(np.maximum(np.fromiter(map(len, ranking.texts), np.int64), 1))[:, None]
 
     def documents_with(first: Ints, second: Ints) -> Ints:
         keys = first * len(sizes) + second
@@ -80,8 +86,3 @@ def of_others(ranking: Ranking, sizes: Ints, pairs: Ints, truth: Bools | None = 
 def _level(scores: Floats) -> Floats:
     """Far below 0, a score is a distance or a log probability, whose level moves when a fold is held out."""
     return np.arcsinh(np.maximum(scores, -3))
-
-
-def _of_text(ranking: Ranking) -> tuple[Floats, Floats]:
-    lead = np.maximum(ranking.scores[:, 0] - ranking.scores.mean(axis=1), 1e-12)
-    return np.log(lead), np.log(np.maximum(np.fromiter(map(len, ranking.texts), np.int64), 1))

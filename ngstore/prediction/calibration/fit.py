@@ -9,7 +9,6 @@ from ngstore.api import Floats, Ints, Scores, State, Texts, with_copies
 from ngstore.models.held_out import category_ranks
 from ngstore.models.model import Fitted
 from ngstore.models.registry import code_of
-from ngstore.models.training import TrainingData
 from ngstore.prediction.calibration import familiarity, features, logistic
 from ngstore.prediction.calibration.familiarity import Wording
 from ngstore.prediction.calibration.features import CANDIDATES, Ranking
@@ -45,11 +44,11 @@ class Calibration:
         return np.hstack([best, others])
 
 
-def calibrate(fitted: Fitted, data: TrainingData) -> Calibration | None:
+def calibrate(fitted: Fitted) -> Calibration | None:
     """None if there are too few documents."""
     key = f"calibration {code_of(__name__)} {fitted.model.scoring_key}"
     reorder = _reordered if fitted.model.ignores_names else None
-    state: Any = data.cached(key, lambda: _fit(fitted, data), reorder)
+    state: Any = fitted.data.cached(key, lambda: _fit(fitted), reorder)
     return Calibration(**{**state, "threshold": float(state["threshold"])}) if state else None
 
 
@@ -60,7 +59,8 @@ def _reordered(state: State, columns: Ints) -> State:
     return {**state, "pairs": np.sort(columns[first].astype(np.int64) * len(columns) + columns[second])}
 
 
-def _fit(fitted: Fitted, data: TrainingData) -> State:
+def _fit(fitted: Fitted) -> State:
+    data = fitted.data
     if data.stats.documents < FEWEST:
         return {}
 
@@ -81,11 +81,8 @@ def _fit(fitted: Fitted, data: TrainingData) -> State:
 
     pairs = features.label_pairs(scored, len(data.categories))
     further = features.of_others(ranking, data.sizes, pairs, truth[:, :CANDIDATES])
-    further, further_right, right = (
-        further.reshape(-1, further.shape[2]),
-        truth[:, 1:CANDIDATES].ravel(),
-        truth[:, 0],
-    )
+    further = further.reshape(-1, further.shape[2])
+    right, further_right = truth[:, 0], truth[:, 1:CANDIDATES].ravel()
     others = logistic.fit(further, further_right)
 
     # A label raises the expected F1 just when its probability is above half the best F1 to be had.
