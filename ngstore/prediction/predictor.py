@@ -6,11 +6,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ngstore.api import Floats, Ints, Neighbour, Texts
+from ngstore.api import Floats, Ints, Neighbour, Scores, Texts
 from ngstore.errors import InputError, StoreError
 from ngstore.models.corpus_stats import CorpusStats
 from ngstore.models.model import Fitted, Model
 from ngstore.models.training import TrainingData
+from ngstore.prediction.calibration.familiarity import said_once
 from ngstore.prediction.calibration.features import Ranking
 from ngstore.prediction.calibration.fit import FEWEST, Calibration, calibrate
 from ngstore.results import Abstention, Prediction, Score
@@ -67,14 +68,13 @@ class Predictor:
                 code="no_confidence",
                 parameter="min_confidence",
             )
-        scores, sizes = self.fitted.score(texts), self.data.sizes
-        # Ties go to the category with more documents, and then to the first by name.
-        ranking = Ranking.of(scores, np.argsort(-sizes, kind="stable"), texts)
+        scores = self.fitted.score(texts)
+        ranking = self._ranking(scores, texts)
         wanted = ranking.scores == ranking.scores[:, :1]
         confidences = None
         if self.calibration:
             sets = self.decision == "threshold"
-            confidences = self.calibration.confidences(ranking, sizes, exclusive=not sets)
+            confidences = self._confidences(self.calibration, ranking, exclusive=not sets)
             candidates = wanted[:, : confidences.shape[1]]
             if sets:
                 candidates |= confidences >= max(self.calibration.threshold, min_confidence or 0)
@@ -88,6 +88,21 @@ class Predictor:
         return Decisions(
             scores.values, ranking.categories, confidences, chosen, abstentions, scores.neighbours
         )
+
+    def _ranking(self, scores: Scores, texts: Texts) -> Ranking:
+        """Ties go to the category with more documents, and then to the first by name."""
+        return Ranking.of(scores, np.argsort(-self.data.sizes, kind="stable"), texts)
+
+    def _confidences(self, calibration: Calibration, ranking: Ranking, *, exclusive: bool) -> Floats:
+        """A passage that is said again and again gets no more than it would if it were said once."""
+        confidences = calibration.confidences(ranking, self.data.sizes, exclusive=exclusive)
+        passages = {row: once for row, text in enumerate(ranking.texts) if (once := said_once(text)) != text}
+        if passages:
+            rows, texts = list(passages), Texts(passages.values())
+            again = self._ranking(self.fitted.score(texts), texts)
+            most = calibration.confidences(again, self.data.sizes, exclusive=exclusive)[:, :1]
+            confidences[rows] *= np.minimum(most / np.maximum(confidences[rows, :1], 1e-12), 1)
+        return confidences
 
     def predictions(self, decisions: Decisions, ids: Sequence[str | None], top: int) -> list[Prediction]:
         return [self._prediction(decisions, text, name, top) for text, name in enumerate(ids)]

@@ -5,6 +5,7 @@ import pytest
 from support.helpers import CLASSIFIERS, synthetic
 
 from ngstore import Document, Store
+from ngstore.prediction.calibration.familiarity import said_once
 
 OFF_TOPIC = "the weather in Paris is lovely, and a rocket was seen by nobody over there. "
 
@@ -32,6 +33,16 @@ def test_saying_it_again_adds_none(noisy, model):
     for times in (3, 1000):
         repeated = confidences(noisy, [text * times for text in texts], model)
         assert (repeated - confidences(noisy, texts, model)).max() <= 0.05
+
+
+def test_a_passage_is_found_with_or_without_spaces_between_its_repeats():
+    assert [said_once(text) for text in ("a b\na b  a b ", "荷物です。" * 4, "a b a", "", " ")] == [
+        "a b",
+        "荷物です。",
+        "a b a",
+        "",
+        " ",
+    ]
 
 
 def test_with_one_document_a_category_there_is_none_and_the_margin_ranks(store):

@@ -38,7 +38,7 @@ IDS = st.sampled_from(["1", "2", "3", "4", "5", "007"])
 LABELS = st.lists(st.sampled_from(["red", "green", "blue", "ünï, code"]), min_size=1, max_size=2, unique=True)
 SOURCES = st.sampled_from(["here", "there"])
 MODELS = ["profile:n=3", "language-model:order=2", "language-model:unit=word,order=2", "weighted:chars=2"]
-PROBES = ["a b ab", "\0\\😀 é中", "x" * 10_000]
+PROBES = ["a b ab", "\0\\😀 é中", "x" * 10_000, "goal soup match a b"]
 
 
 def test_state_machine(new_db):
@@ -50,9 +50,10 @@ def test_state_machine(new_db):
             self.store, self.models = Store(new_db()), ["stacked"]
             self.expected = {}
 
-        @initialize()
-        def begin(self):
-            self.add([("anchor", "a b", ["one"]), ("another", "ab é", ["two"])], "anchors")
+        @initialize(size=st.sampled_from([0, 45]))  # the larger is enough for a mix and a calibration
+        def begin(self, size):
+            more = [(d.id, d.text, d.labels) for d in synthetic(size)]
+            self.add([("anchor", "a b", ["one"]), ("another", "ab é", ["two"]), *more], "anchors")
 
         @rule(
             rows=st.lists(st.tuples(IDS, TEXTS, LABELS), max_size=4, unique_by=lambda row: row[0]),

@@ -17,6 +17,8 @@ _DECAY = 0.8
 _ODDS, _ODDS_GROWTH = 0.002, 1.5
 #: A text under this many characters is a scrap, unless the sample has such texts.
 _SCRAP = 16
+#: How much each of `_signs` counts, and how much it varies by chance alone in a text of one word.
+_SIGN_WEIGHTS, _SIGN_NOISE = np.array([1, 0.5, 0.5]), np.array([0.6, 0.3, 0.3])
 #: With a lower share of distinct word pairs than this, a text repeats itself, unless the sample's do too.
 _VARIED = 0.8
 
@@ -27,67 +29,95 @@ class Wording(NamedTuple):
     #: In characters.
     length: Floats
     distinct_words: Floats
-    #: The share of its distinct words that the sample has.
+    #: The shares of its distinct words, and word pairs, that the sample has.
     known: Floats
+    known_pairs: Floats
     #: The share of its word pairs that are distinct: about 1 / r for a text said r times.
     variety: Floats
 
     @staticmethod
     def of(texts: Texts, vocabulary: Ints) -> "Wording":
         words, pairs = map(texts.count, _schemes())
-        hashes = _hashes(words)
-        known = vocabulary.searchsorted(hashes, "right") > vocabulary.searchsorted(hashes)
         distinct, all_words = np.maximum(words.document_sums, 1), np.maximum(words.column_sums, 1)
         by_pairs = np.maximum(pairs.document_sums, 1) / np.maximum(pairs.column_sums, 1)
         return Wording(
             length=np.maximum(np.fromiter(map(len, texts), np.float64, len(texts)), 1),
             distinct_words=distinct,
-            known=sums(words.columns, known[words.rows], len(texts)) / distinct,
+            known=_known_share(words, vocabulary),
+            known_pairs=_known_share(pairs, vocabulary),
             variety=np.where(all_words <= 3, distinct / all_words, by_pairs),
         )
 
 
 def vocabularies(texts: Texts) -> tuple[Ints, Ints]:
-    """Sorted hashes of the texts' words, and of those that at least two different texts have."""
-    words, one_copy = texts.count(_schemes()[0]), np.zeros(len(texts), bool)
+    """Sorted hashes of the texts' words and word pairs, and of those that two different texts have."""
+    one_copy = np.zeros(len(texts), bool)
     one_copy[list({text: row for row, text in enumerate(texts)}.values())] = True
-    hashes = _hashes(words)
-    return np.sort(hashes), np.sort(hashes[sums(words.rows, one_copy[words.columns], len(hashes)) > 1])
+    every, shared = [], []
+    for seen in map(texts.count, _schemes()):
+        every.append(_hashes(seen))
+        shared.append(every[-1][sums(seen.rows, one_copy[seen.columns], len(every[-1])) > 1])
+    return np.sort(np.concatenate(every)), np.sort(np.concatenate(shared))
 
 
-def fit(wording: Wording, strength: Floats) -> Floats:
-    """The numbers that `limit` needs, from the sample."""
-    sizes = np.quantile(np.log(wording.distinct_words), [0.01, 0.99])
-    design, signs = _design(wording, sizes), _signs(wording, strength)
-    means = np.linalg.lstsq(design, signs, rcond=1e-8)[0].astype(np.float64)
-    errors = np.abs(signs - design @ means)
-    spreads = np.linalg.lstsq(design, np.log(errors + 0.3 * errors.mean(axis=0) + 1e-3), rcond=1e-8)[0]
-    likeness = _likeness(wording, strength, sizes, means, spreads)
-    # However alike the sample's texts are, the edge keeps its distance.
-    edges = min(float(np.quantile(likeness, _UNFAMILIAR)), -3), max(float(likeness.std()), 1.5)
-    floors = np.quantile(wording.length, _SHORT), min(float(np.quantile(wording.variety, 0.01)), _VARIED)
-    # Rounded as in `logistic.fit`, so that renaming a category changes nothing.
-    return np.vstack([sizes, means, spreads, edges, floors]).astype(np.float32).astype(np.float64).round(9)
+class Familiar(NamedTuple):
+    """What the sample's texts are like."""
+
+    #: The range of the logarithm of their numbers of distinct words.
+    sizes: Floats
+    #: For each of `_signs`, a line in that size: its mean, and the logarithm of its spread.
+    means: Floats
+    spreads: Floats
+    #: The likeness below which a text is unfamiliar, and the likeness's standard deviation.
+    edge: Floats
+    deviation: Floats
+    shortest: Floats
+    least_variety: Floats
+
+    @staticmethod
+    def fit(wording: Wording, strength: Floats) -> "Familiar":
+        sizes = np.quantile(np.log(wording.distinct_words), [0.01, 0.99])
+        design, signs = _design(wording, sizes), _signs(wording, strength)
+        means = np.linalg.lstsq(design, signs, rcond=1e-8)[0].astype(np.float64)
+        errors = np.abs(signs - design @ means)
+        spreads = np.linalg.lstsq(design, np.log(errors + 0.3 * errors.mean(axis=0) + 1e-3), rcond=1e-8)[0]
+        likeness = _likeness(wording, strength, sizes, means, spreads)
+        # However alike the sample's texts are, the edge keeps its distance.
+        edge, deviation = np.minimum(np.quantile(likeness, _UNFAMILIAR), -3), np.maximum(likeness.std(), 1.5)
+        shortest = np.quantile(wording.length, _SHORT)
+        least_variety = np.minimum(np.quantile(wording.variety, 0.01), _VARIED)
+        fitted = sizes, means, spreads, edge, deviation, shortest, least_variety
+        # Rounded as in `logistic.fit`, so that renaming a category changes nothing.
+        return Familiar(
+            *(np.atleast_1d(part).astype(np.float32).astype(np.float64).round(9) for part in fitted)
+        )
+
+    def limit(self, confidence: Floats, wording: Wording, strength: Floats) -> Floats:
+        """Lower it for a text that is unfamiliar, shorter than the sample's, or repetitive."""
+        likeness = _likeness(wording, strength, self.sizes, self.means, self.spreads)
+        ceiling = np.exp(-_DECAY * np.maximum(self.edge - likeness, 0) / self.deviation)
+        odds = _ODDS * np.exp(np.minimum(-_ODDS_GROWTH * likeness / self.deviation, 50))
+        length = wording.length * wording.variety
+        limited = np.minimum(confidence / (1 + odds), np.minimum(ceiling, np.sqrt(length / self.shortest)))
+        scrap, repeated = length / np.minimum(self.shortest, _SCRAP), wording.variety / self.least_variety
+        return np.asarray(limited * np.minimum(scrap, 1) * np.minimum(repeated, 1))
 
 
-def limit(confidence: Floats, fitted: Floats, wording: Wording, strength: Floats) -> Floats:
-    """Lower it for a text that is unfamiliar, shorter than the sample's, or repetitive."""
-    sizes, means, spreads = fitted[0], fitted[1:3], fitted[3:5]
-    (edge, deviation), (shortest, least_variety) = fitted[5:]
-    likeness = _likeness(wording, strength, sizes, means, spreads)
-    ceiling = np.exp(-_DECAY * np.maximum(edge - likeness, 0) / deviation)
-    odds = _ODDS * np.exp(np.minimum(-_ODDS_GROWTH * likeness / deviation, 50))
-    length, confidence = wording.length * wording.variety, confidence / (1 + odds)
-    limited = np.minimum(confidence, np.minimum(ceiling, (length / shortest) ** 0.25))
-    scrap, repeated = length / min(shortest, _SCRAP), wording.variety / least_variety
-    return np.asarray(limited * np.minimum(scrap, 1) * np.minimum(repeated, 1))
+def said_once(text: str) -> str:
+    """The passage that a text repeats from start to end. Any other text is returned as it is."""
+    spaced = " ".join(text.split())
+    for looped in (spaced + " ", spaced):
+        # A string is found inside its own double, short of the middle, only if it has a period.
+        period = (looped + looped).find(looped, 1)
+        if 0 < period < len(looped):
+            return looped[:period].rstrip()
+    return text
 
 
 def _signs(wording: Wording, strength: Floats) -> Floats:
-    """Both are low for a text of another kind: evidence per character, and known words."""
-    return np.stack(
-        [np.log(np.maximum(strength, 1e-12) / wording.length), np.arcsin(np.sqrt(wording.known))], 1
-    )
+    """All are low for a text of another kind: evidence per character, known words and known word pairs."""
+    shares = np.arcsin(np.sqrt([wording.known, wording.known_pairs]))
+    return np.stack([np.log(np.maximum(strength, 1e-12) / wording.length), *shares], 1)
 
 
 def _design(wording: Wording, sizes: Floats) -> Floats:
@@ -99,8 +129,15 @@ def _design(wording: Wording, sizes: Floats) -> Floats:
 def _likeness(wording: Wording, strength: Floats, sizes: Floats, means: Floats, spreads: Floats) -> Floats:
     """The signs added up, each as a distance from what is usual. Few words vary by chance alone."""
     design = _design(wording, sizes)
-    spread = np.maximum(np.exp(design @ spreads), np.outer(wording.distinct_words**-0.5, [0.6, 0.3]))
-    return np.asarray(((_signs(wording, strength) - design @ means) / spread).sum(axis=1))
+    spread = np.maximum(np.exp(design @ spreads), np.outer(wording.distinct_words**-0.5, _SIGN_NOISE))
+    return np.asarray(((_signs(wording, strength) - design @ means) / spread * _SIGN_WEIGHTS).sum(axis=1))
+
+
+def _known_share(seen: Counts, vocabulary: Ints) -> Floats:
+    hashes = _hashes(seen)
+    known = vocabulary.searchsorted(hashes, "right") > vocabulary.searchsorted(hashes)
+    distinct = seen.document_sums
+    return np.asarray(sums(seen.columns, known[seen.rows], len(distinct)) / np.maximum(distinct, 1))
 
 
 def _hashes(words: Counts) -> Ints:

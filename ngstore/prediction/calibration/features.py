@@ -50,8 +50,10 @@ def of_best(ranking: Ranking, wording: Wording) -> Floats:
     scores, variety = ranking.scores, wording.variety
     margin, lead = scores[:, 0] - scores[:, 1], ranking.lead
     sizes = lead, np.maximum(ranking.strength, 1e-12), wording.length
+    # For scores that are log probabilities, as a softmax's are, these are the log odds of the best.
+    odds = -np.logaddexp.reduce((scores[:, 1:CANDIDATES] - scores[:, :1]) * variety[:, None], axis=1)
     columns = np.arcsinh(margin * variety), _level(scores[:, 0]) * variety, margin / lead, wording.known
-    return np.stack([*columns, *(np.log(size * variety) for size in sizes)], axis=-1)
+    return np.stack([*columns, odds, *(np.log(size * variety) for size in sizes)], axis=-1)
 
 
 def of_others(ranking: Ranking, sizes: Ints, pairs: Ints, truth: Bools | None = None) -> Floats:

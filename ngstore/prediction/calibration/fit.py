@@ -10,7 +10,7 @@ from ngstore.models.held_out import category_ranks
 from ngstore.models.model import Fitted
 from ngstore.models.registry import code_of
 from ngstore.prediction.calibration import familiarity, features, logistic
-from ngstore.prediction.calibration.familiarity import Wording
+from ngstore.prediction.calibration.familiarity import Familiar, Wording
 from ngstore.prediction.calibration.features import CANDIDATES, Ranking
 from ngstore.progress import task
 
@@ -30,13 +30,15 @@ class Calibration:
     threshold: float
     #: What the sample's texts are like: see `familiarity`.
     vocabulary: Ints
-    familiar: Floats
+    familiar: Familiar
 
     def confidences(self, ranking: Ranking, sizes: Ints, *, exclusive: bool) -> Floats:
         """A column per candidate. If they are `exclusive`, they fall, and sum to at most 1."""
         wording = Wording.of(ranking.texts, self.vocabulary)
         best = logistic.predict(self.best, features.of_best(ranking, wording))
-        best = familiarity.limit(best, self.familiar, wording, ranking.strength)[:, None]
+        # Nothing about a text makes its answer worse than a guess.
+        guess = np.minimum(best, 1 / len(sizes))
+        best = np.maximum(self.familiar.limit(best, wording, ranking.strength), guess)[:, None]
         others = logistic.predict(self.others, features.of_others(ranking, sizes, self.pairs))
         if exclusive:
             others = np.minimum(np.minimum.accumulate(others, axis=1), 0.99 * best)
@@ -49,7 +51,13 @@ def calibrate(fitted: Fitted) -> Calibration | None:
     key = f"calibration {code_of(__name__)} {fitted.model.scoring_key}"
     reorder = _reordered if fitted.model.ignores_names else None
     state: Any = fitted.data.cached(key, lambda: _fit(fitted), reorder)
-    return Calibration(**{**state, "threshold": float(state["threshold"])}) if state else None
+    if not state:
+        return None
+    familiar = Familiar(*(state[name] for name in Familiar._fields))
+    threshold = float(state["threshold"])
+    return Calibration(
+        state["best"], state["others"], state["pairs"], threshold, state["vocabulary"], familiar
+    )
 
 
 def _reordered(state: State, columns: Ints) -> State:
@@ -94,6 +102,6 @@ def _fit(fitted: Fitted) -> State:
         "others": others,
         "pairs": pairs,
         "vocabulary": vocabulary,
-        "familiar": familiarity.fit(wording, ranking.strength),
+        **Familiar.fit(wording, ranking.strength)._asdict(),
         "threshold": np.array(max(f1.max() / 2, _LOWEST_THRESHOLD)),
     }
