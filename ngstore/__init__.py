@@ -7,9 +7,9 @@ if TYPE_CHECKING:
     from ngstore.documents import Document as Document
     from ngstore.errors import NgstoreError as NgstoreError
     from ngstore.models.catalogue import plugins as plugins
-    from ngstore.models.registry import register as register
     from ngstore.readers.files import Reader as Reader
     from ngstore.readers.options import ReadOptions as ReadOptions
+    from ngstore.registry import register as register
     from ngstore.results import *  # noqa: F403
     from ngstore.store import Store as Store
 else:
@@ -23,7 +23,7 @@ else:
         "Reader": "readers.files",
         "Store": "store",
         "plugins": "models.catalogue",
-        "register": "models.registry",
+        "register": "registry",
     } | {
         name: "results"
         for name, x in vars(results).items()

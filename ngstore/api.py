@@ -20,8 +20,12 @@ from ngstore.ngrams.schemes import Scheme, Tokens, Unit
 from ngstore.ngrams.sparse import Counts, Table
 from ngstore.ngrams.texts import Texts, chunks
 from ngstore.ngrams.vocabulary import Ngrams
+from ngstore.readers.plugin import InputFile, reader
+from ngstore.readers.rows import BadFileError, BadRow, Row, Rows
 
 __all__ = [
+    "BadFileError",
+    "BadRow",
     "Bools",
     "Classifier",
     "Comparison",
@@ -30,6 +34,7 @@ __all__ = [
     "Explains",
     "Fitted",
     "Floats",
+    "InputFile",
     "Ints",
     "LeavesOut",
     "Level",
@@ -39,6 +44,8 @@ __all__ = [
     "Ngrams",
     "Profile",
     "Reasons",
+    "Row",
+    "Rows",
     "Scheme",
     "Scorer",
     "Scores",
@@ -56,6 +63,7 @@ __all__ = [
     "measure",
     "plugin",
     "read_only",
+    "reader",
     "sums",
     "unicode",
     "unit",

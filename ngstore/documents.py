@@ -5,7 +5,7 @@ import re
 import unicodedata
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
-from itertools import groupby
+from itertools import combinations, groupby
 from typing import Any
 
 from ngstore import unicode
@@ -62,14 +62,34 @@ def clean_labels(labels: Iterable[str]) -> tuple[str, ...]:
     for label in sorted(_name(label, "label") for label in labels):
         if len(label) > MAX_LABEL_LENGTH:
             raise InputError(f"a label is longer than the limit of {MAX_LABEL_LENGTH} characters")
-        if label:
-            by_key.setdefault(label_key(label), label)
+        if label and (twin := by_key.setdefault(label_key(label), label)) != label:
+            check_same_word([twin, label])
     return tuple(by_key.values())
 
 
 def label_key(label: str) -> str:
     """What labels that differ only in case have in common, Turkish dotted and dotless i included."""
     return unicode.normalize("NFC", unicode.casefold(label).replace("i\u0307", "i").replace("ı", "i"))
+
+
+def check_same_word(spellings: Iterable[str]) -> None:
+    """Spellings with one key may still be two words: sınır and sinir, or Maße and Masse."""
+    for first, second in combinations(sorted(spellings), 2):
+        if any(
+            a and b and a != b
+            for a, b in zip(_telling_letters(first), _telling_letters(second), strict=False)
+        ):
+            raise InputError(
+                f"the labels '{first}' and '{second}' are different words that are equal in capitals, so a "
+                "store cannot keep them apart. Rename one, or spell them alike if they are one category",
+                code="ambiguous_labels",
+            )
+
+
+def _telling_letters(label: str) -> list[str | None]:
+    """For each letter of its key, the small letter that it stands for, where that can be told."""
+    telling = {"i": "i", "İ": "i", "ı": "ı", "s": "s", "ß": "ß", "ẞ": "ß"}
+    return [telling.get(letter) for letter in label.replace("i\u0307", "i") for _ in label_key(letter)]
 
 
 def label_keys(labels: Iterable[str]) -> frozenset[str]:

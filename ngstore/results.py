@@ -78,6 +78,8 @@ class TrainingSummary(Update):
     skipped: Sequence[str] = ()
     #: By file, where it is not UTF-8.
     encodings: dict[str, str] = field(default_factory=dict)
+    #: The parts of the store's `ColumnMapping` that the options changed, in words.
+    mapping_changes: Sequence[str] = ()
 
 
 @dataclass(frozen=True)
@@ -273,6 +275,19 @@ class SchemeSize:
 
 
 @dataclass(frozen=True)
+class ColumnMapping:
+    """The reading options that a store remembers from `train`. An empty part goes by the usual names."""
+
+    text_columns: tuple[str, ...] = ()
+    label_columns: tuple[str, ...] = ()
+    id_column: str | None = None
+    keep_columns: tuple[str, ...] = ()
+    label_separator: str | None = None
+    unlabelled_as: str | None = None
+    literal_labels: bool = False
+
+
+@dataclass(frozen=True)
 class Info:
     """A description of a store and its corpus."""
 
@@ -293,6 +308,7 @@ class Info:
     schemes: list[SchemeSize]
     #: Whether removed text may still be in the database's files, until `compact` has rewritten them.
     erasure_pending: bool
+    mapping: ColumnMapping
 
 
 @dataclass(frozen=True)

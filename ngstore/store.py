@@ -7,6 +7,7 @@ from typing import Any, Concatenate, Literal, ParamSpec, Self, TypeVar, overload
 
 from ngstore import results
 from ngstore.documents import Document, clean_id, clean_text
+from ngstore.errors import NoStoreError
 from ngstore.evaluation import analysis, comparison, held_out_file, sweep, tuning
 from ngstore.evaluation.evaluate import Setup, evaluate
 from ngstore.models.parsing import parse
@@ -16,6 +17,7 @@ from ngstore.prediction.explanation import explain
 from ngstore.prediction.predictor import Predictor
 from ngstore.prediction.serving.classify import Classification
 from ngstore.prediction.serving.predictors import Predictors
+from ngstore.readers import mapping
 from ngstore.readers.inputs import Documents, Input, Item, read_ids
 from ngstore.readers.objects import labels_of, name_of, one_label
 from ngstore.readers.options import LABELLED, NEW_LABELS, TEST_SET, TEXTS, Needs, ReadOptions
@@ -103,7 +105,7 @@ class Store:
         """Add or update documents by id, as one revision. The first call makes the store.
 
         Args:
-            documents: Paths, or the documents themselves.
+            documents: Paths or a database's URL; or the documents themselves, also as a table or a cursor.
             model: The spec of a model to keep, or several. The first one ever kept is the default.
             source: A name to record for this input, in place of its path.
             sync: Also remove the documents of the same source that the input lacks.
@@ -119,7 +121,7 @@ class Store:
             options: How to read the input.
         """
         return Import(
-            input=Input(documents, options, LABELLED),
+            input=self._input(documents, options, LABELLED),
             specs=[model] if isinstance(model, str) else model,
             source=clean_id(source or "") or None,
             sync=sync,
@@ -281,6 +283,7 @@ class Store:
         top: int = ...,
         min_confidence: float | None = ...,
         save: bool = ...,
+        options: ReadOptions | None = ...,
     ) -> results.Prediction: ...
 
     @overload
@@ -292,6 +295,7 @@ class Store:
         top: int = ...,
         min_confidence: float | None = ...,
         save: bool = ...,
+        options: ReadOptions | None = ...,
     ) -> list[results.Prediction]: ...
 
     def classify(
@@ -302,6 +306,7 @@ class Store:
         top: int = 3,
         min_confidence: float | None = None,
         save: bool = False,
+        options: ReadOptions | None = None,
     ) -> results.Prediction | list[results.Prediction]:
         """One answer for one text, or a list for several, all from one revision.
 
@@ -311,11 +316,17 @@ class Store:
             top: How many of the best categories to list with their scores.
             min_confidence: Give no label whose confidence is below this.
             save: Also put the answers in the `predictions` view.
+            options: Which columns to read, if `texts` are rows.
         """
         call = Classification(
             self._database, self._predictors, self._workers, model, top, min_confidence, save
         )
-        found = [answer for _, answer in call.answers(Input.of_texts(texts))]
+        # Plain texts have no columns, so the store need not be asked for its mapping.
+        is_plain = all(
+            isinstance(x, str | Document) for x in (texts if isinstance(texts, list | tuple) else [texts])
+        )
+        given = Input(texts, options, TEXTS, None if is_plain else self._mapping(), paths=False)
+        found = [answer for _, answer in call.answers(given)]
         return found[0] if isinstance(texts, str | Document) else found
 
     def classify_files(
@@ -340,7 +351,7 @@ class Store:
         call = Classification(
             self._database, self._predictors, self._workers, model, top, min_confidence, save
         )
-        given = Input(paths, options, TEXTS)
+        given = self._input(paths, options, TEXTS)
         if least_confident is not None:
             yield from call.least_confident(given, least_confident)
         else:
@@ -394,8 +405,8 @@ class Store:
             predictions: Another tool's answers for `documents`, to score instead of a model's.
             options: How to read `documents`.
         """
-        setup = Setup(_input(documents, options, TEST_SET), folds, seed, [fraction])
-        answers = _input(predictions, None, held_out_file.ANSWERS)
+        setup = Setup(self._test_set(documents, options), folds, seed, [fraction])
+        answers = None if predictions is None else Input(predictions, None, held_out_file.ANSWERS)
         return evaluate(self._database, self._predictors, self._workers, setup, model, name, answers)
 
     def sweep(
@@ -418,7 +429,7 @@ class Store:
             name: A name to find the experiment by.
         """
         setup = Setup(
-            _input(documents, options, TEST_SET), folds, seed, [*dict.fromkeys(map(float, fractions))]
+            self._test_set(documents, options), folds, seed, [*dict.fromkeys(map(float, fractions))]
         )
         return sweep.sweep(self._database, self._workers, grid, setup, name)
 
@@ -487,7 +498,7 @@ class Store:
             texts: Its test set, for excerpts of the mistakes.
             options: How to read `texts`.
         """
-        return self._read(analysis.report, run, _input(texts, options, TEXTS) or ())
+        return self._read(analysis.report, run, () if texts is None else self._input(texts, options, TEXTS))
 
     def compare(self, a: int | str, b: int | str) -> results.RunComparison:
         """How one run differs from another on the same test documents.
@@ -638,6 +649,18 @@ class Store:
         """The widest permissions for a new file that holds this store's texts: on Postgres, 0600."""
         return self._database.file_mode()
 
+    def _mapping(self) -> results.ColumnMapping | None:
+        try:
+            return self._read(lambda transaction: mapping.unpacked(transaction.state.mapping))
+        except NoStoreError:
+            return None
+
+    def _input(self, given: Documents, options: ReadOptions | None, needs: Needs) -> Input:
+        return Input(given, options, needs, self._mapping())
+
+    def _test_set(self, given: Documents | None, options: ReadOptions | None) -> Input | None:
+        return None if given is None else self._input(given, options, TEST_SET)
+
     def _editor(self, author: str | None, **settings: Any) -> Editor:
         return Editor(self._database, self._workers, author or self._author, **settings)
 
@@ -652,10 +675,6 @@ class Store:
     ) -> T:
         with self._database.writing() as transaction:
             return function(transaction, self._workers, *args, **named)
-
-
-def _input(given: Documents | None, options: ReadOptions | None, needs: Needs) -> Input | None:
-    return None if given is None else Input(given, options, needs)
 
 
 def _several(given: Any) -> list[Any]:

@@ -11,7 +11,13 @@ down_revision = "0001"
 
 NAME = sa.Text().with_variant(sa.Text(collation="C"), "postgresql")
 NEW_COLUMNS: dict[str, dict[str, Any]] = {
-    "_state": {"identity": sa.Text, "erasure": sa.Text, "mirror_of": sa.Text, "exported_sources": sa.Text},
+    "_state": {
+        "identity": sa.Text,
+        "erasure": sa.Text,
+        "mirror_of": sa.Text,
+        "exported_sources": sa.Text,
+        "mapping": sa.Text,
+    },
     "_revisions": {
         "author": sa.Text,
         "source": sa.Text,

@@ -5,7 +5,6 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, BadParameter, Option
 
-from ngstore.readers.formats.detection import FORMATS
 from ngstore.readers.options import ReadOptions
 
 if TYPE_CHECKING:
@@ -77,21 +76,47 @@ class Reading:
     text_column: Annotated[list[str] | None, _reading("The column of texts. Repeat it to join several.")] = (
         None
     )
-    label_column: Annotated[str | None, _reading("The column of labels.")] = None
+    label_column: Annotated[
+        list[str] | None, _reading("The column of labels. Repeat it for a 0/1 column for each label.")
+    ] = None
     id_column: Annotated[str | None, _reading("The column of ids.")] = None
     label_separator: Annotated[
         str | None, _reading("What stands between the labels in one cell.", metavar="TEXT")
     ] = None
     keep_column: Annotated[list[str] | None, _reading("Another column to keep. May be repeated.")] = None
     encoding: Annotated[str | None, _reading("The files' encoding, if it is not to be detected.")] = None
-    input_format: Annotated[str | None, _reading(f"One of {', '.join(FORMATS)}.")] = None
+    input_format: Annotated[
+        str | None, _reading("Such as csv, jsonl, mail or text. `ngstore plugins` lists the readers.")
+    ] = None
     sheet: Annotated[str | None, _reading("The sheet of a workbook.")] = None
     skip_bad: Annotated[bool, _reading("List bad rows and go on.", "--skip-bad")] = False
+    columns: Annotated[
+        str | None, _reading("The columns of a table that has no header.", metavar="A,B,C")
+    ] = None
+    unlabelled_as: Annotated[str | None, _reading("The category of the rows that have no label.")] = None
+    literal_labels: Annotated[
+        bool, _reading("Take a label such as 1.0, NULL or [a] as it is typed.", "--literal-labels")
+    ] = False
+    backslash_escapes: Annotated[
+        bool, _reading('A quote within a cell is written \\", not "".', "--backslash-escapes")
+    ] = False
+    table: Annotated[str | None, _reading("The table or view, if the input is a database.")] = None
+    query: Annotated[
+        str | None, _reading("The SELECT to read, if the input is a database.", metavar="SQL")
+    ] = None
+    forget_mapping: Annotated[
+        bool, _reading("Do not use the columns that the store remembers.", "--forget-mapping")
+    ] = False
 
     @property
     def options(self) -> ReadOptions:
         given = dict(vars(self))
         texts, kept = (tuple(given.pop(name) or ()) for name in ("text_column", "keep_column"))
+        given["columns"] = (
+            tuple(name.strip() or f"column {place}" for place, name in enumerate(self.columns.split(","), 1))
+            if self.columns
+            else ()
+        )
         return ReadOptions(text_columns=texts, keep_columns=kept, **given)
 
 

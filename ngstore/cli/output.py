@@ -1,4 +1,4 @@
-"""Results as a table, JSON, JSON Lines or CSV, on stdout or in a file."""
+"""Results as a table, JSON, JSON Lines, CSV, Excel or Parquet, on stdout or in a file."""
 
 import csv
 import io
@@ -10,6 +10,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, fields, is_dataclass, replace
 from decimal import Decimal
 from enum import StrEnum
+from importlib.util import find_spec
 from itertools import chain, islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Self, TextIO
@@ -33,13 +34,22 @@ class Format(StrEnum):
     json = "json"
     jsonl = "jsonl"
     csv = "csv"
+    xlsx = "xlsx"
+    parquet = "parquet"
+
+
+_UNWRITTEN = ("xls", "xlsm", "ods", "tsv", "gz", "bz2", "xz", "zip", "xml", "html", "pq", "arrow", "feather")
+_BINARY = (Format.xlsx, Format.parquet)
 
 
 @dataclass(frozen=True)
 class Output:
     format: Annotated[
         Format | None,
-        typer.Option(metavar="table|json|jsonl|csv", help="Default: by the name of --output, else a table."),
+        typer.Option(
+            metavar="NAME",
+            help="table, json, jsonl, csv, xlsx or parquet. Default: by --output's name.",
+        ),
     ] = None
     output: Annotated[Path | None, typer.Option("--output", "-o", help="Write here, not to stdout.")] = None
     #: The widest permissions for a new file. No option sets it.
@@ -47,10 +57,17 @@ class Output:
 
     def chosen(self, default: Format = Format.table) -> Format:
         suffix = self.output.suffix[1:].lower() if self.output else ""
-        if not self.format and suffix in ("xlsx", "xls", "ods", "tsv", "gz", "xml", "html"):
+        if not self.format and suffix in _UNWRITTEN:
             page = "; `report --html` writes a page" if suffix == "html" else ""
-            raise InputError(f"--output writes no .{suffix} files: name a .csv, .json or .jsonl file{page}")
-        return self.format or Format.__members__.get(suffix, default)
+            raise InputError(
+                f"--output writes no .{suffix} files: name a .csv, .json, .jsonl, .xlsx or .parquet{page}"
+            )
+        kind = self.format or Format.__members__.get(suffix, default)
+        if kind in _BINARY and str(self.output or "-") == "-":
+            raise InputError(f"{kind} is not text: name a file with --output")
+        if kind is Format.parquet and not find_spec("pyarrow"):
+            raise InputError("Parquet needs pyarrow: pip install pyarrow")
+        return kind
 
     def as_private_as(self, store: "Store") -> Self:
         """For results that show what the store holds."""
@@ -74,6 +91,12 @@ class Output:
         head = list(islice(rows, 1))  # a failure at the start leaves no header behind
         named = [field.name for field in fields(columns)] if isinstance(columns, type) else columns
         names, rows = list(head[0] if head else named or ()), chain(head, rows)
+        if self.output and kind in _BINARY:
+            from ngstore.report.data_files import write_parquet, write_workbook
+
+            with replacing(self.output, self.mode) as target:
+                (write_workbook if kind is Format.xlsx else write_parquet)(target, names, map(_json, rows))
+            return
         pieces: Iterable[str]
         with self._opened() as file:
             if kind is Format.table:
@@ -92,9 +115,9 @@ class Output:
                     file.flush()
 
     def one(self, item: Any, prose: Callable[[], Iterable[str]], rows: Iterable[Any] | None = None) -> None:
-        """One result: a JSON object, or `prose` for people. CSV has its `rows`, if it has a main table."""
+        """One result: a JSON object, or `prose` for people. CSV and its like have its `rows`, if given."""
         kind = self.chosen()
-        if kind is Format.csv:
+        if kind in (Format.csv, *_BINARY):
             self.rows([item] if rows is None else rows)
             return
         with self._opened() as file:
@@ -121,14 +144,11 @@ class Output:
 
 
 class WorkbookOutput(Output):
-    """For a command that can also write an Excel file."""
+    """For a command whose Excel file is more than its rows."""
 
     @property
     def is_workbook(self) -> bool:
-        return bool(self.output and self.output.suffix.lower() == ".xlsx" and not self.format)
-
-    def chosen(self, default: Format = Format.table) -> Format:
-        return default if self.is_workbook else super().chosen(default)
+        return self.chosen() is Format.xlsx
 
 
 def as_row(item: Any) -> Row:

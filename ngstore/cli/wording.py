@@ -4,7 +4,7 @@ import re
 
 _PARAMETERS = """db wait jobs scheduler model source sync override yes top min_confidence least_confident
     folds name predictions kind label_column id_column encoding input_format sheet missing_ok inputs_mean
-    keep_redacted"""
+    keep_redacted label_separator columns literal_labels backslash_escapes table query"""
 _FLAGS = {name: f"--{name.replace('_', '-')}" for name in _PARAMETERS.split()}
 _FLAGS |= {"text_columns": "--text-column", "keep_columns": "--keep-column"}
 #: Where the command's name is not the method's.

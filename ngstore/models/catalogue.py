@@ -3,13 +3,18 @@
 import inspect
 from string import digits
 
+from ngstore import registry
 from ngstore.errors import NgstoreError, SpecError
-from ngstore.models import registry
 from ngstore.models.options import options_of, show
-from ngstore.models.registry import KINDS, Kind
+from ngstore.registry import KINDS, Kind
 from ngstore.results import PluginInfo
 
-_KIND_BY_ARGUMENT: dict[object, Kind] = {"Comparison": "measure", "Level": "smoother", "str": "unit"}
+_KIND_BY_ARGUMENT: dict[object, Kind] = {
+    "Comparison": "measure",
+    "Level": "smoother",
+    "str": "unit",
+    "InputFile": "reader",
+}
 
 
 def plugins() -> list[PluginInfo]:

@@ -28,8 +28,8 @@ from ngstore.api import (
 from ngstore.documents import digest
 from ngstore.errors import NgstoreError, PluginError, SpecError
 from ngstore.models import held_out
-from ngstore.models.registry import ForWorker, Plugin
 from ngstore.models.training import TrainingData
+from ngstore.registry import ForWorker, Plugin
 
 Decision = Literal["auto", "best", "threshold"]
 

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from itertools import product
 
 from ngstore.errors import SpecError
-from ngstore.models.registry import IN_FILE
+from ngstore.registry import IN_FILE
 
 MAX_GRID_POINTS = 10_000
 _RANGE = re.compile(r"(?P<stem>[^\d]*)(?P<first>\d+)\.\.(?P<last>\d+)")

@@ -2,16 +2,20 @@
 
 import re
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
-from functools import lru_cache
+from dataclasses import dataclass, field, replace
+from functools import cached_property, lru_cache
 
 from ngstore import unicode
 from ngstore.documents import label_key
 from ngstore.readers.options import Needs, ReadOptions
 from ngstore.readers.rows import ColumnError
+from ngstore.results import ColumnMapping
 
 TEXT_NAMES = ("text", "body", "message", "content")
 LABEL_NAMES = ("label", "labels", "category", "categories", "class", "topic", "topics")
+_SPACY_LABELS = "cats"
+#: What is added to the name of a repeated column, by `tables.distinct` and by pandas.
+_REPEAT_MARK = re.compile(r"(?: \(\d+\)|\.\d+)$")
 _SEPARATORS = re.compile(r"[\s_\-\ufeff\u200b]+")
 _MAX_LISTED = 30
 _LONGEST_NAME = 1_000
@@ -37,8 +41,12 @@ def matching(names: Iterable[str], wanted: Iterable[str]) -> list[str]:
 class Layout:
     """The columns that play each part, as the file spells them."""
 
+    #: The user's, with the store's mapping filled in.
+    options: ReadOptions
     texts: tuple[str, ...]
-    label: str | None
+    labels: tuple[str, ...]
+    #: Further columns that have a label column's name.
+    repeated_labels: tuple[str, ...]
     id: str | None
     #: Pairs of the name as the user gave it and the column.
     kept: tuple[tuple[str, str], ...]
@@ -48,34 +56,83 @@ class Layout:
 
 @dataclass(frozen=True)
 class ColumnRules:
+    """An option comes first, then the store's mapping where it fits the input, then the usual names."""
+
     options: ReadOptions
     needs: Needs
+    mapping: ColumnMapping = field(default_factory=ColumnMapping)
 
     @property
     def text_names(self) -> tuple[str, ...]:
-        return self.options.text_columns or TEXT_NAMES
+        return self.options.text_columns or self.mapping.text_columns + TEXT_NAMES
 
     @property
     def label_names(self) -> tuple[str, ...]:
-        given = self.options.label_column
-        return (given,) if given else self.needs.preferred_labels + LABEL_NAMES + self.needs.other_labels
+        usual = self.needs.preferred_labels + LABEL_NAMES + self.needs.other_labels
+        return self.options.label_columns or self.mapping.label_columns + usual
 
     @property
     def id_names(self) -> tuple[str, ...]:
-        return (self.options.id_column or "id",)
+        return (self.options.id_column,) if self.options.id_column else (self.mapping.id_column or "id", "id")
+
+    @cached_property
+    def paths(self) -> list[str]:
+        """The wanted names that may lead into nested values."""
+        kept = self.options.keep_columns + self.mapping.keep_columns
+        return [name for name in self.text_names + self.label_names + self.id_names + kept if "." in name]
+
+    def with_paths(self, names: Sequence[str]) -> list[str]:
+        """With the paths that begin in one of these columns. Only the rows can tell where they end."""
+        inside = [
+            x for x in self.paths if not matching(names, [x]) and matching(names, [x.partition(".")[0]])
+        ]
+        return [*names, *inside]
 
     def parts_named(self, names: Sequence[str]) -> int:
         """How many of text, label and id have a column among these."""
         return sum(bool(matching(names, part)) for part in (self.text_names, self.label_names, self.id_names))
 
+    def filled(self, names: Sequence[str]) -> ReadOptions:
+        """The options, with the parts of the mapping that apply to these columns."""
+        given, mapping = self.options, self.mapping
+
+        def present(wanted: Iterable[str | None]) -> tuple[str, ...]:
+            return tuple(name for name in wanted if name and matching(names, [name]))
+
+        texts = present(mapping.text_columns)
+        # With only some of its parts here, a text that is whole in a usual column is the better one.
+        if texts != mapping.text_columns and set(matching(names, TEXT_NAMES)) - set(matching(names, texts)):
+            texts = ()
+        labels = given.label_columns or (mapping.label_columns if present(mapping.label_columns) else ())
+        if list(map(column_key, labels)) == list(map(column_key, mapping.label_columns)):
+            given = replace(
+                given,
+                label_separator=mapping.label_separator
+                if given.label_separator is None
+                else given.label_separator,
+                unlabelled_as=given.unlabelled_as or mapping.unlabelled_as,
+                literal_labels=given.literal_labels or mapping.literal_labels,
+            )
+        kept = present(mapping.keep_columns)
+        return replace(
+            given,
+            text_columns=given.text_columns or texts,
+            label_column=labels,
+            id_column=given.id_column or next(iter(present([mapping.id_column])), None),
+            keep_columns=(*kept, *(name for name in given.keep_columns if not matching(kept, [name]))),
+        )
+
     def layout(self, names: Sequence[str]) -> Layout:
         """Refuses what is ambiguous. What is absent is for `require`, since JSON rows may leave keys out."""
-        id_column = _one(names, self.id_names, "the id", "id_column")
-        label = self._label(names, id_column)
-        kept = ((name, _one(names, [name], name, "keep_columns")) for name in self.options.keep_columns)
+        rules = ColumnRules(self.filled(names), self.needs)
+        id_column = _one(names, rules.id_names[:1], "the id", "id_column")
+        labels = rules._labels(list(dict.fromkeys(names)), id_column)
+        kept = ((name, _one(names, [name], name, "keep_columns")) for name in rules.options.keep_columns)
         return Layout(
-            texts=self._texts(names, id_column, label),
-            label=label,
+            options=rules.options,
+            texts=rules._texts(names, id_column, labels),
+            labels=labels,
+            repeated_labels=tuple(x for x in names if x not in labels and _REPEAT_MARK.sub("", x) in labels),
             id=id_column,
             kept=tuple((name, column) for name, column in kept if column is not None),
             metadata=first_named(names, ["metadata"]),
@@ -84,22 +141,28 @@ class ColumnRules:
 
     def missing(self, names: Sequence[str]) -> ColumnError | None:
         """What these columns lack, as an error to raise."""
-        options, needs, found = self.options, self.needs, f"Columns found: {listed(names)}"
+        options, needs, found = self.filled(names), self.needs, f"Columns found: {listed(names)}"
         has_id = bool(matching(names, self.id_names))
         for parameter, wanted in (
             ("text_columns", options.text_columns if not needs.id else ()),
-            ("label_column", (options.label_column,) if needs.labels else ()),
+            ("label_column", options.label_columns if needs.labels else ()),
             ("id_column", (options.id_column,)),
             ("keep_columns", options.keep_columns),
         ):
             for name in wanted:
                 if name and not matching(names, [name]):
-                    message = f"there is no column {name!r}, which `{parameter}` names. {found}"
-                    return ColumnError(message, parameter=parameter)
+                    who = f"`{parameter}`" if name in self.options.named_columns else "the store's mapping"
+                    return ColumnError(
+                        f"there is no column {name!r}, which {who} names. {found}", parameter=parameter
+                    )
         for part, parameter, lacking in (
             ("id", "id_column", needs.id and not has_id),
             ("text", "text_columns", (needs.text or not has_id) and not matching(names, self.text_names)),
-            ("label", "label_column", needs.labels and not matching(names, self.label_names)),
+            (
+                "label",
+                "label_column",
+                needs.labels and not matching(names, (*self.label_names, _SPACY_LABELS)),
+            ),
         ):
             if lacking:
                 other = ", or an id column with `id_column`" if part == "text" and not needs.text else ""
@@ -111,24 +174,30 @@ class ColumnRules:
         if error := self.missing(names):
             raise error
 
-    def _texts(self, names: Sequence[str], id_column: str | None, label: str | None) -> tuple[str, ...]:
+    def _texts(self, names: Sequence[str], id_column: str | None, labels: Sequence[str]) -> tuple[str, ...]:
         unclear = not self.options.text_columns and len(matching(names, TEXT_NAMES)) > 1
         if self.needs.id or (id_column and unclear and not self.needs.text):
             return ()
         if self.options.text_columns:
             columns = [_one(names, [name], "the text", "text_columns") for name in self.options.text_columns]
         else:
-            columns = [_one(names, TEXT_NAMES, "the text", "text_columns", taken=(id_column, label))]
+            columns = [_one(names, TEXT_NAMES, "the text", "text_columns", taken=(id_column, *labels))]
         return tuple(column for column in columns if column is not None)
 
-    def _label(self, names: Sequence[str], id_column: str | None) -> str | None:
+    def _labels(self, names: Sequence[str], id_column: str | None) -> tuple[str, ...]:
+        given = self.options.label_columns
         if not self.needs.labels:
             found = matching(names, self.label_names)
-            return found[0] if len(found) == 1 else None
-        if not self.options.label_column and (preferred := first_named(names, self.needs.preferred_labels)):
-            return preferred
+            return tuple(found) if len(found) == (len(given) or 1) else ()
+        if given:
+            return tuple(filter(None, (_one(names, [name], "the label", "label_column") for name in given)))
         taken = (id_column, *matching(names, (*self.options.text_columns, *self.needs.other_labels)))
-        return _one(names, self.label_names, "the label", "label_column", taken)
+        column = (
+            first_named(names, self.needs.preferred_labels)
+            or _one(names, self.label_names, "the label", "label_column", taken)
+            or first_named(names, [_SPACY_LABELS])
+        )
+        return (column,) if column else ()
 
 
 def listed(names: Sequence[str]) -> str:

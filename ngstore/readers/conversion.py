@@ -1,49 +1,70 @@
 """A row of named values as a cleaned document."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import lru_cache
 from typing import Any
 
 from ngstore.documents import Document, clean_id, clean_labels, clean_text
 from ngstore.errors import InputError
 from ngstore.metadata import plain
-from ngstore.readers.columns import ColumnRules, Layout, normalised
-from ngstore.readers.values import as_labels, as_object, as_text, is_blank
+from ngstore.progress import note
+from ngstore.readers.annotations import Annotations
+from ngstore.readers.columns import ColumnRules, Layout, first_named, listed, matching, normalised
+from ngstore.readers.labels import LabelReader
+from ngstore.readers.report import ReadReport
+from ngstore.readers.values import as_object, as_text, from_json, is_blank, plain_value
 
 _MAX_NAMES_KEPT = 1000
+_ABSENT = object()
 
 
 class Converter:
     """Converts the rows of one input. In JSON and XML each row may have other columns."""
 
-    def __init__(self, rules: ColumnRules, required: ColumnRules) -> None:
-        """`required` says which columns some row must have."""
-        self._rules, self._required = rules, required
+    def __init__(
+        self, rules: ColumnRules, required: ColumnRules, report: ReadReport, label: str | None = None
+    ) -> None:
+        """`required` says which columns some row must have. `label` is for the rows that bring none."""
+        self._rules, self._required, self._report, self._label = rules, required, report, label
         self._names: dict[str, None] = {}
         self._layout = lru_cache(maxsize=256)(self._new_layout)
-        self.label_columns: set[str] = set()
+        self._annotations = Annotations(rules)
+        self.labels = LabelReader()
 
     def convert(
-        self, values: Mapping[str, Any], source: str | None = None, place: str | None = None
+        self, row: Mapping[str, Any], source: str | None = None, place: str | None = None
     ) -> Document:
+        values, withheld = self._annotations.of(row)
+        if paths := self._rules.paths:
+            found = {path: _below(values, path.split(".")) for path in paths if not matching(values, [path])}
+            values = {**values, **{path: value for path, value in found.items() if value is not _ABSENT}}
         layout = self._layout(tuple(values))
-        texts = [as_text(values[column], "text") for column in layout.texts]
+        texts = [as_text(plain_value(values[column]), "text") for column in layout.texts]
         text = texts[0] if len(texts) == 1 else "\n".join(part for part in texts if part.strip())
+        exported = _exported(values, layout)
+        labels = () if withheld else self._labels(values, layout)
+        if not labels and not withheld and exported is None:
+            labels = clean_labels([self._label or layout.options.unlabelled_as or ""])
         return Document(
             text=clean_text(text),
-            labels=_labels(values, layout, self._rules),
-            id=(clean_id(as_text(values[layout.id], "id")) or None) if layout.id else None,
+            labels=labels,
+            id=(clean_id(as_text(plain_value(values[layout.id]), "id")) or None) if layout.id else None,
             metadata=_metadata(values, layout),
             source=source,
-            exported=_exported(values, layout),
+            exported=exported,
             place=place,
-            columns=values,
+            columns=row,
         )
 
-    def finish(self) -> None:
+    def finish(self, name: str = "The input") -> None:
         """Only a column that no row has is a mistake."""
-        if self._names:
-            self._required.require(list(self._names))
+        if not (names := list(self._names)):
+            return
+        self._required.require(names)
+        remembered = () if self._rules.options.text_columns else self._rules.mapping.text_columns
+        lacking = [column for column in remembered if not matching(names, [column])]
+        if lacking and self._rules.filled(names).text_columns:
+            note(f"{name} has no column {listed(lacking)}, which is part of this store's texts.")
 
     def _new_layout(self, names: tuple[str, ...]) -> Layout:
         if len(self._names) < _MAX_NAMES_KEPT:
@@ -51,32 +72,57 @@ class Converter:
         layout = self._rules.layout(names)
         # Such a row would pass for an empty text, and might be used before the end of the input.
         if not self._rules.needs.labels and not layout.texts and len(names) > self._rules.parts_named(names):
-            self.finish()
-        if layout.label:
-            self.label_columns.add(normalised(layout.label))
+            self._required.require(list(self._names))
+        self._report.has_columns = True
+        self._report.label_columns.update(map(normalised, layout.labels))
         return layout
 
+    def _labels(self, values: Mapping[str, Any], layout: Layout) -> tuple[str, ...]:
+        options, found = layout.options, []
+        try:
+            for column in layout.labels + layout.repeated_labels:
+                flag = self.labels.of_flag(values[column], column) if len(options.label_columns) > 1 else None
+                if flag is None:
+                    found += self.labels.of_cell(
+                        values[column], column, options.label_separator, literal=options.literal_labels
+                    )
+                found += flag or []
+            return clean_labels(found)
+        except InputError:
+            if not self._rules.needs.labels:  # so they cannot make a row bad
+                return ()
+            raise
 
-def _labels(values: Mapping[str, Any], layout: Layout, rules: ColumnRules) -> tuple[str, ...]:
-    if layout.label is None:
-        return ()
-    try:
-        return clean_labels(as_labels(values[layout.label], rules.options.label_separator))
-    except InputError:
-        if not rules.needs.labels:  # so they cannot make a row bad
-            return ()
-        raise
+
+def _below(value: Any, path: Sequence[str]) -> Any:
+    """What a dotted path leads to. In a list, a number picks one item, and a name is looked up in each."""
+    if not path or is_blank(value):
+        return value
+    value = from_json(value) if isinstance(value, str) else value
+    if isinstance(value, Mapping):
+        name = path[0] if path[0] in value else first_named(map(str, value), path[:1])
+        return _below(value[name], path[1:]) if name in value else _ABSENT
+    if not isinstance(value := plain(value), list):
+        return _ABSENT
+    if path[0].isdecimal():
+        return _below(value[int(path[0])], path[1:]) if int(path[0]) < len(value) else None
+    found = [x for item in value if (x := _below(item, path)) is not _ABSENT]
+    return (
+        [x for item in found for x in (item if isinstance(item, list) else [item])]
+        if found or not value
+        else _ABSENT
+    )
 
 
 def _metadata(values: Mapping[str, Any], layout: Layout) -> Mapping[str, Any] | None:
     own = as_object(values[layout.metadata]) if layout.metadata else None
-    added = {name: values[column] for name, column in layout.kept}
+    added = {name: plain_value(values[column]) for name, column in layout.kept}
     metadata: Mapping[str, Any] | None = plain({**(own or {}), **added} if added else own)
     return metadata
 
 
 def _exported(values: Mapping[str, Any], layout: Layout) -> Mapping[str, Any] | None:
-    if layout.exported is None or is_blank(value := values[layout.exported]) or value == "null":
+    if layout.exported is None or is_blank(value := plain(values[layout.exported])) or value == "null":
         return None
     if (exported := as_object(value)) is None:
         raise InputError("the 'ngstore' column must hold the JSON object that export wrote, or nothing")

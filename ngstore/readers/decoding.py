@@ -19,6 +19,8 @@ UNDECODABLE = "\udfff"
 UNDECODABLE_CAUSE = "some bytes are not in the encoding of the rest; name the file's encoding with `encoding`"
 codecs.register_error("ngstore.mark", lambda error: (UNDECODABLE, getattr(error, "end", 0)))
 
+# chardet is this unsure of UTF-8 with a damaged byte, and surer of even one line in a legacy code page.
+_LEAST_CONFIDENCE = 0.05
 # UTF-16 and binary files can be all ASCII bytes too. A NUL further down is part of some text.
 _NUL_IN_FIRST_LINE = re.compile(rb"[^\n\0]*+\n?\0")
 _LONG_ASCII_RUN = re.compile(rb"(?<![\x01-\x7f])([\x01-\x7f]{100})[\x01-\x7f]+([\x01-\x7f]{100})")
@@ -99,7 +101,14 @@ def _detect(sample: bytes) -> str:
     evidence = _LONG_ASCII_RUN.sub(rb"\1 \2", sample)
     found = chardet.detect(evidence, prefer_superset=not evidence.isascii(), compat_names=False)
     if (encoding := found["encoding"]) is None:
-        raise BadFileError(
-            f"it is a binary file ({found['mime_type']}), not text; if it is text, give `encoding`"
-        )
-    return "utf-8" if encoding == "ascii" else encoding
+        raise binary_file(found["mime_type"])
+    return "utf-8" if encoding == "ascii" or found["confidence"] < _LEAST_CONFIDENCE else encoding
+
+
+def binary_file(kind: str | None) -> BadFileError:
+    cure = (
+        "if it is text, give `encoding`"
+        if kind == "application/octet-stream"
+        else "that needs a reader plugin"
+    )
+    return BadFileError(f"it is a binary file ({kind}), not text; {cure}")

@@ -1,79 +1,52 @@
-"""Files, folders and pipes in; cleaned documents out."""
+"""Files, folders, archives, pipes and databases in; cleaned documents out."""
 
 import io
 import os
-import stat
+import re
 import sys
 from collections.abc import Iterator, Sequence
-from contextlib import AbstractContextManager, nullcontext
-from dataclasses import dataclass, field, replace
-from itertools import chain
+from contextlib import contextmanager, nullcontext
+from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import cast
 
-from ngstore.documents import Document, clean_id, clean_labels
+from ngstore.documents import Document, clean_id
 from ngstore.errors import InputError
+from ngstore.readers.archives import archive_in
 from ngstore.readers.columns import ColumnRules
 from ngstore.readers.conversion import Converter
 from ngstore.readers.decoding import check_encoding
-from ngstore.readers.folders import files_below, folder_tag
-from ngstore.readers.formats.detection import FORMATS, format_of_name, open_rows
+from ngstore.readers.detection import Format, Formats
+from ngstore.readers.folders import Folder, Opener, Parts, Place, Tree, folder_tag, places
+from ngstore.readers.locations import STDIN, Location, printable, unreadable
 from ngstore.readers.options import LABELLED, TEXTS, Needs, ReadOptions
-from ngstore.readers.rows import BadFileError, BadRow, ColumnError, Preamble
-from ngstore.readers.streams import byte_chunks
+from ngstore.readers.plugin import InputFile
+from ngstore.readers.report import ReadReport
+from ngstore.readers.rows import BadFileError, BadRow, ColumnError, Preamble, Rows
+from ngstore.readers.streams import Expansion
 from ngstore.readers.values import is_blank
+from ngstore.results import ColumnMapping
 
-STDIN = "-"
-
-
-@dataclass
-class ReadReport:
-    """What was left out or noticed while reading."""
-
-    unlabelled: int = 0
-    empty: int = 0
-    skipped: list[str] = field(default_factory=list)
-    #: By file; only encodings other than UTF-8 and ASCII.
-    encodings: dict[str, str] = field(default_factory=dict)
-    label_columns: set[str] = field(default_factory=set)
-    #: Of the rows that were left out, the ids of those that have no text.
-    emptied_ids: list[str] = field(default_factory=list)
-    formats: set[str] = field(default_factory=set)
-    #: Whether a file holds anything besides its rows, such as a title.
-    outside_rows: bool = False
-
-    def admits(self, document: Document, needs: Needs) -> bool:
-        """Whether a row has what is needed. One that has not is counted."""
-        if document.exported is not None:
-            return True
-        if not needs.empty_rows and document.id and is_blank(document.text):
-            self.emptied_ids.append(document.id)
-        if not document.labels and not needs.unlabelled_rows:
-            self.unlabelled += 1
-            return False
-        if not needs.empty_rows and is_blank(document.text):
-            self.empty += 1
-            return False
-        if needs.id and needs.labels and document.id is None:
-            raise InputError("the row has a label but no id")
-        return True
+_ABOUT_THE_DATA = re.compile(r"(?i)read.?me|licen[cs]e|copying|citation")
 
 
 @dataclass(frozen=True)
 class _File:
+    #: As the user would write it.
     path: str
-    source: str
-    input_format: str | None
-    #: For a file in a folder: its id, and its category's folder.
-    folder_id: str | None = None
-    folder_label: str | None = None
+    location: Location
+    #: For a file among others: its id, and what its place says.
+    id: str | None = None
+    place: Place | None = None
+    within: Expansion | None = None
 
     @property
     def name(self) -> str:
-        return "stdin" if self.path == STDIN else _printable(self.path)
+        return "stdin" if self.path == STDIN else printable(self.path)
 
-    def place(self, at: str) -> str:
-        return f"{self.name}, {at}" if at else self.name
+    def at(self, where: str) -> str:
+        return f"{self.name}, {where}" if where else self.name
 
 
 class Reader:
@@ -84,159 +57,194 @@ class Reader:
         paths: Sequence[str | os.PathLike[str]],
         options: ReadOptions = ReadOptions(),  # noqa: B008 (it is frozen)
         needs: Needs = LABELLED,
+        mapping: ColumnMapping = ColumnMapping(),  # noqa: B008
     ) -> None:
-        if options.input_format not in (None, *FORMATS):
-            message = (
-                f"`input_format` {options.input_format!r} is not known; choose from {', '.join(FORMATS)}"
-            )
-            raise InputError(message, parameter="input_format")
+        self._formats = Formats()
+        self._format = self._formats.named(options.input_format) if options.input_format else None
         if options.encoding is not None:
             check_encoding(options.encoding)
-        self.options = options
-        self.needs = needs
-        self._paths = [os.fspath(path) for path in paths]
-        self._pipes = {path for path in self._paths if _is_pipe(path)}
-        self.sources = [
-            "stdin" if path == STDIN else _printable(os.path.realpath(path)) for path in self._paths
-        ]
+        self.options, self.needs = options, needs
+        self._rules = ColumnRules(options, needs, mapping)
+        self._locations = [Location.of(os.fspath(path), options) for path in paths]
+        if (options.table or options.query) and not any(x.database for x in self._locations):
+            raise InputError(
+                "`table` and `query` are for a database: give its URL, or an SQLite file", parameter="table"
+            )
+        self.sources = [location.source for location in self._locations]
         #: Whether someone may be waiting for each text's answer before sending the next line.
         self.live = (
-            bool(self._pipes) and not needs.labels and FORMATS[options.input_format or "lines"].line_by_line
+            any(location.is_pipe for location in self._locations)
+            and not needs.labels
+            and (not self._format or self._format.traits.line_by_line)
         )
         self.report = ReadReport()
 
     def __iter__(self) -> Iterator[Document]:
         # A second pass must not count everything twice. Callers may hold the report, so it is kept.
         vars(self.report).update(vars(ReadReport()))
-        for path, source in zip(self._paths, self.sources, strict=True):
-            if path != STDIN and os.path.isdir(path):
-                yield from self._folder(Path(path), source)
+        for location in self._locations:
+            file = _File(location.path, location)
+            if location.database:
+                yield from self._database(replace(file, path=location.source))
+            elif location.path == STDIN:
+                yield from self._file(file, lambda: nullcontext(cast(io.BufferedIOBase, sys.stdin.buffer)))
+            elif os.path.isdir(location.path):
+                yield from self._tree(file, Folder(Path(location.path)), ())
             else:
-                yield from self._file(_File(path, source, self.options.input_format))
+                yield from self._file(file, partial(open, location.path, "rb"))  # type: ignore[arg-type]
 
-    def _folder(self, root: Path, source: str) -> Iterator[Document]:
-        tag = folder_tag(Path(source))
-        read = loose = 0
-        for path in files_below(root):
-            if isinstance(path, OSError):
-                self._bad(str(path.filename), _unreadable(path))
-                continue
-            parts = path.relative_to(root).parts
-            label = parts[0] if len(parts) > 1 else None
-            is_xml = format_of_name(path.name) == "xml"
-            input_format = self.options.input_format or ("xml" if is_xml else "text")
-            if label is None and input_format == "text" and self.needs.labels:
-                self.report.unlabelled += 1
-                loose += 1
-                continue
-            read += 1
-            name = os.path.join(root, *parts)
-            yield from self._file(_File(name, source, input_format, "/".join([tag, *parts]), label))
-        if loose and not read:
+    def _database(self, file: _File) -> Iterator[Document]:
+        assert file.location.database
+        self.report.formats.add("database")
+        with self._reporting(file):
+            for names, rows in file.location.database.rows():
+                self._rules.require(self._rules.with_paths(names))  # even if there is no row
+                yield from self._converted(file, rows, Converter(self._rules, self._rules, self.report))
+
+    def _tree(self, whole: _File, tree: Tree, top: Parts) -> Iterator[Document]:
+        for error in tree.errors:
+            self._bad(str(error.filename), unreadable(error))
+        root, found, tag = (
+            os.path.join(whole.path, *top),
+            places(tree, top),
+            folder_tag(Path(whole.location.source)),
+        )
+        wanted = {parts: place for parts, place in found.items() if not self._lacks_label(place)}
+        self.report.unlabelled += len(found) - len(wanted)
+        if found and not wanted:
             raise InputError(
-                f"{root}: no file is in a category's subfolder. Make a subfolder for each category; "
-                "or, if the files hold labelled rows, name them one by one or give `input_format`",
+                f"{root}: no file is in a category's subfolder. Make a subfolder for each category; or, if "
+                f"the files hold labelled rows, name one, as in {os.path.join(whole.path, *min(found))}, or "
+                "give `input_format` to read them all",
                 parameter="input_format",
             )
+        for parts, opener in tree.openers(wanted):
+            place = wanted[parts]
+            if place.label and len(place.path) > 2:
+                self.report.nested_folders.setdefault(place.label, os.path.join(root, place.path[0]))
+            path, name = os.path.join(whole.path, *parts), "/".join([tag, *place.path])
+            yield from self._file(_File(path, whole.location, name, place, tree.expansion), opener)
 
-    def _file(self, file: _File) -> Iterator[Document]:
-        try:
-            with _open(file.path) as stream:
-                yield from self._documents(file, stream)
-        except ColumnError as error:
-            raise error.at(file.place(error.where)) from None
-        except BadFileError as error:
-            rest = " (and the rest of the file is skipped)" if error.where and self.options.skip_bad else ""
-            self._bad(file.place(error.where), InputError(f"{error}{rest}", parameter=error.parameter))
-        except OSError as error:
-            self._bad(file.name, _unreadable(error))
+    def _lacks_label(self, place: Place) -> bool:
+        """Whether a file needs a category's folder, and is in none."""
+        if place.label or not self.needs.labels or self.options.unlabelled_as:
+            return False
+        known = self._format or self._formats.by_suffix(place.path[-1])
+        if not known or not (self._format or known.traits.in_folders):
+            return True
+        return known.traits.one_document and not self.options.label_column
 
-    def _documents(self, file: _File, stream: io.BufferedIOBase) -> Iterator[Document]:
-        def note_encoding(encoding: str) -> None:
-            self.report.encodings[file.name] = encoding
-
-        needs, piped = self.needs, file.path in self._pipes
-        chunks = byte_chunks(stream, live=self.live and piped)
-        if not (first := next(chunks, b"")) and needs.labels and not file.folder_id:
-            raise ColumnError("it is empty, without even a header. Did what should write it fail?")
-        # Where the folder gives the label, the file needs no column for it.
-        required = ColumnRules(self.options, TEXTS if file.folder_label else needs)
-        name = None if file.path == STDIN or piped else file.path
-        input_format, rows = open_rows(
-            chain([first], chunks), name, file.input_format, required, note_encoding, live=self.live and piped
+    def _archive(self, whole: _File, tree: Tree) -> Iterator[Document]:
+        """It is read as what it would unpack to: one file, or one folder."""
+        top = whole.location.member
+        if top and top not in tree.folders and top not in tree.files:
+            raise ColumnError(f"it holds no {'/'.join(top)}")
+        data = (
+            [top] if top in tree.files else [x for x in places(tree, top) if not _ABOUT_THE_DATA.match(x[-1])]
         )
-        self.report.formats.add(input_format)
-        has_columns, options = FORMATS[input_format].has_columns, self.options
-        if not has_columns:
-            if needs.id and not file.folder_label:
+        if len(data) == 1 and (len(data[0]) <= len(top) + 1 or self._is_table(data[0][-1])):
+            for parts, opener in tree.openers(data):
+                yield from self._file(
+                    _File(os.path.join(whole.path, *parts), whole.location, within=tree.expansion), opener
+                )
+            return
+        if not top and len({parts[0] for parts in data}) == 1:
+            wraps = any(len(parts) > 2 or self._is_table(parts[-1]) for parts in data)
+            top = data[0][:1] if wraps else ()
+        yield from self._tree(whole, tree, top)
+
+    def _is_table(self, name: str) -> bool:
+        known = self._formats.by_suffix(name)
+        return bool(known and not known.traits.in_folders)
+
+    def _file(self, file: _File, opener: Opener) -> Iterator[Document]:
+        piped = file.location.is_pipe and not file.within
+        # Where the folder gives the label, the file needs no column for it.
+        required = replace(self._rules, needs=TEXTS) if file.place and file.place.label else self._rules
+        with self._reporting(file), opener() as stream:
+            name = None if piped or file.path == STDIN else file.path
+            content = InputFile(stream, name, required, live=self.live and piped, within=file.within)
+            if not content.start and self.needs.labels and not file.place:
+                raise ColumnError("it is empty, without even a header. Did what should write it fail?")
+            if not file.place and not file.within:
+                if archive := archive_in(content):
+                    yield from self._archive(file, archive)
+                    return
+                if file.location.member:
+                    raise ColumnError(f"it is no archive, so it holds no {'/'.join(file.location.member)}")
+            try:
+                yield from self._documents(file, content, self._format or self._format_of(file, content))
+            finally:
+                self.report.encodings |= {file.name: content.encoding} if content.encoding else {}
+
+    def _format_of(self, file: _File, content: InputFile) -> Format:
+        if not file.place:
+            return self._formats.of(content)
+        found = self._formats.named("mail") if file.place.in_maildir else self._formats.in_folder(file.path)
+        if (table := self._formats.by_suffix(file.path)) and not table.traits.in_folders:
+            self.report.tables_in_folders.setdefault(table.name, file.name)
+        return found
+
+    def _documents(self, file: _File, content: InputFile, found: Format) -> Iterator[Document]:
+        self.report.formats.add(found.name)
+        rules, required, label = self._rules, content.rules, file.place and file.place.label
+        if (columns := found.traits.columns) is not None:
+            if self.needs.id and not label:
                 raise ColumnError("this needs a table with an id column and a label column")
-            if needs.labels and input_format != "fasttext" and file.folder_id is None:
-                raise ColumnError("plain text has no labels; put the files in a folder for each category")
-            options = ReadOptions(label_separator=options.label_separator)
-            required = ColumnRules(options, TEXTS)
-        converter = Converter(ColumnRules(options, needs), required)
+            if self.needs.labels and "labels" not in columns and not file.place:
+                raise ColumnError(
+                    f"{found.name} files have no labels; put them in a folder for each category"
+                )
+            rules = ColumnRules(ReadOptions(unlabelled_as=self.options.unlabelled_as), self.needs)
+            required = replace(rules, needs=TEXTS)
+        converter = Converter(rules, required, self.report if columns is None else ReadReport(), label)
+        yield from self._converted(
+            file, found.rows(content), converter, one_document=found.traits.one_document
+        )
+
+    def _converted(
+        self, file: _File, rows: Rows, converter: Converter, *, one_document: bool = False
+    ) -> Iterator[Document]:
         for row in rows:
             if isinstance(row, Preamble):
                 self.report.outside_rows = True
             elif isinstance(row, BadRow):
-                self._bad(file.place(row.at), InputError(row.cause))
+                self._bad(file.at(row.at), InputError(row.cause))
             # Among labelled rows a blank one is no row, though an empty file is still a document.
-            elif not (needs.labels and row.at and all(map(is_blank, row.values.values()))):
+            elif not (self.needs.labels and row.at and all(map(is_blank, row.values.values()))):
                 try:
-                    document = converter.convert(row.values, file.source, file.place(row.at))
-                    document = self._placed(document, file, whole_file=input_format == "text")
-                    if self.report.admits(document, needs):
+                    document = converter.convert(row.values, file.location.source, file.at(row.at))
+                    document = _named_after(file, document) if one_document and not document.id else document
+                    if self.report.admits(document, self.needs):
                         yield document
                 except ColumnError as error:
                     raise error.found_at(row.at) from None
                 except InputError as error:
-                    self._bad(file.place(row.at), error)
-        converter.finish()
-        self.report.label_columns |= converter.label_columns if has_columns else set()
+                    self._bad(file.at(row.at), error)
+        converter.finish(file.name)
 
-    def _placed(self, document: Document, file: _File, whole_file: bool) -> Document:
-        """Adds what the file's place says about a document."""
-        if file.folder_label and not document.labels:
-            document = replace(document, labels=clean_labels([file.folder_label]))
-        if whole_file and file.folder_id:
-            path = clean_id(file.folder_id)
-            return replace(document, id=path, path=path)
-        if whole_file and file.path != STDIN:
-            return replace(document, id=clean_id(file.path))
-        return document
+    @contextmanager
+    def _reporting(self, file: _File) -> Iterator[None]:
+        try:
+            yield
+        except ColumnError as error:
+            raise InputError(str(error), code=error.code, parameter=error.parameter).at(
+                file.at(error.where)
+            ) from None
+        except BadFileError as error:
+            rest = " (and the rest of the file is skipped)" if error.where and self.options.skip_bad else ""
+            self._bad(file.at(error.where), InputError(f"{error}{rest}", parameter=error.parameter))
+        except OSError as error:
+            self._bad(file.name, unreadable(error))
 
     def _bad(self, place: str, error: InputError) -> None:
-        error = error.at(_printable(place))
+        error = error.at(printable(place))
         if not self.options.skip_bad:
             raise error from None
-        self.report.skipped.append(_printable(str(error)))
+        self.report.skipped.append(printable(str(error)))
 
 
-def _printable(name: str) -> str:
-    """A file's name may hold bytes that are no text."""
-    return name.encode(errors="backslashreplace").decode()
-
-
-def _is_pipe(path: str) -> bool:
-    """Also the check that the input is there."""
-    if path == STDIN:
-        if sys.stdin is None:
-            raise InputError("stdin: it is closed")
-        return sys.stdin.isatty() or not sys.stdin.buffer.seekable()
-    try:
-        mode = os.stat(path).st_mode
-    except FileNotFoundError:
-        raise InputError(f"{path}: there is no such file or folder") from None
-    except OSError as error:
-        raise _unreadable(error).at(path) from None
-    return stat.S_ISFIFO(mode) or stat.S_ISCHR(mode)
-
-
-def _open(path: str) -> AbstractContextManager[io.BufferedIOBase]:
-    if path == STDIN:
-        return nullcontext(cast(io.BufferedIOBase, sys.stdin.buffer))
-    return open(path, "rb")
-
-
-def _unreadable(error: OSError) -> InputError:
-    return InputError(f"it cannot be read ({error.strerror or error})")
+def _named_after(file: _File, document: Document) -> Document:
+    if file.id:
+        return replace(document, id=clean_id(file.id), path=clean_id(file.id))
+    return document if file.path == STDIN else replace(document, id=clean_id(file.path))

@@ -1,15 +1,98 @@
-"""The files below a folder, and the ids that they get."""
+"""The files of a folder or an archive, and what their places say about them."""
 
+import io
 import os
-from collections.abc import Iterator
+import re
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Collection, Iterator
+from contextlib import AbstractContextManager
+from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
 from ngstore.documents import digest
+from ngstore.readers.streams import Expansion
+
+#: A path below the top of a tree.
+Parts = tuple[str, ...]
+Opener = Callable[[], AbstractContextManager[io.BufferedIOBase]]
 
 _SYSTEM_NAMES = frozenset(
     {"thumbs.db", "ehthumbs.db", "desktop.ini", "icon\r", "__macosx", "$recycle.bin", "@eadir", "lost+found"}
     | {"system volume information"}
 )
+#: What a mail program adds to a message's name once it has been seen.
+_MAILDIR_FLAGS = re.compile(r"[:;!]2,[A-Za-z]*$")
+
+
+class Tree(ABC):
+    def __init__(self) -> None:
+        self.files: list[Parts] = []
+        self.folders: set[Parts] = set()
+        #: For the folders that could not be listed.
+        self.errors: list[OSError] = []
+        self.expansion: Expansion | None = None
+
+    @abstractmethod
+    def openers(self, wanted: Collection[Parts]) -> Iterator[tuple[Parts, Opener]]:
+        """Each must be used before the next is asked for."""
+
+
+class Folder(Tree):
+    """Its files are in the order of their names."""
+
+    def __init__(self, root: Path) -> None:
+        super().__init__()
+        self._root = root
+        self._walk((), ())
+
+    def openers(self, wanted: Collection[Parts]) -> Iterator[tuple[Parts, Opener]]:
+        return ((parts, partial(open, self._root.joinpath(*parts), "rb")) for parts in wanted)  # type: ignore[misc]
+
+    def _walk(self, parts: Parts, above: tuple[Path, ...]) -> None:
+        folder = self._root.joinpath(*parts)
+        if (resolved := folder.resolve()) in above:  # a link back to a folder above would never end
+            return
+        try:
+            names = sorted(os.listdir(folder))
+        except OSError as error:
+            self.errors.append(error)
+            return
+        self.folders.add(parts)
+        for name in names:
+            path = folder / name
+            if is_left_out(name) and not os.path.isdir(path / "cur"):
+                continue
+            if os.path.isdir(path):
+                self._walk((*parts, name), (*above, resolved))
+            # Opening a pipe or a socket would wait for ever. A broken link is kept, to be reported.
+            elif os.path.isfile(path) or not os.path.exists(path):
+                self.files.append((*parts, name))
+
+
+class Place(NamedTuple):
+    #: What its id is made from.
+    path: Parts
+    label: str | None
+    in_maildir: bool = False
+
+
+def places(tree: Tree, top: Parts = ()) -> dict[Parts, Place]:
+    """For each file below `top` that may be a document."""
+    maildirs = {x[:-1] for x in tree.folders if x[-1:] == ("cur",) and (*x[:-1], "new") in tree.folders}
+    maildirs |= {x[:-2] for x in tree.files if x[-2:-1] == ("cur",) and _MAILDIR_FLAGS.search(x[-1])}
+    found = {}
+    for parts in (x for x in tree.files if x[: len(top)] == top):
+        path = parts[len(top) :]
+        if len(path) > 1 and parts[:-2] in maildirs:
+            # Maildir++ begins the names of its folders with a dot. A message keeps its id when it is read.
+            box = tuple(name.removeprefix(".") for name in path[:-2])
+            if path[-2] in ("cur", "new") and not any(map(is_left_out, (*box, path[-1]))):
+                found[parts] = Place((*box, _MAILDIR_FLAGS.sub("", path[-1])), box[0] if box else None, True)
+        elif parts[:-1] not in maildirs and not any(map(is_left_out, path)) and not _is_mail_index(path):
+            is_filed = len(path) > 1 or "".join(path).endswith(".mbox")  # a mailbox is a folder of its own
+            found[parts] = Place(path, path[0].removesuffix(".mbox") if is_filed else None)
+    return found
 
 
 def folder_tag(root: Path) -> str:
@@ -17,28 +100,11 @@ def folder_tag(root: Path) -> str:
     return f"{root.name}-{digest(os.fsencode(root).decode(errors='backslashreplace'))[:6]}"
 
 
-def files_below(folder: Path, above: tuple[Path, ...] = ()) -> Iterator[Path | OSError]:
-    """Files in the order of their names. A folder that cannot be listed is yielded as its error."""
-    resolved = folder.resolve()
-    # A link back to a folder above would never end.
-    if resolved in above:
-        return
-    try:
-        names = sorted(os.listdir(folder))
-    except OSError as error:
-        yield error
-        return
-    for name in names:
-        if _is_left_out(name):
-            continue
-        path = folder / name
-        if os.path.isdir(path):
-            yield from files_below(path, (*above, resolved))
-        # Opening a pipe or a socket would wait for ever. A broken link is kept, to be reported.
-        elif os.path.isfile(path) or not os.path.exists(path):
-            yield path
-
-
-def _is_left_out(name: str) -> bool:
+def is_left_out(name: str) -> bool:
     """Hidden files, system files, Office's lock files and editors' backups."""
     return name.startswith((".", "~$")) or name.endswith("~") or name.lower() in _SYSTEM_NAMES
+
+
+def _is_mail_index(path: Parts) -> bool:
+    """Apple Mail's."""
+    return len(path) > 1 and path[-2].endswith(".mbox") and path[-1] == "table_of_contents"

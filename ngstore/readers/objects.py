@@ -9,17 +9,47 @@ from ngstore.errors import InputError
 from ngstore.metadata import plain
 from ngstore.readers.columns import ColumnRules
 from ngstore.readers.conversion import Converter
-from ngstore.readers.values import as_labels, as_text
+from ngstore.readers.labels import LabelReader
+from ngstore.readers.report import ReadReport
+from ngstore.readers.tables import distinct
+from ngstore.readers.values import as_text, plain_value
+
+_ROWS_AT_A_TIME = 1_000
 
 
-def documents_of(items: Iterable[Any], rules: ColumnRules) -> Iterator[Document]:
-    """An item is a `Document`, a text, a (text, labels) pair, a mapping, a dataclass or a named tuple."""
-    converter = Converter(rules, rules)
+def items_of(given: Any, rules: ColumnRules) -> Iterable[Any]:
+    """A single item is one row. Tables iterate over their columns, where their rows are meant."""
+    if hasattr(given, "collect_schema") and not hasattr(given, "iter_rows"):  # a lazy Polars frame
+        given = given.collect()
+    if hasattr(given, "iter_rows"):  # Polars
+        return given.iter_rows(named=True)  # type: ignore[no-any-return]
+    if type(given).__module__.startswith("pyarrow"):
+        batches = given.to_batches(_ROWS_AT_A_TIME) if hasattr(given, "to_batches") else given
+        return (
+            row
+            for batch in ([given] if hasattr(batches, "to_pylist") else batches)
+            for row in batch.to_pylist()
+        )
+    if isinstance(given, str | bytes | Mapping) or not isinstance(given, Iterable):
+        return [given]
+    if hasattr(given, "fetchone") and (columns := getattr(given, "description", None)):  # a cursor
+        names = distinct([column[0] for column in columns])
+        return (_named(names, row, rules) if isinstance(row, tuple) else row for row in given)
+    return given.to_dict("records") if hasattr(given, "columns") and hasattr(given, "to_dict") else given
+
+
+def documents_of(items: Iterable[Any], rules: ColumnRules, report: ReadReport) -> Iterator[Document]:
+    """An item is a `Document`, a text, a (text, labels) pair, a mapping, a dataclass or a row with names."""
+    converter = Converter(rules, rules, report)
     for number, item in enumerate(items, 1):
         try:
             row = _as_row(item, rules)
             is_row = isinstance(row, Mapping)
-            yield converter.convert({str(k): _plain(v) for k, v in row.items()}) if is_row else _cleaned(item)
+            yield (
+                converter.convert({str(k): v for k, v in row.items()})
+                if is_row
+                else _cleaned(row, converter.labels, rules)
+            )
         except InputError as error:
             raise error.at(f"document {number}") from None
     converter.finish()
@@ -27,8 +57,7 @@ def documents_of(items: Iterable[Any], rules: ColumnRules) -> Iterator[Document]
 
 def labels_of(labels: Any) -> tuple[str, ...]:
     """From one label or several."""
-    given = _plain(labels)
-    return clean_labels(as_labels(given if isinstance(given, list) else [given], None))
+    return clean_labels(LabelReader().of_value(labels, literal=True))
 
 
 def one_label(name: str) -> str:
@@ -39,33 +68,44 @@ def one_label(name: str) -> str:
 
 def name_of(value: Any) -> str:
     """An id as text: a data frame makes 3.0 of a 3 that stands beside a missing value."""
-    return clean_id(as_text(_plain(value), "id"))
+    return clean_id(as_text(plain_value(value), "id"))
 
 
 def _as_row(item: Any, rules: ColumnRules) -> Any:
-    """A dataclass or a named tuple as a mapping. Anything else is left as it is."""
-    if is_dataclass(item) and not isinstance(item, Document | type):
+    """Whatever has names for its values, as a mapping. Anything else is left as it is."""
+    if isinstance(item, Document | str | Mapping):
+        return item
+    if is_dataclass(item) and not isinstance(item, type):
         return {field.name: getattr(item, field.name) for field in fields(item)}
-    if hasattr(item, "_asdict") and (len(item) != 2 or not rules.missing(item._fields)):
-        return item._asdict()
-    return item
+    names = getattr(item, "_fields", None) or (item.keys() if hasattr(item, "keys") else None)
+    if names is None and rules.options.columns and isinstance(item, tuple | list):
+        names = rules.options.columns
+    return item if names is None else _named(list(map(str, names)), tuple(item), rules)
 
 
-def _cleaned(item: Any) -> Document:
+def _named(names: list[str], values: tuple[Any, ...], rules: ColumnRules) -> Any:
+    """Two values under names that mean nothing here are a text and its labels."""
+    if len(names) != len(values):
+        raise InputError(
+            f"it has {len(values)} values, and `columns` names {len(names)}", parameter="columns"
+        )
+    is_pair = (
+        len(values) == 2
+        and not rules.options.named_columns
+        and not rules.parts_named(names) > 1
+        and rules.missing(names)
+    )
+    return values if is_pair else dict(zip(names, values, strict=True))
+
+
+def _cleaned(item: Any, reader: LabelReader, rules: ColumnRules) -> Document:
     if isinstance(item, tuple | list) and len(item) == 2:
         item = Document(*item)
-    elif isinstance(item, str) or _plain(item) is None:
-        return Document(clean_text(_plain(item) or ""))
+    elif isinstance(item, str) or (not isinstance(item, Document) and plain_value(item) is None):
+        return Document(clean_text(plain_value(item) or ""))
     if not isinstance(item, Document):
         raise InputError(f"a document is a Document, a mapping or a (text, labels) pair, not {item!r:.60}")
-    text = clean_text(as_text(_plain(item.text), "text"))
-    labels, metadata = labels_of(item.labels), plain(item.metadata)
-    return replace(item, text=text, labels=labels, id=name_of(item.id) or None, metadata=metadata)
-
-
-def _plain(value: Any) -> Any:
-    """As JSON would have it. Labels may also come from a generator or a dictionary's keys."""
-    if isinstance(value, bytes):
-        raise InputError("a value is bytes, not text: decode it first")
-    is_collection = isinstance(value, Iterable) and getattr(value, "ndim", 1) > 0
-    return plain(list(value) if is_collection and not isinstance(value, str | Mapping) else value)
+    text = clean_text(as_text(plain_value(item.text), "text"))
+    labels = clean_labels(reader.of_value(item.labels, literal=rules.options.literal_labels))
+    labels = labels or clean_labels([rules.options.unlabelled_as or ""])
+    return replace(item, text=text, labels=labels, id=name_of(item.id) or None, metadata=plain(item.metadata))

@@ -1,5 +1,6 @@
 """How an input is read: what the user says about it, and what the caller needs of it."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 
@@ -8,7 +9,8 @@ class ReadOptions:
     """Each field is as the option of the same name in docs/formats.md."""
 
     text_columns: tuple[str, ...] = ()
-    label_column: str | None = None
+    #: One column, or several.
+    label_column: str | Sequence[str] | None = None
     id_column: str | None = None
     label_separator: str | None = None
     keep_columns: tuple[str, ...] = ()
@@ -16,6 +18,30 @@ class ReadOptions:
     input_format: str | None = None
     sheet: str | None = None
     skip_bad: bool = False
+    columns: tuple[str, ...] = ()
+    unlabelled_as: str | None = None
+    literal_labels: bool = False
+    backslash_escapes: bool = False
+    table: str | None = None
+    query: str | None = None
+    forget_mapping: bool = False
+
+    def __post_init__(self) -> None:
+        # One name would otherwise be taken for its letters.
+        for name in ("text_columns", "keep_columns", "columns"):
+            object.__setattr__(self, name, _names(getattr(self, name)))
+
+    @property
+    def label_columns(self) -> tuple[str, ...]:
+        return _names(self.label_column)
+
+    @property
+    def named_columns(self) -> tuple[str, ...]:
+        return self.text_columns + self.label_columns + _names(self.id_column) + self.keep_columns
+
+
+def _names(given: str | Sequence[str] | None) -> tuple[str, ...]:
+    return tuple(filter(None, [given] if isinstance(given, str) else given or ()))
 
 
 @dataclass(frozen=True)

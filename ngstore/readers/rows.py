@@ -29,8 +29,10 @@ Rows = Iterator[Row | BadRow | Preamble]
 class BadFileError(InputError):
     """The file cannot be read past this point."""
 
-    def __init__(self, cause: str, where: str = "", *, parameter: str | None = None) -> None:
-        super().__init__(cause, parameter=parameter)
+    def __init__(
+        self, cause: str, where: str = "", *, code: str | None = None, parameter: str | None = None
+    ) -> None:
+        super().__init__(cause, code=code, parameter=parameter)
         self.where = where
 
 

@@ -1,10 +1,14 @@
-"""A file or a pipe as chunks of bytes, unpacked if it is gzipped."""
+"""A file or a pipe as chunks of bytes, unpacked if it is compressed."""
 
+import bz2
 import gzip
 import io
+import lzma
+import re
 import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import chain
+from typing import Any
 
 from ngstore.readers.rows import BadFileError
 
@@ -12,18 +16,28 @@ CHUNK_BYTES = 1 << 18
 # Text packs 3 to 20 times. Small files are exempt, since they do no harm however well they pack.
 MAX_EXPANSION = 200
 EXEMPT_BYTES = 100_000_000
-_GZIP_SIGNATURE = b"\x1f\x8b"
+
+_OPENERS: dict[str, Callable[[Any], Any]] = {"gzip": gzip.open, "bzip2": bz2.open, "xz": lzma.open}
+_SIGNATURES = re.compile(rb"(?P<gzip>\x1f\x8b)|(?P<bzip2>BZh[1-9](?:1AY&SY|\x17rE8P))|(?P<xz>\xfd7zXZ\0)")
 
 
-def byte_chunks(stream: io.BufferedIOBase, *, live: bool) -> Iterator[bytes]:
+def byte_chunks(stream: io.BufferedIOBase, *, live: bool = False) -> Iterator[bytes]:
     """A `live` stream is passed on as it arrives, without waiting for a chunk to fill."""
     read = stream.read1 if live else stream.read
     chunks = iter(lambda: read(CHUNK_BYTES), b"")
     first = next(chunks, b"")
-    if first.startswith(_GZIP_SIGNATURE):
-        yield from _unpacked(_Counted(chain([first], chunks)))
+    if found := _SIGNATURES.match(first):
+        yield from _unpacked(ChunkFile(chain([first], chunks)), str(found.lastgroup))
     elif first:
         yield from chain([first], chunks)
+
+
+def is_compressed(stream: io.BufferedIOBase) -> bool:
+    position = stream.tell()
+    stream.seek(0)
+    start = stream.read(10)
+    stream.seek(position)
+    return bool(_SIGNATURES.match(start))
 
 
 def check_expansion(packed: int, unpacked: int) -> None:
@@ -33,34 +47,50 @@ def check_expansion(packed: int, unpacked: int) -> None:
         )
 
 
-class _Counted(io.RawIOBase):
+class Expansion:
+    """One limit for all the members of an archive, which may each be compressed again."""
+
+    def __init__(self, packed: int) -> None:
+        self.packed, self._unpacked = packed, 0
+
+    def counted(self, chunks: Iterator[bytes]) -> Iterator[bytes]:
+        for chunk in chunks:
+            self._unpacked += len(chunk)
+            check_expansion(self.packed, self._unpacked)
+            yield chunk
+
+
+class ChunkFile(io.RawIOBase):
     """Chunks as a file that knows how much of it has been read."""
 
     def __init__(self, chunks: Iterator[bytes]) -> None:
         self._chunks, self._chunk, self.consumed = chunks, io.BytesIO(), 0
 
-    def read(self, size: int = -1) -> bytes:
-        data = self._chunk.read(size)
-        while len(data) < size and (chunk := next(self._chunks, b"")):
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        view, size = memoryview(buffer), self._chunk.readinto(buffer)
+        while size < len(view) and (chunk := next(self._chunks, b"")):
             self._chunk = io.BytesIO(chunk)
-            data += self._chunk.read(size - len(data))
-        self.consumed += len(data)
-        return data
+            size += self._chunk.readinto(view[size:])
+        self.consumed += size
+        return size
 
 
-def _unpacked(packed: _Counted) -> Iterator[bytes]:
-    file, size, held = gzip.GzipFile(fileobj=packed), 0, []
+def _unpacked(packed: ChunkFile, method: str) -> Iterator[bytes]:
+    file, size, held = _OPENERS[method](packed), 0, []
     try:
         while chunk := file.read(CHUNK_BYTES):
             held.append(chunk)
             size += len(chunk)
             check_expansion(packed.consumed, size)
             # What may be a bomb is held back: parsing millions of tiny rows would delay the refusal.
-            if size <= MAX_EXPANSION * (packed.consumed - CHUNK_BYTES):  # `gzip` reads ahead
+            if size <= MAX_EXPANSION * (packed.consumed - CHUNK_BYTES):  # the libraries read ahead
                 yield from held
                 held = []
     except EOFError:
-        raise BadFileError("the gzip data ends early: the file is cut short") from None
-    except (gzip.BadGzipFile, zlib.error) as error:
-        raise BadFileError(f"the gzip data is damaged ({error})") from None
+        raise BadFileError(f"the {method} data ends early: the file is cut short") from None
+    except (OSError, zlib.error, lzma.LZMAError) as error:
+        raise BadFileError(f"the {method} data is damaged ({error})") from None
     yield from held

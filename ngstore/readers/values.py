@@ -1,16 +1,22 @@
-"""A cell or a JSON value as text, labels, an object or a confidence."""
+"""A cell or a JSON value as text, an object or a confidence."""
 
-import ast
 import json
 import math
-import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 from ngstore.errors import InputError
+from ngstore.metadata import plain
 
-# How pandas writes a list into a cell.
-_PYTHON_LIST = re.compile(r"""\[(?:(?:'[^'\\\n\0]*'|"[^"\\\n\0]*")(?:, ?|(?=\])))+\]""")
+
+def plain_value(value: Any) -> Any:
+    """As JSON would have it. Labels may also come from a generator or a dictionary's keys."""
+    if type(value) is str:
+        return value
+    if isinstance(value, bytes | memoryview):
+        raise InputError("a value is bytes, not text: decode it first")
+    is_collection = isinstance(value, Iterable) and getattr(value, "ndim", 1) > 0
+    return plain(list(value) if is_collection and not isinstance(value, str | Mapping) else value)
 
 
 def as_text(value: object, what: str) -> str:
@@ -27,22 +33,10 @@ def as_text(value: object, what: str) -> str:
     return str(value)
 
 
-def as_labels(value: object, separator: str | None) -> list[str]:
-    if isinstance(value, str) and (cell := value.strip()).startswith("["):
-        if isinstance(items := _from_json(cell), list) and all(isinstance(item, str) for item in items):
-            value = items
-        elif _PYTHON_LIST.fullmatch(cell):
-            value = ast.literal_eval(cell)
-    if isinstance(value, list):
-        return [as_text(item, "label") for item in value]
-    text = as_text(value, "label")
-    return text.split(separator) if separator else [text]
-
-
 def as_object(value: object) -> Mapping[str, Any] | None:
     """None for anything but a JSON object, or the text of one."""
     if isinstance(value, str) and value.lstrip().startswith("{"):
-        value = _from_json(value)
+        value = from_json(value)
     return value if isinstance(value, Mapping) else None
 
 
@@ -67,7 +61,7 @@ def is_blank(value: object) -> bool:
 JSON_DECODER = json.JSONDecoder(parse_constant=lambda _: None, strict=False)
 
 
-def _from_json(text: str) -> object:
+def from_json(text: str) -> object:
     try:
         return JSON_DECODER.decode(text)
     except (ValueError, RecursionError):

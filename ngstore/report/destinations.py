@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import BinaryIO
 
 from ngstore.errors import InputError
+from ngstore.readers.locations import is_sqlite
 
-_SQLITE_HEADER = b"SQLite format 3\0"
 _SQLITE_COMPANION = re.compile(r"-(?:wal|shm|journal)$")
 
 
@@ -23,7 +23,7 @@ def replacing(path: Path, mode: int = 0o666) -> Iterator[BinaryIO]:
     is_device = path.exists() and not path.is_file()
     partial = path if is_device else target.with_name(f".{target.name}.{os.getpid()}")
     try:
-        if _is_database(target) or _is_database(Path(_SQLITE_COMPANION.sub("", str(target)))):
+        if is_sqlite(target) or is_sqlite(Path(_SQLITE_COMPANION.sub("", str(target)))):
             raise InputError(f"{path} is a database, which this would overwrite: choose another name")
         target.parent.mkdir(parents=True, exist_ok=True)
         first_mode = 0o600 if target.is_file() else mode
@@ -42,10 +42,3 @@ def replacing(path: Path, mode: int = 0o666) -> Iterator[BinaryIO]:
     finally:
         if not is_device and partial.exists():
             partial.unlink()
-
-
-def _is_database(path: Path) -> bool:
-    if not path.is_file():
-        return False
-    with path.open("rb") as file:
-        return file.read(len(_SQLITE_HEADER)) == _SQLITE_HEADER

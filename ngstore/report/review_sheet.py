@@ -8,6 +8,7 @@ from typing import Any
 
 import xlsxwriter
 
+from ngstore.readers.labels import as_cell
 from ngstore.readers.options import ACCEPT, KEEP
 from ngstore.report.destinations import replacing
 from ngstore.results import Suspect
@@ -40,7 +41,7 @@ def write_review_sheet(
                     sheet.write_blank(line, column, None, to_fill)
                 elif value is not None:  # `write` would make a formula or a link of some texts
                     sheet.write_string(line, column, value, plain)
-        for line, choice in enumerate([KEEP, ACCEPT, *categories]):
+        for line, choice in enumerate([KEEP, ACCEPT, *(as_cell([name]) for name in categories)]):
             choices.write_string(line, 0, choice)
         choices.hide()
         decision = columns.index("decision")
@@ -57,13 +58,13 @@ def write_review_sheet(
 
 
 def _row(suspect: Suspect) -> dict[str, Any]:
-    text, labels = suspect.text, suspect.current_labels
+    text = suspect.text
     first, *rest = (text[start : start + _CELL_CHARACTERS] for start in range(0, len(text), _CELL_CHARACTERS))
     return {
         "id": suspect.id,
         "text": first,
-        "current_labels": _cell(labels[0] if len(labels) == 1 and not labels[0].startswith("[") else labels),
-        "suggestion": suspect.label,
+        "current_labels": as_cell(suspect.current_labels),
+        "suggestion": as_cell([suspect.label]),
         "confidence": suspect.confidence,
         "suspicion": suspect.suspicion,
         **{f"metadata.{key}": _cell(value) for key, value in (suspect.metadata or {}).items()},

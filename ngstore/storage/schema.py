@@ -46,6 +46,7 @@ class StateRow:
     erasure: str | None  # what a pending erasure waits for: "rewrite" or "log"
     mirror_of: str | None  # the identity of the store that this one was made from
     exported_sources: str | None  # JSON: another store's identity -> the sources that its exports have had
+    mapping: str | None  # JSON: a `ColumnMapping`
 
 
 @dataclass(frozen=True)

@@ -4,11 +4,11 @@ import re
 from collections.abc import Callable, Iterator
 from typing import Any
 
+from ngstore import registry
 from ngstore.errors import SpecError
-from ngstore.models import registry
 from ngstore.models.function_plugins import Choice
 from ngstore.models.parsing import parse
-from ngstore.testing import classifiers, measures, smoothers, units
+from ngstore.testing import classifiers, measures, readers, smoothers, units
 from ngstore.testing.findings import Finding
 
 __all__ = ["Finding", "assert_conforms", "check"]
@@ -27,6 +27,8 @@ def check(kind: str, name: str) -> list[Finding]:
     A plugin that cannot be found or imported raises `NgstoreError`; any other fault is a failed finding.
     """
     known = _kind(kind)
+    if known == "reader":
+        return list(readers.findings(name))
     if known == "classifier":
         return list(classifiers.findings(parse(name, files=True)))
     own_checks, host = _FUNCTIONS[known]

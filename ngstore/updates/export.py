@@ -8,6 +8,8 @@ from typing import Any
 from ngstore.documents import clean_id, clean_labels, label_key, label_keys
 from ngstore.errors import InputError
 from ngstore.labelling import Alias, Labelling, Origin, Tombstone
+from ngstore.readers import mapping
+from ngstore.results import ColumnMapping
 from ngstore.storage.backends.base import Transaction
 from ngstore.storage.tables import aliases, documents, models, tombstones
 
@@ -22,6 +24,7 @@ class Settings:
     #: Specs by name, the default first.
     models: Mapping[str, str]
     label_column: str | None
+    mapping: ColumnMapping
     profile_length: int | None
     sources: Sequence[str | None]
     documents: int | None
@@ -48,6 +51,7 @@ def export(transaction: Transaction) -> Iterator[dict[str, Any]]:
             [name, kept[name].full_spec] for name in sorted(kept, key=lambda x: x != state.default_model)
         ],
         "label_column": state.label_column,
+        "mapping": json.loads(state.mapping or "{}"),
         "profile_length": state.profile_length,
         "sources": list(documents.sources(transaction)),
         "documents": state.documents,
@@ -101,6 +105,7 @@ def _settings(store: Mapping[str, Any], origin: Origin) -> Settings:
         tombstones={clean_id(key): Tombstone(x and _unpacked(x), tag) for key, x in store["absent"].items()},
         models={clean_id(name): clean_id(spec) for name, spec in store["models"]},
         label_column=_name(store["label_column"]),
+        mapping=mapping.from_fields(store.get("mapping", {})),
         profile_length=None if store["profile_length"] is None else abs(int(store["profile_length"])),
         sources=list(map(_name, store.get("sources", []))),
         documents=store.get("documents"),

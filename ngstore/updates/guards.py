@@ -3,10 +3,13 @@
 Each yields a sentence for each of its doubts, with a few examples.
 """
 
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 
-from ngstore.documents import excerpt
+from ngstore.documents import excerpt, label_keys
+from ngstore.readers.labels import DOUBTFUL_MARKS
+from ngstore.readers.report import ReadReport
 from ngstore.storage.backends.base import Transaction
 from ngstore.storage.schema import CategoryRow
 from ngstore.storage.tables import categories, documents
@@ -20,12 +23,15 @@ FEWEST_RELABELLED = 20
 FEWEST_ROWS = 30
 NEARLY_ALL = 0.95
 _EXAMPLES = 3
+#: What stands between labels. The soft ones are just as common within a name.
+_SEPARATORS, _SOFT_SEPARATORS = "#,;|", "+ "
+_SPLIT = re.compile(r"(?:^|[-_. ])(?:train(?:ing)?|test(?:ing)?|dev|val(?:id|idation)?|eval)$", re.IGNORECASE)
 
 Pair = tuple[DocumentHeader, DocumentHeader]
 
 
 def of_import(
-    transaction: Transaction, plan: Plan, label_column: str | None, skipped_rows: int
+    transaction: Transaction, plan: Plan, label_column: str | None, report: ReadReport
 ) -> Iterator[str]:
     if plan.lacks_rules:
         yield (
@@ -34,7 +40,7 @@ def of_import(
         )
     if plan.is_exact_mirror:
         return  # every change was confirmed in the store that it comes from
-    yield from _removals(plan, skipped_rows)
+    yield from _removals(plan, len(report.skipped))
     yield from _relabels(transaction, plan, label_column)
     for source, (replaced, shared) in plan.shared_ids.items():
         if len(replaced) >= 2 and 2 * len(replaced) > shared:
@@ -51,6 +57,9 @@ def of_import(
             "If the labels are in another column, name it with `label_column`."
         )
     yield from _near_misses(transaction, new)
+    yield from _misread_folders(new, report)
+    if label_column or "fasttext" in report.formats:  # a program's own labels, and an export's, are as meant
+        yield from _misread_labels(transaction, new)
 
 
 def of_relabel(transaction: Transaction, pairs: Sequence[Pair], *, unedited: bool) -> Iterator[str]:
@@ -108,6 +117,49 @@ def _relabels(transaction: Transaction, plan: Plan, label_column: str | None) ->
         dropped = len(plan.summary.dropped_corrections)
         loss = f" It would drop the corrections of {_documents(dropped)}." if dropped else ""
         yield f"This would relabel {count:,} of {stored:,} stored documents, {_such_as(examples)}.{loss}"
+
+
+def _misread_folders(new: Sequence[str], report: ReadReport) -> Iterator[str]:
+    if splits := sorted(
+        (x for x in new if x in report.nested_folders and _SPLIT.search(x)),
+        key=lambda x: "train" not in x.lower(),
+    ):
+        yield (
+            f"The folder {splits[0]!r} would be a category, but it looks like one part of a split corpus. "
+            f"If its subfolders are the categories, train on {report.nested_folders[splits[0]]}."
+        )
+    for name, file in report.tables_in_folders.items() if new else ():
+        yield (
+            f"All of {file} would be one document, labelled with its folder's name. "
+            f"To read the rows of such files, give `input_format` {name}."
+        )
+
+
+def _misread_labels(transaction: Transaction, new: Sequence[str]) -> Iterator[str]:
+    if marks := sorted(DOUBTFUL_MARKS.intersection(new)):
+        yield (
+            f"This would make a category of what often stands for a missing value, "
+            f"{_such_as(map(repr, marks))}. If those rows have no label, empty their cells."
+        )
+    known = (
+        label_keys([*new, *(row.name for row in categories.in_order(transaction))]) if new else frozenset()
+    )
+    for separator in _SEPARATORS + _SOFT_SEPARATORS:
+        if joined := [label for label in new if _is_joined(label, separator, known)]:
+            yield (
+                f"This would make a category of what looks like several labels, "
+                f"{_such_as(map(repr, joined))}. To split them, give `label_separator` {separator!r}."
+            )
+            return
+
+
+def _is_joined(label: str, separator: str, known: frozenset[str]) -> bool:
+    """A name may well have a comma and a space in it, but hardly a comma alone."""
+    parts = label.split(separator)
+    if len(parts) < 2 or not all(part.strip() for part in parts):
+        return False
+    is_tight = separator in _SEPARATORS and not re.search(r"\s|^[\d,.$€£+<>–-]+$", label)
+    return is_tight or label_keys(part.strip() for part in parts) <= known
 
 
 def _near_misses(transaction: Transaction, labels: Iterable[str]) -> Iterator[str]:

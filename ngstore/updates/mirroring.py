@@ -8,6 +8,7 @@ from ngstore.errors import PluginError, SpecError
 from ngstore.labelling import Alias, Origin, Tombstone
 from ngstore.models.parsing import parse
 from ngstore.progress import note
+from ngstore.readers import mapping
 from ngstore.storage.backends.base import Transaction, to_json
 from ngstore.storage.tables import aliases, tombstones
 from ngstore.updates.edit import Edit
@@ -55,7 +56,11 @@ def remember_sources(edit: Edit, staging: Staging) -> None:
 
 def adopt_settings(edit: Edit, settings: Settings) -> None:
     """For a new store."""
-    edit.journal.set_state(label_column=settings.label_column, mirror_of=settings.origin.store or None)
+    edit.journal.set_state(
+        label_column=settings.label_column,
+        mapping=mapping.packed(settings.mapping),
+        mirror_of=settings.origin.store or None,
+    )
     edit.transaction.set_state(profile_length=settings.profile_length)
     for name, spec in settings.models.items():
         try:

@@ -1,5 +1,6 @@
 """Deciding what an input changes: by id, and without undoing what people have corrected."""
 
+import json
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -7,6 +8,7 @@ from functools import cache
 
 from ngstore.documents import label_keys
 from ngstore.labelling import Origin, Renames, Tombstone
+from ngstore.metadata import canonical_json
 from ngstore.progress import task
 from ngstore.storage.backends.base import Transaction, batches
 from ngstore.storage.tables import aliases, categories, documents, revisions, tombstones
@@ -30,6 +32,8 @@ class Request:
     restore_removed: bool
     #: The ids that came with an empty text, unless their documents are to stay.
     emptied_ids: Sequence[str]
+    #: The keys of metadata that stay as they are stored if the input has no such column.
+    kept_columns: Sequence[str]
 
 
 @dataclass
@@ -129,7 +133,9 @@ def _plan_row(
     new = replace(
         given,
         labelling=labelling,
-        metadata=given.metadata or (old.metadata if old and not plan.is_exact_mirror else None),
+        metadata=_metadata(given, old, () if row.origin else request.kept_columns)
+        if old and not plan.is_exact_mirror
+        else given.metadata,
     )
     plan.summary.add(old, new)
     if old:
@@ -139,6 +145,13 @@ def _plan_row(
     plan.forgotten_tombstones += own_marks
     plan.tally["writes"] += new != old
     plan.staging.plan(row.number, new, writes=new != old)
+
+
+def _metadata(given: DocumentHeader, old: DocumentHeader, kept_columns: Sequence[str]) -> str | None:
+    if not (given.metadata and old.metadata and kept_columns) or given.metadata == old.metadata:
+        return given.metadata or old.metadata
+    kept = {key: value for key, value in json.loads(old.metadata).items() if key in kept_columns}
+    return canonical_json(kept | json.loads(given.metadata))
 
 
 def _compare(plan: Plan, old: DocumentHeader, new: DocumentHeader) -> None:

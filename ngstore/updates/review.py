@@ -7,8 +7,8 @@ from typing import Any
 from ngstore.documents import clean_labels, label_keys, sheet_checksum
 from ngstore.readers.columns import first_named
 from ngstore.readers.inputs import Input
+from ngstore.readers.labels import as_labels
 from ngstore.readers.options import ACCEPT, KEEP
-from ngstore.readers.values import as_labels
 from ngstore.storage.tables.documents import DocumentHeader
 
 
@@ -47,4 +47,4 @@ class Decisions:
 
 def _cell(columns: Mapping[str, Any] | None, name: str) -> tuple[str, ...]:
     column = first_named(columns or {}, [name])
-    return clean_labels(as_labels(columns[column], None)) if columns and column else ()
+    return clean_labels(as_labels(columns[column])) if columns and column else ()

@@ -9,9 +9,9 @@ import time
 from pathlib import Path
 
 import pytest
-from support.helpers import COMMAND, EXAMPLES, run, spawn, synthetic, write_jsonl
+from support.helpers import COMMAND, EXAMPLES, contents, run, spawn, synthetic, write_jsonl
 
-from ngstore import Document
+from ngstore import Document, Store
 
 HOSTILE = "=cmd()[bold]\x1b[2J\x9b\u202e"
 
@@ -244,3 +244,32 @@ def test_a_signal_leaves_no_partial_file(trained, tmp_path, stop):
             time.sleep(0.01)
         process.send_signal(stop)
         assert (process.wait(60), os.listdir(folder)) == (128 + stop, [])
+
+
+@pytest.mark.parametrize("suffix", ["xlsx", "parquet"])
+def test_a_workbook_or_parquet_file_holds_text_as_text_and_trains_an_equal_store(tmp_path, suffix):
+    import pandas as pd
+
+    texts = ["=1+1", "<r>x</r>", "http://example.com", "007", "a\0b\x1b _x0041_ 😀", " padded\n"]
+    with Store() as store:
+        store.train(
+            [Document(text, ("[a]", "1.0")[: 1 + n % 2], f"0{n}", {"n": n}) for n, text in enumerate(texts)],
+            yes=True,
+        )
+        path = tmp_path / f"all.{suffix}"
+        assert run("export", path).code == 0
+        with Store(tmp_path / "other.db") as other:
+            other.train(path)
+            assert contents(other) == contents(store)
+    query = "select 1 as n, null as x, 0.5 as f union all select 2, 'late', 1"
+    assert run("sql", query, "-o", path).code == 0
+    frame = (pd.read_excel if suffix == "xlsx" else pd.read_parquet)(path)
+    assert frame.fillna("").to_dict("list") == {"n": [1, 2], "x": ["", "late"], "f": [0.5, 1.0]}
+    assert "name a file with --output" in run("info", "--format", suffix).err
+
+
+def test_a_text_too_long_for_a_cell_is_not_cut_off(tmp_path):
+    with Store() as store:
+        store.train([("😀" * 17_000, "a")])
+    assert "longer than the 32,767 characters" in run("export", tmp_path / "all.xlsx").err
+    assert not (tmp_path / "all.xlsx").exists()

@@ -8,9 +8,8 @@ import pytest
 from support.helpers import TOPICS, connected, contents, run, spawn, synthetic, write_jsonl
 
 import ngstore
-from ngstore import Store
+from ngstore import Store, registry
 from ngstore.errors import PluginError, SpecError
-from ngstore.models import registry
 
 MEASURE = "def overlap(c, scale: float = 1.0):\n    return -scale * len(c.document_ranks)\n"
 UNIT = "def halves(text):\n    return [word[{part}] for word in text.split()]\n"
@@ -125,7 +124,9 @@ def test_an_edited_file_never_meets_a_stale_cache(store, tmp_path):
     path, labels = tmp_path / "idea.py", []
     for source in (MEASURE, MEASURE.replace("-", "+")):
         path.write_text(source)
-        answer = store.classify("rocket launch orbit", model=f"profile:n=4,measure={path}:overlap")
+        answer = store.classify(
+            "we saw a rocket launch and the new moon orbit", model=f"profile:n=4,measure={path}:overlap"
+        )
         labels.append((answer.label == "space", answer.confidence > 0.8))
     assert labels == [(True, True), (False, False)]
 

@@ -14,7 +14,7 @@ from ngstore.readers.options import LABELLED, NEW_LABELS, TEST_SET, TEXTS
         ("id,text,predicted_label", {}, "no label column.*'predicted_label'.*label_column"),
         ("Title\nid;tweet;label", {}, "line 2: .*no text column.*'id', 'tweet', 'label'"),
         ("id,text,label", {"keep_columns": ("date",)}, "'date', which `keep_columns`"),
-        ("hello,there,you", {}, "add a header row"),
+        ("hello,there,you", {}, "name the columns with `columns`"),
     ],
 )
 def test_unclear_columns_are_refused_even_when_skipping(read_rows, header, options, message):
@@ -36,14 +36,6 @@ def test_named_columns(reader_of):
     assert (first.id, first.text, first.labels) == ("7", "Hi\nthere", ("a", "b"))
     assert (first.metadata, second.text) == ({"date": "2024"}, "alone")
     assert reader.report.label_columns == {"ticket_type"}
-
-
-@pytest.mark.parametrize(
-    ("cell", "labels"),
-    [('["a", "b"]', ("a", "b")), ("['a', 'b']", ("a", "b")), ("[bug]", ("[bug]",)), ("[1]", ("[1]",))],
-)
-def test_list_in_a_cell(read_rows, cell, labels):
-    assert read_rows("t.tsv", f"text\tlabel\nhi\t{cell}\n") == [(None, "hi", *labels)]
 
 
 @pytest.mark.parametrize(

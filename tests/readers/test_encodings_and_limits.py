@@ -105,7 +105,7 @@ def test_memory_does_not_grow_with_the_file(reader_of, name):
 def test_ascii_file_loads_no_heavy_library():
     script = (
         "import sys; from ngstore.readers.files import Reader; print(len(list(Reader(['-']))), "
-        "sys.modules.keys() & {'chardet', 'python_calamine', 'defusedxml', 'numpy'})"
+        "sys.modules.keys() & {'chardet', 'pyarrow', 'selectolax', 'sqlalchemy', 'email.policy'})"
     )
     result = subprocess.run([sys.executable, "-c", script], input=b"text,label\na,b\n", capture_output=True)
     assert result.stdout.strip() == b"1 set()"

@@ -53,7 +53,7 @@ def test_dates_are_kept_as_iso_text(reader_of):
 
 
 def test_damaged_workbook(read_rows):
-    with pytest.raises(InputError, match="cannot be read as a workbook"):
+    with pytest.raises(InputError, match="damaged or cut short"):
         read_rows("t.xlsx", workbook(Data=TABLE)[:500])
 
 

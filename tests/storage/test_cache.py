@@ -139,7 +139,7 @@ from ngstore import Store
 assert Store(sys.argv[2]).classify("rocket launch").label
 if os.geteuid() == 0:
     os.setuid(65534)
-answer = Store(sys.argv[1]).classify("rocket launch")
+answer = Store(sys.argv[1]).classify("we saw a rocket launch and the new moon")
 print(answer.label, answer.confidence > 0.5)
 """
 

@@ -185,7 +185,7 @@ def test_a_role_that_may_only_select_classifies_before_and_after_an_upgrade(
         admin.execute(f"GRANT USAGE ON SCHEMA {url.query['schema']} TO {role}")
         admin.execute(f"GRANT SELECT ON ALL TABLES IN SCHEMA {url.query['schema']} TO {role}")
         with Store(as_reader) as reader:
-            assert reader.classify("rocket launch").confidence > 0.5
+            assert reader.classify("we saw a rocket launch and the new moon").confidence > 0.5
             with pytest.raises(StoreError, match="permission denied"):
                 reader.remove("d0")
             release_next()

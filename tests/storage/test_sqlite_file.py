@@ -77,9 +77,9 @@ def test_no_checkpoint_runs_beside_a_write(files):
         reader.execute("begin")
         reader.execute("select count(*) from documents").fetchall()
         store.train([("kept in the log", "food")])
-        reader.execute("rollback")
         before = path.stat().st_mtime_ns
         with writer_paused(Store(path)) as update:
+            reader.execute("rollback")
             assert store.info().documents == 41
             assert path.stat().st_mtime_ns == before
         assert (update.result().added, os.path.getsize(f"{path}-wal")) == (3, 0)

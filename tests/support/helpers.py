@@ -22,6 +22,7 @@ from ngstore.cli.main import main
 
 ROOT = Path(__file__).parents[2]
 EXAMPLES = ROOT / "examples" / "support"
+INPUTS = ROOT / "tests" / "readers" / "inputs"
 COMMAND = [sys.executable, "-m", "ngstore"]
 CLASSIFIERS = [
     "stacked",

@@ -2,8 +2,8 @@ from pathlib import Path
 
 import pytest
 
+from ngstore import registry
 from ngstore.errors import SpecError
-from ngstore.models import registry
 from ngstore.testing import assert_conforms, check
 
 BROKEN = Path(__file__).with_name("broken_plugins.py")
@@ -23,7 +23,9 @@ def test_sound_plugins_pass(kind, name):
         pytest.importorskip("simplemma")
     findings = check(kind, name)
     assert [finding for finding in findings if not finding.passed] == []
-    assert "incremental-equals-fresh" in {finding.check for finding in findings}
+    assert ("other-files" if kind == "reader" else "incremental-equals-fresh") in {
+        finding.check for finding in findings
+    }
 
 
 @pytest.mark.parametrize(

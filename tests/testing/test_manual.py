@@ -5,8 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from ngstore import api
-from ngstore.models import registry
+from ngstore import api, registry
 from ngstore.models.options import options_of
 
 ROOT = Path(__file__).parents[2]
@@ -26,6 +25,7 @@ def test_the_plugin_page_quotes_tested_code():
         "plugins/ngstore-measures/ngstore_measures/dice.py",
         "plugins/ngstore-measures/pyproject.toml",
         "ngstore/smoothers/additive.py",
+        "plugins/ngstore-arff/ngstore_arff/__init__.py",
         "plugins/ngstore-complement/ngstore_complement/__init__.py",
     ]
     blocks = re.findall(r"```(?:python|toml)\n(.*?)```", read("docs/plugins.md"), re.DOTALL)
@@ -42,4 +42,6 @@ def test_every_built_in_and_its_options_are_documented(kind):
     built_in = [name for name in registry.names(kind) if "ngstore" in dict(registry.packages(kind, name))]
     options = [option for name in built_in for option in options_of(registry.load(kind, name))]
     assert built_in
-    assert {*built_in, *options} - names_in_code("docs/classifiers.md") == set()
+    assert {*built_in, *options} - names_in_code(
+        f"docs/{'formats' if kind == 'reader' else 'classifiers'}.md"
+    ) == set()

@@ -9,6 +9,7 @@ from ngstore.cli.options import Connection, ModelOption
 from ngstore.cli.output import Row, WorkbookOutput
 from ngstore.cli.summaries import counted
 from ngstore.cli.terminal import say
+from ngstore.readers.labels import as_cell
 from ngstore.results import Suspect
 
 _COLUMNS = ["id", "label", "current_labels", "confidence", "suspicion", "excerpt", "sheet"]
@@ -36,4 +37,4 @@ def audit(
 
 
 def _row(columns: list[str], suspect: Suspect) -> Row:
-    return {column: getattr(suspect, column) for column in columns}
+    return {column: getattr(suspect, column) for column in columns} | {"label": as_cell([suspect.label])}

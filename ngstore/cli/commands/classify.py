@@ -15,6 +15,7 @@ from ngstore.cli.options import (
 from ngstore.cli.output import Output, Row
 from ngstore.cli.overwriting import spare_input_rows, spare_inputs
 from ngstore.documents import Document, excerpt
+from ngstore.readers.columns import matching
 from ngstore.results import (
     Prediction,
 )
@@ -27,7 +28,8 @@ def classify(
     out: Output,
     reading: Reading,
     paths: Annotated[
-        list[str] | None, Argument(metavar="[PATH]...", help="Files or folders; - for standard input.")
+        list[str] | None,
+        Argument(metavar="[PATH]...", help="Files, folders or a database; - for standard input."),
     ] = None,
     text: Annotated[
         list[str] | None, Option("--text", "-t", metavar="TEXT", help="A text. May be repeated.")
@@ -68,7 +70,11 @@ def classify(
     live = "-" in inputs and not least_confident and not sys.stdin.seekable()
 
     if all_columns or reading.keep_column:
-        out.rows((_beside_input(pair, all_columns=all_columns) for pair in answered), _PREDICTED, live=live)
+        out.rows(
+            (_beside_input(pair, reading.keep_column or [], all_columns=all_columns) for pair in answered),
+            _PREDICTED,
+            live=live,
+        )
     else:
         row = partial(_for_programs, with_text=bool(least_confident))
         out.rows(answered, Prediction, row=row, table=_for_people, live=live)
@@ -99,9 +105,13 @@ def _for_people(pair: tuple[Document, Prediction]) -> Row:
     }
 
 
-def _beside_input(pair: tuple[Document, Prediction], *, all_columns: bool) -> Row:
+def _beside_input(pair: tuple[Document, Prediction], kept: list[str], *, all_columns: bool) -> Row:
     document, answer = pair
-    own = {"id": answer.id, **(document.metadata or {})}
+    # The metadata also has the columns that the store keeps, which nobody has asked to see here.
+    unasked = set(matching(document.metadata or {}, document.columns or {})) - set(
+        matching(document.metadata or {}, kept)
+    )
+    own = {"id": answer.id, **{key: x for key, x in (document.metadata or {}).items() if key not in unasked}}
     if all_columns:
         own = dict(document.columns or {"id": answer.id, "text": document.text})
     return own | dict(zip(_PREDICTED, (answer.label, answer.labels, answer.confidence), strict=True))

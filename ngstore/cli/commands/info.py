@@ -6,6 +6,7 @@ from ngstore.cli.options import Connection
 from ngstore.cli.output import Output, table
 from ngstore.cli.summaries import counted
 from ngstore.cli.text_table import bar
+from ngstore.readers.mapping import described
 from ngstore.report.text import visible
 from ngstore.results import Info
 
@@ -27,6 +28,8 @@ def _describe(found: Info) -> Iterator[str]:
     yield f"{documents} in {categories}; {found.several_labels:,} with several labels"
     duplicates = counted(found.duplicate_texts, "text")
     yield f"{duplicates} stored more than once; {found.conflicting_texts:,} under conflicting labels"
+    if parts := list(described(found.mapping)):
+        yield visible(f"Inputs are read with {'; '.join(parts)}")
     if found.erasure_pending:
         yield "An erasure is pending: removed text may be in the store's files until `ngstore db compact`."
     if found.small_categories:

@@ -41,7 +41,7 @@ def check(
     out: Output,
     name: Annotated[str, Argument(help="A plugin's name, or path/to/file.py:function.")],
     kind: Annotated[
-        str | None, Option(help="classifier, measure, smoother or unit, where it is in doubt.")
+        str | None, Option(help="classifier, measure, smoother, unit or reader, where it is in doubt.")
     ] = None,
 ) -> None:
     """Test a plugin against the contract. Exits with 1 if it fails.

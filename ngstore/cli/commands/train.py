@@ -10,13 +10,16 @@ from ngstore.cli.output import Output
 from ngstore.cli.overwriting import spare_inputs
 from ngstore.cli.summaries import remark, show_update
 from ngstore.cli.wording import for_command_line
+from ngstore.readers.report import about_encodings
 
 
 def train(
     connection: Parallel,
     out: Output,
     reading: Reading,
-    paths: Annotated[list[str], Argument(metavar="PATH...", help="Files or folders; - for standard input.")],
+    paths: Annotated[
+        list[str], Argument(metavar="PATH...", help="Files, folders or a database; - for standard input.")
+    ],
     model: Annotated[
         list[str] | None, Option("--model", "-m", metavar="SPEC", help="Keep this model's profiles.")
     ] = None,
@@ -62,6 +65,7 @@ def train(
         document_profile_length=length if length in (None, "all") else int(length),
         options=reading.options,
     )
+    remembered = "It would remember" if dry_run else "Remembered"
     show_update(
         out,
         summary,
@@ -78,6 +82,8 @@ def train(
         remark(summary.repeats, "Merged {} into an earlier one with the same id and text.", "row"),
         remark(summary.unlabelled, "Left out {} with no label.", "row"),
         remark(summary.empty, "Left out {} with no text.", "row"),
-        *(f"Read {file} as {encoding}." for file, encoding in summary.encodings.items()),
+        *about_encodings(summary.encodings),
+        f"{remembered} for later inputs: {'; '.join(summary.mapping_changes)}."
+        * bool(summary.mapping_changes),
         *(f"Skipped {for_command_line(message)}" for message in summary.skipped),
     )

@@ -8,11 +8,11 @@ import numpy as np
 from ngstore.api import Floats, Ints, Scores, State, Texts, with_copies
 from ngstore.models.held_out import category_ranks
 from ngstore.models.model import Fitted
-from ngstore.models.registry import code_of
 from ngstore.prediction.calibration import familiarity, features, logistic
 from ngstore.prediction.calibration.familiarity import Familiar, Wording
 from ngstore.prediction.calibration.features import CANDIDATES, Ranking
 from ngstore.progress import task
+from ngstore.registry import code_of
 
 #: With fewer held-out documents than this, there is no confidence.
 FEWEST = 30

@@ -1,8 +1,10 @@
 """CSV and TSV."""
 
 import csv
+import io
+import re
 from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
 from itertools import islice, tee
 
@@ -14,23 +16,56 @@ from ngstore.readers.decoding import (
     UNDECODABLE_CAUSE,
     numbered_lines,
 )
-from ngstore.readers.formats.header import MAX_TITLE_ROWS, HeaderSearch, likeliest, table_rows
 from ngstore.readers.formulas import unguard
+from ngstore.readers.plugin import InputFile, reader
 from ngstore.readers.rows import BadFileError, BadRow, Preamble, Rows
+from ngstore.readers.tables import DELIMITERS, MAX_TITLE_ROWS, HeaderSearch, likeliest, table_rows
 
-DELIMITERS = ",;\t|"
 # A file of one column has no delimiter, and its commas are text. Decoded text never holds this character.
 _NO_DELIMITER = "\udffe"
+_ESCAPE = re.compile(r'\\(["\\])')
 _MISPLACED_QUOTE = (
     'a quote is out of place: a quoted cell must end with its quote, and one inside it is written ""'
 )
 
 
-def csv_rows(chunks: Iterable[str], rules: ColumnRules) -> Rows:
-    """The header is the first row that names the needed columns, under whichever delimiter makes it do so."""
+@reader(suffixes=(".csv",), line_by_line=True)
+def comma_separated(file: InputFile) -> Rows:
+    """A table with commas, semicolons, tabs or bars between its cells."""
     csv.field_size_limit(max(csv.field_size_limit(), MAX_ROW_LENGTH))
+    lines = numbered_lines(file.text())
+    if file.options.backslash_escapes:
+        lines = (
+            (number, _ESCAPE.sub(lambda x: '""' if x[1] == '"' else "\\", line)) for number, line in lines
+        )
+    if names := list(file.options.columns):
+        return table_rows(
+            names,
+            "",
+            _Records(lines, _delimiter_for(len(names), file.head), len(names), padded=False),
+            file.rules,
+        )
+    return _below_header(lines, file.rules)
+
+
+@reader(suffixes=(".tsv", ".tab"), line_by_line=True)
+def tab_separated(file: InputFile) -> Rows:
+    """Another name for csv, which finds the delimiter by itself."""
+    return comma_separated(file)
+
+
+def _delimiter_for(width: int, head: str) -> str:
+    """The one that gives the most rows this width. On a tie, the one that texts are least likely to hold."""
+
+    def fitting_rows(delimiter: str) -> int:
+        return sum(len(cells) == width for cells in csv.reader(io.StringIO(head), delimiter=delimiter))
+
+    return max("\t|;,", key=lambda delimiter: (fitting_rows(delimiter), delimiter in head))
+
+
+def _below_header(lines: Iterator[tuple[int, str]], rules: ColumnRules) -> Rows:
+    """The header is the first row that names the needed columns, under whichever delimiter makes it do so."""
     searches = {delimiter: HeaderSearch(rules) for delimiter in DELIMITERS}
-    lines: Iterator[tuple[int, str]] = numbered_lines(chunks)
     unreadable = None
     for number in range(1, MAX_TITLE_ROWS + 2):
         lines, readings = _next_record(lines)
@@ -60,9 +95,9 @@ def _next_record(
     readings = {}
     for delimiter, copy in zip(DELIMITERS, copies, strict=True):
         ahead = (f"{line}\n" for _, line in islice(copy, MAX_TITLE_ROWS))
-        reader = csv.reader(ahead, delimiter=delimiter, skipinitialspace=True, strict=True)
+        records = csv.reader(ahead, delimiter=delimiter, skipinitialspace=True, strict=True)
         with suppress(csv.Error):
-            readings[delimiter] = next(reader, []), reader.line_num
+            readings[delimiter] = next(records, []), records.line_num
     return lines, readings
 
 
@@ -112,6 +147,8 @@ class _Records:
         # Most programs that write tabs quote nothing, so there a stray quote is part of the text.
         if self._delimiter == "\t" and line.count("\t") + 1 == self._width:
             return self._record(line.split("\t"))
+        if '\\"' in line:
+            return BadRow('a quote is written \\" here, not "": give `backslash_escapes`', f"line {number}")
         if "end of data" in str(error):
             return BadRow("a quote opens here and is never closed", f"line {number}")
         return BadRow(_MISPLACED_QUOTE, f"line {number}")

@@ -3,9 +3,8 @@
 import datetime
 import io
 import zipfile
-from collections.abc import Iterable
 from contextlib import suppress
-from typing import Any
+from typing import Any, BinaryIO
 
 from python_calamine import (
     CalamineError,
@@ -17,19 +16,23 @@ from python_calamine import (
 )
 
 from ngstore.readers.columns import ColumnRules, listed, matching
-from ngstore.readers.formats.header import MAX_TITLE_ROWS, HeaderSearch, likeliest, table_rows
+from ngstore.readers.plugin import InputFile, reader
 from ngstore.readers.rows import BadFileError, ColumnError, Rows
 from ngstore.readers.streams import check_expansion
+from ngstore.readers.tables import MAX_TITLE_ROWS, HeaderSearch, likeliest, table_rows
 from ngstore.readers.values import as_text
 
-# A workbook is read whole, unlike every other format.
+# A workbook is held in memory whole.
 MAX_WORKBOOK_BYTES = 500_000_000
 
 
-def workbook_rows(chunks: Iterable[bytes], rules: ColumnRules) -> Rows:
+# The signatures are those of Zip (xlsx, xlsm, xlsb, ods) and of OLE (xls).
+@reader(suffixes=(".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"), signature=rb"PK\x03\x04|\xd0\xcf\x11\xe0")
+def excel(file: InputFile) -> Rows:
+    """A sheet of an Excel or OpenDocument workbook."""
     try:
-        workbook = CalamineWorkbook.from_filelike(_whole(chunks))
-        found = _find_table(workbook, rules)
+        workbook = CalamineWorkbook.from_filelike(_within_limits(file.seekable()))
+        found = _find_table(workbook, file.rules)
     except (CalamineError, zipfile.BadZipFile) as error:
         raise BadFileError(f"it cannot be read as a workbook ({error})") from None
     if found:
@@ -39,18 +42,13 @@ def workbook_rows(chunks: Iterable[bytes], rules: ColumnRules) -> Rows:
             for index, cells in enumerate(_unmerged(sheet, header_index))
             if index >= header_index
         )
-        yield from table_rows(*next(records), records, rules)
+        header = (list(file.options.columns), "") if file.options.columns else next(records)
+        yield from table_rows(*header, records, file.rules)
 
 
-def _whole(chunks: Iterable[bytes]) -> io.BytesIO:
-    data = io.BytesIO()
-    for chunk in chunks:
-        data.write(chunk)
-        if data.tell() > MAX_WORKBOOK_BYTES:
-            raise BadFileError(
-                f"the workbook is over the limit of {MAX_WORKBOOK_BYTES:,} bytes; save it as CSV"
-            )
-    size = data.tell()
+def _within_limits(data: BinaryIO) -> BinaryIO:
+    if (size := data.seek(0, io.SEEK_END)) > MAX_WORKBOOK_BYTES:
+        raise BadFileError(f"the workbook is over the limit of {MAX_WORKBOOK_BYTES:,} bytes; save it as CSV")
     if zipfile.is_zipfile(data):
         with zipfile.ZipFile(data) as archive:
             check_expansion(size, sum(member.file_size for member in archive.infolist()))
@@ -59,11 +57,14 @@ def _whole(chunks: Iterable[bytes]) -> io.BytesIO:
 
 
 def _find_table(workbook: CalamineWorkbook, rules: ColumnRules) -> tuple[CalamineSheet, int] | None:
-    """The one sheet that has the columns needed, and the index of its header row."""
+    """The one sheet that has the columns needed, and the index of its header row: -1 if it has none."""
     tables = []
     searches = []
     for name in _sheet_names(workbook, rules.options.sheet):
         sheet = _sheet(workbook, name)
+        if rules.options.columns:
+            tables += [(sheet, -1)] * bool(sheet.height)
+            continue
         searches.append(search := HeaderSearch(rules))
         for index, cells in enumerate(_cells(sheet, MAX_TITLE_ROWS + 1)):
             if search.is_header([_cell_text(cell) for cell in cells], _at(sheet, index)):

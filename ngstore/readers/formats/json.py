@@ -4,7 +4,9 @@ import io
 import json
 import re
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from itertools import chain, dropwhile
+from typing import Any
 
 from ngstore.readers.columns import ColumnRules, matching
 from ngstore.readers.decoding import (
@@ -14,7 +16,9 @@ from ngstore.readers.decoding import (
     UNDECODABLE_CAUSE,
     numbered_lines,
 )
+from ngstore.readers.plugin import InputFile, reader
 from ngstore.readers.rows import BadFileError, BadRow, Preamble, Row, Rows
+from ngstore.readers.tables import distinct
 from ngstore.readers.values import JSON_DECODER
 
 _STRING = r'"(?:[^"\\]++|\\.)*+"'
@@ -22,8 +26,10 @@ _WHOLE_STRINGS = re.compile(rf'(?:[^"]*+{_STRING})*+')
 _NOT_STRICT = re.compile(rf"({_STRING})|NaN|-?Infinity")
 
 
-def json_lines_rows(chunks: Iterable[str], rules: ColumnRules) -> Rows:
-    for number, line in numbered_lines(chunks):
+@reader(suffixes=(".jsonl", ".ndjson"), opening=r'\{[^\S\n]*(?:"[^"\n]*"[^\S\n]*:|\})', line_by_line=True)
+def json_lines(file: InputFile) -> Rows:
+    """A JSON object on each line."""
+    for number, line in numbered_lines(file.text()):
         at = f"line {number}"
         # Files that are joined end to end bring their byte-order marks along.
         line = line.lstrip("\ufeff")
@@ -35,14 +41,16 @@ def json_lines_rows(chunks: Iterable[str], rules: ColumnRules) -> Rows:
             except (ValueError, RecursionError) as error:
                 yield BadRow(_cause(error), at)
             else:
-                yield _row(value, at)
+                yield from _from_pandas(value, file.rules) or [_row(value, at, file.rules)]
 
 
-def json_rows(chunks: Iterable[str], rules: ColumnRules) -> Rows:
-    """Reads arrays of objects, and objects one after another however they are indented."""
+@reader(suffixes=(".json",), opening=r'\[\s*(?:\{\s*(?:["}]|\Z)|\]\s*\Z|\Z)|\{[ \t]*\n\s*(?:"|\Z)')
+def json_array(file: InputFile) -> Rows:
+    """An array of objects, objects one after another however they are indented, or a pandas table."""
     import ijson
 
-    lines = dropwhile(lambda line: not line[1].strip(), _strict_lines(chunks))
+    rules = file.rules
+    lines = dropwhile(lambda line: not line[1].strip(), _strict_lines(file.text()))
     if not (first := next(lines, None)):
         return
     in_array, values = first[1].lstrip().startswith("["), ijson.sendable_list()
@@ -54,7 +62,7 @@ def json_rows(chunks: Iterable[str], rules: ColumnRules) -> Rows:
         for number, line in chain([first], lines):
             undecodable |= UNDECODABLE in line
             parser.send(line.replace(UNDECODABLE, r"\udfff").encode())
-            for row in (_row(value, f"line {number}") for value in values):
+            for row in (_row(value, f"line {number}", rules) for value in values):
                 if undecodable and UNDECODABLE in json.dumps(row, ensure_ascii=False):
                     yield BadRow(UNDECODABLE_CAUSE, row.at)
                 else:
@@ -83,9 +91,13 @@ def _strict_lines(chunks: Iterable[str]) -> Iterator[tuple[int, str]]:
 def _unwrapped(row: Row | BadRow, rules: ColumnRules) -> Rows:
     """Web services wrap the rows in an object: {"count": 2, "tickets": [...]}."""
     values = row.values if isinstance(row, Row) else {}
+    if table := _from_pandas(values, rules):
+        yield from table
+        return
     lists = [name for name, value in values.items() if _is_list_of_objects(value)]
     beside = [name for name in values if name not in lists]
-    if len(lists) != 1 or matching(beside, rules.text_names + rules.label_names):
+    is_task = "annotations" in lists and "data" in beside  # of Label Studio
+    if len(lists) != 1 or is_task or matching(rules.with_paths(beside), rules.text_names + rules.label_names):
         yield row
         return
     yield Preamble()
@@ -93,16 +105,44 @@ def _unwrapped(row: Row | BadRow, rules: ColumnRules) -> Rows:
         yield Row(value, f"item {number} of {lists[0]!r}")
 
 
+def _from_pandas(value: Any, rules: ColumnRules) -> list[Row | BadRow | Preamble] | None:
+    """A whole table in one object: as `split`, by columns, or by index."""
+    if not isinstance(value, dict) or not value:
+        return None
+    if isinstance(names := value.get("columns"), list) and isinstance(value.get("data"), list):
+        rules = replace(rules, options=replace(rules.options, columns=tuple(distinct(list(map(str, names))))))
+        rows = value["data"]
+    elif (kind := type(first := next(iter(value.values())))) not in (dict, list) or not all(
+        type(x) is kind and len(x) == len(first) for x in value.values()
+    ):
+        return None
+    elif matching(value, rules.text_names):
+        keys = first if kind is dict else range(len(first))
+        if kind is dict and not all(x.keys() == first.keys() for x in value.values()):
+            return None
+        rows = [{name: column[key] for name, column in value.items()} for key in keys]
+    elif kind is dict and not rules.paths and all(matching(row, rules.text_names) for row in value.values()):
+        rows = list(value.values())
+    else:
+        return None
+    return [Preamble(), *(_row(row, f"row {number}", rules) for number, row in enumerate(rows, 1))]
+
+
 def _is_list_of_objects(value: object) -> bool:
     return isinstance(value, list) and bool(value) and all(isinstance(item, dict) for item in value)
 
 
-def _row(value: object, at: str) -> Row | BadRow:
+def _row(value: object, at: str, rules: ColumnRules) -> Row | BadRow:
     if isinstance(value, dict):
         return Row(value, at)
     if isinstance(value, str):
         return Row({"text": value}, at)
-    return BadRow('a row must be a JSON object, such as {"text": "...", "label": "..."}', at)
+    if isinstance(value, list) and value and len(value) == len(rules.options.columns):
+        return Row(dict(zip(rules.options.columns, value, strict=True)), at)
+    if isinstance(value, list) and len(value) == 2 and isinstance(value[1], dict) and "cats" in value[1]:
+        return Row({"text": value[0], **value[1]}, at)  # spaCy's training pairs
+    arrays = "; for an array, name its items with `columns`" * isinstance(value, list)
+    return BadRow(f'a row must be a JSON object, such as {{"text": "...", "label": "..."}}{arrays}', at)
 
 
 def _cause(error: Exception) -> str:

@@ -12,6 +12,7 @@ from defusedxml.ElementTree import DefusedXMLParser
 
 from ngstore.readers.columns import ColumnRules, column_key
 from ngstore.readers.decoding import MAX_ROW_LENGTH, ROW_TOO_LONG, UNDECODABLE, UNDECODABLE_CAUSE
+from ngstore.readers.plugin import InputFile, reader
 from ngstore.readers.rows import BadFileError, BadRow, Row, Rows
 
 # Put around every file, so that one without a root element parses too.
@@ -24,14 +25,16 @@ _MAX_DEPTH = 200
 _BLOCK_TAGS = frozenset({"p", "br", "div", "li", "para", "paragraph"})
 
 
-def xml_rows(chunks: Iterable[str], rules: ColumnRules) -> Rows:
-    items = _Items(rules)
+@reader(suffixes=(".xml",), opening=r"(?is)<\?xml\s|<(?=.*?<text[\s>])", in_folders=True)
+def xml(file: InputFile) -> Rows:
+    """XML items, one or many to a file."""
+    items = _Items(file.rules)
     parser: Any = DefusedXMLParser(target=items)
     items.expat = expat = parser.parser
     line = 1
     unread = 0
     try:
-        for chunk in _rooted(chunks):
+        for chunk in _rooted(file.text()):
             if (position := chunk.find(UNDECODABLE)) >= 0:
                 line += chunk.count("\n", 0, position)
                 raise BadFileError(UNDECODABLE_CAUSE, f"line {line}")
@@ -85,7 +88,7 @@ class _Items:
         self._text_keys = set(map(column_key, rules.text_names))
         self._label_keys = set(map(column_key, rules.label_names))
         self._id_keys = set(map(column_key, rules.id_names))
-        self._joins_title = not rules.options.text_columns
+        self._rules = rules
         self._builder = TreeBuilder()
         self._open: list[tuple[Element, int]] = []
         #: How many of the open elements have held an item. These are no items, whatever else they hold.
@@ -167,7 +170,7 @@ class _Items:
             several_labels = len(texts) > 1 and column_key(name) in self._label_keys
             values[name] = texts if several_labels else "\n".join(texts)
         title = next((name for name in values if column_key(name) == "title"), None)
-        if title and self._joins_title:
+        if title and not self._rules.filled(list(values)).text_columns:
             text = next((name for name in values if column_key(name) in self._text_keys), "text")
             values[text] = "\n".join(filter(None, [values[title], values.get(text)]))
         self.rows.append(Row(values, f"line {line}"))

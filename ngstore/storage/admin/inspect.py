@@ -7,6 +7,7 @@ from sqlalchemy import column, func, select, table
 
 from ngstore.documents import clean_id
 from ngstore.errors import InputError
+from ngstore.readers import mapping
 from ngstore.results import Info, LengthBand, ProfileRow, SchemeSize
 from ngstore.storage import schema
 from ngstore.storage.backends.base import Transaction
@@ -27,6 +28,7 @@ def info(transaction: Transaction, name: str, erasure_pending: bool) -> Info:
         documents=state.documents,
         default_model=state.default_model,
         label_column=state.label_column,
+        mapping=mapping.unpacked(state.mapping),
         several_labels=state.several,
         duplicate_texts=duplicates,
         conflicting_texts=conflicts,

@@ -9,12 +9,9 @@ from sqlalchemy import Engine, create_engine, make_url
 from ngstore.errors import StoreError
 from ngstore.storage.backends.base import Database
 from ngstore.storage.backends.sqlite import Sqlite
+from ngstore.urls import UNREADABLE_URL, may_be_url
 
 Location = str | os.PathLike[str] | Engine
-
-# Anything that may hold a password is never repeated in a message, or taken for a file's name.
-_MISTYPED_URL = re.compile(r"password\s*=|^postgres[\w+]*:|^[^/\\]{2,}:.*@", re.IGNORECASE)
-_UNREADABLE = "the database URL cannot be read. Write it as postgresql://user:password@host:5432/database"
 
 
 def locate(location: Location | None, wait: float, schema: str | None = None) -> Database:
@@ -23,10 +20,10 @@ def locate(location: Location | None, wait: float, schema: str | None = None) ->
         location = os.environ.get("NGSTORE_DB") or "ngstore.db"
     engine = location if isinstance(location, Engine) else None
     text = location.url.render_as_string(False) if isinstance(location, Engine) else os.fspath(location)
-    if "://" not in text and not _MISTYPED_URL.search(text):
+    if not may_be_url(text):
         return _sqlite(os.path.expanduser(text), wait, None)
     if not (scheme := re.match(r"(\w+)(?:\+\w+)?://", text)):
-        raise StoreError(_UNREADABLE, parameter="db")
+        raise StoreError(UNREADABLE_URL, parameter="db")
 
     if scheme[1] == "sqlite":
         return _sqlite((engine.url if engine else make_url(text)).database or "", wait, engine)

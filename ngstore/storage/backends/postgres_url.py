@@ -2,24 +2,20 @@
 
 import re
 from dataclasses import dataclass
-from urllib.parse import parse_qsl, quote, unquote, urlencode
+from urllib.parse import parse_qsl, unquote, urlencode
 
 import psycopg
 from psycopg.conninfo import conninfo_to_dict
 
 from ngstore.errors import StoreError
+from ngstore.urls import UNREADABLE_URL, is_secret, without_secrets
 
 DEFAULT_SCHEMA = "ngstore"
-UNREADABLE = (
-    "the database URL cannot be read. Write it as postgresql://user:password@host:5432/database, "
-    "with %40 for an @ in the password"
-)
 
 _URL = re.compile(
     r"[\w+]+://(?:(?P<user>[^:/?@]*)(?::(?P<password>[^@]*))?@)?(?P<place>[^?@]*)(?:\?(?P<query>.*))?",
     re.DOTALL,
 )
-_SECRET_KEY = re.compile("pass|pwd|secret", re.IGNORECASE)
 
 
 @dataclass(frozen=True, repr=False)
@@ -34,13 +30,13 @@ class PostgresUrl:
     def parse(url: str, schema: str | None) -> "PostgresUrl":
         """`schema` takes the place of the URL's own."""
         if not (match := _URL.fullmatch(url)):
-            raise StoreError(UNREADABLE, parameter="db")
+            raise StoreError(UNREADABLE_URL, parameter="db")
         try:  # libpq knows about several hosts, IPv6 addresses and sockets
             parameters = {k: str(v) for k, v in conninfo_to_dict(f"postgresql://{match['place']}").items()}
         except psycopg.Error:
-            raise StoreError(UNREADABLE, parameter="db") from None
+            raise StoreError(UNREADABLE_URL, parameter="db") from None
         if not re.fullmatch(r"[\d,]*", parameters.get("port", "")):  # it may be a password
-            raise StoreError(UNREADABLE, parameter="db")
+            raise StoreError(UNREADABLE_URL, parameter="db")
 
         query = dict(parse_qsl(match["query"] or ""))
         query["schema"] = schema = schema or query.get("schema", DEFAULT_SCHEMA)
@@ -50,11 +46,8 @@ class PostgresUrl:
         parameters |= {key: value for key, value in query.items() if key != "schema"}
 
         login = f"{match['user']}{':***' if match['password'] else ''}@" if match["user"] else ""
-        public = urlencode(sorted(pair for pair in query.items() if not _SECRET_KEY.search(pair[0])))
+        public = urlencode(sorted(pair for pair in query.items() if not is_secret(pair[0])))
         return PostgresUrl(parameters, schema, f"postgresql://{login}{match['place']}?{public}")
 
     def without_secrets(self, message: str) -> str:
-        for secret in (value for key, value in self.parameters.items() if _SECRET_KEY.search(key)):
-            for form in (secret, quote(secret)):
-                message = re.sub(rf"(?<!\w){re.escape(form)}(?!\w)", "***", message)
-        return message
+        return without_secrets(message, (value for key, value in self.parameters.items() if is_secret(key)))

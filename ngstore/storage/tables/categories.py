@@ -6,7 +6,7 @@ from difflib import get_close_matches
 
 from sqlalchemy import select
 
-from ngstore.documents import clean_labels, label_key, usual_spelling
+from ngstore.documents import check_same_word, clean_labels, label_key, usual_spelling
 from ngstore.errors import InputError
 from ngstore.results import Category
 from ngstore.storage import schema
@@ -41,6 +41,7 @@ class CategoryCounter:
         rows = in_order(transaction)
         self._ids: dict[str, int] = {row.folded: row.id for row in rows}
         self._spellings = {row.folded: Counter(json.loads(row.spellings)) for row in rows}
+        self._earlier_spellings = {spelling for used in self._spellings.values() for spelling in used}
         self._last_id = max(self._ids.values(), default=0)
         self._touched: set[str] = set()
 
@@ -60,6 +61,9 @@ class CategoryCounter:
         return self._ids[key]
 
     def save(self) -> None:
+        for key in sorted(self._touched):
+            if (+self._spellings[key]).keys() - self._earlier_spellings:
+                check_same_word(+self._spellings[key])
         self._transaction.delete(schema.categories.c.folded, self._touched)
         rows = [
             CategoryRow(

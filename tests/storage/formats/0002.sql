@@ -279,8 +279,8 @@ CREATE TABLE _state (
 	profile_length INTEGER, 
 	default_model TEXT, 
 	label_column TEXT
-, identity TEXT, erasure TEXT, mirror_of TEXT, exported_sources TEXT);
-INSERT INTO "_state" VALUES(4,'742887135bde1b43e6e28f25',3,1,'{"LATIN": 3}',1,100,'weighted',NULL,'7558fc3a0f6d197c',NULL,NULL,NULL);
+, identity TEXT, erasure TEXT, mirror_of TEXT, exported_sources TEXT, mapping TEXT);
+INSERT INTO "_state" VALUES(4,'742887135bde1b43e6e28f25',3,1,'{"LATIN": 3}',1,100,'weighted',NULL,'57c7a8dce481217a',NULL,NULL,NULL,NULL);
 CREATE TABLE _totals (
 	scheme INTEGER NOT NULL, 
 	category INTEGER NOT NULL, 

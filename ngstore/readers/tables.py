@@ -1,11 +1,13 @@
 """What CSV files and worksheets share: a header, perhaps below a title, and rows of cells under it."""
 
+from collections import Counter
 from collections.abc import Iterable, Sequence
 
-from ngstore.readers.columns import ColumnRules
+from ngstore.readers.columns import ColumnRules, listed, matching
 from ngstore.readers.rows import BadRow, ColumnError, Row, Rows
 
 MAX_TITLE_ROWS = 30
+DELIMITERS = ",;\t|"
 
 
 class HeaderSearch:
@@ -14,19 +16,22 @@ class HeaderSearch:
     def __init__(self, rules: ColumnRules) -> None:
         self._rules = rules
         self._widest = self._filled_rows = 0
+        self._widths: Counter[int] = Counter()
         self._likeliest: tuple[tuple[int, int], list[str], str] = ((0, 0), [], "")
 
     def is_header(self, cells: Sequence[str], at: str) -> bool:
         names = [cell.strip() for cell in cells if cell.strip()]
         if not names:
             return False
-        parts = self._rules.parts_named(names)
+        self._widths[len(cells)] += 1
+        offered = self._rules.with_paths(distinct([cell.strip() for cell in cells]))
+        parts = self._rules.parts_named(offered)
         # A row of data may hold the word "message" too, but it is no wider than the rows above it.
         stands_out = parts > 1 or len(names) > self._widest or self._widest == self._filled_rows == 1
-        if stands_out and not self._rules.missing(names):
+        if stands_out and not self._rules.missing(offered):
             return True
         rank = (parts if stands_out else 0, min(len(names), 2))
-        if rank > self.closeness:
+        if rank > self._likeliest[0]:
             self._likeliest = (rank, names, at)
         self._widest = max(self._widest, len(names))
         self._filled_rows += 1
@@ -38,13 +43,15 @@ class HeaderSearch:
 
     @property
     def closeness(self) -> tuple[int, int]:
-        """How near the likeliest row came to being a header."""
-        return self._likeliest[0]
+        """How near the likeliest row came to being a header, and how many rows are equally wide."""
+        return self._likeliest[0][0], max(
+            (rows for width, rows in self._widths.items() if width > 1), default=0
+        )
 
     def failure(self) -> ColumnError:
         (parts, _), names, at = self._likeliest
-        hint = "" if parts else ". If this row is data, add a header row above it"
-        error = self._rules.missing(names)
+        hint = "" if parts else ". If this row is data, name the columns with `columns`"
+        error = self._rules.missing(self._rules.with_paths(names))
         return ColumnError(f"{error}{hint}", at, parameter=error.parameter if error else None)
 
 
@@ -58,11 +65,12 @@ def table_rows(
 ) -> Rows:
     names = [cell.strip() for cell in header]
     try:
+        rules.require(rules.with_paths(distinct(names)))
         layout = rules.layout(names)
     except ColumnError as error:
         raise error.found_at(header_at) from None
-    names = _distinct(names)
-    width = len(names)
+    names, width = distinct(names), len(names)
+    unnamed = _unnamed(header, names, rules)
     needed = max((names.index(name) + 1 for name in layout.texts), default=0)
     for record in records:
         if isinstance(record, BadRow):
@@ -78,15 +86,33 @@ def table_rows(
                 yield BadRow(f"the header has {width} cells and this row has {len(cells)}; {cure}", at)
                 continue
             cells = cells[:width] + [""] * (width - len(cells))
-        yield Row(dict(zip(names, cells, strict=True)), at)
+        if any(cells[position].strip() for position in unnamed):
+            yield BadRow(_spilled([names[position] for position in unnamed]), at)
+        else:
+            yield Row(dict(zip(names, cells, strict=True)), at)
 
 
-def _distinct(names: list[str]) -> list[str]:
+def _unnamed(header: list[str], names: list[str], rules: ColumnRules) -> list[int]:
+    """The columns with no name that nothing asks for. Those on the left are row numbers, as pandas writes."""
+    asked = matching(names, rules.filled(names).named_columns)
+    first = next((position for position, cell in enumerate(header) if cell.strip()), 0)
+    return [x for x in range(first, len(header)) if not header[x].strip() and names[x] not in asked]
+
+
+def _spilled(names: list[str]) -> str:
+    return (
+        "a cell under a blank header is filled, as when a text is split at its commas. Put quotes around the "
+        f"text or give the column a header; or keep {listed(names)} by naming each with `text_columns`, "
+        "after the text's own column, or with `keep_columns`"
+    )
+
+
+def distinct(names: list[str]) -> list[str]:
     """Nameless and repeated columns get names of their own, so that all of them can be given back."""
-    distinct: dict[str, None] = {}
+    taken: dict[str, None] = {}
     for position, name in enumerate(names, 1):
         name = name or f"column {position}"
-        while name in distinct:
+        while name in taken:
             name = f"{name} ({position})"
-        distinct[name] = None
-    return list(distinct)
+        taken[name] = None
+    return list(taken)

@@ -1,0 +1,115 @@
+"""Mail: one message to a file, or a mailbox of them."""
+
+import io
+import re
+from collections import Counter
+from collections.abc import Iterator
+from functools import cache
+from typing import Any
+
+from ngstore.documents import id_for
+from ngstore.readers.columns import column_key, matching
+from ngstore.readers.decoding import MAX_ROW_LENGTH, UNDECODABLE, text_chunks
+from ngstore.readers.formats.html import visible_text
+from ngstore.readers.plugin import InputFile, reader
+from ngstore.readers.rows import BadFileError, BadRow, Row, Rows
+from ngstore.readers.streams import ChunkFile
+
+_HEADERS = ("subject", "from", "to", "date", "message-id")
+#: The line above each message. A sentence that begins with "From" has no time of day in it.
+_ENVELOPE = rb"From \S* .*\d:\d\d.*\d"
+_TOO_LONG = f"the message is longer than the limit of {MAX_ROW_LENGTH:,} bytes"
+
+
+@reader(suffixes=(".eml",), one_document=True)
+def mail(file: InputFile) -> Rows:
+    """One message: its subject and its decoded body."""
+    data = io.BufferedReader(ChunkFile(file.chunks())).read(MAX_ROW_LENGTH + 1)
+    yield BadRow(_TOO_LONG, "") if len(data) > MAX_ROW_LENGTH else _row(data, file, "")
+
+
+@reader(suffixes=(".mbox", ".mbx"), opening=_ENVELOPE.decode() + r".*\n[\w-]+: ", in_folders=True)
+def mbox(file: InputFile) -> Rows:
+    """A mailbox, with a document for each message."""
+    seen: Counter[str] = Counter()
+    for line, data in _messages(file):
+        if isinstance(row := _row(data, file, f"line {line}"), Row):
+            # It stays the same when other messages come and go, and when this one moves to another mailbox.
+            key = id_for(repr([row.values[name] for name in (*_HEADERS, "text")]))
+            seen[key] += 1
+            row = Row({"id": key if seen[key] == 1 else f"{key}#{seen[key]}", **row.values}, row.at)
+        yield row
+
+
+def _messages(file: InputFile) -> Iterator[tuple[int, bytes]]:
+    """The standard library's mailbox reads only plain files on disk."""
+    stream, start, message = io.BufferedReader(ChunkFile(file.chunks())), 0, bytearray()
+    for number, line in enumerate(iter(lambda: stream.readline(MAX_ROW_LENGTH + 1), b""), 1):
+        if re.match(_ENVELOPE, line[:1000].removeprefix(b"\xef\xbb\xbf")):
+            if start:
+                yield start, bytes(message)
+            start, message = number, bytearray()
+        elif start:
+            message += re.sub(rb"^>(>*From )", rb"\1", line)
+            if len(message) > MAX_ROW_LENGTH:
+                raise BadFileError(_TOO_LONG, f"line {start}")
+        elif line.strip():
+            raise BadFileError(
+                'a mailbox must begin with a "From " line. For one message, give `input_format` mail'
+            )
+    if start:
+        yield start, bytes(message)
+
+
+def _row(data: bytes, file: InputFile, at: str) -> Row | BadRow:
+    try:
+        message = _parser().parsebytes(data.removeprefix(b"\xef\xbb\xbf").lstrip(b"\r\n"))
+        if not message.keys():
+            return BadRow("it has no mail headers. To read it as it is, give `input_format` text", at)
+        body = _body(message, file)
+        # Any other header is a column only if it is asked for, so that none can pass for the text or a label.
+        asked = [
+            *file.options.named_columns,
+            *file.rules.mapping.keep_columns,
+            *file.rules.mapping.label_columns,
+        ]
+        others = {name.lower() for name in matching(message.keys(), asked)}
+        values = {name: str(message.get(name, "")).strip() for name in (*_HEADERS, *sorted(others))}
+    except (ValueError, IndexError, AttributeError, RecursionError) as error:  # what odd headers raise
+        return BadRow(f"it cannot be read as mail ({type(error).__name__})", at)
+    except BadFileError as error:
+        return BadRow(str(error), at)
+    if UNDECODABLE in body:
+        return BadRow("the message does not name its encoding: give `encoding`", at)
+    values["text"] = "\n".join(filter(None, [values["subject"], body]))
+    return Row(values | ({"body": body} if "body" in map(column_key, file.options.text_columns) else {}), at)
+
+
+def _body(message: Any, file: InputFile) -> str:
+    """The plain text, or else the HTML. Attachments are left out."""
+    for kind in ("plain", "html"):
+        if (part := message.get_body((kind,))) is not None:
+            text = _decoded(part, file)
+            if text := (text if kind == "plain" or UNDECODABLE in text else visible_text(text)).strip():
+                return text
+    return ""
+
+
+def _decoded(part: Any, file: InputFile) -> str:
+    try:
+        if part.get_content_charset() not in (None, "us-ascii"):
+            return str(part.get_content())
+    except LookupError:  # such as "unknown-8bit"
+        pass
+    return "".join(text_chunks(iter([part.get_payload(decode=True)]), file.options.encoding, lambda _: None))
+
+
+@cache
+def _parser() -> Any:
+    from email import headerregistry, parser, policy
+
+    # An address or a date stays as it was written, however far that is from the standard.
+    headers: Any = headerregistry.HeaderRegistry()
+    for name in [name for name in headers.registry if not name.startswith("content-")]:
+        headers.map_to_type(name, headerregistry.UnstructuredHeader)
+    return parser.BytesParser(policy=policy.default.clone(header_factory=headers))

@@ -1,0 +1,173 @@
+"""The many ways in which a cell or a JSON value holds labels."""
+
+import ast
+import codecs
+import csv
+import json
+import re
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from typing import Any
+
+from ngstore.errors import InputError
+from ngstore.readers.rows import ColumnError
+from ngstore.readers.values import as_text, from_json, plain_value
+
+#: What databases, spreadsheets and pandas write for a missing value, and nobody would call a category.
+MISSING_MARKS = frozenset({"\\N", "NULL", "<NA>", "#N/A", "#NULL!", "#REF!", "#VALUE!", "#NAME?", "#DIV/0!"})
+#: These may be real, as NA is for Namibia, so a guard asks about them.
+DOUBTFUL_MARKS = frozenset({"NA", "N/A", "n/a", "nan", "NaN", "None", "null"})
+#: The score from which a label counts as given.
+THRESHOLD = 0.5
+
+_FLAGS = dict.fromkeys(["true", "t", "yes", "y", "x"], 1.0) | dict.fromkeys(["false", "f", "no", "n"], 0.0)
+_WHOLE_NUMBER = re.compile(r"(-?(?:0|[1-9][0-9]*))\.0+")
+_NUMBER = re.compile(r"-?(?:0|[1-9][0-9]*)(?:\.[0-9]*)?(?:e-[0-9]+)?|True|False")
+_BRACKETED = re.compile(r"(?:array\()?\[(.*)\](?:,\s*dtype=[^()]*\)|\))?|\{(.*)\}|c?\((.*)\)", re.DOTALL)
+_QUOTED = re.compile(r"""\s*(?:np\.str_\()?u?(?:'((?:[^'\\]|\\.)*+)'|"((?:[^"\\]|\\.)*+)")\)?\s*,?\s*""")
+_LONGEST_LITERAL = 100_000
+
+
+class LabelReader:
+    """Reads the label cells of one input, and holds each column to the kind of its first cell."""
+
+    def __init__(self) -> None:
+        #: By column: whether it holds flags; and the length of its vectors, or 0 for lists of numbers.
+        self._holds_flags: dict[str, bool] = {}
+        self._widths: dict[str, int] = {}
+
+    def of_cell(
+        self, value: object, column: str = "", separator: str | None = None, *, literal: bool = False
+    ) -> list[str]:
+        """If it is `literal`, only a list of quoted names is a list, and all else stays as it is typed."""
+        if isinstance(value, str):
+            parsed = _collection(value.strip())
+            is_quoted = (
+                isinstance(parsed, list)
+                and all(isinstance(x, str) for x in parsed)
+                and value.strip()[1:2] in "'\"]"
+            )
+            if parsed is None or (literal and not (is_quoted and value.lstrip().startswith("["))):
+                parts = value.split(separator) if separator else [value]
+                return parts if literal else [_tidied(part.strip()) for part in parts]
+            value = parsed
+        return self.of_value(value, column, literal=literal)
+
+    def of_value(self, value: object, column: str = "", *, literal: bool = False) -> list[str]:
+        """A text is one label here, whatever it looks like."""
+        value = plain_value(value)
+        if isinstance(value, Mapping):
+            return self._of_object(value, column)
+        if not isinstance(value, list):
+            return [as_text(value, "label")]
+        if value and not literal and all(isinstance(item, int | float) for item in value):
+            return self._of_numbers(value, column)
+        objects = [
+            label for item in value if isinstance(item, Mapping) for label in self._of_object(item, column)
+        ]
+        return objects + [as_text(item, "label") for item in value if not isinstance(item, Mapping)]
+
+    def of_flag(self, value: object, column: str) -> list[str] | None:
+        """For one of several label columns: its name if the cell is set. None if the column holds names."""
+        value = plain_value(value)
+        if isinstance(value, list | Mapping):
+            return None
+        if not (text := _tidied(as_text(value, "label").strip())):
+            return []
+        score = _FLAGS.get(text.lower())
+        with suppress(ValueError):
+            score = float(text.replace(",", "."))
+        is_flag = score is not None and 0 <= score <= 1
+        if self._holds_flags.setdefault(column, is_flag) != is_flag:
+            raise ColumnError(
+                f"the column {column!r} has {text[:40]!r}, unlike the cells above it. Each of several label "
+                "columns must hold either 0 and 1, or the names of labels",
+                parameter="label_column",
+            )
+        return [column] * ((score or 0) >= THRESHOLD) if is_flag else None
+
+    def _of_object(self, value: Mapping[str, Any], column: str) -> list[str]:
+        if isinstance(paths := value.get("taxonomy"), list):  # Label Studio's, as is "choices"
+            return [
+                "/".join(as_text(x, "label") for x in (path if isinstance(path, list) else [path]))
+                for path in paths
+            ]
+        if isinstance(inner := value.get("choices", value.get("cats")), list | Mapping):
+            return self.of_value(inner, column, literal=True)
+        if all(
+            score is None or (isinstance(score, int | float) and 0 <= score <= 1) for score in value.values()
+        ):
+            return [name for name, score in value.items() if (score or 0) >= THRESHOLD]
+        raise InputError(
+            f"the label is an object with the fields {', '.join(list(value)[:8])}. "
+            f"Name one with `label_column`, as in {column or 'label'}.{next(iter(value))}",
+            parameter="label_column",
+        )
+
+    def _of_numbers(self, numbers: Sequence[float], column: str) -> list[str]:
+        """[0, 1] may be a vector, or the labels 0 and 1. It is a vector, if the first list could be one."""
+        may_be_vector = len(numbers) > 1 and all(0 <= number <= 1 for number in numbers)
+        may_be_list = len(set(numbers)) == len(numbers) and all(number % 1 == 0 for number in numbers)
+        width = self._widths.setdefault(column, len(numbers) if may_be_vector else 0)
+        if width and may_be_vector and len(numbers) == width:
+            return [str(position) for position, number in enumerate(numbers) if number >= THRESHOLD]
+        if not width and (may_be_list or not may_be_vector):
+            return [as_text(number, "label") for number in numbers]
+        above = f"vectors of {width} zeros and ones" if width else "lists of numbered labels"
+        raise ColumnError(
+            f"the labels {str(list(numbers))[:60]} do not fit the rows above, which hold {above}. "
+            "If each number is a label, give `literal_labels`",
+            parameter="literal_labels",
+        )
+
+
+def as_labels(value: object) -> list[str]:
+    return LabelReader().of_cell(value)
+
+
+def as_cell(labels: Sequence[str]) -> str:
+    """The plainest text that `as_labels` reads back."""
+    with suppress(InputError):
+        if len(labels) == 1 and as_labels(labels[0]) == [labels[0]]:
+            return labels[0]
+    return json.dumps(list(labels), ensure_ascii=False)
+
+
+def _tidied(label: str) -> str:
+    """pandas writes 1.0 for the label 1 once its column has a missing value."""
+    return "" if label in MISSING_MARKS else whole[1] if (whole := _WHOLE_NUMBER.fullmatch(label)) else label
+
+
+def _collection(text: str) -> list[Any] | dict[str, Any] | None:
+    """A list or an object as JSON, Python, numpy, R or Postgres writes it. None for any other text."""
+    if not text.endswith(("]", "}", ")")):
+        return None
+    if isinstance(value := from_json(text), list | dict):
+        return value
+    if text in ("set()", "character(0)", "()"):
+        return []
+    if not (match := _BRACKETED.fullmatch(text)) or len(text) > _LONGEST_LITERAL:
+        return None
+    inner = match[match.lastindex or 0]
+    if not _QUOTED.sub("", inner):
+        return [_unescaped(single or double) for single, double in _QUOTED.findall(inner)]
+    words = inner.replace(",", " ").split()
+    if all(_NUMBER.fullmatch(word) or word == "..." for word in words) and (match[3] is None or "," in inner):
+        if "..." in words:
+            raise InputError(
+                "the list of labels was shortened with '...' when it was written: export it as JSON"
+            )
+        return [ast.literal_eval(word) for word in words]
+    with suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
+        if "{'" in text and isinstance(value := ast.literal_eval(text), list | dict):
+            return value
+    if match[3] is not None or text.endswith(")") or re.search(r"[\[\]{}\n]", inner):
+        return None
+    return [_tidied(x.strip()) for x in next(csv.reader([inner], skipinitialspace=True, escapechar="\\"))]
+
+
+def _unescaped(text: str) -> str:
+    def character(escape: re.Match[str]) -> str:
+        return codecs.decode(escape[0], "unicode_escape")
+
+    return re.sub(r"""\\(?:[\\'"nrt]|x[0-9a-f]{2}|u[0-9a-f]{4}|U000[0-9a-f]{5})""", character, text)

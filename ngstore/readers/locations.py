@@ -1,0 +1,69 @@
+"""What a path that the user gives leads to. It is checked before anything is read."""
+
+import os
+import stat
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from ngstore.errors import InputError
+from ngstore.readers.options import ReadOptions
+from ngstore.urls import may_be_url
+
+if TYPE_CHECKING:
+    from ngstore.readers.databases import UserDatabase
+
+STDIN = "-"
+_SQLITE_HEADER = b"SQLite format 3\0"
+
+
+@dataclass(frozen=True)
+class Location:
+    path: str
+    #: The name that a store records for it.
+    source: str
+    is_pipe: bool = False
+    #: If the path goes on into an archive, as data.zip/train.csv does: that part of it.
+    member: tuple[str, ...] = ()
+    database: "UserDatabase | None" = None
+
+    @staticmethod
+    def of(path: str, options: ReadOptions) -> "Location":
+        if path == STDIN:
+            if sys.stdin is None:
+                raise InputError("stdin: it is closed")
+            return Location(path, "stdin", sys.stdin.isatty() or not sys.stdin.buffer.seekable())
+        try:
+            # Opening a database to look at it would drop the locks that the caller may hold on it.
+            is_database = os.path.isfile(path) and (options.table or options.query or is_sqlite(path))
+            if is_database or (may_be_url(path) and not os.path.exists(path)):
+                from ngstore.readers.databases import UserDatabase
+
+                database = UserDatabase(os.path.abspath(path) if os.path.exists(path) else path, options)
+                return Location("", printable(database.name), database=database)
+            source = printable(os.path.realpath(path))
+            if archive := next((above for above in Path(path).parents if above.is_file()), None):
+                return Location(str(archive), source, member=Path(path).relative_to(archive).parts)
+            mode = os.stat(path).st_mode
+        except FileNotFoundError:
+            raise InputError(f"{path}: there is no such file or folder") from None
+        except OSError as error:
+            raise unreadable(error).at(path) from None
+        return Location(path, source, stat.S_ISFIFO(mode) or stat.S_ISCHR(mode))
+
+
+def printable(name: str) -> str:
+    """A file's name may hold bytes that are no text."""
+    return name.encode(errors="backslashreplace").decode()
+
+
+def unreadable(error: OSError) -> InputError:
+    return InputError(f"it cannot be read ({error.strerror or error})")
+
+
+def is_sqlite(path: str | Path) -> bool:
+    if not os.path.isfile(path) or not os.access(path, os.R_OK):
+        return False
+    with open(path, "rb") as file:
+        return file.read(len(_SQLITE_HEADER)) == _SQLITE_HEADER

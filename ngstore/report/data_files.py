@@ -1,0 +1,95 @@
+"""Rows of results as an Excel workbook or a Parquet file, in bounded memory."""
+
+import json
+import tempfile
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any, BinaryIO
+
+from ngstore.errors import InputError
+
+_SHEET_ROWS, _SHEET_COLUMNS, _CELL_UNITS = 1_048_576, 16_384, 32_767
+#: Excel shows 15 digits, and would round a longer id.
+_LARGEST_NUMBER = 10**15
+_GROUP_CHARACTERS = 20_000_000
+
+
+def write_workbook(file: BinaryIO, columns: Sequence[str], lines: Iterable[str]) -> None:
+    """`lines` are the rows as JSON objects. What a sheet cannot hold is an error, and is never cut off."""
+    import xlsxwriter
+
+    with (
+        _surveyed(columns, lines) as (kinds, rows),
+        tempfile.TemporaryDirectory() as folder,
+        xlsxwriter.Workbook(file, {"constant_memory": True, "tmpdir": folder, "use_zip64": True}) as book,
+    ):
+        sheet, bold = book.add_worksheet("results"), book.add_format({"bold": True})
+        sheet.freeze_panes(1, 0)
+        sheet.set_column(0, max(len(kinds) - 1, 0), 18)
+        for column, name in enumerate(kinds):
+            sheet.write_string(0, column, name, bold)
+        for line, row in enumerate(map(json.loads, rows), 1):
+            if line >= _SHEET_ROWS or len(kinds) > _SHEET_COLUMNS:
+                raise InputError("the table is too large for an Excel sheet: write .csv or .parquet")
+            for column, name in enumerate(kinds):
+                _write_cell(sheet, line, column, row.get(name), name)
+
+
+def _write_cell(sheet: Any, line: int, column: int, value: Any, name: str) -> None:
+    if isinstance(value, bool):
+        sheet.write_boolean(line, column, value)
+    elif isinstance(value, int | float) and abs(value) < _LARGEST_NUMBER:
+        sheet.write_number(line, column, value)
+    elif (text := _as_text(value)) is not None:
+        if len(text.encode("utf-16-le", "replace")) > 2 * _CELL_UNITS:
+            message = f"'{name}' in row {line} is longer than the {_CELL_UNITS:,} characters of an Excel cell"
+            raise InputError(f"{message}: write .csv or .parquet")
+        if text.startswith("<r>") and text.endswith("</r>"):  # XlsxWriter would take it for its own markup
+            sheet.write_rich_string(line, column, *text.partition("r"))
+        else:  # `write` would make a formula or a link of some texts
+            sheet.write_string(line, column, text)
+
+
+def write_parquet(file: BinaryIO, columns: Sequence[str], lines: Iterable[str]) -> None:
+    """A column is of numbers, booleans or lists of texts if all of its values are. Otherwise it is text."""
+    import pyarrow as pa
+    from pyarrow.parquet import ParquetWriter
+
+    types = {
+        frozenset({"bool"}): pa.bool_(),
+        frozenset({"int"}): pa.int64(),
+        frozenset({"float"}): pa.float64(),
+        frozenset({"int", "float"}): pa.float64(),
+        frozenset({"texts"}): pa.list_(pa.string()),
+    }
+    with _surveyed(columns, lines) as (kinds, rows):
+        schema = pa.schema([(name, types.get(frozenset(own), pa.string())) for name, own in kinds.items()])
+        texts = [field.name for field in schema if field.type == pa.string()]
+        with ParquetWriter(file, schema) as writer:
+            while group := list(map(json.loads, rows.readlines(_GROUP_CHARACTERS))):
+                group = [row | {name: _as_text(row.get(name)) for name in texts} for row in group]
+                writer.write_table(pa.Table.from_pylist(group, schema))
+
+
+@contextmanager
+def _surveyed(columns: Sequence[str], lines: Iterable[str]) -> Iterator[tuple[dict[str, set[str]], Any]]:
+    """Every column with the kinds of its values, which only the last row settles; and the lines again."""
+    kinds: dict[str, set[str]] = {name: set() for name in columns}
+    with tempfile.TemporaryFile("w+", encoding="utf-8", errors="backslashreplace", newline="\n") as spool:
+        for line in lines:
+            spool.write(f"{line}\n")
+            for name, value in json.loads(line).items():
+                kinds.setdefault(name, set()).update(() if value is None else [_kind(value)])
+        spool.seek(0)
+        yield kinds, spool
+
+
+def _kind(value: Any) -> str:
+    if isinstance(value, list) and all(isinstance(item, str) for item in value):
+        return "texts"
+    return "huge" if isinstance(value, int) and abs(value) >= 2**63 else type(value).__name__
+
+
+def _as_text(value: Any) -> str | None:
+    text = value if value is None or isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+    return text and text.encode(errors="backslashreplace").decode()
