@@ -21,7 +21,7 @@ DOUBTFUL_MARKS = frozenset({"NA", "N/A", "n/a", "nan", "NaN", "None", "null"})
 THRESHOLD = 0.5
 
 _FLAGS = dict.fromkeys(["true", "t", "yes", "y", "x"], 1.0) | dict.fromkeys(["false", "f", "no", "n"], 0.0)
-_WHOLE_NUMBER = re.compile(r"(-?(?:0|[1-9][0-9]*))\.0+")
+_WHOLE_NUMBER = re.compile(r"(-?(?:0|[1-9][0-9]*))(?:\.0+(?:[eE]\+0+)?|,0)")
 _NUMBER = re.compile(r"-?(?:0|[1-9][0-9]*)(?:\.[0-9]*)?(?:e-[0-9]+)?|True|False")
 _BRACKETED = re.compile(r"(?:array\()?\[(.*)\](?:,\s*dtype=[^()]*\)|\))?|\{(.*)\}|c?\((.*)\)", re.DOTALL)
 _QUOTED = re.compile(r"""\s*(?:np\.str_\()?u?(?:'((?:[^'\\]|\\.)*+)'|"((?:[^"\\]|\\.)*+)")\)?\s*,?\s*""")

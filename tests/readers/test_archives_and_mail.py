@@ -88,8 +88,9 @@ def test_the_body_is_the_plain_part_or_else_the_html_and_never_an_attachment(rea
     both.add_alternative("<p>other</p>", subtype="html")
     page.add_attachment("attached", filename="a.txt")
     undeclared = "Subject: çay\nFrom: <<@\n\nhâlâ gelmedi".encode()
-    found = [read_rows("m.eml", bytes(x), TEXTS)[0][1] for x in (both, page, undeclared)]
-    assert found == ["Ödeme\nğüş", "s\none\ntwo &", "çay\nhâlâ gelmedi"]
+    padded = b"Content-Transfer-Encoding: base64 \n\naGk="
+    found = [read_rows("m.eml", bytes(x), TEXTS)[0][1] for x in (both, page, undeclared, padded)]
+    assert found == ["Ödeme\nğüş", "s\none\ntwo &", "çay\nhâlâ gelmedi", "hi"]
 
 
 def test_a_mailbox_with_headers_as_columns(tmp_path):

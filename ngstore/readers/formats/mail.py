@@ -96,6 +96,8 @@ def _body(message: Any, file: InputFile) -> str:
 
 
 def _decoded(part: Any, file: InputFile) -> str:
+    if transfer := part.get("content-transfer-encoding"):  # with a space after it, it would be ignored
+        part.replace_header("content-transfer-encoding", transfer.strip())
     try:
         if part.get_content_charset() not in (None, "us-ascii"):
             return str(part.get_content())
