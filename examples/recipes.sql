@@ -1,5 +1,5 @@
--- Questions to ask a store. Each statement runs unchanged on SQLite and on Postgres: give one to
--- `ngstore sql`, or the whole file to sqlite3 or psql (there, after `SET search_path TO ngstore`).
+-- Questions to ask a store. Unless its title names one, a statement runs on SQLite and on Postgres: give it to
+-- `ngstore sql`, or to sqlite3 or psql (there, after `SET search_path TO ngstore`).
 -- The first two read the plain word counts, which the default model keeps.
 
 
@@ -91,3 +91,65 @@ FROM hopeless AS h
 JOIN run_predictions AS p ON p.run = h.last_run AND p.document = h.document AND p.expected = 1
 LEFT JOIN documents AS s ON s.id = h.document AND h.folds IS NOT NULL
 ORDER BY h.data, h.document, p.category;
+
+
+-- Recipe: documents by month
+-- Times are ISO 8601 text in UTC, so they sort and compare as text, and a prefix is a month or a day.
+SELECT substr(d.added_at, 1, 7) AS month, l.category, count(*) AS documents
+FROM documents AS d
+JOIN document_labels AS l ON l.document = d.id
+WHERE d.added_at >= '2020-01-01'
+GROUP BY 1, 2
+ORDER BY 1, 2;
+
+
+-- Recipe: the last 30 days by week, on SQLite
+SELECT date(added_at, '-6 days', 'weekday 1') AS week, count(*) AS documents
+FROM documents
+WHERE added_at >= date('now', '-30 days')
+GROUP BY 1
+ORDER BY 1;
+
+
+-- Recipe: the last 30 days by week, on Postgres
+SELECT CAST(date_trunc('week', CAST(added_at AS timestamp)) AS date) AS week, count(*) AS documents
+FROM documents
+WHERE CAST(added_at AS timestamptz) >= now() - interval '30 days'
+GROUP BY 1
+ORDER BY 1;
+
+
+-- Recipe: what waits in the inbox
+-- By the model's last guess, which is null for a text that it has not been asked about or knows nothing of.
+SELECT p.best_guess, p.abstained, count(*) AS texts, min(i.added_at) AS oldest
+FROM inbox AS i
+LEFT JOIN latest_predictions AS p ON p.document = i.id
+GROUP BY 1, 2
+ORDER BY texts DESC;
+
+
+-- Recipe: live accuracy by confidence
+-- Whether a lower --min-confidence would do: the best guess counts here even where it was withheld.
+SELECT CAST(round(10 * confidence) AS double precision) / 10 AS confidence, count(*) AS texts,
+       avg(CAST(guess_correct AS double precision)) AS accuracy
+FROM prediction_outcomes
+WHERE confidence IS NOT NULL
+GROUP BY 1
+ORDER BY 1 DESC;
+
+
+-- Recipe: the weakest slices
+-- From runs made with --by, beside each run's own figure.
+SELECT s.run, s.key, s.value, s.documents, s.micro_f1, s.micro_f1 - r.micro_f1 AS against_all
+FROM run_slices AS s
+JOIN runs AS r ON r.id = s.run
+WHERE s.documents >= 20
+ORDER BY against_all, s.run, s.value
+LIMIT 20;
+
+
+-- Recipe: kept models and their last runs
+SELECT m.name, m.is_default, r.id AS run, r.micro_f1
+FROM models AS m
+LEFT JOIN runs AS r ON r.id = (SELECT max(id) FROM runs WHERE spec = m.full_spec)
+ORDER BY m.name;

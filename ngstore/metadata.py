@@ -61,3 +61,10 @@ def canonical_json(value: object) -> str:
         return json.dumps(ordered(plain(value)), ensure_ascii=False).encode().decode()
     except UnicodeEncodeError:
         raise InputError("the metadata holds half of a character (a lone surrogate)") from None
+
+
+def as_value(value: Any) -> str | None:
+    """As text, by which documents can be grouped. None for one that is missing or blank."""
+    if isinstance(value := plain(value), str):
+        return value.replace("\0", "\ufffd") if value.strip() else None
+    return None if value is None else canonical_json(value)

@@ -33,6 +33,8 @@ class Removal(Update):
 
     #: Ids that no document had. They stay out of later imports too, and their saved predictions are erased.
     missing: int = 0
+    #: Texts that were erased from the inbox.
+    inbox: int = 0
 
 
 @dataclass(frozen=True)
@@ -79,6 +81,21 @@ class TrainingSummary(Update):
     #: By file, where it is not UTF-8.
     encodings: dict[str, str] = field(default_factory=dict)
     #: The parts of the store's `ColumnMapping` that the options changed, in words.
+    mapping_changes: Sequence[str] = ()
+
+
+@dataclass(frozen=True)
+class InboxUpdate:
+    """What `add_to_inbox` did with its input. `waiting` is the size of the inbox afterwards."""
+
+    waiting: int
+    added: int = 0
+    changed: int = 0
+    unchanged: int = 0
+    #: Rows left out: of a stored document, of a removed one, and with no text.
+    labelled: int = 0
+    kept_out: int = 0
+    empty: int = 0
     mapping_changes: Sequence[str] = ()
 
 
@@ -142,6 +159,21 @@ class Prediction:
     abstained: Abstention | None = None
     #: The stored documents that the answer rests on, where the classifier names them.
     neighbours: list[dict[str, Any]] | None = None
+    #: The best category, also where `min_confidence` withheld it or gave its parent instead.
+    best_guess: str | None = None
+
+
+@dataclass(frozen=True)
+class Waiting:
+    """A text in the inbox."""
+
+    id: str
+    suggestion: str | None
+    confidence: float | None
+    #: How far the suggestion's score is above the runner-up's.
+    lead: float | None
+    text: str
+    metadata: dict[str, Any] | None
 
 
 @dataclass(frozen=True)
@@ -285,6 +317,9 @@ class ColumnMapping:
     label_separator: str | None = None
     unlabelled_as: str | None = None
     literal_labels: bool = False
+    level_columns: tuple[str, ...] = ()
+    #: Set if the store's labels are paths.
+    path_separator: str | None = None
 
 
 @dataclass(frozen=True)
@@ -309,6 +344,24 @@ class Info:
     #: Whether removed text may still be in the database's files, until `compact` has rewritten them.
     erasure_pending: bool
     mapping: ColumnMapping
+    #: Texts that wait for a label.
+    inbox: int
+
+
+@dataclass(frozen=True)
+class Duplicate:
+    """One of a group of documents whose texts are equal, or nearly."""
+
+    group: int
+    id: str
+    current_labels: list[str]
+    #: Whether the group's documents differ in their labels.
+    conflict: bool
+    #: True for one document of each group.
+    keep: bool
+    #: To the document that links it with the group. It is 1 for an exact copy.
+    similarity: float
+    excerpt: str
 
 
 @dataclass(frozen=True)
@@ -407,6 +460,11 @@ class Run:
     point: Mapping[str, str] | None = None
     #: Equal for two runs that must give the same result.
     fingerprint: str = ""
+    repeats: int = 1
+    group_by: str | None = None
+    #: The conditions `where` and `test_where`, without the values that might be someone's name.
+    selection: str | None = None
+    test_selection: str | None = None
 
     @property
     def ranking_key(self) -> tuple[float, float]:
@@ -530,6 +588,29 @@ class LengthMetrics:
 
 
 @dataclass(frozen=True)
+class Slice:
+    """The figures of the test documents that have one value for a metadata key, or none."""
+
+    key: str
+    value: str | None
+    documents: int
+    accuracy: float
+    micro_f1: float
+    macro_f1: float
+
+
+@dataclass(frozen=True)
+class LevelMetrics:
+    """The figures when every label is cut to its first `level` parts."""
+
+    level: int
+    categories: int
+    accuracy: float
+    micro_f1: float
+    macro_f1: float
+
+
+@dataclass(frozen=True)
 class Report:
     """Everything that is known of one run."""
 
@@ -544,6 +625,9 @@ class Report:
     lengths: list[LengthMetrics]
     reliability: list[Reliability]
     coverage: list[Coverage]
+    slices: list[Slice] = field(default_factory=list)
+    #: Empty unless the store's labels are paths.
+    levels: list[LevelMetrics] = field(default_factory=list)
 
     def threshold_for(self, accuracy: float) -> Coverage | None:
         """The `min_confidence` that answers the most documents at this accuracy, if any does."""
@@ -599,3 +683,51 @@ class RunComparison:
     #: The largest change first.
     categories: list[CategoryChange]
     flips: list[Flip]
+
+
+# Live quality
+
+
+@dataclass(frozen=True)
+class Week:
+    """The texts whose first saved answer is from the week that begins on this Monday, in UTC."""
+
+    week: str
+    texts: int
+    answered: int
+    #: The answers whose text has since got a label, and those of them that were right.
+    judged: int
+    right: int
+    #: Texts by their best guess, and by the label that came later.
+    guesses: dict[str, int]
+    labels: dict[str, int]
+
+    @property
+    def accuracy(self) -> float | None:
+        return self.right / self.judged if self.judged else None
+
+    @property
+    def share_answered(self) -> float | None:
+        return self.answered / self.texts if self.texts else None
+
+
+@dataclass(frozen=True)
+class Movement:
+    """A share that has moved by more than chance."""
+
+    week: str
+    #: `accuracy` or `answered`; or a category's share of the `labels` or of the `guesses`.
+    kind: str
+    category: str | None
+    before: float
+    now: float
+    p_value: float
+
+
+@dataclass(frozen=True)
+class LiveReport:
+    """How the saved answers have fared."""
+
+    model: str | None
+    weeks: list[Week]
+    movements: list[Movement]

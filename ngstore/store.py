@@ -3,13 +3,16 @@
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import closing
+from functools import partial
 from typing import Any, Concatenate, Literal, ParamSpec, Self, TypeVar, overload
 
 from ngstore import results
 from ngstore.documents import Document, clean_id, clean_text
-from ngstore.errors import NoStoreError
-from ngstore.evaluation import analysis, comparison, held_out_file, sweep, tuning
-from ngstore.evaluation.evaluate import Setup, evaluate
+from ngstore.errors import InputError, NoStoreError
+from ngstore.evaluation import analysis, comparison, held_out_file, live, sweep, tuning
+from ngstore.evaluation.evaluate import evaluate
+from ngstore.evaluation.setup import Setup
+from ngstore.evaluation.slices import Slicer
 from ngstore.models.parsing import parse
 from ngstore.prediction.audit import audit
 from ngstore.prediction.distinctive import distinctive
@@ -17,17 +20,21 @@ from ngstore.prediction.explanation import explain
 from ngstore.prediction.predictor import Predictor
 from ngstore.prediction.serving.classify import Classification
 from ngstore.prediction.serving.predictors import Predictors
+from ngstore.prediction.usefulness import most_useful
 from ngstore.readers import mapping
 from ngstore.readers.inputs import Documents, Input, Item, read_ids
 from ngstore.readers.objects import labels_of, name_of, one_label
-from ngstore.readers.options import LABELLED, NEW_LABELS, TEST_SET, TEXTS, Needs, ReadOptions
+from ngstore.readers.options import LABELLED, NEW_LABELS, TEST_SET, TEXTS, UNLABELLED, Needs, ReadOptions
 from ngstore.storage.admin import check, copy, erasure, inspect
+from ngstore.storage.admin.duplicates import NEAR, duplicates
 from ngstore.storage.backends.base import DEFAULT_WAIT, Transaction
 from ngstore.storage.backends.location import Location, locate
+from ngstore.storage.backends.parameters import Parameters
 from ngstore.storage.snapshot import Snapshot
 from ngstore.storage.tables import cache, categories, models, revisions, runs
+from ngstore.storage.tables import inbox as waiting
 from ngstore.updates import categories as category_updates
-from ngstore.updates import corrections, export, history
+from ngstore.updates import corrections, export, history, intake
 from ngstore.updates.categories import Meaning
 from ngstore.updates.edit import Editor, Yes
 from ngstore.updates.models import add_model, remove_model, use_model
@@ -133,23 +140,30 @@ class Store:
 
     def remove(
         self,
-        ids: str | int | Iterable[str | int],
+        ids: str | int | Iterable[str | int] = (),
         *,
+        where: str | None = None,
         missing_ok: bool = False,
+        dry_run: bool = False,
+        yes: Yes = False,
         author: str | None = None,
         compact: bool = True,
     ) -> results.Removal:
-        """Erase documents and their saved predictions. They stay out when an input brings them again.
+        """Erase documents, inbox texts and their saved predictions. They stay out of later inputs.
 
         Args:
             ids: One id, or several.
+            where: Instead of `ids`, an SQL condition on the columns of the view `documents`.
             missing_ok: Accept ids that the store does not know, and keep those out of later imports too.
-            author, compact: As for `train`.
+            dry_run, yes, author, compact: As for `train`.
         """
         wanted = list(map(name_of, _several(ids)))
-        return self._editor(author, compact=compact).run(
-            corrections.remove, wanted, None, missing_ok=missing_ok
-        )
+        editor = self._editor(author, yes=yes, compact=compact, dry_run=dry_run)
+        if where is None:
+            return editor.run(corrections.remove, wanted, None, missing_ok=missing_ok)
+        if wanted:
+            raise InputError("give ids or `where`, not both", parameter="where")
+        return editor.run(corrections.remove_where, corrections.Condition(where))
 
     def remove_from(
         self,
@@ -157,6 +171,7 @@ class Store:
         options: ReadOptions | None = None,
         *,
         missing_ok: bool = False,
+        dry_run: bool = False,
         author: str | None = None,
         compact: bool = True,
     ) -> results.Removal:
@@ -165,17 +180,19 @@ class Store:
         Args:
             path: A table with a column of ids, or a text file with one id on each line.
             options: How to read it.
-            missing_ok, author, compact: As for `remove`.
+            missing_ok, dry_run, author, compact: As for `remove`.
         """
         ids, source = read_ids(path, options)
-        return self._editor(author, compact=compact).run(
+        return self._editor(author, compact=compact, dry_run=dry_run).run(
             corrections.remove, ids, source, missing_ok=missing_ok
         )
 
     def relabel(
         self,
-        labels: Mapping[str, str | Iterable[str]],
+        labels: Mapping[str, str | Iterable[str]] | str | Iterable[str],
         *,
+        where: str | None = None,
+        replacing: str | None = None,
         dry_run: bool = False,
         yes: Yes = False,
         author: str | None = None,
@@ -183,11 +200,22 @@ class Store:
         """Replace documents' labels, or confirm them. They stay until the input's own labels change.
 
         Args:
-            labels: For each document's id, its label or all of its labels.
+            labels: For the id of each document or inbox text, its label or all of its labels. With `where`,
+                just the label or labels.
+            where: As for `remove`. It selects only documents.
+            replacing: With `where`, take only this category's documents, and leave them their other labels.
             dry_run, yes, author: As for `train`.
         """
-        decisions = Decisions({name_of(key): labels_of(new) for key, new in labels.items()})
-        return self._editor(author, yes=yes, dry_run=dry_run).run(corrections.relabel, decisions)
+        editor = self._editor(author, yes=yes, dry_run=dry_run)
+        if where is not None and not hasattr(labels, "items"):
+            return editor.run(
+                corrections.relabel_where, corrections.Condition(where), labels_of(labels), replacing
+            )
+        if where is not None or replacing or not hasattr(labels, "items"):
+            raise InputError("give labels by id, or else labels and `where`", parameter="labels")
+        return editor.run(
+            corrections.relabel, Decisions({name_of(key): labels_of(new) for key, new in labels.items()})
+        )
 
     def relabel_from(
         self,
@@ -220,7 +248,7 @@ class Store:
         """Rename a category. An input's old label leads to the new name from now on.
 
         Args:
-            name: The category.
+            name: The category. Where labels are paths, it may be a parent, whose children move with it.
             new_name: A name that no other category has now.
             inputs_mean: If another category has had that name, whether an input that uses it means that
                 "old" category or this "new" one.
@@ -261,6 +289,31 @@ class Store:
         """
         return self._editor(author, yes=yes, compact=compact).run(category_updates.remove, name)
 
+    def set_path_separator(self, separator: str | None) -> None:
+        """Say that the labels are paths, such as card/lost. An unsure answer can then be a parent.
+
+        Args:
+            separator: What stands between their parts. None makes them plain names again.
+        """
+        self._editor(None).run(category_updates.set_separator, separator)
+
+    def add_to_inbox(
+        self,
+        documents: Documents,
+        *,
+        source: str | None = None,
+        author: str | None = None,
+        compact: bool = True,
+        options: ReadOptions | None = None,
+    ) -> results.InboxUpdate:
+        """Keep texts that wait for a label, by id. The first call makes the store.
+
+        Args:
+            documents, source, author, compact, options: As for `train`. Any labels are ignored.
+        """
+        given = self._input(documents, options, UNLABELLED)
+        return intake.add(self._editor(author, compact=compact), given, clean_id(source or "") or None)
+
     def undo(
         self, revision: int | None = None, *, author: str | None = None, compact: bool = True
     ) -> results.Undone:
@@ -283,6 +336,7 @@ class Store:
         top: int = ...,
         min_confidence: float | None = ...,
         save: bool = ...,
+        inbox: bool = ...,
         options: ReadOptions | None = ...,
     ) -> results.Prediction: ...
 
@@ -295,6 +349,7 @@ class Store:
         top: int = ...,
         min_confidence: float | None = ...,
         save: bool = ...,
+        inbox: bool = ...,
         options: ReadOptions | None = ...,
     ) -> list[results.Prediction]: ...
 
@@ -306,6 +361,7 @@ class Store:
         top: int = 3,
         min_confidence: float | None = None,
         save: bool = False,
+        inbox: bool = False,
         options: ReadOptions | None = None,
     ) -> results.Prediction | list[results.Prediction]:
         """One answer for one text, or a list for several, all from one revision.
@@ -316,11 +372,10 @@ class Store:
             top: How many of the best categories to list with their scores.
             min_confidence: Give no label whose confidence is below this.
             save: Also put the answers in the `predictions` view.
+            inbox: Put the texts that get no label in the inbox.
             options: Which columns to read, if `texts` are rows.
         """
-        call = Classification(
-            self._database, self._predictors, self._workers, model, top, min_confidence, save
-        )
+        call = self._classification(model, top, min_confidence, save=save, inbox=inbox)
         # Plain texts have no columns, so the store need not be asked for its mapping.
         is_plain = all(
             isinstance(x, str | Document) for x in (texts if isinstance(texts, list | tuple) else [texts])
@@ -337,6 +392,7 @@ class Store:
         top: int = 3,
         min_confidence: float | None = None,
         save: bool = False,
+        inbox: bool = False,
         least_confident: int | None = None,
         options: ReadOptions | None = None,
     ) -> Iterator[tuple[Document, results.Prediction]]:
@@ -344,13 +400,11 @@ class Store:
 
         Args:
             paths: Paths, or the documents themselves.
-            model, top, min_confidence, save: As for `classify`.
+            model, top, min_confidence, save, inbox: As for `classify`.
             least_confident: Yield only this many rows, those that are most worth labelling.
             options: How to read the input.
         """
-        call = Classification(
-            self._database, self._predictors, self._workers, model, top, min_confidence, save
-        )
+        call = self._classification(model, top, min_confidence, save=save, inbox=inbox)
         given = self._input(paths, options, TEXTS)
         if least_confident is not None:
             yield from call.least_confident(given, least_confident)
@@ -368,16 +422,35 @@ class Store:
         with self._predictors.ready(model) as predictor:
             return explain(predictor, clean_text(text))
 
-    def audit(self, *, model: str | None = None, top: int | None = None) -> list[results.Suspect]:
+    def inbox(self, *, model: str | None = None, top: int | None = None) -> list[results.Waiting]:
+        """The texts that wait for a label, with the one whose label would teach the most first.
+
+        Args:
+            model, top: As for `audit`.
+        """
+        with cache.reading(self._database) as fits:
+            transaction, predictor = fits.transaction, None
+            if len(categories.in_order(transaction)) > 1:
+                predictor = self._predictors.for_transaction(
+                    fits, model, bulk=waiting.size(transaction) > 1_000
+                )
+            return most_useful(predictor, waiting.everything(transaction), top)
+
+    def audit(
+        self, *, model: str | None = None, top: int | None = None, where: str | None = None
+    ) -> list[results.Suspect]:
         """Stored documents whose label is probably wrong, most suspect first.
 
         Args:
             model: As for `classify`.
             top: List only this many.
+            where: List only the documents that meet this condition, as for `remove`.
         """
         with cache.reading(self._database) as fits:
             chosen = self._predictors.model(fits.transaction, model)
-            return audit(fits.transaction, Predictor.fit(chosen, Snapshot(fits.transaction, fits)), top)
+            return audit(
+                fits.transaction, Predictor.fit(chosen, Snapshot(fits.transaction, fits)), top, where
+            )
 
     # Experiments
 
@@ -389,6 +462,11 @@ class Store:
         folds: int | None = None,
         seed: int = 0,
         fraction: float = 1.0,
+        where: str | None = None,
+        test_where: str | None = None,
+        group_by: str | None = None,
+        repeats: int = 1,
+        by: str | Sequence[str] = (),
         name: str | None = None,
         predictions: Documents | None = None,
         options: ReadOptions | None = None,
@@ -401,11 +479,26 @@ class Store:
             folds: How many folds to cross-validate in. By default 5.
             seed: Decides the folds, and which documents a `fraction` takes.
             fraction: Train on this share of the stored documents.
+            where: Use only the stored documents that meet this condition, as for `remove`.
+            test_where: Test on those that meet this one, and train on the rest.
+            group_by: A metadata key. Documents with the same value stay in one fold.
+            repeats: How many times to cross-validate, each with the next seed.
+            by: A metadata key, or several, for whose values figures are stored too.
             name: A name to find the run by.
             predictions: Another tool's answers for `documents`, to score instead of a model's.
             options: How to read `documents`.
         """
-        setup = Setup(self._test_set(documents, options), folds, seed, [fraction])
+        setup = Setup(
+            self._test_set(documents, options),
+            folds,
+            seed,
+            [fraction],
+            where,
+            test_where,
+            group_by,
+            repeats,
+            Slicer(_several(by)),
+        )
         answers = None if predictions is None else Input(predictions, None, held_out_file.ANSWERS)
         return evaluate(self._database, self._predictors, self._workers, setup, model, name, answers)
 
@@ -417,6 +510,11 @@ class Store:
         folds: int | None = None,
         seed: int = 0,
         fractions: Sequence[float] = (1.0,),
+        where: str | None = None,
+        test_where: str | None = None,
+        group_by: str | None = None,
+        repeats: int = 1,
+        by: str | Sequence[str] = (),
         name: str | None = None,
         options: ReadOptions | None = None,
     ) -> results.Experiment:
@@ -424,12 +522,20 @@ class Store:
 
         Args:
             grid: A spec with choices and ranges, such as `profile:n=3..6,measure=keselj|cosine`.
-            documents, folds, seed, options: As for `evaluate`.
+            documents, folds, seed, where, test_where, group_by, repeats, by, options: As for `evaluate`.
             fractions: Try each point on each of these shares of the training documents.
             name: A name to find the experiment by.
         """
         setup = Setup(
-            self._test_set(documents, options), folds, seed, [*dict.fromkeys(map(float, fractions))]
+            self._test_set(documents, options),
+            folds,
+            seed,
+            [*dict.fromkeys(map(float, fractions))],
+            where,
+            test_where,
+            group_by,
+            repeats,
+            Slicer(_several(by)),
         )
         return sweep.sweep(self._database, self._workers, grid, setup, name)
 
@@ -500,6 +606,17 @@ class Store:
         """
         return self._read(analysis.report, run, () if texts is None else self._input(texts, options, TEXTS))
 
+    def live_report(self, *, model: str | None = None, weeks: int = 26) -> results.LiveReport:
+        """Saved predictions by week, against the labels that came later.
+
+        Args:
+            model: Only the answers of this kept model or spec. By default every model's.
+            weeks: How many of the last weeks.
+        """
+        with self._database.reading() as transaction:
+            spec = model and self._predictors.model(transaction, model).spec
+            return live.live_report(transaction, spec, weeks)
+
     def compare(self, a: int | str, b: int | str) -> results.RunComparison:
         """How one run differs from another on the same test documents.
 
@@ -559,6 +676,10 @@ class Store:
         """The categories by name, with their numbers of documents."""
         return self._read(categories.listed)
 
+    def path_separator(self) -> str | None:
+        """What stands between the parts of a label, or None if the labels are plain names."""
+        return self._read(lambda transaction: mapping.separator_of(transaction.state.mapping))
+
     def history(self) -> list[results.Revision]:
         """The revisions, oldest first."""
         return self._read(revisions.listed)
@@ -604,20 +725,34 @@ class Store:
         """
         return self._read(distinctive, category, unit, n, top)
 
-    def sql(self, query: str) -> results.Rows:
+    def duplicates(self, *, near: bool = False, similarity: float | None = None) -> list[results.Duplicate]:
+        """Documents that have the same text, in groups. Those with conflicting labels come first.
+
+        Args:
+            near: Also texts that are almost equal.
+            similarity: The share of their character 5-grams that those must have in common. By default 0.7.
+        """
+        return self._read(duplicates, NEAR if near and similarity is None else similarity)
+
+    def sql(self, query: str, parameters: Parameters = ()) -> results.Rows:
         """Read the views.
 
         Args:
             query: One statement. It can change nothing.
+            parameters: A mapping for its `:name` placeholders, or a list for its `?` ones.
         """
-        return self._read(lambda transaction: transaction.query(query))
+        return self._read(lambda transaction: transaction.query(query, parameters))
 
     # Upkeep
 
-    def export(self) -> Iterator[dict[str, Any]]:
-        """Rows that `train` reads back to an equal store, corrections included."""
+    def export(self, *, where: str | None = None) -> Iterator[dict[str, Any]]:
+        """Rows that `train` reads back to an equal store, corrections and inbox included.
+
+        Args:
+            where: Only the documents and inbox texts that meet this condition, as for `remove`.
+        """
         with self._database.reading() as transaction:
-            yield from export.export(transaction)
+            yield from export.export(transaction, where)
 
     def check(self, *, repair: bool = False) -> list[results.Difference]:
         """Recount from the documents, and return what differed.
@@ -648,6 +783,14 @@ class Store:
     def file_mode(self) -> int:
         """The widest permissions for a new file that holds this store's texts: on Postgres, 0600."""
         return self._database.file_mode()
+
+    def _classification(
+        self, model: str | None, top: int, min_confidence: float | None, *, save: bool, inbox: bool
+    ) -> Classification:
+        keep = partial(intake.keep, self._editor(None)) if inbox else None
+        return Classification(
+            self._database, self._predictors, self._workers, model, top, min_confidence, save, keep
+        )
 
     def _mapping(self) -> results.ColumnMapping | None:
         try:

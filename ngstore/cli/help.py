@@ -7,11 +7,11 @@ from typer.core import TyperCommand, TyperGroup
 
 #: The commands, by what they are for.
 TASKS = {
-    "Change the documents": ["train", "relabel", "remove", "category", "undo", "history"],
+    "Change the documents": ["train", "relabel", "remove", "category", "inbox", "undo", "history"],
     "Get answers": ["classify", "explain", "audit"],
     "Measure": ["evaluate", "sweep", "tune", "runs", "report", "compare"],
     "Choose models": ["model", "plugins"],
-    "Look inside": ["info", "profile", "sql"],
+    "Look inside": ["info", "profile", "duplicates", "sql"],
     "Look after a store": ["export", "check", "db"],
 }
 

@@ -29,6 +29,7 @@ RunName = Annotated[str, Argument(metavar="RUN", help="A run's number or name.")
 Top = Annotated[int, Option(min=0, help="How many rows the lists in the table format show.")]
 Yes = Annotated[bool, Option("--yes", "-y", help="Do not ask before a change that looks like a mistake.")]
 Author = Annotated[str | None, Option(help="Who makes the change. Default: your login name.")]
+Where = Annotated[str | None, Option(metavar="SQL", help="A condition on the view `documents`.")]
 DryRun = Annotated[bool, Option("--dry-run", help="Print the summary and write nothing.")]
 NoCompact = Annotated[
     bool, Option("--no-compact", help="Leave the rewrite that ends an erasure to `db compact`.")
@@ -108,6 +109,13 @@ class Reading:
         bool, _reading("Do not use the columns that the store remembers.", "--forget-mapping")
     ] = False
 
+    level_column: Annotated[
+        list[str] | None, _reading("A level of a taxonomy. Repeat it, the top first.")
+    ] = None
+    path_separator: Annotated[
+        str | None, _reading("Labels are paths, with this between their parts.", metavar="TEXT")
+    ] = None
+
     @property
     def options(self) -> ReadOptions:
         given = dict(vars(self))
@@ -117,7 +125,29 @@ class Reading:
             if self.columns
             else ()
         )
+        given["level_columns"] = tuple(given.pop("level_column") or ())
         return ReadOptions(text_columns=texts, keep_columns=kept, **given)
+
+
+@dataclass(frozen=True)
+class Splitting:
+    where: Annotated[
+        str | None, Option(metavar="SQL", help="Use only the stored documents that meet this.")
+    ] = None
+    test_where: Annotated[
+        str | None, Option(metavar="SQL", help="Test on these documents, and train on the rest.")
+    ] = None
+    group_by: Annotated[
+        str | None, Option(metavar="KEY", help="Keep each value of this metadata key in one fold.")
+    ] = None
+    repeats: Annotated[int, Option(min=1, help="How many times to cross-validate.")] = 1
+    by: Annotated[
+        list[str] | None, Option(metavar="KEY", help="Give figures for each value. May be repeated.")
+    ] = None
+
+    @property
+    def arguments(self) -> dict[str, Any]:
+        return vars(self) | {"by": self.by or ()}
 
 
 def check_test_set(paths: list[str] | None, folds: int | None, fractions: list[float]) -> None:

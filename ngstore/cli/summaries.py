@@ -4,8 +4,9 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from ngstore.cli.output import Output, table
+from ngstore.report.tables import breakdowns
 from ngstore.report.text import METRICS, by_fold, tested_on, visible
-from ngstore.results import Experiment, Run, Update
+from ngstore.results import Experiment, Report, Run, Update
 
 _LABELS_NAMED = 8
 
@@ -39,6 +40,14 @@ def remark(number: int, sentence: str, thing: str) -> str:
     return sentence.format(counted(number, thing)) if number else ""
 
 
+def remembered(changes: Sequence[str], *, dry_run: bool = False) -> str:
+    return (
+        f"{'It would remember' if dry_run else 'Remembered'} for later inputs: {'; '.join(changes)}."
+        if changes
+        else ""
+    )
+
+
 def some_of(names: Sequence[str]) -> str:
     more = f" and {len(names) - _LABELS_NAMED:,} more" if len(names) > _LABELS_NAMED else ""
     return ", ".join(names[:_LABELS_NAMED]) + more
@@ -70,9 +79,16 @@ def describe_run(run: Run) -> Iterator[str]:
     yield from caveats(run)
 
 
+def breakdowns_of(report: Report) -> Iterator[str]:
+    for part in breakdowns(report):
+        yield "\n" + visible(part.title)
+        yield from table(dict(zip(part.columns, row, strict=True)) for row in part.rows)
+
+
 def caveats(run: Run) -> Iterator[str]:
     if run.seen_in_training:
-        yield f"Also in the store: {run.seen_in_training:,} of the test texts, which flatters these figures."
+        where = "trained on" if run.folds or run.test_selection else "in the store"
+        yield f"Also {where}: {run.seen_in_training:,} of the test texts, which flatters these figures."
     if unknown := run.unknown_labels:
         lacking = "a fold's training documents lack" if run.folds else "the store lacks"
         yield visible(f"Test labels that {lacking}: {some_of(unknown)}.")

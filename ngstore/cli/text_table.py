@@ -1,6 +1,7 @@
 """Rows as aligned text, for people."""
 
 import json
+import math
 import unicodedata
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import islice
@@ -46,6 +47,12 @@ def shown(value: Any) -> str:
 
 def bar(value: float, largest: float, width: int = 30) -> str:
     return "█" * max(round(width * value / largest), 1) if value else ""
+
+
+def sparkline(values: Sequence[float | None]) -> str:
+    """From 0, which is a dot, to the largest."""
+    largest = max(filter(None, values), default=1)
+    return "".join(" " if x is None else "·▁▂▃▄▅▆▇█"[math.ceil(8 * x / largest)] for x in values)
 
 
 def _is_number(value: Any) -> bool:

@@ -1,23 +1,28 @@
 """Everything that a report says about one run, from its stored rows alone."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import chain
 
-from ngstore.documents import Document, digest, excerpt
+from ngstore import taxonomy
+from ngstore.documents import Document, digest, excerpt, label_key
 from ngstore.evaluation import confidence, intervals, metrics
-from ngstore.results import Confusion, Headline, LengthMetrics, Mistake, Report
+from ngstore.readers.mapping import separator_of
+from ngstore.results import Confusion, Headline, LengthMetrics, LevelMetrics, Mistake, Report
 from ngstore.storage.backends.base import Transaction
 from ngstore.storage.tables import runs
 from ngstore.storage.tables.documents import with_hashes
-from ngstore.storage.tables.runs import Outcome
+from ngstore.storage.tables.runs import Outcome, Verdict
 
 MISTAKES = 50
 
 
 def _worst(outcomes: Sequence[Outcome]) -> list[Outcome]:
     wrong = [outcome for outcome in outcomes if outcome.label is not None and not outcome.correct]
-    return sorted(wrong, key=lambda outcome: -(outcome.confidence or 0))[:MISTAKES]
+    once: dict[tuple[str, str], Outcome] = {}
+    for outcome in sorted(wrong, key=lambda outcome: -(outcome.confidence or 0)):
+        once.setdefault((outcome.document, outcome.hash), outcome)
+    return list(once.values())[:MISTAKES]
 
 
 def report(transaction: Transaction, which: int | str | None, texts: Iterable[Document]) -> Report:
@@ -39,6 +44,25 @@ def report(transaction: Transaction, which: int | str | None, texts: Iterable[Do
         _by_length(outcomes),
         confidence.reliability(outcomes),
         confidence.coverage(outcomes),
+        runs.slices(transaction, run),
+        _by_level(outcomes, separator) if (separator := separator_of(transaction.state.mapping)) else [],
+    )
+
+
+def _by_level(outcomes: Sequence[Outcome], separator: str) -> list[LevelMetrics]:
+    names = {verdict.category for outcome in outcomes for verdict in outcome.verdicts}
+    levels = []
+    for level in range(1, max(len(taxonomy.ancestors(name, separator)) for name in names) + 1):
+        cut = {name: label_key(taxonomy.at_level(name, level, separator)) for name in names}
+        coarser = [_renamed(outcome, cut) for outcome in outcomes]
+        levels.append(LevelMetrics(level, len(set(cut.values())), *metrics.figures(coarser)))
+    return levels
+
+
+def _renamed(outcome: Outcome, names: Mapping[str, str]) -> Outcome:
+    expected, predicted = ({names[name] for name in side} for side in (outcome.expected, outcome.predicted))
+    return outcome._replace(
+        verdicts=[Verdict(x, x in expected, x in predicted, None, None) for x in expected | predicted]
     )
 
 

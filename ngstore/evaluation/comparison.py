@@ -17,6 +17,9 @@ def compare(transaction: Transaction, a: Run, b: Run) -> RunComparison:
             "figures cannot be paired. Evaluate both models on the same documents and labels.",
             code="different_data",
         )
+    if a.repeats != b.repeats:
+        message = f"runs {a.id} and {b.id} differ in their `repeats`, so their answers cannot be paired"
+        raise InputError(message, code="different_data")
     first, second = (_in_shared_order(runs.outcomes(transaction, run)) for run in (a, b))
     before, after = intervals.estimates(first), intervals.estimates(second)
     figures = [
@@ -54,5 +57,9 @@ def _right(outcome: Outcome) -> bool:
 
 
 def _data(run: Run) -> str:
-    origin = f"the store at revision {run.revision}" if run.folds else run.source or "a program"
+    origin = (
+        f"the store at revision {run.revision}"
+        if run.folds or run.test_selection
+        else run.source or "a program"
+    )
     return f"{run.documents:,} documents from {origin}"

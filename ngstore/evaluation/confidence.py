@@ -37,6 +37,7 @@ def coverage(outcomes: Sequence[Outcome]) -> list[Coverage]:
 
 
 def _answers(outcomes: Sequence[Outcome]) -> tuple[Floats, Floats]:
-    pairs = [(o.confidence, o.correct) for o in outcomes if o.confidence is not None]
+    """Sorted, so that not even the last digit of a sum depends on the order of the test documents."""
+    pairs = sorted((o.confidence, o.correct) for o in outcomes if o.confidence is not None)
     confidences, right = np.array(pairs, np.float64).reshape(-1, 2).T
     return confidences, right

@@ -1,7 +1,7 @@
 """Evaluating on labelled documents from outside the store: with a model, or with another tool's answers."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from time import perf_counter
 
@@ -42,7 +42,12 @@ ANSWERS = Needs(
 
 
 def evaluate_model(
-    database: Database, predictors: Predictors, workers: Workers, model: str | None, documents: Input
+    database: Database,
+    predictors: Predictors,
+    workers: Workers,
+    model: str | None,
+    documents: Iterable[Document],
+    source: str | None,
 ) -> Evaluation:
     batches, started = Batches(documents, workers), perf_counter()
     with cache.reading(database) as fits:
@@ -60,10 +65,12 @@ def evaluate_model(
             fit_seconds=fitted - started,
             score_seconds=perf_counter() - fitted,
         )
-    return summarise(predictor.model, [scored], Conditions(predictor.revision, documents.source))
+    return summarise(predictor.model, [scored], Conditions(predictor.revision, source))
 
 
-def evaluate_answers(transaction: Transaction, answers: Input, documents: Input) -> Evaluation:
+def evaluate_answers(
+    transaction: Transaction, answers: Input, documents: Iterable[Document], source: str | None
+) -> Evaluation:
     """Answers are matched to documents by id, or else by text; never by position."""
     snapshot, tool = Snapshot(transaction), ", ".join(map(os.path.basename, answers.sources)) or "predictions"
     labels = ExpectedLabels(snapshot.categories, aliases.renames(transaction))
@@ -95,7 +102,7 @@ def evaluate_answers(transaction: Transaction, answers: Input, documents: Input)
         outcomes.append(
             outcome(document, 0, predicted, probability if len(predicted) == 1 else None, verdicts)
         )
-    return summarise(tool, [_against(snapshot, outcomes)], Conditions(snapshot.revision, documents.source))
+    return summarise(tool, [_against(snapshot, outcomes)], Conditions(snapshot.revision, source))
 
 
 def _confidence(answer: Document) -> float | None:

@@ -88,7 +88,9 @@ def estimates(outcomes: Sequence[Outcome]) -> dict[str, Estimate]:
     # Every category weighs the same in macro-F1, so the small ones decide how much it rests on.
     balanced_size = min(len(f1) ** 2 / float((2 / all_claims).sum()), size)
 
-    figures, dependence = metrics.figures(outcomes), _DEPENDENCE_OF_FOLDS if outcomes[0].fold else 1
+    # Testing the same documents again steadies a figure, but says no more about other documents.
+    dependence = _DEPENDENCE_OF_FOLDS * metrics.repeats_in(outcomes) if outcomes[0].fold else 1
+    figures = metrics.figures(outcomes)
     return {
         "accuracy": Estimate(figures.accuracy, accuracy, size, dependence),
         "micro_f1": Estimate(figures.micro_f1, micro, size, dependence),

@@ -48,3 +48,8 @@ def micro_f1(outcomes: Sequence[Outcome]) -> float:
     verdicts = [verdict for outcome in outcomes for verdict in outcome.verdicts]
     hits = sum(verdict.expected and verdict.predicted for verdict in verdicts)
     return 2 * hits / max(len(verdicts) + hits, 1)
+
+
+def repeats_in(outcomes: Sequence[Outcome]) -> int:
+    """How many times cross-validation has tested each document."""
+    return len(outcomes) // len({outcome.document for outcome in outcomes}) if outcomes[0].fold else 1

@@ -102,6 +102,10 @@ class Conditions:
     folds: int | None = None
     seed: int = 0
     fraction: float = 1.0
+    repeats: int = 1
+    group_by: str | None = None
+    selection: str | None = None
+    test_selection: str | None = None
 
 
 def summarise(model: Model | str, parts: Sequence[Scored], conditions: Conditions) -> Evaluation:
@@ -120,18 +124,19 @@ def summarise(model: Model | str, parts: Sequence[Scored], conditions: Condition
         options = {**model.options, "decision": _agreed([part.decision for part in parts])}
         options |= {name: _agreed([part.resolved.get(name) for part in parts]) for name in parts[0].resolved}
         versions |= model.versions
+    once = outcomes[: len(outcomes) // conditions.repeats]
     run = Run(
         model=model if isinstance(model, str) else model.spec,
         spec=model if isinstance(model, str) else model.full_spec,
         classifier="external" if isinstance(model, str) else model.name,
         options=options,
         decision=parts[0].decision,
-        documents=len(outcomes),
+        documents=len(once),
         **figures,
         calibration_error=confidence.calibration_error(outcomes),
         **vars(conditions),
-        data=data_fingerprint((o.document, o.hash, o.expected) for o in outcomes),
-        seen_in_training=sum(part.seen_in_training for part in parts),
+        data=data_fingerprint((o.document, o.hash, o.expected) for o in once),
+        seen_in_training=sum(part.seen_in_training for part in parts) // conditions.repeats,
         unknown_labels=sorted(frozenset[str]().union(*(part.unknown_labels for part in parts))),
         versions=versions,
         fit_seconds=sum(part.fit_seconds for part in parts),

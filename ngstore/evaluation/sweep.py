@@ -6,8 +6,7 @@ from dataclasses import replace
 
 from ngstore.api import Scheme
 from ngstore.documents import digest
-from ngstore.evaluation.evaluate import Setup
-from ngstore.evaluation.outcomes import summarise
+from ngstore.evaluation.setup import Setup
 from ngstore.evaluation.trials import Trial
 from ngstore.models import spec
 from ngstore.models.options import show
@@ -24,6 +23,7 @@ def sweep(database: Database, workers: Workers, grid: str, setup: Setup, name: s
     with database.reading() as transaction:
         state, runner = transaction.state, setup.runner(transaction, confidence=False)
         setting = [state.stamp, runner.fingerprint(), len(runner.splits), setup.seed]
+        setting += [runner.arrangement(), setup.slicer.keys, setup.repeats]
         fingerprints = {t: digest(json.dumps([*setting, t.model.fingerprint, t.fraction])) for t in points}
         fingerprint = digest(json.dumps([grid, name, *fingerprints.values()]))
         number = runs.experiment_with(transaction, fingerprint)
@@ -35,7 +35,7 @@ def sweep(database: Database, workers: Workers, grid: str, setup: Setup, name: s
     for index, group in enumerate(groups):
         runner.data.keep_counts({scheme for later in groups[index:] for scheme in later[0].model.schemes()})
         for trial, parts in runner.run(group, workers):
-            result = summarise(trial.model, parts, setup.conditions(state.revision, trial))
+            result = setup.summarised(trial, parts, state.revision)
             with database.writing() as transaction:
                 number = runs.add_experiment(transaction, grid, name, fingerprint)
                 run = replace(

@@ -1,6 +1,6 @@
 """Trying many models on the same splits. The documents are counted once, and each fold is subtracted."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from time import perf_counter
 from typing import NamedTuple
@@ -26,6 +26,14 @@ class Trial(NamedTuple):
     fraction: float = 1.0
 
 
+class Folding(NamedTuple):
+    folds: int
+    #: Each repeat takes the next seed.
+    repeats: int = 1
+    #: The name of each document's group, by id.
+    groups: Mapping[str, str] | None = None
+
+
 @dataclass
 class _Split:
     training: TrainingData
@@ -37,20 +45,23 @@ class TrialRunner:
     """Cross-validates `data`, or tests on `documents`. It holds no connection, so it can go to a worker."""
 
     def __init__(
-        self, data: InMemory, test: int | Sequence[Document], seed: int, *, confidence: bool
+        self, data: InMemory, test: Folding | list[Document], seed: int, *, confidence: bool
     ) -> None:
-        """`test` is a number of folds, or the test documents."""
         require_categories(data)
         self.data = data
         self._seed = seed
         self._confidence = confidence
         self._folds: list[list[Example]] = []
         self._documents: Sequence[Document] = []
-        if isinstance(test, int):
-            self._folds = folds(data.examples(), min(max(test, 1), len(data.examples())), seed)
-            if not 2 <= test == len(self._folds):
+        self._grouped = isinstance(test, Folding) and bool(test.groups)
+        if isinstance(test, Folding):
+            count = min(max(test.folds, 1), len(data.examples()))
+            for repeat in range(test.repeats):
+                self._folds += folds(data.examples(), count, seed + repeat, groups=test.groups)
+            if test.folds < 2 or len(self._folds) != test.folds * test.repeats:
+                what = "groups" if test.groups else "different texts"
                 raise InputError(
-                    f"`folds` must be from 2 to the number of different texts, not {test}", parameter="folds"
+                    f"`folds` must be from 2 to the number of {what}, not {test.folds}", parameter="folds"
                 )
         elif not test:
             raise InputError("there is no labelled text to evaluate on")
@@ -60,12 +71,18 @@ class TrialRunner:
 
     @property
     def splits(self) -> range:
-        """Folds are numbered from 1, and a test file is 0."""
+        """Folds are numbered from 1, on through the repeats. A test file is 0."""
         return range(1, len(self._folds) + 1) if self._folds else range(1)
 
     def fingerprint(self) -> str:
         documents = self._documents or self._as_documents(self.data.examples())
         return data_fingerprint((d.id or "", digest(d.text), d.labels) for d in documents)
+
+    def arrangement(self) -> str:
+        """A fingerprint of what it trains on, and of the folds."""
+        return digest(
+            repr([[example.id for example in part] for part in (self.data.examples(), *self._folds)])
+        )
 
     def run(self, trials: Sequence[Trial], workers: Workers) -> Iterator[tuple[Trial, list[Scored]]]:
         """Each trial as soon as its last split is scored. A split is made once for all of them."""
@@ -118,13 +135,14 @@ class TrialRunner:
             training = rest = Without(self.data, self._folds[fold - 1])
             batches = [(self._as_documents(chunk), texts) for chunk, texts in rest.batches]
             if len(rest.categories) < 2:
-                raise InputError(f"without fold {fold}, one category is left: each needs two different texts")
+                raise InputError(f"without fold {fold}, one category is left: each needs two texts or groups")
         else:
             batches = [(b, Texts(d.text for d in b)) for b in chunks(self._documents, lambda d: d.text)]
         if fraction < 1:
             training = Without(training, beyond_fraction(training.examples(), fraction, self._seed))
-        trained_on = {example.text for example in training.examples()} if self._documents else set()
-        return _Split(training, batches, sum(document.text in trained_on for document in self._documents))
+        # Plain folds keep copies together, so none can be on both sides.
+        trained_on = {example.text for example in training.examples()} if self._grouped or not fold else set()
+        return _Split(training, batches, sum(d.text in trained_on for batch, _ in batches for d in batch))
 
     def _as_documents(self, examples: Sequence[Example]) -> list[Document]:
         names = self.data.categories

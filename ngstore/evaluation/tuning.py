@@ -8,7 +8,7 @@ from time import perf_counter
 from ngstore.api import Example
 from ngstore.evaluation import intervals
 from ngstore.evaluation.outcomes import Conditions, summarise
-from ngstore.evaluation.trials import Trial, TrialRunner
+from ngstore.evaluation.trials import Folding, Trial, TrialRunner
 from ngstore.models.model import Model
 from ngstore.models.parsing import parse
 from ngstore.models.training import InMemory, up_to
@@ -95,7 +95,7 @@ def _search(
     require_categories(snapshot)
     sample = _sample(snapshot, seconds)
     folds = max(min(FOLDS, len({example.text for example in sample.examples()})), 2)
-    runner = TrialRunner(sample, folds, seed, confidence=False)
+    runner = TrialRunner(sample, Folding(folds), seed, confidence=False)
     conditions = Conditions(
         snapshot.revision, None, folds, seed, len(sample.examples()) / snapshot.stats.documents
     )

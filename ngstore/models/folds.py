@@ -1,21 +1,26 @@
 """Splitting documents so that each part has its share of every category."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from ngstore.api import Example
 from ngstore.documents import digest
 
 
-def strata(examples: Sequence[Example], seed: int, ranks: Sequence[int] = ()) -> list[list[list[Example]]]:
+def strata(
+    examples: Sequence[Example], seed: int, ranks: Sequence[int] = (), groups: Mapping[str, str] | None = None
+) -> list[list[list[Example]]]:
     """Groups of copies of one text, in a seeded order, by the rarest label that each group has.
 
-    Labels are ordered by `ranks`, or else by their columns.
+    Labels are ordered by `ranks`, or else by their columns. `groups` names the group of some ids instead.
     """
     sizes = Counter(label for example in examples for label in example.labels)
     copies: dict[str, list[Example]] = {}
     for example in examples:
-        copies.setdefault(digest(f"{seed} {example.text}"), []).append(example)
+        name = groups.get(example.id) if groups else None
+        copies.setdefault(digest(f"{seed} {example.text}" if name is None else f"{seed}:{name}"), []).append(
+            example
+        )
     by_label: dict[int, list[list[Example]]] = {}
     for _, group in sorted(copies.items(), key=lambda item: item[0]):
         rarest = min((sizes[x], ranks[x] if ranks else x) for example in group for x in example.labels)[1]
@@ -24,13 +29,18 @@ def strata(examples: Sequence[Example], seed: int, ranks: Sequence[int] = ()) ->
 
 
 def folds(
-    examples: Sequence[Example], count: int, seed: int = 0, ranks: Sequence[int] = ()
+    examples: Sequence[Example],
+    count: int,
+    seed: int = 0,
+    ranks: Sequence[int] = (),
+    groups: Mapping[str, str] | None = None,
 ) -> list[list[Example]]:
-    """Copies of one text stay in one fold. Folds that would be empty are left out."""
+    """Each group, or else each text's copies, stay in one fold. Empty folds are left out."""
     dealt: list[list[Example]] = [[] for _ in range(count)]
-    for stratum in strata(examples, seed, ranks):
+    for stratum in strata(examples, seed, ranks, groups):
         shares = [0] * count
-        for group in sorted(stratum, key=len, reverse=True):
+        # The largest go first, for even folds. Named groups seldom tie, so the seed would do nothing.
+        for group in stratum if groups else sorted(stratum, key=len, reverse=True):
             fold = min(range(count), key=lambda index: (shares[index], len(dealt[index])))
             shares[fold] += len(group)
             dealt[fold] += group

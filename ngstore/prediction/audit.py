@@ -11,14 +11,20 @@ from ngstore.documents import excerpt, sheet_checksum
 from ngstore.models.held_out import category_ranks, held_out
 from ngstore.prediction.calibration.features import Ranking
 from ngstore.prediction.predictor import Predictor
-from ngstore.progress import task
+from ngstore.progress import note, task
 from ngstore.results import Suspect
+from ngstore.storage import selection
 from ngstore.storage.backends.base import Transaction
 from ngstore.storage.tables import documents
 
 
-def audit(transaction: Transaction, predictor: Predictor, top: int | None) -> list[Suspect]:
+def audit(
+    transaction: Transaction, predictor: Predictor, top: int | None, where: str | None
+) -> list[Suspect]:
     """The documents whose best label, when they are held out, is none of their own; most suspect first."""
+    wanted = None if where is None else selection.document_ids(transaction, where)
+    if wanted is not None:
+        note(f"The condition selects {len(wanted):,} of {transaction.state.documents:,} documents.")
     examples, suspects = predictor.data.examples(), list[Suspect]()
     with task("Auditing", len(examples)) as advance:
         preferred = category_ranks(predictor.data, examples).argsort()
@@ -28,7 +34,7 @@ def audit(transaction: Transaction, predictor: Predictor, top: int | None) -> li
             advance(len(part))
     confirmed = documents.confirmed_ids(transaction)
     suspects.sort(key=lambda suspect: (-round(suspect.suspicion, 9), -(suspect.confidence or 0), suspect.id))
-    listed = [suspect for suspect in suspects if suspect.id not in confirmed][:top]
+    listed = [x for x in suspects if x.id not in confirmed and (wanted is None or x.id in wanted)][:top]
     sheet = sheet_checksum({suspect.id: [suspect.label] for suspect in listed})
     stored = documents.headers(transaction, (suspect.id for suspect in listed))
     return [replace(x, sheet=sheet, metadata=json.loads(stored[x.id].metadata or "null")) for x in listed]

@@ -1,11 +1,12 @@
 """A fitted, calibrated model that decides."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from ngstore import taxonomy
 from ngstore.api import Floats, Ints, Neighbour, Scores, Texts
 from ngstore.errors import InputError, StoreError
 from ngstore.models.corpus_stats import CorpusStats
@@ -30,6 +31,8 @@ class Decisions(NamedTuple):
     chosen: Sequence[Sequence[int]]
     abstentions: Sequence[Abstention | None]
     neighbours: Sequence[Sequence[Neighbour]] | None
+    #: By text, where its best label fell short: the parent that it gets instead, and that one's confidence.
+    parents: Mapping[int, tuple[str, float]]
 
     def confidence(self, text: int, place: int) -> float | None:
         if self.confidences is None or self.abstentions[text] not in (None, "low confidence"):
@@ -48,6 +51,8 @@ class Predictor:
     #: The model's, with `auto` resolved.
     decision: str
     calibration: Calibration | None
+    #: Set if the labels are paths.
+    separator: str | None = None
 
     @staticmethod
     def fit(model: Model, data: TrainingData, revision: int = 0, *, confidence: bool = True) -> "Predictor":
@@ -58,7 +63,7 @@ class Predictor:
         return Predictor(model, data, revision, fitted, decision, calibration)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Predictor.fit, (self.model, self.data, self.revision)
+        return Predictor.fit, (self.model, self.data, self.revision), {"separator": self.separator}
 
     def decide(self, texts: Texts, min_confidence: float | None = None) -> Decisions:
         if min_confidence and not self.calibration:
@@ -85,9 +90,29 @@ class Predictor:
         chosen = [
             [] if why else np.flatnonzero(row).tolist() for why, row in zip(abstentions, wanted, strict=True)
         ]
+        parents = {}
+        if self.separator and min_confidence and confidences is not None:
+            unsure = (text for text, why in enumerate(abstentions) if why == "low confidence")
+            found = {
+                x: self._parent(ranking.categories[x], confidences[x], self.separator, min_confidence)
+                for x in unsure
+            }
+            parents = {text: parent for text, parent in found.items() if parent}
         return Decisions(
-            scores.values, ranking.categories, confidences, chosen, abstentions, scores.neighbours
+            scores.values, ranking.categories, confidences, chosen, abstentions, scores.neighbours, parents
         )
+
+    def _parent(
+        self, order: Ints, confidences: Floats, separator: str, least: float
+    ) -> tuple[str, float] | None:
+        """The deepest one above the best label whose categories together reach this confidence."""
+        names = [self.data.categories[column] for column in order[: len(confidences)]]
+        for parent in reversed(taxonomy.ancestors(names[0], separator)):
+            own = confidences[[taxonomy.is_within(name, parent, separator) for name in names]]
+            together = float(1 - (1 - own).prod() if self.decision == "threshold" else min(own.sum(), 1))
+            if together >= least:
+                return parent, together
+        return None
 
     def _ranking(self, scores: Scores, texts: Texts) -> Ranking:
         """Ties go to the category with more documents, and then to the first by name."""
@@ -116,11 +141,18 @@ class Predictor:
                 score = float(decisions.scores[text, column])
                 scores[place] = Score(self.data.categories[column], score, decisions.confidence(text, place))
         labels = [scores[place].label for place in chosen]
+        guess = (
+            self.data.categories[decisions.order[text, 0]] if abstention in (None, "low confidence") else None
+        )
+        confidence = decisions.confidence(text, 0)
+        if parent := decisions.parents.get(text):
+            labels, confidence, abstention = [parent[0]], parent[1], None
         return Prediction(
             id=name,
             label=labels[0] if labels else None,
             labels=labels,
-            confidence=decisions.confidence(text, 0),
+            confidence=confidence,
+            best_guess=guess,
             scores=list(scores.values()),
             model=self.model.spec,
             revision=self.revision,

@@ -113,11 +113,14 @@ class ColumnRules:
                 unlabelled_as=given.unlabelled_as or mapping.unlabelled_as,
                 literal_labels=given.literal_labels or mapping.literal_labels,
             )
+        levels = given.level_columns or (() if given.label_column or not labels else mapping.level_columns)
         kept = present(mapping.keep_columns)
         return replace(
             given,
             text_columns=given.text_columns or texts,
-            label_column=labels,
+            label_column=None if levels else labels,
+            level_columns=levels,
+            path_separator=given.path_separator or mapping.path_separator,
             id_column=given.id_column or next(iter(present([mapping.id_column])), None),
             keep_columns=(*kept, *(name for name in given.keep_columns if not matching(kept, [name]))),
         )

@@ -10,7 +10,7 @@ from ngstore.metadata import plain
 from ngstore.progress import note
 from ngstore.readers.annotations import Annotations
 from ngstore.readers.columns import ColumnRules, Layout, first_named, listed, matching, normalised
-from ngstore.readers.labels import LabelReader
+from ngstore.readers.labels import LabelReader, path_of
 from ngstore.readers.report import ReadReport
 from ngstore.readers.values import as_object, as_text, from_json, is_blank, plain_value
 
@@ -80,6 +80,12 @@ class Converter:
     def _labels(self, values: Mapping[str, Any], layout: Layout) -> tuple[str, ...]:
         options, found = layout.options, []
         try:
+            if options.level_columns:
+                levels = [
+                    self.labels.of_cell(values[x], x) if (x := first_named(layout.labels, [name])) else []
+                    for name in options.level_columns
+                ]
+                return clean_labels([path_of(levels, options.path_separator or "/")])
             for column in layout.labels + layout.repeated_labels:
                 flag = self.labels.of_flag(values[column], column) if len(options.label_columns) > 1 else None
                 if flag is None:

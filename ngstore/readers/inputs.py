@@ -37,7 +37,10 @@ class Input:
     ) -> None:
         """`mapping` is the store's. Without `paths`, a string is a text."""
         self.options = options or ReadOptions()
-        mapping = mapping if mapping and not self.options.forget_mapping else ColumnMapping()
+        mapping = mapping or ColumnMapping()
+        mapping = (
+            ColumnMapping(path_separator=mapping.path_separator) if self.options.forget_mapping else mapping
+        )
         self._rules = ColumnRules(self.options, needs, mapping)
         items = iter(items_of(given, self._rules))
         head = list(islice(items, 1))
@@ -70,6 +73,26 @@ def read_ids(path: Path, options: ReadOptions | None) -> tuple[list[str], str | 
     given = Input(
         path, options if is_table else replace(options, input_format="lines"), IDS if is_table else TEXTS
     )
-    ids = [name_of(row.id if is_table else row.text) for row in given]
+    ids = (
+        [row.id or "" for row in _but_one_of_each_group(list(given))]
+        if is_table
+        else [name_of(row.text) for row in given]
+    )
     given.note_left_out()
     return ids, given.source
+
+
+def _but_one_of_each_group(rows: list[Document]) -> list[Document]:
+    """In a sheet that `duplicates` wrote, a row marked `keep` stays if any of its copies is to go."""
+
+    def cell(row: Document, name: str) -> str:
+        return str((row.columns or {}).get(name)).lower()
+
+    if not rows or not {"group", "keep", "conflict"} <= (rows[0].columns or {}).keys():
+        return rows
+    marked = {row.id for row in rows if cell(row, "keep") in ("true", "yes", "1", "x")}
+    groups = {cell(row, "group") for row in rows if row.id not in marked}
+    going = [row for row in rows if row.id not in marked or cell(row, "group") not in groups]
+    if len(going) < len(rows):
+        note(f"Keeping {len(rows) - len(going):,} of the documents in it: those that are marked keep.")
+    return going

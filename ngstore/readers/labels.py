@@ -121,6 +121,19 @@ class LabelReader:
         )
 
 
+def path_of(levels: Sequence[Sequence[str]], separator: str) -> str:
+    """From the labels in the columns of a taxonomy's levels, the top first."""
+    names = ["".join(level).strip() for level in levels]
+    while names and not names[-1]:
+        names.pop()
+    if "" in names or any(len(level) > 1 for level in levels):
+        raise InputError("each level must hold one name, and only the last ones may be empty")
+    if odd := next((name for name in names if separator in name), None):
+        message = f"the name {odd!r} holds {separator!r}, the separator: choose another `path_separator`"
+        raise ColumnError(message, parameter="path_separator")
+    return separator.join(names)
+
+
 def as_labels(value: object) -> list[str]:
     return LabelReader().of_cell(value)
 

@@ -17,6 +17,8 @@ _PARTS = {
     "label_separator": "label separator",
     "unlabelled_as": "rows with no label",
     "literal_labels": "labels as typed",
+    "level_columns": "levels",
+    "path_separator": "path separator",
 }
 
 
@@ -26,6 +28,11 @@ def packed(mapping: ColumnMapping) -> str | None:
 
 def unpacked(text: str | None) -> ColumnMapping:
     return from_fields(json.loads(text or "{}"))
+
+
+def separator_of(text: str | None) -> str | None:
+    """What stands between the parts of a label, if the store's labels are paths."""
+    return unpacked(text).path_separator if text else None
 
 
 def from_fields(given: Mapping[str, Any]) -> ColumnMapping:
@@ -43,6 +50,8 @@ def updated(mapping: ColumnMapping, options: ReadOptions) -> ColumnMapping:
     """Each option that is given replaces its part. Kept columns add up, since erasure may rest on one."""
     if options.label_columns and not _same(options.label_columns, mapping.label_columns):
         mapping = replace(mapping, label_separator=None, unlabelled_as=None, literal_labels=False)
+    if options.label_columns:
+        mapping = replace(mapping, level_columns=options.level_columns)
     given = {name: value for name in _PARTS if (value := getattr(options, name))}
     added = [name for name in options.keep_columns if not matching(mapping.keep_columns, [name])]
     changed: dict[str, Any] = {

@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from ngstore.errors import InputError
+
 
 @dataclass(frozen=True)
 class ReadOptions:
@@ -25,15 +27,19 @@ class ReadOptions:
     table: str | None = None
     query: str | None = None
     forget_mapping: bool = False
+    level_columns: tuple[str, ...] = ()
+    path_separator: str | None = None
 
     def __post_init__(self) -> None:
         # One name would otherwise be taken for its letters.
-        for name in ("text_columns", "keep_columns", "columns"):
+        for name in ("text_columns", "keep_columns", "columns", "level_columns"):
             object.__setattr__(self, name, _names(getattr(self, name)))
+        if self.level_columns and self.label_column:
+            raise InputError("give `label_column` or `level_columns`, not both", parameter="level_columns")
 
     @property
     def label_columns(self) -> tuple[str, ...]:
-        return _names(self.label_column)
+        return self.level_columns or _names(self.label_column)
 
     @property
     def named_columns(self) -> tuple[str, ...]:
@@ -65,6 +71,7 @@ class Needs:
 
 #: Every text, with or without labels.
 TEXTS = Needs(labels=False, unlabelled_rows=True, empty_rows=True)
+UNLABELLED = Needs(labels=False, unlabelled_rows=True)
 LABELLED = Needs()
 #: A test document with no text is still one that should have got its label.
 TEST_SET = Needs(empty_rows=True)

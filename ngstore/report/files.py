@@ -1,35 +1,40 @@
-"""Writing the page, the figures or the tables of a run or an experiment."""
+"""Writing the page, the figures or the tables of a run, an experiment or a live report."""
 
 import os
 import re
 from pathlib import Path
+from typing import Any
 
 from ngstore.errors import InputError
-from ngstore.report import experiment_charts, page, run_charts, tables
+from ngstore.report import experiment_charts, live, live_charts, page, run_charts, tables
 from ngstore.report.destinations import replacing
 from ngstore.report.drawing import render
 from ngstore.report.table_formats import as_csv, as_markdown
-from ngstore.results import Experiment, Report
+from ngstore.results import Experiment, LiveReport, Report
 
-Subject = Report | Experiment
+Subject = Report | Experiment | LiveReport
 Place = str | os.PathLike[str]
 
+#: For each kind of subject, what makes its page, its charts and its tables.
+_MAKERS: dict[type, Any] = {
+    Report: (page.of_run, run_charts.charts, tables.of_run),
+    Experiment: (page.of_experiment, experiment_charts.charts, tables.of_experiment),
+    LiveReport: (page.of_live, live_charts.charts, live.tables),
+}
 _TABLE_FORMATS = {"csv": as_csv, "md": as_markdown}
 
 
 def write_html(subject: Subject, path: Place, mode: int = 0o666) -> Path:
     """`mode` limits a new file's permissions: `Store.file_mode()` keeps it as private as the store."""
-    html = page.of_run(subject) if isinstance(subject, Report) else page.of_experiment(subject)
-    return _write(Path(path), html.encode(), mode)
+    make_page, _, _ = _MAKERS[type(subject)]
+    return _write(Path(path), make_page(subject).encode(), mode)
 
 
 def write_figures(subject: Subject, folder: Place, kind: str = "svg", mode: int = 0o666) -> list[Path]:
     if kind not in ("svg", "png"):
         raise InputError(f"figures are svg or png, not '{kind}'")
-    charts = (
-        run_charts.charts(subject) if isinstance(subject, Report) else list(experiment_charts.charts(subject))
-    )
-    if not charts:
+    _, make_charts, _ = _MAKERS[type(subject)]
+    if not (charts := list(make_charts(subject))):
         raise InputError("the experiment varies no option, so it has no figures: report on its run instead")
     return [
         _write(_file(folder, chart.name, kind), render(chart, kind, with_caption=True), mode)
@@ -40,9 +45,10 @@ def write_figures(subject: Subject, folder: Place, kind: str = "svg", mode: int 
 def write_tables(subject: Subject, folder: Place, kind: str = "csv", mode: int = 0o666) -> list[Path]:
     if kind not in _TABLE_FORMATS:
         raise InputError(f"tables are csv or md, not '{kind}'")
-    found = tables.of_run(subject) if isinstance(subject, Report) else tables.of_experiment(subject)
+    _, _, make_tables = _MAKERS[type(subject)]
     return [
-        _write(_file(folder, table.name, kind), _TABLE_FORMATS[kind](table).encode(), mode) for table in found
+        _write(_file(folder, table.name, kind), _TABLE_FORMATS[kind](table).encode(), mode)
+        for table in make_tables(subject)
     ]
 
 

@@ -8,10 +8,10 @@ from importlib import resources
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from ngstore.evaluation.analysis import MISTAKES
-from ngstore.report import experiment_charts, matrix, run_charts, tables, text
+from ngstore.report import experiment_charts, live, live_charts, matrix, run_charts, tables, text
 from ngstore.report.drawing import Chart, render
 from ngstore.report.table_formats import numeric_columns, shown
-from ngstore.results import Experiment, Report, Run
+from ngstore.results import Experiment, LiveReport, Report, Run
 
 
 def of_run(report: Report) -> str:
@@ -24,6 +24,7 @@ def of_run(report: Report) -> str:
             run=report.run,
             most_mistakes=MISTAKES,
             tables={table.name: table for table in tables.of_run(report)},
+            breakdowns=list(tables.breakdowns(report)),
             glance=matrix.confusion_matrix(report, matrix.GLANCE),
             whole=matrix.confusion_matrix(report) if categories > matrix.GLANCE else None,
             length=run_charts.length(report),
@@ -43,6 +44,15 @@ def of_experiment(experiment: Experiment) -> str:
             pivots=list(tables.pivots(experiment)),
             runs=tables.runs(experiment),
         )
+    )
+
+
+def of_live(report: LiveReport) -> str:
+    weeks, charts = live.tables(report)[0], live_charts.charts(report)
+    return (
+        _templates()
+        .get_template("live.html")
+        .render(report=report, charts=charts, weeks=weeks, sentence=live.sentence)
     )
 
 

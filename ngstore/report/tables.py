@@ -5,7 +5,7 @@ from dataclasses import astuple, dataclass
 from itertools import combinations
 
 from ngstore.report import grid
-from ngstore.report.text import F1_METRICS, METRICS, NO_LABEL
+from ngstore.report.text import F1_METRICS, METRICS, NO_LABEL, NO_VALUE
 from ngstore.results import Experiment, Report, Run
 
 Value = str | int | float | None
@@ -47,6 +47,7 @@ def of_run(report: Report) -> list[Table]:
             ["category", "documents", "precision", "recall", "F1"],
             list(map(astuple, report.categories)),
         ),
+        *breakdowns(report),
         _confusions(report),
         _mistakes(report),
         Table(
@@ -57,6 +58,20 @@ def of_run(report: Report) -> list[Table]:
         ),
         *(_confidence(report) if report.coverage else []),
     ]
+
+
+def breakdowns(report: Report) -> Iterator[Table]:
+    """By the level of a taxonomy, and by each metadata key."""
+    if report.levels:
+        yield Table(
+            "levels",
+            "By level",
+            ["level", "categories", *METRICS.values()],
+            list(map(astuple, report.levels)),
+        )
+    for key in dict.fromkeys(part.key for part in report.slices):
+        rows = [(x.value or NO_VALUE, *astuple(x)[2:]) for x in report.slices if x.key == key]
+        yield Table(f"by-{key}", f"By {key}", ["value", "documents", *METRICS.values()], rows)
 
 
 def _confusions(report: Report) -> Table:

@@ -8,6 +8,7 @@ from ngstore.results import Run
 
 METRICS = {"accuracy": "accuracy", "micro_f1": "micro-F1", "macro_f1": "macro-F1"}
 F1_METRICS = ("micro_f1", "macro_f1")
+NO_VALUE = "(none)"
 NO_LABEL = "(no label)"
 
 #: What a terminal obeys or XML forbids, and the marks that reorder the text around them.
@@ -41,9 +42,13 @@ def by_fold(run: Run, metric: str) -> str:
 
 def tested_on(run: Run) -> str:
     """Without folders, which would tell a page's readers about its author's machine."""
+    within = f", using the documents where {run.selection}" if run.selection else ""
     if run.folds:
-        return f"{run.folds} folds"
+        groups = f" by {run.group_by}" if run.group_by else ""
+        return f"{run.folds} folds{groups}{f', {run.repeats} times' if run.repeats > 1 else ''}{within}"
+    if run.test_selection:
+        return f"the documents where {run.test_selection}{within}"
     if not run.source:
-        return "a program's documents"
+        return f"a program's documents{within}"
     # A Windows path splits at both kinds of slash.
-    return ", ".join(PureWindowsPath(source).name for source in run.source.split(", "))
+    return ", ".join(PureWindowsPath(source).name for source in run.source.split(", ")) + within

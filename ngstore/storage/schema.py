@@ -10,7 +10,7 @@ from typing import Any, get_args
 
 from sqlalchemy import BigInteger, Column, Double, LargeBinary, MetaData, PrimaryKeyConstraint, Table, Text
 
-from ngstore.results import CategoryMetrics, Revision, Run
+from ngstore.results import CategoryMetrics, Revision, Run, Slice
 
 #: The newest migration. A test holds the two together, so that opening a store need not import Alembic.
 FORMAT = "0002"
@@ -47,6 +47,7 @@ class StateRow:
     mirror_of: str | None  # the identity of the store that this one was made from
     exported_sources: str | None  # JSON: another store's identity -> the sources that its exports have had
     mapping: str | None  # JSON: a `ColumnMapping`
+    last_save: int | None  # of predictions
 
 
 @dataclass(frozen=True)
@@ -83,6 +84,20 @@ class DocumentRow:
     text: str
     confirmed: int | None
     copied_from: str | None
+    added_at: str | None  # None where an upgrade could not tell
+    added_in: int | None  # the revision
+
+
+@dataclass
+class InboxRow:
+    key: str  # the hash of its id
+    id: str
+    source: str | None
+    metadata: str | None
+    added_at: str
+    copied_from: str | None
+    exact: bytes | None  # as for a document
+    text: str
 
 
 @dataclass
@@ -187,6 +202,14 @@ class PredictionRow:
     created_at: str
     category: str | None
     confidence: float | None
+    saved: int | None  # counts up with each call that saves
+    place: int | None  # 0 for an answer's first row, which stands for the whole answer
+    best_guess: str | None
+    guess_key: str | None  # folded, to follow its category through renames
+    branch: str | None  # if the answer is a parent: what the folded labels below it begin with
+    abstained: str | None
+    source: str | None
+    metadata: str | None
 
 
 @dataclass
@@ -228,10 +251,17 @@ class RunMetricsRow(CategoryMetrics):
     fold: int
 
 
+@dataclass(frozen=True)
+class RunSliceRow(Slice):
+    run: int
+    position: int
+
+
 state = _table("_state", StateRow)
 revisions = _table("_revisions", RevisionRow, "id")
 journal = _table("_journal", JournalRow, "revision", "kind", "key")
 documents = _table("_documents", DocumentRow, "number")
+inbox = _table("_inbox", InboxRow, "key")
 categories = _table("_categories", CategoryRow, "id")
 document_labels = _table("_document_labels", DocumentLabelRow, "document", "category")
 label_changes = _table("_label_changes", LabelChangeRow, "document", "revision", "category")
@@ -250,3 +280,4 @@ runs = _table("_runs", Run, "id")
 run_documents = _table("_run_documents", RunDocumentRow, "run", "position")
 run_predictions = _table("_run_predictions", RunPredictionRow, "run", "position", "category")
 run_metrics = _table("_run_metrics", RunMetricsRow, "run", "fold", "category")
+run_slices = _table("_run_slices", RunSliceRow, "run", "position")

@@ -1,15 +1,16 @@
 """The one path by which documents change. Every add, edit, relabel and removal is a `Change`."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 
 from ngstore.documents import label_key, label_keys
 from ngstore.labelling import Labelling
 from ngstore.results import Revision, Update
 from ngstore.storage.backends.base import now
-from ngstore.storage.tables import cache, categories, predictions, revisions
+from ngstore.storage.tables import cache, categories, predictions, revisions, runs
 from ngstore.storage.tables.documents import DocumentHeader
 from ngstore.updates.edit import Edit
+from ngstore.updates.inbox import taking_out
 from ngstore.updates.journal import is_minor
 from ngstore.updates.writer import Change, Writer, kind_of
 
@@ -56,10 +57,12 @@ def apply(
     source: str | None = None,
     undoes: int | None = None,
     renamed: Mapping[str, str] | None = None,
+    then: Callable[[], None] = lambda: None,
 ) -> Update:
     """Make a revision of the changes and of what the journal holds, unless that is nothing.
 
-    `renamed` has the old and the new key of each category whose documents all get a new name.
+    `renamed` has the old and the new key of each category whose documents all get a new name. `then` is
+    for what belongs to this revision and needs its documents written.
     """
     transaction = edit.transaction
     summary = Summary(row.name for row in categories.in_order(transaction))
@@ -67,7 +70,7 @@ def apply(
         for change in changes:
             summary.add(*change)
         return summary.update(transaction.state.revision, dry_run=True)
-    significant = False
+    significant, erased_metadata = False, set[str | None]()
 
     def record(chunk: Sequence[Change]) -> None:
         nonlocal significant
@@ -75,11 +78,19 @@ def apply(
         for old, new in chunk:
             summary.add(old, new)
             significant |= not (old and new and is_minor(old, new))
-        # The answers for a text that is taken back were saved before it was added, and outlast it.
-        predictions.erase(transaction, [old.id for old, new in chunk if old and not new and not undoes])
+        gone = [old for old, new in chunk if old and not new]
+        erased_metadata.update(
+            old.metadata for old, new in chunk if old and (not new or new.metadata != old.metadata)
+        )
+        if undoes:  # the answers that were saved before a text was added outlast it
+            predictions.erase_since(transaction, (old.id for old in gone), undoes)
+        else:
+            predictions.erase(transaction, (old.id for old in gone))
 
     writer = Writer(transaction, record)
-    writer.write(changes, edit.workers, renamed or {})
+    writer.write(taking_out(edit, changes), edit.workers, renamed or {})
+    then()
+    runs.forget_values(transaction, erased_metadata)
     if not (significant or undoes or transaction.erased or edit.journal.changes_rules):
         return summary.update(transaction.state.revision)
     update = summary.update(transaction.state.revision + 1, revised=True)

@@ -4,9 +4,11 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Literal
 
-from ngstore.documents import label_key
+from ngstore import taxonomy
+from ngstore.documents import clean_labels, label_key
 from ngstore.errors import InputError
 from ngstore.labelling import Alias, Renames, Tombstone
+from ngstore.readers.mapping import packed, separator_of, unpacked
 from ngstore.results import Update
 from ngstore.storage.schema import CategoryRow
 from ngstore.storage.tables import aliases, categories, documents, tombstones
@@ -20,14 +22,32 @@ Meaning = Literal["old", "new"]
 
 
 def rename(edit: Edit, name: str, new_name: str, inputs_mean: Meaning | None) -> Update:
-    category, new_key = categories.named(edit.transaction, name), label_key(new_name)
-    if any(row.folded == new_key != category.folded for row in categories.in_order(edit.transaction)):
-        message = f"there is already a category '{new_name}': `Store.merge_categories()` joins two"
-        raise InputError(message, parameter="new_name")
-    if new_key != category.folded:
-        _claim(edit, new_name, [category], inputs_mean)
-    changes = _redirect(edit, [category], new_name)
-    return apply(edit, "category rename", changes, renamed={category.folded: new_key})
+    """Where labels are paths, the categories below it move with it, and it need not be one itself."""
+    transaction = edit.transaction
+    rows, separator, parent = (
+        categories.in_order(transaction),
+        separator_of(transaction.state.mapping),
+        "".join(clean_labels([name])),
+    )
+    moves = [
+        (row, taxonomy.moved(row.name, parent, new_name, separator))
+        for row in rows
+        if separator and taxonomy.is_within(row.name, parent, separator)
+    ] or [(categories.named(transaction, name), new_name)]
+    taken = {row.folded for row in rows}
+    for row, target in moves:
+        if label_key(target) in taken - {row.folded}:
+            message = f"there is already a category '{target}': `Store.merge_categories()` joins two"
+            raise InputError(message, parameter="new_name")
+        if label_key(target) != row.folded:
+            _claim(edit, target, [row], inputs_mean)
+    renamed = {row.folded: label_key(target) for row, target in moves}
+    return apply(edit, "category rename", _redirect(edit, moves), renamed=renamed)
+
+
+def set_separator(edit: Edit, separator: str | None) -> None:
+    old = unpacked(edit.transaction.state.mapping)
+    edit.transaction.set_state(mapping=packed(replace(old, path_separator=separator or None)))
 
 
 def merge(edit: Edit, names: Sequence[str], into: str | None, inputs_mean: Meaning | None) -> Update:
@@ -42,15 +62,14 @@ def merge(edit: Edit, names: Sequence[str], into: str | None, inputs_mean: Meani
         edit.journal.record_names([(taker.name, taker.name)])
     else:
         _claim(edit, target, list(merged.values()), inputs_mean)
-    return apply(
-        edit, "category merge", _redirect(edit, list(merged.values()), taker.name if taker else target)
-    )
+    moves = [(row, taker.name if taker else target) for row in merged.values()]
+    return apply(edit, "category merge", _redirect(edit, moves))
 
 
 def remove(edit: Edit, name: str) -> Update:
     category = categories.named(edit.transaction, name)
     edit.ask(guards.of_category_removal(edit.transaction, category))
-    return apply(edit, "category remove", _redirect(edit, [category], None))
+    return apply(edit, "category remove", _redirect(edit, [(category, None)]))
 
 
 def _claim(edit: Edit, name: str, takers: Sequence[CategoryRow], inputs_mean: Meaning | None) -> None:
@@ -66,11 +85,11 @@ def _claim(edit: Edit, name: str, takers: Sequence[CategoryRow], inputs_mean: Me
         edit.journal.set_aliases({label_key(name): None})
 
 
-def _redirect(edit: Edit, rows: Sequence[CategoryRow], target: str | None) -> Iterator[Change]:
-    """Move the categories' documents to `target`, or with None take the categories away."""
-    transaction, step = edit.transaction, Renames(dict.fromkeys((row.folded for row in rows), target))
+def _redirect(edit: Edit, moves: Sequence[tuple[CategoryRow, str | None]]) -> Iterator[Change]:
+    """Move each category's documents to its target, or with None take the category away."""
+    transaction, step = edit.transaction, Renames({row.folded: target for row, target in moves})
     before, all_steps = aliases.read(transaction), aliases.renames(transaction).then(step)
-    edit.journal.record_names((row.name, target) for row in rows)
+    edit.journal.record_names((row.name, target) for row, target in moves)
     edit.journal.set_aliases(
         {key: before.get(key, Alias(None))._replace(target=x) for key, x in all_steps.targets.items()}
     )
@@ -79,7 +98,7 @@ def _redirect(edit: Edit, rows: Sequence[CategoryRow], target: str | None) -> It
         for key, (old, _) in tombstones.read(transaction).items()
         if old and step.touch(old.labels)
     }
-    for document in documents.in_categories(transaction, [row.id for row in rows]):
+    for document in documents.in_categories(transaction, [row.id for row, _ in moves]):
         if labels := step.resolve(document.labels):
             yield Change(document, replace(document, labelling=document.labelling._replace(labels=labels)))
             continue

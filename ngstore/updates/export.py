@@ -3,15 +3,20 @@
 import json
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import chain
 from typing import Any
 
 from ngstore.documents import clean_id, clean_labels, label_key, label_keys
 from ngstore.errors import InputError
 from ngstore.labelling import Alias, Labelling, Origin, Tombstone
+from ngstore.progress import note
 from ngstore.readers import mapping
 from ngstore.results import ColumnMapping
+from ngstore.storage import selection
 from ngstore.storage.backends.base import Transaction
-from ngstore.storage.tables import aliases, documents, models, tombstones
+from ngstore.storage.tables import aliases, documents, inbox, models, tombstones
+from ngstore.storage.tables.documents import StoredDocument
+from ngstore.storage.tables.inbox import InboxText
 
 
 @dataclass(frozen=True)
@@ -39,10 +44,24 @@ class ExportedRow:
     source: str | None
     path: str | None
     settings: Settings | None
+    added_at: str | None
+    in_inbox: bool
 
 
-def export(transaction: Transaction) -> Iterator[dict[str, Any]]:
+def export(transaction: Transaction, where: str | None) -> Iterator[dict[str, Any]]:
+    """The documents by id, and then the inbox."""
     state, kept = transaction.state, models.by_name(transaction)
+    if where is None:
+        stored, waiting = documents.everything(transaction, "id"), inbox.everything(transaction)
+        size = state.documents + inbox.size(transaction)
+    else:
+        ids, waiting_ids = selection.document_ids(transaction, where), selection.inbox_ids(transaction, where)
+        note(
+            f"The condition selects {len(ids):,} of {state.documents:,} documents, "
+            f"and {len(waiting_ids):,} in the inbox."
+        )
+        stored, size = documents.by_id(transaction, sorted(ids)), len(ids) + len(waiting_ids)
+        waiting = (text for text in inbox.everything(transaction) if text.id in waiting_ids)
     marks = tombstones.read(transaction)
     settings = {
         "aliases": dict(aliases.renames(transaction).targets),
@@ -53,27 +72,40 @@ def export(transaction: Transaction) -> Iterator[dict[str, Any]]:
         "label_column": state.label_column,
         "mapping": json.loads(state.mapping or "{}"),
         "profile_length": state.profile_length,
-        "sources": list(documents.sources(transaction)),
+        "sources": list(documents.sources(transaction)) if where is None else [],
         "documents": state.documents,
     }
     origin = Origin(
         state.identity or "", state.revision, state.stamp, bool(marks or settings["aliases"])
     )._asdict()
-    for position, document in enumerate(documents.everything(transaction, "id"), 1):
-        column = {"origin": origin, "source": document.source} | _packed(document.labelling)
-        column |= {"path": document.path} if document.path else {}
-        column |= {"store": settings} if position in (1, state.documents) else {}
-        metadata = document.metadata and json.loads(document.metadata)
-        row = {
-            "id": document.id,
-            "text": document.text,
-            "labels": list(document.labels),
-            "metadata": metadata,
+    for position, row in enumerate(chain(map(_document_row, stored), map(_inbox_row, waiting)), 1):
+        row["ngstore"] = {
+            "origin": origin,
+            **row["ngstore"],
+            **({"store": settings} if position in (1, size) else {}),
         }
-        yield row | {"ngstore": column}
-    if not state.documents:
+        yield row
+    if not size and where is None:
         column = {"origin": origin, "labels": [], "store": settings}
         yield {"id": None, "text": "", "labels": [], "metadata": None, "ngstore": column}
+
+
+def _document_row(document: StoredDocument) -> dict[str, Any]:
+    return _row(document, document.labelling, {"path": document.path} if document.path else {})
+
+
+def _inbox_row(text: InboxText) -> dict[str, Any]:
+    return _row(text, Labelling((), ()), {"inbox": True})
+
+
+def _row(item: StoredDocument | InboxText, labelling: Labelling, more: dict[str, Any]) -> dict[str, Any]:
+    return {
+        "id": item.id,
+        "text": item.text,
+        "labels": list(labelling.labels),
+        "metadata": item.metadata and json.loads(item.metadata),
+        "ngstore": {"source": item.source, "added_at": item.added_at, **_packed(labelling), **more},
+    }
 
 
 def read(column: Mapping[str, Any], labels: tuple[str, ...]) -> ExportedRow:
@@ -92,6 +124,8 @@ def read(column: Mapping[str, Any], labels: tuple[str, ...]) -> ExportedRow:
             source=_name(column.get("source")),
             path=_name(column.get("path")),
             settings=_settings(column["store"], origin) if column.get("store") else None,
+            added_at=_name(column.get("added_at")),
+            in_inbox=bool(column.get("inbox")),
         )
     except (TypeError, KeyError, ValueError, AttributeError):
         raise InputError("the `ngstore` column is not as `export` wrote it: delete or rename it") from None

@@ -21,6 +21,8 @@ from ngstore.updates.plan import Plan
 FEWEST_RELABELLED = 20
 #: With fewer rows than this, each may well have a category of its own.
 FEWEST_ROWS = 30
+#: A removal by a condition asks if it is larger than this, or takes most of the documents.
+LARGE_REMOVAL = 100
 NEARLY_ALL = 0.95
 _EXAMPLES = 3
 #: What stands between labels. The soft ones are just as common within a name.
@@ -62,14 +64,36 @@ def of_import(
         yield from _misread_labels(transaction, new)
 
 
-def of_relabel(transaction: Transaction, pairs: Sequence[Pair], *, unedited: bool) -> Iterator[str]:
+def of_relabel(
+    transaction: Transaction,
+    pairs: Sequence[Pair],
+    labels: Iterable[str],
+    *,
+    unedited: bool,
+    by_condition: bool,
+) -> Iterator[str]:
+    """`labels` are all those that it gives, to texts in the inbox too."""
+    stored = transaction.state.documents
+    if by_condition and stored >= FEWEST_RELABELLED and 2 * len(pairs) > stored:
+        examples = _such_as(map(_move, pairs))
+        yield f"This would relabel {len(pairs):,} of {stored:,} stored documents, {examples}."
     if unedited and len(pairs) > 1:
         yield (
             f"This sheet is just as `audit` wrote it, so all {len(pairs):,} of the model's own guesses "
             f"would become labels, {_such_as(map(_move, pairs))}. That flatters cross-validation and makes "
             "real answers worse: edit or delete the rows that are wrong."
         )
-    yield from _near_misses(transaction, {label for _, new in pairs for label in new.labels})
+    yield from _near_misses(transaction, labels)
+
+
+def of_removal(transaction: Transaction, stored: set[str], others: set[str]) -> Iterator[str]:
+    """`others` are the ids that are in the inbox, or have only saved predictions."""
+    if len(stored | others) > LARGE_REMOVAL or 2 * len(stored) > max(transaction.state.documents, 2):
+        more = f" and {len(others):,} other ids" if others else ""
+        yield (
+            f"This erases {_documents(len(stored))}{more}, {_such_as(map(repr, sorted(stored or others)))}. "
+            "No undo brings an erased text back."
+        )
 
 
 def of_category_removal(transaction: Transaction, category: CategoryRow) -> Iterator[str]:

@@ -4,6 +4,7 @@
 | --- | --- | --- |
 | `document` | the hash of its id | a `DocumentState` |
 | `source` | a hash of the two names | the name, and the numbers of the documents whose source alone changed |
+| `inbox` | the hash of its id | before a label: its source and date; after an undo: its `Labelling` |
 | `category` | its names before and after | its name |
 | `alias` | the folded label | an `Alias` |
 | `tombstone` | its hash | a `Tombstone` |
@@ -79,6 +80,15 @@ class Journal:
         for before, after in pairs:
             self._values["category", to_json([before, after])] = before, after
 
+    def record_inbox(self, document_id: str, before: object, after: Labelling | None) -> None:
+        self._values["inbox", digest(document_id)] = before, after
+
+    def forget_labels(self, erased_ids: Iterable[str]) -> None:
+        """Of texts that were documents once, and went back to the inbox."""
+        keys = list(map(digest, erased_ids))
+        for kind in ("document", "inbox"):
+            journal.blank(self._transaction, kind, keys)
+
     def record_documents(
         self, changes: Iterable[tuple[StoredDocument | None, StoredDocument | None]]
     ) -> None:
@@ -94,6 +104,7 @@ class Journal:
                 (self._minor if old and new and is_minor(old, new) else rows).append(row)
                 removed += [] if new else [row.key]
         journal.blank(self._transaction, "document", removed)  # erasure takes the history of its labels too
+        journal.blank(self._transaction, "inbox", removed)
         self._transaction.insert(schema.journal, rows)
 
     def save(self) -> None:

@@ -10,9 +10,10 @@ from ngstore.models.parsing import parse
 from ngstore.progress import note
 from ngstore.readers import mapping
 from ngstore.storage.backends.base import Transaction, to_json
-from ngstore.storage.tables import aliases, tombstones
+from ngstore.storage.tables import aliases, inbox, tombstones
 from ngstore.updates.edit import Edit
 from ngstore.updates.export import Settings
+from ngstore.updates.inbox import erase, receive, unlabelled
 from ngstore.updates.models import add_model
 from ngstore.updates.staging import Staging
 
@@ -74,6 +75,19 @@ def follow_rules(edit: Edit, settings: Settings) -> None:
     origin = settings.origin
     edit.journal.set_aliases(_differences(aliases.read(edit.transaction), settings.aliases, origin))
     edit.journal.set_tombstones(_differences(tombstones.read(edit.transaction), settings.tombstones, origin))
+
+
+def follow_inbox(edit: Edit, staging: Staging, *, sync: bool, restore_removed: bool) -> None:
+    """Take the export's inbox. A sync also drops what an earlier export had there, and this one lacks."""
+    store = next((origin.store for origin in staging.origins), None)
+    copied_from = None if store == edit.transaction.state.identity else store
+    texts = (
+        unlabelled(document, copied_from) for document in (staging.inbox.documents() if staging.inbox else ())
+    )
+    receive(edit.transaction, texts, restore_removed=restore_removed)
+    if sync and store:
+        listed = {row.header.id for row in (staging.inbox.rows() if staging.inbox else ())}
+        erase(edit, inbox.ids_copied_from(edit.transaction, store) - listed)
 
 
 def _differences(

@@ -6,17 +6,18 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache
 
-from ngstore.documents import label_keys
+from ngstore.documents import digest, label_keys
 from ngstore.labelling import Origin, Renames, Tombstone
 from ngstore.metadata import canonical_json
 from ngstore.progress import task
 from ngstore.storage.backends.base import Transaction, batches
-from ngstore.storage.tables import aliases, categories, documents, revisions, tombstones
+from ngstore.storage.tables import aliases, categories, documents, inbox, predictions, revisions, tombstones
 from ngstore.storage.tables.documents import DocumentHeader
 from ngstore.storage.tables.tombstones import hashes_of
 from ngstore.updates import mirroring, moved_files
 from ngstore.updates.apply import Summary, drops_correction
 from ngstore.updates.edit import Edit
+from ngstore.updates.inbox import erase
 from ngstore.updates.journal import renames_in
 from ngstore.updates.rules import Knowledge, settle
 from ngstore.updates.staging import StagedRow, Staging
@@ -83,8 +84,10 @@ def make_plan(transaction: Transaction, staging: Staging, request: Request) -> P
     leaving = {document_id for ids, _ in plan.missing.values() for document_id in ids}
     emptied = documents.headers(transaction, (x for x in request.emptied_ids if not staging.has(x)))
     plan.redacted = sorted(emptied.keys() - leaving)
-    plan.tally["redacted"] = len(emptied)
     plan.summary.kinds["removed"] = len(leaving) + len(plan.redacted)
+    waiting = inbox.by_id(transaction, (x for x in request.emptied_ids if not staging.has(x)))
+    plan.redacted += sorted(waiting)
+    plan.tally["redacted"] = len(emptied) + len(waiting)
     return plan
 
 
@@ -185,4 +188,6 @@ def changes(edit: Edit, plan: Plan) -> Iterator[Change]:
             marks |= dict.fromkeys(hashes_of(old), Tombstone(None))
             yield Change(old, None)
             advance(1)
-    edit.journal.set_tombstones(marks)
+    waiting = [text.id for text in erase(edit, plan.redacted)]
+    predictions.erase(transaction, waiting)
+    edit.journal.set_tombstones(marks | dict.fromkeys(map(digest, waiting), Tombstone(None)))

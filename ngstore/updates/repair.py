@@ -12,7 +12,7 @@ from ngstore.storage.admin import erasure
 from ngstore.storage.admin.check import differences
 from ngstore.storage.backends.base import Database, Transaction, batches, now
 from ngstore.storage.migrate import migrate
-from ngstore.storage.tables import cache, categories, documents, models, revisions
+from ngstore.storage.tables import cache, categories, documents, inbox, models, revisions
 from ngstore.updates.edit import Edit
 from ngstore.updates.writer import Change, Writer
 from ngstore.workers import Workers
@@ -39,6 +39,11 @@ def _rebuild(transaction: Transaction, workers: Workers, command: str, author: s
         transaction, {r.id: models.scheme_of(transaction, r) for r in models.schemes(transaction)}
     )
     documents.save_stats(transaction, CorpusStats())
+
+    waiting = {text.id: text for text in inbox.everything(transaction)}
+    transaction.run(schema.inbox.delete())
+    stored = documents.headers(transaction, waiting)
+    inbox.insert(transaction, (text for text in waiting.values() if text.id not in stored))
 
     def added_again() -> Iterator[Change]:
         for page in batches(documents.everything(transaction), 500):

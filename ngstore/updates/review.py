@@ -21,6 +21,7 @@ class Decisions:
     #: Whether it is a whole list of suggestions, just as `audit` made it.
     unedited: bool = False
     source: str | None = None
+    by_condition: bool = False
 
     @staticmethod
     def read(sheet: Input) -> "Decisions":
@@ -31,6 +32,8 @@ class Decisions:
             if not row.id or not row.labels:
                 continue
             current, suggestion = (_cell(row.columns, name) for name in ("current_labels", "suggestion"))
+            if row.labels == current and first_named(row.columns or {}, ["conflict"]):
+                continue  # `duplicates` wrote it so, and that confirms nothing
             shorthands: dict[tuple[str, ...], tuple[str, ...]] = {(KEEP,): current, (ACCEPT,): suggestion}
             decided = shorthands.get(row.labels) or row.labels
             labels[row.id] = clean_labels([*labels.get(row.id, ()), *decided])

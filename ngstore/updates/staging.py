@@ -3,6 +3,7 @@
 import json
 import sqlite3
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 from ngstore.documents import Document, clean_labels, digest, id_for, label_keys
@@ -29,7 +30,7 @@ class Staging:
         self._rows = sqlite3.connect("")
         self._rows.executescript(
             """CREATE TABLE input (id TEXT UNIQUE, hash, labelling, source, path, metadata,
-                                   is_file, keys, place, origin, edited);
+                                   is_file, keys, place, origin, edited, added_at);
                CREATE TABLE texts (text BLOB);
                CREATE TABLE plan (number INTEGER PRIMARY KEY, id TEXT UNIQUE, labelling, metadata, writes);"""
         )
@@ -45,10 +46,14 @@ class Staging:
         self.unedited_exported = 0
         self.exported_sources: set[str | None] = set()
         self.settings: Settings | None = None
+        #: The texts of that store's inbox.
+        self.inbox: Staging | None = None
         self._merged: set[str] = set()
 
     def close(self) -> None:
         self._rows.close()
+        if self.inbox:
+            self.inbox.close()
 
     def fill(self, documents: Iterable[Document], source: str | None) -> None:
         with task("Reading") as advance:
@@ -61,7 +66,7 @@ class Staging:
                     raise StoreError(f"the input cannot be held in the temporary folder: {error}") from None
                 advance(1)
 
-    def _add(self, document: Document, source: str | None) -> None:
+    def _add(self, document: Document, source: str | None, added_at: str | None = None) -> None:
         labelling, own_source, path = (
             Labelling(document.labels, document.labels),
             document.source,
@@ -74,8 +79,14 @@ class Staging:
             self.origins.setdefault(exported.origin, len(self.origins))
             if document.id and not document.text.strip():
                 self.emptied_ids.append(document.id)
+            if exported.in_inbox and not document.labels and document.text.strip():
+                self.inbox = self.inbox or Staging()
+                self.inbox._add(
+                    replace(document, exported=None, source=own_source), source, exported.added_at
+                )
             if not document.labels or not document.text.strip():
                 return
+            added_at = exported.added_at
             self.exported_sources.add(own_source)
             self.unedited_exported += not exported.edited
         self.has_files |= document.path is not None
@@ -92,6 +103,7 @@ class Staging:
             "place": document.place,
             "origin": self.origins[exported.origin] if exported else None,
             "edited": bool(exported and exported.edited),
+            "added_at": added_at,
         }
         insert = f"INSERT OR IGNORE INTO input ({', '.join(row)}) VALUES (:{', :'.join(row)})"
         if self._rows.execute(insert, row).rowcount:
@@ -148,14 +160,30 @@ class Staging:
 
     def planned(self) -> Iterator[StoredDocument]:
         """The rows to write, as they were planned."""
-        rows = self._rows.execute(
-            """SELECT plan.id, hash, plan.labelling, source, path, plan.metadata, text
+        return self._documents(
+            """SELECT plan.id, hash, plan.labelling, source, path, plan.metadata, text, added_at
                FROM plan JOIN input ON input.rowid = number JOIN texts ON texts.rowid = number
                WHERE writes ORDER BY number"""
         )
-        for name, text_hash, labelling, source, path, metadata, text in rows:
+
+    def documents(self) -> Iterator[StoredDocument]:
+        """All the rows, as they were read."""
+        return self._documents(
+            """SELECT id, hash, labelling, source, path, metadata, text, added_at
+               FROM input JOIN texts ON texts.rowid = input.rowid ORDER BY input.rowid"""
+        )
+
+    def _documents(self, query: str) -> Iterator[StoredDocument]:
+        for name, text_hash, labelling, source, path, metadata, text, added_at in self._rows.execute(query):
             yield StoredDocument(
-                name, text_hash, _labelling(labelling), source, path, metadata, text.decode()
+                name,
+                text_hash,
+                _labelling(labelling),
+                source,
+                path,
+                metadata,
+                text.decode(),
+                added_at=added_at,
             )
 
 

@@ -9,9 +9,8 @@ from ngstore.errors import InputError
 from ngstore.models.model import Model
 from ngstore.models.parsing import DEFAULT_MODEL, parse
 from ngstore.progress import note
-from ngstore.readers import mapping
 from ngstore.readers.inputs import Input
-from ngstore.results import ColumnMapping, TrainingSummary, Update
+from ngstore.results import TrainingSummary, Update
 from ngstore.storage.backends.base import Transaction
 from ngstore.storage.backends.location import empty_store
 from ngstore.storage.tables import models
@@ -20,6 +19,7 @@ from ngstore.updates.apply import apply
 from ngstore.updates.edit import Edit, Editor
 from ngstore.updates.models import add_model, current_schemes, recount
 from ngstore.updates.plan import Plan, Request, changes, make_plan
+from ngstore.updates.remapping import Remapping
 from ngstore.updates.staging import Staging
 from ngstore.updates.writer import Change
 
@@ -67,14 +67,13 @@ class Import:
     def _train(self, edit: Edit, staging: Staging, new_models: Sequence[Model]) -> TrainingSummary:
         transaction, state, report = edit.transaction, edit.transaction.state, self.input.report
         emptied = [] if self.keep_redacted else [*report.emptied_ids, *staging.emptied_ids]
-        old_mapping, new_mapping = self._mappings(transaction)
-        synced, kept = self._synced(transaction, staging), new_mapping.keep_columns
+        remapping = Remapping.of(transaction, self.input)
+        synced, kept = self._synced(transaction, staging), remapping.new.keep_columns
         request = Request(synced, self.override, self.restore_removed, emptied, kept)
-        remapped = mapping.differences(old_mapping, new_mapping)
         plan, column = make_plan(transaction, staging, request), self._label_column(staging)
         edit.ask(guards.of_import(transaction, plan, column, report))
         if edit.dry_run:
-            return self._summary(plan, plan.summary.update(state.revision, dry_run=True), remapped)
+            return self._summary(plan, plan.summary.update(state.revision, dry_run=True), remapping.changes)
         if plan.missing and state.documents and not any(total for _, total in plan.missing.values()):
             note(
                 "No stored document is from this source yet, so `sync` has none to remove. If the input's "
@@ -87,8 +86,7 @@ class Import:
             mirroring.remember_sources(edit, staging)
         if column and (plan.relabelled or not state.label_column):
             edit.journal.set_state(label_column=column)
-        if remapped:
-            edit.journal.set_state(mapping=mapping.packed(new_mapping))
+        remapping.save(edit)
         length = None if self.profile_length == "all" else self.profile_length
         if self.profile_length is not None and length != transaction.state.profile_length:
             transaction.set_state(profile_length=length)
@@ -106,9 +104,16 @@ class Import:
             ):
                 mirroring.follow_rules(edit, settings)
 
+        def follow_inbox() -> None:
+            mirroring.follow_inbox(edit, staging, sync=self.sync, restore_removed=self.restore_removed)
+
         command = "train --sync" if self.sync else "train"
-        update = apply(edit, command, all_changes(), source=self.source or self.input.source)
-        return self._summary(plan, plan.summary.update(update.revision, revised=update.revised), remapped)
+        update = apply(
+            edit, command, all_changes(), source=self.source or self.input.source, then=follow_inbox
+        )
+        return self._summary(
+            plan, plan.summary.update(update.revision, revised=update.revised), remapping.changes
+        )
 
     def _synced(self, transaction: Transaction, staging: Staging) -> dict[str | None, list[str | None]]:
         if not self.sync:
@@ -118,18 +123,6 @@ class Import:
         exported = mirroring.sources(transaction, staging)
         own: dict[str | None, list[str | None]] = {x: [x] for x in self.input.sources if x not in exported}
         return own | ({"the exported store": sorted(exported, key=str)} if exported else {})
-
-    def _mappings(self, transaction: Transaction) -> tuple[ColumnMapping, ColumnMapping]:
-        """The store's, before and after this import."""
-        old, options, report = (
-            mapping.unpacked(transaction.state.mapping),
-            self.input.options,
-            self.input.report,
-        )
-        base = ColumnMapping() if options.forget_mapping else old
-        return old, mapping.updated(
-            base, options
-        ) if report.has_columns or "fasttext" in report.formats else base
 
     def _label_column(self, staging: Staging) -> str | None:
         columns = {"label" if name == "labels" else name for name in self.input.report.label_columns}

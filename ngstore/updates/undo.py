@@ -2,7 +2,7 @@
 
 import json
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import chain
 from typing import Any
@@ -13,9 +13,11 @@ from ngstore.labelling import Alias, Labelling, Tombstone
 from ngstore.results import Undone
 from ngstore.storage.backends.base import Transaction
 from ngstore.storage.schema import JournalRow, RevisionRow
-from ngstore.storage.tables import categories, documents, journal, revisions
+from ngstore.storage.tables import categories, documents, inbox, journal, revisions
+from ngstore.storage.tables.inbox import InboxText
 from ngstore.updates.apply import apply
 from ngstore.updates.edit import Edit
+from ngstore.updates.inbox import labelled
 from ngstore.updates.journal import DocumentState, standing, values
 from ngstore.updates.writer import Change
 
@@ -38,6 +40,16 @@ def undo(edit: Edit, number: int | None) -> Undone:
         row.key: (DocumentState.read(row.before), DocumentState.read(row.after))
         for row in of_kind("document")
     }
+    # Texts that this revision took from the inbox go back there, and those that it gave back come out again.
+    places = {row.key: json.loads(row.before) for row in of_kind("inbox") if row.before}
+    labellings = {
+        row.key: Labelling.from_json(json.loads(row.after)) for row in of_kind("inbox") if row.after
+    }
+    again = [
+        Change(None, labelled(x, labellings[digest(x.id)]))
+        for x in inbox.by_key(transaction, labellings).values()
+    ]
+    states = {key: pair for key, pair in states.items() if key not in labellings}
     names = [(after, before) for before, after in values(of_kind("category"))]
     edit.journal.record_names(names)
     edit.journal.set_aliases({key: old and Alias(*old) for key, old in earlier("alias")})
@@ -53,7 +65,11 @@ def undo(edit: Edit, number: int | None) -> Undone:
     if settings := dict(earlier("setting")):
         edit.journal.set_state(**settings)
 
-    changes = chain(_reversed(transaction, states), _old_sources(transaction, of_kind("source")))
+    changes = chain(
+        again,
+        _back_to_inbox(edit, _reversed(transaction, states), places),
+        _old_sources(transaction, of_kind("source")),
+    )
     update = apply(edit, "undo", changes, undoes=number, renamed=_plain_renames(transaction, names, states))
     before_states = [before for before, _ in states.values() if before]
     lost_texts = Counter(state.source or "" for state in before_states if "text" in state.lost)
@@ -89,7 +105,7 @@ class _Footprint:
 
     def __init__(self, rows: Sequence[JournalRow]) -> None:
         rows = [row for row in rows if row.before or row.after]  # erasure has blanked the others
-        self.documents = {row.key for row in rows if row.kind in ("document", "tombstone")}
+        self.documents = {row.key for row in rows if row.kind in ("document", "tombstone", "inbox")}
         #: The names that it gave, took or redirected; and those together with all the labels that it met.
         self.names = {row.key for row in rows if row.kind == "alias"}
         self.names |= label_keys(filter(None, chain(*values(row for row in rows if row.kind == "category"))))
@@ -128,6 +144,18 @@ def _reversed(transaction: Transaction, states: States) -> Iterator[Change]:
         yield Change(
             now, replace(now, labelling=before.labelling, source=source, path=before.path, metadata=metadata)
         )
+
+
+def _back_to_inbox(edit: Edit, changes: Iterable[Change], places: Mapping[str, Any]) -> Iterator[Change]:
+    for old, new in changes:
+        if old and not new and (place := places.get(digest(old.id))):
+            source, added_at, copied_from = place
+            inbox.insert(
+                edit.transaction, [InboxText(old.id, old.text, source, old.metadata, added_at, copied_from)]
+            )
+            edit.journal.record_inbox(old.id, None, old.labelling)
+            edit.transaction.erased -= 1  # the writer counts it as erased, but its text stays in the store
+        yield Change(old, new)
 
 
 def _old_sources(transaction: Transaction, rows: Iterable[JournalRow]) -> Iterator[Change]:

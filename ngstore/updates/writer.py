@@ -9,7 +9,7 @@ from ngstore.api import chunks
 from ngstore.documents import label_key, label_keys
 from ngstore.models.corpus_stats import scripts_of
 from ngstore.storage import schema
-from ngstore.storage.backends.base import Transaction
+from ngstore.storage.backends.base import Transaction, now
 from ngstore.storage.counting import Entry, write_counts
 from ngstore.storage.schema import DocumentLabelRow, LabelChangeRow
 from ngstore.storage.tables import categories, documents
@@ -49,6 +49,7 @@ class Writer:
         self._categories = categories.CategoryCounter(transaction)
         self._stats = documents.stats(transaction)
         self._numbers = count(transaction.next_number(schema.documents))
+        self._now = now()
         self.counts_changed = self.labels_changed = False
 
     def write(self, changes: Iterable[Change], workers: Workers, renamed: Mapping[str, str]) -> None:
@@ -70,13 +71,17 @@ class Writer:
                 yield entries
 
     def _completed(self, change: Change) -> Change:
-        """With the new document's number and scripts."""
+        """With the new document's number, scripts and date."""
         old, new = change
         if not new:
             return change
         number = (old or new).number or next(self._numbers)
         scripts = old.scripts if old and change.keeps_text else " ".join(scripts_of(new.text))
-        return Change(old, replace(new, number=number, scripts=scripts))
+        if old or new.number:  # the latter is a stored one that is being counted again
+            added_at, added_in = (old or new).added_at, (old or new).added_in
+        else:
+            added_at, added_in = new.added_at or self._now, self._transaction.state.revision + 1
+        return Change(old, replace(new, number=number, scripts=scripts, added_at=added_at, added_in=added_in))
 
     def _write_documents(self, chunk: Sequence[Change]) -> None:
         transaction = self._transaction

@@ -263,7 +263,7 @@ def test_a_workbook_or_parquet_file_holds_text_as_text_and_trains_an_equal_store
             assert contents(other) == contents(store)
     query = "select 1 as n, null as x, 0.5 as f union all select 2, 'late', 1"
     assert run("sql", query, "-o", path).code == 0
-    frame = (pd.read_excel if suffix == "xlsx" else pd.read_parquet)(path)
+    frame = pd.read_excel(path, engine="openpyxl") if suffix == "xlsx" else pd.read_parquet(path)
     assert frame.fillna("").to_dict("list") == {"n": [1, 2], "x": ["", "late"], "f": [0.5, 1.0]}
     assert "name a file with --output" in run("info", "--format", suffix).err
 

@@ -1,9 +1,10 @@
 """Every recipe of examples/recipes.sql, on both databases, against a store with known answers."""
 
 import re
+from datetime import UTC, datetime, timedelta
 
 import pytest
-from support.helpers import ROOT, TOPICS, run, synthetic
+from support.helpers import ROOT, TOPICS, run, synthetic, with_metadata
 
 from ngstore import Document
 
@@ -13,11 +14,23 @@ TEST = synthetic(30, seed=1, noise=0, prefix="t")
 
 
 def test_every_recipe_runs_from_the_command_line(store, db):
-    store.train(synthetic(30, noise=0.9))
-    store.sweep("weighted|naive-bayes", folds=2)
-    assert len(RECIPES) == 5
+    documents = with_metadata(synthetic(60, noise=0.9), language=lambda n: "ab"[n % 2])
+    store.train(documents[:40])
+    store.classify([*documents[40:], "?"], save=True, inbox=True, min_confidence=0.3)
+    store.train(documents)
+    store.sweep("weighted|naive-bayes", folds=2, by="language")
+    store.evaluate(folds=2)
+    assert len(RECIPES) == 12
     for name, query in RECIPES.items():
-        assert run("sql", "--db", db, "--format", "json", "--", query).json, name
+        if ("Postgres" if "://" not in db else "SQLite") not in name:
+            assert run("sql", "--db", db, "--format", "json", "--", query).json, name
+
+
+def test_the_dates_of_both_databases_agree(store, db):
+    store.train(synthetic(3))
+    today = datetime.now(UTC).date()
+    [row] = store.sql(RECIPES[f"the last 30 days by week, on {'Postgres' if '://' in db else 'SQLite'}"])
+    assert (str(row["week"]), row["documents"]) == (str(today - timedelta(today.weekday())), 3)
 
 
 def test_distinctive_ngrams_are_each_topics_own_words(store):

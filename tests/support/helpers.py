@@ -10,6 +10,7 @@ import subprocess
 import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -19,6 +20,7 @@ from sqlalchemy import create_engine
 
 from ngstore import Document, progress
 from ngstore.cli.main import main
+from ngstore.storage import schema
 
 ROOT = Path(__file__).parents[2]
 EXAMPLES = ROOT / "examples" / "support"
@@ -35,7 +37,14 @@ CLASSIFIERS = [
     "linear",
     "blend",
 ]
-CONTENT_VIEWS = ["documents", "document_labels", "categories", "category_profiles", "document_profiles"]
+CONTENT_VIEWS = [
+    "documents",
+    "inbox",
+    "document_labels",
+    "categories",
+    "category_profiles",
+    "document_profiles",
+]
 
 QUICK_MACHINE = settings(
     max_examples=15,
@@ -84,6 +93,17 @@ def synthetic(count, seed=0, noise=0.25, prefix="d"):
     return documents
 
 
+def with_metadata(documents, **keys):
+    """Each key's function gives its value from a document's place."""
+    return [
+        replace(x, metadata={key: value(n) for key, value in keys.items()}) for n, x in enumerate(documents)
+    ]
+
+
+def every_table(store):
+    return repr([store.sql(f"select * from {table}") for table in schema.metadata.tables])
+
+
 def write_jsonl(path, documents):
     rows = ({"id": d.id, "text": d.text, "labels": list(d.labels)} for d in documents)
     Path(path).write_text("".join(json.dumps(row) + "\n" for row in rows))
@@ -91,7 +111,11 @@ def write_jsonl(path, documents):
 
 
 def contents(store, views=CONTENT_VIEWS):
-    return {view: sorted(map(repr, store.sql(f"select * from {view}"))) for view in views}
+    """Without the times at which documents were added, which are all that history may change."""
+    return {
+        view: sorted(repr(row | {"added_at": None}) for row in store.sql(f"select * from {view}"))
+        for view in views
+    }
 
 
 def labels(store):
@@ -107,7 +131,7 @@ def scores(store, model, texts):
 
 def exported(store):
     """Its export, apart from which store and revision that came from."""
-    return [row | {"ngstore": row["ngstore"] | {"origin": None}} for row in store.export()]
+    return [row | {"ngstore": row["ngstore"] | {"origin": None, "added_at": None}} for row in store.export()]
 
 
 class Result(NamedTuple):

@@ -5,7 +5,7 @@ from typing import Annotated
 
 from typer import Option
 
-from ngstore.cli.options import Connection, ModelOption
+from ngstore.cli.options import Connection, ModelOption, Where
 from ngstore.cli.output import Row, WorkbookOutput
 from ngstore.cli.summaries import counted
 from ngstore.cli.terminal import say
@@ -20,13 +20,14 @@ def audit(
     out: WorkbookOutput,
     model: ModelOption = None,
     top: Annotated[int | None, Option(min=1, help="Only the most suspect. Default: all.")] = None,
+    where: Where = None,
 ) -> None:
     """List stored documents whose label is probably wrong. After review, `relabel --file` takes the list.
 
     ngstore audit --top 50 --output review.xlsx
     """
     store = connection.store()
-    suspects, out = store.audit(model=model, top=top), out.as_private_as(store)
+    suspects, out = store.audit(model=model, top=top, where=where), out.as_private_as(store)
     if out.output and out.is_workbook:
         from ngstore.report.review_sheet import write_review_sheet
 

@@ -1,18 +1,21 @@
 """`ngstore category`"""
 
-from collections.abc import Callable
+from collections import Counter
+from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Annotated
 
 from typer import Argument, BadParameter, Option
 
+from ngstore import taxonomy
 from ngstore.cli import terminal
 from ngstore.cli.options import Author, Connection, NoCompact, Yes
-from ngstore.cli.output import Output
+from ngstore.cli.output import Format, Output
 from ngstore.cli.plumbing import group, subcommand
 from ngstore.cli.summaries import show_update
+from ngstore.documents import label_key
 from ngstore.errors import ConfirmationError
-from ngstore.results import Update
+from ngstore.results import Category, Update
 
 app = group("category", "List, rename, merge or remove categories.")
 
@@ -27,11 +30,56 @@ InputsMean = Annotated[
 
 @subcommand(app, "list")
 def list_categories(connection: Connection, out: Output) -> None:
-    """List the categories, with their numbers of documents.
+    """List the categories, with their numbers of documents. Paths are drawn as a tree.
 
     ngstore category list
     """
-    out.rows(connection.store().categories(), ["name", "documents"])
+    store = connection.store()
+    listed, separator = store.categories(), store.path_separator()
+    out.rows(
+        _tree(listed, separator) if separator and out.chosen() is Format.table else listed,
+        ["name", "documents"],
+    )
+
+
+def _tree(categories: list[Category], separator: str) -> Iterator[Category]:
+    """A parent has the sum of the categories below it."""
+    sizes: Counter[str] = Counter()
+    children: dict[str, dict[str, str]] = {}
+    for category in categories:
+        parent = ""
+        for path in taxonomy.ancestors(category.name, separator) or [category.name]:
+            children.setdefault(parent, {}).setdefault(
+                label_key(path), path.rpartition(separator)[2].strip() or path
+            )
+            sizes[parent := label_key(path)] += category.documents
+
+    def below(parent: str, margin: str) -> Iterator[Category]:
+        own = sorted(children.get(parent, {}).items())
+        for key, name in own:
+            twig, stem = ("", "") if not parent else ("└─ ", "   ") if key == own[-1][0] else ("├─ ", "│  ")
+            yield Category(margin + twig + name, sizes[key])
+            yield from below(key, margin + stem)
+
+    return below("", "")
+
+
+@subcommand(app)
+def paths(
+    connection: Connection,
+    separator: Annotated[
+        str, Argument(metavar="[SEPARATOR]", help="What stands between a label's parts.")
+    ] = "/",
+    off: Annotated[bool, Option("--off", help="Make them plain names again.")] = False,
+) -> None:
+    """Say that the labels are paths, such as card/lost.
+
+    ngstore category paths /
+    """
+    connection.store().set_path_separator(None if off else separator)
+    terminal.say(
+        "Labels are plain names." if off or not separator else f"Labels are paths, split at '{separator}'."
+    )
 
 
 @subcommand(app)
@@ -44,7 +92,7 @@ def rename(
     yes: Yes = False,
     author: Author = None,
 ) -> None:
-    """Rename a category. An input's old label then leads to the new name.
+    """Rename a category, and any below it. An input's old label then leads to the new name.
 
     ngstore category rename technical bugs
     """

@@ -44,6 +44,7 @@ def classify(
         bool, Option("--all-columns", help="Give the input's columns back, with predicted_label added.")
     ] = False,
     save: Annotated[bool, Option("--save", help="Also store the answers in the predictions view.")] = False,
+    inbox: Annotated[bool, Option("--inbox", help="Put the texts that get no label in the inbox.")] = False,
 ) -> None:
     """Label texts: one row out for each row in, in order.
 
@@ -64,6 +65,7 @@ def classify(
         top=top,
         min_confidence=min_confidence,
         save=save,
+        inbox=inbox,
         least_confident=least_confident,
         options=reading.options,
     )
@@ -78,7 +80,7 @@ def classify(
     else:
         row = partial(_for_programs, with_text=bool(least_confident))
         out.rows(answered, Prediction, row=row, table=_for_people, live=live)
-    if save:
+    if save or inbox:
         deque(answered, maxlen=0)  # whoever reads the output may have stopped early
 
 

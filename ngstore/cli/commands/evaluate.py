@@ -4,16 +4,27 @@ from typing import Annotated
 
 from typer import Option
 
-from ngstore.cli.options import Folds, ModelOption, Name, Parallel, Reading, Seed, TestPaths, check_test_set
+from ngstore.cli.options import (
+    Folds,
+    ModelOption,
+    Name,
+    Parallel,
+    Reading,
+    Seed,
+    Splitting,
+    TestPaths,
+    check_test_set,
+)
 from ngstore.cli.output import Output
 from ngstore.cli.overwriting import spare_inputs
-from ngstore.cli.summaries import describe_run, run_row
+from ngstore.cli.summaries import breakdowns_of, describe_run, run_row
 
 
 def evaluate(
     connection: Parallel,
     out: Output,
     reading: Reading,
+    splitting: Splitting,
     paths: TestPaths = None,
     model: ModelOption = None,
     folds: Folds = None,
@@ -30,7 +41,8 @@ def evaluate(
     """
     check_test_set(paths, folds, [fraction])
     spare_inputs(out.output, [*(paths or []), predictions or ""])
-    run = connection.store().evaluate(
+    store = connection.store()
+    run = store.evaluate(
         paths or None,
         model=model,
         folds=folds,
@@ -39,5 +51,7 @@ def evaluate(
         name=name,
         predictions=predictions,
         options=reading.options,
+        **splitting.arguments,
     )
-    out.one(run_row(run), lambda: describe_run(run))
+    parts = breakdowns_of(store.report(run.id)) if splitting.by else ()
+    out.one(run_row(run), lambda: [*describe_run(run), *parts])

@@ -6,7 +6,7 @@ from typing import Annotated
 
 from typer import Argument
 
-from ngstore.cli.options import Connection
+from ngstore.cli.options import Connection, Where
 from ngstore.cli.output import Format, Output
 
 
@@ -14,6 +14,7 @@ def export(
     connection: Connection,
     out: Output,
     file: Annotated[Path | None, Argument(metavar="[PATH]", help="Default: stdout.")] = None,
+    where: Where = None,
 ) -> None:
     """Write every document, as JSON Lines by default. `train` reads it back to an equal store.
 
@@ -21,4 +22,4 @@ def export(
     """
     store = connection.store()
     out = replace(out, output=file or out.output).as_private_as(store)
-    replace(out, format=out.chosen(Format.jsonl)).rows(store.export())
+    replace(out, format=out.chosen(Format.jsonl)).rows(store.export(where=where))

@@ -28,6 +28,8 @@ def _describe(found: Info) -> Iterator[str]:
     yield f"{documents} in {categories}; {found.several_labels:,} with several labels"
     duplicates = counted(found.duplicate_texts, "text")
     yield f"{duplicates} stored more than once; {found.conflicting_texts:,} under conflicting labels"
+    if found.inbox:
+        yield f"{counted(found.inbox, 'text')} in the inbox"
     if parts := list(described(found.mapping)):
         yield visible(f"Inputs are read with {'; '.join(parts)}")
     if found.erasure_pending:

@@ -9,10 +9,19 @@ from typer import Argument, BadParameter, Option
 from ngstore.cli.options import Connection, Reading, Top
 from ngstore.cli.output import Output, table
 from ngstore.cli.overwriting import spare_inputs
-from ngstore.cli.summaries import caveats, describe_experiment, experiment_row, heading, run_row
+from ngstore.cli.summaries import (
+    breakdowns_of,
+    caveats,
+    describe_experiment,
+    experiment_row,
+    heading,
+    run_row,
+)
 from ngstore.cli.terminal import say
-from ngstore.report.text import METRICS, by_fold
-from ngstore.results import Experiment, Report
+from ngstore.cli.text_table import bar, sparkline
+from ngstore.report.live import mix, sentence
+from ngstore.report.text import METRICS, by_fold, visible
+from ngstore.results import Experiment, LiveReport, Report
 
 _COVERAGES = (1.0, 0.9, 0.8, 0.7, 0.5)
 
@@ -25,6 +34,11 @@ def report(
         str | None, Argument(metavar="[RUN]", help="A run's number or name. Default: the latest.")
     ] = None,
     experiment: Annotated[str | None, Option(help="Report on this experiment instead.")] = None,
+    live: Annotated[bool, Option("--live", help="Report on the saved predictions instead, by week.")] = False,
+    weeks: Annotated[int, Option(min=1, help="For --live: how many of the last weeks.")] = 26,
+    model: Annotated[
+        str | None, Option("--model", "-m", metavar="MODEL", help="For --live: only this model's answers.")
+    ] = None,
     html: Annotated[Path | None, Option(help="Write one self-contained page.")] = None,
     figures: Annotated[Path | None, Option(metavar="FOLDER", help="Save each figure.")] = None,
     figure_format: Annotated[str, Option(metavar="svg|png", help="For --figures.")] = "svg",
@@ -36,23 +50,25 @@ def report(
     accuracy: Annotated[float, Option(min=0, max=1, help="Find the threshold for this accuracy.")] = 0.95,
     top: Top = 10,
 ) -> None:
-    """Report on a stored run or experiment.
+    """Report on a stored run or experiment, or on live quality.
 
     ngstore report base --html report.html
     """
-    if run and experiment:
-        raise BadParameter("give a run or --experiment, not both")
+    if bool(run) + bool(experiment) + live > 1 or (model and not live):
+        raise BadParameter("give one of a run, --experiment and --live. --model is for --live")
     if figure_format not in ("svg", "png") or table_format not in ("csv", "md"):
         raise BadParameter("figures are svg or png, and tables csv or md")
     for target in (out.output, html):
         spare_inputs(target, texts or [])
     store = connection.store()
     out = out.as_private_as(store)
-    subject = (
-        store.experiment(experiment)
-        if experiment
-        else store.report(run, texts=texts or None, options=reading.options)
-    )
+    subject: Report | Experiment | LiveReport
+    if live:
+        subject = store.live_report(model=model, weeks=weeks)
+    elif experiment:
+        subject = store.experiment(experiment)
+    else:
+        subject = store.report(run, texts=texts or None, options=reading.options)
     if html or figures or tables:
         import ngstore.report.files as files
 
@@ -64,7 +80,11 @@ def report(
         if not out.format and not out.output:
             return
 
-    if isinstance(subject, Experiment):
+    if isinstance(subject, LiveReport):
+        rows = [vars(x) | {"accuracy": x.accuracy, "share_answered": x.share_answered} for x in subject.weeks]
+        moved = [vars(x) | {"message": sentence(x)} for x in subject.movements]
+        out.one(vars(subject) | {"weeks": rows, "movements": moved}, lambda: _describe_live(subject), rows)
+    elif isinstance(subject, Experiment):
         out.one(experiment_row(subject), lambda: describe_experiment(subject), map(run_row, subject.runs))
     else:
         parts = vars(subject) | run_row(subject.run) | {"threshold": subject.threshold_for(accuracy)}
@@ -82,6 +102,7 @@ def _describe(found: Report, accuracy: float, top: int) -> Iterator[str]:
     )
     yield ""
     yield from table(found.categories)
+    yield from breakdowns_of(found)
     if confused := found.confusions[:top]:
         yield "\nMost confused"
         yield from table(vars(pair) | {"predicted": pair.predicted or "(none)"} for pair in confused)
@@ -94,3 +115,32 @@ def _describe(found: Report, accuracy: float, top: int) -> Iterator[str]:
             yield f"For {wanted}, --min-confidence {point.threshold:g} answers {point.coverage:.1%} of texts."
         else:
             yield f"No threshold reaches {wanted}."
+
+
+def _describe_live(found: LiveReport) -> Iterator[str]:
+    def plotted(share: float | None) -> str | None:
+        return None if share is None else f"{share:4.0%} {bar(share, 1, 20)}"
+
+    yield from table(
+        {
+            "week of": x.week,
+            "texts": x.texts,
+            "answered": plotted(x.share_answered),
+            "judged": x.judged,
+            "accuracy": plotted(x.accuracy),
+        }
+        for x in found.weeks
+    )
+    for kind, title in (("guesses", "best guess"), ("labels", "later label")):
+        if shares := mix(found, kind):
+            yield ""
+            yield from table(
+                {
+                    title: name,
+                    "share by week": sparkline(own),
+                    "last": next(f"{x:4.0%}" for x in reversed(own) if x is not None),
+                }
+                for name, own in shares.items()
+            )
+    yield ""
+    yield from [visible(sentence(x)) for x in found.movements] or ["Nothing has moved by more than chance."]

@@ -2,19 +2,27 @@
 
 from typing import Annotated
 
-from typer import Argument
+from typer import Argument, BadParameter, Option
 
 from ngstore.cli.options import Connection
 from ngstore.cli.output import Output
 
 
 def sql(
-    connection: Connection, out: Output, query: Annotated[str, Argument(help="One read-only statement.")]
+    connection: Connection,
+    out: Output,
+    query: Annotated[str, Argument(help="One read-only statement.")],
+    parameter: Annotated[
+        list[str] | None,
+        Option("--parameter", "-p", metavar="NAME=VALUE", help="For :NAME. May be repeated."),
+    ] = None,
 ) -> None:
     """Query the views. The query can change nothing.
 
     ngstore sql "select * from categories"
     """
+    if not all("=" in pair for pair in parameter or ()):
+        raise BadParameter("write it as NAME=VALUE", param_hint="--parameter")
     store = connection.store()
-    rows = store.sql(query)
+    rows = store.sql(query, dict(pair.split("=", 1) for pair in parameter or ()))
     out.as_private_as(store).rows(rows, rows.columns)

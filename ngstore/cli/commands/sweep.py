@@ -11,6 +11,7 @@ from ngstore.cli.options import (
     Parallel,
     Reading,
     Seed,
+    Splitting,
     TestPaths,
     check_test_set,
 )
@@ -27,6 +28,7 @@ def sweep(
     connection: Parallel,
     out: Output,
     reading: Reading,
+    splitting: Splitting,
     grid: Annotated[str, Argument(help="Such as 'profile:n=3..6,measure=keselj|cosine'.")],
     paths: TestPaths = None,
     folds: Folds = None,
@@ -47,7 +49,14 @@ def sweep(
     check_test_set(paths, folds, fractions)
     spare_inputs(out.output, paths or [])
     experiment = connection.store().sweep(
-        grid, paths or None, folds=folds, seed=seed, fractions=fractions, name=name, options=reading.options
+        grid,
+        paths or None,
+        folds=folds,
+        seed=seed,
+        fractions=fractions,
+        name=name,
+        options=reading.options,
+        **splitting.arguments,
     )
     out.one(
         experiment_row(experiment), lambda: describe_experiment(experiment), map(run_row, experiment.runs)

@@ -8,7 +8,7 @@ from ngstore.cli import terminal
 from ngstore.cli.options import Author, DryRun, NoCompact, Parallel, Reading, Yes
 from ngstore.cli.output import Output
 from ngstore.cli.overwriting import spare_inputs
-from ngstore.cli.summaries import remark, show_update
+from ngstore.cli.summaries import remark, remembered, show_update
 from ngstore.cli.wording import for_command_line
 from ngstore.readers.report import about_encodings
 
@@ -65,7 +65,6 @@ def train(
         document_profile_length=length if length in (None, "all") else int(length),
         options=reading.options,
     )
-    remembered = "It would remember" if dry_run else "Remembered"
     show_update(
         out,
         summary,
@@ -83,7 +82,6 @@ def train(
         remark(summary.unlabelled, "Left out {} with no label.", "row"),
         remark(summary.empty, "Left out {} with no text.", "row"),
         *about_encodings(summary.encodings),
-        f"{remembered} for later inputs: {'; '.join(summary.mapping_changes)}."
-        * bool(summary.mapping_changes),
+        remembered(summary.mapping_changes, dry_run=dry_run),
         *(f"Skipped {for_command_line(message)}" for message in summary.skipped),
     )

@@ -1,13 +1,14 @@
 """Answering a stream of documents, and saving the answers."""
 
 import heapq
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from ngstore.api import Texts
 from ngstore.documents import Document, id_for
 from ngstore.errors import InputError
+from ngstore.metadata import canonical_json
 from ngstore.prediction.predictor import Predictor
 from ngstore.prediction.serving.batches import Batches
 from ngstore.prediction.serving.predictors import Predictors
@@ -15,6 +16,7 @@ from ngstore.progress import task
 from ngstore.results import Prediction
 from ngstore.storage.backends.base import Database
 from ngstore.storage.tables import predictions
+from ngstore.storage.tables.predictions import Saved
 from ngstore.workers import Workers
 
 Answered = tuple[Document, Prediction]
@@ -31,6 +33,8 @@ class Classification:
     top: int
     min_confidence: float | None
     save: bool
+    #: Is given the documents that got no label, if they are to be kept.
+    keep: Callable[[Sequence[Document]], object] | None
 
     def __post_init__(self) -> None:
         if self.top < 0:
@@ -40,17 +44,22 @@ class Classification:
 
     def answers(self, documents: Iterable[Document]) -> Iterator[Answered]:
         """All from one revision."""
-        to_save, batches = [], Batches(documents, self.workers)
+        to_save, to_keep, batches = [], [], Batches(documents, self.workers)
         # A caller who stops early still has the answers so far saved.
         with self.predictors.ready(self.model, bulk=batches.bulk) as predictor, suppress(GeneratorExit):
             for document, answer in batches.map(_classify, predictor, (self.top, self.min_confidence)):
                 answer = answer if answer.id else replace(answer, id=id_for(document.text))
                 if self.save:
-                    to_save.append(answer)
+                    metadata = canonical_json(document.metadata) if document.metadata else None
+                    to_save.append(Saved(answer, document.source, metadata))
+                if self.keep and answer.abstained not in (None, "empty"):
+                    to_keep.append(replace(document, id=answer.id, columns=None))
                 yield document, answer
         if to_save:
             with self.database.writing() as transaction:
-                predictions.save(transaction, to_save)
+                predictions.save(transaction, to_save, predictor.separator)
+        if self.keep and to_keep:
+            self.keep(to_keep)
 
     def with_progress(self, documents: Iterable[Document]) -> Iterator[Answered]:
         with task("Classifying") as advance:

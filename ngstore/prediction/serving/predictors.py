@@ -21,6 +21,7 @@ from ngstore.models.parsing import DEFAULT_MODEL, parse
 from ngstore.models.training import Loaded
 from ngstore.prediction.predictor import Predictor, require_categories
 from ngstore.progress import note
+from ngstore.readers.mapping import separator_of
 from ngstore.results import Prepared
 from ngstore.storage import loading
 from ngstore.storage.backends.base import Database, Transaction
@@ -96,6 +97,7 @@ class Predictors:
             return
         with cache.reading(self._database) as fits:
             predictor = self.for_transaction(fits, wanted, bulk=bulk, older_will_do=True)
+            predictor = replace(predictor, separator=separator_of(fits.transaction.state.mapping))
             current = predictor.revision == fits.transaction.state.revision
             lasting = current and isinstance(predictor.data, Loaded) and _is_fixed(predictor.model)
             self._last = ((wanted, version), predictor) if lasting else None

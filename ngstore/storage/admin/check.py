@@ -51,6 +51,12 @@ def _in_documents(transaction: Transaction) -> Iterator[Difference]:
             links.add((document.number, stored[key].id if key in stored else None))
     if altered:
         yield Difference("documents", f"{len(altered):,} texts are not as stored, such as '{altered[0]}'")
+    waiting = schema.inbox.c
+    rows = transaction.run(select(waiting["key"], waiting.id, waiting.id.in_(select(columns.id))))
+    if misplaced := [name for key, name, is_stored in rows if is_stored or key != digest(name)]:
+        yield Difference(
+            "inbox", f"{len(misplaced):,} texts are documents too, or misfiled, such as '{misplaced[0]}'"
+        )
     if stats != documents.stats(transaction):
         yield Difference("documents", "the tallies of documents and scripts are wrong")
     if wrong := links ^ set(map(tuple, transaction.run(select(schema.document_labels)))):

@@ -10,7 +10,7 @@ from ngstore.storage.backends.base import Database, Transaction, to_json
 from ngstore.storage.schema import StateRow
 from ngstore.storage.tables import documents
 
-_PAGE_ROWS = {schema.documents.name: 500, schema.document_profiles.name: 5_000}
+_PAGE_ROWS = {schema.documents.name: 500, schema.inbox.name: 500, schema.document_profiles.name: 5_000}
 
 
 def copy(original: Database, target: Database) -> None:
@@ -41,6 +41,7 @@ def _mark_as_copied(writer: Transaction, original: StateRow, identity: str | Non
     writer.run(
         schema.documents.update().where(schema.documents.c.corrected.is_not(None)).values(copied_from=tag)
     )
+    writer.run(schema.inbox.update().values(copied_from=original.identity))
     sources = to_json({original.identity: list(documents.sources(writer))})
     writer.set_state(identity=identity, mirror_of=original.identity, exported_sources=sources)
 

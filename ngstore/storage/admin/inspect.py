@@ -12,7 +12,7 @@ from ngstore.results import Info, LengthBand, ProfileRow, SchemeSize
 from ngstore.storage import schema
 from ngstore.storage.backends.base import Transaction
 from ngstore.storage.schema import SchemeRow
-from ngstore.storage.tables import categories, documents, models
+from ngstore.storage.tables import categories, documents, inbox, models
 
 #: A category with fewer documents than this is too small to learn.
 FEW_DOCUMENTS = 5
@@ -29,6 +29,7 @@ def info(transaction: Transaction, name: str, erasure_pending: bool) -> Info:
         default_model=state.default_model,
         label_column=state.label_column,
         mapping=mapping.unpacked(state.mapping),
+        inbox=inbox.size(transaction),
         several_labels=state.several,
         duplicate_texts=duplicates,
         conflicting_texts=conflicts,

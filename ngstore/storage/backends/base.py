@@ -19,6 +19,7 @@ from ngstore.ngrams.sparse import Counts
 from ngstore.progress import note
 from ngstore.results import Rows
 from ngstore.storage import schema
+from ngstore.storage.backends.parameters import Parameters
 from ngstore.storage.migrate import migrate
 from ngstore.storage.schema import StateRow
 
@@ -110,7 +111,7 @@ class Transaction(ABC):
         """The rows in a range of n-grams, and their spellings with a NUL between each two."""
 
     @abstractmethod
-    def query(self, statement: str) -> Rows:
+    def query(self, statement: str, parameters: Parameters = ()) -> Rows:
         """Run one statement of the user's, which the database itself keeps from writing."""
 
     @abstractmethod

@@ -25,6 +25,7 @@ from ngstore.storage.backends.base import (
     column_list,
     rolled_back_on_error,
 )
+from ngstore.storage.backends.parameters import Parameters
 from ngstore.storage.backends.postgres_query import run_query
 from ngstore.storage.backends.postgres_url import PostgresUrl
 from ngstore.storage.backends.postgres_vacuum import vacuum
@@ -99,8 +100,8 @@ class PostgresTransaction(Transaction):
         first, *packed = self.raw.execute(statement, parameters, binary=True, prepare=False).fetchone()
         return first, CountColumns(*map(_numbers, packed, (">i4", ">i8", ">i4")))
 
-    def query(self, statement: str) -> Rows:
-        return run_query(self.raw, statement)
+    def query(self, statement: str, parameters: Parameters = ()) -> Rows:
+        return run_query(self.raw, statement, parameters)
 
     def tables(self) -> set[str]:
         rows = self.raw.execute(f"SELECT relname FROM {_RELATIONS}", {"schema": self.schema_name})

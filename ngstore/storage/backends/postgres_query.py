@@ -8,6 +8,7 @@ from psycopg.types.string import TextLoader
 
 from ngstore.errors import InputError
 from ngstore.results import Rows
+from ngstore.storage.backends.parameters import Parameters, bound, for_psycopg
 
 _READ_ONLY = "the query failed: the store is read-only here"
 _FIRST_WORD = re.compile(r"(?:[\s(]|--[^\n\r]*|/\*(?:(?!/\*).)*?\*/)*+(\w*)", re.DOTALL)
@@ -16,14 +17,15 @@ _QUERY_WORDS = {"select", "with", "values", "table", "explain", "show"}
 
 # So can a superuser's functions, which write the server's files and end its sessions.
 _PREPARE = """
+    SAVEPOINT query;
+    SET LOCAL transaction_read_only = on;
     SELECT set_config('search_path', current_setting('search_path') || ',public', true);
-    SELECT set_config('role', 'pg_read_all_data', true) WHERE current_setting('is_superuser') = 'on';
-    SAVEPOINT query"""
+    SELECT set_config('role', 'pg_read_all_data', true) WHERE current_setting('is_superuser') = 'on'"""
 _ADVISORY_LOCKS = "SELECT count(*) FROM pg_locks WHERE locktype = 'advisory' AND pid = pg_backend_pid()"
 
 
-def run_query(raw: Any, statement: str) -> Rows:
-    """The caller's transaction must be one that is rolled back."""
+def run_query(raw: Any, statement: str, parameters: Parameters) -> Rows:
+    """Whatever it does is rolled back. The caller's transaction must not have written yet."""
     first = _FIRST_WORD.match(statement)
     if not first or first[1].lower() not in _QUERY_WORDS:
         raise InputError(f"{_READ_ONLY}, so give a SELECT, EXPLAIN or SHOW", parameter="query")
@@ -35,7 +37,10 @@ def run_query(raw: Any, statement: str) -> Rows:
     try:
         # A pipeline uses the extended protocol, in which the server takes exactly one statement.
         with raw.pipeline():
-            cursor.execute(statement)
+            if parameters:
+                cursor.execute(for_psycopg(statement, parameters), bound(parameters))
+            else:
+                cursor.execute(statement)
         (wrote,) = raw.execute("SELECT pg_current_xact_id_if_assigned() IS NOT NULL").fetchone()
     except (psycopg.errors.ReadOnlySqlTransaction, psycopg.errors.InsufficientPrivilege) as error:
         raise InputError(f"{_READ_ONLY} ({error.diag.message_primary})", parameter="query") from None

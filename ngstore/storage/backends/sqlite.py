@@ -27,6 +27,7 @@ from ngstore.storage.backends.base import (
     column_list,
     rolled_back_on_error,
 )
+from ngstore.storage.backends.parameters import Parameters, bound
 from ngstore.storage.backends.sqlite_file import SqliteFile
 
 #: The first with `->>` and JSON built in. Before 3.37, `group_concat` also drops a NUL separator.
@@ -100,7 +101,7 @@ class SqliteTransaction(Transaction):
         documents, categories = np.divmod(_numbers(both), width)
         return first, CountColumns(categories, _numbers(counts), documents)
 
-    def query(self, statement: str) -> Rows:
+    def query(self, statement: str, parameters: Parameters = ()) -> Rows:
         def authorize(action: int, subject: str | None, *_: object) -> int:
             # A first use of json_each is reported as an update of the catalogue, which nothing else may do.
             harmless = (action == sqlite3.SQLITE_PRAGMA and subject in _DESCRIBING) or (
@@ -112,9 +113,9 @@ class SqliteTransaction(Transaction):
         # Python looks for Ctrl-C only while it runs, so a long query must call back now and then.
         self.raw.set_progress_handler(lambda: 0, 1_000_000)
         try:
-            cursor = self.raw.execute(statement)
+            cursor = self.raw.execute(statement, bound(parameters))
             return Rows((column[0] for column in cursor.description or ()), cursor)
-        except sqlite3.Error as error:
+        except (sqlite3.Error, OverflowError) as error:
             name = getattr(error, "sqlite_errorname", None)
             if name == "SQLITE_INTERRUPT":
                 raise KeyboardInterrupt from None

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from sqlalchemy import bindparam, select
+from sqlalchemy import bindparam, func, select
 
 from ngstore.documents import digest
 from ngstore.labelling import Labelling
@@ -45,6 +45,9 @@ class StoredDocument(DocumentHeader):
     number: int = 0
     #: The writing systems of its letters, with spaces between them.
     scripts: str = ""
+    #: When its id was first stored, and by which revision.
+    added_at: str | None = None
+    added_in: int | None = None
 
 
 def stats(transaction: Transaction) -> CorpusStats:
@@ -67,6 +70,8 @@ def insert(transaction: Transaction, new: Iterable[StoredDocument]) -> None:
             scripts=document.scripts,
             exact=document.text.encode() if "\0" in document.text else None,
             text=document.text.replace("\0", "\ufffd"),
+            added_at=document.added_at,
+            added_in=document.added_in,
             **_changeable(document),
         )
         for document in new
@@ -123,6 +128,18 @@ def with_hashes(transaction: Transaction, hashes: Sequence[str]) -> Iterator[Sto
     return _where(transaction, _columns.hash.in_(hashes))
 
 
+def repeated(transaction: Transaction) -> Iterator[StoredDocument]:
+    """Those whose text another has too."""
+    hashes = select(_columns.hash).group_by(_columns.hash).having(func.count() > 1)
+    return _where(transaction, _columns.hash.in_(hashes), order=["id"])
+
+
+def all_metadata(transaction: Transaction) -> Iterator[dict[str, Any]]:
+    return map(
+        json.loads, transaction.run(select(_columns.metadata).where(_columns.metadata.is_not(None))).scalars()
+    )
+
+
 def in_categories(transaction: Transaction, category_ids: Sequence[int]) -> Iterator[StoredDocument]:
     labels = schema.document_labels.c
     return _where(
@@ -157,7 +174,7 @@ def _paged(transaction: Transaction, column: str, keys: Iterable[object]) -> Ite
         found = {getattr(row, column): row for row in rows}
         for row in (found[key] for key in page if key in found):
             text = row.text if row.exact is None else row.exact.decode()
-            yield StoredDocument(*_header(row), text=text, number=row.number, scripts=row.scripts)
+            yield StoredDocument(*_header(row), text, row.number, row.scripts, row.added_at, row.added_in)
 
 
 def _header(row: Any) -> tuple[str, str, Labelling, str | None, str | None, str | None]:

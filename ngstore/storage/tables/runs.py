@@ -2,18 +2,20 @@
 
 import json
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import asdict, replace
+from dataclasses import asdict, fields, replace
 from typing import Any, NamedTuple
 
 from sqlalchemy import select
 
 from ngstore.documents import clean_id
 from ngstore.errors import InputError
-from ngstore.metadata import canonical_json
-from ngstore.results import CategoryMetrics, Experiment, Run
+from ngstore.metadata import as_value, canonical_json
+from ngstore.readers.columns import column_key
+from ngstore.results import CategoryMetrics, Experiment, Run, Slice
 from ngstore.storage import schema
 from ngstore.storage.backends.base import Transaction, now
-from ngstore.storage.schema import ExperimentRow, RunDocumentRow, RunMetricsRow, RunPredictionRow
+from ngstore.storage.schema import ExperimentRow, RunDocumentRow, RunMetricsRow, RunPredictionRow, RunSliceRow
+from ngstore.storage.tables.documents import all_metadata
 
 _runs, _experiments = schema.runs, schema.experiments
 _JSON_COLUMNS = ("options", "unknown_labels", "versions", "point")
@@ -59,6 +61,7 @@ class Evaluation(NamedTuple):
     outcomes: Sequence[Outcome]
     #: By fold.
     metrics: Mapping[int, Sequence[CategoryMetrics]]
+    slices: Sequence[Slice] = ()
 
 
 def save(transaction: Transaction, evaluation: Evaluation) -> Run:
@@ -91,6 +94,10 @@ def save(transaction: Transaction, evaluation: Evaluation) -> Run:
         transaction.insert(
             schema.run_metrics, (RunMetricsRow(run=number, fold=fold, **vars(m)) for m in metrics)
         )
+    transaction.insert(
+        schema.run_slices,
+        (RunSliceRow(run=number, position=n, **vars(x)) for n, x in enumerate(evaluation.slices)),
+    )
     return run
 
 
@@ -142,6 +149,31 @@ def outcomes(transaction: Transaction, run: Run) -> list[Outcome]:
     ]
 
 
+def slices(transaction: Transaction, run: Run) -> list[Slice]:
+    columns = schema.run_slices.c
+    own = select(*(columns[field.name] for field in fields(Slice))).where(columns.run == run.id)
+    return transaction.rows(Slice, own.order_by(columns.position))
+
+
+def forget_values(transaction: Transaction, erased: Iterable[str | None]) -> None:
+    """Delete the slices named after a value in this erased metadata, unless a stored document has it too."""
+    columns = schema.run_slices.c
+
+    def pairs(all_metadata: Iterable[Mapping[str, Any]]) -> set[tuple[str, str | None]]:
+        return {
+            (column_key(key), as_value(x)) for own in all_metadata for key, x in own.items() if as_value(x)
+        }
+
+    if gone := pairs(map(json.loads, filter(None, erased))):
+        sliced = transaction.run(select(columns["key"], columns["value"]).distinct()).all()
+        named = [(key, value) for key, value in sliced if (column_key(key), value) in gone]
+        left = pairs(all_metadata(transaction)) if named else set()
+        for key, value in (pair for pair in named if (column_key(pair[0]), pair[1]) not in left):
+            transaction.run(
+                schema.run_slices.delete().where(columns["key"] == key, columns["value"] == value)
+            )
+
+
 def rename(transaction: Transaction, run: Run, name: str | None) -> Run:
     name = run.name if name == run.name else free_name(transaction, name)
     transaction.run(_runs.update().where(_runs.c.id == run.id).values(name=name))
@@ -151,7 +183,7 @@ def rename(transaction: Transaction, run: Run, name: str | None) -> Run:
 def delete(transaction: Transaction, which: Iterable[int | str]) -> list[Run]:
     runs = [find(transaction, run) for run in which]
     numbers = [run.id for run in runs]
-    for table in (schema.run_documents, schema.run_predictions, schema.run_metrics):
+    for table in (schema.run_documents, schema.run_predictions, schema.run_metrics, schema.run_slices):
         transaction.delete(table.c.run, numbers)
     transaction.delete(_runs.c.id, numbers)
     in_use = select(_runs.c.experiment).where(_runs.c.experiment.is_not(None))

@@ -100,12 +100,12 @@ CREATE TABLE _documents (
 	path TEXT, 
 	metadata TEXT, 
 	exact BLOB, 
-	text TEXT NOT NULL, confirmed INTEGER, copied_from TEXT, 
+	text TEXT NOT NULL, confirmed INTEGER, copied_from TEXT, added_at TEXT, added_in INTEGER, 
 	PRIMARY KEY (number)
 );
-INSERT INTO "_documents" VALUES(1,'1','9e78b43ea00edcac8299e0cc8df7f6f9',4,'LATIN','["sky"]','["space"]',NULL,'sample',NULL,'{"day": 1}',NULL,'moon',NULL,NULL);
-INSERT INTO "_documents" VALUES(2,'2','4b125ec99a74470517f9f51ac1a70eaf',4,'LATIN','["sea"]','["sea"]',NULL,'sample',NULL,NULL,NULL,'wave',NULL,NULL);
-INSERT INTO "_documents" VALUES(3,'3','88c3ca2873f81c93b4471f937a3638f2',4,'LATIN','["sea", "sky"]','["sea"]','2026-12-31T17:18:19.099730+00:00','sample',NULL,NULL,NULL,'gull',NULL,NULL);
+INSERT INTO "_documents" VALUES(1,'1','9e78b43ea00edcac8299e0cc8df7f6f9',4,'LATIN','["sky"]','["space"]',NULL,'sample',NULL,'{"day": 1}',NULL,'moon',NULL,NULL,NULL,NULL);
+INSERT INTO "_documents" VALUES(2,'2','4b125ec99a74470517f9f51ac1a70eaf',4,'LATIN','["sea"]','["sea"]',NULL,'sample',NULL,NULL,NULL,'wave',NULL,NULL,NULL,NULL);
+INSERT INTO "_documents" VALUES(3,'3','88c3ca2873f81c93b4471f937a3638f2',4,'LATIN','["sea", "sky"]','["sea"]','2026-12-31T17:18:19.099730+00:00','sample',NULL,NULL,NULL,'gull',NULL,NULL,NULL,NULL);
 CREATE TABLE _experiments (
 	id INTEGER NOT NULL, 
 	name TEXT, 
@@ -113,6 +113,17 @@ CREATE TABLE _experiments (
 	grid TEXT NOT NULL, 
 	fingerprint TEXT NOT NULL, 
 	PRIMARY KEY (id)
+);
+CREATE TABLE _inbox (
+	"key" TEXT NOT NULL, 
+	id TEXT NOT NULL, 
+	source TEXT, 
+	metadata TEXT, 
+	added_at TEXT NOT NULL, 
+	copied_from TEXT, 
+	exact BLOB, 
+	text TEXT NOT NULL, 
+	PRIMARY KEY ("key")
 );
 CREATE TABLE _journal (
 	revision INTEGER NOT NULL, 
@@ -164,8 +175,8 @@ CREATE TABLE _predictions (
 	created_at TEXT NOT NULL, 
 	category TEXT, 
 	confidence DOUBLE
-);
-INSERT INTO "_predictions" VALUES('9e78b43ea00edcac8299','weighted',4,'2026-12-31T17:18:19Z','sky',NULL);
+, saved INTEGER, place INTEGER, best_guess TEXT, guess_key TEXT, branch TEXT, abstained TEXT, source TEXT, metadata TEXT);
+INSERT INTO "_predictions" VALUES('9e78b43ea00edcac8299','weighted',4,'2026-12-31T17:18:19Z','sky',NULL,0,0,'sky','sky',NULL,NULL,NULL,NULL);
 CREATE TABLE _revisions (
 	id INTEGER NOT NULL, 
 	created_at TEXT NOT NULL, 
@@ -223,6 +234,17 @@ CREATE TABLE _run_predictions (
 
 ;
 INSERT INTO "_run_predictions" VALUES(1,0,'sky',1,1,1.69642362097601362425e-01,NULL);
+CREATE TABLE _run_slices (
+	run INTEGER NOT NULL, 
+	position INTEGER NOT NULL, 
+	"key" TEXT NOT NULL, 
+	value TEXT, 
+	documents INTEGER NOT NULL, 
+	accuracy DOUBLE NOT NULL, 
+	micro_f1 DOUBLE NOT NULL, 
+	macro_f1 DOUBLE NOT NULL, 
+	PRIMARY KEY (run, position)
+);
 CREATE TABLE _runs (
 	id INTEGER NOT NULL, 
 	name TEXT, 
@@ -253,10 +275,10 @@ CREATE TABLE _runs (
 	score_seconds DOUBLE NOT NULL, 
 	experiment INTEGER, 
 	point TEXT, 
-	fingerprint TEXT NOT NULL, accuracy_mean DOUBLE, micro_f1_mean DOUBLE, macro_f1_mean DOUBLE, 
+	fingerprint TEXT NOT NULL, group_by TEXT, selection TEXT, test_selection TEXT, repeats INTEGER DEFAULT '1' NOT NULL, accuracy_mean DOUBLE, micro_f1_mean DOUBLE, macro_f1_mean DOUBLE, 
 	PRIMARY KEY (id)
 );
-INSERT INTO "_runs" VALUES(1,'first','2026-12-31T17:18:19Z','weighted','weighted:unit=word,words=2,char_unit=char,chars=5,char_weight=0.5,focus=1.5,shrink=10,power=0.25,balance=0.1,decision=auto,casing=fold,punctuation=true,edges=true','weighted','{"unit": "word", "chars": 5, "edges": true, "focus": 1.5, "power": 0.25, "words": 2, "casing": "fold", "shrink": 10.0, "balance": 0.1, "decision": "best", "char_unit": "char", "char_weight": 0.5, "punctuation": true}','best',4,1,1.0,1.0,1.0,NULL,NULL,NULL,NULL,NULL,0,1.0,NULL,'6b603d53bbd4cee6',0,'[]','{"numpy": "2.4.6", "python": "3.11.7", "unit char": {"code": "0f8885645133", "package": "ngstore", "version": "0.1.0"}, "unit word": {"code": "0f8885645133", "package": "ngstore", "version": "0.1.0"}, "classifier weighted": {"code": "27c9e1bc1f20", "package": "ngstore", "version": "0.1.0"}}',3.65669799975876230746e-03,3.968070999690098688e-03,NULL,NULL,'',NULL,NULL,NULL);
+INSERT INTO "_runs" VALUES(1,'first','2026-12-31T17:18:19Z','weighted','weighted:unit=word,words=2,char_unit=char,chars=5,char_weight=0.5,focus=1.5,shrink=10,power=0.25,balance=0.1,decision=auto,casing=fold,punctuation=true,edges=true','weighted','{"unit": "word", "chars": 5, "edges": true, "focus": 1.5, "power": 0.25, "words": 2, "casing": "fold", "shrink": 10.0, "balance": 0.1, "decision": "best", "char_unit": "char", "char_weight": 0.5, "punctuation": true}','best',4,1,1.0,1.0,1.0,NULL,NULL,NULL,NULL,NULL,0,1.0,NULL,'6b603d53bbd4cee6',0,'[]','{"numpy": "2.4.6", "python": "3.11.7", "unit char": {"code": "0f8885645133", "package": "ngstore", "version": "0.1.0"}, "unit word": {"code": "0f8885645133", "package": "ngstore", "version": "0.1.0"}, "classifier weighted": {"code": "27c9e1bc1f20", "package": "ngstore", "version": "0.1.0"}}',3.65669799975876230746e-03,3.968070999690098688e-03,NULL,NULL,'',NULL,NULL,NULL,1,NULL,NULL,NULL);
 CREATE TABLE _schemes (
 	id INTEGER NOT NULL, 
 	unit TEXT NOT NULL, 
@@ -279,8 +301,8 @@ CREATE TABLE _state (
 	profile_length INTEGER, 
 	default_model TEXT, 
 	label_column TEXT
-, identity TEXT, erasure TEXT, mirror_of TEXT, exported_sources TEXT, mapping TEXT);
-INSERT INTO "_state" VALUES(4,'742887135bde1b43e6e28f25',3,1,'{"LATIN": 3}',1,100,'weighted',NULL,'57c7a8dce481217a',NULL,NULL,NULL,NULL);
+, identity TEXT, erasure TEXT, mirror_of TEXT, exported_sources TEXT, mapping TEXT, last_save INTEGER);
+INSERT INTO "_state" VALUES(4,'742887135bde1b43e6e28f25',3,1,'{"LATIN": 3}',1,100,'weighted',NULL,'1257638b0dc5d33e',NULL,NULL,NULL,NULL,NULL);
 CREATE TABLE _totals (
 	scheme INTEGER NOT NULL, 
 	category INTEGER NOT NULL, 
@@ -304,7 +326,6 @@ CREATE UNIQUE INDEX _categories_by_folded ON _categories (folded);
 CREATE INDEX _document_labels_by_category ON _document_labels (category);
 CREATE INDEX _predictions_by_document ON _predictions (document);
 CREATE INDEX _journal_by_key ON _journal (kind, "key");
-CREATE VIEW documents AS SELECT id, text, source, metadata AS metadata FROM _documents;
 CREATE VIEW document_labels AS 
             SELECT d.id AS document, c.name AS category
             FROM _document_labels AS l
@@ -339,11 +360,46 @@ CREATE VIEW run_predictions AS
             FROM _run_predictions AS p
             JOIN _run_documents AS d ON d.run = p.run AND d.position = p.position;
 CREATE VIEW run_metrics AS SELECT run, fold, category, support, "precision", recall, f1 FROM _run_metrics;
-CREATE VIEW runs AS SELECT id, created_at, model, classifier, options, revision, documents,
+CREATE VIEW documents AS SELECT id, text, source, metadata, added_at FROM _documents;
+CREATE VIEW inbox AS SELECT id, text, source, metadata, added_at FROM _inbox;
+CREATE VIEW models AS 
+            SELECT name, spec, full_spec, CASE WHEN name = default_model THEN 1 ELSE 0 END AS is_default
+            FROM _models CROSS JOIN _state;
+CREATE VIEW revisions AS 
+            SELECT id, created_at, command, added, changed, removed, author, source, undoes
+            FROM _revisions;
+CREATE VIEW latest_predictions AS 
+            SELECT p.document, p.model, p.revision, p.created_at, p.category, p.best_guess, p.confidence, p.abstained, metadata FROM _predictions AS p
+            WHERE p.place = 0 AND NOT EXISTS (
+                SELECT 1 FROM _predictions AS q
+                WHERE q.document = p.document AND q.place = 0
+                  AND (q.saved, q.created_at, q.revision, q.model)
+                    > (p.saved, p.created_at, p.revision, p.model));
+CREATE VIEW prediction_outcomes AS 
+            SELECT p.document, p.model, p.revision, p.created_at, p.category, p.best_guess, p.confidence, p.abstained,
+                   coalesce(hit.name, (SELECT min(c.name) FROM _document_labels AS l JOIN _categories AS c ON c.id = l.category WHERE l.document = d.number)) AS label,
+                   d.added_at AS labelled_at,
+                   CASE WHEN p.category IS NULL THEN NULL
+                        WHEN hit.name IS NOT NULL OR p.branch IS NOT NULL AND EXISTS (
+                            SELECT 1 FROM _document_labels AS l JOIN _categories AS c ON c.id = l.category WHERE l.document = d.number
+                            AND (substr(c.folded, 1, length(p.branch)) = p.branch OR c.name = p.category)
+                        ) THEN 1 ELSE 0 END AS correct,
+                   CASE WHEN hit.name IS NULL THEN 0 ELSE 1 END AS guess_correct
+            FROM _predictions AS p
+            JOIN _documents AS d ON d.id = p.document AND d.added_in > p.revision
+            LEFT JOIN _categories AS guessed ON guessed.folded = p.guess_key
+            LEFT JOIN _aliases AS a ON a.folded = p.guess_key
+            LEFT JOIN _categories AS renamed ON renamed.name = a.target
+            LEFT JOIN _document_labels AS held
+                   ON held.document = d.number AND held.category = coalesce(guessed.id, renamed.id)
+            LEFT JOIN _categories AS hit ON hit.id = held.category
+            WHERE p.place = 0;
+CREATE VIEW runs AS 
+            SELECT id, created_at, model, classifier, options, revision, documents,
                    accuracy, micro_f1, macro_f1, accuracy_sd, micro_f1_sd, macro_f1_sd, calibration_error,
                    name, spec, decision, folds, seed, fraction, source, data, seen_in_training,
                    versions, fit_seconds, score_seconds, experiment, point,
-                   accuracy_mean, micro_f1_mean, macro_f1_mean
+                   accuracy_mean, micro_f1_mean, macro_f1_mean, repeats, group_by, selection, test_selection
             FROM _runs;
-CREATE VIEW revisions AS SELECT id, created_at, command, added, changed, removed, author, source, undoes FROM _revisions;
+CREATE VIEW run_slices AS SELECT run, "key", "value", documents, accuracy, micro_f1, macro_f1 FROM _run_slices;
 COMMIT;

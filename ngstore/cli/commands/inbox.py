@@ -1,0 +1,80 @@
+"""`ngstore inbox`"""
+
+from collections.abc import Iterator
+from typing import Annotated
+
+from typer import Argument, Option
+
+from ngstore.cli.options import Author, Connection, ModelOption, NoCompact, Reading
+from ngstore.cli.output import Output, Row
+from ngstore.cli.overwriting import spare_inputs
+from ngstore.cli.plumbing import group, subcommand
+from ngstore.cli.summaries import remark, remembered
+from ngstore.documents import excerpt
+from ngstore.report.text import visible
+from ngstore.results import InboxUpdate, Waiting
+
+app = group("inbox", "Keep texts that wait for a label, and see which to label first.")
+
+_COLUMNS = ["id", "label", "suggestion", "confidence", "lead", "text", "metadata"]
+
+
+@subcommand(app)
+def add(
+    connection: Connection,
+    out: Output,
+    reading: Reading,
+    paths: Annotated[
+        list[str], Argument(metavar="PATH...", help="Files, folders or a database; - for standard input.")
+    ],
+    source: Annotated[str | None, Option(help="A name to record in place of the input's path.")] = None,
+    author: Author = None,
+    no_compact: NoCompact = False,
+) -> None:
+    """Put texts in the inbox. The first run makes the store.
+
+    ngstore inbox add unsorted.csv
+    """
+    spare_inputs(out.output, paths)
+    update = connection.store().add_to_inbox(
+        paths, source=source, author=author, compact=not no_compact, options=reading.options
+    )
+    out.one(update, lambda: map(visible, filter(None, _describe(update))))
+
+
+def _describe(update: InboxUpdate) -> Iterator[str]:
+    tallies = ", ".join(f"{getattr(update, kind):,} {kind}" for kind in ("added", "changed", "unchanged"))
+    yield f"Inbox: {tallies}; {update.waiting:,} waiting."
+    yield remark(update.labelled, "Left out {} that the store has labels for.", "text")
+    yield remark(update.kept_out, "Kept out {} that had been removed.", "text")
+    yield remark(update.empty, "Left out {} with no text.", "row")
+    yield remembered(update.mapping_changes)
+
+
+@subcommand(app, "list")
+def list_inbox(
+    connection: Connection,
+    out: Output,
+    model: ModelOption = None,
+    top: Annotated[int | None, Option(min=1, help="Only the most useful. Default: all.")] = None,
+) -> None:
+    """List the inbox, most useful first. Fill in `label`, and `relabel --file` takes the list.
+
+    ngstore inbox list --top 100 --output to-label.xlsx
+    """
+    store = connection.store()
+    waiting = store.inbox(model=model, top=top)
+    out.as_private_as(store).rows(waiting, _COLUMNS, row=_to_fill_in, table=_for_people)
+
+
+def _to_fill_in(waiting: Waiting) -> Row:
+    return {"id": waiting.id, "label": None, **vars(waiting)}
+
+
+def _for_people(waiting: Waiting) -> Row:
+    return {
+        "id": waiting.id,
+        "suggestion": waiting.suggestion,
+        "confidence": waiting.confidence,
+        "text": excerpt(waiting.text, 70),
+    }

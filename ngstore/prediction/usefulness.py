@@ -1,0 +1,44 @@
+"""The inbox, in the order in which labels would teach the most."""
+
+import heapq
+import json
+from collections.abc import Iterable, Iterator
+
+from ngstore.api import Texts, chunks
+from ngstore.documents import digest
+from ngstore.prediction.predictor import Predictor
+from ngstore.progress import task
+from ngstore.results import Waiting
+from ngstore.storage.tables.inbox import InboxText
+
+#: With fewer letters than this, a text teaches nothing, however unsure the model is of it.
+_FEWEST_LETTERS = 3
+
+
+def most_useful(predictor: Predictor | None, texts: Iterable[InboxText], top: int | None) -> list[Waiting]:
+    """The smallest lead over the runner-up comes first. Without a predictor, the order stays as it is."""
+    seen: set[str] = set()
+
+    def usefulness(waiting: Waiting) -> tuple[bool, float]:
+        is_copy = (key := digest(waiting.text)) in seen
+        seen.add(key)
+        return is_copy or sum(map(str.isalpha, waiting.text[:1000])) < _FEWEST_LETTERS, waiting.lead or 0
+
+    judged = _judged(predictor, texts)
+    return sorted(judged, key=usefulness) if top is None else heapq.nsmallest(top, judged, usefulness)
+
+
+def _judged(predictor: Predictor | None, texts: Iterable[InboxText]) -> Iterator[Waiting]:
+    with task("Ranking") as advance:
+        for chunk in chunks(texts, lambda waiting: waiting.text):
+            decisions = predictor and predictor.decide(Texts(waiting.text for waiting in chunk))
+            for row, text in enumerate(chunk):
+                guess = confidence = lead = None
+                if predictor and decisions and not decisions.abstentions[row]:
+                    best, second = decisions.order[row, :2]
+                    guess, confidence = predictor.data.categories[best], decisions.confidence(row, 0)
+                    lead = float(decisions.scores[row, best] - decisions.scores[row, second])
+                yield Waiting(
+                    text.id, guess, confidence, lead, text.text, json.loads(text.metadata or "null")
+                )
+            advance(len(chunk))

@@ -1,0 +1,47 @@
+"""The words, tables and figures of a live report."""
+
+from collections import Counter
+from collections.abc import Mapping
+
+from ngstore.report.tables import Table
+from ngstore.results import LiveReport, Movement
+
+#: How many categories the mix shows by name.
+SHOWN_CATEGORIES = 9
+
+
+def sentence(movement: Movement) -> str:
+    direction = "fell" if movement.now < movement.before else "rose"
+    change = f"{direction} from {movement.before:.0%} to {movement.now:.0%}"
+    if movement.category is None:
+        what = f"{'accuracy' if movement.kind == 'accuracy' else 'the share answered'} {change}"
+    elif movement.kind == "labels" and not movement.before:
+        what = f"'{movement.category}' is a new topic, with {movement.now:.0%} of the labels"
+    else:
+        what = f"'{movement.category}' {change} of the {movement.kind}"
+    return f"Week of {movement.week}: {what}."
+
+
+def mix(report: LiveReport, kind: str) -> dict[str, list[float | None]]:
+    """Each week's shares of `labels` or of `guesses`, for the categories that moved and the largest."""
+    weeks: list[Mapping[str, int]] = [getattr(week, kind) for week in report.weeks]
+    sizes = sum(map(Counter, weeks), Counter[str]())
+    moved = {movement.category for movement in report.movements}
+    names = sorted(sizes, key=lambda name: (name not in moved, -sizes[name], name))[:SHOWN_CATEGORIES]
+    return {
+        name: [week.get(name, 0) / sum(week.values()) if week else None for week in weeks] for name in names
+    }
+
+
+def tables(report: LiveReport) -> list[Table]:
+    weeks = [(x.week, x.texts, x.share_answered, x.judged, x.accuracy) for x in report.weeks]
+    moved = [(x.week, x.kind, x.category, x.before, x.now, f"{x.p_value:.0e}") for x in report.movements]
+    names = sorted({name for week in report.weeks for name in (*week.guesses, *week.labels)})
+    counts = [
+        (x.week, name, x.guesses.get(name, 0), x.labels.get(name, 0)) for x in report.weeks for name in names
+    ]
+    return [
+        Table("weeks", "By week", ["week", "texts", "share answered", "answers judged", "accuracy"], weeks),
+        Table("movements", "What has moved", ["week", "figure", "category", "before", "now", "p"], moved),
+        Table("mix", "Categories by week", ["week", "category", "best guesses", "labels"], counts),
+    ]
