@@ -5,7 +5,7 @@ PIP = $(BIN)/python -m pip install --quiet --disable-pip-version-check
 DEMO = NGSTORE_DB=$(VENV)/demo.db $(BIN)/ngstore
 PLUGINS = $(wildcard plugins/*/pyproject.toml)
 
-.PHONY: demo test lint benchmark
+.PHONY: demo serve test lint benchmark
 
 demo: $(VENV)/installed
 	rm -f $(VENV)/demo.db
@@ -15,6 +15,13 @@ demo: $(VENV)/installed
 	$(DEMO) explain --text "Please delete my personal data" --top 4
 	$(DEMO) evaluate examples/support/test.jsonl
 	$(DEMO) sql "select category, count, documents from category_profiles where unit = 'word' and ngram = 'my' order by count desc"
+
+serve: $(VENV)/installed
+	$(PIP) --editable ".[serve]"
+	rm -f $(VENV)/demo.db
+	$(DEMO) train examples/support/train.jsonl
+	$(DEMO) inbox add examples/support/test.jsonl
+	$(DEMO) serve
 
 test: $(VENV)/installed-for-tests
 	$(BIN)/pytest --numprocesses=auto --maxprocesses=4 tests plugins

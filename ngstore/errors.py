@@ -61,3 +61,9 @@ class ConfirmationError(NgstoreError):
     """A change looks like a mistake, and waits for a yes."""
 
     code = "needs_confirmation"
+
+
+class ConflictError(NgstoreError):
+    """A document has changed since the revision that the caller saw."""
+
+    code = "changed"

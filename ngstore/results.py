@@ -349,6 +349,37 @@ class Info:
 
 
 @dataclass(frozen=True)
+class Status:
+    """What is quick to know about a store. All is 0 where there is none yet."""
+
+    revision: int = 0
+    documents: int = 0
+    categories: int = 0
+    inbox: int = 0
+    erasure_pending: bool = False
+
+
+@dataclass(frozen=True)
+class StoredText:
+    """A document; or, with no labels, a text in the inbox."""
+
+    id: str
+    text: str
+    labels: list[str]
+    source: str | None
+    metadata: dict[str, Any] | None
+    added_at: str | None
+
+
+@dataclass(frozen=True)
+class Found:
+    """Some of the documents that a search found, and how many it found in all."""
+
+    total: int
+    documents: list[StoredText]
+
+
+@dataclass(frozen=True)
 class Duplicate:
     """One of a group of documents whose texts are equal, or nearly."""
 

@@ -14,25 +14,24 @@ from ngstore.evaluation.evaluate import evaluate
 from ngstore.evaluation.setup import Setup
 from ngstore.evaluation.slices import Slicer
 from ngstore.models.parsing import parse
+from ngstore.prediction import usefulness
 from ngstore.prediction.audit import audit
 from ngstore.prediction.distinctive import distinctive
 from ngstore.prediction.explanation import explain
 from ngstore.prediction.predictor import Predictor
 from ngstore.prediction.serving.classify import Classification
 from ngstore.prediction.serving.predictors import Predictors
-from ngstore.prediction.usefulness import most_useful
 from ngstore.readers import mapping
 from ngstore.readers.inputs import Documents, Input, Item, read_ids
 from ngstore.readers.objects import labels_of, name_of, one_label
 from ngstore.readers.options import LABELLED, NEW_LABELS, TEST_SET, TEXTS, UNLABELLED, Needs, ReadOptions
-from ngstore.storage.admin import check, copy, erasure, inspect
+from ngstore.storage.admin import browse, check, copy, erasure, inspect
 from ngstore.storage.admin.duplicates import NEAR, duplicates
 from ngstore.storage.backends.base import DEFAULT_WAIT, Transaction
 from ngstore.storage.backends.location import Location, locate
 from ngstore.storage.backends.parameters import Parameters
 from ngstore.storage.snapshot import Snapshot
 from ngstore.storage.tables import cache, categories, models, revisions, runs
-from ngstore.storage.tables import inbox as waiting
 from ngstore.updates import categories as category_updates
 from ngstore.updates import corrections, export, history, intake
 from ngstore.updates.categories import Meaning
@@ -103,6 +102,7 @@ class Store:
         override: bool = False,
         restore_removed: bool = False,
         keep_redacted: bool = False,
+        revision: int | None = None,
         yes: Yes = False,
         author: str | None = None,
         compact: bool = True,
@@ -120,6 +120,8 @@ class Store:
             override: Let the input win over earlier relabels, renames and merges.
             restore_removed: Let it bring back removed documents and categories.
             keep_redacted: Keep a stored document whose row arrives with an empty text.
+            revision: The one that you last saw. If any of these documents has changed since, that raises
+                `ConflictError`.
             yes: Go on with a change that looks like a mistake, or a function that is shown the doubt and
                 decides. Otherwise that raises `ConfirmationError`.
             author: Who is recorded as having made the revision. By default the login name.
@@ -136,7 +138,7 @@ class Store:
             restore_removed=restore_removed,
             keep_redacted=keep_redacted,
             profile_length=document_profile_length,
-        ).run(self._editor(author, yes=yes, compact=compact, dry_run=dry_run))
+        ).run(self._editor(author, yes=yes, compact=compact, dry_run=dry_run, seen=revision))
 
     def remove(
         self,
@@ -144,6 +146,7 @@ class Store:
         *,
         where: str | None = None,
         missing_ok: bool = False,
+        revision: int | None = None,
         dry_run: bool = False,
         yes: Yes = False,
         author: str | None = None,
@@ -155,10 +158,10 @@ class Store:
             ids: One id, or several.
             where: Instead of `ids`, an SQL condition on the columns of the view `documents`.
             missing_ok: Accept ids that the store does not know, and keep those out of later imports too.
-            dry_run, yes, author, compact: As for `train`.
+            revision, dry_run, yes, author, compact: As for `train`.
         """
         wanted = list(map(name_of, _several(ids)))
-        editor = self._editor(author, yes=yes, compact=compact, dry_run=dry_run)
+        editor = self._editor(author, yes=yes, compact=compact, dry_run=dry_run, seen=revision)
         if where is None:
             return editor.run(corrections.remove, wanted, None, missing_ok=missing_ok)
         if wanted:
@@ -193,6 +196,7 @@ class Store:
         *,
         where: str | None = None,
         replacing: str | None = None,
+        revision: int | None = None,
         dry_run: bool = False,
         yes: Yes = False,
         author: str | None = None,
@@ -204,9 +208,9 @@ class Store:
                 just the label or labels.
             where: As for `remove`. It selects only documents.
             replacing: With `where`, take only this category's documents, and leave them their other labels.
-            dry_run, yes, author: As for `train`.
+            revision, dry_run, yes, author: As for `train`.
         """
-        editor = self._editor(author, yes=yes, dry_run=dry_run)
+        editor = self._editor(author, yes=yes, dry_run=dry_run, seen=revision)
         if where is not None and not hasattr(labels, "items"):
             return editor.run(
                 corrections.relabel_where, corrections.Condition(where), labels_of(labels), replacing
@@ -302,6 +306,7 @@ class Store:
         documents: Documents,
         *,
         source: str | None = None,
+        dry_run: bool = False,
         author: str | None = None,
         compact: bool = True,
         options: ReadOptions | None = None,
@@ -309,10 +314,12 @@ class Store:
         """Keep texts that wait for a label, by id. The first call makes the store.
 
         Args:
-            documents, source, author, compact, options: As for `train`. Any labels are ignored.
+            documents, source, dry_run, author, compact, options: As for `train`. Any labels are ignored.
         """
         given = self._input(documents, options, UNLABELLED)
-        return intake.add(self._editor(author, compact=compact), given, clean_id(source or "") or None)
+        return intake.add(
+            self._editor(author, compact=compact, dry_run=dry_run), given, clean_id(source or "") or None
+        )
 
     def undo(
         self, revision: int | None = None, *, author: str | None = None, compact: bool = True
@@ -422,19 +429,23 @@ class Store:
         with self._predictors.ready(model) as predictor:
             return explain(predictor, clean_text(text))
 
-    def inbox(self, *, model: str | None = None, top: int | None = None) -> list[results.Waiting]:
+    def inbox(
+        self,
+        *,
+        model: str | None = None,
+        top: int | None = None,
+        sample: int | None = None,
+        skip: Iterable[str] = (),
+    ) -> list[results.Waiting]:
         """The texts that wait for a label, with the one whose label would teach the most first.
 
         Args:
             model, top: As for `audit`.
+            sample: Look at only this many, which are others at each revision.
+            skip: Ids to leave out.
         """
         with cache.reading(self._database) as fits:
-            transaction, predictor = fits.transaction, None
-            if len(categories.in_order(transaction)) > 1:
-                predictor = self._predictors.for_transaction(
-                    fits, model, bulk=waiting.size(transaction) > 1_000
-                )
-            return most_useful(predictor, waiting.everything(transaction), top)
+            return usefulness.listed(fits, self._predictors, model, top, sample, set(_several(skip)))
 
     def audit(
         self, *, model: str | None = None, top: int | None = None, where: str | None = None
@@ -666,7 +677,50 @@ class Store:
         """
         return self._predictors.prepare(model)
 
+    def load_model(self, model: str | None = None) -> None:
+        """Bring a model into this process's memory, as its second use at a revision would.
+
+        Args:
+            model: As for `classify`.
+        """
+        with cache.reading(self._database) as fits:
+            self._predictors.for_transaction(fits, model, bulk=True)
+
     # Looking inside
+
+    def status(self) -> results.Status:
+        """The revision and the store's sizes. Unlike `info`, it is quick, and needs no store."""
+        try:
+            return self._read(browse.status, erasure.is_pending(self._database))
+        except NoStoreError:
+            return results.Status()
+
+    def document(self, document: str | int) -> results.StoredText:
+        """One document, or one text in the inbox.
+
+        Args:
+            document: Its id.
+        """
+        return self._read(browse.document, name_of(document))
+
+    def documents(
+        self,
+        search: str | None = None,
+        *,
+        category: str | None = None,
+        metadata: Mapping[str, Any] | None = None,
+        offset: int = 0,
+        top: int = 50,
+    ) -> results.Found:
+        """Find documents, the newest first.
+
+        Args:
+            search: Words that must all be in the text or the id, in any case.
+            category: Only this one's.
+            metadata: The values that these keys must have.
+            offset, top: How many to pass over, and how many to return.
+        """
+        return self._read(browse.search, search, category, metadata or {}, max(offset, 0), max(top, 0))
 
     def info(self) -> results.Info:
         """Describe the corpus: its categories, lengths, vocabularies and duplicates."""

@@ -1,6 +1,7 @@
 """Every test that asks for `db` or `store` runs on SQLite and on a real Postgres."""
 
 import os
+import shutil
 import uuid
 
 import pytest
@@ -60,3 +61,16 @@ def store(db):
 @pytest.fixture(autouse=True)
 def _away_from_real_stores(monkeypatch, tmp_path):
     monkeypatch.setenv("NGSTORE_DB", str(tmp_path / "default.db"))
+
+
+@pytest.fixture(scope="module")
+def browser():
+    chromium = require(shutil.which("chromium") or shutil.which("chromium-browser"), "Chromium")
+    from playwright.sync_api import sync_playwright
+
+    quiet = ["--disable-gpu", "--disable-quic", "--no-first-run", "--disable-sync"]
+    quiet += ["--disable-background-networking", "--disable-component-update"]
+    with sync_playwright() as playwright:
+        launched = playwright.chromium.launch(executable_path=chromium, args=quiet)
+        yield launched
+        launched.close()

@@ -35,7 +35,7 @@ def test_the_examples_run(name, tmp_path, monkeypatch):
                 result = run(*arguments)
                 assert result.code == 0, (arguments, result.err)
             elif program == "make":
-                assert f"make {arguments[0]}\n" in page(".ci/run")
+                assert f"make {arguments[0]}\n" in page(".ci/run") or arguments == ["serve"]  # it never ends
 
 
 def commands(command, path=()):
@@ -108,6 +108,7 @@ def test_help_has_whole_names_and_an_example_that_parses(command, monkeypatch):
     assert all(option in shown for option in dict(commands(typer.main.get_command(app)))[command])
     program, *example = shlex.split(shown.partition("Example:")[2])
     assert (program, " ".join(example).startswith(command)) == ("ngstore", True)
+    monkeypatch.setenv("NGSTORE_TOKEN", "short")  # which keeps a server from starting
     assert run(*example).code in (0, 1)  # and not 2, for wrong usage
 
 

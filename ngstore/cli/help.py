@@ -8,7 +8,7 @@ from typer.core import TyperCommand, TyperGroup
 #: The commands, by what they are for.
 TASKS = {
     "Change the documents": ["train", "relabel", "remove", "category", "inbox", "undo", "history"],
-    "Get answers": ["classify", "explain", "audit"],
+    "Get answers": ["classify", "explain", "audit", "serve"],
     "Measure": ["evaluate", "sweep", "tune", "runs", "report", "compare"],
     "Choose models": ["model", "plugins"],
     "Look inside": ["info", "profile", "duplicates", "sql"],

@@ -10,6 +10,12 @@ from ngstore.readers.options import ReadOptions
 if TYPE_CHECKING:
     from ngstore.store import Store
 
+Db = Annotated[
+    str | None,
+    Option(
+        metavar="PATH|URL", help="An SQLite file or a Postgres URL. Default: $NGSTORE_DB, else ngstore.db."
+    ),
+]
 ModelOption = Annotated[
     str | None,
     Option(
@@ -41,13 +47,7 @@ opened: list["Store"] = []
 
 @dataclass(frozen=True)
 class Connection:
-    db: Annotated[
-        str | None,
-        Option(
-            metavar="PATH|URL",
-            help="An SQLite file or a Postgres URL. Default: $NGSTORE_DB, else ngstore.db.",
-        ),
-    ] = None
+    db: Db = None
     wait: Annotated[float, Option(min=0, metavar="SECONDS", help="How long to wait for another writer.")] = (
         600
     )

@@ -7,15 +7,39 @@ from collections.abc import Iterable, Iterator
 from ngstore.api import Texts, chunks
 from ngstore.documents import digest
 from ngstore.prediction.predictor import Predictor
+from ngstore.prediction.serving.predictors import Predictors
 from ngstore.progress import task
 from ngstore.results import Waiting
+from ngstore.storage.tables import categories, inbox
+from ngstore.storage.tables.cache import FitCache
 from ngstore.storage.tables.inbox import InboxText
 
 #: With fewer letters than this, a text teaches nothing, however unsure the model is of it.
 _FEWEST_LETTERS = 3
+_BULK_TEXTS = 500
 
 
-def most_useful(predictor: Predictor | None, texts: Iterable[InboxText], top: int | None) -> list[Waiting]:
+def listed(
+    fits: FitCache,
+    predictors: Predictors,
+    model: str | None,
+    top: int | None,
+    sample: int | None,
+    skip: set[str],
+) -> list[Waiting]:
+    transaction, predictor = fits.transaction, None
+    seed = f"{transaction.state.revision} {len(skip)}"
+    texts = (
+        inbox.everything(transaction)
+        if sample is None
+        else inbox.sample(transaction, sample + len(skip), seed)
+    )
+    if len(categories.in_order(transaction)) > 1:
+        predictor = predictors.for_transaction(fits, model, bulk=inbox.size(transaction) >= _BULK_TEXTS)
+    return _most_useful(predictor, (text for text in texts if text.id not in skip), top)
+
+
+def _most_useful(predictor: Predictor | None, texts: Iterable[InboxText], top: int | None) -> list[Waiting]:
     """The smallest lead over the runner-up comes first. Without a predictor, the order stays as it is."""
     seen: set[str] = set()
 

@@ -139,7 +139,7 @@ class ColumnRules:
             id=id_column,
             kept=tuple((name, column) for name, column in kept if column is not None),
             metadata=first_named(names, ["metadata"]),
-            exported=first_named(names, ["ngstore"]),
+            exported=None if self.options.upload_name else first_named(names, ["ngstore"]),
         )
 
     def missing(self, names: Sequence[str]) -> ColumnError | None:

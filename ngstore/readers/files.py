@@ -214,7 +214,8 @@ class Reader:
             elif not (self.needs.labels and row.at and all(map(is_blank, row.values.values()))):
                 try:
                     document = converter.convert(row.values, file.location.source, file.at(row.at))
-                    document = _named_after(file, document) if one_document and not document.id else document
+                    if one_document and not document.id and (file.id or not self.options.upload_name):
+                        document = _named_after(file, document)
                     if self.report.admits(document, self.needs):
                         yield document
                 except ColumnError as error:

@@ -34,6 +34,8 @@ class Location:
             if sys.stdin is None:
                 raise InputError("stdin: it is closed")
             return Location(path, "stdin", sys.stdin.isatty() or not sys.stdin.buffer.seekable())
+        if options.upload_name:
+            return Location(path, f"upload {options.upload_name}")
         try:
             # Opening a database to look at it would drop the locks that the caller may hold on it.
             is_database = os.path.isfile(path) and (options.table or options.query or is_sqlite(path))

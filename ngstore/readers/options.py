@@ -29,6 +29,9 @@ class ReadOptions:
     forget_mapping: bool = False
     level_columns: tuple[str, ...] = ()
     path_separator: str | None = None
+    #: For a temporary copy of someone else's file: the name that they gave it. That is then its source, and
+    #: it is only rows: never an export, whose settings name models, and never a database.
+    upload_name: str | None = None
 
     def __post_init__(self) -> None:
         # One name would otherwise be taken for its letters.

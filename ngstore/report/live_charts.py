@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 from matplotlib import colormaps
 from matplotlib.axes import Axes
-from matplotlib.ticker import PercentFormatter
+from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from ngstore.report import live
 from ngstore.report.drawing import BLUE, PALE, RED, Chart
@@ -77,4 +77,5 @@ def _by_week(report: LiveReport, axes: Axes) -> None:
     places = range(last, -1, -(last // _MOST_TICKS + 1))
     axes.set_xticks(places, [report.weeks[place].week[5:] for place in places])
     axes.set(xlabel="week of (month-day)", xlim=(-0.6, len(report.weeks) - 0.4))
+    axes.yaxis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10]))
     axes.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))

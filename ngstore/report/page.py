@@ -66,7 +66,7 @@ def _templates() -> Environment:
         lstrip_blocks=True,
     )
     script = (resources.files("ngstore.report") / "templates" / "page.js").read_text("utf-8")
-    templates.filters |= {"shown": shown, "data_url": _data_url, "numeric_columns": numeric_columns}
+    templates.filters |= {"shown": shown, "data_url": data_url, "numeric_columns": numeric_columns}
     templates.globals |= {
         "script": script,
         "script_hash": base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
@@ -98,6 +98,6 @@ def _versions(run: Run) -> list[str]:
     return sorted(named)
 
 
-def _data_url(chart: Chart) -> str:
+def data_url(chart: Chart) -> str:
     """As an image, an SVG can run nothing, and its ids and styles stay its own."""
     return "data:image/svg+xml;base64," + base64.b64encode(render(chart, "svg")).decode()

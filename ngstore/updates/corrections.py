@@ -36,6 +36,7 @@ class Condition:
 
 def remove(edit: Edit, ids: Iterable[str], source: str | None, *, missing_ok: bool) -> Removal:
     wanted = set(filter(None, ids))
+    edit.require_unchanged(wanted)
     missing = (
         wanted
         - documents.headers(edit.transaction, wanted).keys()
@@ -57,6 +58,7 @@ def remove_where(edit: Edit, condition: Condition) -> Removal:
         f"{len(stored):,} of {transaction.state.documents:,} documents, {len(waiting):,} in the inbox, "
         f"and {len(answered):,} with only saved predictions"
     )
+    edit.require_unchanged(stored | waiting)
     edit.ask(guards.of_removal(transaction, stored, waiting | answered))
     return _erase(edit, stored | waiting, answered, None)
 
@@ -79,6 +81,7 @@ def _erase(edit: Edit, ids: set[str], textless: set[str], source: str | None) ->
 def relabel(edit: Edit, decisions: Decisions) -> Relabelling:
     """A label makes a document of a text in the inbox."""
     transaction, labels = edit.transaction, decisions.labels
+    edit.require_unchanged(labels)
     if bare := [document_id for document_id, new in labels.items() if not new]:
         message = f"'{bare[0]}' needs at least one label; `Store.remove()` takes a document out"
         raise InputError(message, parameter="labels")
@@ -86,7 +89,7 @@ def relabel(edit: Edit, decisions: Decisions) -> Relabelling:
     waiting = inbox.by_id(transaction, labels.keys() - {old.id for old in found})
     # A review sheet may well list a document that has been removed since.
     if unknown := labels.keys() - decisions.seen.keys() - {old.id for old in found} - waiting.keys():
-        raise _unknown(unknown, "the views `documents` and `inbox` list the ids")
+        raise _unknown(unknown, "the view `documents` lists the ids")
     pairs = [(old, replace(old, labelling=old.labelling.corrected_to(labels[old.id]))) for old in found]
     added = [labelled(text, Labelling((), ()).corrected_to(labels[text.id])) for text in waiting.values()]
     given = {label for name in (*(old.id for old in found), *waiting) for label in labels[name]}

@@ -6,11 +6,12 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Concatenate, ParamSpec, TypeVar
 
-from ngstore.documents import clean_id
-from ngstore.errors import ConfirmationError
+from ngstore.documents import clean_id, digest
+from ngstore.errors import ConfirmationError, ConflictError
 from ngstore.progress import note
 from ngstore.storage.admin import erasure
 from ngstore.storage.backends.base import Database, Transaction
+from ngstore.storage.tables import journal, revisions
 from ngstore.updates.journal import Journal
 from ngstore.workers import Workers
 
@@ -30,6 +31,19 @@ class Edit:
     confirmed: bool
     #: If so, the transaction only reads.
     dry_run: bool
+    #: The revision that the caller saw, if it has named one.
+    seen: int | None
+
+    def require_unchanged(self, ids: Iterable[str]) -> None:
+        if self.seen is None or self.seen == self.transaction.state.revision:
+            return
+        names = {digest(name): name for name in ids}
+        if row := journal.last_change(self.transaction, names, self.seen):
+            later = revisions.since(self.transaction, row.revision)[0]
+            message = f"{later.author or 'somebody'} has changed '{names[row.key]}' since you saw it"
+            raise ConflictError(
+                f"{message}, in revision {later.id}. Nothing was changed.", parameter="revision"
+            )
 
     def ask(self, doubts: Iterable[str]) -> None:
         """Stop here if there are any, unless the change is confirmed already."""
@@ -49,6 +63,7 @@ class Editor:
     yes: Yes = False
     compact: bool = True
     dry_run: bool = False
+    seen: int | None = None
     #: Whether to make the store if there is none.
     create: bool = False
 
@@ -67,7 +82,15 @@ class Editor:
             if transaction.state.erasure == "log" and not self.dry_run and not database.has_log():
                 transaction.set_state(erasure=None)
             result = change(
-                Edit(transaction, self.workers, Journal(transaction), author, confirmed, self.dry_run)
+                Edit(
+                    transaction,
+                    self.workers,
+                    Journal(transaction),
+                    author,
+                    confirmed,
+                    self.dry_run,
+                    self.seen,
+                )
             )
         if transaction.erased and self.compact:
             erasure.finish(database)

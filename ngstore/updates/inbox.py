@@ -18,7 +18,11 @@ SOURCE = "inbox"
 
 
 def receive(
-    transaction: Transaction, texts: Iterable[InboxText], *, restore_removed: bool = False
+    transaction: Transaction,
+    texts: Iterable[InboxText],
+    *,
+    restore_removed: bool = False,
+    dry_run: bool = False,
 ) -> Counter[str]:
     """Add or update them by id. The tally has the fields of `InboxUpdate`."""
     tally: Counter[str] = Counter()
@@ -34,11 +38,12 @@ def receive(
                 continue
             if old:
                 text = replace(text, metadata=text.metadata or old.metadata, added_at=old.added_at)
-                transaction.erased += text.text != old.text
+                transaction.erased += text.text != old.text and not dry_run
             tally["added" if not old else "unchanged" if text == old else "changed"] += 1
             written += [text] * (text != old)
-        inbox.delete(transaction, (text.id for text in written if text.id in waiting))
-        inbox.insert(transaction, written)
+        if not dry_run:
+            inbox.delete(transaction, (text.id for text in written if text.id in waiting))
+            inbox.insert(transaction, written)
     return tally
 
 

@@ -10,6 +10,7 @@ from ngstore.metadata import canonical_json
 from ngstore.readers.inputs import Input
 from ngstore.results import InboxUpdate
 from ngstore.storage.backends.base import now
+from ngstore.storage.backends.location import empty_store
 from ngstore.storage.tables import inbox
 from ngstore.storage.tables.inbox import InboxText
 from ngstore.updates.apply import apply
@@ -26,14 +27,17 @@ def add(editor: Editor, given: Input, source: str | None) -> InboxUpdate:
         if not staging.size and not editor.database.exists():
             raise InputError("the input has no text, so no store was made")
         given.note_left_out()
+        if editor.dry_run and not editor.database.exists():
+            editor = replace(editor, database=empty_store())
         return replace(editor, create=True).run(_add, given, staging, source)
 
 
 def _add(edit: Edit, given: Input, staging: Staging, source: str | None) -> InboxUpdate:
     remapping = Remapping.of(edit.transaction, given)
-    remapping.save(edit)
-    tally = receive(edit.transaction, map(unlabelled, staging.documents()))
-    apply(edit, "inbox add", [], source=source or given.source)  # a revision only if it replaced a text
+    tally = receive(edit.transaction, map(unlabelled, staging.documents()), dry_run=edit.dry_run)
+    if not edit.dry_run:
+        remapping.save(edit)
+        apply(edit, "inbox add", [], source=source or given.source)  # a revision only if it replaced a text
     return InboxUpdate(
         inbox.size(edit.transaction), **tally, empty=given.report.empty, mapping_changes=remapping.changes
     )

@@ -66,6 +66,7 @@ class Import:
 
     def _train(self, edit: Edit, staging: Staging, new_models: Sequence[Model]) -> TrainingSummary:
         transaction, state, report = edit.transaction, edit.transaction.state, self.input.report
+        edit.require_unchanged(row.header.id for row in staging.rows())
         emptied = [] if self.keep_redacted else [*report.emptied_ids, *staging.emptied_ids]
         remapping = Remapping.of(transaction, self.input)
         synced, kept = self._synced(transaction, staging), remapping.new.keep_columns

@@ -1,29 +1,11 @@
 """The page as headless Chromium shows it."""
 
-import shutil
 from dataclasses import replace
 
 import pytest
-from support.helpers import require
 
 from ngstore.report.files import write_html
 from ngstore.report.text import visible
-
-QUIET = [
-    *("--disable-gpu", "--disable-quic", "--no-first-run", "--disable-sync"),
-    *("--disable-background-networking", "--disable-component-update"),
-]
-
-
-@pytest.fixture(scope="module")
-def browser():
-    chromium = require(shutil.which("chromium") or shutil.which("chromium-browser"), "Chromium")
-    from playwright.sync_api import sync_playwright
-
-    with sync_playwright() as playwright:
-        launched = playwright.chromium.launch(executable_path=chromium, args=QUIET)
-        yield launched
-        launched.close()
 
 
 @pytest.fixture

@@ -5,7 +5,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from ngstore.cli.options import Author, Connection, ModelOption, NoCompact, Reading
+from ngstore.cli.options import Author, Connection, DryRun, ModelOption, NoCompact, Reading
 from ngstore.cli.output import Output, Row
 from ngstore.cli.overwriting import spare_inputs
 from ngstore.cli.plumbing import group, subcommand
@@ -28,6 +28,7 @@ def add(
         list[str], Argument(metavar="PATH...", help="Files, folders or a database; - for standard input.")
     ],
     source: Annotated[str | None, Option(help="A name to record in place of the input's path.")] = None,
+    dry_run: DryRun = False,
     author: Author = None,
     no_compact: NoCompact = False,
 ) -> None:
@@ -37,18 +38,22 @@ def add(
     """
     spare_inputs(out.output, paths)
     update = connection.store().add_to_inbox(
-        paths, source=source, author=author, compact=not no_compact, options=reading.options
+        paths, source=source, dry_run=dry_run, author=author, compact=not no_compact, options=reading.options
     )
-    out.one(update, lambda: map(visible, filter(None, _describe(update))))
+    out.one(update, lambda: map(visible, filter(None, _describe(update, dry_run=dry_run))))
 
 
-def _describe(update: InboxUpdate) -> Iterator[str]:
+def _describe(update: InboxUpdate, *, dry_run: bool) -> Iterator[str]:
     tallies = ", ".join(f"{getattr(update, kind):,} {kind}" for kind in ("added", "changed", "unchanged"))
-    yield f"Inbox: {tallies}; {update.waiting:,} waiting."
+    yield (
+        f"Dry run: {tallies}. Nothing was written."
+        if dry_run
+        else f"Inbox: {tallies}; {update.waiting:,} waiting."
+    )
     yield remark(update.labelled, "Left out {} that the store has labels for.", "text")
     yield remark(update.kept_out, "Kept out {} that had been removed.", "text")
     yield remark(update.empty, "Left out {} with no text.", "row")
-    yield remembered(update.mapping_changes)
+    yield remembered(update.mapping_changes, dry_run=dry_run)
 
 
 @subcommand(app, "list")

@@ -128,6 +128,17 @@ def with_hashes(transaction: Transaction, hashes: Sequence[str]) -> Iterator[Sto
     return _where(transaction, _columns.hash.in_(hashes))
 
 
+def newest_first(transaction: Transaction, category: int | None) -> Sequence[int]:
+    """The numbers of all the documents, or of one category's."""
+    labels = schema.document_labels.c
+    query = (
+        select(_columns.number)
+        if category is None
+        else select(labels.document).where(labels.category == category)
+    )
+    return transaction.run(query.order_by(query.selected_columns[0].desc())).scalars().all()
+
+
 def repeated(transaction: Transaction) -> Iterator[StoredDocument]:
     """Those whose text another has too."""
     hashes = select(_columns.hash).group_by(_columns.hash).having(func.count() > 1)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from itertools import islice, takewhile
 from typing import Any
 
 from sqlalchemy import func, select
@@ -73,6 +74,12 @@ def everything(transaction: Transaction, after: str = "") -> Iterator[InboxText]
     ).all():
         yield from map(_text, rows)
         after = rows[-1].key
+
+
+def sample(transaction: Transaction, size: int, seed: str) -> list[InboxText]:
+    later = list(islice(everything(transaction, start := digest(seed)), size))
+    earlier = takewhile(lambda text: digest(text.id) <= start, everything(transaction))
+    return later + list(islice(earlier, size - len(later)))
 
 
 def ids_copied_from(transaction: Transaction, store: str) -> set[str]:

@@ -21,6 +21,19 @@ def of_kind(transaction: Transaction, kind: str, key: str | None = None) -> list
     return transaction.rows(JournalRow, query if key is None else query.where(_columns.key == key))
 
 
+def last_change(transaction: Transaction, keys: Iterable[str], after: int) -> JournalRow | None:
+    """The latest row, since that revision, for any of the documents whose ids have these hashes."""
+    recent = select(_journal).where(
+        _columns.kind.in_(["document", "inbox", "tombstone"]), _columns.revision > after
+    )
+    rows = (
+        row
+        for batch in batches(keys)
+        for row in transaction.rows(JournalRow, recent.where(_columns.key.in_(batch)))
+    )
+    return max(rows, key=lambda row: row.revision, default=None)
+
+
 def blank(transaction: Transaction, kind: str, keys: Iterable[str]) -> None:
     """Keep only that each revision touched these, and nothing of what it did."""
     for batch in batches(keys):

@@ -1,0 +1,198 @@
+"""Measures `ngstore serve`: the labelling page's delays, the order of its texts, and the API under load.
+
+python benchmarks/serving.py CORPORA page|order|load [--postgres URL]
+"""
+
+import os
+import random
+import shutil
+import subprocess
+import tempfile
+import threading
+import time
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from pathlib import Path
+from statistics import mean
+
+import httpx
+import numpy as np
+import psutil
+from measuring import NGSTORE, parser_for, print_header, print_row
+
+from ngstore import Document, Reader, Store
+from ngstore.web.pages import CARDS, SAMPLE
+
+TOKEN = "only-for-the-benchmark"
+
+# From a key press until the frame that shows another text, and until it has a later revision's answers.
+WATCH = """key => new Promise(resolve => {
+  const card = () => document.querySelector("#card article")?.dataset ?? {};
+  const {id, revision} = card(), started = performance.now();
+  let shown;
+  document.body.dispatchEvent(new KeyboardEvent("keydown", {key, bubbles: true}));
+  (function look() {
+    requestAnimationFrame(() => {
+      if (card().id && card().id !== id) shown ??= performance.now() - started;
+      Number(card().revision) > Number(revision) ? resolve([shown, performance.now() - started]) : look();
+    });
+  })();
+})"""
+
+
+@contextmanager
+def served(db: str, *flags: str) -> Iterator[tuple[httpx.Client, psutil.Process]]:
+    command = [*NGSTORE, "serve", "--db", db, "--port", "0", *flags]
+    settings = {"stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL, "text": True}
+    with subprocess.Popen(command, env=os.environ | {"NGSTORE_TOKEN": TOKEN}, **settings) as process:
+        headers = {"authorization": f"Bearer {TOKEN}"}
+        try:
+            with httpx.Client(
+                base_url=process.stdout.readline().strip(), headers=headers, timeout=60, trust_env=False
+            ) as client:
+                yield client, psutil.Process(process.pid)
+        finally:
+            process.terminate()
+
+
+def read(corpora: Path, name: str, part: str) -> list[Document]:
+    return list(Reader([corpora / name / f"{part}.jsonl.gz"]))
+
+
+def page(corpora: Path, db: str) -> None:
+    from playwright.sync_api import sync_playwright
+
+    generator, texts = random.Random(0), [x.text for x in read(corpora, "banking77", "test")]
+    with Store(db) as store:
+        store.train(corpora / "banking77" / "train.jsonl.gz")
+        store.add_to_inbox(Document(" ".join(generator.sample(texts, 2)), id=f"w{n}") for n in range(100_000))
+    with served(db) as (client, _), sync_playwright() as playwright:
+        browser = playwright.chromium.launch(
+            executable_path=shutil.which("chromium"), args=["--disable-background-networking"]
+        )
+        tab = browser.new_page()
+        tab.add_init_script("localStorage.setItem('ngstore-author', 'benchmark')")
+        tab.goto(f"{client.base_url}?token={TOKEN}")
+        tab.wait_for_selector("#card article")
+        delays = np.array([tab.evaluate(WATCH, "1") for _ in range(60)])
+    print_header("milliseconds from a key press until", "median", "95th percentile")
+    for what, column in zip(("the next text", "suggestions that have learnt it"), delays.T, strict=True):
+        print_row(what, *(f"{x:,.0f}" for x in np.percentile(column, [50, 95])))
+
+
+def order(corpora: Path, _: str) -> None:
+    """The page ranks again after every label. Here that is after every eight, which can only be worse."""
+
+    @contextmanager
+    def trained(documents: list[Document]) -> Iterator[Store]:
+        with tempfile.TemporaryDirectory() as folder, Store(Path(folder, "store.db")) as store:
+            store.train(documents, document_profile_length=0, yes=True)
+            yield store
+
+    def of_random(pool: list[Document], test: list[Document], seed: int) -> float:
+        with trained(random.Random(seed).sample(pool, 2_000)) as store:
+            return store.evaluate(test).accuracy
+
+    def labels_needed(pool: list[Document], test: list[Document], seed: int, goal: float) -> int:
+        truth, count = {x.id: x.labels for x in pool}, 100
+        with trained(random.Random(seed).sample(pool, count)) as store:
+            store.add_to_inbox(pool)
+            while count < 2_000 and (
+                count < 900 or (count - 100) % 48 or store.evaluate(test).accuracy < goal
+            ):
+                store.relabel({x.id: truth[x.id] for x in store.inbox(top=CARDS, sample=SAMPLE)}, yes=True)
+                count += CARDS
+        return count
+
+    print_header("corpus", "accuracy with 2,000 random labels", "labels that the page's order needs")
+    for name in ("banking77", "tr-news8-short"):
+        pool, test = read(corpora, name, "train"), read(corpora, name, "test")
+        goal = mean(of_random(pool, test, seed) for seed in range(5))
+        print_row(
+            name, f"{goal:.4f}", ", ".join(f"{labels_needed(pool, test, seed, goal):,}" for seed in range(2))
+        )
+
+
+def load(corpora: Path, db: str) -> None:
+    documents = read(corpora, "banking77", "test")
+    texts = [x.text for x in documents]
+    with Store(db) as store:
+        store.train(corpora / "banking77" / "train.jsonl.gz")
+        store.prepare()
+        time.sleep(1)  # a file that has only just changed is checked by a query at each call
+        print_header("texts in a request", "CPU ms in the server", "in a warm `Store.classify`", "ratio")
+        with served(db) as (client, process):
+            for size, calls in ((1, 2_000), (100, 100), (1_000, 15)):
+                batches = [random.Random(n).sample(texts, size) for n in range(calls)]
+                asked = cpu_of(
+                    lambda batch: client.post("api/classify", json={"texts": batch}).raise_for_status(),
+                    batches,
+                    process,
+                )
+                direct = cpu_of(store.classify, batches, psutil.Process())
+                print_row(f"{size:,}", f"{asked:.2f}", f"{direct:.2f}", f"{asked / direct:.2f}")
+
+        print_header(
+            "workers",
+            "requests in 30 s",
+            "failed",
+            "of mixed revisions",
+            "revisions seen",
+            "95th percentile, ms",
+        )
+        for workers in ("1", "2"):
+            with served(db, "--workers", workers) as (client, _):
+                client.post("api/classify", json={"texts": texts[:1]})
+                replies = under_load(client, texts, store, documents[int(workers) * 100 :])
+            revisions = [own for own, _ in replies if own]
+            slow = np.percentile([seconds for _, seconds in replies], 95) * 1000
+            mixed, seen = sum(len(own) > 1 for own in revisions), len(set().union(*revisions))
+            print_row(
+                workers, f"{len(replies):,}", len(replies) - len(revisions), mixed, seen, f"{slow:,.0f}"
+            )
+
+
+def cpu_of(call, batches: list[list[str]], process: psutil.Process) -> float:
+    for batch in batches[:3]:
+        call(batch)
+    before = sum(process.cpu_times()[:2])
+    for batch in batches:
+        call(batch)
+    return (sum(process.cpu_times()[:2]) - before) / len(batches) * 1000
+
+
+def under_load(
+    client: httpx.Client, texts: list[str], store: Store, new: list[Document]
+) -> list[tuple[set[int], float]]:
+    """32 clients ask for three texts at a time, while this process adds a document each second."""
+    stop = threading.Event()
+
+    def ask(seed: int) -> list[tuple[set[int], float]]:
+        generator, replies = random.Random(seed), []
+        while not stop.is_set():
+            reply = client.post("api/classify", json={"texts": generator.sample(texts, 3)})
+            revisions = {x["revision"] for x in reply.json()["answers"]} if reply.is_success else set()
+            replies.append((revisions, reply.elapsed.total_seconds()))
+        return replies
+
+    with ThreadPoolExecutor(32) as pool:
+        clients, started = pool.map(ask, range(32)), time.monotonic()
+        for second, document in enumerate(new[:30], 1):
+            store.train([Document(document.text, document.labels)])
+            time.sleep(max(started + second - time.monotonic(), 0))
+        stop.set()
+        return [reply for replies in clients for reply in replies]
+
+
+def main() -> None:
+    parser, parts = parser_for(__doc__), {"page": page, "order": order, "load": load}
+    parser.add_argument("part", choices=parts)
+    parser.add_argument("--postgres", metavar="URL", help="a schema with no store, in place of SQLite")
+    arguments = parser.parse_args()
+    with tempfile.TemporaryDirectory() as folder:
+        parts[arguments.part](arguments.corpora, arguments.postgres or f"{folder}/store.db")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,55 @@
+"""`ngstore serve`"""
+
+import os
+import secrets
+from typing import Annotated
+
+from typer import Option
+
+from ngstore.cli.options import Db
+from ngstore.cli.terminal import say
+from ngstore.errors import InputError
+from ngstore.web.settings import SHORTEST_TOKEN, Settings
+
+
+def serve(
+    db: Db = None,
+    host: Annotated[str, Option(metavar="ADDRESS", help="Where to listen.")] = "127.0.0.1",
+    port: Annotated[int, Option(min=0, max=65535, help="0 takes any that is free.")] = 8000,
+    allow_host: Annotated[
+        list[str] | None, Option(help="A name that it is reached by, as behind a proxy. May be repeated.")
+    ] = None,
+    workers: Annotated[int, Option(min=1, help="Processes that answer requests.")] = 1,
+    wait: Annotated[
+        float, Option(min=0, metavar="SECONDS", help="How long a request waits for another writer.")
+    ] = 30,
+) -> None:
+    """Serve the HTTP API, and the page where people label and correct.
+
+    ngstore serve --port 8080
+    """
+    from ngstore.store import Store
+
+    try:
+        from ngstore.web import server
+    except ImportError:
+        raise InputError("serving needs the extra `serve`: pip install fastapi 'uvicorn[standard]'") from None
+    token, read_token = (
+        os.environ.get(name, "").strip() or None for name in ("NGSTORE_TOKEN", "NGSTORE_READ_TOKEN")
+    )
+    if any(len(given) < SHORTEST_TOKEN or not given.isascii() for given in (token, read_token) if given):
+        raise InputError(f"a token must have at least {SHORTEST_TOKEN} characters, all of them ASCII")
+    if token and token == read_token:
+        raise InputError("NGSTORE_READ_TOKEN is the same as NGSTORE_TOKEN, so it could do everything")
+    with Store(db) as store:  # a store that cannot be opened is told now, and not by every request
+        status = store.status()
+    if not status.revision and not status.inbox:
+        say("The store is new or empty. The page can start it.")
+    settings = Settings(db, token or secrets.token_urlsafe(24), read_token, (host, *(allow_host or ())), wait)
+
+    def announce(bound: int) -> None:
+        name = {"0.0.0.0": "127.0.0.1", "::": "[::1]"}.get(host, f"[{host}]" if ":" in host else host)
+        print(f"http://{name}:{bound}/" + ("" if token else f"?token={settings.token}"), flush=True)
+        say(f"Open that address{', and sign in with $NGSTORE_TOKEN' if token else ''}. Ctrl-C stops it.")
+
+    server.serve(settings, host, port, workers, announce)

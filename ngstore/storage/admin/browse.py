@@ -1,0 +1,61 @@
+"""Finding documents for a person to look at."""
+
+import json
+from collections.abc import Mapping
+from typing import Any
+
+from ngstore.documents import clean_text, label_key
+from ngstore.errors import InputError
+from ngstore.metadata import as_value
+from ngstore.results import Found, Status, StoredText
+from ngstore.storage.backends.base import Transaction
+from ngstore.storage.tables import categories, documents, inbox
+from ngstore.storage.tables.documents import StoredDocument
+
+
+def status(transaction: Transaction, erasure_pending: bool) -> Status:
+    state, listed = transaction.state, categories.in_order(transaction)
+    return Status(state.revision, state.documents, len(listed), inbox.size(transaction), erasure_pending)
+
+
+def document(transaction: Transaction, name: str) -> StoredText:
+    if stored := next(documents.by_id(transaction, [name]), None):
+        return _shown(stored)
+    if text := inbox.by_id(transaction, [name]).get(name):
+        return StoredText(
+            text.id, text.text, [], text.source, json.loads(text.metadata or "null"), text.added_at
+        )
+    raise InputError(f"no stored document has the id '{name}'", code="unknown_document", parameter="document")
+
+
+def search(
+    transaction: Transaction,
+    words: str | None,
+    category: str | None,
+    metadata: Mapping[str, Any],
+    offset: int,
+    top: int,
+) -> Found:
+    """Texts are searched here and not in SQL, where the two databases fold case differently."""
+    numbers = documents.newest_first(
+        transaction, categories.named(transaction, category).id if category else None
+    )
+    wanted = label_key(clean_text(words or "")).split()
+
+    def matches(stored: StoredDocument) -> bool:
+        own = json.loads(stored.metadata or "{}") if metadata else {}
+        if any(as_value(own.get(key)) != as_value(value) for key, value in metadata.items()):
+            return False
+        folded = label_key(f"{stored.id} {stored.text}") if wanted else ""
+        return all(word in folded for word in wanted)
+
+    if wanted or metadata:
+        numbers = [stored.number for stored in documents.by_number(transaction, numbers) if matches(stored)]
+    return Found(
+        len(numbers), list(map(_shown, documents.by_number(transaction, numbers[offset : offset + top])))
+    )
+
+
+def _shown(stored: StoredDocument) -> StoredText:
+    metadata = json.loads(stored.metadata or "null")
+    return StoredText(stored.id, stored.text, list(stored.labels), stored.source, metadata, stored.added_at)

@@ -1,0 +1,194 @@
+"""The JSON routes. Each calls one method of `Store`, and returns what that returns."""
+
+import json
+import re
+import tempfile
+from collections.abc import AsyncIterator
+from functools import partial
+from pathlib import Path
+from typing import Annotated, Any
+
+from anyio import to_thread
+from fastapi import APIRouter, Depends, Query, Request, Response
+from fastapi.security import HTTPBearer
+
+from ngstore import results
+from ngstore.errors import InputError, NgstoreError
+from ngstore.readers.options import ReadOptions
+from ngstore.store import Store
+from ngstore.web import schemas
+from ngstore.web.errors import RESPONSES, Refusal
+from ngstore.web.settings import MAX_BATCH
+
+open_routes = APIRouter()
+# The gate checks the token. This only tells the OpenAPI document about it.
+routes = APIRouter(prefix="/api", responses=RESPONSES, dependencies=[Depends(HTTPBearer(auto_error=False))])
+
+_FILE_BODY = {
+    "requestBody": {
+        "required": True,
+        "content": {"application/octet-stream": {"schema": {"type": "string", "format": "binary"}}},
+    }
+}
+
+
+async def _store(request: Request) -> Store:
+    store: Store = request.app.state.store
+    return store
+
+
+async def _store_to_change(request: Request) -> AsyncIterator[Store]:
+    """These routes leave the rewrite that ends an erasure to the housekeeper."""
+    yield await _store(request)
+    request.app.state.housekeeper.note_write()
+
+
+Reading = Annotated[Store, Depends(_store)]
+Writing = Annotated[Store, Depends(_store_to_change)]
+
+
+def kept(store: Store, model: str | None) -> str | None:
+    """`Store` would take any other name for a spec, and a spec can name a file to run."""
+    if model is not None and model not in (names := [known.name for known in store.models()]):
+        raise InputError(
+            f"that is not a kept model; they are {', '.join(names)}", code="unknown_model", parameter="model"
+        )
+    return model
+
+
+@open_routes.get("/health")
+async def health() -> dict[str, str]:
+    """Whether the server is up. It needs no token, and says nothing about the store."""
+    return {"status": "ok"}
+
+
+@routes.post("/classify", response_model=schemas.Answers)
+async def classify(body: schemas.Classify, request: Request) -> Response:
+    """An answer for each text, in order, and all from one revision."""
+    if body.save or body.inbox:
+        if not request.scope["may_write"]:
+            raise Refusal(403, "read_only", "this token may classify, but not with `save` or `inbox`")
+        request.app.state.housekeeper.note_write()
+
+    def answers(store: Store) -> str:
+        settings = body.model_dump(include={"top", "min_confidence", "save", "inbox"})
+        found = store.classify(body.all(), model=kept(store, body.model), **settings)
+        return json.dumps(
+            {"answers": found}, default=vars
+        )  # FastAPI's encoder would cost as much as they did
+
+    content = await to_thread.run_sync(answers, request.app.state.store, limiter=request.app.state.answering)
+    return Response(content, media_type="application/json")
+
+
+@routes.post("/explain")
+def explain(store: Reading, body: schemas.Explain) -> results.Explanation:
+    """The n-grams that count for the best label and against the runner-up."""
+    return store.explain(body.text, model=kept(store, body.model))
+
+
+@routes.post("/train")
+def train(store: Writing, body: schemas.Train) -> results.TrainingSummary:
+    """Add or update documents by id, as one revision."""
+    documents = [labelled.document() for labelled in body.documents]
+    return store.train(documents, compact=False, **body.model_dump(exclude={"documents"}))
+
+
+@routes.post("/relabel")
+def relabel(store: Writing, body: schemas.Relabel) -> results.Relabelling:
+    """Replace or confirm documents' labels, or label texts in the inbox."""
+    return store.relabel(**body.model_dump())
+
+
+@routes.post("/remove")
+def remove(store: Writing, body: schemas.Remove) -> results.Removal:
+    """Erase documents or inbox texts. No undo brings a text back."""
+    return store.remove(compact=False, **body.model_dump())
+
+
+@routes.post("/undo")
+def undo(store: Writing, body: schemas.Undo) -> results.Undone:
+    """Reverse a revision, as a new one."""
+    return store.undo(compact=False, **body.model_dump())
+
+
+@routes.post("/inbox")
+def add_to_inbox(store: Writing, body: schemas.AddToInbox) -> results.InboxUpdate:
+    """Keep texts that wait for a label."""
+    return store.add_to_inbox(body.all(), source=body.source, author=body.author, compact=False)
+
+
+@routes.post("/upload", openapi_extra=_FILE_BODY)
+async def upload(
+    store: Writing, given: Annotated[schemas.Upload, Query()], request: Request
+) -> results.TrainingSummary | results.InboxUpdate:
+    """Train on a file in any format that the command line reads, or put its texts in the inbox."""
+    name = re.sub(r"[\x00-\x1f/\\]", "_", given.name)
+    options = ReadOptions(
+        tuple(given.text_column),
+        given.label_column,
+        given.id_column,
+        given.label_separator,
+        input_format="lines" if given.to == "inbox" and name.lower().endswith(".txt") else None,
+        upload_name=name,
+    )
+    settings: dict[str, Any] = {
+        "author": given.author,
+        "dry_run": given.dry_run,
+        "compact": False,
+        "options": options,
+    }
+    with tempfile.TemporaryDirectory() as folder:
+        # Only the suffixes are the client's, since they say what format it is in.
+        path = Path(folder, "upload" + "".join(re.findall(r"\.[A-Za-z0-9]{1,10}(?=\.|$)", name)[-2:]))
+        with path.open("wb") as file:
+            async for chunk in request.stream():
+                file.write(chunk)
+        change = partial(store.train, yes=given.yes) if given.to == "documents" else store.add_to_inbox
+        try:
+            return await to_thread.run_sync(partial(change, path, **settings))
+        except NgstoreError as error:
+            error.args = (str(error).replace(str(path), name),)
+            raise
+
+
+@routes.post("/categories/rename")
+def rename_category(store: Writing, body: schemas.Rename) -> results.Update:
+    """Rename a category, and any below it."""
+    return store.rename_category(**body.model_dump())
+
+
+@routes.post("/categories/merge")
+def merge_categories(store: Writing, body: schemas.Merge) -> results.Update:
+    """Make one category of several."""
+    return store.merge_categories(**body.model_dump())
+
+
+@routes.post("/evaluate")
+def evaluate(store: Reading, body: schemas.Evaluate) -> results.Run:
+    """Cross-validate the stored documents, and store the run. It replies when that is done."""
+    return store.evaluate(model=kept(store, body.model), **body.model_dump(exclude={"model"}))
+
+
+@routes.get("/status")
+def status(store: Reading) -> results.Status:
+    """The revision, and how many documents and inbox texts there are."""
+    return store.status()
+
+
+@routes.get("/categories")
+def categories(store: Reading) -> list[results.Category]:
+    """The categories by name, with their numbers of documents."""
+    return store.categories()
+
+
+@routes.get("/inbox")
+def inbox(store: Reading, top: Annotated[int, Query(ge=1, le=MAX_BATCH)] = 20) -> list[results.Waiting]:
+    """The most useful texts to label, out of a sample of the inbox."""
+    return store.inbox(top=top, sample=10 * MAX_BATCH)
+
+
+@routes.get("/history")
+def history(store: Reading, last: Annotated[int, Query(ge=1, le=MAX_BATCH)] = 100) -> list[results.Revision]:
+    """The last revisions, oldest first."""
+    return store.history()[-last:]

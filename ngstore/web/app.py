@@ -1,0 +1,54 @@
+"""The app: its routes, the gate in front of them, and the work that goes on beside them."""
+
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from importlib.metadata import version
+
+from anyio import CapacityLimiter, to_thread
+from fastapi import FastAPI
+from fastapi.staticfiles import StaticFiles
+
+from ngstore.store import Store
+from ngstore.web import api, errors, pages
+from ngstore.web.gate import Gate
+from ngstore.web.housekeeper import Housekeeper
+from ngstore.web.settings import MAX_BATCH, MAX_BODY_BYTES, MAX_UPLOAD_BYTES, Settings
+
+_ANSWERING_THREADS = 8
+_DESCRIPTION = f"""Classify texts, and change the documents that the answers come from.
+
+A body has at most {MAX_BODY_BYTES:,} bytes, an upload {MAX_UPLOAD_BYTES:,},
+and a list {MAX_BATCH:,} items."""
+
+
+def create_app(settings: Settings) -> FastAPI:
+    store = Store(settings.db, wait=settings.wait)
+    housekeeper = Housekeeper(store)
+
+    @asynccontextmanager
+    async def lifespan(app: FastAPI) -> AsyncIterator[None]:
+        # Answers have threads of their own, so that writers who wait for their turn cannot use them all up.
+        app.state.answering = CapacityLimiter(_ANSWERING_THREADS)
+        housekeeper.start()
+        yield
+        await to_thread.run_sync(housekeeper.stop)
+        store.close()
+
+    # The interactive docs would load their scripts from another host.
+    app = FastAPI(
+        title="ngstore",
+        version=version("ngstore"),
+        description=_DESCRIPTION,
+        lifespan=lifespan,
+        docs_url=None,
+        redoc_url=None,
+        redirect_slashes=False,
+    )
+    app.state.store, app.state.housekeeper = store, housekeeper
+    app.include_router(api.open_routes)
+    app.include_router(api.routes)
+    app.include_router(pages.routes, include_in_schema=False)
+    app.mount("/static", StaticFiles(packages=[("ngstore.web", "static")]))
+    errors.install(app)
+    app.add_middleware(Gate, settings=settings)
+    return app

@@ -1,0 +1,91 @@
+"""Failures as replies: a status, and a body with a code for programs and a message for people."""
+
+import json
+import re
+from typing import Any
+
+from fastapi import FastAPI, Request, Response
+from fastapi.exceptions import RequestValidationError
+from pydantic import BaseModel, Field
+from starlette.exceptions import HTTPException
+
+from ngstore.errors import ConfirmationError, ConflictError, InputError, NgstoreError
+from ngstore.web.rendering import rendered
+
+
+class Problem(BaseModel):
+    code: str = Field(description="The kind of failure, as in the Python API.")
+    message: str
+    parameter: str | None = Field(description="The field that is at fault, or would cure it.")
+
+
+class Failure(BaseModel):
+    error: Problem
+
+
+_MEANINGS = {
+    400: "The request cannot be used.",
+    401: "The token is missing or wrong.",
+    403: "The token may only classify, or the request is from another site.",
+    404: "It names a document, category, model or revision that the store does not have.",
+    409: "A document has `changed`, a guard `needs_confirmation`, or the store is not ready for this.",
+    413: "The body is over the limit.",
+    422: "The body does not fit the schema.",
+    503: "The store is busy or cannot be reached, or a plugin has failed.",
+}
+RESPONSES: dict[int | str, dict[str, Any]] = {
+    status: {"model": Failure, "description": meaning} for status, meaning in _MEANINGS.items()
+}
+#: The store's state is at fault, and trying again will not help.
+_NOT_READY = ("no_store", "too_few_categories", "no_confidence", "no_predictions", "cannot_undo")
+#: A cure that is a call in Python means nothing to a client.
+_PYTHON_CURE = re.compile(r"[:;.][^:;.]*`Store\.\w+\(.*", re.DOTALL)
+
+
+class Refusal(HTTPException):
+    def __init__(self, status: int, code: str, message: str) -> None:
+        super().__init__(status, message)
+        self.code = code
+
+
+def error_response(status: int, code: str, message: str, parameter: str | None = None) -> Response:
+    body = json.dumps({"error": {"code": code, "message": message, "parameter": parameter}})
+    return Response(body, status, {"www-authenticate": "Bearer"} if status == 401 else {}, "application/json")
+
+
+def message_of(error: NgstoreError) -> str:
+    return _PYTHON_CURE.sub("", str(error))
+
+
+def install(app: FastAPI) -> None:
+    for kind in (NgstoreError, HTTPException, RequestValidationError):
+        app.add_exception_handler(kind, _reply)
+
+
+async def _reply(request: Request, error: Exception) -> Response:
+    status, code, message, parameter = _described(error)
+    if request.method == "GET" and "text/html" in request.headers.get("accept", ""):
+        return rendered("error.html", status, message=message, screen="")
+    response = error_response(status, code, message, parameter)
+    response.headers.update(getattr(error, "headers", None) or {})
+    return response
+
+
+def _described(error: Exception) -> tuple[int, str, str, str | None]:
+    if isinstance(error, NgstoreError):
+        return _status(error), error.code, message_of(error), error.parameter
+    if isinstance(error, RequestValidationError):
+        first = error.errors()[0]  # without the value, which the reply need not repeat
+        place = [str(part) for part in first["loc"][1:]] if first["type"] != "json_invalid" else []
+        return 422, "bad_request", f"{'.'.join(place) or 'the body'}: {first['msg']}", next(iter(place), None)
+    assert isinstance(error, HTTPException)
+    code = getattr(error, "code", "not_found" if error.status_code == 404 else "bad_request")
+    return error.status_code, code, error.detail, None
+
+
+def _status(error: NgstoreError) -> int:
+    if isinstance(error, ConfirmationError | ConflictError) or error.code in _NOT_READY:
+        return 409
+    if isinstance(error, InputError):
+        return 404 if error.code.startswith("unknown_") else 400
+    return 503

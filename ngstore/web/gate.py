@@ -1,0 +1,152 @@
+"""What every request passes first: the checks of its host, origin, token and size. It also logs."""
+
+import hashlib
+import hmac
+import ipaddress
+import logging
+import traceback
+from contextlib import suppress
+from urllib.parse import parse_qs, urlsplit
+
+from starlette.requests import ClientDisconnect, Request
+from starlette.responses import RedirectResponse, Response
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from ngstore.progress import shown_on
+from ngstore.web.errors import Refusal, error_response
+from ngstore.web.rendering import rendered
+from ngstore.web.settings import MAX_BODY_BYTES, MAX_UPLOAD_BYTES, Settings
+
+_POLICY = (
+    "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' data:; connect-src 'self'; "
+    "form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
+)
+_HEADERS = [
+    (b"content-security-policy", _POLICY.encode()),
+    (b"x-content-type-options", b"nosniff"),
+    (b"referrer-policy", b"same-origin"),
+    (b"cache-control", b"no-store"),
+]
+_COOKIE_SECONDS = 30 * 24 * 3600
+_LONGEST_SIGN_IN = 10_000
+
+_log = logging.getLogger(__name__)
+
+
+class Gate:
+    def __init__(self, app: ASGIApp, settings: Settings) -> None:
+        self._app, self._settings = app, settings
+        self._hosts = {name.lower() for name in settings.hosts}
+        # A browser shares its cookies among the ports of a host, so each token has a cookie of its own.
+        derived = hmac.new(settings.token.encode(), b"cookie", hashlib.sha512).hexdigest()
+        self._cookie_name, self._cookie = f"ngstore-{derived[:8]}", derived[64:]
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] != "http":
+            await self._app(scope, receive, send)
+            return
+        status = 0
+
+        async def sending(message: Message) -> None:
+            nonlocal status
+            if message["type"] == "http.response.start":
+                status, message["headers"] = message["status"], [*message["headers"], *_HEADERS]
+            await send(message)
+
+        try:
+            limit = MAX_UPLOAD_BYTES if scope["path"] == "/api/upload" else MAX_BODY_BYTES
+            answerer = await self._own_response(Request(scope, _limited(receive, _LONGEST_SIGN_IN)), limit)
+            with shown_on(None):
+                await (answerer or self._app)(scope, _limited(receive, limit), sending)
+        except Refusal as refusal:
+            await error_response(refusal.status_code, refusal.code, refusal.detail)(scope, receive, sending)
+        except ClientDisconnect:
+            return
+        except Exception as error:  # its message may quote a text, so only its kind and place are logged
+            _log.error("%s at\n%s", type(error).__name__, "".join(traceback.format_tb(error.__traceback__)))
+            if not status:
+                await error_response(500, "failed", "the server failed; its log says where")(
+                    scope, receive, sending
+                )
+        if status >= 400 or (scope["path"].startswith("/api/") and scope["path"] != "/api/classify"):
+            _log.info("%s %d", getattr(scope.get("route"), "path", "(no route)"), status)
+
+    async def _own_response(self, request: Request, limit: int) -> Response | None:
+        """None lets the request through."""
+        path, headers, scope = request.scope["path"], request.headers, request.scope
+        self._check_names(headers.get("host", ""), headers.get("origin"))
+        if path == "/health":
+            return None
+        if path == "/" and (request.method == "POST" or "token" in request.query_params):
+            return await self._sign_in(request)
+        scheme, _, token = headers.get("authorization", "").partition(" ")
+        bearer = token.strip() if scheme.lower() == "bearer" else ""
+        may_write = _same(bearer, self._settings.token)
+        if not bearer and _same(request.cookies.get(self._cookie_name, ""), self._cookie):
+            if request.method not in ("GET", "HEAD") and "origin" not in headers:
+                raise Refusal(403, "bad_origin", "a request with the page's cookie must come from the page")
+            may_write = True
+        if not may_write and not _same(bearer, self._settings.read_token):
+            if request.method == "GET" and "text/html" in headers.get("accept", ""):
+                return rendered("sign_in.html", 401, wrong=False)
+            raise Refusal(401, "bad_token", "give the server's token, as `Authorization: Bearer TOKEN`")
+        if not may_write and path != "/api/classify":
+            raise Refusal(403, "read_only", "this token may only classify")
+        if int(headers.get("content-length") or 0) > limit:
+            raise _too_large(limit)
+        scope["may_write"] = may_write
+        return None
+
+    def _check_names(self, host: str, origin: str | None) -> None:
+        """Another site can point a name of its own at this machine, but cannot borrow an address."""
+        name = _host_name(f"//{host}")
+        if name != "localhost" and name not in self._hosts and not _is_address(name):
+            raise Refusal(400, "bad_host", "this server does not go by that name: start it with --allow-host")
+        if origin is not None and origin.partition("://")[2].lower() != host.lower():
+            raise Refusal(403, "bad_origin", "requests from another site's pages are refused")
+
+    async def _sign_in(self, request: Request) -> Response:
+        """The redirection takes the token out of the address bar."""
+        form = parse_qs((await request.body()).decode(errors="replace")) if request.method == "POST" else {}
+        if not _same(
+            request.query_params.get("token") or form.get("token", [""])[0].strip(), self._settings.token
+        ):
+            return rendered("sign_in.html", 401, wrong=True)
+        response = RedirectResponse("./", 303)
+        secure = "https" in (request.scope["scheme"], request.headers.get("x-forwarded-proto"))
+        response.set_cookie(self._cookie_name, self._cookie, _COOKIE_SECONDS, httponly=True, secure=secure)
+        return response
+
+
+def _same(given: str, secret: str | None) -> bool:
+    return bool(secret) and hmac.compare_digest(given.encode(errors="replace"), str(secret).encode())
+
+
+def _host_name(url: str) -> str:
+    with suppress(ValueError):
+        return urlsplit(url).hostname or ""
+    return ""
+
+
+def _is_address(name: str) -> bool:
+    with suppress(ValueError):
+        return bool(ipaddress.ip_address(name))
+    return False
+
+
+def _limited(receive: Receive, limit: int) -> Receive:
+    """A chunked body does not say its length beforehand."""
+    size = 0
+
+    async def receiving() -> Message:
+        nonlocal size
+        message = await receive()
+        if (size := size + len(message.get("body", b""))) > limit:
+            raise _too_large(limit)
+        return message
+
+    return receiving
+
+
+def _too_large(limit: int) -> Refusal:
+    return Refusal(413, "too_large", f"the body is over the limit of {limit:,} bytes")

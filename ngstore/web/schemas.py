@@ -1,0 +1,155 @@
+"""The bodies of requests. None has a field that could hold a spec, a path or SQL."""
+
+from typing import Annotated, Any, Literal, Self, TypeVar
+
+from pydantic import BaseModel, ConfigDict, Field, model_validator
+
+from ngstore import results
+from ngstore.documents import Document
+from ngstore.web.settings import MAX_BATCH
+
+T = TypeVar("T")
+Batch = Annotated[list[T], Field(max_length=MAX_BATCH)]
+Number = Annotated[int, Field(ge=0, le=2**31 - 1)]
+Id = str | int
+KeptModel = Annotated[str | None, Field(description="A kept model's name. By default the store's default.")]
+Seen = Annotated[
+    Number | None,
+    Field(description="The revision that you saw. If a document has changed since, it is a 409."),
+]
+Yes = Annotated[bool, Field(description="Go on with a change that looks like a mistake.")]
+
+
+class Body(BaseModel):
+    model_config = ConfigDict(extra="forbid", strict=True)
+
+
+class Text(Body):
+    text: str
+    id: Id | None = None
+    metadata: dict[str, Any] | None = None
+
+    def document(self) -> Document:
+        return Document(self.text, (), None if self.id is None else str(self.id), self.metadata)
+
+
+class Labelled(Text):
+    labels: list[str] | str
+
+    def document(self) -> Document:
+        labels = (self.labels,) if isinstance(self.labels, str) else tuple(self.labels)
+        return Document(self.text, labels, super().document().id, self.metadata)
+
+
+class Texts(Body):
+    """Give `texts` or `documents`."""
+
+    texts: Batch[str] | None = None
+    documents: Batch[Text] | None = None
+
+    @model_validator(mode="after")
+    def _one_of_them(self) -> Self:
+        if (self.texts is None) == (self.documents is None):
+            raise ValueError("give texts or documents")
+        return self
+
+    def all(self) -> list[Document]:
+        return [Document(text) for text in self.texts or ()] + [
+            text.document() for text in self.documents or ()
+        ]
+
+
+class Write(Body):
+    author: Annotated[
+        str, Field(max_length=200, description="Who is recorded as having made the change.")
+    ] = "api"
+
+
+class Classify(Texts):
+    model: KeptModel = None
+    top: Number = 3
+    min_confidence: Annotated[float, Field(ge=0, le=1)] | None = None
+    save: bool = False
+    inbox: bool = False
+
+
+class Answers(BaseModel):
+    answers: list[results.Prediction]
+
+
+class Explain(Body):
+    text: str
+    model: KeptModel = None
+
+
+class Train(Write):
+    documents: Batch[Labelled]
+    source: Annotated[str, Field(description="A name to record for these documents.")] = "api"
+    revision: Seen = None
+    dry_run: bool = False
+    yes: Yes = False
+
+
+class AddToInbox(Texts, Write):
+    source: str = "api"
+
+
+class Relabel(Write):
+    labels: Annotated[dict[str, list[str] | str], Field(max_length=MAX_BATCH, description="By id.")]
+    revision: Seen = None
+    dry_run: bool = False
+    yes: Yes = False
+
+
+class Remove(Write):
+    ids: Batch[Id]
+    revision: Seen = None
+    missing_ok: bool = False
+
+
+class Undo(Write):
+    revision: Annotated[Number | None, Field(description="By default the latest.")] = None
+
+
+class Rename(Write):
+    name: str
+    new_name: str
+    inputs_mean: Literal["old", "new"] | None = None
+    yes: Yes = False
+
+
+class Merge(Write):
+    names: Batch[str]
+    into: str
+    inputs_mean: Literal["old", "new"] | None = None
+    yes: Yes = False
+
+
+class Evaluate(Body):
+    model: KeptModel = None
+    folds: Annotated[int, Field(ge=2, le=10)] = 5
+    group_by: str | None = None
+    by: Annotated[list[str], Field(max_length=10)] = []
+
+
+class Upload(Write):
+    """In the query, since the body is the file."""
+
+    model_config = ConfigDict(strict=False)
+
+    name: Annotated[
+        str, Field(min_length=1, max_length=200, description="The file's name, which is its source.")
+    ]
+    to: Literal["documents", "inbox"] = "documents"
+    dry_run: bool = False
+    yes: Yes = False
+    text_column: Annotated[list[str], Field(max_length=20)] = []
+    label_column: Annotated[list[str], Field(max_length=MAX_BATCH)] = []
+    id_column: str | None = None
+    label_separator: str | None = None
+
+
+class Cards(Body):
+    #: The text on the screen, whose suggestions are to be brought up to date.
+    current: str | None = None
+    skip: Batch[str] = []

@@ -1,0 +1,60 @@
+"""Running the app, in one process or several."""
+
+import json
+import os
+import socket
+from collections.abc import Callable
+
+import uvicorn
+from fastapi import FastAPI
+from uvicorn.supervisors import Multiprocess
+
+from ngstore.errors import InputError
+from ngstore.web.app import create_app
+from ngstore.web.settings import Settings
+
+#: How the settings reach a worker, which is a new process.
+_SETTINGS = "NGSTORE_SERVE_SETTINGS"
+_LOGGING = {
+    "version": 1,
+    "disable_existing_loggers": False,
+    "formatters": {"timed": {"format": "%(asctime)s %(message)s"}},
+    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "timed"}},
+    "loggers": {
+        # The library's notes may quote a text, and uvicorn's access log has the query, with its token.
+        "ngstore": {"level": "WARNING", "handlers": ["stderr"], "propagate": False},
+        "ngstore.web": {"level": "INFO"},
+        "uvicorn": {"level": "WARNING", "handlers": ["stderr"], "propagate": False},
+    },
+}
+
+
+def serve(settings: Settings, host: str, port: int, workers: int, announce: Callable[[int], None]) -> None:
+    """Until a signal, after which the requests under way are finished. `announce` is told the port."""
+    try:
+        family = socket.AF_INET6 if ":" in host else socket.AF_INET
+        listener = socket.create_server((host, port), family=family, backlog=2048)
+    except OSError as error:
+        raise InputError(f"cannot listen on {host}, port {port}: {error.strerror or error}") from None
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)  # or a reply's body waits for an ACK
+    os.environ[_SETTINGS] = json.dumps(vars(settings))
+    config = uvicorn.Config(
+        f"{__name__}:worker_app",
+        factory=True,
+        workers=workers,
+        access_log=False,
+        server_header=False,
+        ws="none",
+        log_config=_LOGGING,
+        timeout_worker_healthcheck=60,  # fitting a model can keep a worker busy
+    )
+    with listener:
+        announce(listener.getsockname()[1])
+        if workers > 1:
+            Multiprocess(config, sockets=[listener]).run()
+        else:
+            uvicorn.Server(config).run([listener])
+
+
+def worker_app() -> FastAPI:
+    return create_app(Settings(**json.loads(os.environ[_SETTINGS])))

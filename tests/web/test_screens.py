@@ -1,0 +1,262 @@
+"""Each screen in Chromium, against a real server. Every name has markup in it, which must stay text."""
+
+from dataclasses import replace
+
+import pytest
+from support.helpers import labels, synthetic
+
+from ngstore import Document
+
+MARKUP = '<img src=x onerror="ran=1">{{7*7}}&amp;'
+SPACE, ANN = f"space {MARKUP}", f"Ann {MARKUP}"
+ODD_ID = f"a/b?c=d#\r\n{MARKUP}"
+TORN = "we saw a rocket and some soup <b>"
+
+
+@pytest.fixture
+def expect():
+    from playwright.sync_api import expect
+
+    expect.set_options(timeout=30_000)
+    return expect
+
+
+@pytest.fixture
+def visit(browser, serve, db):
+    """Opens a screen as a person who has signed in and given a name."""
+    server, faults, contexts = serve(db), [], []
+
+    def open_screen(path="", name=ANN, **settings):
+        contexts.append(browser.new_context(base_url=server.url, **settings))
+        page = contexts[-1].new_page()
+        page.on("request", lambda r: r.url.startswith((server.url, "data:")) or faults.append(r.url))
+        page.on("console", lambda m: "Failed to load resource" in m.text or faults.append(m.text))
+        page.on("pageerror", lambda error: faults.append(error))
+        page.goto("")
+        page.get_by_label("Token").fill(server.token)
+        page.keyboard.press("Enter")
+        page.get_by_role("dialog").get_by_label("Name").fill(name)
+        page.keyboard.press("Enter")
+        page.locator("#author", has_text=name).wait_for()
+        page.goto(path)
+        return page
+
+    open_screen.server = server
+    yield open_screen
+    for context in contexts:
+        assert context.pages[0].locator("img[src=x]").count() == 0
+        context.close()
+    assert faults == []
+
+
+@pytest.fixture
+def corpus(store):
+    documents = [replace(x, labels=(SPACE,)) if x.labels == ("space",) else x for x in synthetic(90, noise=0)]
+    planted = Document(f"rocket moon orbit comet {MARKUP}", ("food",), ODD_ID, {MARKUP: MARKUP})
+    copies = [Document("مرحبا بالعالم soup bread 汤!", (name,), f"copy-{name}") for name in ("food", "sport")]
+    store.train([*documents, *copies, planted], author=MARKUP, source=MARKUP)
+    return store
+
+
+def notice(page):
+    return page.locator("#notice")
+
+
+def test_a_task_starts_with_nothing_and_is_done_by_keyboard(visit, store, expect):
+    page = visit()
+    page.get_by_label("Paste some texts").fill(
+        f"rocket moon {MARKUP}\nsoup and bread\n\nrocket orbit\nsoup spice"
+    )
+    page.get_by_role("button", name="Add them").press("Enter")
+    card, find = page.locator("#card .text"), page.locator("#find")
+    expect(find).to_be_focused()
+    first = card.inner_text()
+    page.keyboard.type(f"{SPACE}\n")
+    expect(page.locator("#card .suggestions button")).to_have_text([f"1 {SPACE}"])
+    second = card.inner_text()
+    page.keyboard.press("Escape")
+    page.keyboard.type("m1/طعام\n\n")
+    expect(page.locator("#progress")).to_have_text("2 waiting · 2 labelled")
+    assert {x.text: x.labels for x in store.documents().documents} == {
+        first: [SPACE],
+        second: [SPACE, "طعام"],
+    }
+    page.keyboard.type("mu")
+    expect(card).to_have_text(second)
+    page.keyboard.type("sss")
+    page.get_by_role("button", name="skipped texts again").press("Enter")
+    expect(card).to_be_visible()
+    assert ([x.author for x in store.history()], store.status().inbox) == ([ANN] * 3, 3)
+
+
+def test_suggestions_marks_the_search_box_and_a_guard(visit, corpus, expect):
+    corpus.add_to_inbox([Document("we saw a rocket moon launch", id="sure"), Document(TORN, id=f"{ODD_ID}2")])
+    page = visit()
+    expect(page.locator("#card .text")).to_have_text(TORN)
+    assert {"rocket", "soup"} & set(page.locator("#card mark").all_inner_texts())
+    page.keyboard.type("/foods\n")
+    page.get_by_role("button", name="Cancel").press("Enter")
+    expect(page.locator("#card .text")).to_have_text(TORN)
+    page.keyboard.type("/SPO\n1")
+    expect(page.get_by_text("Nothing is waiting")).to_be_visible()
+    assert (labels(corpus)[f"{ODD_ID}2"], labels(corpus)["sure"]) == (["sport"], [SPACE])
+
+
+def test_two_people_on_one_text(visit, corpus, expect):
+    corpus.add_to_inbox([Document(TORN, id="t")])
+    ann, bob = visit(), visit(name="Bob")
+    expect(bob.locator("#card .text")).to_have_text(TORN)
+    ann.locator("#card button", has_text="food").click()
+    expect(notice(ann)).to_contain_text("Learnt")
+    bob.locator("#card button", has_text="sport").click()
+    expect(notice(bob)).to_contain_text(f"{ANN} has changed 't'")
+    assert labels(corpus)["t"] == ["food"]
+
+    for page, label in ((ann, "sport"), (bob, SPACE)):
+        page.goto("document?id=t")
+        page.get_by_label("Add a label").fill(label)
+    ann.keyboard.press("Enter")
+    expect(notice(ann)).to_contain_text("Labelled")
+    bob.keyboard.press("Enter")
+    expect(notice(bob)).to_contain_text("has changed 't'")
+    expect(bob.get_by_role("checkbox")).to_have_count(2)
+    assert labels(corpus)["t"] == ["food", "sport"]
+
+
+def test_review(visit, corpus, expect):
+    page = visit("review")
+    page.locator("form.panel", has_text="rocket moon orbit comet").get_by_role(
+        "button", name="Change to"
+    ).press("Enter")
+    expect(notice(page)).to_contain_text(SPACE)
+    assert labels(corpus)[ODD_ID] == [SPACE]
+    notice(page).get_by_role("button", name="Undo").click()
+    page.locator("form.panel", has_text="rocket moon orbit comet").get_by_role("button", name="Keep").press(
+        "Enter"
+    )
+    expect(notice(page)).to_contain_text("Kept")
+    assert (labels(corpus)[ODD_ID], ODD_ID in [x.id for x in corpus.audit()]) == (["food"], False)
+
+
+def test_documents(visit, corpus, expect):
+    page = visit("documents")
+    rows = page.locator("tbody tr")
+    expect(rows).to_have_count(50)
+    page.get_by_role("link", name="Older").click()
+    expect(rows).to_have_count(43)
+    page.get_by_label("Metadata key").fill(MARKUP)
+    page.get_by_label("Its value").fill(MARKUP)
+    page.get_by_label("Words or id").fill("COMET rocket")
+    page.get_by_role("combobox", name="Category").select_option("food")
+    page.get_by_role("button", name="Search").click()
+    expect(rows).to_have_count(1)
+    rows.get_by_role("link").click()
+    expect(page.get_by_role("row", name="added food")).to_contain_text(MARKUP)
+    page.get_by_role("button", name="Remove").click()
+    page.get_by_role("button", name="Go on").click()
+    expect(notice(page)).to_contain_text("Erased 1 document")
+
+    page.get_by_role("link", name="Find near-copies").click()
+    expect(page.get_by_text("whose labels disagree", exact=False).last).to_be_visible()
+    assert page.locator("td.excerpt").first.evaluate("cell => getComputedStyle(cell).direction") == "rtl"
+    page.goto("documents?search=copy-")
+    page.get_by_label("Select all").check()
+    page.get_by_label("New label").fill(SPACE)
+    page.keyboard.press("Enter")
+    expect(notice(page)).to_contain_text("Labelled 2 documents")
+    assert ([labels(corpus)[f"copy-{x}"] for x in ("food", "sport")], ODD_ID in labels(corpus)) == (
+        [[SPACE]] * 2,
+        False,
+    )
+
+
+def test_upload(visit, corpus, expect):
+    page = visit("upload")
+    content = b"note;kind\nviolin;<b>music\nno label;\n"
+    page.get_by_label("A spreadsheet").set_input_files(
+        {"name": f"{MARKUP}.csv", "mimeType": "text/csv", "buffer": content}
+    )
+    page.get_by_role("button", name="See what").click()
+    expect(notice(page)).to_contain_text("Columns found: 'note', 'kind'")
+    page.get_by_label("Text column").fill("note")
+    page.get_by_label("Label column").fill("kind")
+    page.keyboard.press("Enter")
+    expect(page.locator("#preview li")).to_contain_text(["add 1 text", "leave out 1 row", "<b>music"])
+    assert corpus.status().revision == 1
+    page.get_by_role("button", name="Confirm").click()
+    expect(page.locator("tbody tr").first).to_contain_text("violin")
+
+
+def test_categories_and_history(visit, corpus, expect):
+    page = visit("categories")
+    page.get_by_role("link", name=SPACE).click()
+    expect(page.get_by_role("group", name="Words", exact=True)).to_contain_text("galaxy")
+    page.get_by_label("New name").fill(f"sky {MARKUP}")
+    page.keyboard.press("Enter")
+    expect(page.get_by_role("heading", level=1)).to_have_text(f"sky {MARKUP}")
+    page.get_by_role("link", name="Categories").click()
+    for name in ("food", "sport"):
+        page.get_by_label(f"Select {name}").check()
+    page.get_by_label("Merge the selected").fill("earth")
+    page.keyboard.press("Enter")
+    expect(page.locator("tbody tr")).to_have_count(2)
+    page.get_by_role("link", name="History").click()
+    expect(page.get_by_role("row", name="Merged")).to_contain_text(ANN)
+    page.get_by_label("Undo revision 3").click()
+    expect(page.get_by_text("undone by 4")).to_be_visible()
+    assert [x.name for x in corpus.categories()] == ["food", f"sky {MARKUP}", "sport"]
+
+
+def test_quality_and_a_server_that_has_gone(visit, corpus, expect):
+    page = visit("quality")
+    page.get_by_label("It is not stored").fill("galaxy shuttle launch <b>")
+    page.get_by_role("button", name="Classify").click()
+    expect(page.locator("#trial .tag").first).to_have_text(SPACE)
+    page.get_by_label("Also by").fill(MARKUP)
+    page.get_by_role("button", name="Evaluate").click()
+    expect(page.get_by_role("heading", name=f"By {MARKUP}")).to_be_visible()
+    page.goto("live")
+    expect(page.get_by_text("No answers have been saved")).to_be_visible()
+    page.goto("quality")
+    expect(page.get_by_role("link", name="Run 1")).to_be_visible()
+    visit.server.process.terminate()
+    visit.server.process.wait(60)
+    page.get_by_role("button", name="Evaluate").click()
+    expect(notice(page)).to_contain_text("cannot be reached")
+
+
+@pytest.mark.parametrize("filled", [False, True])
+def test_every_screen_fits_a_phone_and_axe_finds_nothing_serious(visit, request, filled):
+    from axe_playwright_python.sync_playwright import Axe
+
+    paths = [
+        "",
+        "review",
+        "documents",
+        "copies",
+        "upload",
+        "categories",
+        "quality",
+        "live",
+        "history",
+        "nowhere",
+    ]
+    if filled:
+        store = request.getfixturevalue("corpus")
+        new = [Document(TORN + "x" * 300, (SPACE,), "long" * 50)]
+        store.classify(new, save=True)
+        store.train(new)
+        store.add_to_inbox([Document(TORN, id="t")])
+        paths += [f"run?id={store.evaluate(folds=2).id}", "document?id=d0", "category?name=food"]
+    page = visit(viewport={"width": 360, "height": 700})
+    for path in paths:
+        assert page.goto(path).status == (404 if path == "nowhere" else 200)
+        page.locator("#loading").wait_for(state="hidden")
+        assert page.evaluate("document.documentElement.scrollWidth <= innerWidth && !window.ran"), path
+        assert page.evaluate("[...document.images].every(image => image.naturalWidth > 0)"), path
+        found = (
+            Axe().run(page, options={"resultTypes": ["violations"], "preload": False}).response["violations"]
+        )
+        assert [
+            (path, x["id"], x["nodes"][0]["html"]) for x in found if x["impact"] in ("serious", "critical")
+        ] == []
