@@ -32,6 +32,7 @@ from ngstore.storage.backends.location import Location, locate
 from ngstore.storage.backends.parameters import Parameters
 from ngstore.storage.snapshot import Snapshot
 from ngstore.storage.tables import cache, categories, models, revisions, runs
+from ngstore.storage.tables import documents as stored
 from ngstore.updates import categories as category_updates
 from ngstore.updates import corrections, export, history, intake
 from ngstore.updates.categories import Meaning
@@ -41,6 +42,7 @@ from ngstore.updates.repair import mend, upgrade
 from ngstore.updates.review import Decisions
 from ngstore.updates.train import Import
 from ngstore.updates.undo import undo
+from ngstore.urls import hide_password
 from ngstore.workers import Workers
 
 P = ParamSpec("P")
@@ -132,7 +134,7 @@ class Store:
         return Import(
             input=self._input(documents, options, LABELLED),
             specs=[model] if isinstance(model, str) else model,
-            source=clean_id(source or "") or None,
+            source=_source(source),
             sync=sync,
             override=override,
             restore_removed=restore_removed,
@@ -185,7 +187,7 @@ class Store:
             options: How to read it.
             missing_ok, dry_run, author, compact: As for `remove`.
         """
-        ids, source = read_ids(path, options)
+        ids, source = read_ids(path, options, lambda ids: self._read(stored.headers, ids))
         return self._editor(author, compact=compact, dry_run=dry_run).run(
             corrections.remove, ids, source, missing_ok=missing_ok
         )
@@ -237,7 +239,12 @@ class Store:
             options: How to read it.
             dry_run, yes, author: As for `train`.
         """
-        decisions = Decisions.read(Input(sheet, options, NEW_LABELS))
+        # A sheet has columns of its own, but its labels are written as the store's inputs write them.
+        usual = self._mapping() or results.ColumnMapping()
+        cells = results.ColumnMapping(
+            label_separator=usual.label_separator, literal_labels=usual.literal_labels
+        )
+        decisions = Decisions.read(Input(sheet, options, NEW_LABELS, cells))
         return self._editor(author, yes=yes, dry_run=dry_run).run(corrections.relabel, decisions)
 
     def rename_category(
@@ -307,6 +314,7 @@ class Store:
         *,
         source: str | None = None,
         dry_run: bool = False,
+        yes: Yes = False,
         author: str | None = None,
         compact: bool = True,
         options: ReadOptions | None = None,
@@ -314,11 +322,11 @@ class Store:
         """Keep texts that wait for a label, by id. The first call makes the store.
 
         Args:
-            documents, source, dry_run, author, compact, options: As for `train`. Any labels are ignored.
+            documents, source, dry_run, yes, author, compact, options: As for `train`. Any labels are ignored.
         """
         given = self._input(documents, options, UNLABELLED)
         return intake.add(
-            self._editor(author, compact=compact, dry_run=dry_run), given, clean_id(source or "") or None
+            self._editor(author, yes=yes, compact=compact, dry_run=dry_run), given, _source(source)
         )
 
     def undo(
@@ -872,6 +880,14 @@ class Store:
     ) -> T:
         with self._database.writing() as transaction:
             return function(transaction, self._workers, *args, **named)
+
+
+def _source(name: str | None) -> str | None:
+    if name and hide_password(name) != name:
+        raise InputError(
+            "`source` is a name that the store keeps, and this one holds a password", parameter="source"
+        )
+    return clean_id(name or "") or None
 
 
 def _several(given: Any) -> list[Any]:

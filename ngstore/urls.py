@@ -16,6 +16,11 @@ def may_be_url(text: str) -> bool:
     return bool(_URL.search(text))
 
 
+def hide_password(text: str) -> str:
+    """In any URL within the text. One that was taken for a path has lost a slash."""
+    return re.sub(r"(\w:/{1,2}[^\s:/@]*:)\S+@", r"\1***@", text)
+
+
 def is_secret(key: str) -> bool:
     return bool(re.search("pass|pwd|secret|token", key, re.IGNORECASE))
 

@@ -17,6 +17,7 @@ from ngstore.cli import terminal
 from ngstore.cli.help import TASKS
 from ngstore.cli.plumbing import group, subcommand
 from ngstore.errors import ConfirmationError, NgstoreError
+from ngstore.urls import hide_password
 
 app = group("ngstore")
 for name in chain(*TASKS.values()):
@@ -80,5 +81,5 @@ def main(arguments: Sequence[str] | None = None) -> None:
 
 
 def _fail(message: str) -> None:
-    terminal.say(f"Error: {message}")
+    terminal.say(f"Error: {hide_password(message)}")
     sys.exit(1)

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 from ngstore.readers.columns import ColumnRules, listed, matching
 from ngstore.readers.rows import ColumnError
+from ngstore.readers.values import as_text
 
 
 class Annotated(NamedTuple):
@@ -33,8 +34,12 @@ class Annotations:
     def _prodigy(self, row: Mapping[str, Any]) -> Annotated:
         if matching(["answer"], self._rules.label_names):
             return Annotated(row)
-        chosen = {"label": row["accept"]} if isinstance(row.get("accept"), list) else {}
-        return Annotated({**row, **chosen}, withheld=row.get("answer") != "accept")
+        chosen = (
+            {"label": [as_text(x, "label") for x in row["accept"]]}
+            if isinstance(row.get("accept"), list)
+            else {}
+        )
+        return Annotated({**row, **chosen}, withheld=row.get("answer", "accept") != "accept")
 
     def _label_studio(self, task: Mapping[str, Any]) -> Annotated:
         """Each control becomes a column. Annotations marked as the ground truth outrank the others."""
@@ -57,7 +62,10 @@ class Annotations:
         if named:
             return Annotated(
                 values | dict.fromkeys(self._controls) | controls,
-                withheld=not done and bool(matching(self._controls, named) or not matching(values, named)),
+                withheld=not done
+                and bool(
+                    task["annotations"] or matching(self._controls, named) or not matching(values, named)
+                ),
             )
         if len(self._controls) > 1 and self._rules.needs.labels:
             message = f"the annotations answer several questions: {listed(sorted(self._controls))}"

@@ -1,4 +1,4 @@
-"""Zip and tar files as trees. Nothing is unpacked to disk, and links in them are left out."""
+"""Zip and tar files as trees. Nothing is unpacked to disk, and symbolic links are left out."""
 
 import io
 import lzma
@@ -9,7 +9,7 @@ import zlib
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from functools import partial
-from typing import Any
+from typing import Any, Self
 
 from ngstore.readers.folders import Opener, Parts, Tree
 from ngstore.readers.plugin import InputFile
@@ -75,21 +75,43 @@ class _Tar(_Archive):
         super().__init__(_size(stream))
         self._stream = stream
         for _, member in self._members():
-            self._list(member.name, member.size, is_file=member.isfile(), is_folder=member.isdir())
+            self._list(
+                member.name, member.size, is_file=member.isfile() or member.islnk(), is_folder=member.isdir()
+            )
 
     def openers(self, wanted: Collection[Parts]) -> Iterator[tuple[Parts, Opener]]:
         with _damage_reported():
             for archive, member in self._members():
-                if member.isfile() and (parts := _parts(member.name)) in wanted:
-                    yield parts, partial(_Reporting, archive.extractfile(member))
+                if (member.isfile() or member.islnk()) and (parts := _parts(member.name)) in wanted:
+                    yield parts, partial(self._open, archive, member)
+
+    def _open(self, archive: tarfile.TarFile, member: tarfile.TarInfo) -> io.BufferedIOBase:
+        if member.islnk():
+            raise BadFileError("it is a hard link: pack the archive with tar's hard-dereference option")
+        return _Reporting(archive.extractfile(member))
 
     def _members(self) -> Iterator[tuple[tarfile.TarFile, tarfile.TarInfo]]:
         self._stream.seek(0)
         chunks = byte_chunks(self._stream)
-        with tarfile.open(fileobj=ChunkFile(chunks), mode="r|", encoding="utf-8") as archive:
+        with tarfile.open(
+            fileobj=ChunkFile(chunks), mode="r|", encoding="utf-8", tarinfo=_StrictMember
+        ) as archive:
             yield from ((archive, member) for member in archive)
         for _ in chunks:  # the checksum comes last
             pass
+
+
+class _StrictMember(tarfile.TarInfo):
+    """`tarfile` takes a damaged or missing header for the end of the archive."""
+
+    @classmethod
+    def fromtarfile(cls, archive: tarfile.TarFile) -> Self:
+        try:
+            return super().fromtarfile(archive)
+        except tarfile.HeaderError as error:
+            if type(error).__name__ == "EOFHeaderError":
+                raise
+            raise tarfile.ReadError(str(error)) from None
 
 
 class _Reporting(io.BufferedIOBase):

@@ -15,7 +15,7 @@ TEXT_NAMES = ("text", "body", "message", "content")
 LABEL_NAMES = ("label", "labels", "category", "categories", "class", "topic", "topics")
 _SPACY_LABELS = "cats"
 #: What is added to the name of a repeated column, by `tables.distinct` and by pandas.
-_REPEAT_MARK = re.compile(r"(?: \(\d+\)|\.\d+)$")
+_REPEAT_MARK = re.compile(r"(?: \(\d{1,3}\)|\.\d{1,3})$")
 _SEPARATORS = re.compile(r"[\s_\-\ufeff\u200b]+")
 _MAX_LISTED = 30
 _LONGEST_NAME = 1_000

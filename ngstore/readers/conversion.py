@@ -29,7 +29,7 @@ class Converter:
         self._names: dict[str, None] = {}
         self._layout = lru_cache(maxsize=256)(self._new_layout)
         self._annotations = Annotations(rules)
-        self.labels = LabelReader()
+        self.labels = LabelReader(rules.options.path_separator or rules.mapping.path_separator)
 
     def convert(
         self, row: Mapping[str, Any], source: str | None = None, place: str | None = None
@@ -82,7 +82,9 @@ class Converter:
         try:
             if options.level_columns:
                 levels = [
-                    self.labels.of_cell(values[x], x) if (x := first_named(layout.labels, [name])) else []
+                    self.labels.of_cell(values[x], x, literal=options.literal_labels)
+                    if (x := first_named(layout.labels, [name]))
+                    else []
                     for name in options.level_columns
                 ]
                 return clean_labels([path_of(levels, options.path_separator or "/")])

@@ -28,7 +28,9 @@ from ngstore.readers.streams import Expansion
 from ngstore.readers.values import is_blank
 from ngstore.results import ColumnMapping
 
-_ABOUT_THE_DATA = re.compile(r"(?i)read.?me|licen[cs]e|copying|citation")
+_ABOUT_THE_DATA = re.compile(
+    r"(?i)(?:read.?me|licen[cs]e|copying|citation)(?:\.(?:txt|md|rst|html|pdf|cff|bib))?$"
+)
 
 
 @dataclass(frozen=True)

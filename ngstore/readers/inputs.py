@@ -1,7 +1,7 @@
 """The forms in which a program may give documents."""
 
 import os
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Container, Iterable, Iterator, Mapping
 from dataclasses import replace
 from itertools import chain, islice
 from typing import Any
@@ -21,6 +21,8 @@ Path = str | os.PathLike[str]
 Item = Document | Mapping[str, Any] | tuple[str, Any]
 #: A path or a database's URL, several of them, or the documents themselves.
 Documents = Path | Iterable[Path] | Iterable[Item]
+#: Says which of these ids a store has.
+Stored = Callable[[Iterable[str]], Container[str]]
 
 
 class Input:
@@ -65,7 +67,7 @@ class Input:
             note(remark)
 
 
-def read_ids(path: Path, options: ReadOptions | None) -> tuple[list[str], str | None]:
+def read_ids(path: Path, options: ReadOptions | None, stored: Stored) -> tuple[list[str], str | None]:
     """From a table with a column of ids, or a file of one id a line. With them comes the source's name."""
     options = options or ReadOptions()
     named = options.input_format or Formats().by_suffix(os.fspath(path))
@@ -74,7 +76,7 @@ def read_ids(path: Path, options: ReadOptions | None) -> tuple[list[str], str | 
         path, options if is_table else replace(options, input_format="lines"), IDS if is_table else TEXTS
     )
     ids = (
-        [row.id or "" for row in _but_one_of_each_group(list(given))]
+        [row.id or "" for row in _but_one_of_each_group(list(given), stored)]
         if is_table
         else [name_of(row.text) for row in given]
     )
@@ -82,7 +84,7 @@ def read_ids(path: Path, options: ReadOptions | None) -> tuple[list[str], str | 
     return ids, given.source
 
 
-def _but_one_of_each_group(rows: list[Document]) -> list[Document]:
+def _but_one_of_each_group(rows: list[Document], stored: Stored) -> list[Document]:
     """In a sheet that `duplicates` wrote, a row marked `keep` stays if any of its copies is to go."""
 
     def cell(row: Document, name: str) -> str:
@@ -91,8 +93,16 @@ def _but_one_of_each_group(rows: list[Document]) -> list[Document]:
     if not rows or not {"group", "keep", "conflict"} <= (rows[0].columns or {}).keys():
         return rows
     marked = {row.id for row in rows if cell(row, "keep") in ("true", "yes", "1", "x")}
-    groups = {cell(row, "group") for row in rows if row.id not in marked}
+    # The sheet may be old. Where the one to keep has gone since, the next takes its place.
+    there = stored(row.id or "" for row in rows)
+    bereft = {cell(row, "group") for row in rows if row.id in marked and row.id not in there}
+    marked |= set(
+        {
+            cell(x, "group"): x.id for x in reversed(rows) if x.id in there and cell(x, "group") in bereft
+        }.values()
+    )
+    groups = bereft | {cell(row, "group") for row in rows if row.id not in marked}
     going = [row for row in rows if row.id not in marked or cell(row, "group") not in groups]
     if len(going) < len(rows):
-        note(f"Keeping {len(rows) - len(going):,} of the documents in it: those that are marked keep.")
+        note(f"Keeping one document of each group, in {len(groups):,} groups.")
     return going

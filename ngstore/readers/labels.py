@@ -24,14 +24,16 @@ _FLAGS = dict.fromkeys(["true", "t", "yes", "y", "x"], 1.0) | dict.fromkeys(["fa
 _WHOLE_NUMBER = re.compile(r"(-?(?:0|[1-9][0-9]*))(?:\.0+(?:[eE]\+0+)?|,0)")
 _NUMBER = re.compile(r"-?(?:0|[1-9][0-9]*)(?:\.[0-9]*)?(?:e-[0-9]+)?|True|False")
 _BRACKETED = re.compile(r"(?:array\()?\[(.*)\](?:,\s*dtype=[^()]*\)|\))?|\{(.*)\}|c?\((.*)\)", re.DOTALL)
-_QUOTED = re.compile(r"""\s*(?:np\.str_\()?u?(?:'((?:[^'\\]|\\.)*+)'|"((?:[^"\\]|\\.)*+)")\)?\s*,?\s*""")
+_QUOTED = re.compile(r"""\s*u?(?:'((?:[^'\\]|\\.)*+)'|"((?:[^"\\]|\\.)*+)")\s*,?\s*""")
+_NUMPY_SCALAR = re.compile(r"""np\.\w+\(([-\w.+]+|'[^']*'|"[^"]*")\)|np\.(True|False)_""")
 _LONGEST_LITERAL = 100_000
 
 
 class LabelReader:
     """Reads the label cells of one input, and holds each column to the kind of its first cell."""
 
-    def __init__(self) -> None:
+    def __init__(self, path_separator: str | None = None) -> None:
+        self._path_separator = path_separator or "/"
         #: By column: whether it holds flags; and the length of its vectors, or 0 for lists of numbers.
         self._holds_flags: dict[str, bool] = {}
         self._widths: dict[str, int] = {}
@@ -89,12 +91,14 @@ class LabelReader:
     def _of_object(self, value: Mapping[str, Any], column: str) -> list[str]:
         if isinstance(paths := value.get("taxonomy"), list):  # Label Studio's, as is "choices"
             return [
-                "/".join(as_text(x, "label") for x in (path if isinstance(path, list) else [path]))
+                self._path_separator.join(
+                    as_text(x, "label") for x in (path if isinstance(path, list) else [path])
+                )
                 for path in paths
             ]
         if isinstance(inner := value.get("choices", value.get("cats")), list | Mapping):
             return self.of_value(inner, column, literal=True)
-        if all(
+        if "id" not in value and all(
             score is None or (isinstance(score, int | float) and 0 <= score <= 1) for score in value.values()
         ):
             return [name for name, score in value.items() if (score or 0) >= THRESHOLD]
@@ -157,6 +161,7 @@ def _collection(text: str) -> list[Any] | dict[str, Any] | None:
         return None
     if isinstance(value := from_json(text), list | dict):
         return value
+    text = _NUMPY_SCALAR.sub(lambda scalar: scalar[1] or scalar[2], text)
     if text in ("set()", "character(0)", "()"):
         return []
     if not (match := _BRACKETED.fullmatch(text)) or len(text) > _LONGEST_LITERAL:
@@ -170,7 +175,8 @@ def _collection(text: str) -> list[Any] | dict[str, Any] | None:
             raise InputError(
                 "the list of labels was shortened with '...' when it was written: export it as JSON"
             )
-        return [ast.literal_eval(word) for word in words]
+        numbers = [ast.literal_eval(word) for word in words]
+        return numbers if max(numbers) <= 1 else list(map(_tidied, words))  # so that 1.10 stays
     with suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
         if "{'" in text and isinstance(value := ast.literal_eval(text), list | dict):
             return value

@@ -7,7 +7,7 @@ from typing import Any
 from ngstore.documents import Document, clean_id, clean_labels, clean_text
 from ngstore.errors import InputError
 from ngstore.metadata import plain
-from ngstore.readers.columns import ColumnRules
+from ngstore.readers.columns import ColumnRules, matching
 from ngstore.readers.conversion import Converter
 from ngstore.readers.labels import LabelReader
 from ngstore.readers.report import ReadReport
@@ -35,7 +35,16 @@ def items_of(given: Any, rules: ColumnRules) -> Iterable[Any]:
     if hasattr(given, "fetchone") and (columns := getattr(given, "description", None)):  # a cursor
         names = distinct([column[0] for column in columns])
         return (_named(names, row, rules) if isinstance(row, tuple) else row for row in given)
-    return given.to_dict("records") if hasattr(given, "columns") and hasattr(given, "to_dict") else given
+    return _pandas_rows(given, rules) if hasattr(given, "itertuples") else given
+
+
+def _pandas_rows(frame: Any, rules: ColumnRules) -> Iterator[dict[str, Any]]:
+    """Its index is a column only if that is asked for by name."""
+    asked = filter(None, [*rules.options.named_columns, rules.mapping.id_column])
+    if matching([str(name) for name in frame.index.names if name not in frame.columns], asked):
+        frame = frame.reset_index()
+    names = distinct(list(map(str, frame.columns)))
+    return (dict(zip(names, row, strict=True)) for row in frame.itertuples(index=False, name=None))
 
 
 def documents_of(items: Iterable[Any], rules: ColumnRules, report: ReadReport) -> Iterator[Document]:
@@ -75,6 +84,13 @@ def _as_row(item: Any, rules: ColumnRules) -> Any:
     """Whatever has names for its values, as a mapping. Anything else is left as it is."""
     if isinstance(item, Document | str | Mapping):
         return item
+    if (
+        isinstance(item, tuple)
+        and len(item) == 2
+        and hasattr(item[1], "to_dict")
+        and not rules.missing(list(map(str, item[1].keys())))
+    ):
+        item = item[1]  # of pandas' `iterrows`
     if is_dataclass(item) and not isinstance(item, type):
         return {field.name: getattr(item, field.name) for field in fields(item)}
     names = getattr(item, "_fields", None) or (item.keys() if hasattr(item, "keys") else None)
@@ -89,12 +105,10 @@ def _named(names: list[str], values: tuple[Any, ...], rules: ColumnRules) -> Any
         raise InputError(
             f"it has {len(values)} values, and `columns` names {len(names)}", parameter="columns"
         )
-    is_pair = (
-        len(values) == 2
-        and not rules.options.named_columns
-        and not rules.parts_named(names) > 1
-        and rules.missing(names)
+    is_swapped = matching(names[:1], rules.label_names + rules.id_names) or matching(
+        names[1:], rules.text_names
     )
+    is_pair = len(values) == 2 and not (rules.options.named_columns or is_swapped) and rules.missing(names)
     return values if is_pair else dict(zip(names, values, strict=True))
 
 

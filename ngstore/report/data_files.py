@@ -65,9 +65,11 @@ def write_parquet(file: BinaryIO, columns: Sequence[str], lines: Iterable[str]) 
     with _surveyed(columns, lines) as (kinds, rows):
         schema = pa.schema([(name, types.get(frozenset(own), pa.string())) for name, own in kinds.items()])
         texts = [field.name for field in schema if field.type == pa.string()]
+        floats = [field.name for field in schema if field.type == pa.float64()]
         with ParquetWriter(file, schema) as writer:
             while group := list(map(json.loads, rows.readlines(_GROUP_CHARACTERS))):
                 group = [row | {name: _as_text(row.get(name)) for name in texts} for row in group]
+                group = [row | {x: float(row[x]) for x in floats if row.get(x) is not None} for row in group]
                 writer.write_table(pa.Table.from_pylist(group, schema))
 
 

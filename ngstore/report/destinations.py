@@ -19,6 +19,8 @@ def replacing(path: Path, mode: int = 0o666) -> Iterator[BinaryIO]:
 
     A new file has at most those of `mode`, from its first byte on.
     """
+    if re.match(r"\w[\w+]+:/", path.as_posix()):
+        raise InputError("the output is a URL, not a file. A store's URL goes in `db`", parameter="db")
     target = path.resolve()
     is_device = path.exists() and not path.is_file()
     partial = path if is_device else target.with_name(f".{target.name}.{os.getpid()}")

@@ -9,7 +9,13 @@ from ngstore.storage.backends.base import Transaction
 _INBOX = "SELECT * FROM inbox"
 _PREDICTIONS = """SELECT document AS id, CAST(NULL AS text) AS text, source, {metadata} AS metadata,
                   created_at AS added_at FROM _predictions"""
-_LITERAL = re.compile(r"(->>?\s*)?'((?:[^']|'')*)'")
+_NOBODY = """SELECT ' ' AS id, CAST(NULL AS text) AS text, CAST(NULL AS text) AS source,
+             {metadata} AS metadata, CAST(NULL AS text) AS added_at"""
+_VALUE = re.compile(r"(->>?\s*)?'((?:[^']|'')*)'|--.*|/\*[\s\S]*?\*/|(?<=[^<>]=) *[\d.]+|\b\d{5,}\b")
+_SQLITE_PITFALLS = re.compile(
+    r"""(?P<key>(?:\w+\.)?metadata\s*->>\s*'[^']*')(?=\)?\s*(?:=|<>|!=|(?:not\s+)?in\b))|'(?:[^']|'')*'|"(?P<name>[^"`]*)\"""",
+    re.IGNORECASE,
+)
 _DATE = re.compile(r"\d{4}(?:-\d\d){1,2}(?:[T ][\d:.]+Z?)?")
 
 
@@ -22,15 +28,33 @@ def inbox_ids(transaction: Transaction, where: str) -> set[str]:
 
 
 def predicted_ids(transaction: Transaction, where: str) -> set[str]:
-    """Of the saved predictions that no stored text stands for. They have no `text` to meet a condition."""
-    is_postgres = transaction.connection.dialect.name == "postgresql"
-    rows = _PREDICTIONS.format(metadata="CAST(metadata AS jsonb)" if is_postgres else "metadata")
+    """Of saved predictions. They have no `text` to meet a condition."""
+    rows = _PREDICTIONS.format(metadata=_as_json(transaction, "metadata"))
     return _ids(transaction, f"({rows}) AS documents", where, "where")
 
 
+def is_about_absence(transaction: Transaction, where: str) -> bool:
+    """Whether a row of which nothing is known meets it, as with NOT IN or IS NULL."""
+    nobody = _NOBODY.format(metadata=_as_json(transaction, "NULL"))
+    return bool(_ids(transaction, f"({nobody}) AS documents", where, "where"))
+
+
 def without_values(where: str) -> str:
-    """For keeping: a quoted value may be someone's name, unless it is a key or a date."""
-    return _LITERAL.sub(lambda x: x[0] if x[1] or _DATE.fullmatch(x[2]) else "'…'", " ".join(where.split()))
+    """For keeping: a value or a comment may name someone, unless it is a key or a date."""
+    return " ".join(
+        _VALUE.sub(lambda x: x[0] if x[1] or _DATE.fullmatch(x[2] or "") else " … ", where).split()
+    )
+
+
+def _as_json(transaction: Transaction, value: str) -> str:
+    return value if transaction.connection.dialect.name == "sqlite" else f"CAST({value} AS jsonb)"
+
+
+def _as_postgres_reads_it(where: str) -> str:
+    """In SQLite, the JSON number 42 does not equal '42', and a quoted name that is no column is a string."""
+    return _SQLITE_PITFALLS.sub(
+        lambda x: f"CAST({x['key']} AS text)" if x["key"] else f"`{x['name']}`" if x["name"] else x[0], where
+    )
 
 
 def _ids(transaction: Transaction, rows: str, where: str, parameter: str) -> set[str]:
@@ -38,6 +62,7 @@ def _ids(transaction: Transaction, rows: str, where: str, parameter: str) -> set
         raise InputError(
             f"`{parameter}` is empty: give a condition on the view `documents`", parameter=parameter
         )
+    where = _as_postgres_reads_it(where) if transaction.connection.dialect.name == "sqlite" else where
     try:
         return {row["id"] for row in transaction.query(f"SELECT id FROM {rows} WHERE (\n{where}\n)")}
     except InputError as error:

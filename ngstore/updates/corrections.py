@@ -50,16 +50,26 @@ def remove(edit: Edit, ids: Iterable[str], source: str | None, *, missing_ok: bo
 def remove_where(edit: Edit, condition: Condition) -> Removal:
     """It reaches the inbox and the saved predictions too. The condition itself is kept nowhere."""
     transaction, where = edit.transaction, condition.where
-    stored, waiting = selection.document_ids(transaction, where), selection.inbox_ids(transaction, where)
-    answered = selection.predicted_ids(transaction, where)
-    # A stored text is judged as it is now, whatever was saved with its answers.
-    answered -= documents.headers(transaction, answered).keys() | inbox.by_id(transaction, answered).keys()
+    stored, waiting, matched = selection.document_ids(transaction, where), set[str](), set[str]()
+    # A text with no label is in no list of labelled ones, so NOT IN would sweep up all of them.
+    if not selection.is_about_absence(transaction, where):
+        waiting, matched = (
+            selection.inbox_ids(transaction, where),
+            selection.predicted_ids(transaction, where),
+        )
+    answered = (
+        matched - documents.headers(transaction, matched).keys() - inbox.by_id(transaction, matched).keys()
+    )
     condition.say(
         f"{len(stored):,} of {transaction.state.documents:,} documents, {len(waiting):,} in the inbox, "
         f"and {len(answered):,} with only saved predictions"
     )
     edit.require_unchanged(stored | waiting)
     edit.ask(guards.of_removal(transaction, stored, waiting | answered))
+    if (
+        not edit.dry_run
+    ):  # a stored text that no longer meets the condition stays, without the answers that do
+        transaction.erased += len(predictions.erase(transaction, matched - answered - stored - waiting))
     return _erase(edit, stored | waiting, answered, None)
 
 

@@ -96,6 +96,14 @@ def of_removal(transaction: Transaction, stored: set[str], others: set[str]) -> 
         )
 
 
+def of_inbox_redaction(ids: Sequence[str]) -> Iterator[str]:
+    if ids:
+        yield (
+            f"The input has an empty text for {len(ids):,} of the texts in the inbox, "
+            f"{_such_as(map(repr, ids))}. That is taken for a redaction, which erases them for good."
+        )
+
+
 def of_category_removal(transaction: Transaction, category: CategoryRow) -> Iterator[str]:
     if doomed := [d.id for d in documents.in_categories(transaction, [category.id]) if len(d.labels) == 1]:
         yield (
@@ -160,7 +168,7 @@ def _misread_folders(new: Sequence[str], report: ReadReport) -> Iterator[str]:
 
 
 def _misread_labels(transaction: Transaction, new: Sequence[str]) -> Iterator[str]:
-    if marks := sorted(DOUBTFUL_MARKS.intersection(new)):
+    if marks := [x for x in new if x in DOUBTFUL_MARKS or re.split(r"[/>|]", x)[-1] in DOUBTFUL_MARKS]:
         yield (
             f"This would make a category of what often stands for a missing value, "
             f"{_such_as(map(repr, marks))}. If those rows have no label, empty their cells."

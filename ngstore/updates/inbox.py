@@ -78,8 +78,6 @@ def taking_out(edit: Edit, changes: Iterable[Change]) -> Iterator[Change]:
         for old, new in batch:
             if new and (text := waiting.get(new.id)):
                 new = replace(new, metadata=new.metadata or text.metadata)
-                if text.text == new.text:
-                    edit.journal.record_inbox(new.id, [text.source, text.added_at, text.copied_from], None)
-                else:
-                    transaction.erased += 1
+                edit.journal.record_inbox(new.id, [text.source, text.added_at, text.copied_from], None)
+                transaction.erased += text.text != new.text
             yield Change(old, new)

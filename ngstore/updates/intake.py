@@ -13,9 +13,10 @@ from ngstore.storage.backends.base import now
 from ngstore.storage.backends.location import empty_store
 from ngstore.storage.tables import inbox
 from ngstore.storage.tables.inbox import InboxText
+from ngstore.updates import guards
 from ngstore.updates.apply import apply
 from ngstore.updates.edit import Edit, Editor
-from ngstore.updates.inbox import receive, unlabelled
+from ngstore.updates.inbox import erase, receive, unlabelled
 from ngstore.updates.remapping import Remapping
 from ngstore.updates.staging import Staging
 
@@ -34,6 +35,9 @@ def add(editor: Editor, given: Input, source: str | None) -> InboxUpdate:
 
 def _add(edit: Edit, given: Input, staging: Staging, source: str | None) -> InboxUpdate:
     remapping = Remapping.of(edit.transaction, given)
+    redacted = sorted(inbox.by_id(edit.transaction, given.report.emptied_ids))
+    edit.ask(guards.of_inbox_redaction(redacted))
+    erase(edit, redacted)
     tally = receive(edit.transaction, map(unlabelled, staging.documents()), dry_run=edit.dry_run)
     if not edit.dry_run:
         remapping.save(edit)

@@ -115,7 +115,7 @@ def undo(store: Writing, body: schemas.Undo) -> results.Undone:
 @routes.post("/inbox")
 def add_to_inbox(store: Writing, body: schemas.AddToInbox) -> results.InboxUpdate:
     """Keep texts that wait for a label."""
-    return store.add_to_inbox(body.all(), source=body.source, author=body.author, compact=False)
+    return store.add_to_inbox(body.all(), source=body.source, yes=body.yes, author=body.author, compact=False)
 
 
 @routes.post("/upload", openapi_extra=_FILE_BODY)
@@ -135,6 +135,7 @@ async def upload(
     settings: dict[str, Any] = {
         "author": given.author,
         "dry_run": given.dry_run,
+        "yes": given.yes,
         "compact": False,
         "options": options,
     }
@@ -144,7 +145,7 @@ async def upload(
         with path.open("wb") as file:
             async for chunk in request.stream():
                 file.write(chunk)
-        change = partial(store.train, yes=given.yes) if given.to == "documents" else store.add_to_inbox
+        change = store.train if given.to == "documents" else store.add_to_inbox
         try:
             return await to_thread.run_sync(partial(change, path, **settings))
         except NgstoreError as error:

@@ -101,7 +101,7 @@ class Gate:
         """Another site can point a name of its own at this machine, but cannot borrow an address."""
         name = _host_name(f"//{host}")
         if name != "localhost" and name not in self._hosts and not _is_address(name):
-            raise Refusal(400, "bad_host", "this server does not go by that name: start it with --allow-host")
+            raise Refusal(400, "bad_host", "this server does not go by that name: its operator can allow it")
         if origin is not None and origin.partition("://")[2].lower() != host.lower():
             raise Refusal(403, "bad_origin", "requests from another site's pages are refused")
 

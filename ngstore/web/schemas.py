@@ -92,6 +92,7 @@ class Train(Write):
 
 class AddToInbox(Texts, Write):
     source: str = "api"
+    yes: Yes = False
 
 
 class Relabel(Write):

@@ -127,3 +127,31 @@ def test_visible_text():
     page = "<title>T</title><script>no</script><h1>A <b>b</b>old\n word</h1><!-- no --><p hidden>no<td>x</p>"
     assert visible_text(page.replace("<td>x", "") + "<table><td>1<td>2</table>") == "T\nA bold word\n1\n2"
     assert visible_text("<div>" * 3000 + "deep") == "deep"
+
+
+def test_a_plain_tar_that_is_cut_or_damaged_between_two_files_is_refused(read_rows):
+    whole = lzma.decompress(tarred({f"a/{n}": b"x" for n in range(4)}))
+    for broken in (whole[:2048], whole[:2100], whole[:2050] + b"!" + whole[2051:]):
+        with pytest.raises(NgstoreError, match="damaged or cut short"):
+            read_rows("t.tar", broken)
+
+
+def test_mail_that_is_not_in_the_charset_that_it_names(read_rows):
+    german = "Viele Grüße aus München, die Lieferung ist schön angekommen"
+    for charset, real, text in [
+        ("gb2312", "gbk", "朱镕基"),
+        ("iso-8859-1", "cp1252", "it’s €5"),
+        ("utf-8", "cp1252", german),
+    ]:
+        data = f"Content-Type: text/plain; charset={charset}\n\n{text}".encode(real)
+        assert read_rows("m.eml", data, TEXTS)[0][1] == text
+    assert read_rows("m.eml", f"Subject: {german}\n\n".encode("cp1252"), TEXTS)[0][1] == german
+
+
+def test_no_part_of_a_body_is_lost(read_rows):
+    made = message("s", "From Monday at 10:30 until 12 we are closed.\nNote: really")
+    made.add_attachment(b"x", "image", "png", disposition="inline")
+    made.add_attachment("and after the image", disposition="inline")
+    [(_, text)] = read_rows("t.mbox", b"From - Thu Dec 31 20:18:42 2026\n" + bytes(made), TEXTS)
+    assert text == "s\nFrom Monday at 10:30 until 12 we are closed.\nNote: really\nand after the image"
+    assert visible_text('<head><script src="a.js"/></head><p>seen') == "seen"

@@ -201,3 +201,22 @@ class TestMemory:
         pq.write_table(pa.table({"text": texts, "label": ["a"] * 50_000}), tmp_path / "t", compression="none")
         rows, growth = _megabytes_to_read(tmp_path / "t")
         assert (rows, growth < 200) == (50_000, True), growth
+
+
+def test_names_are_never_passed_over_for_positions(store):
+    with closing(sqlite3.connect("")) as raw, pytest.raises(NgstoreError, match="no text column"):
+        store.train(raw.execute("select 'billing' as label, 'charged twice' as description"))
+    frame = pd.DataFrame([[7, "x", "a", "b"]], columns=["key", "text", "label", "label"]).set_index("key")
+    store.train(frame, options=ReadOptions(id_column="key"))
+    store.train(pd.DataFrame(ROWS).iterrows())
+    assert labels(store) == {"1": ["a"], "2": ["b"], "7": ["a", "b"]}
+
+
+def test_a_url_in_the_wrong_place_shows_no_password(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    url = "postgresql://ann:s3cret@127.0.0.1:1/db"
+    Store().train(ROWS)
+    Path("t.json").write_text(json.dumps(ROWS))
+    for result in (run("export", url), run("remove", url), run("train", "t.json", "--source", url)):
+        assert (result.code, "s3cret" in result.err) == (1, False)
+    assert not list(tmp_path.glob("postgres*"))

@@ -64,6 +64,9 @@ def lines(*rows):
         ),
         *((cell, ["2"]) for cell in ("2.0", "2,0", "2.000e+00")),
         ("[1]", ["1"]),
+        ("{1.10,1.1}", ["1.10", "1.1"]),
+        ("[np.int64(0), np.True_, np.float32(0.9)]", ["1", "2"]),
+        ("{np.str_('a'): np.float64(0.9), 'b': np.float64(0.1)}", ["a"]),
         ("('a',)", ["a"]),
         (r"['it\'s', 'a\u200cb']", ["it's", "a\u200cb"]),
     ],
@@ -120,6 +123,14 @@ def test_prodigy_choices_and_what_was_not_accepted(read_rows):
     rows = [("x", ["a", "b"], "accept"), ("y", [], "accept"), ("z", ["a"], "ignore")]
     content = lines(*({"text": text, "accept": chosen, "answer": answer} for text, chosen, answer in rows))
     assert read_rows("t.jsonl", content, unlabelled_as="none") == [(None, "x", "a", "b"), (None, "y", "none")]
+
+
+def test_numbered_choices_are_no_vector_and_an_object_with_an_id_holds_no_scores(read_rows):
+    assert read_rows("t.jsonl", lines({"text": "x", "accept": [0, 1], "_task_hash": 1})) == [
+        (None, "x", "0", "1")
+    ]
+    with pytest.raises(NgstoreError, match="an object with the fields id"):
+        read_rows("t.jsonl", lines({"text": "x", "label": {"id": 1, "name": None}}))
 
 
 def test_label_studio_tasks(read_rows):

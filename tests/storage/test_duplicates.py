@@ -86,3 +86,10 @@ def test_planted_pairs_are_found_with_their_true_similarity():
         == list(near_pairs(["?", "!", "a"], 0.7))
         == []
     )
+
+
+def test_an_old_sheet_never_takes_the_last_copy(copies, db, tmp_path):
+    run("duplicates", "--db", db, "-o", sheet := tmp_path / "copies.csv")
+    copies.remove(["a1", "b1"])
+    copies.remove_from(sheet, missing_ok=True)
+    assert sorted(labels(copies)) == ["a2", "b2", "c1", "c2", "d"]

@@ -43,7 +43,7 @@ def test_a_label_from_an_input_takes_it_out_and_a_sync_leaves_a_persons_label(st
     assert waiting(store) == ["a"]
 
 
-@pytest.mark.parametrize("how", ["remove", "replace", "train", "redact"])
+@pytest.mark.parametrize("how", ["remove", "replace", "train", "redact", "blank"])
 def test_its_texts_are_erased_as_documents_are(tmp_path, how):
     with Store(path := tmp_path / "s.db") as store:
         store.add_to_inbox([Document("zyxwvutsrq", id="x"), *synthetic(200)])
@@ -54,6 +54,7 @@ def test_its_texts_are_erased_as_documents_are(tmp_path, how):
             "replace": lambda: store.add_to_inbox([Document("other", id="x")]),
             "train": lambda: store.train([Document("other", ("a",), "x")]),
             "redact": lambda: store.train([Document("", (), "x")], yes=True),
+            "blank": lambda: store.add_to_inbox([Document("", (), "x")], yes=True),
         }[how]()
         assert b"zyxwv" not in b"".join(file.read_bytes() for file in tmp_path.glob(f"{path.name}*"))
         assert how != "remove" or "private" not in every_table(store)

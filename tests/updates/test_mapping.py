@@ -124,3 +124,9 @@ def test_the_walk_through_from_a_ticket_table(postgres, monkeypatch):
         assert connection.execute(
             "select count(metadata ->> 'customer') from ngstore.documents"
         ).fetchone() == (119,)
+
+
+def test_a_sheet_of_corrections_is_split_as_the_inputs_are(store):
+    store.train(ROWS, options=FLAGS)
+    store.relabel_from([{"id": 2, "label": "a|c"}])
+    assert labels(store)["2"] == ["a", "c"]

@@ -126,3 +126,25 @@ def test_parameters_are_written_alike_on_both_databases(customers, db):
     ).json == [{"n": 54}]
     with pytest.raises(NgstoreError, match="query failed"):
         customers.sql("select :a as a, :b as b", {"a": 1})
+
+
+def test_a_number_is_found_as_text_and_a_quoted_name_must_be_a_column(store, db):
+    store.train(with_metadata(synthetic(9), account=lambda n: 40 + n))
+    assert store.remove(where="metadata ->> 'account' = '42' or metadata->>'account' in ('43')").removed == 2
+    with pytest.raises(NgstoreError, match="customer"):
+        store.remove(where="\"customer\" <> 'ann'", yes=True)
+    query = "select category from document_labels group by 1 having count(*) >= :n"
+    assert len(run("sql", query, "-p", "n=3", "--db", db, "--format", "json").json) == 1
+    found = store.evaluate(test_where="length(text) = 12345 or id = 'd0' -- Ann")
+    assert found.test_selection == "length(text) = … or id = … …"
+
+
+def test_what_a_condition_means_for_texts_with_no_label(customers):
+    customers.add_to_inbox([Document("waits", id="w")])
+    customers.classify(
+        [Document("x", id="d1", metadata={"customer": "eve"}), Document("y", id="p")], save=True
+    )
+    done = customers.remove(where="id not in (select document from document_labels where document <> 'd2')")
+    assert (done.removed, done.inbox, done.missing) == (1, 0, 0)
+    assert customers.remove(where="metadata ->> 'customer' = 'eve'").removed == 0
+    assert [x["document"] for x in customers.sql("select document from predictions")] == ["p"]

@@ -5,7 +5,8 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from ngstore.cli.options import Author, Connection, DryRun, ModelOption, NoCompact, Reading
+from ngstore.cli import terminal
+from ngstore.cli.options import Author, Connection, DryRun, ModelOption, NoCompact, Reading, Yes
 from ngstore.cli.output import Output, Row
 from ngstore.cli.overwriting import spare_inputs
 from ngstore.cli.plumbing import group, subcommand
@@ -29,6 +30,7 @@ def add(
     ],
     source: Annotated[str | None, Option(help="A name to record in place of the input's path.")] = None,
     dry_run: DryRun = False,
+    yes: Yes = False,
     author: Author = None,
     no_compact: NoCompact = False,
 ) -> None:
@@ -38,7 +40,13 @@ def add(
     """
     spare_inputs(out.output, paths)
     update = connection.store().add_to_inbox(
-        paths, source=source, dry_run=dry_run, author=author, compact=not no_compact, options=reading.options
+        paths,
+        source=source,
+        dry_run=dry_run,
+        yes=yes or terminal.confirm,
+        author=author,
+        compact=not no_compact,
+        options=reading.options,
     )
     out.one(update, lambda: map(visible, filter(None, _describe(update, dry_run=dry_run))))
 

@@ -23,6 +23,9 @@ def sql(
     """
     if not all("=" in pair for pair in parameter or ()):
         raise BadParameter("write it as NAME=VALUE", param_hint="--parameter")
+    from ngstore.storage.backends.parameters import Untyped
+
     store = connection.store()
-    rows = store.sql(query, dict(pair.split("=", 1) for pair in parameter or ()))
+    pairs = (pair.split("=", 1) for pair in parameter or ())
+    rows = store.sql(query, {name: Untyped(value) for name, value in pairs})
     out.as_private_as(store).rows(rows, rows.columns)

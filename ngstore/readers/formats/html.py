@@ -13,6 +13,8 @@ _BLOCKS = frozenset(
     | {"footer", "form", "h1", "h2", "h3", "h4", "h5", "h6", "header", "hr", "li", "main", "nav", "ol"}
     | {"option", "p", "pre", "section", "summary", "table", "td", "th", "title", "tr", "ul"}
 )
+#: XHTML may close these at once. In HTML, such a tag would swallow the rest of the page.
+_SELF_CLOSED = re.compile(r"<(?:script|style|title|textarea|iframe|object)\b[^<>]*/>", re.IGNORECASE)
 _HIDING = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden", re.IGNORECASE)
 
 
@@ -28,7 +30,7 @@ def visible_text(page: str) -> str:
 
     pieces = []
     waiting: list[Any] = [
-        LexborHTMLParser(page).root
+        LexborHTMLParser(_SELF_CLOSED.sub("", page)).root
     ]  # a stack, since pages nest deeper than Python recurses
     while waiting:
         node = waiting.pop()

@@ -4,6 +4,7 @@ import io
 import re
 from collections import Counter
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import cache
 from typing import Any
 
@@ -16,8 +17,10 @@ from ngstore.readers.rows import BadFileError, BadRow, Row, Rows
 from ngstore.readers.streams import ChunkFile
 
 _HEADERS = ("subject", "from", "to", "date", "message-id")
-#: The line above each message. A sentence that begins with "From" has no time of day in it.
-_ENVELOPE = rb"From \S* .*\d:\d\d.*\d"
+#: The line above each message. A sentence may begin with "From" too.
+_ENVELOPE = rb"From .*\b(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun),? .*\d:\d\d.*\d"
+#: Mail programs name these and send the larger ones.
+_SUPERSETS = {"iso-8859-1": "cp1252", "iso-8859-9": "cp1254", "gb2312": "gb18030", "us-ascii": "ascii"}
 _TOO_LONG = f"the message is longer than the limit of {MAX_ROW_LENGTH:,} bytes"
 
 
@@ -74,36 +77,52 @@ def _row(data: bytes, file: InputFile, at: str) -> Row | BadRow:
             *file.rules.mapping.label_columns,
         ]
         others = {name.lower() for name in matching(message.keys(), asked)}
-        values = {name: str(message.get(name, "")).strip() for name in (*_HEADERS, *sorted(others))}
+        values = {name: _header(message, name, file) for name in (*_HEADERS, *sorted(others))}
     except (ValueError, IndexError, AttributeError, RecursionError) as error:  # what odd headers raise
         return BadRow(f"it cannot be read as mail ({type(error).__name__})", at)
     except BadFileError as error:
         return BadRow(str(error), at)
-    if UNDECODABLE in body:
-        return BadRow("the message does not name its encoding: give `encoding`", at)
+    if UNDECODABLE in body + values["subject"]:
+        return BadRow("the message is not in the encoding that it names: give `encoding`", at)
     values["text"] = "\n".join(filter(None, [values["subject"], body]))
     return Row(values | ({"body": body} if "body" in map(column_key, file.options.text_columns) else {}), at)
 
 
-def _body(message: Any, file: InputFile) -> str:
-    """The plain text, or else the HTML. Attachments are left out."""
-    for kind in ("plain", "html"):
-        if (part := message.get_body((kind,))) is not None:
-            text = _decoded(part, file)
-            if text := (text if kind == "plain" or UNDECODABLE in text else visible_text(text)).strip():
-                return text
-    return ""
+def _header(message: Any, name: str, file: InputFile) -> Any:
+    """A list, if it is a repeated one that was asked for."""
+    found = []
+    for raw in (value for key, value in message.raw_items() if key.lower() == name):
+        text = raw if raw.isascii() else _decoded(raw.encode(errors="surrogateescape"), None, file)
+        found.append(
+            text if UNDECODABLE in text else str(message.policy.header_fetch_parse(name, text)).strip()
+        )
+    return found if len(found) > 1 and name not in _HEADERS else "".join(found[:1])
 
 
-def _decoded(part: Any, file: InputFile) -> str:
+def _body(part: Any, file: InputFile) -> str:
+    """Of alternatives, the plain text or else the HTML. Attachments are left out."""
+    if part.is_attachment() or part.get_content_maintype() not in ("text", "multipart"):
+        return ""
+    if part.is_multipart():
+        if part.get_content_subtype() != "alternative":
+            return "\n".join(filter(None, (_body(inner, file) for inner in part.iter_parts())))
+        plain_first = sorted(part.iter_parts(), key=lambda inner: inner.get_content_type() != "text/plain")
+        return next(filter(None, (_body(inner, file) for inner in plain_first)), "")
+    if part.get_content_subtype() not in ("plain", "html"):
+        return ""
     if transfer := part.get("content-transfer-encoding"):  # with a space after it, it would be ignored
         part.replace_header("content-transfer-encoding", transfer.strip())
-    try:
-        if part.get_content_charset() not in (None, "us-ascii"):
-            return str(part.get_content())
-    except LookupError:  # such as "unknown-8bit"
-        pass
-    return "".join(text_chunks(iter([part.get_payload(decode=True)]), file.options.encoding, lambda _: None))
+    text = _decoded(part.get_payload(decode=True), part.get_content_charset(), file)
+    return (
+        text if part.get_content_subtype() == "plain" or UNDECODABLE in text else visible_text(text)
+    ).strip()
+
+
+def _decoded(data: bytes, charset: str | None, file: InputFile) -> str:
+    """Bytes that are not in the charset that they name are read as a file is."""
+    with suppress(LookupError, UnicodeError):
+        return data.decode(_SUPERSETS.get(charset or "us-ascii", str(charset)))
+    return "".join(text_chunks(iter([data]), file.options.encoding, lambda _: None))
 
 
 @cache

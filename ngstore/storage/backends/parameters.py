@@ -17,13 +17,27 @@ _PIECES = re.compile(
 )
 
 
-def bound(parameters: Parameters) -> Any:
+class Untyped(str):
+    """A value from the command line. Postgres finds its type from the query; for SQLite, its looks decide."""
+
+
+def bound(parameters: Parameters, *, infers_types: bool) -> Any:
     """Dates become the text that the views have for them."""
+
+    def converted(value: Any) -> Any:
+        if (
+            isinstance(value, Untyped)
+            and not infers_types
+            and re.fullmatch(r"-?(?:0|[1-9]\d{0,17})(?:\.\d*[1-9])?", value)
+        ):
+            return json.loads(value)
+        return _value(value)
+
     if isinstance(parameters, str):
         raise InputError("`parameters` is a mapping or a list, not one text", parameter="parameters")
     if isinstance(parameters, Mapping):
-        return {name: _value(value) for name, value in parameters.items()}
-    return list(map(_value, parameters))
+        return {name: converted(value) for name, value in parameters.items()}
+    return list(map(converted, parameters))
 
 
 def for_psycopg(statement: str, parameters: Parameters) -> str:
@@ -36,6 +50,10 @@ def for_psycopg(statement: str, parameters: Parameters) -> str:
 
 
 def _value(value: Any) -> Any:
+    if isinstance(value, str):
+        if re.search(r"[\0\ud800-\udfff]", value):
+            raise InputError("a parameter holds a NUL, or half of a character", parameter="parameters")
+        return str(value)
     if isinstance(value, datetime):
         return (value.astimezone(UTC) if value.tzinfo else value).strftime("%Y-%m-%dT%H:%M:%SZ")
     value = value.isoformat() if isinstance(value, date) else plain(value)

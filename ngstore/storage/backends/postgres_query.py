@@ -38,7 +38,7 @@ def run_query(raw: Any, statement: str, parameters: Parameters) -> Rows:
         # A pipeline uses the extended protocol, in which the server takes exactly one statement.
         with raw.pipeline():
             if parameters:
-                cursor.execute(for_psycopg(statement, parameters), bound(parameters))
+                cursor.execute(for_psycopg(statement, parameters), bound(parameters, infers_types=True))
             else:
                 cursor.execute(statement)
         (wrote,) = raw.execute("SELECT pg_current_xact_id_if_assigned() IS NOT NULL").fetchone()

@@ -113,7 +113,7 @@ class SqliteTransaction(Transaction):
         # Python looks for Ctrl-C only while it runs, so a long query must call back now and then.
         self.raw.set_progress_handler(lambda: 0, 1_000_000)
         try:
-            cursor = self.raw.execute(statement, bound(parameters))
+            cursor = self.raw.execute(statement, bound(parameters, infers_types=False))
             return Rows((column[0] for column in cursor.description or ()), cursor)
         except (sqlite3.Error, OverflowError) as error:
             name = getattr(error, "sqlite_errorname", None)
