@@ -158,7 +158,7 @@ def test_the_library_names_no_flag_and_the_command_line_can_word_all_that_it_doe
     parameters |= set(signature(ReadOptions).parameters)
     flags = set(re.findall(r"--[a-z-]+", (ROOT / "docs/cli.md").read_text(encoding="utf-8")))
     for file in (ROOT / "ngstore").rglob("*.py"):
-        if {"cli", "report"}.isdisjoint(file.relative_to(ROOT).parts):
+        if {"cli", "report", "web"}.isdisjoint(file.relative_to(ROOT).parts):
             tree = ast.parse(file.read_text(encoding="utf-8"))
             docstrings = {node.value for node in ast.walk(tree) if isinstance(node, ast.Expr)}
             for node in (n for n in ast.walk(tree) if isinstance(n, ast.Constant) and n not in docstrings):

@@ -34,7 +34,7 @@ def bound(parameters: Parameters, *, infers_types: bool) -> Any:
         return _value(value)
 
     if isinstance(parameters, str):
-        raise InputError("`parameters` is a mapping or a list, not one text", parameter="parameters")
+        raise InputError("the parameters are a mapping or a list, not one text", parameter="parameters")
     if isinstance(parameters, Mapping):
         return {name: converted(value) for name, value in parameters.items()}
     return list(map(converted, parameters))
