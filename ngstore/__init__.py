@@ -6,6 +6,8 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from ngstore.documents import Document as Document
     from ngstore.errors import NgstoreError as NgstoreError
+    from ngstore.model_file import ModelFile as ModelFile
+    from ngstore.model_file import load as load
     from ngstore.models.catalogue import plugins as plugins
     from ngstore.readers.files import Reader as Reader
     from ngstore.readers.options import ReadOptions as ReadOptions
@@ -18,10 +20,12 @@ else:
     # Imported on first use, so that `ngstore --help` loads neither numpy nor SQLAlchemy.
     _MODULES = {
         "Document": "documents",
+        "ModelFile": "model_file",
         "NgstoreError": "errors",
         "ReadOptions": "readers.options",
         "Reader": "readers.files",
         "Store": "store",
+        "load": "model_file",
         "plugins": "models.catalogue",
         "register": "registry",
     } | {

@@ -263,6 +263,20 @@ class Prepared:
 
 
 @dataclass(frozen=True)
+class ExportedModel:
+    """A model file that has been written."""
+
+    path: str
+    model: str
+    revision: int
+    #: How many n-grams of the documents it holds.
+    ngrams: int
+    bytes: int
+    #: False if there were too few documents for a confidence.
+    calibrated: bool
+
+
+@dataclass(frozen=True)
 class PluginInfo:
     """An installed or registered plugin. `error` says why it cannot be used, if so."""
 

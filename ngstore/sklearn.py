@@ -1,5 +1,6 @@
 """Any ngstore model as a scikit-learn classifier of raw texts. It works in memory, with no database."""
 
+import os
 from collections.abc import Iterable
 from copy import copy
 from dataclasses import replace
@@ -14,7 +15,9 @@ from ngstore.api import Example, Floats, Texts, chunks
 from ngstore.documents import clean_text
 from ngstore.models.parsing import DEFAULT_MODEL, parse
 from ngstore.models.training import InMemory
+from ngstore.prediction.model_files import writing
 from ngstore.prediction.predictor import Decisions, Predictor
+from ngstore.results import ColumnMapping, ExportedModel
 
 
 class NgramClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
@@ -58,6 +61,10 @@ class NgramClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     def predict_proba(self, X: Iterable[str]) -> Floats:
         """Calibrated from 30 training texts on. With fewer, it only puts the scores on a scale of 0 to 1."""
         return self._widened(np.concatenate([_untied(_probabilities(p), p) for p in self._decide(X)]), 0)
+
+    def export_model(self, path: str | os.PathLike[str], *, min_documents: int = 1) -> ExportedModel:
+        """As `Store.export_model`. Unlike a pickle, the file holds no text. Its labels are strings."""
+        return writing.write(self._predictor(), path, ColumnMapping(), min_documents, 0o666)
 
     def _widened(self, values: Floats, absent: Any) -> Floats:
         """With a column for each class that `partial_fit` was told of but has seen no text of."""

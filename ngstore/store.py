@@ -18,6 +18,7 @@ from ngstore.prediction import usefulness
 from ngstore.prediction.audit import audit
 from ngstore.prediction.distinctive import distinctive
 from ngstore.prediction.explanation import explain
+from ngstore.prediction.model_files import writing
 from ngstore.prediction.predictor import Predictor
 from ngstore.prediction.serving.classify import Classification
 from ngstore.prediction.serving.predictors import Predictors
@@ -33,6 +34,7 @@ from ngstore.storage.backends.parameters import Parameters
 from ngstore.storage.snapshot import Snapshot
 from ngstore.storage.tables import cache, categories, models, revisions, runs
 from ngstore.storage.tables import documents as stored
+from ngstore.storage.tables.predictions import save_answers
 from ngstore.updates import categories as category_updates
 from ngstore.updates import corrections, export, history, intake
 from ngstore.updates.categories import Meaning
@@ -420,12 +422,7 @@ class Store:
             options: How to read the input.
         """
         call = self._classification(model, top, min_confidence, save=save, inbox=inbox)
-        given = self._input(paths, options, TEXTS)
-        if least_confident is not None:
-            yield from call.least_confident(given, least_confident)
-        else:
-            yield from call.as_they_arrive(given) if given.live else call.with_progress(given)
-        given.note_left_out()
+        yield from call.of_files(self._input(paths, options, TEXTS), least_confident)
 
     def explain(self, text: str, *, model: str | None = None) -> results.Explanation:
         """The n-grams that count for the best label and against the runner-up.
@@ -685,6 +682,23 @@ class Store:
         """
         return self._predictors.prepare(model)
 
+    def export_model(
+        self, path: str | os.PathLike[str], *, model: str | None = None, min_documents: int = 1
+    ) -> results.ExportedModel:
+        """Write a model as one file for `ngstore.load`. It holds n-grams, but no text, id or metadata.
+
+        Args:
+            path: The file. One that is there is replaced once the new one is whole.
+            model: As for `classify`.
+            min_documents: Leave out the n-grams that fewer texts than this hold.
+        """
+        with cache.reading(self._database) as fits:
+            state, chosen = fits.transaction.state, self._predictors.model(fits.transaction, model)
+            predictor = Predictor.fit(chosen, Snapshot(fits.transaction, fits), state.revision)
+            return writing.write(
+                predictor, path, mapping.unpacked(state.mapping), min_documents, self.file_mode()
+            )
+
     def load_model(self, model: str | None = None) -> None:
         """Bring a model into this process's memory, as its second use at a revision would.
 
@@ -849,9 +863,13 @@ class Store:
     def _classification(
         self, model: str | None, top: int, min_confidence: float | None, *, save: bool, inbox: bool
     ) -> Classification:
-        keep = partial(intake.keep, self._editor(None)) if inbox else None
         return Classification(
-            self._database, self._predictors, self._workers, model, top, min_confidence, save, keep
+            lambda bulk: self._predictors.ready(model, bulk=bulk),
+            self._workers,
+            top,
+            min_confidence,
+            save=partial(save_answers, self._database) if save else None,
+            keep=partial(intake.keep, self._editor(None)) if inbox else None,
         )
 
     def _mapping(self) -> results.ColumnMapping | None:

@@ -1,6 +1,7 @@
 """Options that many commands take, declared once."""
 
 from dataclasses import dataclass
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, BadParameter, Option
@@ -21,6 +22,9 @@ ModelOption = Annotated[
     Option(
         "--model", "-m", metavar="MODEL", help="A kept model's name, or a spec. Default: the store's default."
     ),
+]
+ModelFileOption = Annotated[
+    Path | None, Option(metavar="FILE", help="Answer from a file that `model export` wrote, with no store.")
 ]
 TestPaths = Annotated[
     list[str] | None,
@@ -148,6 +152,12 @@ class Splitting:
     @property
     def arguments(self) -> dict[str, Any]:
         return vars(self) | {"by": self.by or ()}
+
+
+def refuse_beside_model_file(**given: object) -> None:
+    """`given` are the options that only a store can take."""
+    if flag := next((name for name, value in given.items() if value), None):
+        raise BadParameter("it needs a store, so it cannot go with --model-file", param_hint=f"--{flag}")
 
 
 def check_test_set(paths: list[str] | None, folds: int | None, fractions: list[float]) -> None:

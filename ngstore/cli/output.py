@@ -18,9 +18,9 @@ from typing import TYPE_CHECKING, Annotated, Any, Self, TextIO
 import typer
 
 from ngstore.cli import terminal, text_table
+from ngstore.destinations import replacing
 from ngstore.errors import InputError
 from ngstore.readers.formulas import guard
-from ngstore.report.destinations import replacing
 from ngstore.report.text import ACTIVE, visible
 
 if TYPE_CHECKING:

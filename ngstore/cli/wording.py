@@ -5,7 +5,7 @@ import re
 _PARAMETERS = """db wait jobs scheduler model source sync override yes top min_confidence least_confident
     folds name predictions kind label_column id_column encoding input_format sheet missing_ok inputs_mean
     keep_redacted label_separator columns literal_labels backslash_escapes table query
-    where test_where group_by repeats by save weeks similarity path_separator replacing"""
+    where test_where group_by repeats by save weeks similarity path_separator replacing min_documents"""
 _FLAGS = {name: f"--{name.replace('_', '-')}" for name in _PARAMETERS.split()}
 _FLAGS |= {
     "text_columns": "--text-column",
@@ -15,6 +15,7 @@ _FLAGS |= {
 #: Where the command's name is not the method's.
 _COMMANDS = {
     "add_model": "model add",
+    "export_model": "model export",
     "remove_model": "model remove",
     "categories": "category list",
     "merge_categories": "category merge",

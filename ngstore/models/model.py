@@ -24,6 +24,7 @@ from ngstore.api import (
     Table,
     Texts,
     Totals,
+    Unit,
 )
 from ngstore.documents import digest
 from ngstore.errors import NgstoreError, PluginError, SpecError
@@ -45,6 +46,8 @@ class Model:
     classifier: Classifier
     #: The classifier, then every plugin that it was given.
     plugins: Sequence[Plugin]
+    #: The units that its options name.
+    units: Sequence[Unit]
     #: What the scores depend on besides the documents: options, versions and code.
     scoring_key: str
     #: A hash of the files that its options name. Empty if they name none.

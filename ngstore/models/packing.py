@@ -1,57 +1,81 @@
-"""A model's cached state as bytes, and back. Nothing is pickled."""
+"""Named arrays and tables as bytes, and back with no copy. Nothing is pickled.
 
-import io
+The bytes are the length of a JSON header, the header, and then the arrays that it describes. Each part
+begins at a multiple of 8. Model files hold this form, so a change to it is a new format of theirs.
+"""
+
 import json
+from collections.abc import Mapping, Sequence
+from math import prod
 from typing import Any
 
 import numpy as np
+from numpy.lib.format import descr_to_dtype, dtype_to_descr
 from numpy.typing import NDArray
 
-from ngstore.api import Counts, Ngrams, State, Table
+from ngstore.api import State, Table
 from ngstore.errors import PluginError
-from ngstore.ngrams.arrays import offsets
+from ngstore.ngrams.index import Index
+from ngstore.ngrams.packed import PackedTable
+
+Packed = Mapping[str, NDArray[Any] | PackedTable]
+
+#: What reading damaged bytes may raise.
+DAMAGE = (ValueError, KeyError, IndexError, TypeError, AttributeError, OverflowError, RecursionError)
+_ALIGNMENT = 8
 
 
-def pack(state: State) -> bytes:
-    """A JSON header and then the arrays, each in numpy's own format."""
-    header: dict[str, Any] = {}
-    arrays: list[NDArray[Any]] = []
-    for name, value in state.items():
-        if not isinstance(value, Table):
-            header[name] = None
-            arrays.append(np.asarray(value))
-            continue
-        ngrams = value.ngrams.tidied()
-        is_counts = isinstance(value, Counts)
-        header[name] = [ngrams.kind, list(ngrams.words), value.width, is_counts]
-        arrays += [*map(_narrowed, (ngrams.tokens, value.row_lengths, value.columns)), value.values]
-        arrays += [value.documents] if isinstance(value, Counts) else []
-    file = io.BytesIO()
-    file.write(json.dumps(header).encode() + b"\n")
-    for array in arrays:
+def pack(states: Sequence[State], facts: object = None) -> bytes:
+    """`facts` is anything that JSON can hold."""
+    body = bytearray()
+
+    def placed(array: NDArray[Any]) -> list[Any]:
         if array.dtype.hasobject:
             raise PluginError("a classifier may cache only arrays of numbers or strings, and tables")
-        np.save(file, array, allow_pickle=False)
-    return file.getvalue()
+        start = len(body)
+        body.extend(array.tobytes() + bytes(-array.nbytes % _ALIGNMENT))
+        return [start, dtype_to_descr(array.dtype), array.shape]
+
+    def described(value: NDArray[Any] | Table) -> object:
+        if not isinstance(value, Table):
+            return placed(np.asarray(value))
+        table = PackedTable.of(value)
+        index = table.index
+        return {
+            "kind": table.kind,
+            "n": index.n,
+            "width": int(table.width),
+            "words": list(index.words),
+            "types": table.types,
+            "arrays": [placed(array) for array in (index.alphabet, index.keys, table.starts, *table.entries)],
+        }
+
+    contents = [{name: described(value) for name, value in state.items()} for state in states]
+    header = json.dumps({"facts": facts, "states": contents}, separators=(",", ":")).encode()
+    header += b" " * (-len(header) % _ALIGNMENT)
+    return b"".join([len(header).to_bytes(_ALIGNMENT, "little"), header, body])
 
 
-def unpack(packed: bytes) -> State:
-    file = io.BytesIO(packed)
+def unpack(buffer: memoryview) -> tuple[list[Packed], Any]:
+    """The states and the facts. The arrays are views of `buffer`."""
+    end = _ALIGNMENT + int.from_bytes(buffer[:_ALIGNMENT], "little")
+    header, body = json.loads(bytes(buffer[_ALIGNMENT:end])), buffer[end:]
 
-    def array() -> NDArray[Any]:
-        return np.lib.format.read_array(file, allow_pickle=False)
+    def array(start: int, kind: Any, shape: list[int]) -> NDArray[Any]:
+        return np.frombuffer(body, descr_to_dtype(kind), prod(shape), start).reshape(shape)
 
-    state: dict[str, NDArray[Any] | Table] = {}
-    for name, shape in json.loads(file.readline()).items():
-        if shape is None:
-            state[name] = array()
-            continue
-        kind, words, width, is_counts = shape
-        ngrams = Ngrams(kind, array().astype(np.uint32), words)
-        parts = ngrams, width, offsets(array().astype(np.int64)), array().astype(np.int32), array()
-        state[name] = Counts(*parts, array()) if is_counts else Table(*parts)
-    return state
+    def value(described: Any) -> NDArray[Any] | PackedTable:
+        if isinstance(described, list):
+            return array(*described)
+        alphabet, keys, starts, *entries = (array(*place) for place in described["arrays"])
+        index = Index(described["n"], alphabet, described["words"], keys)
+        table = PackedTable(described["kind"], index, described["width"], starts, entries, described["types"])
+        if not table.is_sound():
+            raise ValueError("a table's parts do not fit together")
+        return table
+
+    return [{name: value(x) for name, x in state.items()} for state in header["states"]], header["facts"]
 
 
-def _narrowed(numbers: NDArray[Any]) -> NDArray[Any]:
-    return numbers.astype(np.min_scalar_type(int(numbers.max(initial=0))))
+def unpacked(state: Packed) -> State:
+    return {name: x.unpacked() if isinstance(x, PackedTable) else x for name, x in state.items()}

@@ -35,13 +35,15 @@ def parse(text: str, *, files: bool = False) -> Model:
     arguments: dict[str, Any] = {}
     settings = _Settings()
     plugins = [plugin, *(choice.plugin for choice in choices.values())]
-    inner_keys = []
+    inner_keys: list[str] = []
+    units: list[api.Unit] = []
     contents = hash_of_files(value for choice in choices.values() for value in choice.values.values())
     for option in options.values():
         if option.name in choices:
             value = choices[option.name].bound()
             settings.add(option.name, choices[option.name].name, option.default)
             inner_keys.append(getattr(value, "version", ""))
+            units += [value] if isinstance(value, api.Unit) else []
         elif option.holds_models:
             parts = spec.split(given.get(option.name, option.default), "+")
             members = [parse(part[1:-1] if part[0] == "(" else part, files=files) for part in parts]
@@ -51,6 +53,7 @@ def parse(text: str, *, files: bool = False) -> Model:
             short = _joined([member.spec for member in members])
             settings.add(option.name, _joined([m.full_spec for m in members]), option.default, short)
             plugins += [inner for member in members for inner in member.plugins]
+            units += [unit for member in members for unit in member.units]
             inner_keys += [member.scoring_key for member in members]
             contents += "".join(member.files for member in members)
         else:
@@ -78,6 +81,7 @@ def parse(text: str, *, files: bool = False) -> Model:
         decision,
         classifier,
         plugins,
+        units,
         digest(key),
         contents,
         _parse_again,

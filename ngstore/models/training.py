@@ -36,6 +36,9 @@ def up_to(characters: float, *, fewest: int) -> SampleSize:
 class TrainingData:
     """Labelled documents. A subclass says where they are; the counts that it lacks are made from them."""
 
+    #: Whether it needs no connection and never changes, so that threads and workers can share it.
+    self_contained = False
+
     def __init__(self, categories: Sequence[str], sizes: Ints, known: "TrainingData | None" = None) -> None:
         """`known` has the same documents, and what it holds in memory is used again."""
         self.categories = tuple(categories)
@@ -109,6 +112,8 @@ class TrainingData:
 
 class Loaded(TrainingData):
     """What other training data had in memory at one moment. It needs no connection, and never changes."""
+
+    self_contained = True
 
     def __init__(self, original: TrainingData) -> None:
         super().__init__(original.categories, original.sizes, original)

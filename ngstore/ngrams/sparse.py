@@ -133,9 +133,9 @@ class Table:
         return csr_array(arrays, shape=(len(self.ngrams), self.width))
 
     def _gather(self, ngrams: Ngrams, starts: Ints, entries: Ints | Bools | slice) -> Self:
-        return type(self)(ngrams, self.width, starts, *(array[entries] for array in self._entry_arrays()))
+        return type(self)(ngrams, self.width, starts, *(array[entries] for array in self.entry_arrays()))
 
-    def _entry_arrays(self) -> tuple[NDArray[Any], ...]:
+    def entry_arrays(self) -> tuple[NDArray[Any], ...]:
         return self.columns, self.values
 
 
@@ -145,7 +145,7 @@ class Counts(Table):
 
     documents: Ints
 
-    def _entry_arrays(self) -> tuple[NDArray[Any], ...]:
+    def entry_arrays(self) -> tuple[NDArray[Any], ...]:
         return self.columns, self.values, self.documents
 
     @cached_property

@@ -43,6 +43,11 @@ class Texts:
             self._counts[scheme] = self._stream(scheme).count(scheme.n)
         return self._counts[scheme]
 
+    @property
+    def schemes(self) -> list[Scheme]:
+        """Those that it has been counted by."""
+        return list(self._counts)
+
     def forget(self, scheme: Scheme) -> None:
         """Free the counts of a scheme that will not be asked for again."""
         self._counts.pop(scheme, None)

@@ -1,12 +1,10 @@
 """A set of distinct n-grams, held as a sorted matrix of token numbers."""
 
-from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import chain, count, repeat
-from typing import Any
+from itertools import chain, count
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -14,6 +12,7 @@ from numpy.typing import NDArray
 
 from ngstore.ngrams import spelling
 from ngstore.ngrams.arrays import Bools, Ints, Packing, densify, run_lengths, run_offsets, stable_order
+from ngstore.ngrams.index import Index
 from ngstore.ngrams.schemes import Kind
 
 # A sweep makes the same large search at every point, so its result lives as long as both sides do.
@@ -60,66 +59,27 @@ class Ngrams:
     def find(self, others: "Ngrams", part: slice = slice(None)) -> Ints:
         """The row here of each of the `others`, or of a `part` of its tokens; -1 where it is absent."""
         if len(others) < _WORTH_REMEMBERING:
-            return self._search(others, part)
+            return self.index.find(others.tokens[:, part], others.words)
         known = _found.setdefault(others, WeakKeyDictionary()).setdefault(self, {})
         if (key := part.indices(others.n)) not in known:
-            known[key] = self._search(others, part)
+            known[key] = self.index.find(others.tokens[:, part], others.words)
             known[key].flags.writeable = False
         return known[key]
 
-    def _search(self, others: "Ngrams", part: slice) -> Ints:
-        wanted = others.tokens[:, part]
-        if not len(self):
-            return np.full(len(wanted), -1)
-        if others.words is not self.words and self.kind == "words":
-            wanted = self._word_numbers(others.words)[wanted]
-        keys = self._sort_keys(wanted)
-        rows = np.minimum(self._keys.searchsorted(keys), len(self) - 1)
-        return np.where(self._keys[rows] == keys, rows, -1)
+    @cached_property
+    def index(self) -> Index:
+        return Index.of(self.tokens, self.words)
 
     def starts_text(self) -> Bools:
         """Which n-grams begin with the mark that precedes a text."""
-        mark = self._word_number(spelling.START) if self.kind == "words" else ord(spelling.START)
+        mark = self.index.word_number(spelling.START) if self.kind == "words" else ord(spelling.START)
         return np.equal(self.tokens[:, 0], mark)
 
-    def _word_numbers(self, words: Sequence[str]) -> NDArray[np.uint32]:
-        # A dictionary of all the words is quicker than a search for each, once there are enough to repay it.
-        if 8 * len(words) < len(self.words):
-            return np.fromiter(map(self._word_number, words), np.uint32)
-        return np.fromiter(map(self._numbers.get, words, repeat(len(self.words))), np.uint32)
-
-    @cached_property
-    def _numbers(self) -> dict[str, int]:
-        return dict(zip(self.words, range(len(self.words)), strict=True))
-
-    def _word_number(self, word: str) -> int:
-        number = bisect_left(self.words, word)
-        return number if number < len(self.words) and self.words[number] == word else len(self.words)
-
-    @cached_property
-    def _keys(self) -> NDArray[Any]:
-        return self._sort_keys(self.tokens)
-
-    @cached_property
-    def _digits(self) -> NDArray[np.uint32]:
-        """By token: its place from 1 among those used here, else 0. The last is for every higher token."""
-        used = np.zeros(int(self.tokens.max()) + 2, bool)
-        used[self.tokens] = True
-        return np.asarray(used.cumsum() * used, np.uint32)
-
-    def _sort_keys(self, tokens: NDArray[np.uint32]) -> NDArray[Any]:
-        """A value per row that compares as the rows do: an integer if one can hold it, else a string."""
-        if self._base**self.n >= 2**63:
-            return np.ascontiguousarray(tokens, ">u4").view(f"S{4 * self.n}")[:, 0]
-        keys = np.zeros(len(tokens), np.int64)
-        for column in self._digits.take(tokens.T, mode="clip"):
-            keys *= self._base
-            keys += column
-        return keys
-
-    @cached_property
-    def _base(self) -> int:
-        return int(self._digits.max()) + 1
+    @staticmethod
+    def indexed_by(kind: Kind, index: Index) -> "Ngrams":
+        ngrams = Ngrams(kind, index.tokens(), index.words)
+        vars(ngrams)["index"] = index
+        return ngrams
 
     @staticmethod
     def of(kind: Kind, tokens: NDArray[np.uint32], words: Sequence[str] = ()) -> tuple["Ngrams", Ints]:

@@ -10,7 +10,7 @@ from ngstore import taxonomy
 from ngstore.api import Floats, Ints, Neighbour, Scores, Texts
 from ngstore.errors import InputError, StoreError
 from ngstore.models.corpus_stats import CorpusStats
-from ngstore.models.model import Fitted, Model
+from ngstore.models.model import Decision, Fitted, Model
 from ngstore.models.training import TrainingData
 from ngstore.prediction.calibration.familiarity import said_once
 from ngstore.prediction.calibration.features import Ranking
@@ -49,7 +49,7 @@ class Predictor:
     revision: int
     fitted: Fitted
     #: The model's, with `auto` resolved.
-    decision: str
+    decision: Decision
     calibration: Calibration | None
     #: Set if the labels are paths.
     separator: str | None = None
@@ -181,7 +181,7 @@ def require_categories(data: TrainingData) -> None:
         )
 
 
-def _decision(model: Model, stats: CorpusStats) -> str:
+def _decision(model: Model, stats: CorpusStats) -> Decision:
     if model.decision != "auto":
         return model.decision
     return "threshold" if stats.has_label_sets else "best"

@@ -5,9 +5,9 @@ import re
 from pathlib import Path
 from typing import Any
 
+from ngstore.destinations import replacing
 from ngstore.errors import InputError
 from ngstore.report import experiment_charts, live, live_charts, page, run_charts, tables
-from ngstore.report.destinations import replacing
 from ngstore.report.drawing import render
 from ngstore.report.table_formats import as_csv, as_markdown
 from ngstore.results import Experiment, LiveReport, Report

@@ -8,9 +8,9 @@ from typing import Any
 
 import xlsxwriter
 
+from ngstore.destinations import replacing
 from ngstore.readers.labels import as_cell
 from ngstore.readers.options import ACCEPT, KEEP
-from ngstore.report.destinations import replacing
 from ngstore.results import Suspect
 
 #: Excel's limit is 32,767 UTF-16 units. A longer text goes on in further columns.

@@ -5,7 +5,6 @@ from concurrent.futures import ThreadPoolExecutor
 
 from ngstore.api import Scheme
 from ngstore.storage.backends.base import Database
-from ngstore.storage.costs import fits_in_memory
 from ngstore.storage.snapshot import Snapshot
 
 
@@ -15,10 +14,9 @@ def load(database: Database, snapshot: Snapshot, schemes: Sequence[Scheme], thre
 
     def read(scheme: Scheme) -> None:
         with database.reading() as transaction:
-            own = Snapshot(transaction)
             # A thread that sees a newer revision leaves its scheme to the snapshot.
-            if transaction.state.stamp == stamp and fits_in_memory(own.stored, scheme):
-                snapshot.add_counts(scheme, own.counts(scheme))
+            if transaction.state.stamp == stamp:
+                snapshot.load_if_it_fits(scheme, transaction)
 
     def unread() -> list[Scheme]:
         return [s for s in schemes if snapshot.stored.keeps(s) and s not in snapshot.schemes_in_memory]
@@ -26,7 +24,7 @@ def load(database: Database, snapshot: Snapshot, schemes: Sequence[Scheme], thre
     if threads > 1:
         with ThreadPoolExecutor(threads) as pool:
             list(pool.map(read, sorted(unread(), key=snapshot.stored.most_rows, reverse=True)))
-    if not all(fits_in_memory(snapshot.stored, scheme) for scheme in unread()):
+    if not all(snapshot.load_if_it_fits(scheme, snapshot.transaction) for scheme in unread()):
         return False
     snapshot.load(schemes)
     return True

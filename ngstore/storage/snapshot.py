@@ -2,15 +2,16 @@
 
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from ngstore.api import Counts, Example, Ngrams, Scheme, State, Table, Totals
 from ngstore.documents import digest, label_key
 from ngstore.models.training import Reorder, SampleSize, TrainingData
+from ngstore.storage import costs, packed_counts
 from ngstore.storage.backends.base import Transaction
-from ngstore.storage.costs import cheaper_to_load
-from ngstore.storage.tables import categories, documents
+from ngstore.storage.tables import cache, categories, documents
 from ngstore.storage.tables.cache import FitCache
 from ngstore.storage.tables.counts import StoredCounts
 from ngstore.storage.tables.documents import StoredDocument
@@ -23,7 +24,7 @@ class Snapshot(TrainingData):
     def __init__(
         self, transaction: Transaction, fits: FitCache | None = None, known: TrainingData | None = None
     ) -> None:
-        self._rows = rows = categories.in_order(transaction)
+        rows = categories.in_order(transaction)
         super().__init__(
             [row.name for row in rows], np.array([row.documents for row in rows], np.int64), known
         )
@@ -47,7 +48,9 @@ class Snapshot(TrainingData):
 
     def lookup(self, scheme: Scheme, ngrams: Ngrams) -> Counts:
         self._looked_up[scheme] += len(ngrams)
-        if self._in_database(scheme) and not cheaper_to_load(self.stored, scheme, self._looked_up[scheme]):
+        if self._in_database(scheme) and not costs.cheaper_to_load(
+            self.stored, scheme, self._looked_up[scheme]
+        ):
             return self.stored.lookup(scheme, ngrams)
         return super().lookup(scheme, ngrams)
 
@@ -57,14 +60,31 @@ class Snapshot(TrainingData):
     def cached(self, key: str, compute: Callable[[], State], reorder: Reorder | None) -> State:
         return super().cached(key, lambda: self._stored_state(key, compute, reorder), reorder)
 
-    def add_counts(self, scheme: Scheme, counts: Counts) -> None:
-        """Take a scheme that another connection has read from the same revision."""
+    def load_if_it_fits(self, scheme: Scheme, transaction: Transaction) -> bool:
+        """Read a kept scheme, perhaps through another connection that sees the same revision."""
+        own = Snapshot(transaction, replace(self._fits, transaction=transaction))
+        if not (counts := packed_counts.read(own._fits, own.stored, scheme)):
+            if not costs.fits_in_memory(own.stored, scheme):
+                return False
+            counts = own._read_rows(scheme)
         self._counts[scheme] = counts
+        return True
 
     def _count(self, schemes: Sequence[Scheme]) -> Mapping[Scheme, Counts]:
         unkept = [scheme for scheme in schemes if not self.stored.keeps(scheme)]
         counted = super()._count(unkept) if unkept else {}
-        return {scheme: counted.get(scheme) or self.stored.read_all(scheme) for scheme in schemes}
+        return {
+            s: counted.get(s) or packed_counts.read(self._fits, self.stored, s) or self._read_rows(s)
+            for s in schemes
+        }
+
+    def _read_rows(self, scheme: Scheme) -> Counts:
+        counts = self.stored.read_all(scheme)
+        if packed_counts.FEWEST_ROWS <= len(counts.values) <= costs.MAX_LOADED_ROWS:
+            self._fits.added[cache.counts_key(scheme)] = packed_counts.entry(
+                counts, self.stored, self.revision
+            )
+        return counts
 
     def _stored_state(self, key: str, compute: Callable[[], State], reorder: Reorder | None) -> State:
         """The cache outlasts a rename, which may change the order of the columns."""
@@ -76,7 +96,7 @@ class Snapshot(TrainingData):
         # Merely trying a model must not swell the store with tables of n-grams that it does not keep.
         only_tried = not self._fits.keep_everything and not all(map(self.stored.keeps, self._counts))
         if not (only_tried and any(isinstance(value, Table) for value in state.values())):
-            self._fits.added[key] = {**state, _IDS: np.array([row.id for row in self._rows])}
+            self._fits.added[key] = {**state, _IDS: self.stored.category_ids}
         return state
 
     def _in_database(self, scheme: Scheme) -> bool:

@@ -99,7 +99,7 @@ def apply(
     revision = Revision(update.revision, now(), command, *tallies, edit.author, source, undoes)
     revisions.add(transaction, revision, changes_answers=writer.counts_changed or writer.labels_changed)
     if writer.counts_changed:
-        cache.clear(transaction)
+        (cache.clear if transaction.erased else cache.clear_fits)(transaction)
     if sum(tallies) > max(transaction.state.documents // 5, 100):
         transaction.analyze()
     return update

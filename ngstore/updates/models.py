@@ -70,6 +70,7 @@ def current_schemes(transaction: Transaction, workers: Workers) -> dict[int, Sch
 
 def recount(transaction: Transaction, workers: Workers, schemes: Mapping[int, Scheme]) -> None:
     counts.clear(transaction, schemes)
+    cache.clear_counts(transaction, schemes.values())
     models.mark_current(transaction, schemes)
     if transaction.state.documents:
         write_counts(transaction, schemes, stored_entries(transaction), workers)

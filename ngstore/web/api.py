@@ -3,7 +3,7 @@
 import json
 import re
 import tempfile
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable
 from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
@@ -22,7 +22,10 @@ from ngstore.web.settings import MAX_BATCH
 
 open_routes = APIRouter()
 # The gate checks the token. This only tells the OpenAPI document about it.
-routes = APIRouter(prefix="/api", responses=RESPONSES, dependencies=[Depends(HTTPBearer(auto_error=False))])
+router = partial(
+    APIRouter, prefix="/api", responses=RESPONSES, dependencies=[Depends(HTTPBearer(auto_error=False))]
+)
+routes = router()
 
 _FILE_BODY = {
     "requestBody": {
@@ -70,14 +73,19 @@ async def classify(body: schemas.Classify, request: Request) -> Response:
             raise Refusal(403, "read_only", "this token may classify, but not with `save` or `inbox`")
         request.app.state.housekeeper.note_write()
 
-    def answers(store: Store) -> str:
-        settings = body.model_dump(include={"top", "min_confidence", "save", "inbox"})
-        found = store.classify(body.all(), model=kept(store, body.model), **settings)
-        return json.dumps(
-            {"answers": found}, default=vars
-        )  # FastAPI's encoder would cost as much as they did
+    store: Store = request.app.state.store
+    settings = body.model_dump(include={"top", "min_confidence", "save", "inbox"})
+    return await answered(
+        request, lambda: store.classify(body.all(), model=kept(store, body.model), **settings)
+    )
 
-    content = await to_thread.run_sync(answers, request.app.state.store, limiter=request.app.state.answering)
+
+async def answered(request: Request, classify: Callable[[], list[results.Prediction]]) -> Response:
+    def encoded() -> str:
+        # FastAPI's encoder would cost as much as the answers did.
+        return json.dumps({"answers": classify()}, default=vars)
+
+    content = await to_thread.run_sync(encoded, limiter=request.app.state.answering)
     return Response(content, media_type="application/json")
 
 

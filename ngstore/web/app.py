@@ -1,15 +1,16 @@
 """The app: its routes, the gate in front of them, and the work that goes on beside them."""
 
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, nullcontext
 from importlib.metadata import version
 
 from anyio import CapacityLimiter, to_thread
 from fastapi import FastAPI
 from fastapi.staticfiles import StaticFiles
 
+from ngstore.model_file import load
 from ngstore.store import Store
-from ngstore.web import api, errors, pages
+from ngstore.web import api, errors, model_file_api, pages
 from ngstore.web.gate import Gate
 from ngstore.web.housekeeper import Housekeeper
 from ngstore.web.settings import MAX_BATCH, MAX_BODY_BYTES, MAX_UPLOAD_BYTES, Settings
@@ -22,17 +23,12 @@ and a list {MAX_BATCH:,} items."""
 
 
 def create_app(settings: Settings) -> FastAPI:
-    store = Store(settings.db, wait=settings.wait)
-    housekeeper = Housekeeper(store)
-
     @asynccontextmanager
     async def lifespan(app: FastAPI) -> AsyncIterator[None]:
         # Answers have threads of their own, so that writers who wait for their turn cannot use them all up.
         app.state.answering = CapacityLimiter(_ANSWERING_THREADS)
-        housekeeper.start()
-        yield
-        await to_thread.run_sync(housekeeper.stop)
-        store.close()
+        async with nullcontext() if settings.model_file else _kept_up(app.state.store, app.state.housekeeper):
+            yield
 
     # The interactive docs would load their scripts from another host.
     app = FastAPI(
@@ -44,11 +40,24 @@ def create_app(settings: Settings) -> FastAPI:
         redoc_url=None,
         redirect_slashes=False,
     )
-    app.state.store, app.state.housekeeper = store, housekeeper
     app.include_router(api.open_routes)
-    app.include_router(api.routes)
-    app.include_router(pages.routes, include_in_schema=False)
+    if settings.model_file:
+        app.state.model_file = load(settings.model_file)
+        app.include_router(model_file_api.routes)
+    else:
+        app.state.store = Store(settings.db, wait=settings.wait)
+        app.state.housekeeper = Housekeeper(app.state.store)
+        app.include_router(api.routes)
+        app.include_router(pages.routes, include_in_schema=False)
     app.mount("/static", StaticFiles(packages=[("ngstore.web", "static")]))
     errors.install(app)
     app.add_middleware(Gate, settings=settings)
     return app
+
+
+@asynccontextmanager
+async def _kept_up(store: Store, housekeeper: Housekeeper) -> AsyncIterator[None]:
+    housekeeper.start()
+    yield
+    await to_thread.run_sync(housekeeper.stop)
+    store.close()

@@ -65,10 +65,13 @@ class Write(Body):
     ] = "api"
 
 
-class Classify(Texts):
-    model: KeptModel = None
+class ClassifyByFile(Texts):
     top: Number = 3
     min_confidence: Annotated[float, Field(ge=0, le=1)] | None = None
+
+
+class Classify(ClassifyByFile):
+    model: KeptModel = None
     save: bool = False
     inbox: bool = False
 
@@ -77,8 +80,11 @@ class Answers(BaseModel):
     answers: list[results.Prediction]
 
 
-class Explain(Body):
+class ExplainByFile(Body):
     text: str
+
+
+class Explain(ExplainByFile):
     model: KeptModel = None
 
 

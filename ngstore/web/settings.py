@@ -18,3 +18,5 @@ class Settings:
     #: The names that it may be reached by, besides localhost and any IP address.
     hosts: tuple[str, ...] = ()
     wait: float = 30
+    #: If it is set, there is no store and no page.
+    model_file: str | None = None

@@ -2,15 +2,19 @@
 
 import sys
 from collections import deque
+from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Annotated
 
 from typer import Argument, BadParameter, Option
 
+import ngstore
 from ngstore.cli.options import (
+    ModelFileOption,
     ModelOption,
     Parallel,
     Reading,
+    refuse_beside_model_file,
 )
 from ngstore.cli.output import Output, Row
 from ngstore.cli.overwriting import spare_input_rows, spare_inputs
@@ -35,6 +39,7 @@ def classify(
         list[str] | None, Option("--text", "-t", metavar="TEXT", help="A text. May be repeated.")
     ] = None,
     model: ModelOption = None,
+    model_file: ModelFileOption = None,
     top: Annotated[int, Option(min=0, help="How many of the best categories to score.")] = 3,
     min_confidence: Annotated[float | None, Option(min=0, max=1, help="Give no label below this.")] = None,
     least_confident: Annotated[
@@ -59,13 +64,19 @@ def classify(
         spare_input_rows(out.output, out.chosen(), inputs, reading.options)
     else:
         spare_inputs(out.output, inputs)
-    answered = connection.store().classify_files(
+    answer: Callable[..., Iterator[tuple[Document, Prediction]]]
+    if model_file:
+        refuse_beside_model_file(
+            db=connection.db, scheduler=connection.scheduler, model=model, save=save, inbox=inbox
+        )
+        spare_inputs(out.output, [str(model_file)])
+        answer = ngstore.load(model_file, jobs=connection.jobs).classify_files
+    else:
+        answer = partial(connection.store().classify_files, model=model, save=save, inbox=inbox)
+    answered = answer(
         [Document(one) for one in text] if text else inputs,
-        model=model,
         top=top,
         min_confidence=min_confidence,
-        save=save,
-        inbox=inbox,
         least_confident=least_confident,
         options=reading.options,
     )

@@ -6,11 +6,15 @@ from typing import Annotated
 
 from typer import Option
 
+import ngstore
 from ngstore.cli.options import (
     Connection,
+    ModelFileOption,
     ModelOption,
+    refuse_beside_model_file,
 )
 from ngstore.cli.output import Output, table
+from ngstore.cli.overwriting import spare_inputs
 from ngstore.cli.text_table import shown
 from ngstore.report.text import visible
 from ngstore.results import Explanation
@@ -24,13 +28,19 @@ def explain(
     out: Output,
     text: Annotated[str, Option("--text", "-t", metavar="TEXT", help="The text to explain.")],
     model: ModelOption = None,
+    model_file: ModelFileOption = None,
     top: Annotated[int, Option(min=0, help="How many n-grams the table shows on each side.")] = 10,
 ) -> None:
     """Show the n-grams that count for a text's label and against the runner-up.
 
     ngstore explain --text "I was charged twice"
     """
-    explanation = connection.store().explain(text, model=model)
+    if model_file:
+        refuse_beside_model_file(db=connection.db, model=model)
+        spare_inputs(out.output, [str(model_file)])
+        explanation = ngstore.load(model_file).explain(text)
+    else:
+        explanation = connection.store().explain(text, model=model)
     colour = sys.stdout.isatty() and not out.output
     out.one(explanation, lambda: _describe(explanation, top, colour=colour), explanation.contributions)
 

@@ -1,16 +1,17 @@
 """`ngstore model`"""
 
+from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Option
+from typer import Argument, BadParameter, Option
 
-from ngstore.cli.options import Connection, Parallel
+from ngstore.cli.options import Connection, ModelOption, Parallel
 from ngstore.cli.output import Output
 from ngstore.cli.plumbing import group, subcommand
 from ngstore.report.text import visible
 from ngstore.results import KeptModel
 
-app = group("model", "List, add, choose, prepare or remove the store's models.")
+app = group("model", "List, add, choose, prepare, export or remove the store's models.")
 
 NameOrSpec = Annotated[str, Argument(metavar="MODEL", help="A kept model's name, or a spec.")]
 
@@ -77,3 +78,30 @@ def prepare(
     rest = "" if done.calibrated else " There are too few documents for a confidence."
     message = f"{done.model} is ready for revision {done.revision}, after {done.seconds:.1f} s.{rest}"
     out.one(done, lambda: [visible(message)])
+
+
+@subcommand(app)
+def export(
+    connection: Connection,
+    out: Output,
+    file: Annotated[Path, Argument(metavar="FILE", help="The model file to write.")],
+    model: ModelOption = None,
+    min_documents: Annotated[int, Option(min=1, help="Leave out the n-grams that fewer texts hold.")] = 1,
+) -> None:
+    """Write a model as one file, which answers with no store and holds no document.
+
+    ngstore model export tickets.ngmodel --min-documents 2
+    """
+    if out.output and out.output.resolve() == file.resolve():
+        raise BadParameter("it is for the summary, which would replace the model", param_hint="--output")
+    done = connection.store().export_model(file, model=model, min_documents=min_documents)
+    held = (
+        f"each from at least {min_documents} texts"
+        if min_documents > 1
+        else "and a rare one can give away a name or a number: --min-documents 2 leaves out those of one text"
+    )
+    lines = [
+        f"Wrote {done.path} ({done.bytes / 1e6:,.1f} MB): {done.model} at revision {done.revision}.",
+        f"It holds no text, id or metadata. It does hold {done.ngrams:,} n-grams, {held}.",
+    ]
+    out.one(done, lambda: map(visible, lines))

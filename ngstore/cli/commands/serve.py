@@ -6,7 +6,8 @@ from typing import Annotated
 
 from typer import Option
 
-from ngstore.cli.options import Db
+import ngstore
+from ngstore.cli.options import Db, ModelFileOption, refuse_beside_model_file
 from ngstore.cli.terminal import say
 from ngstore.errors import InputError
 from ngstore.web.settings import SHORTEST_TOKEN, Settings
@@ -14,6 +15,7 @@ from ngstore.web.settings import SHORTEST_TOKEN, Settings
 
 def serve(
     db: Db = None,
+    model_file: ModelFileOption = None,
     host: Annotated[str, Option(metavar="ADDRESS", help="Where to listen.")] = "127.0.0.1",
     port: Annotated[int, Option(min=0, max=65535, help="0 takes any that is free.")] = 8000,
     allow_host: Annotated[
@@ -28,8 +30,6 @@ def serve(
 
     ngstore serve --port 8080
     """
-    from ngstore.store import Store
-
     try:
         from ngstore.web import server
     except ImportError:
@@ -41,15 +41,28 @@ def serve(
         raise InputError(f"a token must have at least {SHORTEST_TOKEN} characters, all of them ASCII")
     if token and token == read_token:
         raise InputError("NGSTORE_READ_TOKEN is the same as NGSTORE_TOKEN, so it could do everything")
-    with Store(db) as store:  # a store that cannot be opened is told now, and not by every request
-        status = store.status()
-    if not status.revision and not status.inbox:
-        say("The store is new or empty. The page can start it.")
-    settings = Settings(db, token or secrets.token_urlsafe(24), read_token, (host, *(allow_host or ())), wait)
+    # What cannot be opened is told now, and not by every request.
+    if model_file:
+        refuse_beside_model_file(db=db)
+        ngstore.load(model_file)
+    else:
+        _check_store(db)
+    hosts, file = (host, *(allow_host or ())), str(model_file) if model_file else None
+    settings = Settings(db, token or secrets.token_urlsafe(24), read_token, hosts, wait, file)
 
     def announce(bound: int) -> None:
         name = {"0.0.0.0": "127.0.0.1", "::": "[::1]"}.get(host, f"[{host}]" if ":" in host else host)
         print(f"http://{name}:{bound}/" + ("" if token else f"?token={settings.token}"), flush=True)
-        say(f"Open that address{', and sign in with $NGSTORE_TOKEN' if token else ''}. Ctrl-C stops it.")
+        if model_file:
+            say("A model file has no page: POST to /api/classify, with the token. Ctrl-C stops it.")
+        else:
+            say(f"Open that address{', and sign in with $NGSTORE_TOKEN' if token else ''}. Ctrl-C stops it.")
 
     server.serve(settings, host, port, workers, announce)
+
+
+def _check_store(db: str | None) -> None:
+    with ngstore.Store(db) as store:
+        status = store.status()
+    if not status.revision and not status.inbox:
+        say("The store is new or empty. The page can start it.")

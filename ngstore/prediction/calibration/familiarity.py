@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ngstore.api import Counts, Floats, Ints, Scheme, Texts, sums
+from ngstore.api import Counts, Floats, Ints, Ngrams, Scheme, Texts, sums
 from ngstore.models.parsing import parse
 
 #: This share of the sample is taken to be at the edge of what is familiar, and of what is long enough.
@@ -21,6 +21,8 @@ _SCRAP = 16
 _SIGN_WEIGHTS, _SIGN_NOISE = np.array([1, 0.5, 0.5]), np.array([0.6, 0.3, 0.3])
 #: With a lower share of distinct word pairs than this, a text repeats itself, unless the sample's do too.
 _VARIED = 0.8
+#: The name under which calibration caches the first of `vocabularies`.
+VOCABULARY = "sample vocabulary"
 
 
 class Wording(NamedTuple):
@@ -37,7 +39,7 @@ class Wording(NamedTuple):
 
     @staticmethod
     def of(texts: Texts, vocabulary: Ints) -> "Wording":
-        words, pairs = map(texts.count, _schemes())
+        words, pairs = map(texts.count, schemes())
         distinct, all_words = np.maximum(words.document_sums, 1), np.maximum(words.column_sums, 1)
         by_pairs = np.maximum(pairs.document_sums, 1) / np.maximum(pairs.column_sums, 1)
         return Wording(
@@ -54,8 +56,8 @@ def vocabularies(texts: Texts) -> tuple[Ints, Ints]:
     one_copy = np.zeros(len(texts), bool)
     one_copy[list({text: row for row, text in enumerate(texts)}.values())] = True
     every, shared = [], []
-    for seen in map(texts.count, _schemes()):
-        every.append(_hashes(seen))
+    for seen in map(texts.count, schemes()):
+        every.append(hashes(seen.ngrams))
         shared.append(every[-1][sums(seen.rows, one_copy[seen.columns], len(every[-1])) > 1])
     return np.sort(np.concatenate(every)), np.sort(np.concatenate(shared))
 
@@ -134,17 +136,24 @@ def _likeness(wording: Wording, strength: Floats, sizes: Floats, means: Floats, 
 
 
 def _known_share(seen: Counts, vocabulary: Ints) -> Floats:
-    hashes = _hashes(seen)
-    known = vocabulary.searchsorted(hashes, "right") > vocabulary.searchsorted(hashes)
+    wanted = hashes(seen.ngrams)
+    known = (
+        vocabulary.take(vocabulary.searchsorted(wanted), mode="clip") == wanted
+        if len(vocabulary)
+        else wanted < 0
+    )
     distinct = seen.document_sums
     return np.asarray(sums(seen.columns, known[seen.rows], len(distinct)) / np.maximum(distinct, 1))
 
 
-def _hashes(words: Counts) -> Ints:
-    return np.array([zlib.crc32(word.encode()) for word in words.ngrams.spell()], np.uint32)
+def hashes(ngrams: Ngrams) -> Ints:
+    """Of words or word pairs. Model files hold these, so they must stay as they are."""
+    encoded = (word.encode(errors="surrogatepass") for word in ngrams.words)
+    of_words = np.fromiter(map(zlib.crc32, encoded), np.uint32, len(ngrams.words))[ngrams.tokens]
+    return of_words[:, 0] if ngrams.n == 1 else of_words[:, 0] * np.uint32(0x9E3779B1) + of_words[:, 1]
 
 
 @cache
-def _schemes() -> list[Scheme]:
+def schemes() -> list[Scheme]:
     """Words and word pairs, as the default classifier has counted them already."""
     return parse("weighted:chars=0").schemes()

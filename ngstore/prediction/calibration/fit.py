@@ -56,7 +56,7 @@ def calibrate(fitted: Fitted) -> Calibration | None:
     familiar = Familiar(*(state[name] for name in Familiar._fields))
     threshold = float(state["threshold"])
     return Calibration(
-        state["best"], state["others"], state["pairs"], threshold, state["vocabulary"], familiar
+        state["best"], state["others"], state["pairs"], threshold, state[familiarity.VOCABULARY], familiar
     )
 
 
@@ -101,7 +101,7 @@ def _fit(fitted: Fitted) -> State:
         "best": logistic.fit(features.of_best(ranking, wording), right),
         "others": others,
         "pairs": pairs,
-        "vocabulary": vocabulary,
+        familiarity.VOCABULARY: vocabulary,
         **Familiar.fit(wording, ranking.strength)._asdict(),
         "threshold": np.array(max(f1.max() / 2, _LOWEST_THRESHOLD)),
     }

@@ -7,7 +7,6 @@ from typing import Any, TypeVar
 
 from ngstore.api import chunks
 from ngstore.documents import Document
-from ngstore.models.training import Loaded
 from ngstore.prediction.predictor import Predictor
 from ngstore.workers import Workers
 
@@ -40,7 +39,7 @@ class Batches:
     ) -> Iterator[tuple[Document, Result]]:
         """Each document with its part of `work((predictor, option), batch)`, in order."""
         # Look-ups need the connection, which stays in this process.
-        workers = self._workers if self.bulk and isinstance(predictor.data, Loaded) else Workers()
+        workers = self._workers if self.bulk and predictor.data.self_contained else Workers()
         in_flight: deque[list[Document]] = deque()
 
         def sent() -> Iterator[list[Document]]:

@@ -1,22 +1,18 @@
-"""Answering a stream of documents, and saving the answers."""
+"""Answering a stream of documents."""
 
 import heapq
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import suppress
+from contextlib import AbstractContextManager, suppress
 from dataclasses import dataclass, replace
 
 from ngstore.api import Texts
 from ngstore.documents import Document, id_for
 from ngstore.errors import InputError
-from ngstore.metadata import canonical_json
 from ngstore.prediction.predictor import Predictor
 from ngstore.prediction.serving.batches import Batches
-from ngstore.prediction.serving.predictors import Predictors
 from ngstore.progress import task
+from ngstore.readers.inputs import Input
 from ngstore.results import Prediction
-from ngstore.storage.backends.base import Database
-from ngstore.storage.tables import predictions
-from ngstore.storage.tables.predictions import Saved
 from ngstore.workers import Workers
 
 Answered = tuple[Document, Prediction]
@@ -26,15 +22,15 @@ Answered = tuple[Document, Prediction]
 class Classification:
     """The settings of one call, as `Store.classify` describes them."""
 
-    database: Database
-    predictors: Predictors
+    #: Gives a predictor that is good until the block ends. It is told whether there is much to do.
+    ready: Callable[[bool], AbstractContextManager[Predictor]]
     workers: Workers
-    model: str | None
     top: int
     min_confidence: float | None
-    save: bool
+    #: Is given the answers and the separator of their paths, if they are to be saved.
+    save: Callable[[Sequence[Answered], str | None], object] | None = None
     #: Is given the documents that got no label, if they are to be kept.
-    keep: Callable[[Sequence[Document]], object] | None
+    keep: Callable[[Sequence[Document]], object] | None = None
 
     def __post_init__(self) -> None:
         if self.top < 0:
@@ -46,34 +42,39 @@ class Classification:
         """All from one revision."""
         to_save, to_keep, batches = [], [], Batches(documents, self.workers)
         # A caller who stops early still has the answers so far saved.
-        with self.predictors.ready(self.model, bulk=batches.bulk) as predictor, suppress(GeneratorExit):
+        with self.ready(batches.bulk) as predictor, suppress(GeneratorExit):
             for document, answer in batches.map(_classify, predictor, (self.top, self.min_confidence)):
                 answer = answer if answer.id else replace(answer, id=id_for(document.text))
                 if self.save:
-                    metadata = canonical_json(document.metadata) if document.metadata else None
-                    to_save.append(Saved(answer, document.source, metadata))
+                    to_save.append((replace(document, text="", columns=None), answer))
                 if self.keep and answer.abstained not in (None, "empty"):
                     to_keep.append(replace(document, id=answer.id, columns=None))
                 yield document, answer
-        if to_save:
-            with self.database.writing() as transaction:
-                predictions.save(transaction, to_save, predictor.separator)
+        if self.save and to_save:
+            self.save(to_save, predictor.separator)
         if self.keep and to_keep:
             self.keep(to_keep)
 
-    def with_progress(self, documents: Iterable[Document]) -> Iterator[Answered]:
+    def of_files(self, given: Input, least_confident: int | None) -> Iterator[Answered]:
+        if least_confident is not None:
+            yield from self._least_confident(given, least_confident)
+        else:
+            yield from self._as_they_arrive(given) if given.live else self._with_progress(given)
+        given.note_left_out()
+
+    def _with_progress(self, documents: Iterable[Document]) -> Iterator[Answered]:
         with task("Classifying") as advance:
             for pair in self.answers(documents):
                 yield pair
                 advance(1)
 
-    def as_they_arrive(self, documents: Iterable[Document]) -> Iterator[Answered]:
+    def _as_they_arrive(self, documents: Iterable[Document]) -> Iterator[Answered]:
         """Each by the revision of its moment."""
         list(self.answers([]))  # a missing store or model is told before the first line
         for document in documents:
             yield from list(self.answers([document]))
 
-    def least_confident(self, documents: Iterable[Document], count: int) -> list[Answered]:
+    def _least_confident(self, documents: Iterable[Document], count: int) -> list[Answered]:
         """Where confidence cannot be known, or is equal, the smaller lead over the runner-up comes first."""
         answers = replace(self, top=max(self.top, 2)).answers(documents)
         chosen = heapq.nsmallest(count, (pair for pair in answers if pair[1].abstained != "empty"), _sureness)

@@ -1,19 +1,21 @@
 """What models have fitted on the present documents, kept as plain arrays. Deleting it loses nothing."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 
 from sqlalchemy import select
 
-from ngstore.api import State
+from ngstore.api import Scheme, State
 from ngstore.errors import StoreError
-from ngstore.models.packing import pack, unpack
+from ngstore.models import packing
 from ngstore.storage import schema
 from ngstore.storage.backends.base import Database, Transaction
 from ngstore.storage.schema import CacheRow
 
-_PART_BYTES = 32_000_000
+#: How the key of a scheme's packed counts begins.
+_COUNTS = "counts "
+_PART_BYTES = 4_000_000
 _cache = schema.cache
 
 
@@ -29,26 +31,21 @@ class FitCache:
 
     def get(self, key: str) -> State | None:
         parts = select(_cache.c.arrays).where(_cache.c.fingerprint == key).order_by(_cache.c.part)
-        packed = b"" if self.ignore_stored else b"".join(self.transaction.run(parts).scalars())
+        packed = bytearray().join([] if self.ignore_stored else self.transaction.run(parts).scalars())
         try:
-            return unpack(packed) if packed else None
-        except (ValueError, KeyError, EOFError, TypeError):
+            return packing.unpacked(packing.unpack(memoryview(packed))[0][0]) if packed else None
+        except packing.DAMAGE:
             return None  # damaged, so computed again
 
     def save(self, database: Database, *, wait: bool = False) -> None:
         """Dropped if the store has changed since; without `wait`, also if it is busy or read-only."""
-        rows = [
-            CacheRow(key, part, packed[first : first + _PART_BYTES])
-            for key, packed in zip(self.added, map(pack, self.added.values()), strict=True)
-            for part, first in enumerate(range(0, len(packed), _PART_BYTES))
-        ]
-        if not rows:
+        if not self.added:
             return
         try:
             with database.writing(wait=wait) as writer:
                 if writer.state.stamp == self.transaction.state.stamp:
-                    writer.delete(_cache.c.fingerprint, self.added)
-                    writer.insert(_cache, rows)
+                    for key, state in self.added.items():
+                        put(writer, key, state)
         except StoreError:
             if wait:
                 raise
@@ -60,6 +57,34 @@ def reading(database: Database) -> Iterator[FitCache]:
     with database.reading() as transaction:
         yield (fits := FitCache(transaction))
     fits.save(database)
+
+
+def put(transaction: Transaction, key: str, state: State) -> None:
+    packed = packing.pack([state])
+    starts = enumerate(range(0, len(packed), _PART_BYTES))
+    transaction.delete(_cache.c.fingerprint, [key])
+    transaction.insert(_cache, (CacheRow(key, part, packed[at : at + _PART_BYTES]) for part, at in starts))
+
+
+def clear_fits(transaction: Transaction) -> None:
+    """All but the packed counts, which can be brought up to date."""
+    transaction.run(_cache.delete().where(~_cache.c.fingerprint.startswith(_COUNTS)))
+
+
+def clear_counts(transaction: Transaction, schemes: Iterable[Scheme]) -> None:
+    """Of every version of these schemes' units."""
+    for scheme in schemes:
+        transaction.run(
+            _cache.delete().where(_cache.c.fingerprint.startswith(_prefix(scheme), autoescape=True))
+        )
+
+
+def counts_key(scheme: Scheme) -> str:
+    return _prefix(scheme) + scheme.unit.version
+
+
+def _prefix(scheme: Scheme) -> str:
+    return f"{_COUNTS}{scheme}: "
 
 
 def clear(transaction: Transaction) -> None:

@@ -53,7 +53,8 @@ class StoredCounts:
         self._row_bounds: dict[Scheme, int] = {}
         #: By a category's id. It is -1 for an id that no category has.
         self.column_of_id = np.full(max((row.id for row in categories), default=0) + 2, -1, np.int32)
-        self.column_of_id[[row.id for row in categories]] = np.arange(self._width)
+        self.category_ids = np.array([row.id for row in categories], np.int64)
+        self.column_of_id[self.category_ids] = np.arange(self._width)
 
     def keeps(self, scheme: Scheme) -> bool:
         """False too if it was counted by another version of its unit."""

@@ -1,8 +1,9 @@
 """The rows of the journal. `updates/journal.py` says what they mean."""
 
+import json
 from collections.abc import Iterable
 
-from sqlalchemy import select
+from sqlalchemy import func, select
 
 from ngstore.storage import schema
 from ngstore.storage.backends.base import Transaction, batches
@@ -32,6 +33,13 @@ def last_change(transaction: Transaction, keys: Iterable[str], after: int) -> Jo
         for row in transaction.rows(JournalRow, recent.where(_columns.key.in_(batch)))
     )
     return max(rows, key=lambda row: row.revision, default=None)
+
+
+def documents_since(transaction: Transaction, revision: int, limit: int) -> set[int]:
+    """The numbers of the documents that later revisions added or changed, up to `limit` of them."""
+    changes = select(func.max(_columns.after)).group_by(_columns.key).limit(limit)
+    later = _columns.revision > revision, _columns.kind == "document", _columns.after.is_not(None)
+    return {json.loads(state)[0] for state in transaction.run(changes.where(*later)).scalars()}
 
 
 def blank(transaction: Transaction, kind: str, keys: Iterable[str]) -> None:

@@ -6,10 +6,11 @@ from typing import Any, NamedTuple
 
 from sqlalchemy import select, text
 
-from ngstore.documents import digest, label_key
+from ngstore.documents import Document, digest, label_key
+from ngstore.metadata import canonical_json
 from ngstore.results import Prediction
 from ngstore.storage import schema
-from ngstore.storage.backends.base import Transaction, batches, now
+from ngstore.storage.backends.base import Database, Transaction, batches, now
 from ngstore.storage.schema import PredictionRow
 from ngstore.storage.tables import tombstones
 
@@ -30,13 +31,6 @@ _TALLIES = text("""
     GROUP BY 1, 2, 3, 4, 5""")
 
 
-class Saved(NamedTuple):
-    answer: Prediction
-    #: Of its document, so that erasure can find it by a condition.
-    source: str | None
-    metadata: str | None
-
-
 class Tally(NamedTuple):
     """How many texts of one day had this answer and this fate."""
 
@@ -49,15 +43,20 @@ class Tally(NamedTuple):
     texts: int
 
 
-def save(transaction: Transaction, saved: Sequence[Saved], separator: str | None) -> None:
+def save_answers(
+    database: Database, saved: Sequence[tuple[Document, Prediction]], separator: str | None
+) -> None:
     """The answers are of one model and revision. Saving again with those replaces a document's rows."""
-    model, revision, number = (
-        saved[0].answer.model,
-        saved[0].answer.revision,
-        (transaction.state.last_save or 0) + 1,
-    )
+    with database.writing() as transaction:
+        _save(transaction, saved, separator)
+
+
+def _save(
+    transaction: Transaction, saved: Sequence[tuple[Document, Prediction]], separator: str | None
+) -> None:
+    model, revision, number = saved[0][1].model, saved[0][1].revision, (transaction.state.last_save or 0) + 1
     transaction.set_state(last_save=number)
-    ids, created_at = {x.answer.id or "" for x in saved}, now()
+    ids, created_at = {answer.id or "" for _, answer in saved}, now()
     same = schema.predictions.delete().where(_columns.model == model, _columns.revision == revision)
     for batch in batches(ids):
         transaction.run(same.where(_columns.document.in_(batch)))
@@ -66,7 +65,9 @@ def save(transaction: Transaction, saved: Sequence[Saved], separator: str | None
     }
     rows: dict[tuple[object, ...], PredictionRow] = {}
     places: Counter[str] = Counter()
-    for answer, source, metadata in reversed(saved):  # of two texts with one id, the later comes first
+    for document, answer in reversed(saved):  # of two texts with one id, the later comes first
+        # These are kept so that erasure can find an answer by a condition.
+        source, metadata = document.source, canonical_json(document.metadata) if document.metadata else None
         name, guess = answer.id or "", answer.best_guess
         given = {score.label: score.confidence for score in answer.scores if score.label in answer.labels}
         for label, confidence in given.items() or [(answer.label, answer.confidence)]:

@@ -1,0 +1,96 @@
+"""`load`, and the `ModelFile` that it returns."""
+
+import os
+from collections.abc import Iterable, Iterator
+from contextlib import nullcontext
+from typing import overload
+
+from ngstore import results
+from ngstore.documents import Document, clean_text
+from ngstore.prediction.explanation import explain
+from ngstore.prediction.model_files import reading
+from ngstore.prediction.serving.classify import Classification
+from ngstore.readers.inputs import Documents, Input, Item
+from ngstore.readers.options import TEXTS, ReadOptions
+from ngstore.workers import Workers
+
+
+def load(path: str | os.PathLike[str], *, jobs: int = 1) -> "ModelFile":
+    """Open a file that `Store.export_model` wrote.
+
+    Args:
+        path: The file. Replace it by renaming another over it, never by writing into it.
+        jobs: How many processes share a large batch.
+    """
+    return ModelFile(path, jobs=jobs)
+
+
+class ModelFile:
+    """A model that answers as its store did, with no store. It is safe to share between threads."""
+
+    def __init__(self, path: str | os.PathLike[str], *, jobs: int = 1) -> None:
+        self._path, self._workers = os.fspath(path), Workers(jobs)
+        self._predictor, self._mapping = reading.read(path)
+        #: The model's spec, and the store's revision when it was exported.
+        self.model, self.revision = self._predictor.model.spec, self._predictor.revision
+
+    def __repr__(self) -> str:
+        return f"ModelFile({self._path!r})"
+
+    @overload
+    def classify(  # type: ignore[overload-overlap]
+        self,
+        texts: str | Document,
+        *,
+        top: int = ...,
+        min_confidence: float | None = ...,
+        options: ReadOptions | None = ...,
+    ) -> results.Prediction: ...
+
+    @overload
+    def classify(
+        self,
+        texts: Iterable[str | Item],
+        *,
+        top: int = ...,
+        min_confidence: float | None = ...,
+        options: ReadOptions | None = ...,
+    ) -> list[results.Prediction]: ...
+
+    def classify(
+        self,
+        texts: str | Document | Iterable[str | Item],
+        *,
+        top: int = 3,
+        min_confidence: float | None = None,
+        options: ReadOptions | None = None,
+    ) -> results.Prediction | list[results.Prediction]:
+        """As `Store.classify`."""
+        given = Input(texts, options, TEXTS, self._mapping, paths=False)
+        found = [answer for _, answer in self._classification(top, min_confidence).answers(given)]
+        return found[0] if isinstance(texts, str | Document) else found
+
+    def classify_files(
+        self,
+        paths: Documents,
+        *,
+        top: int = 3,
+        min_confidence: float | None = None,
+        least_confident: int | None = None,
+        options: ReadOptions | None = None,
+    ) -> Iterator[tuple[Document, results.Prediction]]:
+        """As `Store.classify_files`."""
+        given = Input(paths, options, TEXTS, self._mapping)
+        return self._classification(top, min_confidence).of_files(given, least_confident)
+
+    def explain(self, text: str) -> results.Explanation:
+        """As `Store.explain`."""
+        return explain(self._predictor, clean_text(text))
+
+    def categories(self) -> list[results.Category]:
+        """As `Store.categories`."""
+        data = self._predictor.data
+        return list(map(results.Category, data.categories, data.sizes.tolist()))
+
+    def _classification(self, top: int, min_confidence: float | None) -> Classification:
+        return Classification(lambda bulk: nullcontext(self._predictor), self._workers, top, min_confidence)

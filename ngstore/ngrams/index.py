@@ -1,0 +1,86 @@
+"""Finding n-grams by binary search, with each one as a single key."""
+
+from bisect import bisect_left
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import repeat
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ngstore.ngrams.arrays import Ints
+
+
+@dataclass(frozen=True, eq=False)
+class Index:
+    """An n-gram's key is its tokens as the digits of one integer or, where that would overflow, a string."""
+
+    n: int
+    #: The tokens in use, ascending. A token's digit is its place here from 1, and any other's is 0.
+    alphabet: Ints
+    #: What the tokens stand for, if they are words.
+    words: Sequence[str]
+    #: Ascending.
+    keys: NDArray[Any]
+
+    @staticmethod
+    def of(tokens: NDArray[np.uint32], words: Sequence[str]) -> "Index":
+        used = np.zeros(int(tokens.max(initial=0)) + 1, bool)
+        used[tokens] = True
+        shape = tokens.shape[1], used.nonzero()[0], words
+        return Index(*shape, Index(*shape, np.zeros(0))._keys_of(tokens))
+
+    def find(self, tokens: NDArray[np.uint32], words: Sequence[str]) -> Ints:
+        """The place of each row of `tokens`, or -1."""
+        if not len(self.keys):
+            return np.full(len(tokens), -1)
+        if words and words is not self.words:
+            tokens = self._word_numbers(words)[tokens]
+        keys = self._keys_of(tokens)
+        rows = self.keys.searchsorted(keys)
+        rows[self.keys.take(rows, mode="clip") != keys] = -1
+        return rows
+
+    def tokens(self) -> NDArray[np.uint32]:
+        """The rows that it was made of."""
+        if self._powers is None:
+            return self.keys.view(">u4").reshape(-1, self.n).astype(np.uint32)
+        tokens, rest = np.empty((len(self.keys), self.n), np.uint32), self.keys
+        for column, power in enumerate(self._powers.tolist()):
+            digits = rest // power
+            tokens[:, column], rest = self.alphabet[digits - 1], rest - digits * power
+        return tokens
+
+    def word_number(self, word: str) -> int:
+        """One past the last for a word that is not here."""
+        number = bisect_left(self.words, word)
+        return number if number < len(self.words) and self.words[number] == word else len(self.words)
+
+    def _word_numbers(self, words: Sequence[str]) -> NDArray[np.uint32]:
+        # A dictionary of all the words is quicker than a search for each, once there are enough to repay it.
+        if 8 * len(words) < len(self.words):
+            return np.fromiter(map(self.word_number, words), np.uint32, len(words))
+        return np.fromiter(map(self._numbers.get, words, repeat(len(self.words))), np.uint32, len(words))
+
+    @cached_property
+    def _numbers(self) -> dict[str, int]:
+        return dict(zip(self.words, range(len(self.words)), strict=True))
+
+    def _keys_of(self, tokens: NDArray[np.uint32]) -> NDArray[Any]:
+        if self._powers is None:
+            return np.ascontiguousarray(tokens, ">u4").view(f"S{4 * self.n}")[:, 0]
+        return np.asarray(self._digits.take(tokens, mode="clip") @ self._powers)
+
+    @cached_property
+    def _digits(self) -> Ints:
+        """By token. The last is for every higher one."""
+        digits = np.zeros(int(self.alphabet.max(initial=0)) + 2, np.int64)
+        digits[self.alphabet] = np.arange(1, len(self.alphabet) + 1)
+        return digits
+
+    @cached_property
+    def _powers(self) -> Ints | None:
+        base = len(self.alphabet) + 1
+        return base ** np.arange(self.n, dtype=np.int64)[::-1] if base**self.n < 2**63 else None

@@ -1,0 +1,88 @@
+"""The bytes of a model file. Every format that has been released must go on opening.
+
+| bytes | are |
+| --- | --- |
+| 14 | `ngstore model` and a line feed |
+| 2 | the format's number, little-endian |
+| the rest but 4 | `Facts` and the states, as `packing` writes them |
+| 4 | the CRC-32 of all before them |
+
+The states are the counts, the totals, and then each cached one, in the order in which fitting asks for them.
+"""
+
+import mmap
+import os
+import zlib
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from ngstore.api import State
+from ngstore.errors import InputError
+from ngstore.models import packing
+from ngstore.models.model import Decision, Model
+
+FORMAT = 1
+_SIGNATURE = b"ngstore model\n"
+_BODY, _CHECKSUM = len(_SIGNATURE) + 2, 4
+
+
+@dataclass(frozen=True)
+class Facts:
+    spec: str
+    decision: Decision
+    revision: int
+    #: The release that wrote it, and those of `versions_of` its model.
+    written_by: str
+    versions: dict[str, str]
+    categories: list[str]
+    sizes: list[int]
+    #: The fields of the store's `CorpusStats`, and some of its `ColumnMapping`.
+    stats: dict[str, Any]
+    mapping: dict[str, Any]
+
+
+def versions_of(model: Model) -> dict[str, str]:
+    """What must be the same where the file is read. For ngstore's own plugins, the format promises that."""
+    # A unit's version says whether its tokens have changed, so a new release of its package may still do.
+    others = [plugin for plugin in model.plugins if plugin.package != "ngstore" and plugin.kind != "unit"]
+    return {f"the unit '{unit.name}' {unit.variant}".strip(): unit.version for unit in model.units} | {
+        f"the {p.kind} '{p.name}'": f"{p.package} {p.version}" if p.package else f"code {p.code}"
+        for p in others
+    }
+
+
+def encoded(facts: Facts, states: Sequence[State]) -> list[bytes]:
+    head, body = _SIGNATURE + FORMAT.to_bytes(2, "little"), packing.pack(states, vars(facts))
+    return [head, body, zlib.crc32(body, zlib.crc32(head)).to_bytes(_CHECKSUM, "little")]
+
+
+def mapped(path: str | os.PathLike[str]) -> tuple[Facts, list[packing.Packed]]:
+    """Its arrays stay in the file, whose pages all the processes that use it share."""
+    try:
+        with open(path, "rb") as file:
+            head = file.read(_BODY)
+            if not head.startswith(_SIGNATURE):
+                hint = ": it is a database, and a store goes in `db`" if head.startswith(b"SQLite") else ""
+                raise _refusal(f"{path} is not a model file{hint}", "not_a_model_file")
+            content = memoryview(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_COPY))
+    except OSError as error:
+        raise _refusal(f"cannot read {path}: {error.strerror}", "unreadable") from None
+    if (found := int.from_bytes(head[len(_SIGNATURE) :], "little")) > FORMAT:
+        message = f"{path} has format {found}, newer than this ngstore's {FORMAT}: upgrade ngstore"
+        raise _refusal(message, "newer_format")
+    if zlib.crc32(content[:-_CHECKSUM]) != int.from_bytes(content[-_CHECKSUM:], "little"):
+        raise damaged(path, "its checksum is wrong, so it has been cut short or changed")
+    try:
+        states, facts = packing.unpack(content[_BODY:-_CHECKSUM])
+        return Facts(**facts), states
+    except packing.DAMAGE as error:
+        raise damaged(path, str(error)) from None
+
+
+def damaged(path: str | os.PathLike[str], cause: str) -> InputError:
+    return _refusal(f"{path} is damaged: {cause}. Copy or export it again", "damaged")
+
+
+def _refusal(message: str, code: str) -> InputError:
+    return InputError(message, code=code, parameter="model_file")

@@ -1,0 +1,36 @@
+"""The routes of a server that has a model file and no store."""
+
+from fastapi import Request, Response
+
+from ngstore import results
+from ngstore.model_file import ModelFile
+from ngstore.web import schemas
+from ngstore.web.api import answered, router
+
+routes = router()
+
+
+def _model(request: Request) -> ModelFile:
+    model: ModelFile = request.app.state.model_file
+    return model
+
+
+@routes.post("/classify", response_model=schemas.Answers)
+async def classify(body: schemas.ClassifyByFile, request: Request) -> Response:
+    """An answer for each text, in order."""
+    classify = _model(request).classify
+    return await answered(
+        request, lambda: classify(body.all(), top=body.top, min_confidence=body.min_confidence)
+    )
+
+
+@routes.post("/explain")
+def explain(body: schemas.ExplainByFile, request: Request) -> results.Explanation:
+    """The n-grams that count for the best label and against the runner-up."""
+    return _model(request).explain(body.text)
+
+
+@routes.get("/categories")
+def categories(request: Request) -> list[results.Category]:
+    """The categories by name, with the numbers of documents that they had."""
+    return _model(request).categories()
