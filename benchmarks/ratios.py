@@ -1,16 +1,21 @@
-"""How ngstore's costs grow, as ratios within one run. It needs the corpora 20ng, tr-ttc3600 and langid-udhr.
+"""How ngstore's costs grow, as ratios within one run.
+
+It needs the corpora 20ng, banking77, tr-ttc3600 and langid-udhr.
 
     python benchmarks/ratios.py CORPORA [--only scale] [--postgres URL]
 
 The URL names a database in which the schema ngstore_benchmark may be made and dropped.
 """
 
+import random
 import re
 import tempfile
 import zlib
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import cycle
 from pathlib import Path
 from string import ascii_lowercase
 from typing import Any
@@ -41,12 +46,21 @@ class Setting:
         return self.corpora / corpus / f"{part}.jsonl.gz"
 
     def run(self, store: str, *arguments: object, cores: int = 1) -> Usage:
-        """A store is trained with `weighted`, unless the arguments name a model."""
-        if arguments[0] == "train" and {"-m", "--model"}.isdisjoint(arguments):
-            arguments = *arguments, "--model", "weighted"
         return measure(
             *NGSTORE, *arguments, "--db", store if "://" in store else self.folder / store, cores=cores
         )
+
+    @contextmanager
+    def schema(self) -> Iterator[str]:
+        """The URL of an empty Postgres schema."""
+        import psycopg
+
+        assert self.postgres
+        try:
+            yield f"{self.postgres}{'&' if '?' in self.postgres else '?'}schema=ngstore_benchmark"
+        finally:
+            with psycopg.connect(self.postgres) as connection:
+                connection.execute("DROP SCHEMA IF EXISTS ngstore_benchmark CASCADE")
 
     @cached_property
     def news(self) -> Usage:
@@ -133,11 +147,12 @@ def updates(setting: Setting) -> None:
     for change, seconds in setting.news_changes.items():
         show(f"{change}, 20ng", seconds, "its full training", setting.news.wall)
     train, test = setting.file("20ng", "train"), setting.file("20ng", "test")
-    setting.run("stacked", "train", train, "--model", "stacked")
+    setting.run("stacked", "train", train)
+    setting.run("weighted", "train", train, "--model", "weighted")
     rounds = []
     for start in range(0, 30, 10):
         ten = write_rows(setting.folder / "later.jsonl", read_rows(test)[start : start + 10])
-        added = setting.run("stacked", "train", ten, "--model", "stacked")
+        added = setting.run("stacked", "train", ten)
         rounds.append(added.wall + setting.run("stacked", "classify", "-t", TEXT).wall)
     svm = measure(*SVM, "train", train, setting.folder / "svm").wall
     show(
@@ -146,23 +161,45 @@ def updates(setting: Setting) -> None:
         "adding 10 documents to `stacked`, and the next answer",
         min(rounds),
     )
-    batch = [min(setting.run(s, "classify", test).wall for _ in range(2)) for s in ("stacked", "news")]
+    batch = [min(setting.run(s, "classify", test).wall for _ in range(2)) for s in ("stacked", "weighted")]
     show("the 20ng test file, `stacked`", batch[0], "`weighted`", batch[1])
 
 
 def cores(setting: Setting) -> None:
     assert setting.news
-    command = (
-        *NGSTORE,
-        "classify",
-        setting.file("20ng", "test"),
-        "--format",
-        "jsonl",
-        "--db",
-        setting.folder / "news",
-    )
-    one, two = (quickest(*command, "--jobs", jobs, cores=jobs, repeats=3).wall for jobs in (1, 2))
-    show("the 20ng test file on one core", one, "two cores", two)
+    setting.run("news", "model", "export", file := setting.folder / "news.ngmodel")
+    for name, source in {
+        "store": ("--db", setting.folder / "news"),
+        "model file": ("--model-file", file),
+    }.items():
+        command = *NGSTORE, "classify", setting.file("20ng", "test"), "--format", "jsonl", *source
+        one, two = (quickest(*command, "--jobs", jobs, cores=jobs, repeats=3).wall for jobs in (1, 2))
+        show(f"the 20ng test file from the {name}, on one core", one, "two cores", two)
+
+
+def short_texts(rows: Sequence[dict[str, Any]], count: int, prefix: str = "") -> Iterator[dict[str, Any]]:
+    """The rows again and again, each with an order number and a made-up name."""
+    chance = random.Random(prefix)
+    for number, row in zip(range(count), cycle(rows)):
+        name = "".join(chance.choices(ascii_lowercase, k=6))
+        yield row | {"id": f"{prefix}{number}", "text": f"{row['text']} {name} {chance.randrange(10**7)}"}
+
+
+def million(setting: Setting) -> None:
+    rows = read_rows(setting.file("banking77", "train"))
+    random.Random(0).shuffle(rows)
+    for name in ["SQLite", "Postgres"] if setting.postgres else ["SQLite"]:
+        measured = []
+        for size in (1_000_000, 10_000):
+            file = write_rows(setting.folder / "short.jsonl", short_texts(rows, size))
+            with setting.schema() if name == "Postgres" else nullcontext(f"short-{size}") as store:
+                training = setting.run(store, "train", file)
+                batch = setting.run(store, "classify", setting.file("banking77", "test"))
+                tens = (write_rows(file, short_texts(rows, 10, f"new {n}/")) for n in range(REPEATS))
+                measured.append((training, batch, min(setting.run(store, "train", ten) for ten in tens)))
+        works = "training", "the banking77 test file", "adding 10"
+        for work, large, small in zip(works, *measured, strict=True):
+            show(f"{work}, a million short documents, {name}", large.wall, "10,000", small.wall, large.memory)
 
 
 def categories(setting: Setting) -> None:
@@ -177,23 +214,32 @@ def categories(setting: Setting) -> None:
         steps[0].wall,
         max(s.memory for s in steps),
     )
+    firsts = []
+    for count in (5_000, 50):
+        texts = enumerate(short_texts(read_rows(setting.file("banking77", "train")), 25_000))
+        rows = (
+            row | {"text": f"{row['text']} q{n % count}x", "labels": [f"c{n % count}"]} for n, row in texts
+        )
+        setting.run(f"wide-{count}", "train", write_rows(setting.folder / "wide.jsonl", rows), "--yes")
+        firsts.append(setting.run(f"wide-{count}", "classify", "-t", TEXT))
+    show(
+        "the first answer, 25,000 documents in 5,000 categories",
+        firsts[0].wall,
+        "in 50",
+        firsts[1].wall,
+        firsts[0].memory,
+    )
 
 
 def postgres(setting: Setting) -> None:
     if not setting.postgres:
         return
-    import psycopg
-
-    url = f"{setting.postgres}{'&' if '?' in setting.postgres else '?'}schema=ngstore_benchmark"
-    try:
+    with setting.schema() as url:
         first = setting.run(url, "train", setting.file("20ng", "train"))
         show("first training into Postgres, 20ng", first.wall, "SQLite", setting.news.wall, first.memory)
         setting.run("added", "train", setting.file("20ng", "train"))
         added = [setting.run(store, "train", setting.file("20ng", "test")).wall for store in (url, "added")]
         show("adding its 7,532 test documents", added[0], "SQLite", added[1])
-    finally:
-        with psycopg.connect(setting.postgres) as connection:
-            connection.execute("DROP SCHEMA IF EXISTS ngstore_benchmark CASCADE")
 
 
 def experiments(setting: Setting) -> None:
@@ -238,7 +284,8 @@ def classifiers(setting: Setting) -> None:
 
 
 PARTS = {
-    part.__name__: part for part in (cores, postgres, updates, scale, categories, experiments, classifiers)
+    part.__name__: part
+    for part in (cores, postgres, updates, scale, million, categories, experiments, classifiers)
 }
 
 

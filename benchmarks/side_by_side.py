@@ -33,10 +33,11 @@ from measuring import (
 
 WARM = """
 import statistics, sys, timeit
-from ngstore import Store
-store = Store(sys.argv[1])
-print(statistics.median(timeit.repeat(lambda: store.classify(sys.argv[2]), repeat=101, number=1)))
+import ngstore
+model = getattr(ngstore, sys.argv[1])(sys.argv[2])
+print(statistics.median(timeit.repeat(lambda: model.classify(sys.argv[3]), repeat=101, number=1)))
 """
+COLD = "import sys, ngstore; print(ngstore.load(sys.argv[1]).classify(sys.argv[2]).labels)"
 
 
 @dataclass(frozen=True)
@@ -64,7 +65,7 @@ class Peer:
 
 class Ngstore(Peer):
     def train(self, corpus: Path) -> Usage:
-        return measure(*self.command, "train", corpus, "--model", "weighted", "--db", self.model)
+        return measure(*self.command, "train", corpus, "--db", self.model)
 
     def classify(self, corpus: Path) -> Usage:
         return measure(*self.command, "classify", corpus, "--format", "jsonl", "--db", self.model)
@@ -73,10 +74,31 @@ class Ngstore(Peer):
         return measure(*self.command, "classify", "--text", TEXT, "--db", self.model)
 
     def warm(self) -> float:
-        return float(measure(sys.executable, "-c", WARM, self.model, TEXT).printed)
+        return float(measure(sys.executable, "-c", WARM, "Store", self.model, TEXT).printed)
 
     def update(self, more: Path) -> Usage:
         return self.train(more)
+
+
+class ModelFile(Peer):
+    """Its training is that of a store, and then the export."""
+
+    def train(self, corpus: Path) -> Usage:
+        store = self.model.with_suffix(".db")
+        steps = [
+            Ngstore(self.command, store).train(corpus),
+            measure(*self.command, "model", "export", self.model, "--db", store),
+        ]
+        return Usage(sum(s.wall for s in steps), sum(s.cpu for s in steps), max(s.memory for s in steps), "")
+
+    def classify(self, corpus: Path) -> Usage:
+        return measure(*self.command, "classify", corpus, "--format", "jsonl", "--model-file", self.model)
+
+    def one(self) -> Usage:
+        return measure(*self.command, "classify", "--text", TEXT, "--model-file", self.model)
+
+    def warm(self) -> float:
+        return float(measure(sys.executable, "-c", WARM, "load", self.model, TEXT).printed)
 
 
 def micro_f1(printed: str, test: Sequence[dict[str, Any]]) -> float:
@@ -92,7 +114,7 @@ def trial(tool: Peer, corpus: Path, folder: Path) -> dict[str, str]:
     test = read_rows(corpus / "test.jsonl.gz")
     training = tool.train(corpus / "train.jsonl.gz")
     size = tool.model.stat().st_size
-    batch = tool.classify(corpus / "test.jsonl.gz")
+    batch, *again = (tool.classify(corpus / "test.jsonl.gz") for _ in range(3))
     cold, warm = min(tool.one() for _ in range(REPEATS)), tool.warm()
     updates, firsts = [training], [cold]  # a tool that cannot update trains again, and then starts cold
     if tool.updates:
@@ -104,6 +126,7 @@ def trial(tool: Peer, corpus: Path, folder: Path) -> dict[str, str]:
         "micro-F1": f"{micro_f1(batch.printed, test):.4f}",
         "full training": cell(training),
         "classifying the test file": cell(batch),
+        "the same again": cell(min(again)),
         "one text, cold": cell(cold),
         "one text, warm (ms)": f"{warm * 1000:.2f}",
         "10-document update": cell(min(updates)),
@@ -124,6 +147,7 @@ def main() -> None:
             folder = Path(temporary)
             tools = {
                 "ngstore": Ngstore(NGSTORE, folder / "ngstore", updates=True),
+                "model file": ModelFile(NGSTORE, folder / "shipped"),
                 "SVM word+char": Peer(SVM, folder / "both"),
                 "SVM word": Peer([*SVM, "--features", "word"], folder / "word"),
             }
@@ -132,9 +156,12 @@ def main() -> None:
                 tools["BornSQL"] = Peer([python, PEERS / "born.py"], folder / "born", updates=True)
             chosen = arguments.tool or list(tools)
             results = [trial(tools[tool], arguments.corpora / name, folder) for tool in chosen]
-        print_header(name, *chosen)
-        for work in results[0]:
-            print_row(work, *(result[work] for result in results))
+            print_header(name, *chosen)
+            for work in results[0]:
+                print_row(work, *(result[work] for result in results))
+            if "model file" in chosen:
+                script = quickest(sys.executable, "-c", COLD, folder / "shipped", TEXT)
+                print(f"\nOne text from a Python script with the model file takes {script.wall:.2f} s.")
     floor = quickest(sys.executable, "-c", "import sqlalchemy, numpy, typer")
     print(f"\nImporting SQLAlchemy, numpy and Typer takes {floor.wall:.2f} s.")
 

@@ -12,7 +12,7 @@ from support.helpers import ROOT, inspected, run, synthetic
 
 import ngstore
 from ngstore import Store, results
-from ngstore.cli.main import app
+from ngstore.cli.main import application
 
 
 def page(name):
@@ -49,7 +49,7 @@ def test_every_command_and_option_is_documented():
     own, shared = page("docs/cli.md").split("## Shared options")
     shared = set(re.findall(r"--\w[\w-]*", " ".join(re.findall(r"^\|([^|]*)", shared, re.MULTILINE))))
     rows = re.findall(r"^\| `([a-z]+(?: [a-z]+)?)[^`]*` \|([^|]*)\|", own, re.MULTILINE)
-    real = dict(commands(typer.main.get_command(app)))
+    real = dict(commands(typer.main.get_command(application())))
     assert {name: set(re.findall(r"--[\w-]+", options)) for name, options in rows} == {
         name: options - shared for name, options in real.items()
     }
@@ -100,12 +100,12 @@ def test_every_result_type_is_importable_and_documented_with_its_fields():
     assert listed == {name: ", ".join(f.name for f in dataclasses.fields(x)) for name, x in declared.items()}
 
 
-@pytest.mark.parametrize("command", [name for name, _ in commands(typer.main.get_command(app))])
+@pytest.mark.parametrize("command", [name for name, _ in commands(typer.main.get_command(application()))])
 def test_help_has_whole_names_and_an_example_that_parses(command, monkeypatch):
     monkeypatch.setenv("COLUMNS", "50")
     shown = run(*command.split(), "--help").out
     assert "<" not in shown
-    assert all(option in shown for option in dict(commands(typer.main.get_command(app)))[command])
+    assert all(option in shown for option in dict(commands(typer.main.get_command(application())))[command])
     program, *example = shlex.split(shown.partition("Example:")[2])
     assert (program, " ".join(example).startswith(command)) == ("ngstore", True)
     monkeypatch.setenv("NGSTORE_TOKEN", "short")  # which keeps a server from starting

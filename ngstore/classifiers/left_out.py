@@ -47,5 +47,7 @@ def blocks(seen: Counts, stored: Counts, own: Ints) -> Iterator[Block]:
 def runs(lengths: Ints, size: int) -> Iterator[slice]:
     """Consecutive rows whose lengths add up to about `size`."""
     ends = lengths.cumsum()
-    edges = np.unique([0, *ends.searchsorted(np.arange(size, ends.max(initial=0), size)), len(ends)]).tolist()
+    if not len(ends) or ends[-1] <= size:
+        return iter([slice(0, len(ends))] if len(ends) else [])
+    edges = np.unique([0, *ends.searchsorted(np.arange(size, ends[-1], size)), len(ends)]).tolist()
     return map(slice, edges[:-1], edges[1:])

@@ -134,6 +134,10 @@ class StackedScorer:
         self._vote_weights = dict(
             zip(self._shares, self._weights[:-2].reshape(-1, len(votes.NAMES)), strict=True)
         )
+        self._everywhere = {
+            scheme: votes.terms_everywhere(totals, len(totals)) @ self._vote_weights[scheme]
+            for scheme, totals in self._totals.items()
+        }
         self._prior = self._biases + self._weights[-1] * np.log(training.sizes)
         self._favour = -options.balance * np.log(training.sizes)
 
@@ -145,10 +149,12 @@ class StackedScorer:
         parts = {}
         for scheme, share in self._shares.items():
             seen = texts.count(scheme)
-            born, others, everywhere = self._tables(scheme, seen)
+            born, others = self._tables(scheme, seen)
             born_weight = self._vote_weights[scheme][0] + self._weights[-2] * share * self._scale[category]
             terms = born_weight * damped(seen).values * born.column(category) + others.column(category)
-            parts[scheme] = (terms + (born.row_lengths > 0) * everywhere[category]) / _divisor(base)[0]
+            parts[scheme] = (terms + (born.row_lengths > 0) * self._everywhere[scheme][category]) / _divisor(
+                base
+            )[0]
         return Reasons(parts, float((self._prior + self._favour)[category] - (mixed + self._favour).mean()))
 
     def score_left_out(self, texts: Texts, labels: Sequence[tuple[int, ...]]) -> Scores:
@@ -173,7 +179,7 @@ class StackedScorer:
             born = damped(seen).dot(tables.born)
             known = sums(seen.columns, (tables.born.row_lengths > 0)[seen.rows], len(texts))
             base += share * born * self._scale
-            mixed += self._vote_weights[scheme][0] * born + known[:, None] * tables.everywhere
+            mixed += self._vote_weights[scheme][0] * born + known[:, None] * self._everywhere[scheme]
             mixed += seen.with_values(seen.documents).dot(tables.others)
         return (mixed + self._weights[-2] * base) / _divisor(base) + self._prior, base
 

@@ -41,7 +41,7 @@ def _terms(options: Weighted, entries: _Entries) -> list[Floats]:
     ]
 
 
-def _terms_everywhere(totals: Floats, categories: int | Ints) -> Floats:
+def terms_everywhere(totals: Floats, categories: int | Ints) -> Floats:
     """What any stored n-gram adds for each category, even one that lacks it. The last axis is the votes."""
     whole = np.maximum(totals.sum(axis=-1, keepdims=True), 1)
     terms = np.zeros((*totals.shape, len(NAMES)))
@@ -55,8 +55,6 @@ class Tables(NamedTuple):
 
     born: Table
     others: Table
-    #: What any stored n-gram adds to each category.
-    everywhere: Floats
 
 
 def tables(options: Weighted, stored: Counts, totals: Floats, sizes: Ints, weights: Floats) -> Tables:
@@ -74,8 +72,7 @@ def tables(options: Weighted, stored: Counts, totals: Floats, sizes: Ints, weigh
         born[here], *terms = _terms(options, entries)
         for weight, term in zip(weights[1:], terms, strict=True):
             others[here] += weight * term
-    everywhere = _terms_everywhere(totals, len(sizes)) @ weights
-    return Tables(stored.with_values(born), stored.with_values(others), everywhere)
+    return Tables(stored.with_values(born), stored.with_values(others))
 
 
 def left_out_sums(
@@ -98,5 +95,5 @@ def left_out_sums(
         for total, term in zip(summed, terms, strict=True):
             total += sums(cells, term, own.size)
         known += sums(texts, np.bincount(rows, minlength=len(texts)) > 0, len(own))
-    everywhere = known[:, None, None] * _terms_everywhere(totals, categories[:, None])
+    everywhere = known[:, None, None] * terms_everywhere(totals, categories[:, None])
     return np.asarray(summed.T.reshape(everywhere.shape) + everywhere)

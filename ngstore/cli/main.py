@@ -19,13 +19,19 @@ from ngstore.cli.plumbing import group, subcommand
 from ngstore.errors import ConfirmationError, NgstoreError
 from ngstore.urls import hide_password
 
-app = group("ngstore")
-for name in chain(*TASKS.values()):
-    module = import_module(f"ngstore.cli.commands.{name}")
-    if hasattr(module, "app"):
-        app.add_typer(module.app)
-    else:
-        subcommand(app)(getattr(module, name))
+_COMMANDS = list(chain(*TASKS.values()))
+
+
+def application(commands: Sequence[str] = _COMMANDS) -> typer.Typer:
+    app = group("ngstore")
+    app.callback(no_args_is_help=True)(_ngstore)
+    for name in commands:
+        module = import_module(f"ngstore.cli.commands.{name}")
+        if hasattr(module, "app"):
+            app.add_typer(module.app)
+        else:
+            subcommand(app)(getattr(module, name))
+    return app
 
 
 def _show_version(wanted: bool) -> None:
@@ -36,7 +42,6 @@ def _show_version(wanted: bool) -> None:
         raise typer.Exit
 
 
-@app.callback(no_args_is_help=True)
 def _ngstore(
     version: Annotated[
         bool, typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version.")
@@ -67,6 +72,9 @@ def script() -> None:
 def main(arguments: Sequence[str] | None = None) -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace", newline="")
+    arguments = sys.argv[1:] if arguments is None else arguments
+    # Building every command would take a fifth of a short one's time.
+    app = application(arguments[:1] if arguments and arguments[0] in _COMMANDS else _COMMANDS)
     try:
         with terminal.reporting():
             app(arguments, prog_name="ngstore")

@@ -115,6 +115,9 @@ class Table:
     def dot(self, other: "Table") -> Floats:
         """For each column here and each of `other`, the sum over n-grams of the two values' product."""
         other = other.select(self.ngrams)
+        if self.width == 1 and len(self.values) == len(self.ngrams):  # one text, which has every row
+            products = self.values.astype(np.float64).repeat(other.row_lengths) * other.values
+            return sums(other.columns, products, other.width)[None]
         if int(self.row_lengths @ other.row_lengths) <= SMALL_PRODUCT:
             mine, theirs = self.pairs(other)
             cells = self.columns[mine].astype(np.int64) * other.width + other.columns[theirs]
@@ -183,19 +186,23 @@ class Counts(Table):
     ) -> "Counts":
         """A table from entries in any order. Those of one cell add up, and a cell that comes to 0 goes."""
         cells = rows.astype(np.int64) * width + columns
-        order = stable_order(cells)
-        firsts = run_offsets(cells[order])[:-1]
-        values, documents = values[order].astype(np.int64), documents[order].astype(np.int32)
-        if len(firsts) < len(order):
-            values, documents = (
-                np.add.reduceat(values, firsts),
-                np.add.reduceat(documents, firsts, dtype=np.int32),
-            )
-        filled = (values != 0) | (documents != 0)
-        kept = order[firsts[filled]]
-        starts = offsets(np.bincount(rows[kept], minlength=len(ngrams)))
+        if not (cells[:-1] <= cells[1:]).all():
+            order = stable_order(cells)
+            cells, values, documents = cells[order], values[order], documents[order]
+        firsts = run_offsets(cells)[:-1]
+        if len(firsts) < len(cells):
+            cells, values = cells[firsts], np.add.reduceat(values, firsts, dtype=np.int64)
+            documents = np.add.reduceat(documents, firsts, dtype=np.int32)
+        if not (filled := (values != 0) | (documents != 0)).all():
+            cells, values, documents = cells[filled], values[filled], documents[filled]
+        rows = cells // max(width, 1)
         return Counts(
-            ngrams, width, starts, columns[kept].astype(np.int32), values[filled], documents[filled]
+            ngrams,
+            width,
+            offsets(np.bincount(rows, minlength=len(ngrams))),
+            (cells - rows * width).astype(np.int32),
+            values.astype(np.int64, copy=False),
+            documents.astype(np.int32, copy=False),
         )
 
     @staticmethod

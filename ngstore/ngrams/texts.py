@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 import numpy as np
 
 from ngstore.ngrams import spelling
-from ngstore.ngrams.arrays import Ints, Packing, densify, run_lengths, run_offsets
+from ngstore.ngrams.arrays import Ints, Packing, densify, run_offsets
 from ngstore.ngrams.schemes import Kind, Scheme, Unit
 from ngstore.ngrams.sparse import Counts
 from ngstore.ngrams.vocabulary import Ngrams, number_words
@@ -107,18 +107,29 @@ class _Stream:
         owners = self.owners[: len(windows[0])]
         token_bits, owner_bits = len(self.alphabet).bit_length(), self.width.bit_length()
         packing = Packing([*((window, token_bits) for window in windows), (owners, owner_bits)])
-        keys = packing.keys[owners == self.owners[n - 1 :]]  # no n-gram spans two texts
-        keys.sort()
+        keys = packing.keys
+        if self.width > 1 and n > 1:
+            # An n-gram that spans two texts is sorted to the front, and left there.
+            keys[spanning := owners != self.owners[n - 1 :]] = -1
+            keys.sort()
+            keys = keys[np.count_nonzero(spanning) :]
+        else:
+            keys.sort()
         entry_starts = run_offsets(keys)
         entries = keys[entry_starts[:-1]]
-        starts = run_offsets(entries >> owner_bits)
-        tokens = self.alphabet[packing.unpack(entries[starts[:-1]])[:, :n]].astype(np.uint32, copy=False)
+        columns = entries.astype(np.int32)
+        columns &= (1 << owner_bits) - 1
+        entries >>= owner_bits
+        starts = run_offsets(entries)
+        tokens = self.alphabet[packing.unpack(entries[starts[:-1]] << owner_bits)[:, :n]].astype(
+            np.uint32, copy=False
+        )
         return Counts(
             Ngrams(self.kind, tokens, self.words),
             self.width,
             starts,
-            columns=(entries & ((1 << owner_bits) - 1)).astype(np.int32),
-            values=run_lengths(entry_starts).astype(np.int32),
+            columns,
+            values=np.subtract(entry_starts[1:], entry_starts[:-1], out=np.empty(len(columns), np.int32)),
             documents=np.ones(len(entries), np.int8),
         )
 

@@ -1,7 +1,7 @@
 """Turning changed documents into changes to the profiles, and writing those."""
 
 import json
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -38,6 +38,7 @@ class Counted(NamedTuple):
 def count_chunk(job: tuple[Mapping[int, Scheme], int | None], entries: Sequence[Entry]) -> dict[int, Counted]:
     """`job` holds the schemes by id, and the length of a document profile."""
     schemes, length = job
+    entries = sorted(entries, key=lambda entry: list(entry.members))  # which spares `regroup` its sort
     texts = Texts(entry.text for entry in entries)
     members = [entry.members for entry in entries]
     width = 1 + max((category for pairs in members for category, _ in pairs), default=0)
@@ -81,8 +82,12 @@ def write_counts(
     schemes: Mapping[int, Scheme],
     chunks: Iterable[Sequence[Entry]],
     workers: Workers,
+    first_written: Callable[[Scheme, Counts], None] = lambda scheme, counts: None,
 ) -> None:
-    """Apply the entries to these schemes' category profiles, totals and document profiles."""
+    """Apply the entries to these schemes' category profiles, totals and document profiles.
+
+    `first_written` is shown the counts of a scheme that had none, if they were all in memory at once.
+    """
     pending: dict[int, list[Counts]] = {scheme_id: [] for scheme_id in schemes}
     for counted in workers.map(count_chunk, (schemes, transaction.state.profile_length), chunks):
         for scheme_id, (deltas, profiles) in counted.items():
@@ -97,7 +102,8 @@ def write_counts(
     with task("Writing profiles", sum(map(_rows, pending.values()))) as advance:
         for scheme_id in schemes:
             if parts := pending.pop(scheme_id):
-                counts.add(transaction, scheme_id, Counts.total(parts))
+                if counts.add(transaction, scheme_id, total := Counts.total(parts)):
+                    first_written(schemes[scheme_id], total)
                 advance(_rows(parts))
 
 

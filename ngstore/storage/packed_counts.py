@@ -10,6 +10,8 @@ from typing import Any
 import numpy as np
 
 from ngstore.api import Counts, Ints, Scheme, State, Texts
+from ngstore.storage import costs
+from ngstore.storage.backends.base import Transaction
 from ngstore.storage.tables import cache, documents, journal
 from ngstore.storage.tables.cache import FitCache
 from ngstore.storage.tables.counts import StoredCounts
@@ -20,8 +22,27 @@ FEWEST_ROWS = 200_000
 MOST_CHANGED = 0.01
 
 
-def entry(counts: Counts, stored: StoredCounts, revision: int) -> State:
-    return {"counts": counts, "ids": stored.category_ids, "revision": np.array(revision)}
+def add(fits: FitCache, stored: StoredCounts, scheme: Scheme, counts: Counts) -> None:
+    """Of counts that a reader has just read."""
+    if _is_worth_packing(counts):
+        fits.added[cache.counts_key(scheme)] = _entry(
+            counts, stored.category_ids, fits.transaction.state.revision
+        )
+
+
+def write(transaction: Transaction, scheme: Scheme, counts: Counts) -> None:
+    """Of all the counts of the revision that is being made. Their columns are category ids."""
+    if _is_worth_packing(counts):
+        entry = _entry(counts, np.arange(counts.width), transaction.state.revision + 1)
+        cache.put(transaction, cache.counts_key(scheme), entry)
+
+
+def _is_worth_packing(counts: Counts) -> bool:
+    return FEWEST_ROWS <= len(counts.values) <= costs.MAX_LOADED_ROWS
+
+
+def _entry(counts: Counts, category_ids: Ints, revision: int) -> State:
+    return {"counts": counts, "ids": category_ids, "revision": np.array(revision)}
 
 
 def read(fits: FitCache, stored: StoredCounts, scheme: Scheme) -> Counts | None:
@@ -34,16 +55,20 @@ def read(fits: FitCache, stored: StoredCounts, scheme: Scheme) -> Counts | None:
     changed = journal.documents_since(transaction, int(found["revision"]), most + 1)
     if len(changed) > most:
         return None
+    columns = stored.column_of_id.take(found["ids"], mode="clip")
+    counts = replace(counts, width=len(stored.category_ids), columns=columns[counts.columns])
     if changed:
         texts = Texts(document.text for document in documents.by_number(transaction, changed))
-        columns = stored.column_of_id.take(found["ids"], mode="clip")
-        counts = _patched(counts, columns, stored.lookup(scheme, texts.count(scheme).ngrams))
-    return counts if np.array_equal(counts.column_sums, stored.totals(scheme).counts) else None
+        counts = _patched(counts, stored.lookup(scheme, texts.count(scheme).ngrams))
+    elif (np.diff(columns[columns >= 0]) < 0).any():
+        counts = counts.reordered(np.arange(counts.width))
+        add(fits, stored, scheme, counts)
+    sound = counts.columns.min(initial=0) >= 0 and (counts.column_sums == stored.totals(scheme).counts).all()
+    return counts if sound else None
 
 
-def _patched(old: Counts, columns: Ints, fresh: Counts) -> Counts:
-    """`columns` has the present place of each old one. The rows of `fresh` replace those of its n-grams."""
+def _patched(old: Counts, fresh: Counts) -> Counts:
+    """The rows of `fresh` replace those of its n-grams. Any category that has gone was only in those."""
     stale, rows = np.zeros(len(old.ngrams), bool), old.ngrams.find(fresh.ngrams)
     stale[rows[rows >= 0]] = True
-    kept = old.keep(~stale[old.rows] & (columns >= 0)[old.columns])
-    return Counts.total([replace(kept, width=fresh.width, columns=columns[kept.columns]), fresh])
+    return Counts.total([old.keep(~stale[old.rows]), fresh])

@@ -11,7 +11,7 @@ from ngstore.documents import digest, label_key
 from ngstore.models.training import Reorder, SampleSize, TrainingData
 from ngstore.storage import costs, packed_counts
 from ngstore.storage.backends.base import Transaction
-from ngstore.storage.tables import cache, categories, documents
+from ngstore.storage.tables import categories, documents
 from ngstore.storage.tables.cache import FitCache
 from ngstore.storage.tables.counts import StoredCounts
 from ngstore.storage.tables.documents import StoredDocument
@@ -80,10 +80,7 @@ class Snapshot(TrainingData):
 
     def _read_rows(self, scheme: Scheme) -> Counts:
         counts = self.stored.read_all(scheme)
-        if packed_counts.FEWEST_ROWS <= len(counts.values) <= costs.MAX_LOADED_ROWS:
-            self._fits.added[cache.counts_key(scheme)] = packed_counts.entry(
-                counts, self.stored, self.revision
-            )
+        packed_counts.add(self._fits, self.stored, scheme, counts)
         return counts
 
     def _stored_state(self, key: str, compute: Callable[[], State], reorder: Reorder | None) -> State:

@@ -2,13 +2,14 @@
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from itertools import count
 from typing import NamedTuple
 
 from ngstore.api import chunks
 from ngstore.documents import label_key, label_keys
 from ngstore.models.corpus_stats import scripts_of
-from ngstore.storage import schema
+from ngstore.storage import packed_counts, schema
 from ngstore.storage.backends.base import Transaction, now
 from ngstore.storage.counting import Entry, write_counts
 from ngstore.storage.schema import DocumentLabelRow, LabelChangeRow
@@ -56,7 +57,13 @@ class Writer:
         for old_key, new_key in renamed.items():
             self._categories.rename(old_key, new_key)
         schemes = current_schemes(self._transaction, workers)
-        write_counts(self._transaction, schemes, self._entries(changes), workers)
+        write_counts(
+            self._transaction,
+            schemes,
+            self._entries(changes),
+            workers,
+            partial(packed_counts.write, self._transaction),
+        )
         self._categories.save()
         documents.save_stats(self._transaction, self._stats)
 
@@ -101,6 +108,7 @@ class Writer:
         entries: list[Entry] = []
         labels: list[DocumentLabelRow] = []
         history = []
+        self._categories.number(label for _, new in chunk if new for label in new.labels)
         for change in chunk:
             old, new = change
             lost, gained = self._count_labels(old, -1), self._count_labels(new, 1)

@@ -44,7 +44,7 @@ def test_a_cached_model_answers_as_the_one_that_was_computed(store, db, model, m
     store.train(synthetic(40), model=model)
     first = store.classify(PROBES)
     assert cached(store) > 0
-    monkeypatch.setattr(cache, "pack", None)  # nothing is left to compute
+    monkeypatch.setattr(cache, "put", None)  # nothing is left to compute
     with Store(db) as later:
         assert later.classify(PROBES) == first
 
@@ -64,7 +64,7 @@ def test_a_rename_recounts_nothing_and_keeps_what_is_fitted(store, new_db, model
         expected = [replace(answer, revision=2) for answer in fresh.classify(PROBES, top=4)]
         with monkeypatch.context() as patch:
             patch.setattr(counting, "count_chunk", None)
-            patch.setattr(cache, "pack", None)
+            patch.setattr(cache, "put", None)
             store.rename_category("food", "victuals")
             assert store.classify(PROBES, top=4) == expected
         assert contents(store) == contents(fresh)

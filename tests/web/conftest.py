@@ -34,7 +34,7 @@ def serve(tmp_path):
         log = tmp_path / f"server-{len(started)}.log"
         with log.open("w") as errors:
             process = subprocess.Popen(
-                [*COMMAND, "serve", "--port", "0", "--db", str(db), *flags],
+                [*COMMAND, "serve", "--port", "0", *(["--db", str(db)] if db else []), *flags],
                 env=os.environ | {"NGSTORE_TOKEN": token, "NGSTORE_READ_TOKEN": READ_TOKEN},
                 stdout=subprocess.PIPE,
                 stderr=errors,

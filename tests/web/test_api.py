@@ -245,3 +245,21 @@ def test_schemathesis_finds_no_failure_and_no_reply_outside_the_spec(server, sto
     )
     assert (done.returncode, "Tested: 16" in done.stdout) == (0, True), done.stdout[-6000:]
     assert store.check() == []
+
+
+def test_a_model_file_is_served_with_no_store(serve, tmp_path):
+    with Store(tmp_path / "gone.db") as store:
+        store.train(synthetic(40))
+        store.export_model(tmp_path / "shipped")
+        expected = store.classify("the moon", top=1)
+    (tmp_path / "gone.db").unlink()
+    server = serve(None, "--model-file", "shipped")
+    [answer] = server.post("classify", texts=["the moon"], top=1).json()["answers"]
+    assert (answer["label"], answer["confidence"]) == (expected.label, expected.confidence)
+    assert server.post("explain", text="the moon").json()["label"] == expected.label
+    assert server.post("classify", texts=["the moon"], save=True).status_code == 422
+    assert server.post("train", documents=[]).status_code == 404
+    assert server.client.post("api/classify", headers={"authorization": ""}).status_code == 401
+    paths = {"/health", "/api/classify", "/api/explain", "/api/categories"}
+    assert set(server.client.get("openapi.json").json()["paths"]) == paths
+    assert not list(tmp_path.glob("*.db"))

@@ -21,6 +21,7 @@ _SCRAP = 16
 _SIGN_WEIGHTS, _SIGN_NOISE = np.array([1, 0.5, 0.5]), np.array([0.6, 0.3, 0.3])
 #: With a lower share of distinct word pairs than this, a text repeats itself, unless the sample's do too.
 _VARIED = 0.8
+_PAIR_FACTORS = np.array([0x9E3779B1, 1], np.uint32)
 #: The name under which calibration caches the first of `vocabularies`.
 VOCABULARY = "sample vocabulary"
 
@@ -42,11 +43,12 @@ class Wording(NamedTuple):
         words, pairs = map(texts.count, schemes())
         distinct, all_words = np.maximum(words.document_sums, 1), np.maximum(words.column_sums, 1)
         by_pairs = np.maximum(pairs.document_sums, 1) / np.maximum(pairs.column_sums, 1)
+        word_hashes, pair_hashes = hashes(words.ngrams, pairs.ngrams)
         return Wording(
             length=np.maximum(np.fromiter(map(len, texts), np.float64, len(texts)), 1),
             distinct_words=distinct,
-            known=_known_share(words, vocabulary),
-            known_pairs=_known_share(pairs, vocabulary),
+            known=_known_share(words, word_hashes, vocabulary),
+            known_pairs=_known_share(pairs, pair_hashes, vocabulary),
             variety=np.where(all_words <= 3, distinct / all_words, by_pairs),
         )
 
@@ -55,10 +57,12 @@ def vocabularies(texts: Texts) -> tuple[Ints, Ints]:
     """Sorted hashes of the texts' words and word pairs, and of those that two different texts have."""
     one_copy = np.zeros(len(texts), bool)
     one_copy[list({text: row for row, text in enumerate(texts)}.values())] = True
-    every, shared = [], []
-    for seen in map(texts.count, schemes()):
-        every.append(hashes(seen.ngrams))
-        shared.append(every[-1][sums(seen.rows, one_copy[seen.columns], len(every[-1])) > 1])
+    words, pairs = map(texts.count, schemes())
+    every = hashes(words.ngrams, pairs.ngrams)
+    shared = [
+        hashed[sums(seen.rows, one_copy[seen.columns], len(hashed)) > 1]
+        for seen, hashed in zip((words, pairs), every, strict=True)
+    ]
     return np.sort(np.concatenate(every)), np.sort(np.concatenate(shared))
 
 
@@ -107,6 +111,10 @@ class Familiar(NamedTuple):
 
 def said_once(text: str) -> str:
     """The passage that a text repeats from start to end. Any other text is returned as it is."""
+    # The first and the last word of a passage come again with it, which rules out most texts quickly.
+    ends = text.split(maxsplit=1)[:-1] + text.rsplit(maxsplit=1)[1:]
+    if any(text.count(word) == 1 for word in ends):
+        return text
     spaced = " ".join(text.split())
     for looped in (spaced + " ", spaced):
         # A string is found inside its own double, short of the middle, only if it has a period.
@@ -135,22 +143,19 @@ def _likeness(wording: Wording, strength: Floats, sizes: Floats, means: Floats, 
     return np.asarray(((_signs(wording, strength) - design @ means) / spread * _SIGN_WEIGHTS).sum(axis=1))
 
 
-def _known_share(seen: Counts, vocabulary: Ints) -> Floats:
-    wanted = hashes(seen.ngrams)
-    known = (
-        vocabulary.take(vocabulary.searchsorted(wanted), mode="clip") == wanted
-        if len(vocabulary)
-        else wanted < 0
-    )
+def _known_share(seen: Counts, hashed: Ints, vocabulary: Ints) -> Floats:
     distinct = seen.document_sums
+    if not len(vocabulary):
+        return np.zeros(len(distinct))
+    known = vocabulary.take(vocabulary.searchsorted(hashed), mode="clip") == hashed
     return np.asarray(sums(seen.columns, known[seen.rows], len(distinct)) / np.maximum(distinct, 1))
 
 
-def hashes(ngrams: Ngrams) -> Ints:
-    """Of words or word pairs. Model files hold these, so they must stay as they are."""
-    encoded = (word.encode(errors="surrogatepass") for word in ngrams.words)
-    of_words = np.fromiter(map(zlib.crc32, encoded), np.uint32, len(ngrams.words))[ngrams.tokens]
-    return of_words[:, 0] if ngrams.n == 1 else of_words[:, 0] * np.uint32(0x9E3779B1) + of_words[:, 1]
+def hashes(*each: Ngrams) -> list[Ints]:
+    """Of words or word pairs that share their `words`. Model files hold these, so they must not change."""
+    encoded = (word.encode(errors="surrogatepass") for word in each[0].words)
+    of_words = np.fromiter(map(zlib.crc32, encoded), np.uint32, len(each[0].words))
+    return [of_words[ngrams.tokens] @ _PAIR_FACTORS[-ngrams.n :] for ngrams in each]
 
 
 @cache

@@ -82,7 +82,10 @@ def of_others(ranking: Ranking, sizes: Ints, pairs: Ints, truth: Bools | None = 
         np.log(sizes[others]),
         np.log((together + 0.1) / (with_best + 2)),  # how often it accompanies the best category
     ]
-    return np.stack(np.broadcast_arrays(*columns), axis=-1)
+    stacked = np.empty((*own.shape, len(columns)))
+    for place, column in enumerate(columns):
+        stacked[..., place] = column
+    return stacked
 
 
 def _level(scores: Floats) -> Floats:

@@ -20,7 +20,7 @@ from typing import Any
 from ngstore.api import State
 from ngstore.errors import InputError
 from ngstore.models import packing
-from ngstore.models.model import Decision, Model
+from ngstore.models.model import Model
 
 FORMAT = 1
 _SIGNATURE = b"ngstore model\n"
@@ -30,7 +30,6 @@ _BODY, _CHECKSUM = len(_SIGNATURE) + 2, 4
 @dataclass(frozen=True)
 class Facts:
     spec: str
-    decision: Decision
     revision: int
     #: The release that wrote it, and those of `versions_of` its model.
     written_by: str

@@ -27,9 +27,9 @@ class Pruner:
 
     def state(self, state: Any) -> State:
         if familiarity.VOCABULARY in state:
-            common = np.concatenate([familiarity.hashes(self._common[s]) for s in familiarity.schemes()])
+            common = [familiarity.hashes(self._common[scheme])[0] for scheme in familiarity.schemes()]
             known = state[familiarity.VOCABULARY]
-            return {**state, familiarity.VOCABULARY: known[np.isin(known, common)]}
+            return {**state, familiarity.VOCABULARY: known[np.isin(known, np.concatenate(common))]}
         tables = {name: value for name, value in state.items() if isinstance(value, Table)}
         lengths = {n for table in tables.values() for n in (len(table.ngrams), len(table.values))}
         for name in state.keys() - tables.keys():

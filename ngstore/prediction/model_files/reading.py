@@ -23,7 +23,7 @@ from ngstore.results import ColumnMapping
 def read(path: str | os.PathLike[str]) -> tuple[Predictor, ColumnMapping]:
     facts, states = format.mapped(path)
     try:
-        model = replace(parse(facts.spec), decision=facts.decision)
+        model = parse(facts.spec)
     except SpecError as error:
         needs = ", ".join(f"{name} ({version})" for name, version in facts.versions.items())
         raise PluginError(f"{path} cannot be used here: {error}. It needs {needs}") from None
@@ -50,7 +50,9 @@ class Recorded(TrainingData):
         self, path: str, facts: format.Facts, counts: Any, totals: Any, *cached: packing.Packed
     ) -> None:
         super().__init__(facts.categories, np.array(facts.sizes, np.int64))
-        self.stats = CorpusStats(facts.stats["documents"], facts.stats["multilabel"], Counter(facts.stats["scripts"]))
+        self.stats = CorpusStats(
+            facts.stats["documents"], facts.stats["multilabel"], Counter(facts.stats["scripts"])
+        )
         self._path, self._packed, self._totals, self._cached = path, counts, totals, cached
 
     def lookup(self, scheme: Scheme, ngrams: Ngrams) -> Counts:

@@ -12,6 +12,7 @@ import numpy as np
 from ngstore.api import Counts, Example, Ngrams, Scheme, State, Table, Texts, Totals
 from ngstore.destinations import replacing
 from ngstore.errors import InputError, SpecError
+from ngstore.models import spec
 from ngstore.models.model import Model
 from ngstore.models.training import Reorder, TrainingData
 from ngstore.prediction.model_files import format
@@ -45,10 +46,10 @@ def write(
         pruner = Pruner(data, [*recorder.looked_up, *probes.schemes], min_documents)
         counts, cached = pruner.counts(recorder.looked_up), list(map(pruner.state, cached))
 
+    name, options = spec.read(model.full_spec)
     read_as = ColumnMapping(mapping.text_columns, id_column=mapping.id_column)
     facts = format.Facts(
-        spec=model.full_spec,
-        decision=predictor.decision,
+        spec=spec.write(name, options | {"decision": model.decision}),
         revision=predictor.revision,
         written_by=version("ngstore"),
         versions=format.versions_of(model),

@@ -12,7 +12,9 @@ from ngstore.workers import Workers
 
 Result = TypeVar("Result")
 
-#: Smaller than a chunk, so that the work can be shared out evenly.
+#: A larger batch looks fewer n-grams up twice, but loses more than that in fresh memory.
+BATCH_CHARACTERS = 3_000_000
+#: Smaller, so that the work can be shared out evenly.
 SHARED_BATCH_CHARACTERS = 2_000_000
 #: From this much text on, loading a model costs less than looking its n-grams up.
 BULK_CHARACTERS = 1_000_000
@@ -22,7 +24,7 @@ class Batches:
     """Reads ahead on being made, to know whether the input is large."""
 
     def __init__(self, documents: Iterable[Document], workers: Workers) -> None:
-        size = SHARED_BATCH_CHARACTERS if workers.parallel else None
+        size = SHARED_BATCH_CHARACTERS if workers.parallel else BATCH_CHARACTERS
         rest = chunks(documents, lambda document: document.text, size)
         head = list(islice(rest, 2))
         self._batches = chain(head, rest)

@@ -17,6 +17,9 @@ from ngstore.workers import Workers
 
 Answered = tuple[Document, Prediction]
 
+#: How many scores, of a text for a category, are in memory at a time.
+_CELLS = 2_000_000
+
 
 @dataclass(frozen=True)
 class Classification:
@@ -92,5 +95,8 @@ def _sureness(pair: Answered) -> tuple[float, float]:
 
 def _classify(job: tuple[Predictor, tuple[int, float | None]], batch: Sequence[Document]) -> list[Prediction]:
     predictor, (top, min_confidence) = job
-    decisions = predictor.decide(Texts(document.text for document in batch), min_confidence)
-    return predictor.predictions(decisions, [document.id for document in batch], top)
+    answers, step = [], max(_CELLS // len(predictor.data.categories), 1)
+    for some in (batch[first : first + step] for first in range(0, len(batch), step)):
+        decisions = predictor.decide(Texts(document.text for document in some), min_confidence)
+        answers += predictor.predictions(decisions, [document.id for document in some], top)
+    return answers

@@ -28,6 +28,9 @@ T = TypeVar("T")
 #: `try` is a write that gives up at once if another is under way.
 Mode = Literal["read", "write", "try"]
 
+#: Whether some counts are a scheme's first, or else whether they change a large share of its rows.
+Extent = Literal["first", "large", "small"]
+
 #: Seconds that a writer waits for its turn.
 DEFAULT_WAIT = 600.0
 
@@ -97,8 +100,8 @@ class Transaction(ABC):
         """Each row has a value for each of `table.columns`, which the statement names."""
 
     @abstractmethod
-    def add_counts(self, scheme: int, deltas: Counts, *, first: bool) -> None:
-        """Columns are category ids. Rows that come to 0 go. `first` promises that the scheme has none."""
+    def add_counts(self, scheme: int, deltas: Counts, extent: Extent) -> None:
+        """Columns are category ids. Rows that come to 0 go."""
 
     @abstractmethod
     def counts_of(self, scheme: int, ngrams: Sequence[str]) -> tuple[Ints, CountColumns]:

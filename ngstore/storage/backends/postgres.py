@@ -16,10 +16,11 @@ from ngstore.ngrams.arrays import Ints
 from ngstore.ngrams.sparse import Counts
 from ngstore.results import Rows
 from ngstore.storage import schema
+from ngstore.storage.backends import postgres_counts
 from ngstore.storage.backends.base import (
-    COUNTS,
     CountColumns,
     Database,
+    Extent,
     Mode,
     Transaction,
     column_list,
@@ -30,9 +31,7 @@ from ngstore.storage.backends.postgres_query import run_query
 from ngstore.storage.backends.postgres_url import PostgresUrl
 from ngstore.storage.backends.postgres_vacuum import vacuum
 
-_NGRAMS_PER_SLAB = 50_000
 _MOMENT_SECONDS = 0.25
-_COPY_ESCAPES = {"\\": r"\\", "\t": r"\t", "\n": r"\n", "\r": r"\r"}
 
 _PACKED_NUMBERS = (
     "string_agg(int4send(category), ''), string_agg(int8send(count), ''), string_agg(int4send(documents), '')"
@@ -53,28 +52,8 @@ class PostgresTransaction(Transaction):
             for row in rows:
                 copy.write_row(row)
 
-    def add_counts(self, scheme: int, deltas: Counts, *, first: bool) -> None:
-        if first:
-            with self.raw.cursor().copy(f"COPY {COUNTS} FROM STDIN") as copy:
-                for slab in deltas.slabs(_NGRAMS_PER_SLAB):
-                    copy.write(_copy_lines(scheme, slab))
-            return
-        for slab in deltas.slabs(_NGRAMS_PER_SLAB):
-            ngrams = np.array(slab.ngrams.spell(), object)[slab.rows]
-            self.raw.execute(
-                f"INSERT INTO {COUNTS} "
-                "SELECT %s, * FROM unnest(%b::text[], %b::int[], %b::bigint[], %b::int[]) "
-                "ON CONFLICT (scheme, ngram, category) DO UPDATE "
-                "SET count = _counts.count + excluded.count, "
-                "documents = _counts.documents + excluded.documents",
-                (scheme, *(array.tolist() for array in (ngrams, slab.columns, slab.values, slab.documents))),
-            )
-            if lowered := ngrams[slab.documents < 0].tolist():
-                self.raw.execute(
-                    "DELETE FROM _counts WHERE scheme = %s AND documents = 0 AND ngram = ANY(%b::text[])",
-                    (scheme, lowered),
-                    prepare=False,
-                )
+    def add_counts(self, scheme: int, deltas: Counts, extent: Extent) -> None:
+        postgres_counts.add(self.raw, scheme, deltas, extent)
 
     def counts_of(self, scheme: int, ngrams: Sequence[str]) -> tuple[Ints, CountColumns]:
         # OFFSET 0 holds the planner to one index look-up per n-gram, whatever its statistics say.
@@ -142,20 +121,6 @@ class PostgresTransaction(Transaction):
 
 def _numbers(packed: bytes | None, kind: str) -> Ints:
     return np.frombuffer(packed or b"", kind).astype(np.int64)
-
-
-def _copy_lines(scheme: int, slab: Counts) -> str:
-    joined = "\0".join(slab.ngrams.spell())
-    for plain, escape in _COPY_ESCAPES.items():
-        joined = joined.replace(plain, escape)
-    pieces = np.empty((len(slab.values), 5), object)
-    pieces[:, 0] = f"{scheme}\t"
-    pieces[:, 1] = np.array(joined.split("\0"), object)[slab.rows]
-    numbers = (slab.columns, "\t{}\t"), (slab.values, "{}\t"), (slab.documents, "{}\n")
-    for index, (column, form) in enumerate(numbers, 2):
-        distinct, places = np.unique(column, return_inverse=True)
-        pieces[:, index] = np.array(list(map(form.format, distinct.tolist())), object)[places]
-    return "".join(pieces.ravel().tolist())
 
 
 class Postgres(Database):

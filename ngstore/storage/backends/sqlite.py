@@ -22,6 +22,7 @@ from ngstore.storage.backends.base import (
     PRIVATE_MODE,
     CountColumns,
     Database,
+    Extent,
     Mode,
     Transaction,
     column_list,
@@ -50,13 +51,15 @@ class SqliteTransaction(Transaction):
         places = ",".join("?" * len(table.columns))
         self.raw.executemany(f"INSERT INTO {table.name} ({column_list(table)}) VALUES ({places})", rows)
 
-    def add_counts(self, scheme: int, deltas: Counts, *, first: bool) -> None:
+    def add_counts(self, scheme: int, deltas: Counts, extent: Extent) -> None:
         def statement(rows: int) -> str:
             # OR FAIL spares SQLite a journal for each statement; a failure rolls everything back anyway.
             insert = f"INSERT OR FAIL INTO {COUNTS} VALUES " + ",".join([f"({scheme},?,?,?,?)"] * rows)
             merge = "count = count + excluded.count, documents = documents + excluded.documents"
             return (
-                insert if first else f"{insert} ON CONFLICT (scheme, ngram, category) DO UPDATE SET {merge}"
+                insert
+                if extent == "first"
+                else f"{insert} ON CONFLICT (scheme, ngram, category) DO UPDATE SET {merge}"
             )
 
         for slab in deltas.slabs(_NGRAMS_PER_SLAB):

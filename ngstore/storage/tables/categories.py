@@ -2,6 +2,7 @@
 
 import json
 from collections import Counter
+from collections.abc import Iterable
 from difflib import get_close_matches
 
 from sqlalchemy import select
@@ -50,12 +51,18 @@ class CategoryCounter:
         if new_key not in self._ids:
             self._ids[new_key], self._spellings[new_key] = self._ids[old_key], Counter()
 
+    def number(self, labels: Iterable[str]) -> None:
+        """Give ids to the new ones in the order of their names, which is that of a table's columns."""
+        for key in map(label_key, sorted(set(labels))):
+            if key not in self._ids:
+                self._last_id += 1
+                self._ids[key], self._spellings[key] = self._last_id, Counter()
+
     def count(self, label: str, sign: int) -> int:
         """Give or take one use of a label, and return its category's id."""
         key = label_key(label)
         if key not in self._ids:
-            self._last_id += 1
-            self._ids[key], self._spellings[key] = self._last_id, Counter()
+            self.number([label])
         self._spellings[key][label] += sign
         self._touched.add(key)
         return self._ids[key]

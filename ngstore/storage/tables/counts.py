@@ -14,14 +14,18 @@ from ngstore.storage.tables import models
 
 #: A scheme is read this many rows at a time.
 PAGE_ROWS = 8_000_000
+#: A change is large from this share of the most rows that its scheme can have, and from this many rows.
+LARGE_SHARE, FEWEST_LARGE = 0.05, 20_000
 
 _counts, _totals = schema.counts.c, schema.totals.c
 
 
-def add(transaction: Transaction, scheme_id: int, deltas: Counts) -> None:
-    """The columns of `deltas` are category ids."""
+def add(transaction: Transaction, scheme_id: int, deltas: Counts) -> bool:
+    """The columns of `deltas` are category ids. Returns whether they are the scheme's first counts."""
     before = {row.category: row for row in totals(transaction, scheme_id)}
-    transaction.add_counts(scheme_id, deltas, first=not before)
+    most_rows = sum(row.documents for row in before.values())
+    is_large = len(deltas.values) > max(LARGE_SHARE * most_rows, FEWEST_LARGE)
+    transaction.add_counts(scheme_id, deltas, "first" if not before else "large" if is_large else "small")
 
     changed = np.flatnonzero((deltas.column_sums != 0) | (deltas.document_sums != 0)).tolist()
     rows = [before.get(category) or TotalRow(scheme_id, category, 0, 0) for category in changed]
@@ -30,6 +34,7 @@ def add(transaction: Transaction, scheme_id: int, deltas: Counts) -> None:
         row.documents += int(deltas.document_sums[row.category])
     transaction.run(schema.totals.delete().where(_totals.scheme == scheme_id, _totals.category.in_(changed)))
     transaction.insert(schema.totals, (row for row in rows if row.count))
+    return not before
 
 
 def totals(transaction: Transaction, scheme_id: int) -> list[TotalRow]:

@@ -1,0 +1,115 @@
+"""The cache's packed counts must never be told from the rows, whatever has happened to the store."""
+
+import random
+from dataclasses import replace
+
+import pytest
+from support.helpers import TOPICS, connected, contents, every_table, scores, synthetic
+
+from ngstore import Document, Store
+from ngstore.storage import packed_counts
+from ngstore.storage.tables import counts
+
+PROBES = [document.text for document in synthetic(6, seed=3)] + ["a zebra and a quokka"]
+
+
+@pytest.fixture(autouse=True)
+def _pack_even_a_small_store(monkeypatch):
+    monkeypatch.setattr(packed_counts, "FEWEST_ROWS", 0)
+    monkeypatch.setattr(packed_counts, "MOST_CHANGED", 1)
+
+
+def packed(store):
+    return len(store.sql("select 1 from _cache where fingerprint like 'counts %'"))
+
+
+def loaded_scores(db):
+    with Store(db) as store:
+        store.load_model()
+        return scores(store, None, PROBES)
+
+
+def fresh_scores(store, tmp_path):
+    (tmp_path / "fresh.db").unlink(missing_ok=True)
+    with Store(tmp_path / "fresh.db") as fresh:
+        fresh.train(
+            [Document(row["text"], tuple(row["labels"]), row["id"]) for row in store.export()], yes=True
+        )
+        return scores(fresh, None, PROBES)
+
+
+@pytest.mark.parametrize("seed", range(2))
+def test_additions_relabels_and_renames_are_patched_in_without_reading_the_rows(
+    store, db, tmp_path, monkeypatch, seed
+):
+    chance, ids = random.Random(seed), [f"d{n}" for n in range(40)]
+    store.train(synthetic(40))
+    assert packed(store) == 3
+    monkeypatch.setattr(counts.StoredCounts, "read_all", None)
+    steps = [
+        lambda: store.train([Document("a zebra grazes", ("animals",), "zebra")], yes=True),
+        lambda: store.relabel({"zebra": "zoo"}, yes=True),  # the category goes, and another comes last
+        lambda: store.train([Document("a quokka", ("aardvarks", "food"), "quokka")], yes=True),
+        lambda: store.rename_category("food", "victuals"),
+        lambda: store.merge_categories(["zoo", "sport"]),
+        store.undo,
+    ]
+    for step in steps:
+        store.relabel({chance.choice(ids): chance.choice([*TOPICS][::2])}, yes=True)
+        step()
+        assert loaded_scores(db) == fresh_scores(store, tmp_path)
+
+
+def test_after_many_changes_the_rows_are_read_and_packed_again(store, db, tmp_path, monkeypatch):
+    monkeypatch.setattr(packed_counts, "MOST_CHANGED", 0.1)
+    store.train(synthetic(40))
+    store.train(synthetic(20, seed=1, prefix="more"))
+    expected = loaded_scores(db)
+    monkeypatch.setattr(counts.StoredCounts, "read_all", None)
+    assert loaded_scores(db) == expected == fresh_scores(store, tmp_path)
+
+
+def test_categories_that_arrive_out_of_order_are_put_in_order(store, db, tmp_path, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setattr("ngstore.ngrams.texts.CHUNK_TEXTS", 1)
+        store.train(synthetic(40))
+    monkeypatch.setattr(counts.StoredCounts, "read_all", None)
+    assert loaded_scores(db) == loaded_scores(db) == fresh_scores(store, tmp_path)
+
+
+@pytest.mark.parametrize("erase", ["remove", "replace", "undo"])
+def test_erasure_drops_them(store, db, erase):
+    secret = Document("xylophonist", ("food",), "secret")
+    store.train([*synthetic(40), secret])
+    {
+        "remove": lambda: store.remove("secret"),
+        "replace": lambda: store.train([replace(secret, text="soup")]),
+        "undo": store.undo,
+    }[erase]()
+    assert packed(store) == 0 and "xylophonist" not in every_table(store)
+
+
+def test_an_entry_that_disagrees_with_the_totals_is_passed_over(store, db, new_db, tmp_path):
+    store.train(synthetic(40))
+    with Store(other := new_db()) as elsewhere:
+        elsewhere.train(synthetic(43, seed=9))
+        rows = elsewhere.sql("select fingerprint, arrays from _cache")
+    with connected(db) as connection:
+        mark = "%s" if "://" in other else "?"
+        for row in rows:
+            update = f"update _cache set arrays = {mark} where fingerprint = {mark}"
+            connection.execute(update, (row["arrays"], row["fingerprint"]))
+    assert loaded_scores(db) == fresh_scores(store, tmp_path)
+
+
+def test_a_large_change_gives_the_rows_that_small_ones_do(store, new_db, monkeypatch):
+    odd = [Document('a "quoted" {NULL}, back\\slash\tand\x00 é', ("food",), "odd")]
+    with Store(new_db()) as by_small:
+        for target, fewest in ((by_small, 10**9), (store, 0)):
+            monkeypatch.setattr(counts, "FEWEST_LARGE", fewest)
+            monkeypatch.setattr(counts, "LARGE_SHARE", 0)
+            target.train([*synthetic(20), *odd], model=["stacked", "profile:n=2"])
+            target.train([*synthetic(20, seed=1, prefix="more"), replace(odd[0], id="again")])
+            target.relabel({"d0": "space", "odd": "sport"})
+            target.remove(["d1", "d2", "again"])
+        assert contents(store) == contents(by_small) and not store.check()
