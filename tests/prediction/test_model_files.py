@@ -52,7 +52,7 @@ def test_it_answers_and_explains_exactly_as_the_store_does(store, file, model):
     exported = store.export_model(file)
     loaded = ngstore.load(file)
     assert (exported.bytes, exported.ngrams > 0, loaded.revision) == (file.stat().st_size, True, 1)
-    assert loaded.classify(PROBES, min_confidence=0.6) == store.classify(PROBES, min_confidence=0.6)
+    assert loaded.classify(PROBES, top=2) == store.classify(PROBES, top=2)
     assert loaded.classify(PROBES[0]) == store.classify(PROBES[0])
     assert model == "complement" or loaded.explain(PROBES[0]) == store.explain(PROBES[0])
 

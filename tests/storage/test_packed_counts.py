@@ -113,3 +113,17 @@ def test_a_large_change_gives_the_rows_that_small_ones_do(store, new_db, monkeyp
             target.relabel({"d0": "space", "odd": "sport"})
             target.remove(["d1", "d2", "again"])
         assert contents(store) == contents(by_small) and not store.check()
+
+
+def test_check_reads_the_rows_and_the_packed_copy_each_for_itself(store, db):
+    store.train(synthetic(40))
+    with connected(db) as connection:
+        connection.execute("update _counts set count = count + 1 where ngram = 'moon'")
+    assert ["'moon'" in found.problem for found in store.check()] == [True]
+    store.load_model()  # from the copy, which is still right
+    store.relabel({"d2": "food"})
+    with connected(db) as connection:
+        connection.execute("update _counts set documents = documents + 1")  # patched into the copy
+        connection.execute("update _counts set count = count - 1 where ngram = 'moon'")
+    assert any("packed copy" in found.problem for found in store.check(repair=True))
+    assert not store.check()

@@ -13,12 +13,13 @@ from ngstore.documents import digest, label_key, usual_spelling
 from ngstore.errors import StoreError
 from ngstore.models.corpus_stats import CorpusStats, scripts_of
 from ngstore.results import Difference
-from ngstore.storage import schema
+from ngstore.storage import packed_counts, schema
 from ngstore.storage.backends.base import Transaction
 from ngstore.storage.counting import count_chunk, stored_entries
 from ngstore.storage.schema import DocumentProfileRow
 from ngstore.storage.snapshot import Snapshot
 from ngstore.storage.tables import categories, documents, models
+from ngstore.storage.tables.cache import FitCache
 
 
 def differences(transaction: Transaction) -> list[Difference]:
@@ -74,7 +75,7 @@ def _in_documents(transaction: Transaction) -> Iterator[Difference]:
 def _in_scheme(transaction: Transaction, scheme_id: int, scheme: Scheme) -> Iterator[str]:
     snapshot = Snapshot(transaction)
     try:
-        totals, stored = snapshot.totals(scheme), snapshot.counts(scheme)
+        totals, stored = snapshot.totals(scheme), snapshot.stored.read_all(scheme)
     except (StoreError, IndexError):
         yield "some rows hold no n-gram of this scheme, or no category"
         return
@@ -88,13 +89,20 @@ def _in_scheme(transaction: Transaction, scheme_id: int, scheme: Scheme) -> Iter
         yield f"{wrong_profiles:,} document profiles differ from their texts"
     if not np.array_equal(totals, (recounted.column_sums, recounted.document_sums)):
         yield "the category totals differ from a recount"
-    excess = Counts.total([replace(stored, values=-stored.values, documents=-stored.documents), recounted])
+    packed = packed_counts.read(FitCache(transaction), snapshot.stored, scheme)
+    if packed and len(_difference(packed, recounted).values):
+        yield "the packed copy in the cache differs from a recount"
+    excess = _difference(stored, recounted)
     if len(excess.values):
         ngram, category = (
             excess.ngrams.spell(excess.rows[:1])[0],
             snapshot.categories[excess.columns[0]],
         )
         yield f"{len(excess.values):,} counts differ from a recount, such as '{ngram}' in '{category}'"
+
+
+def _difference(stored: Counts, recounted: Counts) -> Counts:
+    return Counts.total([replace(stored, values=-stored.values, documents=-stored.documents), recounted])
 
 
 def _recounted(
