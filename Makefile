@@ -3,9 +3,12 @@ VENV ?= .venv
 BIN = $(VENV)/bin
 PIP = $(BIN)/python -m pip install --quiet --disable-pip-version-check
 DEMO = NGSTORE_DB=$(VENV)/demo.db $(BIN)/ngstore
-PLUGINS = $(wildcard plugins/*/pyproject.toml)
+EMBEDDINGS = plugins/ngstore-embeddings
+PLUGINS = $(filter-out $(EMBEDDINGS)/%,$(wildcard plugins/*/pyproject.toml))
+# How pip is to install PyTorch. Its plain build for Linux brings several GB of CUDA.
+TORCH ?= torch==2.13.0
 
-.PHONY: demo serve test lint benchmark
+.PHONY: demo serve test test-embeddings lint benchmark
 
 demo: $(VENV)/installed
 	rm -f $(VENV)/demo.db
@@ -26,6 +29,10 @@ serve: $(VENV)/installed
 test: $(VENV)/installed-for-tests
 	$(BIN)/pytest --numprocesses=auto --maxprocesses=4 tests plugins
 
+test-embeddings: $(VENV)/embeddings/installed
+	$(VENV)/embeddings/bin/pytest $(EMBEDDINGS)
+	MYPYPATH=. $(VENV)/embeddings/bin/mypy --config-file $(EMBEDDINGS)/pyproject.toml --follow-imports silent $(EMBEDDINGS)/ngstore_embeddings
+
 lint: $(VENV)/installed-for-tests
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
@@ -42,6 +49,12 @@ $(VENV)/installed: pyproject.toml
 
 $(VENV)/installed-for-tests: $(VENV)/installed $(PLUGINS)
 	$(PIP) --editable ".[test,lint]" $(foreach project,$(PLUGINS),--editable $(dir $(project)))
+	touch $@
+
+$(VENV)/embeddings/installed: pyproject.toml $(EMBEDDINGS)/pyproject.toml
+	$(PYTHON) -m venv $(VENV)/embeddings
+	$(VENV)/embeddings/bin/python -m pip install --quiet $(TORCH)
+	$(VENV)/embeddings/bin/python -m pip install --quiet --editable . --editable $(EMBEDDINGS) mypy pytest
 	touch $@
 
 $(VENV)/peers/installed: benchmarks/peers/requirements.txt

@@ -1,6 +1,6 @@
 """All that a plugin imports. The built-in plugins use nothing else.
 
-A *measure*, a *unit* and a *smoother* are functions; a *classifier* is a class. Their keyword
+A *measure*, a *unit*, a *smoother* and an *encoder* are functions; a *classifier* is a class. Their keyword
 arguments with defaults are their options: ngstore parses them from a spec by their annotations,
 lists them in `ngstore plugins`, and sweeps over them. Raise `ValueError` to refuse a value.
 """
@@ -30,6 +30,7 @@ __all__ = [
     "Classifier",
     "Comparison",
     "Counts",
+    "Encoder",
     "Example",
     "Explains",
     "Fitted",
@@ -59,7 +60,9 @@ __all__ = [
     "Totals",
     "Training",
     "Unit",
+    "Vectors",
     "chunks",
+    "encoder",
     "measure",
     "plugin",
     "read_only",
@@ -103,6 +106,39 @@ def unit(
     `batch` takes a list of texts and the same options, for units that gain from seeing many at once.
     """
     return _declare(version=version, batch=batch, portable=portable)
+
+
+# Encoders
+
+#: A row per text.
+Vectors = NDArray[np.float32]
+
+
+@dataclass(frozen=True)
+class Encoder:
+    """An encoder plugin with its options chosen. A classifier gets its vectors from `Training`."""
+
+    name: str
+    #: The options that differ from their defaults, as in a spec.
+    variant: str
+    #: Changes whenever the same text might give another vector.
+    version: str
+    encode: Callable[[Sequence[str]], Vectors] = field(compare=False, repr=False)
+
+    def __str__(self) -> str:
+        return self.name + (f" ({self.variant})" if self.variant else "")
+
+
+def encoder(
+    *, version: str | Callable[[], str], fetch: Callable[..., Mapping[str, Any]] | None = None
+) -> Callable[[Function], Function]:
+    """Optional facts about an encoder, which is a function from a list of texts to their `Vectors`.
+
+    Stored vectors are made again when `version` changes. `fetch` takes the same options, and is called only
+    for a spec that the user has just given. It may download a model, which the encoder itself must never do.
+    It returns the options that pin what it found, which are stored. A short spec leaves out `revision`.
+    """
+    return _declare(version=version, fetch=fetch)
 
 
 # Measures
@@ -209,7 +245,7 @@ class Training(Protocol):
     def totals(self, scheme: Scheme) -> Totals: ...
 
     def lookup(self, scheme: Scheme, ngrams: Ngrams) -> Counts:
-        """The category counts of just these n-grams, row for row. The one method to call after `fit`."""
+        """The category counts of just these n-grams, row for row. It may be called after `fit`."""
 
     def counts(self, scheme: Scheme) -> Counts:
         """The category counts of every n-gram."""
@@ -219,6 +255,15 @@ class Training(Protocol):
 
     def sample(self) -> Sequence[Example]:
         """The documents that confidence is calibrated on: a bounded number, with all of their copies."""
+
+    def vectors(self, encoder: Encoder) -> Vectors:
+        """A row for each of `examples`."""
+
+    def encode(self, encoder: Encoder, texts: Texts) -> Vectors:
+        """Of any texts, with no work for those that are stored. It may be called after `fit`."""
+
+    def nearest(self, encoder: Encoder, texts: Texts, count: int) -> list[list["Neighbour"]]:
+        """Each text's documents of the highest cosine; none in a model file. It may be called after `fit`."""
 
     def cached(self, compute: Callable[[], State]) -> State:
         """`compute()`, or what it returned before for the same model, plugin versions and documents."""
@@ -255,6 +300,8 @@ class Classifier(Protocol):
     Its class attribute `per_category`, if it has one, promises that no score depends on a category's name,
     and lists the cached entries (`*` matches any text) whose columns or last axis are the categories. A store
     then keeps the fitted state and the calibration when a category is renamed.
+
+    A store keeps the documents' vectors for each of its options that is an `Encoder`.
     """
 
     def schemes(self) -> Sequence[Scheme]:
@@ -271,6 +318,8 @@ class Reasons:
     parts: Mapping[Scheme, Floats] = field(default_factory=dict)
     #: What belongs to no n-gram, such as a prior.
     base: float = 0.0
+    #: The training documents that are most like the text.
+    neighbours: Sequence[Neighbour] = ()
 
 
 class Explains(Protocol):

@@ -17,7 +17,7 @@ from typing import Any, Literal, get_args
 from ngstore.documents import digest
 from ngstore.errors import PluginError, SpecError
 
-Kind = Literal["classifier", "measure", "smoother", "unit", "reader"]
+Kind = Literal["classifier", "measure", "smoother", "unit", "encoder", "reader"]
 KINDS: tuple[Kind, ...] = get_args(Kind)
 
 #: `path/to/file.py:function`

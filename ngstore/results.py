@@ -200,6 +200,16 @@ class Span:
 
 
 @dataclass(frozen=True)
+class Similar:
+    """A stored document that is like a text. The higher its score, the more so."""
+
+    id: str
+    score: float
+    labels: list[str]
+    excerpt: str
+
+
+@dataclass(frozen=True)
 class Explanation:
     """`score` is `base` plus all the contributions, and likewise for the runner-up."""
 
@@ -216,6 +226,8 @@ class Explanation:
     spans: list[Span]
     model: str
     revision: int
+    #: The stored documents that are most like the text, where the classifier names them.
+    neighbours: list[Similar] = field(default_factory=list)
 
 
 @dataclass(frozen=True)

@@ -36,7 +36,7 @@ class NgramClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         texts, y = _texts(X), column_or_1d(y)
         check_consistent_length(texts, y)
         check_classification_targets(y)
-        parse(self.model, files=True)
+        self._spec = parse(self.model, files=True, fetch=True).full_spec
         if not hasattr(self, "classes_"):
             self.classes_, self._present, self._data = y[:0], y[:0], InMemory([], [])
         self.classes_ = np.unique(np.concatenate([self.classes_, y, y[:0] if classes is None else classes]))
@@ -82,7 +82,7 @@ class NgramClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         if len(self._present) < 2:
             raise ValueError("NgramClassifier needs texts of at least two classes, and has got 1 class")
         if self._ready is None:
-            self._ready = Predictor.fit(replace(parse(self.model, files=True), decision="best"), self._data)
+            self._ready = Predictor.fit(replace(parse(self._spec, files=True), decision="best"), self._data)
         return self._ready
 
     def __getstate__(self) -> dict[str, Any]:
@@ -91,6 +91,7 @@ class NgramClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         if "classes_" in state:
             state |= {"_data": copy(self._data), "_ready": None}
             state["_data"].keep_counts(set())
+            state["_data"].forget_vectors()
         return state
 
     def __sklearn_tags__(self) -> Any:

@@ -441,6 +441,7 @@ class Store:
         top: int | None = None,
         sample: int | None = None,
         skip: Iterable[str] = (),
+        categories: Mapping[str, str] | Iterable[str] = (),
     ) -> list[results.Waiting]:
         """The texts that wait for a label, with the one whose label would teach the most first.
 
@@ -448,9 +449,13 @@ class Store:
             model, top: As for `audit`.
             sample: Look at only this many, which are others at each revision.
             skip: Ids to leave out.
+            categories: Suggest from these names, or names and descriptions, and not from the documents.
         """
+        described = categories if isinstance(categories, Mapping) else dict.fromkeys(_several(categories), "")
         with cache.reading(self._database) as fits:
-            return usefulness.listed(fits, self._predictors, model, top, sample, set(_several(skip)))
+            return usefulness.listed(
+                fits, self._predictors, model, top, sample, set(_several(skip)), described
+            )
 
     def audit(
         self, *, model: str | None = None, top: int | None = None, where: str | None = None
@@ -655,7 +660,7 @@ class Store:
             spec: Such as `profile:n=5,length=1000`.
             name: What to call it. By default its spec.
         """
-        return self._write(add_model, parse(spec), name)
+        return self._write(add_model, parse(spec, fetch=True), name)
 
     def use_model(self, model: str) -> results.KeptModel:
         """Make a model the default.

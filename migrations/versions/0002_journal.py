@@ -1,4 +1,4 @@
-"""The journal, the inbox, live quality, slices of runs, and pooled figures for cross-validation."""
+"""The journal, the inbox, live quality, slices of runs, vectors, and pooled figures for cross-validation."""
 
 import os
 from typing import Any
@@ -52,6 +52,7 @@ PRIVATE = {
     "_inbox": ("key", "id", "metadata", "exact", "text"),
     "_predictions": ("metadata",),
     "_run_slices": ("value",),
+    "_vectors": ("vector",),
 }
 METRICS = ("accuracy", "micro_f1", "macro_f1")
 
@@ -111,6 +112,24 @@ def _create_tables() -> None:
         sa.Column("value", NAME),
         sa.Column("documents", sa.Integer, nullable=False),
         *(sa.Column(metric, sa.Double, nullable=False) for metric in METRICS),
+    )
+    op.create_table(
+        "_encoders",
+        sa.Column("id", sa.Integer, primary_key=True, autoincrement=False),
+        sa.Column("name", NAME, nullable=False),
+        sa.Column("variant", NAME, nullable=False),
+        sa.Column("version", sa.Text, nullable=False),
+    )
+    op.create_table(
+        "_model_encoders",
+        sa.Column("model", NAME, primary_key=True),
+        sa.Column("encoder", sa.Integer, primary_key=True, autoincrement=False),
+    )
+    op.create_table(
+        "_vectors",
+        sa.Column("document", sa.Integer, primary_key=True, autoincrement=False),
+        sa.Column("encoder", sa.Integer, primary_key=True, autoincrement=False),
+        sa.Column("vector", sa.LargeBinary, nullable=False),
     )
 
 

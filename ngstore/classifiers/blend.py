@@ -8,7 +8,19 @@ from typing import Any, Literal
 
 import numpy as np
 
-from ngstore.api import Fitted, Floats, Model, Reasons, Scheme, Scores, State, Texts, Training, plugin
+from ngstore.api import (
+    Fitted,
+    Floats,
+    Model,
+    Neighbour,
+    Reasons,
+    Scheme,
+    Scores,
+    State,
+    Texts,
+    Training,
+    plugin,
+)
 from ngstore.classifiers import mixing
 
 #: On each fitted weight, per standard deviation of its model's scores.
@@ -21,6 +33,7 @@ class Blend:
 
     models: tuple[Model, ...] = plugin("linear+stacked")
     weights: Literal["fitted"] | tuple[float, ...] = ()
+    scale: bool = True
 
     per_category = ("biases",)
 
@@ -32,12 +45,13 @@ class Blend:
         return [scheme for model in self.models for scheme in model.schemes()]
 
     def fit(self, training: Training) -> "BlendScorer":
-        return BlendScorer([model.fit(training) for model in self.models], self.weights, training)
+        return BlendScorer([model.fit(training) for model in self.models], self, training)
 
 
 class BlendScorer:
-    def __init__(self, members: Sequence[Fitted], weights: str | Sequence[float], training: Training) -> None:
-        self._members = members
+    def __init__(self, members: Sequence[Fitted], options: Blend, training: Training) -> None:
+        self._members, weights = members, options.weights
+        self._scale = _scale if options.scale else _as_they_are
         self._training = training
         state: Any = training.cached(self._state) if weights == "fitted" else {}
         self._fitted = bool(state)
@@ -54,14 +68,15 @@ class BlendScorer:
 
     def explain(self, texts: Texts, category: int) -> Reasons:
         parts: dict[Scheme, Any] = defaultdict(float)
-        base = float(self._biases[category])
+        base, neighbours = float(self._biases[category]), list[Neighbour]()
         for member, weight in zip(self._members, self._weights, strict=True):
-            floor, span = (value.item() for value in _scale(member, member.score(texts).values))
+            floor, span = (value.item() for value in self._scale(member, member.score(texts).values))
             reasons = member.explain(texts, category)
             base += weight * (reasons.base - floor) / span
+            neighbours = neighbours or list(reasons.neighbours)
             for scheme, values in reasons.parts.items():
                 parts[scheme] += weight * values / span
-        return Reasons(dict(parts), base)
+        return Reasons(dict(parts), base, neighbours)
 
     def _added(self, scores: Sequence[Scores]) -> Scores:
         evidence = np.any([np.asarray(each.evidence) for each in scores], axis=0)
@@ -72,7 +87,9 @@ class BlendScorer:
 
     def _scaled(self, scores: Sequence[Scores]) -> Floats:
         """By text, category and member."""
-        scales = [_scale(member, each.values) for member, each in zip(self._members, scores, strict=True)]
+        scales = [
+            self._scale(member, each.values) for member, each in zip(self._members, scores, strict=True)
+        ]
         return np.stack(
             [(x.values - floor) / span for x, (floor, span) in zip(scores, scales, strict=True)], 2
         )
@@ -97,7 +114,11 @@ def _scale(member: Fitted, scores: Floats) -> tuple[Floats, Floats]:
     or from the worst, whichever is lower.
     """
     if getattr(member.scorer, "gives_margins", False):
-        return np.zeros((len(scores), 1)), np.ones((len(scores), 1))
+        return _as_they_are(member, scores)
     floor = np.minimum(scores.min(axis=1, keepdims=True), 0)
     span = scores.max(axis=1, keepdims=True) - floor
     return floor, np.where(span > 0, span, 1)
+
+
+def _as_they_are(member: Fitted, scores: Floats) -> tuple[Floats, Floats]:
+    return np.zeros((len(scores), 1)), np.ones((len(scores), 1))

@@ -8,6 +8,7 @@ _PARAMETERS = """db wait jobs scheduler model source sync override yes top min_c
     where test_where group_by repeats by save weeks similarity path_separator replacing min_documents"""
 _FLAGS = {name: f"--{name.replace('_', '-')}" for name in _PARAMETERS.split()}
 _FLAGS |= {
+    "categories": "--category",
     "text_columns": "--text-column",
     "keep_columns": "--keep-column",
     "level_columns": "--level-column",

@@ -48,7 +48,7 @@ def evaluate(
                 Trial(predictors.model(transaction, model), fraction),
                 transaction.state.revision,
             )
-            runner = setup.runner(transaction, confidence=True)
+            runner = setup.runner(transaction, [trial], confidence=True)
         [(_, parts)] = runner.run([trial], workers)
         result = setup.summarised(trial, parts, revision)
     if documents:

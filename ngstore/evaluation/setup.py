@@ -1,7 +1,7 @@
 """What models are trained on and tested on."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from ngstore.documents import Document
@@ -15,6 +15,7 @@ from ngstore.progress import note
 from ngstore.readers.inputs import Input
 from ngstore.storage import selection
 from ngstore.storage.backends.base import Transaction
+from ngstore.storage.snapshot import Snapshot
 from ngstore.storage.tables import aliases
 from ngstore.storage.tables import documents as stored
 from ngstore.storage.tables.runs import Evaluation
@@ -63,7 +64,13 @@ class Setup:
     def in_folds(self) -> bool:
         return not self.documents and self.test_where is None
 
-    def runner(self, transaction: Transaction, *, confidence: bool) -> TrialRunner:
+    def runner(self, transaction: Transaction, trials: Iterable[Trial], *, confidence: bool) -> TrialRunner:
+        runner = self._runner(transaction, confidence=confidence)
+        for encoder in {encoder for trial in trials for encoder in trial.model.encoders}:
+            Snapshot(transaction).share_vectors(encoder, runner.data)
+        return runner
+
+    def _runner(self, transaction: Transaction, *, confidence: bool) -> TrialRunner:
         documents = [
             Document(x.text, x.labels, x.id, json.loads(x.metadata or "null"), x.source)
             for x in stored.everything(transaction, "id")

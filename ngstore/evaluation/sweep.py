@@ -21,7 +21,7 @@ from ngstore.workers import Workers
 def sweep(database: Database, workers: Workers, grid: str, setup: Setup, name: str | None) -> Experiment:
     points = _points(grid, setup.fractions)
     with database.reading() as transaction:
-        state, runner = transaction.state, setup.runner(transaction, confidence=False)
+        state, runner = transaction.state, setup.runner(transaction, points, confidence=False)
         setting = [state.stamp, runner.fingerprint(), len(runner.splits), setup.seed]
         setting += [runner.arrangement(), setup.slicer.keys, setup.repeats]
         fingerprints = {t: digest(json.dumps([*setting, t.model.fingerprint, t.fraction])) for t in points}
@@ -52,7 +52,7 @@ def sweep(database: Database, workers: Workers, grid: str, setup: Setup, name: s
 
 def _points(grid: str, fractions: Sequence[float]) -> Mapping[Trial, Mapping[str, str]]:
     """Every spec is parsed before any work, so that a mistake in the last one costs nothing."""
-    models = [(parse(point, files=True), varying) for point, varying in spec.grid(grid)]
+    models = [(parse(point, files=True, fetch=True), varying) for point, varying in spec.grid(grid)]
     distinct = {model.fingerprint: (model, varying) for model, varying in models}.values()
     return {
         Trial(model, fraction): varying | ({"fraction": show(fraction)} if len(fractions) > 1 else {})

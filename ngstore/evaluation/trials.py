@@ -87,6 +87,9 @@ class TrialRunner:
     def run(self, trials: Sequence[Trial], workers: Workers) -> Iterator[tuple[Trial, list[Scored]]]:
         """Each trial as soon as its last split is scored. A split is made once for all of them."""
         self.data.load(dict.fromkeys(scheme for trial in trials for scheme in trial.model.schemes()))
+        for encoder in {encoder for trial in trials for encoder in trial.model.encoders}:
+            self.data.load_vectors(encoder)
+            self.data.vector_index.keep(encoder, (document.text for document in self._documents))
         self._current = None
         ordered = sorted(trials, key=lambda trial: trial.fraction)
         tasks = [(split, trial) for split in self.splits for trial in ordered]

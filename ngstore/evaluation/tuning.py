@@ -94,6 +94,8 @@ def _search(
     started = perf_counter()
     require_categories(snapshot)
     sample = _sample(snapshot, seconds)
+    for encoder in present.encoders:
+        snapshot.share_vectors(encoder, sample)
     folds = max(min(FOLDS, len({example.text for example in sample.examples()})), 2)
     runner = TrialRunner(sample, Folding(folds), seed, confidence=False)
     conditions = Conditions(

@@ -5,6 +5,7 @@ from string import digits
 
 from ngstore import registry
 from ngstore.errors import NgstoreError, SpecError
+from ngstore.models import spec
 from ngstore.models.options import options_of, show
 from ngstore.registry import KINDS, Kind
 from ngstore.results import PluginInfo
@@ -13,6 +14,8 @@ _KIND_BY_ARGUMENT: dict[object, Kind] = {
     "Comparison": "measure",
     "Level": "smoother",
     "str": "unit",
+    "Sequence": "encoder",
+    "list": "encoder",
     "InputFile": "reader",
 }
 
@@ -24,6 +27,7 @@ def plugins() -> list[PluginInfo]:
 
 def kind_of(name: str) -> Kind:
     """An installed plugin's kind is its entry point's; that of one in a file shows in its signature."""
+    name = spec.read(name)[0]
     if registry.IN_FILE.fullmatch(name):
         target = registry.load("measure", name, files=True).target
         first = next(iter(inspect.signature(target).parameters.values()), None)

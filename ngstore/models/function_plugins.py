@@ -1,16 +1,17 @@
-"""Units, measures and smoothers with their options bound, and with what they return checked."""
+"""Units, measures, smoothers and encoders with their options bound, and with what they return checked."""
 
 import math
 import re
 import unicodedata
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
 from ngstore import registry
-from ngstore.api import Comparison, Level, Smoothed, Tokens, Unit, unicode
+from ngstore.api import Comparison, Encoder, Level, Smoothed, Tokens, Unit, Vectors, unicode
 from ngstore.errors import NgstoreError, PluginError, SpecError
 from ngstore.models import spec
 from ngstore.models.options import Option, hash_of_files, options_of, show
@@ -48,48 +49,80 @@ class Choice:
         parsed = {name: self.options[name].parse(text, self.plugin) for name, text in settings.items()}
         return Choice(self.name, self.plugin, self.options, {**self.values, **parsed})
 
+    def fetched(self) -> "Choice":
+        """With what an encoder needs on this machine, and with the options that pin it."""
+        if not (fetch := getattr(self.plugin.target, "fetch", None)):
+            return self
+        with _reporting(self.plugin):
+            return replace(self, values={**self.values, **fetch(**self.values)})
+
     def bound(self) -> Any:
         """What a classifier is given for this option."""
         if self.plugin.kind == "unit":
             return _unit(self)
+        if self.plugin.kind == "encoder":
+            return _encoder(self)
         return (_Measure if self.plugin.kind == "measure" else _Smoother)(self.plugin, self.values)
 
 
 def unit_named(name: str, variant: str = "", files: bool = False) -> Unit:
     """The unit that has this `Unit.name` and `Unit.variant`."""
-    choice, settings = Choice.named("unit", name, files=files), spec.read(f"unit:{variant}")[1]
+    return _unit(chosen("unit", name, variant, files=files))
+
+
+def encoder_named(name: str, variant: str = "", files: bool = False) -> Encoder:
+    return _encoder(chosen("encoder", name, variant, files=files))
+
+
+def chosen(kind: Kind, name: str, variant: str, *, files: bool) -> Choice:
+    """`variant` has options as a spec writes them."""
+    choice, settings = Choice.named(kind, name, files=files), spec.read(f"{kind}:{variant}")[1]
     if unknown := settings.keys() - choice.options.keys():
         raise SpecError(f"{choice.plugin} has no option '{min(unknown)}'")
-    return _unit(choice.given(settings))
+    return choice.given(settings)
 
 
-def _unit(choice: Choice) -> Unit:
-    plugin, values = choice.plugin, choice.values
+@contextmanager
+def _reporting(plugin: Plugin) -> Iterator[None]:
+    """A plugin refuses its options with a `ValueError`. Anything else is its own failure."""
     try:
-        empty = plugin.target("", **values)
-        declared = getattr(plugin.target, "version", None)
-        declared = declared() if callable(declared) else declared
+        yield
     except ValueError as error:
         raise SpecError(f"{plugin} cannot be used: {error}") from error
     except Exception as error:
         raise plugin.failure(error) from error
+
+
+def _version(choice: Choice, *others: str) -> str:
+    plugin, declared = choice.plugin, getattr(choice.plugin.target, "version", None)
+    with _reporting(plugin):
+        declared = declared() if callable(declared) else declared
+    own = str(declared) if declared and plugin.package else f"{plugin.version or 'code'} {plugin.code}"
+    contents = hash_of_files(choice.values.values())
+    return ", ".join([own, *others, *([f"files {contents}"] if contents else [])])
+
+
+def _variant(choice: Choice, but: str | None = None) -> str:
+    return ",".join(
+        f"{option.name}={show(choice.values[option.name])}"
+        for option in options_of(choice.plugin).values()
+        if choice.values[option.name] != option.default and option.name != but
+    )
+
+
+def _unit(choice: Choice) -> Unit:
+    plugin, values = choice.plugin, choice.values
+    with _reporting(plugin):
+        empty = plugin.target("", **values)
     kind = next((kind for kind, shape in _TOKEN_TYPES.items() if isinstance(empty, shape)), None)
     if kind is None:
         raise PluginError(f"{plugin} returned {type(empty).__name__}, not bytes, a string or a list of them")
 
-    version = str(declared) if declared and plugin.package else f"{plugin.version or 'code'} {plugin.code}"
-    if kind != "bytes":
-        portable = getattr(plugin.target, "portable", False)
-        version += f", Unicode {unicode.VERSION if portable else unicodedata.unidata_version}"
-    if contents := hash_of_files(values.values()):
-        version += f", files {contents}"
+    rules = unicode.VERSION if getattr(plugin.target, "portable", False) else unicodedata.unidata_version
+    version = _version(choice) if kind == "bytes" else _version(choice, f"Unicode {rules}")
     sized = isinstance(values.get("size"), int) and plugin.package is not None
     name = f"{plugin.name}{values['size']}" if sized else plugin.name
-    variant = ",".join(
-        f"{option.name}={show(values[option.name])}"
-        for option in options_of(plugin).values()
-        if values[option.name] != option.default and not (sized and option.name == "size")
-    )
+    variant = _variant(choice, but="size" if sized else None)
     return Unit(name, variant, version, kind, _Tokenizer(plugin, values, name, variant, kind), values)
 
 
@@ -115,15 +148,47 @@ class _Tokenizer:
 
     def __reduce__(self) -> tuple[Any, ...]:
         # A worker loads the plugin for itself.
-        return _tokenizer, (self.name, self.variant, self.plugin.code, registry.ForWorker([self.plugin]))
+        return _for_worker(self.plugin, self.name, self.variant)
 
 
-def _tokenizer(name: str, variant: str, code: str, registered: registry.ForWorker) -> Any:
+def _for_worker(plugin: Plugin, name: str, variant: str) -> tuple[Any, ...]:
+    return _in_worker, (plugin.kind, name, variant, plugin.code, registry.ForWorker([plugin]))
+
+
+def _in_worker(kind: Kind, name: str, variant: str, code: str, registered: registry.ForWorker) -> Any:
     registered.register()
-    tokenizer: Any = unit_named(name, variant, files=True).tokenize
-    if tokenizer.plugin.code != code:
-        raise PluginError(f"{tokenizer.plugin} is not the same code here as where the work was started")
-    return tokenizer
+    choice = chosen(kind, name, variant, files=True)
+    if choice.plugin.code != code:
+        raise PluginError(f"{choice.plugin} is not the same code here as where the work was started")
+    return choice.bound().tokenize if kind == "unit" else choice.bound().encode
+
+
+def _encoder(choice: Choice) -> Encoder:
+    """The plugin is not called yet: loading its model may be slow, and most commands need none."""
+    return Encoder(choice.plugin.name, _variant(choice), _version(choice), _Encode(choice))
+
+
+@dataclass(frozen=True)
+class _Encode:
+    choice: Choice
+
+    def __call__(self, texts: Sequence[str]) -> Vectors:
+        plugin = self.choice.plugin
+        with _reporting(plugin):
+            returned = plugin.target(list(texts), **self.choice.values)
+        with suppress(ValueError, TypeError):
+            vectors = np.asarray(returned, np.float32)
+            if (
+                vectors.ndim == 2
+                and len(vectors) == len(texts)
+                and vectors.size
+                and np.isfinite(vectors).all()
+            ):
+                return vectors
+        raise PluginError(f"{plugin} must return a row of finite numbers for each text, all of one length")
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _for_worker(self.choice.plugin, self.choice.plugin.name, _variant(self.choice))
 
 
 @dataclass(frozen=True)

@@ -14,8 +14,10 @@ import numpy as np
 from ngstore.api import (
     Classifier,
     Counts,
+    Encoder,
     Example,
     Ints,
+    Neighbour,
     Ngrams,
     Reasons,
     Scheme,
@@ -25,6 +27,7 @@ from ngstore.api import (
     Texts,
     Totals,
     Unit,
+    Vectors,
 )
 from ngstore.documents import digest
 from ngstore.errors import NgstoreError, PluginError, SpecError
@@ -46,8 +49,9 @@ class Model:
     classifier: Classifier
     #: The classifier, then every plugin that it was given.
     plugins: Sequence[Plugin]
-    #: The units that its options name.
+    #: The units and the encoders that its options name.
     units: Sequence[Unit]
+    encoders: Sequence[Encoder]
     #: What the scores depend on besides the documents: options, versions and code.
     scoring_key: str
     #: A hash of the files that its options name. Empty if they name none.
@@ -205,6 +209,15 @@ class _Training:
 
     def sample(self) -> Sequence[Example]:
         return self.data.sample()
+
+    def vectors(self, encoder: Encoder) -> Vectors:
+        return self.data.vectors(encoder)
+
+    def encode(self, encoder: Encoder, texts: Texts) -> Vectors:
+        return self.data.vector_index.of(encoder, texts)
+
+    def nearest(self, encoder: Encoder, texts: Texts, count: int) -> list[list[Neighbour]]:
+        return self.data.nearest(encoder, texts, count)
 
     def cached(self, compute: Callable[[], State]) -> State:
         return self.data.cached(next(self._keys), compute, self._reorder)

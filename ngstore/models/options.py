@@ -15,7 +15,12 @@ from ngstore.errors import PluginError, SpecError
 from ngstore.models import spec
 from ngstore.registry import Kind, Plugin
 
-_PLUGIN_TYPES: dict[Any, Kind] = {api.Unit: "unit", api.Measure: "measure", api.Smoother: "smoother"}
+_PLUGIN_TYPES: dict[Any, Kind] = {
+    api.Unit: "unit",
+    api.Measure: "measure",
+    api.Smoother: "smoother",
+    api.Encoder: "encoder",
+}
 _WORDS = {bool: "true|false", int: "a whole number", float: "a number", NoneType: "none", Path: "a path"}
 _BOOLEANS = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
 
@@ -28,7 +33,7 @@ class Option:
 
     @property
     def plugin_kind(self) -> Kind | None:
-        """Set if the value is the name of a unit, measure or smoother."""
+        """Set if the value is the name of a unit, measure, smoother or encoder."""
         return _PLUGIN_TYPES.get(self.annotation)
 
     @property

@@ -20,8 +20,8 @@ DEFAULT_MODEL = "stacked"
 DECISION = Option("decision", Decision, "auto")
 
 
-def parse(text: str, *, files: bool = False) -> Model:
-    """`files` allows `file.py:function`, and is for a spec that the user has just given."""
+def parse(text: str, *, files: bool = False, fetch: bool = False) -> Model:
+    """`files` allows `file.py:function`, and `fetch` a download. Neither is for a stored spec."""
     name, given = spec.read(text)
     plugin = registry.load("classifier", name, files=files)
     options = {**options_of(plugin), DECISION.name: DECISION}
@@ -31,28 +31,34 @@ def parse(text: str, *, files: bool = False) -> Model:
         if option.plugin_kind
     }
     choices = _configure_plugins(given, options, choices, plugin)
+    choices = {slot: choice.fetched() if fetch else choice for slot, choice in choices.items()}
 
     arguments: dict[str, Any] = {}
     settings = _Settings()
     plugins = [plugin, *(choice.plugin for choice in choices.values())]
     inner_keys: list[str] = []
     units: list[api.Unit] = []
+    encoders: list[api.Encoder] = []
     contents = hash_of_files(value for choice in choices.values() for value in choice.values.values())
     for option in options.values():
         if option.name in choices:
             value = choices[option.name].bound()
             settings.add(option.name, choices[option.name].name, option.default)
             inner_keys.append(getattr(value, "version", ""))
+            encoders += [value] if isinstance(value, api.Encoder) else []
             units += [value] if isinstance(value, api.Unit) else []
         elif option.holds_models:
             parts = spec.split(given.get(option.name, option.default), "+")
-            members = [parse(part[1:-1] if part[0] == "(" else part, files=files) for part in parts]
+            members = [
+                parse(part[1:-1] if part[0] == "(" else part, files=files, fetch=fetch) for part in parts
+            ]
             if option.annotation is api.Model and len(members) != 1:
                 raise SpecError(f"the option '{option.name}' of {plugin} takes one model")
             value = members[0] if option.annotation is api.Model else tuple(members)
             short = _joined([member.spec for member in members])
             settings.add(option.name, _joined([m.full_spec for m in members]), option.default, short)
             plugins += [inner for member in members for inner in member.plugins]
+            encoders += [encoder for member in members for encoder in member.encoders]
             units += [unit for member in members for unit in member.units]
             inner_keys += [member.scoring_key for member in members]
             contents += "".join(member.files for member in members)
@@ -82,6 +88,7 @@ def parse(text: str, *, files: bool = False) -> Model:
         classifier,
         plugins,
         units,
+        list(dict.fromkeys(encoders)),
         digest(key),
         contents,
         _parse_again,
@@ -133,7 +140,10 @@ def _add_plugin_settings(
         for name, option in choice.options.items():
             values = {show(other.values[name]) for other in choices.values() if name in other.options}
             clear = name not in options and len(values) == 1
-            settings.add(name if clear else f"{slot}.{name}", choice.values[name], option.default)
+            value = choice.values[name]
+            # What pins a model is in the full spec alone, so that the short one stays as people write it.
+            default = value if choice.plugin.kind == "encoder" and name == "revision" else option.default
+            settings.add(name if clear else f"{slot}.{name}", value, default)
 
 
 def _joined(specs: list[str]) -> str:

@@ -8,10 +8,24 @@ from itertools import chain
 
 import numpy as np
 
-from ngstore.api import Counts, Example, Ints, Ngrams, Scheme, State, Texts, Totals, chunks
+from ngstore.api import (
+    Counts,
+    Encoder,
+    Example,
+    Ints,
+    Neighbour,
+    Ngrams,
+    Scheme,
+    State,
+    Texts,
+    Totals,
+    Vectors,
+    chunks,
+)
 from ngstore.documents import Document, digest, id_for, label_key, usual_spelling
 from ngstore.errors import PluginError
 from ngstore.models.corpus_stats import CorpusStats
+from ngstore.models.vectors import VectorIndex, nearest
 from ngstore.progress import task
 
 #: How many of the first documents to take, given their lengths.
@@ -48,6 +62,8 @@ class TrainingData:
         self._counts: dict[Scheme, Counts] = dict(known._counts) if known else {}
         #: What models have cached.
         self._states: dict[str, State] = dict(known._states) if known else {}
+        self.vector_index: VectorIndex = known.vector_index if known else VectorIndex()
+        self._vectors: dict[Encoder, Vectors] = dict(known._vectors) if known else {}
 
     def examples(self) -> Sequence[Example]:
         """Ordered by the hash of the text and then by id, so never by arrival."""
@@ -93,6 +109,19 @@ class TrainingData:
         counts = self.counts(scheme)
         return Totals(counts.column_sums, counts.document_sums)
 
+    def vectors(self, encoder: Encoder) -> Vectors:
+        if encoder not in self._vectors:
+            self.load_vectors(encoder)
+            self._vectors[encoder] = self.vector_index.of(encoder, (e.text for e in self.examples()))
+        return self._vectors[encoder]
+
+    def load_vectors(self, encoder: Encoder) -> None:
+        """Bring every document's vector into `vector_index`."""
+        self.vector_index.keep(encoder, (example.text for example in self.examples()))
+
+    def nearest(self, encoder: Encoder, texts: Texts, count: int) -> list[list[Neighbour]]:
+        return nearest(self.examples(), self.vectors(encoder), self.vector_index.of(encoder, texts), count)
+
     def cached(self, key: str, compute: Callable[[], State], reorder: Reorder | None) -> State:
         """With `reorder`, a store keeps the state when a category is renamed."""
         if key not in self._states:
@@ -102,6 +131,9 @@ class TrainingData:
     def keep_counts(self, schemes: Set[Scheme]) -> None:
         """Free the counts of all the other schemes."""
         self._counts = {scheme: counts for scheme, counts in self._counts.items() if scheme in schemes}
+
+    def forget_vectors(self) -> None:
+        self.vector_index, self._vectors = VectorIndex(), {}
 
     def keep_states(self, latest: int) -> None:
         self._states = dict(list(self._states.items())[-latest:])
@@ -154,6 +186,7 @@ class InMemory(TrainingData):
         """With more documents, of which only the new are counted. `columns` places today's categories."""
         old = [e._replace(labels=tuple(columns[label] for label in e.labels)) for e in self.examples()]
         both = InMemory(categories, sorted([*old, *new], key=lambda e: (digest(e.text), e.labels)))
+        both.vector_index = VectorIndex(self.vector_index)
         for scheme, added in count_by_category(new, list(self._counts), len(categories)).items():
             before = self._counts[scheme].regroup([[(column, 1)] for column in columns], len(categories))
             both._counts[scheme] = Counts.total([before, added])
@@ -168,7 +201,7 @@ class Without(TrainingData):
         #: The column in `whole` of each category that is left.
         self.columns = np.flatnonzero(sizes)
         super().__init__([whole.categories[column] for column in self.columns], sizes[self.columns])
-        self._whole = whole
+        self._whole, self.vector_index = whole, whole.vector_index
         self._renumbered = np.cumsum(sizes > 0, dtype=np.int32) - 1
         self.held_out = held_out
         self._held_ids = {example.id for example in held_out}
@@ -199,6 +232,9 @@ class Without(TrainingData):
             (whole.counts - taken.column_sums)[self.columns],
             (whole.documents - taken.document_sums)[self.columns],
         )
+
+    def load_vectors(self, encoder: Encoder) -> None:
+        self._whole.vectors(encoder)
 
     def _less(self, counts: Counts, scheme: Scheme) -> Counts:
         left = counts.minus(self._held_counts(scheme))

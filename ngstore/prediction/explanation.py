@@ -1,13 +1,16 @@
 """Why a text got its label: each n-gram's part in the winner's score and in the runner-up's."""
 
 import re
+from collections.abc import Sequence
 
 import numpy as np
 
-from ngstore.api import Floats, Scheme, Texts
+from ngstore.api import Floats, Neighbour, Scheme, Texts
+from ngstore.documents import excerpt
 from ngstore.errors import InputError
+from ngstore.models.training import TrainingData
 from ngstore.prediction.predictor import Predictor
-from ngstore.results import Contribution, Explanation, Span
+from ngstore.results import Contribution, Explanation, Similar, Span
 from ngstore.unicode import UNSPACED
 
 # A Han or kana character, a run of other letters, or any other mark; each with the space after it.
@@ -53,7 +56,17 @@ def explain(predictor: Predictor, text: str) -> Explanation:
         spans=list(map(Span, pieces, weights.tolist())),
         model=predictor.model.spec,
         revision=predictor.revision,
+        neighbours=described(predictor.data, ours.neighbours),
     )
+
+
+def described(data: TrainingData, neighbours: Sequence[Neighbour]) -> list[Similar]:
+    wanted = {near.id for near in neighbours}
+    found = {example.id: example for example in data.examples() if example.id in wanted} if wanted else {}
+    return [
+        Similar(name, score, [data.categories[k] for k in found[name].labels], excerpt(found[name].text))
+        for name, score in neighbours
+    ]
 
 
 def _by_piece(by_position: Floats, scheme: Scheme, pieces: list[str]) -> Floats:

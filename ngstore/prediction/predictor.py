@@ -165,7 +165,7 @@ class Predictor:
     def _abstention(self, text: str, evidence: bool, confident: bool) -> Abstention | None:
         if not text.strip():
             return "empty"
-        if self.data.stats.is_foreign(text):
+        if not self.model.encoders and self.data.stats.is_foreign(text):  # an encoder may know the language
             return "unknown script"
         if not evidence:
             return "no evidence"

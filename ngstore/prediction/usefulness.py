@@ -2,13 +2,19 @@
 
 import heapq
 import json
-from collections.abc import Iterable, Iterator
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import replace
 
 from ngstore.api import Texts, chunks
-from ngstore.documents import digest
+from ngstore.documents import Document, clean_text, digest
+from ngstore.errors import InputError
+from ngstore.models.model import Model
+from ngstore.models.training import InMemory
 from ngstore.prediction.predictor import Predictor
 from ngstore.prediction.serving.predictors import Predictors
 from ngstore.progress import task
+from ngstore.readers.objects import one_label
 from ngstore.results import Waiting
 from ngstore.storage.tables import categories, inbox
 from ngstore.storage.tables.cache import FitCache
@@ -26,6 +32,7 @@ def listed(
     top: int | None,
     sample: int | None,
     skip: set[str],
+    descriptions: Mapping[str, str],
 ) -> list[Waiting]:
     transaction, predictor = fits.transaction, None
     seed = f"{transaction.state.revision} {len(skip)}"
@@ -34,9 +41,23 @@ def listed(
         if sample is None
         else inbox.sample(transaction, sample + len(skip), seed)
     )
-    if len(categories.in_order(transaction)) > 1:
+    if descriptions:
+        predictor = _from_descriptions(predictors.model(transaction, model), descriptions)
+    elif len(categories.in_order(transaction)) > 1:
         predictor = predictors.for_transaction(fits, model, bulk=inbox.size(transaction) >= _BULK_TEXTS)
     return _most_useful(predictor, (text for text in texts if text.id not in skip), top)
+
+
+def _from_descriptions(model: Model, descriptions: Mapping[str, str]) -> Predictor:
+    """Each category has one document: its name as words, and what describes it."""
+    texts = {
+        one_label(name): re.sub(r"[_./-]+", " ", name) + (f": {about}" if about else "")
+        for name, about in descriptions.items()
+    }
+    data = InMemory.of(Document(clean_text(text), (name,)) for name, text in texts.items())
+    if len(data.categories) < 2:
+        raise InputError("`categories` must name at least two to choose between", parameter="categories")
+    return Predictor.fit(replace(model, decision="best"), data, confidence=False)
 
 
 def _most_useful(predictor: Predictor | None, texts: Iterable[InboxText], top: int | None) -> list[Waiting]:

@@ -167,6 +167,30 @@ class ModelSchemeRow:
 
 
 @dataclass
+class EncoderRow:
+    id: int
+    name: str
+    variant: str
+    version: str
+
+    def __str__(self) -> str:
+        return self.name + (f" ({self.variant})" if self.variant else "")
+
+
+@dataclass
+class ModelEncoderRow:
+    model: str
+    encoder: int
+
+
+@dataclass
+class VectorRow:
+    document: int
+    encoder: int
+    vector: bytes  # little-endian float32
+
+
+@dataclass
 class TotalRow:
     scheme: int
     category: int
@@ -270,6 +294,9 @@ tombstones = _table("_absent", TombstoneRow, "hash")
 models = _table("_models", ModelRow, "name")
 schemes = _table("_schemes", SchemeRow, "id")
 model_schemes = _table("_model_schemes", ModelSchemeRow, "model", "scheme")
+encoders = _table("_encoders", EncoderRow, "id")
+model_encoders = _table("_model_encoders", ModelEncoderRow, "model", "encoder")
+vectors = _table("_vectors", VectorRow, "document", "encoder")
 counts = _table("_counts", CountRow, "scheme", "ngram", "category")
 totals = _table("_totals", TotalRow, "scheme", "category")
 document_profiles = _table("_document_profiles", DocumentProfileRow, "document", "scheme")

@@ -6,12 +6,12 @@ from dataclasses import replace
 
 import numpy as np
 
-from ngstore.api import Counts, Example, Ngrams, Scheme, State, Table, Totals
+from ngstore.api import Counts, Encoder, Example, Ngrams, Scheme, State, Table, Totals
 from ngstore.documents import digest, label_key
 from ngstore.models.training import Reorder, SampleSize, TrainingData
 from ngstore.storage import costs, packed_counts
 from ngstore.storage.backends.base import Transaction
-from ngstore.storage.tables import categories, documents
+from ngstore.storage.tables import categories, documents, vectors
 from ngstore.storage.tables.cache import FitCache
 from ngstore.storage.tables.counts import StoredCounts
 from ngstore.storage.tables.documents import StoredDocument
@@ -56,6 +56,15 @@ class Snapshot(TrainingData):
 
     def totals(self, scheme: Scheme) -> Totals:
         return self.stored.totals(scheme) if self._in_database(scheme) else super().totals(scheme)
+
+    def load_vectors(self, encoder: Encoder) -> None:
+        self.share_vectors(encoder, self)
+        super().load_vectors(encoder)
+
+    def share_vectors(self, encoder: Encoder, data: TrainingData) -> None:
+        """Give other training data the vectors that the store keeps."""
+        if stored := vectors.by_id(self.transaction, encoder):
+            data.vector_index.add(encoder, {e.text: stored[e.id] for e in self.examples() if e.id in stored})
 
     def cached(self, key: str, compute: Callable[[], State], reorder: Reorder | None) -> State:
         return super().cached(key, lambda: self._stored_state(key, compute, reorder), reorder)

@@ -6,23 +6,24 @@ from typing import Any
 
 from ngstore import registry
 from ngstore.errors import SpecError
-from ngstore.models.function_plugins import Choice
+from ngstore.models import spec
+from ngstore.models.function_plugins import Choice, chosen
 from ngstore.models.parsing import parse
-from ngstore.testing import classifiers, measures, readers, smoothers, units
+from ngstore.testing import classifiers, encoders, measures, readers, smoothers, units
 from ngstore.testing.findings import Finding
 
 __all__ = ["Finding", "assert_conforms", "check"]
 
-#: For each kind of function: its own checks, and a model in which it is then tried.
-_FUNCTIONS: dict[registry.Kind, tuple[Callable[[Choice], Iterator[Finding]], str]] = {
-    "measure": (measures.findings, "profile:n=3,length=60,measure={}"),
-    "smoother": (smoothers.findings, "language-model:order=3,smoothing={}"),
-    "unit": (units.findings, "language-model:order=2,unit={}"),
+#: For each kind of function: its own checks, a model in which it is then tried, and its option there.
+_FUNCTIONS: dict[registry.Kind, tuple[Callable[[Choice], Iterator[Finding]], str, str]] = {
+    "measure": (measures.findings, "profile:n=3,length=60", "measure"),
+    "smoother": (smoothers.findings, "language-model:order=3", "smoothing"),
+    "unit": (units.findings, "language-model:order=2", "unit"),
 }
 
 
 def check(kind: str, name: str) -> list[Finding]:
-    """Try a plugin with its default options. `name` is a registry name or `file.py:function`.
+    """Try a plugin. `name` is a registry name or `file.py:function`, and then any options, as in a spec.
 
     A plugin that cannot be found or imported raises `NgstoreError`; any other fault is a failed finding.
     """
@@ -30,12 +31,17 @@ def check(kind: str, name: str) -> list[Finding]:
     if known == "reader":
         return list(readers.findings(name))
     if known == "classifier":
-        return list(classifiers.findings(parse(name, files=True)))
-    own_checks, host = _FUNCTIONS[known]
-    findings = list(own_checks(Choice.named(known, name, files=True)))
+        return list(classifiers.findings(parse(name, files=True, fetch=True)))
+    name, options = spec.read(name)
+    choice = chosen(known, name, spec.write("", options)[1:], files=True)
+    if known == "encoder":
+        return list(encoders.findings(choice.fetched()))
+    own_checks, host, slot = _FUNCTIONS[known]
+    findings = list(own_checks(choice))
     # A model would only fail again for the same reason, and say it less clearly.
     if all(finding.passed for finding in findings):
-        findings += classifiers.findings_as_host(parse(host.format(name), files=True))
+        settings = [host, f"{slot}={name}", *(f"{slot}.{key}={value}" for key, value in options.items())]
+        findings += classifiers.findings_as_host(parse(",".join(settings), files=True))
     return findings
 
 

@@ -99,7 +99,9 @@ def one_equals_batch(model: Model) -> None:
     """
     fitted, texts = model.fit(InMemory.of(DOCUMENTS)), [*QUERIES, *ODD_TEXTS]
     alone = [fitted.score(Texts([text])).values[0] for text in texts]
-    require_close(alone, fitted.score(Texts(texts)).values, "its scores alone and in a batch")
+    require_close(
+        alone, fitted.score(Texts(texts)).values, "its scores alone and in a batch", _tolerance(model)
+    )
 
 
 def incremental_equals_fresh(model: Model) -> None:
@@ -112,7 +114,9 @@ def incremental_equals_fresh(model: Model) -> None:
     whole = InMemory.of(_ALL_DOCUMENTS)
     _scores(model, whole, QUERIES)
     updated = Without(whole, [e for e in whole.examples() if e.id not in {document.id for document in kept}])
-    require_close(_scores(model, updated, QUERIES), expected, "the scores after a removal and afresh")
+    require_close(
+        _scores(model, updated, QUERIES), expected, "the scores after a removal and afresh", _tolerance(model)
+    )
 
 
 def reasons_add_up(model: Model) -> None:
@@ -144,6 +148,11 @@ def left_out_equals_removed(model: Model) -> None:
         rest = InMemory.of(document for document in documents if document.text != text)
         columns = [whole.categories.index(category) for category in rest.categories]
         require_close(row[columns], _scores(model, rest, [text])[0], "the scores left out and removed")
+
+
+def _tolerance(model: Model) -> float:
+    """A vector's last digits depend on the other texts in its batch."""
+    return 1e-3 if model.encoders else 1e-9
 
 
 def _scores(model: Model, data: TrainingData, texts: Sequence[str]) -> Floats:

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from contextlib import suppress
 
-from ngstore.api import Scheme
+from ngstore.api import Encoder, Scheme, chunks
 from ngstore.documents import clean_id
 from ngstore.errors import InputError, PluginError, SpecError
 from ngstore.models.model import Model
@@ -13,7 +13,7 @@ from ngstore.results import KeptModel
 from ngstore.storage.backends.base import Transaction
 from ngstore.storage.counting import stored_entries, write_counts
 from ngstore.storage.schema import ModelRow
-from ngstore.storage.tables import cache, counts, models
+from ngstore.storage.tables import cache, counts, documents, models, vectors
 from ngstore.workers import Workers
 
 
@@ -21,13 +21,14 @@ def add_model(transaction: Transaction, workers: Workers, model: Model, name: st
     """Counts the schemes that are new. The first model becomes the default."""
     kept = models.by_name(transaction)
     name = clean_id(name or "") or _name_of(kept, model) or model.spec
-    if name in kept and kept[name].full_spec != model.full_spec:
+    if name in kept and not _is_kept_as(kept[name], model):
         message = f"the name '{name}' is taken by {kept[name].spec}: choose another with `name`"
         raise InputError(message, parameter="name")
     if transaction.state.default_model is None:
         transaction.set_state(default_model=name)
     if uncounted := models.add(transaction, ModelRow(name, model.spec, model.full_spec), model.schemes()):
         recount(transaction, workers, uncounted)
+    encode_again(transaction, vectors.link(transaction, name, model.encoders))
     return next(row for row in models.listed(transaction) if row.name == name)
 
 
@@ -35,7 +36,7 @@ def use_model(transaction: Transaction, workers: Workers, wanted: str) -> KeptMo
     name = (
         wanted
         if wanted in models.by_name(transaction)
-        else add_model(transaction, workers, parse(wanted)).name
+        else add_model(transaction, workers, parse(wanted, fetch=True)).name
     )
     transaction.set_state(default_model=name)
     return next(row for row in models.listed(transaction) if row.default)
@@ -55,7 +56,7 @@ def remove_model(transaction: Transaction, wanted: str) -> list[str]:
         transaction.set_state(default_model=next(iter(models.by_name(transaction)), None))
     counts.clear(transaction, [row.id for row in freed])
     cache.clear(transaction)
-    return list(map(str, freed))
+    return list(map(str, [*freed, *vectors.unlink(transaction, name)]))
 
 
 def current_schemes(transaction: Transaction, workers: Workers) -> dict[int, Scheme]:
@@ -77,5 +78,29 @@ def recount(transaction: Transaction, workers: Workers, schemes: Mapping[int, Sc
         transaction.analyze()
 
 
+def current_encoders(transaction: Transaction) -> dict[int, Encoder]:
+    """Every kept encoder by id. Those whose version has changed make their vectors again first."""
+    rows = vectors.encoders(transaction)
+    encoders = {row.id: vectors.encoder_of(transaction, row) for row in rows}
+    if stale := {row.id: encoders[row.id] for row in rows if row.version != encoders[row.id].version}:
+        note(f"Encoding again with {', '.join(map(str, stale.values()))}: its version has changed.")
+        encode_again(transaction, stale)
+    return encoders
+
+
+def encode_again(transaction: Transaction, encoders: Mapping[int, Encoder]) -> None:
+    for number, encoder in encoders.items():
+        vectors.start_anew(transaction, number, encoder)
+        for chunk in chunks(documents.everything(transaction), lambda document: document.text):
+            vectors.add(transaction, number, encoder, chunk)
+
+
+def _is_kept_as(row: ModelRow, model: Model) -> bool:
+    """Its plugins may have gained options since it was kept."""
+    with suppress(SpecError, PluginError):
+        return row.full_spec == model.full_spec or parse(row.full_spec).full_spec == model.full_spec
+    return False
+
+
 def _name_of(kept: Mapping[str, ModelRow], model: Model) -> str | None:
-    return next((name for name, row in kept.items() if row.full_spec == model.full_spec), None)
+    return next((name for name, row in kept.items() if _is_kept_as(row, model)), None)

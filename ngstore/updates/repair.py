@@ -12,7 +12,7 @@ from ngstore.storage.admin import erasure
 from ngstore.storage.admin.check import differences
 from ngstore.storage.backends.base import Database, Transaction, batches, now
 from ngstore.storage.migrate import migrate
-from ngstore.storage.tables import cache, categories, documents, inbox, models, revisions
+from ngstore.storage.tables import cache, categories, documents, inbox, models, revisions, vectors
 from ngstore.updates.edit import Edit
 from ngstore.updates.writer import Change, Writer
 from ngstore.workers import Workers
@@ -31,6 +31,7 @@ def _rebuild(transaction: Transaction, workers: Workers, command: str, author: s
         schema.counts,
         schema.totals,
         schema.document_profiles,
+        schema.vectors,
         schema.document_labels,
         schema.categories,
     ):
@@ -38,6 +39,8 @@ def _rebuild(transaction: Transaction, workers: Workers, command: str, author: s
     models.mark_current(
         transaction, {r.id: models.scheme_of(transaction, r) for r in models.schemes(transaction)}
     )
+    for row in vectors.encoders(transaction):
+        vectors.start_anew(transaction, row.id, vectors.encoder_of(transaction, row))
     documents.save_stats(transaction, CorpusStats())
 
     waiting = {text.id: text for text in inbox.everything(transaction)}

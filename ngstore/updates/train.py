@@ -47,7 +47,7 @@ class Import:
             with database.reading() as transaction:
                 kept = models.by_name(transaction)
         # A mistake in a spec is told before the input is read.
-        new_models = [parse(spec) for spec in self.specs if spec not in kept]
+        new_models = [parse(spec, fetch=True) for spec in self.specs if spec not in kept]
         with closing(Staging()) as staging:
             staging.fill(self.input, self.source)
             if self.sync and not (self.source or self.input.sources or staging.origins):

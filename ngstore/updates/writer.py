@@ -13,9 +13,9 @@ from ngstore.storage import packed_counts, schema
 from ngstore.storage.backends.base import Transaction, now
 from ngstore.storage.counting import Entry, write_counts
 from ngstore.storage.schema import DocumentLabelRow, LabelChangeRow
-from ngstore.storage.tables import categories, documents
+from ngstore.storage.tables import categories, documents, vectors
 from ngstore.storage.tables.documents import DocumentHeader, StoredDocument
-from ngstore.updates.models import current_schemes
+from ngstore.updates.models import current_encoders, current_schemes
 from ngstore.workers import Workers
 
 
@@ -98,9 +98,12 @@ class Writer:
         transaction.delete(schema.document_profiles.c.document, erased)
         gone = [old for old, new in chunk if old and not new]
         transaction.delete(schema.label_changes.c.document, [document.number for document in gone])
-        documents.insert(
-            transaction, (change.new for change in chunk if change.new and not change.keeps_text)
-        )
+        transaction.delete(schema.vectors.c.document, erased)
+        if new_texts := [change.new for change in chunk if change.new and not change.keeps_text]:
+            # Only new texts need the encoders, so a relabel or an erasure works without them.
+            for number, encoder in current_encoders(transaction).items():
+                vectors.add(transaction, number, encoder, new_texts)
+            documents.insert(transaction, new_texts)
         documents.update(transaction, (change.new for change in chunk if change.new and change.keeps_text))
 
     def _write_labels(self, chunk: Sequence[Change]) -> list[Entry]:

@@ -21,7 +21,7 @@ routes = APIRouter()
 CARDS = 8
 #: They are the most useful among this many, so that the size of the inbox costs nothing.
 SAMPLE = 1_000
-_SUGGESTIONS, _ROWS, _LONGEST_EXPLAINED = 9, 50, 20_000
+_SUGGESTIONS, _NEIGHBOURS, _ROWS, _LONGEST_EXPLAINED = 9, 3, 50, 20_000
 
 Page = Annotated[int, Query(ge=1, le=10**6)]
 
@@ -34,6 +34,7 @@ class Card(NamedTuple):
     metadata: dict[str, Any] | None
     scores: list[results.Score]
     spans: list[results.Span]
+    neighbours: list[results.Similar]
 
 
 def _screen(
@@ -79,14 +80,15 @@ def _cards(store: Store, texts: list[Document], status: results.Status) -> list[
     ]
     found = []
     for text, answer in zip(texts, answers, strict=True):
-        spans = []
+        spans, near = [], []
         if answer and answer.label and len(text.text) <= _LONGEST_EXPLAINED:
             with suppress(NgstoreError):  # not every classifier explains
-                spans = store.explain(text.text).spans
+                reasons = store.explain(text.text)
+                spans, near = reasons.spans, reasons.neighbours[:_NEIGHBOURS]
         scores = (
             answer.scores if answer and answer.label else [results.Score(x.name, 0, None) for x in largest]
         )
-        found.append(Card(text.id, text.text, dict(text.metadata or {}), scores[:_SUGGESTIONS], spans))
+        found.append(Card(text.id, text.text, dict(text.metadata or {}), scores[:_SUGGESTIONS], spans, near))
     return found
 
 

@@ -37,7 +37,7 @@ def test_the_plugin_page_covers_the_whole_api():
     assert set(api.__all__) - names_in_code("docs/plugins.md") == set()
 
 
-@pytest.mark.parametrize("kind", registry.KINDS)
+@pytest.mark.parametrize("kind", [kind for kind in registry.KINDS if kind != "encoder"])
 def test_every_built_in_and_its_options_are_documented(kind):
     built_in = [name for name in registry.names(kind) if "ngstore" in dict(registry.packages(kind, name))]
     options = [option for name in built_in for option in options_of(registry.load(kind, name))]

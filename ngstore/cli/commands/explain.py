@@ -66,6 +66,12 @@ def _describe(found: Explanation, top: int, *, colour: bool) -> Iterator[str]:
     lines.append(("score", "", found.score, found.runner_up_score))
     columns = "n-gram", "of", f"for {found.label}", f"for {found.runner_up}", "difference"
     yield from table(dict(zip(columns, (*line, line[2] - line[3]), strict=True)) for line in lines)
+    if found.neighbours:
+        yield ""
+        yield from table(
+            {"nearest": near.id, "similarity": near.score, "labels": near.labels, "text": near.excerpt[:70]}
+            for near in found.neighbours
+        )
 
 
 def _marked(piece: str, weight: float, *, colour: bool) -> str:

@@ -70,13 +70,19 @@ def list_inbox(
     out: Output,
     model: ModelOption = None,
     top: Annotated[int | None, Option(min=1, help="Only the most useful. Default: all.")] = None,
+    category: Annotated[
+        list[str] | None,
+        Option(metavar="NAME[=DESCRIPTION]", help="Suggest from these, and not from documents. Repeat it."),
+    ] = None,
 ) -> None:
     """List the inbox, most useful first. Fill in `label`, and `relabel --file` takes the list.
 
     ngstore inbox list --top 100 --output to-label.xlsx
     """
     store = connection.store()
-    waiting = store.inbox(model=model, top=top)
+    waiting = store.inbox(
+        model=model, top=top, categories=dict(x.partition("=")[::2] for x in category or ())
+    )
     out.as_private_as(store).rows(waiting, _COLUMNS, row=_to_fill_in, table=_for_people)
 
 

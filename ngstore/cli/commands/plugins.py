@@ -39,9 +39,10 @@ def _brief(plugin: PluginInfo) -> Row:
 def check(
     connection: Connection,
     out: Output,
-    name: Annotated[str, Argument(help="A plugin's name, or path/to/file.py:function.")],
+    name: Annotated[str, Argument(help="A plugin's name or file.py:function, with any options.")],
     kind: Annotated[
-        str | None, Option(help="classifier, measure, smoother, unit or reader, where it is in doubt.")
+        str | None,
+        Option(help="classifier, measure, smoother, unit, encoder or reader, where it is in doubt."),
     ] = None,
 ) -> None:
     """Test a plugin against the contract. Exits with 1 if it fails.

@@ -43,12 +43,20 @@ class Facts:
 
 def versions_of(model: Model) -> dict[str, str]:
     """What must be the same where the file is read. For ngstore's own plugins, the format promises that."""
-    # A unit's version says whether its tokens have changed, so a new release of its package may still do.
-    others = [plugin for plugin in model.plugins if plugin.package != "ngstore" and plugin.kind != "unit"]
-    return {f"the unit '{unit.name}' {unit.variant}".strip(): unit.version for unit in model.units} | {
-        f"the {p.kind} '{p.name}'": f"{p.package} {p.version}" if p.package else f"code {p.code}"
-        for p in others
-    }
+    # Units and encoders say when their results change, so a new release of their package may still do.
+    others = [
+        plugin
+        for plugin in model.plugins
+        if plugin.package != "ngstore" and plugin.kind not in ("unit", "encoder")
+    ]
+    return (
+        {f"the unit '{unit.name}' {unit.variant}".strip(): unit.version for unit in model.units}
+        | {f"the encoder '{e.name}' {e.variant}".strip(): e.version for e in model.encoders}
+        | {
+            f"the {p.kind} '{p.name}'": f"{p.package} {p.version}" if p.package else f"code {p.code}"
+            for p in others
+        }
+    )
 
 
 def encoded(facts: Facts, states: Sequence[State]) -> list[bytes]:

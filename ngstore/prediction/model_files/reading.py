@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from ngstore.api import Counts, Ngrams, Scheme, State, Totals
+from ngstore.api import Counts, Encoder, Neighbour, Ngrams, Scheme, State, Texts, Totals
 from ngstore.errors import PluginError, SpecError
 from ngstore.models import packing
 from ngstore.models.corpus_stats import CorpusStats
@@ -61,6 +61,9 @@ class Recorded(TrainingData):
 
     def totals(self, scheme: Scheme) -> Totals:
         return Totals(*self._totals[str(scheme)])
+
+    def nearest(self, encoder: Encoder, texts: Texts, count: int) -> list[list[Neighbour]]:
+        return [[] for _ in texts]
 
     def cached(self, key: str, compute: Callable[[], State], reorder: Reorder | None) -> State:
         # A key holds a hash of the code, which any release may change. The order stays.

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
-from ngstore.api import Counts, Example, Ngrams, Scheme, State, Table, Texts, Totals
+from ngstore.api import Counts, Encoder, Example, Neighbour, Ngrams, Scheme, State, Table, Texts, Totals
 from ngstore.destinations import replacing
 from ngstore.errors import InputError, SpecError
 from ngstore.models import spec
@@ -73,7 +73,7 @@ class _Recorder(TrainingData):
     def __init__(self, data: TrainingData, model: Model) -> None:
         super().__init__(data.categories, data.sizes)
         self.stats = data.stats
-        self._data, self._model = data, model
+        self._data, self._model, self.vector_index = data, model, data.vector_index
         self.looked_up: dict[Scheme, None] = {}
         self.totalled: dict[Scheme, None] = {}
 
@@ -100,6 +100,9 @@ class _Recorder(TrainingData):
     def totals(self, scheme: Scheme) -> Totals:
         self.totalled[scheme] = None
         return self._data.totals(scheme)
+
+    def nearest(self, encoder: Encoder, texts: Texts, count: int) -> list[list[Neighbour]]:
+        return [[] for _ in texts]
 
     def cached(self, key: str, compute: Callable[[], State], reorder: Reorder | None) -> State:
         return super().cached(key, lambda: self._data.cached(key, compute, reorder), reorder)

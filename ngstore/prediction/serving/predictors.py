@@ -26,7 +26,7 @@ from ngstore.results import Prepared
 from ngstore.storage import loading
 from ngstore.storage.backends.base import Database, Transaction
 from ngstore.storage.snapshot import Snapshot
-from ngstore.storage.tables import cache, models, revisions
+from ngstore.storage.tables import cache, models, revisions, vectors
 from ngstore.storage.tables.cache import FitCache
 
 _MODELS_IN_MEMORY = 4
@@ -77,7 +77,8 @@ class Predictors:
         if model := self._parsed.get(spec):
             return model
         try:
-            model = parse(spec, files=bool(wanted) and name not in kept)
+            is_given = bool(wanted) and name not in kept
+            model = parse(spec, files=is_given, fetch=is_given)
         except SpecError as error:
             if name in kept or ":" in name or not kept:
                 raise
@@ -146,6 +147,8 @@ class Predictors:
             predictor = Predictor.fit(model, snapshot, state.revision)
             slot.stage = (_TooLarge if load else _Fitted)(state.stamp, Loaded(snapshot))
             return predictor
+        for encoder in model.encoders:
+            snapshot.vectors(encoder)
         if not stage:
             Predictor.fit(model, snapshot)  # brings the documents and cached states that it needs into memory
         slot.stage = _Loaded(state.stamp, Predictor.fit(model, Loaded(snapshot), state.revision))
@@ -178,7 +181,12 @@ def _by_lookups(fits: FitCache, model: Model, stage: _Fitted | None) -> Predicto
 
 
 def _note_unkept(snapshot: Snapshot, model: Model) -> None:
-    if unkept := [str(scheme) for scheme in model.schemes() if not snapshot.stored.keeps(scheme)]:
+    kept = {(row.name, row.variant, row.version) for row in vectors.encoders(snapshot.transaction)}
+    unkept = [str(scheme) for scheme in model.schemes() if not snapshot.stored.keeps(scheme)]
+    unkept += [
+        f"the vectors of {e.name}" for e in model.encoders if (e.name, e.variant, e.version) not in kept
+    ]
+    if unkept:
         installed = all(plugin.package for plugin in model.plugins)
         cure = f" `Store.add_model('{model.spec}')` keeps the counts." if installed else ""
         note(f"The store does not keep {', '.join(unkept)}, so it is counted in memory.{cure}")

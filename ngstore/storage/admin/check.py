@@ -8,17 +8,18 @@ from dataclasses import replace
 import numpy as np
 from sqlalchemy import func, select
 
-from ngstore.api import Counts, Scheme, Texts
+from ngstore.api import Counts, Scheme, Texts, chunks
 from ngstore.documents import digest, label_key, usual_spelling
 from ngstore.errors import StoreError
 from ngstore.models.corpus_stats import CorpusStats, scripts_of
+from ngstore.models.vectors import are_alike, encoded
 from ngstore.results import Difference
 from ngstore.storage import packed_counts, schema
 from ngstore.storage.backends.base import Transaction
 from ngstore.storage.counting import count_chunk, stored_entries
-from ngstore.storage.schema import DocumentProfileRow
+from ngstore.storage.schema import DocumentProfileRow, EncoderRow
 from ngstore.storage.snapshot import Snapshot
-from ngstore.storage.tables import categories, documents, models
+from ngstore.storage.tables import categories, documents, models, vectors
 from ngstore.storage.tables.cache import FitCache
 
 
@@ -33,7 +34,29 @@ def differences(transaction: Transaction) -> list[Difference]:
             found += [Difference(str(scheme), problem) for problem in _in_scheme(transaction, row.id, scheme)]
         else:
             found.append(Difference(str(scheme), f"was counted by version {row.version} of its unit"))
+    for kept in vectors.encoders(transaction):
+        found += [Difference(str(kept), problem) for problem in _in_encoder(transaction, kept)]
     return found
+
+
+def _in_encoder(transaction: Transaction, row: EncoderRow) -> Iterator[str]:
+    encoder = vectors.encoder_of(transaction, row)
+    if row.version != encoder.version:
+        yield f"its vectors were made by version {row.version}"
+        return
+    try:
+        stored, wrong = vectors.by_id(transaction, encoder), 0
+    except StoreError:
+        yield "its vectors are not all of one length"
+        return
+    rows = select(func.count()).where(schema.vectors.c.encoder == row.id)
+    if stray := transaction.run(rows).scalar_one() - len(stored):
+        yield f"{stray:,} vectors belong to no document"
+    for chunk in chunks(documents.everything(transaction), lambda document: document.text):
+        fresh = encoded(encoder, (document.text for document in chunk))
+        wrong += sum(x.id not in stored or not are_alike(stored[x.id], fresh[x.text]) for x in chunk)
+    if wrong:
+        yield f"{wrong:,} vectors are missing, or differ from their texts"
 
 
 def _in_documents(transaction: Transaction) -> Iterator[Difference]:

@@ -10,7 +10,12 @@ from ngstore.storage.backends.base import Database, Transaction, to_json
 from ngstore.storage.schema import StateRow
 from ngstore.storage.tables import documents
 
-_PAGE_ROWS = {schema.documents.name: 500, schema.inbox.name: 500, schema.document_profiles.name: 5_000}
+_PAGE_ROWS = {
+    schema.documents.name: 500,
+    schema.inbox.name: 500,
+    schema.document_profiles.name: 5_000,
+    schema.vectors.name: 5_000,
+}
 
 
 def copy(original: Database, target: Database) -> None:

@@ -106,6 +106,13 @@ CREATE TABLE _documents (
 INSERT INTO "_documents" VALUES(1,'1','9e78b43ea00edcac8299e0cc8df7f6f9',4,'LATIN','["sky"]','["space"]',NULL,'sample',NULL,'{"day": 1}',NULL,'moon',NULL,NULL,NULL,NULL);
 INSERT INTO "_documents" VALUES(2,'2','4b125ec99a74470517f9f51ac1a70eaf',4,'LATIN','["sea"]','["sea"]',NULL,'sample',NULL,NULL,NULL,'wave',NULL,NULL,NULL,NULL);
 INSERT INTO "_documents" VALUES(3,'3','88c3ca2873f81c93b4471f937a3638f2',4,'LATIN','["sea", "sky"]','["sea"]','2026-12-31T17:18:19.099730+00:00','sample',NULL,NULL,NULL,'gull',NULL,NULL,NULL,NULL);
+CREATE TABLE _encoders (
+	id INTEGER NOT NULL, 
+	name TEXT NOT NULL, 
+	variant TEXT NOT NULL, 
+	version TEXT NOT NULL, 
+	PRIMARY KEY (id)
+);
 CREATE TABLE _experiments (
 	id INTEGER NOT NULL, 
 	name TEXT, 
@@ -146,6 +153,11 @@ CREATE TABLE _label_changes (
 INSERT INTO "_label_changes" VALUES(1,2,'space','removed');
 INSERT INTO "_label_changes" VALUES(1,2,'sky','added');
 INSERT INTO "_label_changes" VALUES(3,3,'sky','added');
+CREATE TABLE _model_encoders (
+	model TEXT NOT NULL, 
+	encoder INTEGER NOT NULL, 
+	PRIMARY KEY (model, encoder)
+);
 CREATE TABLE _model_schemes (
 	model TEXT NOT NULL, 
 	scheme INTEGER NOT NULL, 
@@ -302,7 +314,7 @@ CREATE TABLE _state (
 	default_model TEXT, 
 	label_column TEXT
 , identity TEXT, erasure TEXT, mirror_of TEXT, exported_sources TEXT, mapping TEXT, last_save INTEGER);
-INSERT INTO "_state" VALUES(4,'742887135bde1b43e6e28f25',3,1,'{"LATIN": 3}',1,100,'weighted',NULL,'1257638b0dc5d33e',NULL,NULL,NULL,NULL,NULL);
+INSERT INTO "_state" VALUES(4,'742887135bde1b43e6e28f25',3,1,'{"LATIN": 3}',1,100,'weighted',NULL,'91e06a69d414aee0',NULL,NULL,NULL,NULL,NULL);
 CREATE TABLE _totals (
 	scheme INTEGER NOT NULL, 
 	category INTEGER NOT NULL, 
@@ -319,6 +331,12 @@ INSERT INTO "_totals" VALUES(3,2,4,4);
 INSERT INTO "_totals" VALUES(3,3,4,4);
 INSERT INTO "_totals" VALUES(4,2,4,4);
 INSERT INTO "_totals" VALUES(4,3,4,4);
+CREATE TABLE _vectors (
+	document INTEGER NOT NULL, 
+	encoder INTEGER NOT NULL, 
+	vector BLOB NOT NULL, 
+	PRIMARY KEY (document, encoder)
+);
 CREATE INDEX _documents_by_hash ON _documents (hash, id);
 CREATE UNIQUE INDEX _documents_by_id ON _documents (id);
 CREATE INDEX _documents_by_source ON _documents (source);

@@ -1,0 +1,1 @@
+"""Pretrained sentence encoders for ngstore, and a classifier on their vectors."""

@@ -1,0 +1,59 @@
+"""A linear head on the documents' stored vectors."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from ngstore.api import Encoder, Floats, Reasons, Scheme, Scores, State, Texts, Training, Vectors, plugin
+from ngstore_embeddings import softmax
+
+NEIGHBOURS = 5
+
+
+@dataclass(frozen=True)
+class Embedding:
+    """Softmax regression on the vectors of a pretrained encoder."""
+
+    encoder: Encoder = plugin("sentence-transformers")
+    cost: float = 30.0
+
+    def __post_init__(self) -> None:
+        if self.cost <= 0:
+            raise ValueError("cost must be above 0")
+
+    def schemes(self) -> list[Scheme]:
+        return []
+
+    def fit(self, training: Training) -> "EmbeddingScorer":
+        return EmbeddingScorer(self.encoder, training, training.cached(lambda: self._solve(training)))
+
+    def _solve(self, training: Training) -> State:
+        vectors = _of_unit_length(training.vectors(self.encoder))
+        targets = np.zeros((len(vectors), len(training.categories)), np.float32)
+        for row, example in enumerate(training.examples()):
+            targets[row, list(example.labels)] = 1 / len(example.labels)
+        weights, biases = softmax.fit(vectors, targets, self.cost)
+        return {"weights": weights, "biases": biases, "centres": _of_unit_length(targets.T @ vectors)}
+
+
+class EmbeddingScorer:
+    def __init__(self, encoder: Encoder, training: Training, state: Any) -> None:
+        self._encoder, self._training, self._state = encoder, training, state
+
+    def score(self, texts: Texts) -> Scores:
+        """Log probabilities but for a constant, which centres them on 0."""
+        vectors = _of_unit_length(self._training.encode(self._encoder, texts))
+        logits: Floats = vectors @ self._state["weights"] + self._state["biases"]
+        # How near a text is to any category tells confidence whether it belongs to the store at all.
+        nearness = (vectors @ self._state["centres"].T).max(axis=1).clip(1e-3)
+        has_text = np.array([bool(text.strip()) for text in texts], bool)
+        return Scores(logits - logits.mean(axis=1, keepdims=True), has_text, strength=nearness)
+
+    def explain(self, texts: Texts, category: int) -> Reasons:
+        [neighbours] = self._training.nearest(self._encoder, texts, NEIGHBOURS)
+        return Reasons(base=float(self.score(texts).values[0, category]), neighbours=neighbours)
+
+
+def _of_unit_length(vectors: Vectors) -> Vectors:
+    return np.asarray(vectors / np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-12))

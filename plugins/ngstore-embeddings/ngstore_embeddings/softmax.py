@@ -1,0 +1,48 @@
+"""Multinomial logistic regression. It is fitted again after each update, so it must be quick."""
+
+from typing import Any
+
+import numpy as np
+
+from ngstore.api import Floats, Vectors
+
+#: It stops once a step lowers the loss by less than this share.
+_TOLERANCE = 1e-5
+#: About how sharply the loss bends for each document, summed over the categories.
+_CURVATURE = 0.2
+_BIAS_PENALTY = 1e-3
+
+
+def fit(vectors: Vectors, targets: Vectors, cost: float) -> tuple[Floats, Floats]:
+    """The weights and biases that minimise the cross-entropy plus |weights|² / (2 cost).
+
+    L-BFGS works along the vectors' principal axes, each scaled by its curvature. The optimum is the same, and
+    is reached in a fraction of the steps.
+    """
+    from scipy.optimize import minimize
+
+    (count, width), mean = targets.shape, vectors.mean(axis=0)
+    centred = vectors - mean
+    variances, axes = np.linalg.eigh((centred.T @ centred).astype(np.float64))
+    scales = 1 / np.sqrt(variances.clip(0) * _CURVATURE / width + 1 / cost)
+    bias_scale = 1 / np.sqrt(count * _CURVATURE / width)
+    design = np.hstack([centred @ (axes * scales), np.full((count, 1), bias_scale)]).astype(np.float32)
+    penalties = np.append(scales**2 / cost, _BIAS_PENALTY)[:, None]
+    wanted = (design.T @ targets).astype(np.float64)
+
+    def loss_and_gradient(flat: Floats) -> tuple[float, Any]:
+        parameters = flat.reshape(-1, width)
+        logits = design @ parameters.astype(np.float32)
+        highest = logits.max(axis=1, keepdims=True)
+        odds = np.exp(logits - highest)
+        totals = odds.sum(axis=1, keepdims=True)
+        loss = (np.log(totals) + highest).sum(dtype=np.float64) + (
+            parameters * (penalties * parameters / 2 - wanted)
+        ).sum()
+        return loss, (design.T @ (odds / totals) - wanted + penalties * parameters).ravel()
+
+    options = {"ftol": _TOLERANCE, "maxcor": 5, "maxiter": 300}
+    found = minimize(loss_and_gradient, np.zeros(wanted.size), jac=True, method="L-BFGS-B", options=options)
+    parameters = found.x.reshape(-1, width)
+    weights = (axes * scales) @ parameters[:-1]
+    return weights, parameters[-1] * bias_scale - mean @ weights
