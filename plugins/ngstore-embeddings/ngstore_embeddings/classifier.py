@@ -1,7 +1,7 @@
 """A linear head on the documents' stored vectors."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
@@ -16,10 +16,10 @@ class Embedding:
     """Softmax regression on the vectors of a pretrained encoder."""
 
     encoder: Encoder = plugin("sentence-transformers")
-    cost: float = 30.0
+    cost: float | Literal["auto"] = "auto"
 
     def __post_init__(self) -> None:
-        if self.cost <= 0:
+        if self.cost != "auto" and self.cost <= 0:
             raise ValueError("cost must be above 0")
 
     def schemes(self) -> list[Scheme]:
@@ -33,7 +33,9 @@ class Embedding:
         targets = np.zeros((len(vectors), len(training.categories)), np.float32)
         for row, example in enumerate(training.examples()):
             targets[row, list(example.labels)] = 1 / len(example.labels)
-        weights, biases = softmax.fit(vectors, targets, self.cost)
+        # The more categories there are, the larger the weights must be to tell them apart.
+        cost = min(max(0.4 * targets.shape[1], 2), 30) if self.cost == "auto" else self.cost
+        weights, biases = softmax.fit(vectors, targets, cost)
         return {"weights": weights, "biases": biases, "centres": _of_unit_length(targets.T @ vectors)}
 
 
