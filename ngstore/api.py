@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 
 from ngstore import unicode
 from ngstore.ngrams.arrays import Bools, Floats, Ints, sums
+from ngstore.ngrams.joining import joined
 from ngstore.ngrams.profiles import Comparison, Profile, read_only
 from ngstore.ngrams.schemes import Scheme, Tokens, Unit
 from ngstore.ngrams.sparse import Counts, Table
@@ -40,6 +41,7 @@ __all__ = [
     "LeavesOut",
     "Level",
     "Measure",
+    "MeasuresCategories",
     "Model",
     "Neighbour",
     "Ngrams",
@@ -63,6 +65,7 @@ __all__ = [
     "Vectors",
     "chunks",
     "encoder",
+    "joined",
     "measure",
     "plugin",
     "read_only",
@@ -147,12 +150,17 @@ def encoder(
 class Measure(Protocol):
     """A distance between a document's profile and a category's. Smaller means closer."""
 
+    @property
+    def needs_corpus(self) -> bool: ...
+
     def __call__(self, comparison: Comparison, /) -> float: ...
 
 
-def measure(*, symmetric: bool = False, zero_on_self: bool = False) -> Callable[[Function], Function]:
-    """Optional claims about a measure, which `ngstore plugins check` then tests."""
-    return _declare(symmetric=symmetric, zero_on_self=zero_on_self)
+def measure(
+    *, symmetric: bool = False, zero_on_self: bool = False, corpus: bool = False
+) -> Callable[[Function], Function]:
+    """Optional claims about a measure, which `plugins check` tests; and whether it reads `c.corpus`."""
+    return _declare(symmetric=symmetric, zero_on_self=zero_on_self, corpus=corpus)
 
 
 # Smoothers
@@ -345,6 +353,13 @@ class ScoresSample(Protocol):
 
     def score_sample(self) -> Floats | Scores:
         """Score each text of `Training.sample` as if it, with its copies, had been removed."""
+
+
+class MeasuresCategories(Protocol):
+    """A scorer with this method works with `ngstore distances`."""
+
+    def distances(self) -> Floats:
+        """From each category, in the place of a text, to each category."""
 
 
 class Fitted(Protocol):

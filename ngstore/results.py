@@ -1,6 +1,6 @@
 """What `Store` returns. All of it can be imported from `ngstore`."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
@@ -330,6 +330,8 @@ class SchemeSize:
     #: Distinct n-grams; for n = 1, the unit's vocabulary.
     ngrams: int
     occurrences: int
+    #: The mean. A text too short for an n-gram counts as one token short.
+    tokens_per_document: float
 
 
 @dataclass(frozen=True)
@@ -645,6 +647,18 @@ class LengthMetrics:
 
 
 @dataclass(frozen=True)
+class WordLengthMetrics:
+    """Test documents of `shortest` to `longest` words. The bins are of about equal size."""
+
+    shortest: int
+    longest: int
+    documents: int
+    micro_f1: float
+    #: Over the folds; for a test file, the figure's standard error.
+    deviation: float
+
+
+@dataclass(frozen=True)
 class Slice:
     """The figures of the test documents that have one value for a metadata key, or none."""
 
@@ -685,6 +699,8 @@ class Report:
     slices: list[Slice] = field(default_factory=list)
     #: Empty unless the store's labels are paths.
     levels: list[LevelMetrics] = field(default_factory=list)
+    #: Empty for a run from before words were counted.
+    word_lengths: list[WordLengthMetrics] = field(default_factory=list)
 
     def threshold_for(self, accuracy: float) -> Coverage | None:
         """The `min_confidence` that answers the most documents at this accuracy, if any does."""
@@ -702,10 +718,12 @@ class FigureChange:
     difference: float
     low: float
     high: float
+    #: Two-sided, from a paired permutation test.
+    p_value: float
 
     @property
     def significant(self) -> bool:
-        return self.low > 0 or self.high < 0
+        return self.p_value < 0.05 and (self.low > 0 or self.high < 0)
 
 
 @dataclass(frozen=True)
@@ -740,6 +758,84 @@ class RunComparison:
     #: The largest change first.
     categories: list[CategoryChange]
     flips: list[Flip]
+
+
+@dataclass(frozen=True)
+class Rival:
+    """One run against a baseline."""
+
+    run: int
+    model: str
+    #: The share of the training documents that it had.
+    fraction: float
+    value: float
+    #: Its value less the baseline's, with a 95% interval that is not corrected.
+    difference: float
+    low: float
+    high: float
+    p_value: float
+    #: By Holm's method, for all the rivals together.
+    adjusted_p_value: float
+
+
+@dataclass(frozen=True)
+class BaselineComparison:
+    """An experiment's runs against one run, by one metric."""
+
+    baseline: Run
+    metric: str
+    rivals: list[Rival]
+
+
+# Research
+
+
+@dataclass(frozen=True)
+class Distance:
+    """From `a`, in the place of a text, to `b`."""
+
+    a: str
+    b: str
+    distance: float
+
+
+@dataclass(frozen=True)
+class Distances:
+    """Between every two categories, or documents. Iterating over it gives each `Distance`."""
+
+    model: str
+    #: Of the categories, or the documents' ids.
+    names: list[str]
+    #: Each one's categories, with commas between them.
+    groups: list[str]
+    #: A square numpy array, from the row to the column.
+    values: Any
+
+    def __iter__(self) -> Iterator[Distance]:
+        for a, row in zip(self.names, self.values, strict=True):
+            yield from (Distance(a, b, x) for b, x in zip(self.names, row.tolist(), strict=True) if a != b)
+
+
+@dataclass(frozen=True)
+class Occurrence:
+    """An n-gram where a document has it, with the text on each side."""
+
+    document: str
+    before: str
+    match: str
+    after: str
+
+
+@dataclass(frozen=True)
+class Matrix:
+    """The documents by the corpus's most frequent n-grams."""
+
+    ids: list[str]
+    labels: list[list[str]]
+    #: The most frequent first.
+    ngrams: list[str]
+    #: A numpy array, with a row a document and a column an n-gram.
+    values: Any
 
 
 # Live quality

@@ -1,20 +1,22 @@
-"""Any ngstore model as a scikit-learn classifier of raw texts. It works in memory, with no database."""
+"""Any ngstore model as a scikit-learn classifier of raw texts, and a vectorizer. They need no database."""
 
 import os
 from collections.abc import Iterable
 from copy import copy
 from dataclasses import replace
-from typing import Any, Self
+from typing import Any, Self, get_args
 
 import numpy as np
-from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.base import BaseEstimator, ClassifierMixin, TransformerMixin
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_consistent_length, check_is_fitted, column_or_1d
 
 from ngstore.api import Example, Floats, Texts, chunks
 from ngstore.documents import clean_text
+from ngstore.models.function_plugins import scheme_named
 from ngstore.models.parsing import DEFAULT_MODEL, parse
 from ngstore.models.training import InMemory
+from ngstore.ngrams.frequent import Frequent, Values, moments
 from ngstore.prediction.model_files import writing
 from ngstore.prediction.predictor import Decisions, Predictor
 from ngstore.results import ColumnMapping, ExportedModel
@@ -95,9 +97,51 @@ class NgramClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         return state
 
     def __sklearn_tags__(self) -> Any:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.string, tags.input_tags.two_d_array = True, False
-        return tags
+        return _for_raw_texts(super().__sklearn_tags__())
+
+
+class NgramVectorizer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
+    """Raw texts as rows of the `top` most frequent n-grams, or of all for None, as `Store.matrix` makes them.
+
+    Counts and frequencies are sparse. Z-scores are dense, and go by the texts that it was fitted on.
+    """
+
+    def __init__(
+        self, unit: str = "word", n: int = 1, top: int | None = 100, values: Values = "count"
+    ) -> None:
+        self.unit, self.n, self.top, self.values = unit, n, top, values
+
+    def fit(self, X: Iterable[str], y: Any = None) -> Self:
+        texts, scheme = _texts(X), scheme_named(self.unit, self.n)
+        if self.values not in get_args(Values) or (self.top is not None and self.top < 1) or not texts:
+            raise ValueError("values is count, frequency or z; top is None or at least 1; and X is not empty")
+        self.frequent_ = Frequent.among(texts, scheme, self.top)
+        if self.values == "z":
+            self.mean_, self.scale_ = moments(self.frequent_.table(texts, scheme, relative=True).toarray())
+        return self
+
+    def fit_transform(self, X: Iterable[str], y: Any = None) -> Any:
+        texts = _texts(X)  # an iterator can be read only once
+        return self.fit(texts).transform(texts)
+
+    def transform(self, X: Iterable[str]) -> Any:
+        check_is_fitted(self, "frequent_")
+        table = self.frequent_.table(
+            _texts(X), scheme_named(self.unit, self.n), relative=self.values != "count"
+        )
+        return (table.toarray() - self.mean_) / self.scale_ if self.values == "z" else table
+
+    def get_feature_names_out(self, input_features: Any = None) -> Any:
+        check_is_fitted(self, "frequent_")
+        return np.array(self.frequent_.spell(), object)
+
+    def __sklearn_tags__(self) -> Any:
+        return _for_raw_texts(super().__sklearn_tags__())
+
+
+def _for_raw_texts(tags: Any) -> Any:
+    tags.input_tags.string, tags.input_tags.two_d_array = True, False
+    return tags
 
 
 def _texts(X: Any) -> list[str]:

@@ -7,12 +7,14 @@ from functools import partial
 from typing import Any, Concatenate, Literal, ParamSpec, Self, TypeVar, overload
 
 from ngstore import results
+from ngstore.api import Texts
 from ngstore.documents import Document, clean_id, clean_text
 from ngstore.errors import InputError, NoStoreError
 from ngstore.evaluation import analysis, comparison, held_out_file, live, sweep, tuning
 from ngstore.evaluation.evaluate import evaluate
 from ngstore.evaluation.setup import Setup
 from ngstore.evaluation.slices import Slicer
+from ngstore.models.function_plugins import scheme_named
 from ngstore.models.parsing import parse
 from ngstore.prediction import usefulness
 from ngstore.prediction.audit import audit
@@ -26,6 +28,8 @@ from ngstore.readers import mapping
 from ngstore.readers.inputs import Documents, Input, Item, read_ids
 from ngstore.readers.objects import labels_of, name_of, one_label
 from ngstore.readers.options import LABELLED, NEW_LABELS, TEST_SET, TEXTS, UNLABELLED, Needs, ReadOptions
+from ngstore.research import distances, finding
+from ngstore.research.matrix import matrix
 from ngstore.storage.admin import browse, check, copy, erasure, inspect
 from ngstore.storage.admin.duplicates import NEAR, duplicates
 from ngstore.storage.backends.base import DEFAULT_WAIT, Transaction
@@ -525,7 +529,7 @@ class Store:
 
     def sweep(
         self,
-        grid: str,
+        grid: str | Sequence[str],
         documents: Documents | None = None,
         *,
         folds: int | None = None,
@@ -542,7 +546,7 @@ class Store:
         """A run for each point of a grid. After an interruption, the same call goes on where it stopped.
 
         Args:
-            grid: A spec with choices and ranges, such as `profile:n=3..6,measure=keselj|cosine`.
+            grid: A spec with choices and ranges, such as `profile:n=3..6,measure=keselj|cosine`; or several.
             documents, folds, seed, where, test_where, group_by, repeats, by, options: As for `evaluate`.
             fractions: Try each point on each of these shares of the training documents.
             name: A name to find the experiment by.
@@ -558,6 +562,7 @@ class Store:
             repeats,
             Slicer(_several(by)),
         )
+        grid = grid if isinstance(grid, str) else "|".join(f"({one})" for one in grid)
         return sweep.sweep(self._database, self._workers, grid, setup, name)
 
     def tune(self, seconds: float = 60, *, seed: int = 0) -> results.Tuning:
@@ -646,6 +651,104 @@ class Store:
         """
         with self._database.reading() as transaction:
             return comparison.compare(transaction, runs.find(transaction, a), runs.find(transaction, b))
+
+    def compare_experiment(
+        self,
+        experiment: int | str | None = None,
+        baseline: int | str | None = None,
+        *,
+        metric: str = "micro_f1",
+    ) -> results.BaselineComparison:
+        """Each run of an experiment against one baseline, with p-values that Holm's method has corrected.
+
+        Args:
+            experiment: Its number or name. By default the latest.
+            baseline: Any run on the same test documents. By default the experiment's first.
+            metric: accuracy, micro_f1 or macro_f1.
+        """
+        return self._read(comparison.against_baseline, experiment, baseline, metric)
+
+    # Research
+
+    def distances(
+        self, *, model: str | None = None, documents: bool = False, where: str | None = None
+    ) -> results.Distances:
+        """The distances between every two categories.
+
+        Args:
+            model: A `profile` spec, or a kept one's name. By default the cosine of character trigrams.
+            documents: Between every two documents instead.
+            where: Only the documents that meet this condition, as for `remove`.
+        """
+        with cache.reading(self._database) as fits:
+            chosen = self._predictors.model(fits.transaction, model or distances.DEFAULT_MODEL)
+            return distances.distances(fits, chosen, of_documents=documents, where=where)
+
+    def similar(
+        self,
+        text: str | None = None,
+        *,
+        document: str | int | None = None,
+        model: str | None = None,
+        unit: str | None = None,
+        n: int | None = None,
+        top: int = 10,
+    ) -> list[results.Similar]:
+        """The stored documents that are nearest to a text, by a smoothed n-gram model of each.
+
+        Args:
+            text: An excerpt, a query or a whole text.
+            document: Instead of `text`, the id of a document or an inbox text, which is not listed itself.
+            model: Rank by this model's encoder, or by the measure of this `profile` spec, instead.
+            unit, n: The n-grams. By default 5 characters, or 2 where most documents have Han characters.
+            top: How many to return.
+        """
+        query = None if text is None else clean_text(text), None if document is None else name_of(document)
+        with cache.reading(self._database) as fits:
+            chosen = self._predictors.model(fits.transaction, model) if model else None
+            return finding.nearest(fits, *query, chosen, unit, n, top)
+
+    def concordance(
+        self, ngram: str, *, category: str | None = None, unit: str | None = None, top: int | None = None
+    ) -> list[results.Occurrence]:
+        """Each occurrence of an n-gram with the text around it, by the documents' ids.
+
+        Args:
+            ngram: As `profile` shows it, or as a text has it.
+            category: Only in this one's documents.
+            unit: What the n-gram is made of. By default words, or else characters.
+            top: Only the first so many.
+        """
+        return self._read(finding.occurrences, clean_text(ngram), unit, category, top and max(top, 0))
+
+    def matrix(
+        self,
+        *,
+        unit: str = "word",
+        n: int = 1,
+        top: int = 100,
+        values: str = "count",
+        where: str | None = None,
+    ) -> results.Matrix:
+        """The documents by the corpus's most frequent n-grams, counted in the whole texts.
+
+        Args:
+            unit, n: The n-grams. A unit may have options, as in `word:casing=turkish`.
+            top: How many.
+            values: `count`; `frequency`, its share of the document's n-grams; or `z`, the z-score of that.
+            where: Only the documents that meet this condition, as for `remove`.
+        """
+        return self._read(matrix, scheme_named(unit, n), top, values, where)
+
+    def tokens(self, text: str, *, unit: str = "word", n: int = 1) -> list[str]:
+        """What a unit makes of a text, in order and spelt as in the profiles. It needs no store.
+
+        Args:
+            text: Any text.
+            unit, n: As for `matrix`. With an `n` above 1, it gives the n-grams.
+        """
+        texts, scheme = Texts([clean_text(text)]), scheme_named(unit, n)
+        return texts.count(scheme).ngrams.spell(texts.occurrences(scheme))
 
     # Models
 

@@ -1,9 +1,11 @@
 """Graovac's experiments: the nearest byte n-gram profile, by n, the profile length L and the measure.
 
-Stores three experiments:
+Stores five experiments:
   n        every n and measure, at the L of the shortest category profile
   length   at the best n, every measure at multiples of that L, on both sides of the cliff
   padded   the lengths beyond the cliff again, with ngstore's padding
+  rarity   at the best n, her rule beside profiles that are weighted by rarity
+  others   the best profile, an SVM, nearest neighbours and naive Bayes
 """
 
 import argparse
@@ -24,6 +26,7 @@ def reproduce(store: Store, arguments: argparse.Namespace) -> None:
 
     by_n = store.sweep(f"profile:{RULES},pad=false,n={arguments.n},measure={MEASURES}", test, name="n")
     shared.show_grid("Experiment n: micro-F1", by_n.runs, "n", "measure", "micro_f1")
+    shared.show_grid("Experiment n: macro-F1", by_n.runs, "n", "measure", "macro_f1")
     best = by_n.best
     n, shortest = best.options["n"], best.options["length"]
     print(f"Best: n={n}, L={shortest}, {best.options['measure']}: ", end="")
@@ -37,6 +40,22 @@ def reproduce(store: Store, arguments: argparse.Namespace) -> None:
         grid = f"profile:{RULES},pad={pad},n={n},length={'|'.join(map(str, chosen))},measure={measures}"
         runs = store.sweep(grid, test, name=name).runs
         shared.show_grid(f"Experiment {name}: micro-F1 at n={n}", runs, "length", "measure", "micro_f1")
+
+    hers = f"profile:{RULES},pad=false,n={n},measure={best.options['measure']}"
+    for name, grids in (
+        ("rarity", [f"{hers},rarity=none|categories|documents"]),
+        ("others", [hers, "linear|knn|naive-bayes:decision=best"]),
+    ):
+        first, *rest = store.sweep(grids, test, name=name).runs
+        p_values = [f"{rival.adjusted_p_value:.4f}" for rival in store.compare_experiment(name).rivals]
+        shared.show(
+            f"Experiment {name}",
+            ["model", "micro-F1", "macro-F1", "Holm's p, against the first"],
+            (
+                [x.model, x.micro_f1, x.macro_f1, p]
+                for x, p in zip([first, *rest], ["", *p_values], strict=True)
+            ),
+        )
 
 
 if __name__ == "__main__":

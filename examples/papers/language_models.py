@@ -43,7 +43,9 @@ def reproduce(store: Store, arguments: argparse.Namespace) -> None:
             f"language-model:{tokens},decision=best,order={arguments.orders},smoothing={arguments.smoothers}"
         )
         runs = store.sweep(grid, folds=arguments.folds, name=unit).runs
-        shared.show_grid(f"Experiment {unit}: macro-F1", runs, "order", "smoothing", "macro_f1_mean")
+        shared.show_grid(
+            f"Experiment {unit}: macro-F1", runs, "order", "smoothing", "macro_f1_mean", "macro_f1_sd"
+        )
         best[unit] = max(runs, key=lambda run: run.macro_f1_mean)
         sizes[unit] = f"{vocabulary_size(store, f'naive-bayes:{tokens}'):,}"
 
@@ -63,12 +65,16 @@ def reproduce(store: Store, arguments: argparse.Namespace) -> None:
             for unit, r in best.items()
         ),
     )
-    bands = {unit: store.report(run.id).lengths for unit, run in best.items()}
+    bands = {unit: store.report(run.id).word_lengths for unit, run in best.items()}
     shared.show(
-        "Their micro-F1 by the length of the document",
-        ["characters", "documents", *bands],
+        "Their micro-F1 by the length of the document, with the deviation over the folds",
+        ["words", "documents", *bands],
         (
-            [f"{row[0].shortest:,} to {row[0].longest:,}", row[0].documents, *(band.micro_f1 for band in row)]
+            [
+                f"{row[0].shortest:,} to {row[0].longest:,}",
+                row[0].documents,
+                *(f"{x.micro_f1:.4f} ± {x.deviation:.4f}" for x in row),
+            ]
             for row in zip(*bands.values(), strict=True)
         ),
     )

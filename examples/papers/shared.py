@@ -61,8 +61,11 @@ def show(title: str, header: Sequence[object], rows: Iterable[Sequence[object]])
     print(flush=True)
 
 
-def show_grid(title: str, runs: Sequence, down: str, across: str, metric: str) -> None:
-    """One metric by two options."""
-    cells = {(run.options[down], run.options[across]): getattr(run, metric) for run in runs}
+def show_grid(title: str, runs: Sequence, down: str, across: str, *figures: str) -> None:
+    """One metric by two options. A second figure is its deviation."""
+    cells = {
+        (run.options[down], run.options[across]): " ± ".join(f"{getattr(run, name):.4f}" for name in figures)
+        for run in runs
+    }
     rows, columns = (list(dict.fromkeys(values)) for values in zip(*cells, strict=True))
     show(title, [down, *columns], ([row, *(cells[row, column] for column in columns)] for row in rows))

@@ -43,6 +43,7 @@ NEW_COLUMNS: dict[str, dict[str, Any]] = {
         "metadata": sa.Text,
     },
     "_runs": {"group_by": sa.Text, "selection": sa.Text, "test_selection": sa.Text},
+    "_run_documents": {"words": sa.Integer},
     "_aliases": {"copied_from": sa.Text},
     "_absent": {"copied_from": sa.Text},
 }

@@ -1,10 +1,26 @@
-"""The k nearest training documents, by the cosine between whole document profiles."""
+"""The k nearest training documents, by the cosine between whole document profiles or by a measure."""
 
 from dataclasses import dataclass
+from typing import Literal
 
 import numpy as np
 
-from ngstore.api import Counts, Floats, Neighbour, Scheme, Scores, Table, Texts, Training, Unit, plugin, sums
+from ngstore.api import (
+    Counts,
+    Floats,
+    Measure,
+    Neighbour,
+    Scheme,
+    Scorer,
+    Scores,
+    Table,
+    Texts,
+    Training,
+    Unit,
+    plugin,
+    sums,
+)
+from ngstore.classifiers.matching import ALL, Matcher, Overlaps, summed
 
 #: How many similarities are held at a time.
 _BLOCK = 20_000_000
@@ -18,6 +34,8 @@ class NearestNeighbours:
     unit: Unit = plugin("word")
     n: int = 1
     idf: bool = True
+    measure: Measure | None = None
+    length: int | Literal["all"] = "all"
 
     per_category = ()
 
@@ -25,12 +43,16 @@ class NearestNeighbours:
         Scheme(self.unit, self.n)
         if self.k < 1:
             raise ValueError("k must be at least 1")
+        if self.length != "all" and (self.length < 1 or not self.measure):
+            raise ValueError("length is at least 1, and is for a measure")
 
     def schemes(self) -> list[Scheme]:
         return []
 
-    def fit(self, training: Training) -> "NeighbourScorer":
-        return NeighbourScorer(self, training)
+    def fit(self, training: Training) -> Scorer:
+        return (
+            MeasuredScorer(self, self.measure, training) if self.measure else NeighbourScorer(self, training)
+        )
 
 
 class NeighbourScorer:
@@ -72,3 +94,31 @@ class NeighbourScorer:
             values = (1 + np.log(values)) * rarity[counts.rows]
         norms = np.sqrt(sums(counts.columns, values**2, counts.width))
         return counts.with_values(values / norms[counts.columns])
+
+
+class MeasuredScorer:
+    """Each document stands where `profile` has a category, so the measure is called once for each."""
+
+    def __init__(self, options: NearestNeighbours, measure: Measure, training: Training) -> None:
+        self._k, self._scheme = options.k, Scheme(options.unit, options.n)
+        self._examples, self._width = training.examples(), len(training.categories)
+        self._length = ALL if options.length == "all" else options.length
+        counts = Texts(example.text for example in self._examples).count(self._scheme)
+        corpus = summed(counts) if measure.needs_corpus else None
+        cut = counts.keep(counts.ranks < self._length)
+        # Without padding, the shortest document would be the nearest to every text.
+        longest = max(int(counts.ranks.max(initial=0)) + 1, 1)
+        self._matcher = Matcher(cut, counts.column_sums, measure, corpus, min(self._length, longest))
+
+    def score(self, texts: Texts) -> Scores:
+        distances, related = self._matcher.distances(
+            Overlaps(texts.count(self._scheme), self._length, self._matcher)
+        )
+        scores, neighbours = np.zeros((len(texts), self._width)), []
+        for text, row in enumerate(distances):
+            nearest = np.argsort(row, kind="stable")[: self._k].tolist()
+            for place, document in enumerate(nearest, 1):
+                # A measure's scale is unknown, so a vote goes by the rank.
+                scores[text, list(self._examples[document].labels)] += 1 / place
+            neighbours.append([Neighbour(self._examples[x].id, -float(row[x])) for x in nearest])
+        return Scores(scores, np.asarray(related.any(axis=1)), neighbours)

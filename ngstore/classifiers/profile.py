@@ -1,27 +1,27 @@
 """The nearest category profile (Graovac; after Kešelj, and Cavnar and Trenkle)."""
 
-from dataclasses import dataclass
-from itertools import pairwise
+from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 import numpy as np
 
 from ngstore.api import (
-    Comparison,
+    Counts,
+    Floats,
     Ints,
     Measure,
-    Profile,
     Reasons,
     Scheme,
     Scores,
     State,
-    Table,
     Texts,
     Training,
     Unit,
+    joined,
     plugin,
-    read_only,
+    sums,
 )
+from ngstore.classifiers.matching import ALL, Matcher, Overlaps, summed
 
 
 @dataclass(frozen=True)
@@ -29,32 +29,56 @@ class NearestProfile:
     """The category whose `length` most frequent n-grams are nearest to the text's, by a measure."""
 
     unit: Unit = plugin("byte")
-    n: int = 7
-    length: int | Literal["auto"] = "auto"
+    n: int | tuple[int, ...] = 7
+    length: int | Literal["auto", "all"] = "auto"
     measure: Measure = plugin("keselj")
     pad: bool = True
+    document_length: int | Literal["same", "all"] = "same"
+    rarity: Literal["none", "categories", "documents"] = "none"
 
-    per_category = ("counts", "totals")
+    per_category = ("counts *", "totals")
 
     def __post_init__(self) -> None:
-        if self.length != "auto" and self.length < 1:
-            raise ValueError("length must be at least 1")
+        if not self.schemes() or any(
+            isinstance(x, int) and x < 1 for x in (self.length, self.document_length)
+        ):
+            raise ValueError("there must be an n, and a length must be at least 1")
 
     def schemes(self) -> list[Scheme]:
-        return [Scheme(self.unit, self.n)]
+        return [
+            Scheme(self.unit, n) for n in (sorted(set(self.n)) if isinstance(self.n, tuple) else [self.n])
+        ]
 
     def fit(self, training: Training) -> "ProfileScorer":
-        return ProfileScorer(self, training.cached(lambda: self._cut(training)))
+        return ProfileScorer(self, training, training.cached(lambda: self._cut(training)))
+
+    def weighted(self, counts: Counts, stored: Counts, sizes: Ints) -> Counts:
+        """`stored` has the category counts of the same n-grams. One that none holds is as rare as can be."""
+        if self.rarity == "none":
+            return counts
+        if self.rarity == "categories":
+            rarities = (1 + len(sizes)) / np.maximum(stored.row_lengths, 1)
+        else:
+            rarities = (1 + sizes.sum()) / np.maximum(
+                sums(stored.rows, stored.documents, len(stored.ngrams)), 1
+            )
+        return replace(counts, values=counts.values * np.log(rarities)[counts.rows])
 
     def _cut(self, training: Training) -> State:
-        counts = training.counts(self.schemes()[0])
-        lengths = np.diff(counts.ranking[1])
-        length = automatic_length(lengths) if self.length == "auto" else self.length
-        return {
-            "counts": counts.with_values(counts.values).keep(counts.ranks < length),
-            "totals": counts.column_sums,
-            "length": np.array(length),
-        }
+        stored = [training.counts(scheme) for scheme in self.schemes()]
+        parts = [self.weighted(counts, counts, training.sizes) for counts in stored]
+        whole = joined(parts)
+        lengths = np.diff(whole.ranking[1])
+        length = {"auto": automatic_length(lengths), "all": max(lengths.max(), 1)}.get(
+            str(self.length), self.length
+        )
+        state: dict[str, Any] = {"totals": whole.column_sums, "length": np.array(length)}
+        kept = np.split(whole.ranks < length, np.cumsum([len(part.values) for part in parts[:-1]], dtype=int))
+        for counts, part, wanted in zip(stored, parts, kept, strict=True):
+            state[f"counts {part.ngrams.n}"] = part.keep(wanted).compact()
+            if self.measure.needs_corpus:
+                state[f"corpus {part.ngrams.n}"] = self.weighted(summed(counts), counts, training.sizes)
+        return state
 
 
 def automatic_length(lengths: Ints) -> int:
@@ -64,75 +88,54 @@ def automatic_length(lengths: Ints) -> int:
 
 
 class ProfileScorer:
-    def __init__(self, options: NearestProfile, state: Any) -> None:
-        self._options = options
-        self._scheme = options.schemes()[0]
-        self._length = int(state["length"])
-        counts: Table = state["counts"]
-        self._ranks = counts.with_values(counts.ranks)
-        self._categories = tuple(Profile.each_column(counts, self._length, state["totals"]))
-        self.resolved = {"length": self._length}
+    def __init__(self, options: NearestProfile, training: Training, state: Any) -> None:
+        self._options, self._training, self._schemes = options, training, options.schemes()
+        length = int(state["length"])
+        wanted = options.length if options.document_length == "same" else options.document_length
+        self._document_length = ALL if wanted == "all" else length if wanted == "auto" else wanted
+        self._table, self._totals = joined([state[f"counts {s.n}"] for s in self._schemes]), state["totals"]
+        needs_corpus = options.measure.needs_corpus
+        self._corpus = joined([state[f"corpus {s.n}"] for s in self._schemes]) if needs_corpus else None
+        self._matcher = self._matching(padded_to=length if options.pad else None)
+        self.resolved = {"length": length}
 
     def score(self, texts: Texts) -> Scores:
-        overlaps = _Overlaps(texts.count(self._scheme), self._ranks, self._length)
-        scores = np.empty((len(texts), len(self._categories)))
-        evidence = np.zeros(len(texts), bool)
-        for index, category in enumerate(self._categories):
-            ours, theirs, starts = overlaps.with_category(index)
-            evidence |= np.diff(starts) > 0
-            scores[:, index] = [
-                -self._distance(document, category, ours[first:last], theirs[first:last])
-                for document, (first, last) in zip(overlaps.documents, pairwise(starts.tolist()), strict=True)
-            ]
-        return Scores(scores, evidence)
+        distances, related = self._matcher.distances(self._overlaps(texts))
+        return Scores(-distances, np.asarray(related.any(axis=1)))
+
+    def distances(self) -> Floats:
+        """Padding is for choosing among categories, and would only make a symmetric measure lopsided."""
+        matcher = self._matching(padded_to=None)
+        return matcher.distances(Overlaps(self._table, self._document_length, matcher, self._totals))[0]
 
     def explain(self, texts: Texts, category: int) -> Reasons:
         """A measure is a black box, so each shared n-gram is credited with what it would do alone."""
-        seen = texts.count(self._scheme)
-        overlaps = _Overlaps(seen, self._ranks, self._length)
-        ours, theirs, _ = overlaps.with_category(category)
+        overlaps = self._overlaps(texts)
+        ours, theirs, _ = overlaps.with_column(category)
 
         def closeness(shared: slice) -> float:
-            return -self._distance(
-                overlaps.documents[0], self._categories[category], ours[shared], theirs[shared]
-            )
+            return -self._matcher.distance(overlaps.profiles[0], category, ours[shared], theirs[shared])
 
         base = closeness(slice(0))
         alone = np.array([closeness(slice(i, i + 1)) - base for i in range(len(ours))])
-        values = np.zeros(len(seen.ngrams))
+        ends = np.cumsum([len(texts.count(scheme).ngrams) for scheme in self._schemes])
+        values = np.zeros(ends[-1])
         if alone.sum():
             # The factor is 1 for a measure that is a sum over n-grams.
             values[overlaps.rows[ours]] = alone * (closeness(slice(None)) - base) / alone.sum()
-        return Reasons({self._scheme: values}, closeness(slice(None)) - float(values.sum()))
+        parts = dict(zip(self._schemes, np.split(values, ends[:-1]), strict=True))
+        return Reasons(parts, closeness(slice(None)) - float(values.sum()))
 
-    def _distance(self, document: Profile, category: Profile, ours: Ints, theirs: Ints) -> float:
-        length = self._length if self._options.pad else len(category)
-        # Two empty profiles are compared as if padded, so that a measure may divide by the two lengths.
-        length = length if length or len(document) else 1
-        return self._options.measure(Comparison(document, category, ours, theirs, length, self._categories))
+    def _matching(self, padded_to: int | None) -> Matcher:
+        return Matcher(self._table, self._totals, self._options.measure, self._corpus, padded_to)
 
-
-class _Overlaps:
-    """The texts' cut profiles end to end, ready to be matched with one category after another."""
-
-    def __init__(self, seen: Table, category_ranks: Table, length: int) -> None:
-        self.documents = Profile.each_column(seen, length, seen.column_sums)
-        order = seen.ranking[0]
-        order = order[seen.ranks[order] < length]
-        self.rows = seen.rows[order]
-        self._ranks = seen.ranks[order].astype(np.int64)
-        self._starts = np.cumsum([0, *map(len, self.documents)])
-        self._stored = category_ranks.select(seen.ngrams)
-
-    def with_category(self, category: int) -> tuple[Ints, Ints, Ints]:
-        """The shared n-grams' ranks in the texts and in the category, and where each text's begin."""
-        here = self._stored.columns == category
-        rank_of = np.full(len(self._stored.ngrams), -1, np.int32)
-        rank_of[self._stored.rows[here]] = self._stored.values[here]
-        theirs = rank_of[self.rows]
-        shared = np.flatnonzero(theirs >= 0)
-        return (
-            read_only(self._ranks[shared]),
-            read_only(theirs[shared].astype(np.int64)),
-            shared.searchsorted(self._starts),
+    def _overlaps(self, texts: Texts) -> Overlaps:
+        return Overlaps(
+            joined([self._counted(texts, s) for s in self._schemes]), self._document_length, self._matcher
         )
+
+    def _counted(self, texts: Texts, scheme: Scheme) -> Counts:
+        seen = texts.count(scheme)
+        if self._options.rarity == "none":
+            return seen
+        return self._options.weighted(seen, self._training.lookup(scheme, seen.ngrams), self._training.sizes)

@@ -12,6 +12,7 @@ TASKS = {
     "Measure": ["evaluate", "sweep", "tune", "runs", "report", "compare"],
     "Choose models": ["model", "plugins"],
     "Look inside": ["info", "profile", "duplicates", "sql"],
+    "Study a corpus": ["similar", "concordance", "distances", "matrix", "tokens"],
     "Look after a store": ["export", "check", "db"],
 }
 

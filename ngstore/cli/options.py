@@ -37,6 +37,12 @@ Seed = Annotated[int, Option(min=0, help="Decides the folds and the fractions.")
 Name = Annotated[str | None, Option(help="A name to find it by.")]
 RunName = Annotated[str, Argument(metavar="RUN", help="A run's number or name.")]
 Top = Annotated[int, Option(min=0, help="How many rows the lists in the table format show.")]
+Figures = Annotated[Path | None, Option(metavar="FOLDER", help="Save each figure.")]
+FigureFormat = Annotated[str, Option(metavar="svg|png|pdf", help="For --figures.")]
+UnitOption = Annotated[
+    str, Option("--unit", metavar="UNIT", help="A unit with any options, such as word:casing=turkish.")
+]
+NgramLength = Annotated[int, Option("--n", "-n", min=1, help="Tokens in an n-gram.")]
 Yes = Annotated[bool, Option("--yes", "-y", help="Do not ask before a change that looks like a mistake.")]
 Author = Annotated[str | None, Option(help="Who makes the change. Default: your login name.")]
 Where = Annotated[str | None, Option(metavar="SQL", help="A condition on the view `documents`.")]
@@ -158,6 +164,11 @@ def refuse_beside_model_file(**given: object) -> None:
     """`given` are the options that only a store can take."""
     if flag := next((name for name, value in given.items() if value), None):
         raise BadParameter("it needs a store, so it cannot go with --model-file", param_hint=f"--{flag}")
+
+
+def check_figure_format(kind: str) -> None:
+    if kind not in ("svg", "png", "pdf"):
+        raise BadParameter("figures are svg, png or pdf", param_hint="--figure-format")
 
 
 def check_test_set(paths: list[str] | None, folds: int | None, fractions: list[float]) -> None:

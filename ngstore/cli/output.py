@@ -1,4 +1,4 @@
-"""Results as a table, JSON, JSON Lines, CSV, Excel or Parquet, on stdout or in a file."""
+"""Results as a table, JSON, JSON Lines, CSV, LaTeX, Excel or Parquet, on stdout or in a file."""
 
 import csv
 import io
@@ -21,6 +21,7 @@ from ngstore.cli import terminal, text_table
 from ngstore.destinations import replacing
 from ngstore.errors import InputError
 from ngstore.readers.formulas import guard
+from ngstore.report import latex
 from ngstore.report.text import ACTIVE, visible
 
 if TYPE_CHECKING:
@@ -34,6 +35,7 @@ class Format(StrEnum):
     json = "json"
     jsonl = "jsonl"
     csv = "csv"
+    tex = "tex"
     xlsx = "xlsx"
     parquet = "parquet"
 
@@ -48,7 +50,7 @@ class Output:
         Format | None,
         typer.Option(
             metavar="NAME",
-            help="table, json, jsonl, csv, xlsx or parquet. Default: by --output's name.",
+            help="table, json, jsonl, csv, tex, xlsx or parquet. Default: by --output's name.",
         ),
     ] = None
     output: Annotated[Path | None, typer.Option("--output", "-o", help="Write here, not to stdout.")] = None
@@ -69,6 +71,10 @@ class Output:
             raise InputError("Parquet needs pyarrow: pip install pyarrow")
         return kind
 
+    @property
+    def is_for_people(self) -> bool:
+        return self.chosen() in (Format.table, Format.tex)
+
     def as_private_as(self, store: "Store") -> Self:
         """For results that show what the store holds."""
         return replace(self, mode=store.file_mode())
@@ -81,13 +87,14 @@ class Output:
         row: Callable[[Any], Row] | None = None,
         table: Callable[[Any], Row] | None = None,
         live: bool = False,
+        note: str = "",
     ) -> None:
         """Stream dataclasses or mappings, or what `row` makes of each item; `table` makes a row for people.
 
-        `columns` heads an empty result.
+        `columns` heads an empty result, and `note` stands under a table in LaTeX.
         """
         kind = self.chosen()
-        rows: Iterator[Row] = map(table if table and kind is Format.table else row or as_row, items)
+        rows: Iterator[Row] = map(table if table and self.is_for_people else row or as_row, items)
         head = list(islice(rows, 1))  # a failure at the start leaves no header behind
         named = [field.name for field in fields(columns)] if isinstance(columns, type) else columns
         names, rows = list(head[0] if head else named or ()), chain(head, rows)
@@ -105,6 +112,11 @@ class Output:
                     for line in text_table.lines(rows, names, 1 if live else text_table.PAGE)
                     if names
                 )
+            elif kind is Format.tex:
+                cells = [[text_table.shown(one.get(name)) for name in names] for one in rows]
+                pieces = (
+                    f"{line}\n" for line in latex.tabular(list(map(visible, names)), cells, note) if names
+                )
             elif kind is Format.csv:
                 pieces = _csv(rows, names, for_terminal=file.isatty())
             else:
@@ -117,7 +129,7 @@ class Output:
     def one(self, item: Any, prose: Callable[[], Iterable[str]], rows: Iterable[Any] | None = None) -> None:
         """One result: a JSON object, or `prose` for people. CSV and its like have its `rows`, if given."""
         kind = self.chosen()
-        if kind in (Format.csv, *_BINARY):
+        if kind in (Format.csv, Format.tex, *_BINARY):
             self.rows([item] if rows is None else rows)
             return
         with self._opened() as file:

@@ -17,13 +17,14 @@ _WIDEST_PADDING = 60
 def lines(rows: Iterable[Mapping[str, Any]], columns: Sequence[str], page: int = PAGE) -> Iterator[str]:
     """The header, a rule, and the rows. Numbers stand to the right."""
     rows, headers = iter(rows), list(map(visible, columns))
-    widths, numeric = list(map(_width, headers)), None
+    widths, numeric = list(map(display_width, headers)), None
     while True:
         values = [[row.get(column) for column in columns] for row in islice(rows, page)]
         cells = [list(map(shown, row)) for row in values]
         for row in cells:
             widths = [
-                max(old, min(_width(new), _WIDEST_PADDING)) for old, new in zip(widths, row, strict=True)
+                max(old, min(display_width(new), _WIDEST_PADDING))
+                for old, new in zip(widths, row, strict=True)
             ]
         if numeric is None:
             numeric = [any(_is_number(row[index]) for row in values) for index in range(len(columns))]
@@ -60,11 +61,11 @@ def _is_number(value: Any) -> bool:
 
 
 def _padded(cell: str, width: int, right: bool) -> str:
-    space = " " * (width - _width(cell))
+    space = " " * (width - display_width(cell))
     return space + cell if right else cell + space
 
 
-def _width(text: str) -> int:
+def display_width(text: str) -> int:
     if text.isascii():
         return len(text)
     spacing = (character for character in text if unicodedata.category(character) not in ("Mn", "Me", "Cf"))

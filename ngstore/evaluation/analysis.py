@@ -1,20 +1,32 @@
 """Everything that a report says about one run, from its stored rows alone."""
 
+from bisect import bisect_left
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import chain
+from statistics import stdev
 
 from ngstore import taxonomy
 from ngstore.documents import Document, digest, excerpt, label_key
 from ngstore.evaluation import confidence, intervals, metrics
 from ngstore.readers.mapping import separator_of
-from ngstore.results import Confusion, Headline, LengthMetrics, LevelMetrics, Mistake, Report
+from ngstore.results import (
+    Confusion,
+    Headline,
+    LengthMetrics,
+    LevelMetrics,
+    Mistake,
+    Report,
+    WordLengthMetrics,
+)
 from ngstore.storage.backends.base import Transaction
 from ngstore.storage.tables import runs
 from ngstore.storage.tables.documents import with_hashes
 from ngstore.storage.tables.runs import Outcome, Verdict
 
 MISTAKES = 50
+#: There are at most this many bins of lengths in words, and none is planned smaller than this.
+_WORD_BINS, _SMALLEST_BIN = 10, 20
 
 
 def _worst(outcomes: Sequence[Outcome]) -> list[Outcome]:
@@ -46,6 +58,7 @@ def report(transaction: Transaction, which: int | str | None, texts: Iterable[Do
         confidence.coverage(outcomes),
         runs.slices(transaction, run),
         _by_level(outcomes, separator) if (separator := separator_of(transaction.state.mapping)) else [],
+        _by_words(outcomes),
     )
 
 
@@ -85,3 +98,24 @@ def _by_length(outcomes: Sequence[Outcome]) -> list[LengthMetrics]:
         LengthMetrics(2**bits // 2, 2**bits - 1, len(members), metrics.micro_f1(members))
         for bits, members in sorted(bands.items())
     ]
+
+
+def _by_words(outcomes: Sequence[Outcome]) -> list[WordLengthMetrics]:
+    """Documents of one length stay in one bin, so the sizes differ where many are equally long."""
+    lengths = sorted(outcome.words for outcome in outcomes if outcome.words is not None)
+    count = min(max(len(lengths) // metrics.repeats_in(outcomes) // _SMALLEST_BIN, 1), _WORD_BINS)
+    bins: dict[int, list[Outcome]] = {}
+    for outcome in sorted(outcomes, key=lambda outcome: outcome.words or 0) if lengths else []:
+        bins.setdefault(bisect_left(lengths, outcome.words or 0) * count // len(lengths), []).append(outcome)
+    return [
+        WordLengthMetrics(
+            own[0].words or 0, own[-1].words or 0, len(own), metrics.micro_f1(own), _deviation(own)
+        )
+        for own in bins.values()
+    ]
+
+
+def _deviation(outcomes: Sequence[Outcome]) -> float:
+    if len(folds := {outcome.fold for outcome in outcomes}) > 1:
+        return stdev(metrics.micro_f1([x for x in outcomes if x.fold == fold]) for fold in sorted(folds))
+    return intervals.estimates(outcomes)["micro_f1"].standard_error

@@ -3,29 +3,17 @@
 from collections.abc import Sequence
 
 from ngstore.errors import InputError
-from ngstore.evaluation import intervals, metrics
-from ngstore.results import CategoryChange, FigureChange, Flip, Run, RunComparison
+from ngstore.evaluation import intervals, metrics, significance
+from ngstore.results import BaselineComparison, CategoryChange, FigureChange, Flip, Rival, Run, RunComparison
 from ngstore.storage.backends.base import Transaction
 from ngstore.storage.tables import runs
 from ngstore.storage.tables.runs import Outcome
 
 
 def compare(transaction: Transaction, a: Run, b: Run) -> RunComparison:
-    if a.data != b.data:
-        raise InputError(
-            f"runs {a.id} and {b.id} were tested on different data ({_data(a)}; {_data(b)}), so their "
-            "figures cannot be paired. Evaluate both models on the same documents and labels.",
-            code="different_data",
-        )
-    if a.repeats != b.repeats:
-        message = f"runs {a.id} and {b.id} differ in their `repeats`, so their answers cannot be paired"
-        raise InputError(message, code="different_data")
+    _require_pairs(a, b)
     first, second = (_in_shared_order(runs.outcomes(transaction, run)) for run in (a, b))
-    before, after = intervals.estimates(first), intervals.estimates(second)
-    figures = [
-        FigureChange(name, old.value, new.value, new.value - old.value, *new.interval_of_gain(old))
-        for (name, old), new in zip(before.items(), after.values(), strict=True)
-    ]
+    figures = _figure_changes(first, second)
     flips = [
         Flip(
             x.document,
@@ -36,6 +24,50 @@ def compare(transaction: Transaction, a: Run, b: Run) -> RunComparison:
         if _right(x) != _right(y)
     ]
     return RunComparison(a, b, figures, _category_changes(first, second), flips)
+
+
+def against_baseline(
+    transaction: Transaction, experiment: int | str | None, baseline: int | str | None, metric: str
+) -> BaselineComparison:
+    if metric not in metrics.Figures._fields:
+        raise InputError(f"`metric` is one of {', '.join(metrics.Figures._fields)}", parameter="metric")
+    listed = runs.experiment(transaction, experiment).runs
+    base = listed[0] if baseline is None else runs.find(transaction, baseline)
+    others, changes = [run for run in listed if run.id != base.id], []
+    first = _in_shared_order(runs.outcomes(transaction, base))
+    for run in others:
+        _require_pairs(base, run)
+        figures = _figure_changes(first, _in_shared_order(runs.outcomes(transaction, run)))
+        changes += [change for change in figures if change.metric == metric]
+    adjusted = significance.holm([change.p_value for change in changes])
+    rivals = [
+        Rival(run.id, run.model, run.fraction, x.b, x.difference, x.low, x.high, x.p_value, p)
+        for run, x, p in zip(others, changes, adjusted, strict=True)
+    ]
+    return BaselineComparison(base, metric, rivals)
+
+
+def _require_pairs(a: Run, b: Run) -> None:
+    if a.data != b.data:
+        raise InputError(
+            f"runs {a.id} and {b.id} were tested on different data ({_data(a)}; {_data(b)}), so their "
+            "figures cannot be paired. Evaluate both models on the same documents and labels.",
+            code="different_data",
+        )
+    if a.repeats != b.repeats:
+        message = f"runs {a.id} and {b.id} differ in their `repeats`, so their answers cannot be paired"
+        raise InputError(message, code="different_data")
+
+
+def _figure_changes(first: Sequence[Outcome], second: Sequence[Outcome]) -> list[FigureChange]:
+    before, after = intervals.estimates(first), intervals.estimates(second)
+    p_values = significance.p_values(first, second)
+    return [
+        FigureChange(
+            name, old.value, new.value, new.value - old.value, *new.interval_of_gain(old), p_values[name]
+        )
+        for (name, old), new in zip(before.items(), after.values(), strict=True)
+    ]
 
 
 def _in_shared_order(outcomes: Sequence[Outcome]) -> list[Outcome]:

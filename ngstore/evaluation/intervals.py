@@ -18,7 +18,7 @@ from ngstore.storage.tables.runs import Outcome
 #: Macro-F1 runs low on small categories, and there the jackknife sees only about half of that bias.
 _BIAS_ALLOWANCE = 2
 #: Each fold's documents train the other folds' models, so their answers are right or wrong together.
-_DEPENDENCE_OF_FOLDS = 2
+DEPENDENCE_OF_FOLDS = 2
 
 
 @dataclass(frozen=True)
@@ -57,6 +57,10 @@ class Estimate:
         return max(low - reach, -1.0), min(high + reach, 1.0)
 
     @property
+    def standard_error(self) -> float:
+        return math.sqrt(self._variance)
+
+    @property
     def _variance(self) -> float:
         return float((len(self.left_out) - 1) * self.left_out.var())
 
@@ -89,7 +93,7 @@ def estimates(outcomes: Sequence[Outcome]) -> dict[str, Estimate]:
     balanced_size = min(len(f1) ** 2 / float((2 / all_claims).sum()), size)
 
     # Testing the same documents again steadies a figure, but says no more about other documents.
-    dependence = _DEPENDENCE_OF_FOLDS * metrics.repeats_in(outcomes) if outcomes[0].fold else 1
+    dependence = DEPENDENCE_OF_FOLDS * metrics.repeats_in(outcomes) if outcomes[0].fold else 1
     figures = metrics.figures(outcomes)
     return {
         "accuracy": Estimate(figures.accuracy, accuracy, size, dependence),

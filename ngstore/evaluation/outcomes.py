@@ -2,6 +2,7 @@
 
 import json
 import platform
+import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -17,6 +18,9 @@ from ngstore.models.model import Model
 from ngstore.prediction.predictor import Predictor
 from ngstore.results import Run
 from ngstore.storage.tables.runs import Evaluation, Outcome, Verdict
+from ngstore.unicode import UNSPACED
+
+_UNSPACED = re.compile(f"[{UNSPACED}]")
 
 
 class ExpectedLabels:
@@ -73,7 +77,13 @@ def outcome(
         probability,
         label in document.labels,
         verdicts,
+        _words_in(text),
     )
+
+
+def _words_in(text: str) -> int:
+    """What stands between spaces; but each Han or kana character is a word."""
+    return len((text if text.isascii() else _UNSPACED.sub(" x ", text)).split())
 
 
 def data_fingerprint(documents: Iterable[tuple[str, str, Iterable[str]]]) -> str:

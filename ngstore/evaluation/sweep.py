@@ -9,8 +9,9 @@ from ngstore.documents import digest
 from ngstore.evaluation.setup import Setup
 from ngstore.evaluation.trials import Trial
 from ngstore.models import spec
+from ngstore.models.model import Model
 from ngstore.models.options import show
-from ngstore.models.parsing import parse
+from ngstore.models.parsing import UnknownOptionError, parse
 from ngstore.progress import note
 from ngstore.results import Experiment
 from ngstore.storage.backends.base import Database
@@ -51,14 +52,48 @@ def sweep(database: Database, workers: Workers, grid: str, setup: Setup, name: s
 
 
 def _points(grid: str, fractions: Sequence[float]) -> Mapping[Trial, Mapping[str, str]]:
-    """Every spec is parsed before any work, so that a mistake in the last one costs nothing."""
-    models = [(parse(point, files=True, fetch=True), varying) for point, varying in spec.grid(grid)]
-    distinct = {model.fingerprint: (model, varying) for model, varying in models}.values()
+    """Each trial with the values that tell it from the others.
+
+    Every spec is parsed before any work, so that a mistake in the last one costs nothing.
+    """
+    refusals: dict[str, UnknownOptionError] = {}
+    parsed = [_where_they_exist(point, refusals) for point in spec.grid(grid)]
+    named = dict.fromkeys(option for _, given in parsed for option in given)
+    if unused := [error for option, error in refusals.items() if option not in named]:
+        raise unused[0]
+
+    def settings(model: Model, given: dict[str, str]) -> dict[str, str]:
+        defaults = {option: show(model.options[option]) for option in named if option in model.options}
+        return {
+            option: value
+            for option in named
+            if (value := given.get(option, defaults.get(option))) is not None
+        }
+
+    listed = [(model, settings(model, given)) for model, given in parsed]
+    varying = [option for option in named if len({own[option] for _, own in listed if option in own}) > 1]
+    distinct = {model.fingerprint: (model, own) for model, own in listed}.values()
     return {
-        Trial(model, fraction): varying | ({"fraction": show(fraction)} if len(fractions) > 1 else {})
-        for model, varying in distinct
+        Trial(model, fraction): {option: own[option] for option in varying if option in own}
+        | ({"fraction": show(fraction)} if len(fractions) > 1 else {})
+        for model, own in distinct
         for fraction in fractions
     }
+
+
+def _where_they_exist(
+    point: spec.Point, refusals: dict[str, UnknownOptionError]
+) -> tuple[Model, dict[str, str]]:
+    """The point's model, without the options that it lacks. Those are noted in `refusals`."""
+    options = dict(point.options)
+    while True:
+        try:
+            model = parse(spec.write(point.classifier, options), files=True, fetch=True)
+        except UnknownOptionError as error:
+            refusals.setdefault(error.option, error)
+            del options[error.option]
+        else:
+            return model, {"classifier": point.classifier} | options
 
 
 def _sharing_schemes(trials: Sequence[Trial]) -> list[list[Trial]]:

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from ngstore import registry
-from ngstore.api import Comparison, Encoder, Level, Smoothed, Tokens, Unit, Vectors, unicode
+from ngstore.api import Comparison, Encoder, Level, Scheme, Smoothed, Tokens, Unit, Vectors, unicode
 from ngstore.errors import NgstoreError, PluginError, SpecError
 from ngstore.models import spec
 from ngstore.models.options import Option, hash_of_files, options_of, show
@@ -68,6 +68,15 @@ class Choice:
 def unit_named(name: str, variant: str = "", files: bool = False) -> Unit:
     """The unit that has this `Unit.name` and `Unit.variant`."""
     return _unit(chosen("unit", name, variant, files=files))
+
+
+def scheme_named(unit: str, n: int) -> Scheme:
+    """`unit` is as a user gives it: `word`, `word:casing=turkish` or `file.py:function`."""
+    name, options = spec.read(unit)
+    try:
+        return Scheme(unit_named(name, spec.write("", options)[1:], files=True), n)
+    except ValueError as error:
+        raise SpecError(str(error), parameter="n") from None
 
 
 def encoder_named(name: str, variant: str = "", files: bool = False) -> Encoder:
@@ -195,6 +204,10 @@ class _Encode:
 class _Measure:
     plugin: Plugin
     values: Mapping[str, Any]
+
+    @property
+    def needs_corpus(self) -> bool:
+        return bool(getattr(self.plugin.target, "corpus", False))
 
     def __call__(self, comparison: Comparison) -> float:
         try:

@@ -34,7 +34,8 @@ class Option:
     @property
     def plugin_kind(self) -> Kind | None:
         """Set if the value is the name of a unit, measure, smoother or encoder."""
-        return _PLUGIN_TYPES.get(self.annotation)
+        optional = get_args(self.annotation)[1:] == (NoneType,)
+        return _PLUGIN_TYPES.get(get_args(self.annotation)[0] if optional else self.annotation)
 
     @property
     def holds_models(self) -> bool:

@@ -20,6 +20,12 @@ DEFAULT_MODEL = "stacked"
 DECISION = Option("decision", Decision, "auto")
 
 
+class UnknownOptionError(SpecError):
+    def __init__(self, message: str, option: str = "") -> None:
+        super().__init__(message)
+        self.option = option
+
+
 def parse(text: str, *, files: bool = False, fetch: bool = False) -> Model:
     """`files` allows `file.py:function`, and `fetch` a download. Neither is for a stored spec."""
     name, given = spec.read(text)
@@ -28,7 +34,7 @@ def parse(text: str, *, files: bool = False, fetch: bool = False) -> Model:
     choices = {
         option.name: Choice.named(option.plugin_kind, given.get(option.name, option.default), files=files)
         for option in options.values()
-        if option.plugin_kind
+        if option.plugin_kind and (option.default or given.get(option.name, "none") != "none")
     }
     choices = _configure_plugins(given, options, choices, plugin)
     choices = {slot: choice.fetched() if fetch else choice for slot, choice in choices.items()}
@@ -47,11 +53,12 @@ def parse(text: str, *, files: bool = False, fetch: bool = False) -> Model:
             inner_keys.append(getattr(value, "version", ""))
             encoders += [value] if isinstance(value, api.Encoder) else []
             units += [value] if isinstance(value, api.Unit) else []
+        elif option.plugin_kind:
+            value = None
+            settings.add(option.name, value, option.default)
         elif option.holds_models:
             parts = spec.split(given.get(option.name, option.default), "+")
-            members = [
-                parse(part[1:-1] if part[0] == "(" else part, files=files, fetch=fetch) for part in parts
-            ]
+            members = [_member(part, files=files, fetch=fetch) for part in parts]
             if option.annotation is api.Model and len(members) != 1:
                 raise SpecError(f"the option '{option.name}' of {plugin} takes one model")
             value = members[0] if option.annotation is api.Model else tuple(members)
@@ -95,6 +102,13 @@ def parse(text: str, *, files: bool = False, fetch: bool = False) -> Model:
     )
 
 
+def _member(text: str, *, files: bool, fetch: bool) -> Model:
+    try:
+        return parse(text[1:-1] if text[0] == "(" else text, files=files, fetch=fetch)
+    except UnknownOptionError as error:  # which is not an option of the enclosing model
+        raise SpecError(str(error)) from None
+
+
 def _parse_again(full_spec: str, fingerprint: str, registered: registry.ForWorker) -> Model:
     registered.register()
     model = parse(full_spec, files=True)
@@ -126,7 +140,9 @@ def _configure_plugins(
         takers = [slot for slot, choice in choices.items() if option in choice.options and only in ("", slot)]
         if not takers:
             known = dict.fromkeys([*options, *(inner for c in choices.values() for inner in c.options)])
-            raise SpecError(f"{owner} has no option '{name}'; its options are {', '.join(known)}")
+            raise UnknownOptionError(
+                f"{owner} has no option '{name}'; its options are {', '.join(known)}", name
+            )
         for slot in takers:
             settings[slot][option] = given[name]
     return {slot: choice.given(settings[slot]) for slot, choice in choices.items()}

@@ -2,20 +2,30 @@
 
 import re
 from collections.abc import Mapping
-from itertools import product
+from decimal import Decimal
+from itertools import accumulate, product
+from typing import NamedTuple
 
 from ngstore.errors import SpecError
 from ngstore.registry import IN_FILE
 
 MAX_GRID_POINTS = 10_000
-_RANGE = re.compile(r"(?P<stem>[^\d]*)(?P<first>\d+)\.\.(?P<last>\d+)")
+_NUMBER = r"\d{1,18}(?:\.\d+)?"
+_RANGE = re.compile(rf"(?P<stem>\D*)(?P<first>{_NUMBER})\.\.(?P<last>{_NUMBER})(?:/(?P<step>{_NUMBER}))?")
+
+
+class Point(NamedTuple):
+    classifier: str
+    options: dict[str, str]
 
 
 def read(spec: str) -> tuple[str, dict[str, str]]:
     """A spec's name, and its options as they are written."""
     spec = spec.strip()
-    in_file = IN_FILE.match(spec)
-    name, rest = (in_file[0], spec[in_file.end() + 1 :]) if in_file else spec.partition(":")[::2]
+    # A colon within parentheses belongs to an inner grid.
+    outer = _without_parentheses(spec)
+    end = in_file.end() if (in_file := IN_FILE.match(outer)) else len(outer.partition(":")[0])
+    name, rest = spec[:end], spec[end + 1 :]
     options: dict[str, str] = {}
     for setting in split(rest, ","):
         option, equals, value = (part.strip() for part in setting.partition("="))
@@ -26,6 +36,12 @@ def read(spec: str) -> tuple[str, dict[str, str]]:
             raise SpecError(f"'{spec}' gives the option '{option}' twice")
         options[option] = value
     return name.strip(), options
+
+
+def _without_parentheses(text: str) -> str:
+    """With a blank for each character within them."""
+    depths = accumulate((character == "(") - (character == ")") for character in text)
+    return "".join(" " if depth > 0 else character for character, depth in zip(text, depths, strict=True))
 
 
 def write(name: str, options: Mapping[str, str]) -> str:
@@ -47,17 +63,17 @@ def split(text: str, separator: str) -> list[str]:
     return [part.strip() for part in parts if part.strip()]
 
 
-def grid(spec: str) -> list[tuple[str, dict[str, str]]]:
-    """Each point of `profile:n=3..5,measure=a|b`: its spec, and the values of the options that vary."""
-    name, options = read(spec)
-    axes = {"classifier": split(name, "|")} | {option: _choices(value) for option, value in options.items()}
-    points: list[tuple[str, dict[str, str]]] = []
-    for values in product(*axes.values()):
-        if len(points) == MAX_GRID_POINTS:
-            raise SpecError(f"'{spec}' has more than {MAX_GRID_POINTS:,} points")
-        point = dict(zip(axes, values, strict=True))
-        varying = {option: value for option, value in point.items() if len(axes[option]) > 1}
-        points.append((write(point.pop("classifier"), point), varying))
+def grid(spec: str) -> list[Point]:
+    """The points of `profile:n=3..5,measure=a|b`, or of grids in parentheses: `weighted|(knn:k=1|3)`."""
+    heads, options = read(spec)
+    axes = {option: _choices(value) for option, value in options.items()}
+    points: list[Point] = []
+    for head in split(heads, "|"):
+        for name, own in grid(head[1:-1]) if head[0] + head[-1] == "()" else [Point(head, {})]:
+            for values in product(*axes.values()):
+                if len(points) == MAX_GRID_POINTS:
+                    raise SpecError(f"'{spec}' has more than {MAX_GRID_POINTS:,} points")
+                points.append(Point(name, dict(zip(axes, values, strict=True)) | own))
     if not points:
         raise SpecError(f"'{spec}' has no points: name a classifier, and write a range as low..high")
     return points
@@ -66,9 +82,14 @@ def grid(spec: str) -> list[tuple[str, dict[str, str]]]:
 def _choices(value: str) -> list[str]:
     choices: list[str] = []
     for part in split(value, "|") or [""]:
-        if match := _RANGE.fullmatch(part):
-            numbers = range(int(match["first"]), int(match["last"]) + 1)[: MAX_GRID_POINTS + 1]
-            choices += [f"{match['stem']}{number}" for number in numbers]
-        else:
-            choices.append(part)
+        match = _RANGE.fullmatch(part)
+        choices += [match["stem"] + number for number in _numbers(match)] if match else [part]
     return list(dict.fromkeys(choices))
+
+
+def _numbers(written: re.Match[str]) -> list[str]:
+    first, last, step = (Decimal(written[part] or 1) for part in ("first", "last", "step"))
+    if not step or (not written["step"] and (first % 1 or last % 1)):
+        raise SpecError(f"the range '{written[0]}' needs a step above 0, as in 0.1..0.5/0.1")
+    count = min(int((last - first) / step) + 1, MAX_GRID_POINTS + 1) if last >= first else 0
+    return [f"{(first + step * place).normalize():f}" for place in range(count)]

@@ -5,13 +5,13 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
 from typing import Any, TypeVar
+from weakref import WeakKeyDictionary
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ngstore.ngrams.arrays import Floats, Ints
-from ngstore.ngrams.sparse import Table
-from ngstore.ngrams.vocabulary import Ngrams
+from ngstore.ngrams.sparse import Counts, Table
 
 Array = TypeVar("Array", bound=NDArray[Any])
 
@@ -24,12 +24,14 @@ def read_only(array: Array) -> Array:
 class Profile:
     """The most frequent n-grams of one document or category, from rank 0 down. Arrays are read-only."""
 
-    def __init__(self, vocabulary: Ngrams, rows: Ints, counts: Ints, total: float) -> None:
-        self._vocabulary = vocabulary
-        self._rows = rows
-        self.counts = counts
-        #: The number of n-grams before the profile was cut.
+    def __init__(self, table: Table, entries: Ints, total: float) -> None:
+        self._table, self._entries = table, entries
+        values = table.values[entries]
+        #: They are whole numbers unless `profile` has weighted them.
+        self.counts: NDArray[Any] = read_only(values if values.dtype.kind == "f" else values.astype(np.int64))
+        #: The sum of the counts before the profile was cut.
         self.total = total
+        self._ranks_in: WeakKeyDictionary[Profile, Ints] = WeakKeyDictionary()
 
     def __len__(self) -> int:
         return len(self.counts)
@@ -37,12 +39,32 @@ class Profile:
     @cached_property
     def frequencies(self) -> Floats:
         """Each count over `total`."""
-        return read_only(self.counts / self.total)
+        return read_only(np.asarray(self.counts / self.total))
 
     @cached_property
     def ngrams(self) -> Sequence[str]:
         """The n-grams as text, spelt as in the SQL views."""
-        return tuple(self._vocabulary.spell(self._rows))
+        return tuple(self._table.ngrams.spell(self._table.rows[self._entries]))
+
+    @cached_property
+    def documents(self) -> Ints:
+        """How many of the profile's documents hold each n-gram."""
+        held = self._table.documents[self._entries] if isinstance(self._table, Counts) else np.ones(len(self))
+        return read_only(held.astype(np.int64))
+
+    def ranks_in(self, other: "Profile") -> Ints:
+        """Each n-gram's rank in another profile of the same scheme, such as the corpus's; or -1."""
+        if other not in self._ranks_in:
+            rows = _rows_in(self._table, other._table)[self._table.rows[self._entries]]
+            self._ranks_in[other] = read_only(other._rank_of_row[rows])
+        return self._ranks_in[other]
+
+    @cached_property
+    def _rank_of_row(self) -> Ints:
+        """The last is for the row -1."""
+        ranks = np.full(len(self._table.ngrams) + 1, -1)
+        ranks[self._table.rows[self._entries]] = np.arange(len(self))
+        return ranks
 
     @cached_property
     def mass(self) -> float:
@@ -59,10 +81,18 @@ class Profile:
         """A profile for each column of a table of counts, cut at `length`."""
         order, starts = table.ranking
         cuts = [order[first:last][:length] for first, last in pairwise(starts.tolist())]
-        return [
-            Profile(table.ngrams, table.rows[cut], read_only(table.values[cut].astype(np.int64)), total)
-            for cut, total in zip(cuts, totals.tolist(), strict=True)
-        ]
+        return [Profile(table, cut, total) for cut, total in zip(cuts, totals.tolist(), strict=True)]
+
+
+#: All the profiles of a batch share one table, whose n-grams need be searched for only once.
+_searches: WeakKeyDictionary[Table, WeakKeyDictionary[Table, Ints]] = WeakKeyDictionary()
+
+
+def _rows_in(ours: Table, theirs: Table) -> Ints:
+    known = _searches.setdefault(ours, WeakKeyDictionary())
+    if theirs not in known:
+        known[theirs] = theirs.ngrams.find(ours.ngrams)
+    return known[theirs]
 
 
 @dataclass(slots=True)
@@ -79,3 +109,11 @@ class Comparison:
     category_length: int
     #: Every category's profile, for measures that need statistics across them.
     categories: Sequence[Profile]
+    _corpus: Profile | None = None
+
+    @property
+    def corpus(self) -> Profile:
+        """The uncut profile of all the categories together."""
+        if self._corpus is None:
+            raise ValueError("`c.corpus` is costly, so a measure must ask for it: @measure(corpus=True)")
+        return self._corpus

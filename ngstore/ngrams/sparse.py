@@ -56,8 +56,11 @@ class Table:
     @cached_property
     def ranking(self) -> tuple[Ints, Ints]:
         """The entries by column and then by falling value, ties by n-gram; and where each column starts."""
-        most = int(self.values.max(initial=0))
-        order = stable_order(self.columns.astype(np.int64) * (most + 1) + (most - self.values))
+        values = self.values
+        if values.dtype.kind == "f":
+            values = np.unique(values, return_inverse=True)[1]
+        most = int(values.max(initial=0))
+        order = stable_order(self.columns.astype(np.int64) * (most + 1) + (most - values))
         return order, offsets(np.bincount(self.columns, minlength=self.width))
 
     @cached_property

@@ -45,6 +45,13 @@ def read_word(spelling: str) -> str:
     return _ESCAPE.sub(lambda match: _UNESCAPES[match[0]], spelling) if "\\" in spelling else spelling
 
 
+def read_bytes(spelling: str) -> bytes:
+    def unescaped(match: re.Match[bytes]) -> bytes:
+        return bytes.fromhex(match[1].decode()) if match[1] else b"\\"
+
+    return re.sub(rb"\\\\|\\x([0-9a-f]{2})", unescaped, spelling.encode())
+
+
 def spell_symbols(tokens: NDArray[np.uint32], *, are_bytes: bool) -> list[str]:
     """Spell rows of bytes or code points."""
     if not len(tokens):

@@ -1,4 +1,4 @@
-"""Turning a chart into SVG or PNG, in one style and with fonts for the users' scripts."""
+"""Turning a chart into SVG, PNG or PDF, in one style and with fonts for the users' scripts."""
 
 import io
 import textwrap
@@ -23,6 +23,7 @@ _STYLE: dict[Any, Any] = {
     # Text stays text, which the viewer shapes with its own fonts.
     "svg.fonttype": "none",
     "svg.hashsalt": "ngstore",
+    "pdf.fonttype": 42,  # publishers refuse the default, Type 3
     "text.parse_math": False,
     "font.size": 9,
     "axes.edgecolor": GREY,
@@ -34,6 +35,13 @@ _STYLE: dict[Any, Any] = {
     "legend.frameon": False,
     "lines.markersize": 4.5,
 }
+#: By kind of file: the metadata to leave out, so that the same chart gives the same bytes.
+_UNDATED: dict[str, Any] = {
+    "svg": {"Date": None, "Creator": None},
+    "png": None,
+    "pdf": {"CreationDate": None},
+}
+KINDS = tuple(_UNDATED)
 _PNG_DPI = 150
 _CAPTION_CHARACTERS_PER_INCH = 14
 _UNDRAWN = frozenset("\n\u2068\u2069")
@@ -54,7 +62,7 @@ class Chart:
 
 
 def render(chart: Chart, kind: str, *, with_caption: bool = False) -> bytes:
-    """`kind` is svg or png. The user's own matplotlib settings are neither used nor changed."""
+    """`kind` is one of `KINDS`. The user's own matplotlib settings are neither used nor changed."""
     defaults = {name: value for name, value in matplotlib.rcParamsDefault.items() if name != "backend"}
     with _settings_lent, matplotlib.rc_context(defaults | _STYLE), warnings.catch_warnings():
         figure = Figure(chart.size)
@@ -67,8 +75,7 @@ def render(chart: Chart, kind: str, *, with_caption: bool = False) -> bytes:
         if kind == "svg":
             warnings.filterwarnings("ignore", "Glyph .* missing from|Matplotlib currently does not support")
         out = io.BytesIO()
-        metadata = {"Date": None, "Creator": None} if kind == "svg" else None
-        figure.savefig(out, format=kind, dpi=_PNG_DPI, bbox_inches="tight", metadata=metadata)
+        figure.savefig(out, format=kind, dpi=_PNG_DPI, bbox_inches="tight", metadata=_UNDATED[kind])
         return out.getvalue()
 
 
@@ -77,7 +84,7 @@ def _set_fonts(figure: Figure, kind: str) -> None:
     families, lacking = fonts.covering(frozenset("".join(text.get_text() for text in texts)) - _UNDRAWN)
     for text in texts:
         text.set_fontfamily(families)
-    if lacking and kind == "png":
+    if lacking and kind != "svg":
         note("No installed font has some of a figure's characters, so they are escaped. SVG keeps them.")
         escapes = {ord(character): escaped(character) for character in lacking}
         for axis in (axis for axes in figure.axes for axis in (axes.xaxis, axes.yaxis)):

@@ -7,13 +7,14 @@ from functools import partial
 
 from matplotlib.axes import Axes
 
+from ngstore.errors import InputError
 from ngstore.report import grid
 from ngstore.report.drawing import BLUE, GREY, Chart
 from ngstore.report.text import F1_METRICS, METRICS, figure_label, visible
 from ngstore.results import Experiment
 
 #: Told apart by colour-blind readers (Okabe and Ito), and by their markers in print.
-_LINES = list(
+LINES = list(
     zip([BLUE, "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000"], "osD^vPX", strict=True)
 )
 _MOST_ROWS = 40
@@ -24,18 +25,34 @@ _LOGARITHMIC_FROM = 16
 _AXIS_DIGITS = 52
 
 
-def charts(experiment: Experiment) -> Iterator[Chart]:
+def charts(experiment: Experiment, axis: str | None = None, series: str | None = None) -> Iterator[Chart]:
+    """`axis` is the only option to plot against, and `series` the one that gets a line for each value."""
     values = grid.swept(experiment)
-    for option in sorted(values, key=lambda option: not grid.is_numeric(values[option])):
+    for parameter, option in (("axis", axis), ("series", series)):
+        if option is not None and option not in values:
+            message = (
+                f"`{parameter}` must be an option that the experiment varies: {', '.join(values) or 'none'}"
+            )
+            raise InputError(message, parameter=parameter)
+    if series and (series == axis or len(values[series]) > len(LINES)):
+        raise InputError(
+            f"`series` is another option than the axis, of up to {len(LINES)} values", parameter="series"
+        )
+    options = [axis] if axis else sorted(values, key=lambda option: not grid.is_numeric(values[option]))
+    for option in (option for option in options if option != series or len(values) == 1):
         for metric in F1_METRICS:
-            make = _curves if grid.is_numeric(values[option]) else _dots
-            yield make(experiment, values, option, metric)
+            if grid.is_numeric(values[option]) or series not in (None, option):
+                yield _curves(experiment, values, option, None if series == option else series, metric)
+            else:
+                yield _dots(experiment, values, option, metric)
 
 
-def _curves(experiment: Experiment, values: Mapping[str, list[str]], option: str, metric: str) -> Chart:
+def _curves(
+    experiment: Experiment, values: Mapping[str, list[str]], option: str, series: str | None, metric: str
+) -> Chart:
     others = [other for other in values if other != option]
-    few = (other for other in others if len(values[other]) <= len(_LINES))
-    series = min(few, key=lambda other: (grid.is_numeric(values[other]), len(values[other])), default=None)
+    few = (other for other in others if len(values[other]) <= len(LINES))
+    series = series or min(few, key=lambda x: (grid.is_numeric(values[x]), len(values[x])), default=None)
     hidden = ", ".join(other for other in others if other != series)
     caption = f"Each point is the best over {hidden}. " if hidden else ""
     caption += "Bands are one standard deviation over the folds." if experiment.best.folds else ""
@@ -56,7 +73,7 @@ def _draw_curves(
     # With no other option to tell lines apart, there is one line, and "" is every run's value for it.
     best = grid.best_by(experiment, metric, series or "", option)
     names, handles = values[series] if series else [""], []
-    for name, (colour, marker) in zip(names, _LINES, strict=False):
+    for name, (colour, marker) in zip(names, LINES, strict=False):
         runs = {value: best[name, value] for value in places if (name, value) in best}
         joined = [value for value in runs if grid.number(value) is not None]
         xs, ys = [places[value] for value in joined], [getattr(runs[value], metric) for value in joined]
@@ -76,8 +93,11 @@ def _draw_curves(
         columns = 3 if max(map(len, labels)) > 8 else len(labels)
         title = visible(series)
         axes.legend(handles, labels, title=title, loc="lower center", bbox_to_anchor=(0.5, 1), ncols=columns)
-    ticks = _ticks(places)
-    axes.set_xticks(list(ticks), list(ticks.values()))
+    if grid.is_numeric(places):
+        ticks = _ticks(places)
+        axes.set_xticks(list(ticks), list(ticks.values()))
+    else:
+        axes.set_xticks(list(places.values()), [figure_label(x, 24) for x in places], rotation=30, ha="right")
     name = "share of the training documents" if option == "fraction" else visible(option)
     axes.set(xlabel=name + (" (logarithmic)" if logarithmic else ""), ylabel=METRICS[metric])
     axes.grid()
@@ -86,6 +106,8 @@ def _draw_curves(
 def _places(values: Sequence[str]) -> tuple[dict[str, float], bool]:
     """Each value's place on the axis, and whether that is logarithmic. Words stand after the numbers."""
     numbers = {value: number for value in values if (number := grid.number(value)) is not None}
+    if not numbers:
+        return {value: place for place, value in enumerate(values)}, False
     least, most = min(numbers.values()), max(numbers.values())
     gaps = {round(b - a, 9) for a, b in zip(numbers.values(), list(numbers.values())[1:], strict=False)}
     logarithmic = least > 0 and most / least >= _LOGARITHMIC_FROM and len(gaps) > 1

@@ -7,10 +7,10 @@ from typing import Any
 
 from ngstore.destinations import replacing
 from ngstore.errors import InputError
-from ngstore.report import experiment_charts, live, live_charts, page, run_charts, tables
-from ngstore.report.drawing import render
-from ngstore.report.table_formats import as_csv, as_markdown
-from ngstore.results import Experiment, LiveReport, Report
+from ngstore.report import distance_charts, experiment_charts, live, live_charts, page, run_charts, tables
+from ngstore.report.drawing import KINDS, render
+from ngstore.report.table_formats import as_csv, as_latex, as_markdown
+from ngstore.results import Distances, Experiment, LiveReport, Report
 
 Subject = Report | Experiment | LiveReport
 Place = str | os.PathLike[str]
@@ -21,7 +21,7 @@ _MAKERS: dict[type, Any] = {
     Experiment: (page.of_experiment, experiment_charts.charts, tables.of_experiment),
     LiveReport: (page.of_live, live_charts.charts, live.tables),
 }
-_TABLE_FORMATS = {"csv": as_csv, "md": as_markdown}
+_TABLE_FORMATS = {"csv": as_csv, "md": as_markdown, "tex": as_latex}
 
 
 def write_html(subject: Subject, path: Place, mode: int = 0o666) -> Path:
@@ -30,11 +30,28 @@ def write_html(subject: Subject, path: Place, mode: int = 0o666) -> Path:
     return _write(Path(path), make_page(subject).encode(), mode)
 
 
-def write_figures(subject: Subject, folder: Place, kind: str = "svg", mode: int = 0o666) -> list[Path]:
-    if kind not in ("svg", "png"):
-        raise InputError(f"figures are svg or png, not '{kind}'")
-    _, make_charts, _ = _MAKERS[type(subject)]
-    if not (charts := list(make_charts(subject))):
+def write_figures(
+    subject: Subject | Distances,
+    folder: Place,
+    kind: str = "svg",
+    mode: int = 0o666,
+    *,
+    axis: str | None = None,
+    series: str | None = None,
+) -> list[Path]:
+    """For an experiment, `axis` is the option to plot against, and `series` has a line for each value."""
+    if kind not in KINDS:
+        raise InputError(f"figures are svg, png or pdf, not '{kind}'")
+    if isinstance(subject, Experiment):
+        charts = list(experiment_charts.charts(subject, axis, series))
+    elif axis or series:
+        raise InputError("`axis` and `series` are for an experiment's figures", parameter="axis")
+    elif isinstance(subject, Distances):
+        charts = distance_charts.charts(subject)
+    else:
+        _, make_charts, _ = _MAKERS[type(subject)]
+        charts = list(make_charts(subject))
+    if not charts:
         raise InputError("the experiment varies no option, so it has no figures: report on its run instead")
     return [
         _write(_file(folder, chart.name, kind), render(chart, kind, with_caption=True), mode)
@@ -44,7 +61,7 @@ def write_figures(subject: Subject, folder: Place, kind: str = "svg", mode: int 
 
 def write_tables(subject: Subject, folder: Place, kind: str = "csv", mode: int = 0o666) -> list[Path]:
     if kind not in _TABLE_FORMATS:
-        raise InputError(f"tables are csv or md, not '{kind}'")
+        raise InputError(f"tables are csv, md or tex, not '{kind}'")
     _, _, make_tables = _MAKERS[type(subject)]
     return [
         _write(_file(folder, table.name, kind), _TABLE_FORMATS[kind](table).encode(), mode)

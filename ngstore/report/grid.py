@@ -15,7 +15,8 @@ def number(value: str) -> float | None:
 
 
 def setting(run: Run, option: str) -> str:
-    return (run.point or {}).get(option, "")
+    """An option may exist only for some of the runs. The option "" stands for none at all."""
+    return (run.point or {}).get(option, "n/a" if option else "")
 
 
 def swept(experiment: Experiment) -> dict[str, list[str]]:

@@ -28,6 +28,7 @@ def of_run(report: Report) -> str:
             glance=matrix.confusion_matrix(report, matrix.GLANCE),
             whole=matrix.confusion_matrix(report) if categories > matrix.GLANCE else None,
             length=run_charts.length(report),
+            in_words=run_charts.length_in_words(report),
             confidence=run_charts.confidence(report),
         )
     )

@@ -17,7 +17,7 @@ _LABEL_LENGTH = 32
 
 
 def charts(report: Report) -> list[Chart]:
-    return [confusion(report), length(report), *confidence(report)]
+    return [confusion(report), length(report), *length_in_words(report), *confidence(report)]
 
 
 def confusion(report: Report) -> Chart:
@@ -30,6 +30,13 @@ def confusion(report: Report) -> Chart:
 def length(report: Report) -> Chart:
     caption = f"Bars count the documents of each length. A hollow point rests on fewer than {_FEW}."
     return Chart("f1-by-length", "F1 by document length", caption, partial(_draw_length, report), (9, 3))
+
+
+def length_in_words(report: Report) -> list[Chart]:
+    deviation = "standard deviation over the folds" if report.run.folds else "standard error"
+    caption = f"Each bin holds about as many documents. Bars are one {deviation}."
+    chart = Chart("f1-by-words", "F1 by length in words", caption, partial(_draw_words, report), (9, 3))
+    return [chart] if report.word_lengths else []
 
 
 def confidence(report: Report) -> list[Chart]:
@@ -67,6 +74,18 @@ def _draw_confusion(matrix: Matrix, axes: Axes) -> None:
     axes.set(xlim=(-0.5, len(labels) - 0.5), ylim=(len(matrix.rows) - 0.5, -0.5), aspect="equal")
     axes.set(xlabel="predicted", ylabel="expected")
     axes.grid(small)
+
+
+def _draw_words(report: Report, axes: Axes) -> None:
+    bins = report.word_lengths
+    reach = [[min(x.deviation, x.micro_f1) for x in bins], [min(x.deviation, 1 - x.micro_f1) for x in bins]]
+    axes.errorbar(
+        range(len(bins)), [x.micro_f1 for x in bins], reach, fmt="o-", color=BLUE, capsize=3, clip_on=False
+    )
+    axes.set_xticks(range(len(bins)), [f"{x.shortest:,}–{x.longest:,}\n({x.documents:,})" for x in bins])
+    axes.set(xlabel="words (documents)", ylabel="micro-F1", xlim=(-0.5, len(bins) - 0.5))
+    axes.set_ylim(max(axes.get_ylim()[0], 0), min(axes.get_ylim()[1], 1))
+    axes.grid(axis="y")
 
 
 def _draw_length(report: Report, axes: Axes) -> None:

@@ -1,10 +1,11 @@
-"""A table as CSV or as Markdown."""
+"""A table as CSV, Markdown or LaTeX."""
 
 import csv
 import io
 import re
 
 from ngstore.readers.formulas import guard
+from ngstore.report import latex
 from ngstore.report.tables import Table, Value
 from ngstore.report.text import isolated, visible
 
@@ -24,6 +25,11 @@ def as_markdown(table: Table) -> str:
     header, *rows = (list(map(_markdown_cell, row)) for row in (table.columns, *table.rows))
     lines = [f"| {' | '.join(row)} |" for row in (header, rule, *rows)]
     return "\n".join([*lines, *(["", _markdown_cell(table.note)] if table.note else []), ""])
+
+
+def as_latex(table: Table) -> str:
+    header, *rows = (list(map(shown, row)) for row in (table.columns, *table.rows))
+    return "".join(f"{line}\n" for line in latex.tabular(header, rows, visible(table.note)))
 
 
 def numeric_columns(table: Table) -> list[bool]:

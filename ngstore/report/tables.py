@@ -56,6 +56,12 @@ def of_run(report: Report) -> list[Table]:
             ["shortest", "longest", "documents", "micro-F1"],
             list(map(astuple, report.lengths)),
         ),
+        Table(
+            "word-lengths",
+            "F1 by length in words",
+            ["shortest", "longest", "documents", "micro-F1", "deviation"],
+            list(map(astuple, report.word_lengths)),
+        ),
         *(_confidence(report) if report.coverage else []),
     ]
 

@@ -256,6 +256,7 @@ class RunDocumentRow:
     label: str | None
     confidence: float | None
     correct: int
+    words: int | None
 
 
 @dataclass

@@ -100,7 +100,10 @@ def _compare(document: str, category: str, *, padded: bool = False) -> Compariso
     ranks = {ngram: rank for rank, ngram in enumerate(theirs.ngrams)}
     shared = [(rank, ranks[ngram]) for rank, ngram in enumerate(ours.ngrams) if ngram in ranks]
     our_ranks, their_ranks = read_only(np.array(shared, np.int64).reshape(-1, 2).T)
-    return Comparison(ours, theirs, our_ranks, their_ranks, _LENGTH if padded else len(theirs), tuple(others))
+    whole = counts.regroup([[], *[[(0, 1)]] * (counts.width - 1)], 1)
+    [corpus] = Profile.each_column(whole, len(whole.values), whole.column_sums)
+    length = _LENGTH if padded else len(theirs)
+    return Comparison(ours, theirs, our_ranks, their_ranks, length, tuple(others), corpus)
 
 
 def _contents(c: Comparison) -> list[object]:

@@ -23,6 +23,8 @@ CARDS = 8
 SAMPLE = 1_000
 _SUGGESTIONS, _NEIGHBOURS, _ROWS, _LONGEST_EXPLAINED = 9, 3, 50, 20_000
 
+_ALIKE = 10
+
 Page = Annotated[int, Query(ge=1, le=10**6)]
 
 
@@ -113,6 +115,10 @@ def documents(
             offset=(page - 1) * _ROWS,
             top=_ROWS,
         )
+    # They stand apart from the matches, so that "select all" never takes in a document that is merely alike.
+    is_plain = search.strip() and status.documents and page == 1 and not (category or key)
+    listed = {document.id for document in found.documents}
+    alike = [x for x in store.similar(search, top=_ALIKE) if x.id not in listed] if is_plain else []
     filters = {"search": search, "category": category, "key": key, "value": value}
     return _screen(
         store,
@@ -120,6 +126,7 @@ def documents(
         None,
         status,
         found=found,
+        alike=alike,
         filters=filters,
         page=page,
         pages=-(-found.total // _ROWS),
@@ -130,7 +137,15 @@ def documents(
 def document(store: Reading, id: str) -> HTMLResponse:
     status, found = store.status(), store.document(id)
     history = store.document_history(id) if found.labels else []
-    return _screen(store, "documents", "document.html", status, document=found, history=history)
+    return _screen(
+        store,
+        "documents",
+        "document.html",
+        status,
+        document=found,
+        history=history,
+        alike=store.similar(document=id, top=_NEIGHBOURS),
+    )
 
 
 @routes.get("/copies")
@@ -193,7 +208,7 @@ def run(store: Reading, id: Annotated[int, Query(ge=1, le=2**31 - 1)]) -> HTMLRe
     shown = [
         replace(x, rows=x.rows[: 4 * _ROWS])
         for x in tables.of_run(report)
-        if x.name not in ("headlines", "reliability", "coverage", "lengths")
+        if x.name not in ("headlines", "reliability", "coverage", "lengths", "word-lengths")
     ]
     figures = [(chart, page.data_url(chart)) for chart in run_charts.confidence(report)]
     return _screen(store, "quality", "run.html", report=report, tables=shown, figures=figures)

@@ -1,4 +1,5 @@
 import random
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -145,3 +146,20 @@ def test_another_tools_confidence_is_read_as_people_write_it(trained):
     ]
     with pytest.raises(InputError, match="'87' is not a number from 0 to 1"):
         trained.evaluate(documents, predictions=[row | {"Confidence": 87} for row in given])
+
+
+def test_lengths_in_words_come_in_bins_of_equal_size_with_a_deviation(store):
+    padded = [
+        replace(d, text=d.text + " and" * n + "好" * (n % 2)) for n, d in enumerate(synthetic(100, noise=0.6))
+    ]
+    store.train(padded)
+    found = store.report(store.evaluate(folds=4).id).word_lengths
+    assert all(abs(x.documents - 20) <= 1 for x in found)
+    assert (len(found), found[0].shortest, found[-1].longest) == (5, 8, 108)
+    rows = store.sql("select fold, correct from _run_documents where words <= ?", [found[0].longest])
+    by_fold = [
+        np.mean([row["correct"] for row in rows if row["fold"] == k]) for k in {row["fold"] for row in rows}
+    ]
+    assert found[0].deviation == pytest.approx(np.std(by_fold, ddof=1))
+    mean = sum(len(d.text.replace("好", " 好").split()) for d in padded) / 100
+    assert {x.tokens_per_document for x in store.info().schemes if x.unit == "word"} == {round(mean, 1)}

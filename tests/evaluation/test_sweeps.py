@@ -3,12 +3,13 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from sqlalchemy import create_engine
-from support.helpers import synthetic
+from support.helpers import run, synthetic
 
 from ngstore import Document, Store
 from ngstore.errors import SpecError
 from ngstore.evaluation.trials import TrialRunner
 from ngstore.models import training
+from ngstore.report import files
 
 GRID = "profile:n=2..3,length=20|auto,measure=keselj|out-of-place"
 #: So that every candidate is tried, however slow the machine is.
@@ -29,9 +30,9 @@ def test_each_point_is_the_run_that_evaluate_gives(trained, test):
     assert experiment.runs[1].point == {"n": "2", "length": "20", "measure": "out-of-place"}
     assert experiment.optimistic == bool(test)
     assert experiment.best.micro_f1 == max(run.micro_f1 for run in experiment.runs)
-    for run in experiment.runs:
-        alone = trained.evaluate(test, model=run.model)
-        assert (alone.micro_f1, alone.options, alone.data) == (run.micro_f1, run.options, run.data)
+    for point in experiment.runs:
+        alone = trained.evaluate(test, model=point.model)
+        assert (alone.micro_f1, alone.options, alone.data) == (point.micro_f1, point.options, point.data)
 
 
 def test_each_scheme_is_counted_once(trained, monkeypatch):
@@ -114,3 +115,51 @@ def test_an_engine_with_one_connection():
     with Store(create_engine("sqlite://")) as store:
         store.train(synthetic(12))
         assert len(store.sweep("profile:n=2..3").runs) == 2
+
+
+@pytest.mark.parametrize(
+    ("grid", "points"),
+    [
+        ("weighted|(knn:k=3)", [{"classifier": "weighted"}, {"classifier": "knn"}]),
+        (
+            ["weighted", "knn:k=1..5/4"],
+            [{"classifier": "weighted"}, {"classifier": "knn", "k": "1"}, {"classifier": "knn", "k": "5"}],
+        ),
+        (
+            "profile:n=3,measure=keselj|delta,features=10|30",
+            [{"measure": "keselj"}, *({"measure": "delta", "features": x} for x in ("10", "30"))],
+        ),
+        ("profile|(profile:n=3):length=50", [{"n": "7"}, {"n": "3"}]),
+        ("weighted:power=0.1..0.3/0.1", [{"power": x} for x in ("0.1", "0.2", "0.3")]),
+    ],
+)
+def test_several_grids_steps_and_options_that_only_some_points_have(tmp_path, grid, points):
+    with Store(tmp_path / "store.db") as store:
+        store.train(synthetic(12))
+        experiment = store.sweep(grid, folds=2)
+    assert [run.point for run in experiment.runs] == points
+    assert files.write_figures(experiment, tmp_path) and files.write_tables(experiment, tmp_path, "tex")
+
+
+@pytest.mark.parametrize(
+    ("grid", "message"),
+    [
+        ("weighted|knn:kk=1|2", "no option 'kk'"),
+        ("knn:k=1..5/0", "needs a step"),
+        ("weighted:power=0.1..1", "needs a step"),
+    ],
+)
+def test_an_option_that_no_point_has_and_a_range_without_its_step_are_refused(tmp_path, grid, message):
+    with Store(tmp_path / "store.db") as store, pytest.raises(SpecError, match=message):
+        store.sweep(grid)
+
+
+def test_the_user_chooses_a_figures_axis_and_series(store, db, tmp_path):
+    store.train(synthetic(12))
+    store.sweep("profile:n=2|3,length=20|40,measure=keselj|cosine", folds=2)
+    command = "report", "--experiment", 1, "--db", db, "--figures", tmp_path / "figures"
+    assert run(*command, "--axis", "measure", "--series", "length").code == 0
+    drawn = {file.name: file.read_text() for file in (tmp_path / "figures").iterdir()}
+    assert set(drawn) == {"micro-f1-by-measure.svg", "macro-f1-by-measure.svg"}
+    assert all("best over n." in svg and ">length<" in svg for svg in drawn.values())
+    assert "varies: n, length, measure" in run(*command, "--axis", "k").err

@@ -35,10 +35,10 @@ def test_a_units_options_name_its_scheme():
     ("written", "message"),
     [
         ("wieghted", "no classifier 'wieghted'.*profile, stacked, weighted"),
-        ("profile:size=3", "no option 'size'.*unit, n, length, measure, pad, decision"),
+        ("profile:size=3", "no option 'size'.*unit, n, length, measure, pad, .*decision"),
         ("profile:measure=euclid", "no measure 'euclid'.*keselj.*out-of-place"),
         ("profile:unit=word3", "no unit 'word3'"),
-        ("profile:length=long", "takes a whole number or auto, not 'long'"),
+        ("profile:length=long", "takes a whole number or auto.all, not 'long'"),
         ("profile:n=0", "1 to 32"),
         ("profile:n=3,n=4", "twice"),
         ("profile:5", "option=value"),
@@ -56,9 +56,13 @@ def test_a_bad_spec_says_what_would_do(written, message):
 
 def test_grids():
     assert spec.grid("knn|profile:unit=prefix3..4|word,n=1")[1:4] == [
-        ("knn:unit=prefix4,n=1", {"classifier": "knn", "unit": "prefix4"}),
-        ("knn:unit=word,n=1", {"classifier": "knn", "unit": "word"}),
-        ("profile:unit=prefix3,n=1", {"classifier": "profile", "unit": "prefix3"}),
+        ("knn", {"unit": "prefix4", "n": "1"}),
+        ("knn", {"unit": "word", "n": "1"}),
+        ("profile", {"unit": "prefix3", "n": "1"}),
+    ]
+    assert spec.grid("(my.py:Own:k=10..30/10)|knn:k=1")[2:] == [
+        ("my.py:Own", {"k": "30"}),
+        ("knn", {"k": "1"}),
     ]
     for grid in ("profile:n=5..3", "profile:length=1..99999999999"):
         with pytest.raises(SpecError, match="points"):

@@ -1,4 +1,4 @@
-"""Tables as CSV and Markdown, and writing files from the command line."""
+"""Tables as CSV, Markdown and LaTeX, and writing files from the command line."""
 
 import csv
 from dataclasses import replace
@@ -9,6 +9,8 @@ from support.helpers import run, synthetic
 from ngstore.errors import InputError
 from ngstore.readers.formulas import unguard
 from ngstore.report.files import write_figures, write_html, write_tables
+from ngstore.report.table_formats import as_latex
+from ngstore.report.tables import Table
 
 
 def read(path):
@@ -70,8 +72,8 @@ def test_what_cannot_be_written_is_an_input_error(hostile, experiment, tmp_path)
         write_html(hostile, tmp_path)
     with pytest.raises(InputError, match="is a file, not a folder"):
         write_tables(hostile, tmp_path / "file", "csv")
-    with pytest.raises(InputError, match="svg or png"):
-        write_figures(hostile, tmp_path, "pdf")
+    with pytest.raises(InputError, match="svg, png or pdf"):
+        write_figures(hostile, tmp_path, "eps")
     with pytest.raises(InputError, match="varies no option"):
         write_figures(replace(experiment, runs=experiment.runs[:1]), tmp_path, "svg")
 
@@ -84,3 +86,16 @@ def test_a_report_never_overwrites_a_store(tmp_path):
     refused = run("report", "--db", db, "--html", db)
     assert (refused.code, "is a database" in refused.err) == (1, True)
     assert len(run("runs", "--db", db, "--format", "json").json) == 1
+
+
+def test_latex_has_no_command_of_the_users():
+    cells = ["[a] *b --c", r"\input{x} 5% & $_#^~ <|>"]
+    written = as_latex(Table("t", "T", ["n_gram", "F1"], [[cells[0], -0.5], [cells[1], None]], "a&b"))
+    assert written.splitlines()[2:6] == [
+        r"n\_gram & F1 \\",
+        r"\hline",
+        r"{[}a] {*}b -{}-c & $-$0.5000 \\",
+        r"\textbackslash{}input\{x\} 5\% \& \$\_\#\textasciicircum{}\textasciitilde{} "
+        r"\textless{}\textbar{}\textgreater{} &  \\",
+    ]
+    assert written.startswith(r"\begin{tabular}{lr}") and r"a\&b" in written

@@ -170,6 +170,14 @@ def test_documents(visit, corpus, expect):
     )
 
 
+def test_a_misspelt_search_finds_documents_like_it(visit, corpus, expect):
+    corpus.train([Document("the <b>xylophone</b> recital", ("food",), "music")])
+    page = visit("documents?search=xylofone+recitl")
+    expect(page.get_by_text("No document matches")).to_be_visible()
+    page.get_by_role("link", name="the <b>xylophone</b> recital").click()
+    expect(page.locator(".facts")).to_contain_text("music")
+
+
 def test_upload(visit, corpus, expect):
     page = visit("upload")
     content = b"note;kind\nviolin;<b>music\nno label;\n"

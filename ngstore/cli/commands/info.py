@@ -47,4 +47,6 @@ def _describe(found: Info) -> Iterator[str]:
             {title: name, "documents": count, "": bar(count, most)} for name, count in counts.items()
         )
     yield ""
-    yield from table(found.schemes)
+    yield from table(
+        vars(x) | {"tokens_per_document": f"{x.tokens_per_document:,.1f}"} for x in found.schemes
+    )

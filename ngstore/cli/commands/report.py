@@ -6,7 +6,7 @@ from typing import Annotated
 
 from typer import Argument, BadParameter, Option
 
-from ngstore.cli.options import Connection, Reading, Top
+from ngstore.cli.options import Connection, FigureFormat, Figures, Reading, Top, check_figure_format
 from ngstore.cli.output import Output, table
 from ngstore.cli.overwriting import spare_inputs
 from ngstore.cli.summaries import (
@@ -40,10 +40,16 @@ def report(
         str | None, Option("--model", "-m", metavar="MODEL", help="For --live: only this model's answers.")
     ] = None,
     html: Annotated[Path | None, Option(help="Write one self-contained page.")] = None,
-    figures: Annotated[Path | None, Option(metavar="FOLDER", help="Save each figure.")] = None,
-    figure_format: Annotated[str, Option(metavar="svg|png", help="For --figures.")] = "svg",
+    figures: Figures = None,
+    figure_format: FigureFormat = "svg",
+    axis: Annotated[
+        str | None, Option(metavar="OPTION", help="Plot an experiment against only this.")
+    ] = None,
+    series: Annotated[
+        str | None, Option(metavar="OPTION", help="Draw a line for each value of this.")
+    ] = None,
     tables: Annotated[Path | None, Option(metavar="FOLDER", help="Save each table.")] = None,
-    table_format: Annotated[str, Option(metavar="csv|md", help="For --tables.")] = "csv",
+    table_format: Annotated[str, Option(metavar="csv|md|tex", help="For --tables.")] = "csv",
     texts: Annotated[
         list[str] | None, Option(metavar="PATH", help="The test file, for excerpts of the mistakes.")
     ] = None,
@@ -56,8 +62,11 @@ def report(
     """
     if bool(run) + bool(experiment) + live > 1 or (model and not live):
         raise BadParameter("give one of a run, --experiment and --live. --model is for --live")
-    if figure_format not in ("svg", "png") or table_format not in ("csv", "md"):
-        raise BadParameter("figures are svg or png, and tables csv or md")
+    check_figure_format(figure_format)
+    if table_format not in ("csv", "md", "tex"):
+        raise BadParameter("tables are csv, md or tex", param_hint="--table-format")
+    if (axis or series) and not (experiment and figures):
+        raise BadParameter("--axis and --series are for the --figures of an --experiment")
     for target in (out.output, html):
         spare_inputs(target, texts or [])
     store = connection.store()
@@ -74,7 +83,8 @@ def report(
 
         mode = store.file_mode()
         written = [files.write_html(subject, html, mode)] if html else []
-        written += files.write_figures(subject, figures, figure_format, mode) if figures else []
+        if figures:
+            written += files.write_figures(subject, figures, figure_format, mode, axis=axis, series=series)
         written += files.write_tables(subject, tables, table_format, mode) if tables else []
         say(f"Wrote {', '.join(map(str, written))}.")
         if not out.format and not out.output:

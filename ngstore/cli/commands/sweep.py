@@ -31,6 +31,9 @@ def sweep(
     splitting: Splitting,
     grid: Annotated[str, Argument(help="Such as 'profile:n=3..6,measure=keselj|cosine'.")],
     paths: TestPaths = None,
+    more: Annotated[
+        list[str] | None, Option("--grid", metavar="GRID", help="A further grid. May be repeated.")
+    ] = None,
     folds: Folds = None,
     seed: Seed = 0,
     fraction: Annotated[
@@ -49,7 +52,7 @@ def sweep(
     check_test_set(paths, folds, fractions)
     spare_inputs(out.output, paths or [])
     experiment = connection.store().sweep(
-        grid,
+        [grid, *more] if more else grid,
         paths or None,
         folds=folds,
         seed=seed,

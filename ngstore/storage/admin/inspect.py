@@ -68,7 +68,10 @@ def _scheme_size(transaction: Transaction, row: SchemeRow) -> SchemeSize:
     spellings = select(counts.ngram).distinct().where(counts.scheme == row.id).subquery()
     ngrams = transaction.run(select(func.count()).select_from(spellings)).scalar_one()
     occurrences = transaction.run(select(func.sum(totals["count"])).where(totals.scheme == row.id)).scalar()
-    return SchemeSize(row.unit, row.variant, row.n, ngrams, int(occurrences or 0))
+    labels = sum(category.documents for category in categories.listed(transaction))
+    beyond = row.n - 1 - 2 * row.variant.endswith("boundaries")  # the tokens that begin no n-gram
+    tokens = round(int(occurrences) / labels + beyond, 1) if occurrences else 0.0
+    return SchemeSize(row.unit, row.variant, row.n, ngrams, int(occurrences or 0), tokens)
 
 
 def schemes_like(transaction: Transaction, unit: str | None, n: int | None) -> list[SchemeRow]:

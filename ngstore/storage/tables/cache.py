@@ -1,7 +1,7 @@
 """What models have fitted on the present documents, kept as plain arrays. Deleting it loses nothing."""
 
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 
 from sqlalchemy import select
@@ -13,7 +13,7 @@ from ngstore.storage import schema
 from ngstore.storage.backends.base import Database, Transaction
 from ngstore.storage.schema import CacheRow
 
-#: How the key of a scheme's packed counts begins.
+#: How the key of a scheme's packed counts begins, whether they are by category or by document.
 _COUNTS = "counts "
 _PART_BYTES = 4_000_000
 _cache = schema.cache
@@ -29,11 +29,19 @@ class FitCache:
     keep_everything: bool = False
     added: dict[str, State] = field(default_factory=dict)
 
+    def __post_init__(self) -> None:
+        self._stamp = self.transaction.state.stamp
+
     def get(self, key: str) -> State | None:
+        with suppress(*packing.DAMAGE):
+            return packing.unpacked(found) if (found := self.get_packed(key)) is not None else None
+        return None
+
+    def get_packed(self, key: str) -> packing.Packed | None:
         parts = select(_cache.c.arrays).where(_cache.c.fingerprint == key).order_by(_cache.c.part)
         packed = bytearray().join([] if self.ignore_stored else self.transaction.run(parts).scalars())
         try:
-            return packing.unpacked(packing.unpack(memoryview(packed))[0][0]) if packed else None
+            return packing.unpack(memoryview(packed))[0][0] if packed else None
         except packing.DAMAGE:
             return None  # damaged, so computed again
 
@@ -43,7 +51,7 @@ class FitCache:
             return
         try:
             with database.writing(wait=wait) as writer:
-                if writer.state.stamp == self.transaction.state.stamp:
+                if writer.state.stamp == self._stamp:
                     for key, state in self.added.items():
                         put(writer, key, state)
         except StoreError:

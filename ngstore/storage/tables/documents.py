@@ -124,6 +124,14 @@ def everything(transaction: Transaction, *order: str) -> Iterator[StoredDocument
     return _where(transaction, order=order)
 
 
+def after(transaction: Transaction, number: int) -> Iterator[StoredDocument]:
+    return _where(transaction, _columns.number > number)
+
+
+def ids_by_number(transaction: Transaction) -> dict[int, str]:
+    return {row.number: row.id for row in transaction.run(select(_columns.number, _columns.id))}
+
+
 def with_hashes(transaction: Transaction, hashes: Sequence[str]) -> Iterator[StoredDocument]:
     return _where(transaction, _columns.hash.in_(hashes))
 
@@ -151,10 +159,14 @@ def all_metadata(transaction: Transaction) -> Iterator[dict[str, Any]]:
     )
 
 
-def in_categories(transaction: Transaction, category_ids: Sequence[int]) -> Iterator[StoredDocument]:
+def in_categories(
+    transaction: Transaction, category_ids: Sequence[int], *order: str
+) -> Iterator[StoredDocument]:
     labels = schema.document_labels.c
     return _where(
-        transaction, _columns.number.in_(select(labels.document).where(labels.category.in_(category_ids)))
+        transaction,
+        _columns.number.in_(select(labels.document).where(labels.category.in_(category_ids))),
+        order=order,
     )
 
 

@@ -44,6 +44,7 @@ class Outcome(NamedTuple):
     confidence: float | None
     correct: bool
     verdicts: Sequence[Verdict]
+    words: int | None = None
 
     @property
     def expected(self) -> frozenset[str]:
@@ -79,7 +80,16 @@ def save(transaction: Transaction, evaluation: Evaluation) -> Run:
     for position, o in enumerate(evaluation.outcomes):
         documents.append(
             RunDocumentRow(
-                number, position, o.fold, o.document, o.length, o.hash, o.label, o.confidence, int(o.correct)
+                number,
+                position,
+                o.fold,
+                o.document,
+                o.length,
+                o.hash,
+                o.label,
+                o.confidence,
+                int(o.correct),
+                o.words,
             )
         )
         predictions += [
@@ -143,7 +153,15 @@ def outcomes(transaction: Transaction, run: Run) -> list[Outcome]:
     )
     return [
         Outcome(
-            r.fold, r.document, r.length, r.hash, r.label, r.confidence, bool(r.correct), verdicts[r.position]
+            r.fold,
+            r.document,
+            r.length,
+            r.hash,
+            r.label,
+            r.confidence,
+            bool(r.correct),
+            verdicts[r.position],
+            r.words,
         )
         for r in rows
     ]

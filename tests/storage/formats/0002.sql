@@ -211,13 +211,13 @@ CREATE TABLE _run_documents (
 	hash TEXT NOT NULL, 
 	label TEXT, 
 	confidence DOUBLE, 
-	correct INTEGER NOT NULL, 
+	correct INTEGER NOT NULL, words INTEGER, 
 	PRIMARY KEY (run, position)
 )
  WITHOUT ROWID
 
 ;
-INSERT INTO "_run_documents" VALUES(1,0,0,'t',8,'7bcd0f182d906d8e5c1dfbe656720d51','sky',NULL,1);
+INSERT INTO "_run_documents" VALUES(1,0,0,'t',8,'7bcd0f182d906d8e5c1dfbe656720d51','sky',NULL,1,NULL);
 CREATE TABLE _run_metrics (
 	run INTEGER NOT NULL, 
 	fold INTEGER NOT NULL, 
@@ -314,7 +314,7 @@ CREATE TABLE _state (
 	default_model TEXT, 
 	label_column TEXT
 , identity TEXT, erasure TEXT, mirror_of TEXT, exported_sources TEXT, mapping TEXT, last_save INTEGER);
-INSERT INTO "_state" VALUES(4,'742887135bde1b43e6e28f25',3,1,'{"LATIN": 3}',1,100,'weighted',NULL,'91e06a69d414aee0',NULL,NULL,NULL,NULL,NULL);
+INSERT INTO "_state" VALUES(4,'742887135bde1b43e6e28f25',3,1,'{"LATIN": 3}',1,100,'weighted',NULL,'878ed9b4dd53cabc',NULL,NULL,NULL,NULL,NULL);
 CREATE TABLE _totals (
 	scheme INTEGER NOT NULL, 
 	category INTEGER NOT NULL, 

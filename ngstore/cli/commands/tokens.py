@@ -1,0 +1,24 @@
+"""`ngstore tokens`"""
+
+from typing import Annotated
+
+from typer import Option
+
+from ngstore.cli.options import Connection, NgramLength, UnitOption
+from ngstore.cli.output import Output
+
+
+def tokens(
+    connection: Connection,
+    out: Output,
+    text: Annotated[str, Option("--text", "-t", metavar="TEXT", help="Any text.")],
+    unit: UnitOption = "word",
+    n: NgramLength = 1,
+) -> None:
+    """Show what a unit makes of a text. It needs no store.
+
+    ngstore tokens --unit prefix5:casing=turkish --text "Kargom hâlâ gelmedi"
+    """
+    found = connection.store().tokens(text, unit=unit, n=n)
+    rows = ({"position": position, "token": token} for position, token in enumerate(found))
+    out.rows(rows, ["position", "token"], table=lambda row: row | {"token": f'"{row["token"]}"'})

@@ -1,0 +1,136 @@
+"""The figures of a table of distances: a heat map, a dendrogram and a map."""
+
+from functools import partial
+from itertools import cycle
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from scipy.cluster.hierarchy import dendrogram, leaves_list, linkage
+from scipy.spatial.distance import squareform
+
+from ngstore.api import Floats
+from ngstore.report.drawing import GREY, Chart
+from ngstore.report.experiment_charts import LINES
+from ngstore.report.text import figure_label
+from ngstore.results import Distances
+
+#: With more than this, the rows, and the map's points, go without names.
+_MOST_NAMED, _MOST_NAMED_POINTS, _MOST_IN_LEGEND = 150, 30, 28
+_LABEL_LENGTH = 32
+
+
+def charts(found: Distances) -> list[Chart]:
+    even = symmetric(found.values)
+    tree = linkage(squareform(even, checks=False), "average", optimal_ordering=len(even) <= _MOST_NAMED)
+    side = max(0.17 * min(len(even), _MOST_NAMED), 3)
+    method = f"By {found.model}."
+    if not np.allclose(found.values, found.values.T):
+        method += " The two directions of a pair are averaged."
+    points, share = mapped(even)
+    return [
+        Chart(
+            "heat-map",
+            "Distances",
+            f"By {found.model}.",
+            partial(_draw_heat_map, found, tree),
+            (side + 1, side),
+        ),
+        Chart(
+            "dendrogram",
+            "Dendrogram",
+            f"Average linkage. {method}",
+            partial(_draw_tree, found, tree),
+            (5, side),
+        ),
+        Chart(
+            "map",
+            "Map",
+            f"Classical multidimensional scaling; these two axes hold {share:.0%} of the spread. {method}",
+            partial(_draw_map, found, points),
+            (6, 5),
+        ),
+    ]
+
+
+def symmetric(values: Floats) -> Floats:
+    """With 0 on the diagonal and nothing below it, as clustering needs."""
+    even = (values + values.T) / 2
+    even -= min(even.min(), 0)
+    np.fill_diagonal(even, 0)
+    return even
+
+
+def mapped(distances: Floats) -> tuple[Floats, float]:
+    """The points in two dimensions, and the share of the spread that those hold."""
+    squares = distances**2
+    centred = squares - squares.mean(axis=0) - squares.mean(axis=1, keepdims=True) + squares.mean()
+    spreads, axes = np.linalg.eigh(-centred / 2)
+    spreads, axes = spreads[::-1].clip(0), axes[:, :-3:-1]
+    axes *= np.sign(axes[np.abs(axes).argmax(axis=0), [0, 1]])  # an eigenvector's sign is arbitrary
+    return axes * np.sqrt(spreads[:2]), float(spreads[:2].sum() / (spreads.sum() or 1))
+
+
+def _styles(found: Distances) -> dict[str, tuple[str, str]]:
+    """A colour and a marker for each category. Where the categories are what is compared, all are alike."""
+    if found.groups == found.names:
+        return dict.fromkeys(found.groups, LINES[0])
+    # Each time that the colours come round again, the markers have moved on by one.
+    pairs = [
+        (colour, LINES[(place + lap) % len(LINES)][1])
+        for lap in range(len(LINES))
+        for place, (colour, _) in enumerate(LINES)
+    ]
+    return dict(zip(sorted(set(found.groups)), cycle(pairs)))
+
+
+def _name_rows(axis: Any, found: Distances, order: Any, places: Any, **text: Any) -> None:
+    if len(order) > _MOST_NAMED:
+        axis.set_ticks([])
+        return
+    names, styles = [found.names[row] for row in order], _styles(found)
+    axis.set_ticks(places, [figure_label(name, _LABEL_LENGTH) for name in names], size=8, **text)
+    if found.groups != found.names:
+        for label, row in zip(axis.get_ticklabels(), order, strict=True):
+            label.set_color(styles[found.groups[row]][0])
+
+
+def _draw_heat_map(found: Distances, tree: Any, axes: Axes) -> None:
+    order = leaves_list(tree)
+    # The diagonal's zeros would take most of the colours' range.
+    shown = np.ma.masked_where(np.eye(len(order), dtype=bool), found.values[np.ix_(order, order)])
+    image = axes.imshow(shown, cmap="viridis_r", interpolation="none")
+    axes.figure.colorbar(image, ax=axes, label="distance", shrink=0.8)
+    _name_rows(axes.xaxis, found, order, range(len(order)), rotation=90)
+    _name_rows(axes.yaxis, found, order, range(len(order)))
+
+
+def _draw_tree(found: Distances, tree: Any, axes: Axes) -> None:
+    drawn = dendrogram(tree, no_plot=True)
+    for places, heights in zip(drawn["icoord"], drawn["dcoord"], strict=True):
+        axes.plot(heights, places, color=GREY, linewidth=0.9)
+    size = len(drawn["leaves"])
+    axes.yaxis.tick_right()
+    _name_rows(axes.yaxis, found, drawn["leaves"], np.arange(size) * 10 + 5)  # where scipy puts the leaves
+    axes.set(xlabel="distance", xlim=(1.03 * tree[:, 2].max() or 1, 0), ylim=(size * 10, 0))
+    axes.tick_params("y", length=0)
+    axes.spines["left"].set_visible(False)
+
+
+def _draw_map(found: Distances, points: Floats, axes: Axes) -> None:
+    groups, styles = np.array(found.groups, object), _styles(found)
+    handles = [
+        axes.scatter(points[groups == name, 0], points[groups == name, 1], s=22, c=colour, marker=marker)
+        for name, (colour, marker) in styles.items()
+    ]
+    if len(points) <= _MOST_NAMED_POINTS:
+        for name, point in zip(found.names, points, strict=True):
+            axes.annotate(
+                figure_label(name, _LABEL_LENGTH), point, (4, 3), textcoords="offset points", size=7
+            )
+    if found.groups != found.names and len(styles) <= _MOST_IN_LEGEND:
+        labels = [figure_label(name, _LABEL_LENGTH) for name in styles]
+        axes.legend(handles, labels, loc="upper left", bbox_to_anchor=(1.08, 1))
+    axes.set_aspect("equal", "datalim")
+    axes.set(xlabel="first axis", ylabel="second axis")
+    axes.grid()

@@ -1,0 +1,49 @@
+"""Each document's uncut counts under one scheme, kept in the cache for searching.
+
+The index is a series of segments, each for the next documents by number. A stored text never changes, so
+segments outlast additions and relabels, and only the newest documents are ever counted. Erasure deletes them.
+"""
+
+from collections.abc import Iterator
+from itertools import count
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ngstore.api import Floats, Ints, Scheme, Table, Texts, chunks
+from ngstore.ngrams.packed import PackedTable
+from ngstore.progress import task
+from ngstore.storage.tables import cache, documents
+from ngstore.storage.tables.cache import FitCache
+
+#: Fewer characters than this are counted again at each use, rather than made a segment.
+FEWEST_CHARACTERS = 200_000
+
+
+class Segment(NamedTuple):
+    #: A column for each of `numbers`.
+    counts: Table | PackedTable
+    numbers: Ints
+    totals: Floats
+
+
+def segments(fits: FitCache, scheme: Scheme) -> Iterator[Segment]:
+    """In the order of the documents' numbers."""
+    keys, last = (f"{cache.counts_key(scheme)} by document {place}" for place in count()), 0
+    for key in keys:
+        found: Any = fits.get_packed(key)
+        if not found or found["after"] != last:
+            break
+        yield Segment(found["counts"], found["numbers"], found["totals"])
+        last = int(found["numbers"][-1])
+    with task("Indexing") as advance:
+        for chunk in chunks(documents.after(fits.transaction, last), lambda document: document.text):
+            seen = Texts(document.text for document in chunk).count(scheme)
+            segment = Segment(
+                seen.with_values(seen.values), np.array([x.number for x in chunk]), seen.column_sums
+            )
+            if sum(len(document.text) for document in chunk) >= FEWEST_CHARACTERS:
+                fits.added[key] = segment._asdict() | {"after": np.array(last)}
+                key, last = next(keys), chunk[-1].number
+            yield segment
+            advance(len(chunk))
