@@ -766,8 +766,8 @@ class Rival:
 
     run: int
     model: str
-    #: The share of the training documents that it had.
-    fraction: float
+    #: The values that tell it from the experiment's other runs.
+    point: dict[str, str]
     value: float
     #: Its value less the baseline's, with a 95% interval that is not corrected.
     difference: float

@@ -118,3 +118,22 @@ def test_links_lead_somewhere_and_the_readme_lists_every_page():
         for target in re.findall(r"\]\((?!http|#)([^)#]+)", path.read_text(encoding="utf-8")):
             assert (path.parent / target).exists(), (path.name, target)
     assert all(f"(docs/{path.name})" in page("README.md") for path in pages)
+
+
+def test_the_authorship_study_ends_in_a_dendrogram_and_a_table_with_marks(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    passages = synthetic(360, noise=0.5)
+    for number in range(120):
+        (folder := tmp_path / "authors" / passages[number].labels[0]).mkdir(parents=True, exist_ok=True)
+        (folder / f"work {number}.txt").write_text(" ".join(x.text for x in passages[number::120]))
+    commands, code = re.findall(
+        r"^```(?:sh|python)\n(.*?)^```", page("docs/research.md"), re.MULTILINE | re.DOTALL
+    )
+    assert len(commands.splitlines()) <= 6
+    for _, *arguments in map(shlex.split, commands.splitlines()):
+        result = run(*arguments)
+        assert result.code == 0, (arguments, result.err)
+    exec(code, {})
+    assert (tmp_path / "figures" / "dendrogram.pdf").read_bytes().startswith(b"%PDF")
+    table = (tmp_path / "table.tex").read_text()
+    assert table.startswith(r"\begin{tabular}") and "$^{*" in table and "naive-bayes" in table

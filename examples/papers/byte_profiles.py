@@ -42,20 +42,17 @@ def reproduce(store: Store, arguments: argparse.Namespace) -> None:
         shared.show_grid(f"Experiment {name}: micro-F1 at n={n}", runs, "length", "measure", "micro_f1")
 
     hers = f"profile:{RULES},pad=false,n={n},measure={best.options['measure']}"
-    for name, grids in (
-        ("rarity", [f"{hers},rarity=none|categories|documents"]),
-        ("others", [hers, "linear|knn|naive-bayes:decision=best"]),
-    ):
-        first, *rest = store.sweep(grids, test, name=name).runs
-        p_values = [f"{rival.adjusted_p_value:.4f}" for rival in store.compare_experiment(name).rivals]
-        shared.show(
-            f"Experiment {name}",
-            ["model", "micro-F1", "macro-F1", "Holm's p, against the first"],
-            (
-                [x.model, x.micro_f1, x.macro_f1, p]
-                for x, p in zip([first, *rest], ["", *p_values], strict=True)
-            ),
-        )
+    grid = f"{hers},length={lengths[1]}|{shortest},rarity=none|categories|documents"
+    runs = store.sweep(grid, test, name="rarity").runs
+    shared.show_grid(f"Experiment rarity: micro-F1 at n={n}", runs, "length", "rarity", "micro_f1")
+
+    runs = store.sweep([hers, "linear|knn|naive-bayes:decision=best"], test, name="others").runs
+    p_values = ["", *(rival.adjusted_p_value for rival in store.compare_experiment("others").rivals)]
+    shared.show(
+        "Experiment others",
+        ["classifier", "micro-F1", "macro-F1", "Holm's p, against the first"],
+        ([run.classifier, run.micro_f1, run.macro_f1, p] for run, p in zip(runs, p_values, strict=True)),
+    )
 
 
 if __name__ == "__main__":

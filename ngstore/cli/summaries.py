@@ -95,9 +95,10 @@ def caveats(run: Run) -> Iterator[str]:
 
 
 def runs_table(runs: Sequence[Run]) -> list[str]:
-    """The best first."""
+    """The best first. An option may exist for only some of them."""
+    options = dict.fromkeys(option for run in runs for option in run.point or {})
     return table(
-        {"run": run.id, **(run.point or {"model": run.model})}
+        {"run": run.id, **(options | dict(run.point or {}) or {"model": run.model})}
         | {name: getattr(run, metric) for metric, name in METRICS.items()}
         | ({"macro-F1, mean of the folds": by_fold(run, "macro_f1")} if run.folds else {})
         for run in sorted(runs, key=lambda run: run.ranking_key, reverse=True)

@@ -41,7 +41,7 @@ def against_baseline(
         changes += [change for change in figures if change.metric == metric]
     adjusted = significance.holm([change.p_value for change in changes])
     rivals = [
-        Rival(run.id, run.model, run.fraction, x.b, x.difference, x.low, x.high, x.p_value, p)
+        Rival(run.id, run.model, dict(run.point or {}), x.b, x.difference, x.low, x.high, x.p_value, p)
         for run, x, p in zip(others, changes, adjusted, strict=True)
     ]
     return BaselineComparison(base, metric, rivals)

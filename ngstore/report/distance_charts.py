@@ -1,7 +1,9 @@
 """The figures of a table of distances: a heat map, a dendrogram and a map."""
 
+from dataclasses import replace
 from functools import partial
 from itertools import cycle
+from pathlib import PurePosixPath
 from typing import Any
 
 import numpy as np
@@ -21,6 +23,7 @@ _LABEL_LENGTH = 32
 
 
 def charts(found: Distances) -> list[Chart]:
+    found = found if found.groups == found.names else replace(found, names=_shortened(found.names))
     even = symmetric(found.values)
     tree = linkage(squareform(even, checks=False), "average", optimal_ordering=len(even) <= _MOST_NAMED)
     side = max(0.17 * min(len(even), _MOST_NAMED), 3)
@@ -51,6 +54,15 @@ def charts(found: Distances) -> list[Chart]:
             (6, 5),
         ),
     ]
+
+
+def _shortened(ids: list[str]) -> list[str]:
+    """Without the folder and the suffix that all of them share, as the ids of files do."""
+    ends = (end for end, character in enumerate(ids[0], 1) if character == "/")
+    folder = max((end for end in ends if all(name.startswith(ids[0][:end]) for name in ids)), default=0)
+    suffix = PurePosixPath(ids[0]).suffix
+    shared = suffix if all(name.endswith(suffix) for name in ids) else ""
+    return [name[folder:].removesuffix(shared) for name in ids]
 
 
 def symmetric(values: Floats) -> Floats:
@@ -124,7 +136,8 @@ def _draw_map(found: Distances, points: Floats, axes: Axes) -> None:
         for name, (colour, marker) in styles.items()
     ]
     if len(points) <= _MOST_NAMED_POINTS:
-        for name, point in zip(found.names, points, strict=True):
+        for name, group, point in zip(found.names, found.groups, points, strict=True):
+            name = name.removeprefix(f"{group}/")  # the colour says that
             axes.annotate(
                 figure_label(name, _LABEL_LENGTH), point, (4, 3), textcoords="offset points", size=7
             )

@@ -36,6 +36,9 @@ def tabular(columns: Sequence[str], rows: Sequence[Sequence[str]], note: str = "
 
 def _cell(text: str) -> str:
     """A number gets a real minus sign, and its marks of significance are raised."""
+    low, _, high = text.partition(" to ")
+    if _NUMBER.fullmatch(low) and _NUMBER.fullmatch(high):
+        return f"{_cell(low)} to {_cell(high)}"
     if not (number := _NUMBER.fullmatch(text)):
         return _escaped(text)
     sign, digits, stars = number.groups()

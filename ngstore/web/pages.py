@@ -144,7 +144,6 @@ def document(store: Reading, id: str) -> HTMLResponse:
         status,
         document=found,
         history=history,
-        alike=store.similar(document=id, top=_NEIGHBOURS),
     )
 
 

@@ -73,11 +73,11 @@ def test_repeats_add_no_evidence_and_folds_have_twice_the_variance():
     assert set(significance.p_values(*[outcomes(truth, pair[0])] * 2).values()) == {1}
 
 
-@pytest.mark.parametrize(("categories", "size"), [(2, 30), (10, 60), (4, 200)])
-def test_under_a_true_null_at_most_six_in_a_hundred_are_significant(categories, size, monkeypatch):
+def test_under_a_true_null_at_most_six_in_a_hundred_are_significant(monkeypatch):
+    """The test is exact, so the true share is at most 5%; 3,000 trials measure it to 0.4%."""
     monkeypatch.setattr(significance, "DRAWS", 500)
     random, found = np.random.default_rng(0), []
-    for _ in range(1_000):
+    for categories, size in [(2, 30), (10, 60), (4, 200)] * 1_000:
         truth = random.integers(categories, size=size)
         found.append(significance.p_values(*(outcomes(truth, answers(random, truth, 0.7)) for _ in "ab")))
     shares = [np.mean([p[metric] < 0.05 for p in found]) for metric in found[0]]

@@ -29,11 +29,7 @@ def test_byte_profiles_fall_off_the_cliff_unless_padded(tmp_path):
         assert fallen.options["length"] == padded.runs[-1].options["length"]
         assert fallen.macro_f1 < padded.runs[-1].macro_f1 - 0.1
 
-        assert [run.options["rarity"] for run in store.experiment("rarity").runs] == [
-            "none",
-            "categories",
-            "documents",
-        ]
+        assert len({(r.options["rarity"], r.options["length"]) for r in store.experiment("rarity").runs}) == 6
         assert [run.classifier for run in store.experiment("others").runs] == [
             "profile",
             "linear",

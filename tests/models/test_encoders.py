@@ -1,6 +1,7 @@
 """A store keeps a vector for each document, and makes each one once."""
 
 import pickle
+from contextlib import ExitStack
 from dataclasses import replace
 
 import numpy as np
@@ -17,12 +18,13 @@ PROBES = [document.text for document in synthetic(4, seed=3)]
 
 
 @pytest.fixture(autouse=True)
-def _registered():
-    with registry.restored_afterwards():
+def uninstall():
+    with ExitStack() as installed:
+        installed.enter_context(registry.restored_afterwards())
         ngstore.register("encoder", hashed)
         ngstore.register("classifier", Centroid, "centroid")
         ENCODED.clear(), FETCHED.clear()
-        yield
+        yield installed.close
 
 
 def encoded_by(action, *arguments, **named):
@@ -79,9 +81,9 @@ def test_a_removed_documents_vector_is_gone_from_the_file(tmp_path):
         assert "secret" not in [near.id for near in store.explain(secret.text).neighbours]
 
 
-def test_an_encoder_that_is_missing_stops_only_new_texts(store):
+def test_an_encoder_that_is_missing_stops_only_new_texts(store, uninstall):
     store.train(synthetic(40), model=["stacked", "centroid"])
-    del registry._registered["encoder", "hashed"]
+    uninstall()
     assert store.relabel({"d1": "space"}).changed == store.remove("d2").removed == 1
     with pytest.raises(NgstoreError, match=r"remove_model\('centroid'\)"):
         store.train(synthetic(1, prefix="new"))

@@ -16,7 +16,7 @@ import ngstore
 from ngstore import Document, NgstoreError, ReadOptions, Store, registry
 from ngstore.api import Scheme, Unit, plugin
 from ngstore.models import packing
-from ngstore.prediction.model_files import format
+from ngstore.prediction.model_files import format, reading
 from ngstore.sklearn import NgramClassifier
 
 FORMATS = Path(__file__).parent / "model_files"
@@ -197,7 +197,7 @@ def test_workers_give_the_same_answers(local, file, monkeypatch):
     local.export_model(file)
     monkeypatch.setattr("ngstore.ngrams.texts.CHUNK_TEXTS", 3)
     assert ngstore.load(file, jobs=2).classify(PROBES) == local.classify(PROBES)
-    predictor = ngstore.load(file)._predictor  # as it is sent where processes do not fork
+    predictor = reading.read(file)[0]  # as it is sent where processes do not fork
     assert pickle.loads(pickle.dumps(predictor)).calibration.threshold == predictor.calibration.threshold
 
 

@@ -9,7 +9,7 @@ from support.helpers import every_table, run, synthetic
 
 import ngstore
 from ngstore import Document, Occurrence, Store, registry
-from ngstore.models.function_plugins import _Tokenizer
+from ngstore.api import Texts
 from ngstore.research.similar import PRIOR
 from ngstore.storage import document_index
 
@@ -39,15 +39,13 @@ def by_the_formula(documents, query):
 
 
 def test_scores_follow_the_formula_after_any_history_and_only_new_texts_are_counted(store, db, monkeypatch):
-    documents, counted, tokenize = synthetic(30), [], _Tokenizer.__call__
+    documents, counted, count = synthetic(30), [], Texts.count
     store.train(documents)
     store.similar("anything")
     documents += (more := synthetic(2, seed=1, prefix="more"))
     store.train(more)
     store.relabel({"d1": "space"})
-    monkeypatch.setattr(
-        _Tokenizer, "__call__", lambda self, texts: counted.extend(texts) or tokenize(self, texts)
-    )
+    monkeypatch.setattr(Texts, "count", lambda texts, scheme: counted.extend(texts) or count(texts, scheme))
     with Store(db) as later:
         found = later.similar(QUERY, top=99)
     assert {x.id: x.score for x in found} == pytest.approx(by_the_formula(documents, QUERY))

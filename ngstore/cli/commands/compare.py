@@ -1,6 +1,6 @@
 """`ngstore compare`"""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import Annotated
 
 from typer import Argument, BadParameter, Option
@@ -37,7 +37,9 @@ def compare(
         raise BadParameter("give two runs, or --experiment and at most a baseline")
     if experiment:
         baseline, metric = next(iter(runs), None), metric.lower().replace("-", "_")
-        _show_all(out, connection.store().compare_experiment(experiment, baseline, metric=metric))
+        store = connection.store()
+        rivals = store.compare_experiment(experiment, baseline, metric=metric)
+        _show_all(out, rivals, is_own=rivals.baseline.experiment == store.experiment(experiment).id)
         return
     found = connection.store().compare(*runs)
     parts = vars(found) | {"a": run_row(found.a), "b": run_row(found.b)}
@@ -47,21 +49,25 @@ def compare(
         out.one(parts, lambda: _describe(found, top), found.figures)
 
 
-def _show_all(out: Output, found: BaselineComparison) -> None:
+def _show_all(out: Output, found: BaselineComparison, *, is_own: bool) -> None:
+    """`is_own` says that the baseline is one of the experiment's runs."""
     base, note = found.baseline, f"{_MARKS} against the baseline, with Holm's correction."
 
-    def name(model: str, fraction: float) -> str:
-        return model if fraction == 1 else f"{model} on {fraction:.0%}"
+    def name(model: str, point: Mapping[str, str] | None) -> str:
+        """A whole spec would not fit a page."""
+        options = dict(point or {})
+        kinds = [options.pop(key) for key in ("classifier", "model") if key in options]
+        return ", ".join([*kinds, *(f"{key}={value}" for key, value in options.items())]) or model
 
     first = {
         "run": base.id,
-        "model": name(base.model, base.fraction),
+        "model": name(base.model, base.point if is_own else None),
         METRICS[found.metric]: vars(base)[found.metric],
     }
     rows: list[Row] = [first | {"difference": "baseline", "95% interval": None, "p": None, "Holm's p": None}]
     for x in found.rivals:
         rows.append(
-            {"run": x.run, "model": name(x.model, x.fraction), METRICS[found.metric]: x.value}
+            {"run": x.run, "model": name(x.model, x.point), METRICS[found.metric]: x.value}
             | {"difference": _marked(x.difference, x.adjusted_p_value), "95% interval": _interval(x)}
             | {"p": _p(x.p_value), "Holm's p": _p(x.adjusted_p_value)}
         )
