@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 
 from ngstore.api import State, Table
 from ngstore.errors import PluginError
-from ngstore.ngrams.index import Index
+from ngstore.ngrams.index import Index, Lexicon
 from ngstore.ngrams.packed import PackedTable
 
 Packed = Mapping[str, NDArray[Any] | PackedTable]
@@ -27,7 +27,7 @@ _ALIGNMENT = 8
 
 def pack(states: Sequence[State], facts: object = None) -> bytes:
     """`facts` is anything that JSON can hold."""
-    body = bytearray()
+    body, lexicons = bytearray(), list[list[str]]()
 
     def placed(array: NDArray[Any]) -> list[Any]:
         if array.dtype.hasobject:
@@ -41,17 +41,21 @@ def pack(states: Sequence[State], facts: object = None) -> bytes:
             return placed(np.asarray(value))
         table = PackedTable.of(value)
         index = table.index
+        if (words := list(index.words)) not in lexicons:
+            lexicons.append(words)
         return {
             "kind": table.kind,
             "n": index.n,
             "width": int(table.width),
-            "words": list(index.words),
+            "lexicon": lexicons.index(words),
             "types": table.types,
             "arrays": [placed(array) for array in (index.alphabet, index.keys, table.starts, *table.entries)],
         }
 
     contents = [{name: described(value) for name, value in state.items()} for state in states]
-    header = json.dumps({"facts": facts, "states": contents}, separators=(",", ":")).encode()
+    header = json.dumps(
+        {"facts": facts, "states": contents, "lexicons": lexicons}, separators=(",", ":")
+    ).encode()
     header += b" " * (-len(header) % _ALIGNMENT)
     return b"".join([len(header).to_bytes(_ALIGNMENT, "little"), header, body])
 
@@ -60,6 +64,7 @@ def unpack(buffer: memoryview) -> tuple[list[Packed], Any]:
     """The states and the facts. The arrays are views of `buffer`."""
     end = _ALIGNMENT + int.from_bytes(buffer[:_ALIGNMENT], "little")
     header, body = json.loads(bytes(buffer[_ALIGNMENT:end])), buffer[end:]
+    lexicons = list(map(Lexicon, header["lexicons"]))
 
     def array(start: int, kind: Any, shape: list[int]) -> NDArray[Any]:
         return np.frombuffer(body, descr_to_dtype(kind), prod(shape), start).reshape(shape)
@@ -68,7 +73,7 @@ def unpack(buffer: memoryview) -> tuple[list[Packed], Any]:
         if isinstance(described, list):
             return array(*described)
         alphabet, keys, starts, *entries = (array(*place) for place in described["arrays"])
-        index = Index(described["n"], alphabet, described["words"], keys)
+        index = Index(described["n"], alphabet, lexicons[described["lexicon"]], keys)
         table = PackedTable(described["kind"], index, described["width"], starts, entries, described["types"])
         if not table.is_sound():
             raise ValueError("a table's parts do not fit together")

@@ -13,6 +13,30 @@ from numpy.typing import NDArray
 from ngstore.ngrams.arrays import Ints
 
 
+class Lexicon(list[str]):
+    """Sorted words. Tables that share one, as those of words and of word pairs can, share its work too."""
+
+    _latest: tuple[Sequence[str], Any] = (), None
+
+    def number(self, word: str) -> int:
+        """One past the last for a word that is not here."""
+        number = bisect_left(self, word)
+        return number if number < len(self) and self[number] == word else len(self)
+
+    def numbers(self, words: Sequence[str]) -> NDArray[np.uint32]:
+        asked, numbers = self._latest
+        if asked is not words:
+            # A dictionary of all the words is quicker than a search for each, once enough are asked for.
+            few = 8 * len(words) < len(self)
+            found = map(self.number, words) if few else map(self._numbers.get, words, repeat(len(self)))
+            self._latest = words, (numbers := np.fromiter(found, np.uint32, len(words)))
+        return np.asarray(numbers)
+
+    @cached_property
+    def _numbers(self) -> dict[str, int]:
+        return dict(zip(self, range(len(self)), strict=True))
+
+
 @dataclass(frozen=True, eq=False)
 class Index:
     """An n-gram's key is its tokens as the digits of one integer or, where that would overflow, a string."""
@@ -37,7 +61,7 @@ class Index:
         if not len(self.keys):
             return np.full(len(tokens), -1)
         if words and words is not self.words:
-            tokens = self._word_numbers(words)[tokens]
+            tokens = self.lexicon.numbers(words)[tokens]
         keys = self._keys_of(tokens)
         rows = self.keys.searchsorted(keys)
         rows[self.keys.take(rows, mode="clip") != keys] = -1
@@ -53,20 +77,9 @@ class Index:
             tokens[:, column], rest = self.alphabet[digits - 1], rest - digits * power
         return tokens
 
-    def word_number(self, word: str) -> int:
-        """One past the last for a word that is not here."""
-        number = bisect_left(self.words, word)
-        return number if number < len(self.words) and self.words[number] == word else len(self.words)
-
-    def _word_numbers(self, words: Sequence[str]) -> NDArray[np.uint32]:
-        # A dictionary of all the words is quicker than a search for each, once there are enough to repay it.
-        if 8 * len(words) < len(self.words):
-            return np.fromiter(map(self.word_number, words), np.uint32, len(words))
-        return np.fromiter(map(self._numbers.get, words, repeat(len(self.words))), np.uint32, len(words))
-
     @cached_property
-    def _numbers(self) -> dict[str, int]:
-        return dict(zip(self.words, range(len(self.words)), strict=True))
+    def lexicon(self) -> Lexicon:
+        return self.words if isinstance(self.words, Lexicon) else Lexicon(self.words)
 
     def _keys_of(self, tokens: NDArray[np.uint32]) -> NDArray[Any]:
         if self._powers is None:

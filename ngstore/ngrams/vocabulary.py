@@ -72,7 +72,7 @@ class Ngrams:
 
     def starts_text(self) -> Bools:
         """Which n-grams begin with the mark that precedes a text."""
-        mark = self.index.word_number(spelling.START) if self.kind == "words" else ord(spelling.START)
+        mark = self.index.lexicon.number(spelling.START) if self.kind == "words" else ord(spelling.START)
         return np.equal(self.tokens[:, 0], mark)
 
     @staticmethod

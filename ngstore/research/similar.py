@@ -17,7 +17,7 @@ from ngstore.storage.tables import documents
 from ngstore.storage.tables.cache import FitCache
 
 #: Dirichlet smoothing: each document is taken to have this many more n-grams, drawn from the whole corpus.
-PRIOR = 1_000
+PRIOR = 3_000
 
 Scored = tuple[Sequence[str], Floats]
 
