@@ -103,7 +103,8 @@ def load(kind: Kind, name: str, *, files: bool = False) -> Plugin:
     if (kind, name) in _registered:
         return _registered[kind, name]
     if name not in _entry_points(kind):
-        raise SpecError(f"there is no {kind} '{name}'; the {kind}s are {', '.join(names(kind))}")
+        others = f"the {kind}s are {', '.join(names(kind))}" if names(kind) else "none is installed"
+        raise SpecError(f"there is no {kind} '{name}'; {others}")
     return _installed(kind, name)
 
 

@@ -690,6 +690,7 @@ class Store:
         *,
         document: str | int | None = None,
         model: str | None = None,
+        encoder: bool = False,
         unit: str | None = None,
         n: int | None = None,
         top: int = 10,
@@ -700,13 +701,14 @@ class Store:
             text: An excerpt, a query or a whole text.
             document: Instead of `text`, the id of a document or an inbox text, which is not listed itself.
             model: Rank by this model's encoder, or by the measure of this `profile` spec, instead.
-            unit, n: The n-grams. By default 5 characters, or 2 where most documents have Han characters.
+            encoder: Rank by the encoder that the store keeps, instead.
+            unit, n: The n-grams. By default 5 characters, or 2 for a text in Chinese or Japanese.
             top: How many to return.
         """
         query = None if text is None else clean_text(text), None if document is None else name_of(document)
         with cache.reading(self._database) as fits:
             chosen = self._predictors.model(fits.transaction, model) if model else None
-            return finding.nearest(fits, *query, chosen, unit, n, top)
+            return finding.nearest(fits, *query, model=chosen, encoder=encoder, unit=unit, n=n, top=top)
 
     def concordance(
         self, ngram: str, *, category: str | None = None, unit: str | None = None, top: int | None = None

@@ -14,6 +14,9 @@ from support.helpers import ROOT, run
 
 RELEASED = Path(__file__).with_name("released")
 
+#: The members that `blend` had, and the options that full specs have gained.
+NEW_IN_SPECS = r":models=linear\+weighted|,scale=true|,document_length=same,rarity=none"
+
 
 def assert_holds(old, new, where):
     """Every field that was printed is still there, with its value."""
@@ -44,7 +47,7 @@ def test_the_released_tutorial(tmp_path, monkeypatch):
             result = run(*shlex.split(line)[1:], "--format", "json")
             assert result.code == 0, (line, result.err)
             if (old := printed.pop(0)) is not None:
-                assert_holds(old, json.loads(result.out.replace(":models=linear+weighted", "")), line)
+                assert_holds(old, json.loads(re.sub(NEW_IN_SPECS, "", result.out)), line)
         if language == "python":
             exec(code, {})
     assert printed == []

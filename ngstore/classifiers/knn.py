@@ -43,8 +43,8 @@ class NearestNeighbours:
         Scheme(self.unit, self.n)
         if self.k < 1:
             raise ValueError("k must be at least 1")
-        if self.length != "all" and (self.length < 1 or not self.measure):
-            raise ValueError("length is at least 1, and is for a measure")
+        if self.length != "all" and self.length < 1:
+            raise ValueError("length must be at least 1")
 
     def schemes(self) -> list[Scheme]:
         return []
@@ -63,11 +63,11 @@ class NeighbourScorer:
         self._ids = [example.id for example in examples]
         self._labels = [list(example.labels) for example in examples]
         self._width = len(training.categories)
-        counts = Texts(example.text for example in examples).count(self._scheme)
+        counts = self._cut(Texts(example.text for example in examples))
         self._vectors = self._unit_vectors(counts, counts)
 
     def score(self, texts: Texts) -> Scores:
-        seen = texts.count(self._scheme)
+        seen = self._cut(texts)
         stored = self._vectors.select(seen.ngrams)
         queries, documents = self._unit_vectors(seen, stored).matrix().T.tocsr(), stored.matrix()
         scores = np.zeros((len(texts), self._width))
@@ -80,6 +80,10 @@ class NeighbourScorer:
                     scores[text, self._labels[index]] += similarities[index]
                 neighbours.append([Neighbour(self._ids[i], float(similarities[i])) for i in nearest])
         return Scores(scores, neighbours=neighbours)
+
+    def _cut(self, texts: Texts) -> Counts:
+        counts, length = texts.count(self._scheme), self._options.length
+        return counts if length == "all" else counts.keep(counts.ranks < length)
 
     def _nearest(self, similarities: Floats) -> list[int]:
         k = min(self._options.k, len(similarities))
@@ -116,7 +120,8 @@ class MeasuredScorer:
         )
         scores, neighbours = np.zeros((len(texts), self._width)), []
         for text, row in enumerate(distances):
-            nearest = np.argsort(row, kind="stable")[: self._k].tolist()
+            order = np.argsort(row, kind="stable")
+            nearest = order[related[text, order]][: self._k].tolist()
             for place, document in enumerate(nearest, 1):
                 # A measure's scale is unknown, so a vote goes by the rank.
                 scores[text, list(self._examples[document].labels)] += 1 / place

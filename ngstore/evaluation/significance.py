@@ -7,7 +7,6 @@ The p-value is the share of such swaps that leave a difference at least as large
 import math
 from collections.abc import Iterator, Sequence
 from itertools import groupby
-from statistics import NormalDist
 from typing import Any
 
 import numpy as np
@@ -27,6 +26,9 @@ def p_values(first: Sequence[Outcome], second: Sequence[Outcome]) -> dict[str, f
     changes = (b - a)[np.flatnonzero(abs(b - a).sum(axis=1))]
     totals = np.asarray(a.sum(axis=0)), np.asarray(b.sum(axis=0))
     observed = np.abs(_figures(totals[1][None]) - _figures(totals[0][None]))
+    # The answers of folds vary more than independent ones, which is as if their difference were smaller.
+    discount = math.sqrt(DEPENDENCE_OF_FOLDS) if first[0].fold or second[0].fold else 1
+    observed /= discount
     as_large, tried = np.zeros(3), 0
     for swaps in _swaps(changes.shape[0]):
         moved = swaps @ changes
@@ -38,11 +40,10 @@ def p_values(first: Sequence[Outcome], second: Sequence[Outcome]) -> dict[str, f
 
     flips = changes[:, [0]].toarray().ravel()
     if np.abs(flips).max(initial=0) <= 1:
-        found["accuracy"] = _mcnemar(int((flips > 0).sum()), int((flips < 0).sum()))
+        found["accuracy"] = _mcnemar(np.count_nonzero(flips), abs(flips.sum()) / discount)
         if all(len(outcome.expected) == len(outcome.predicted) == 1 for outcome in (*first, *second)):
             found["micro_f1"] = found["accuracy"]  # they are one figure
-    in_folds = first[0].fold or second[0].fold
-    return {name: _widened(p) if in_folds else p for name, p in found.items()}
+    return found
 
 
 def holm(p_values: Sequence[float]) -> list[float]:
@@ -92,14 +93,8 @@ def _swaps(documents: int) -> Iterator[Floats]:
         yield random.integers(0, 2, (_DRAWS_AT_A_TIME, documents), np.int8).astype(float)
 
 
-def _mcnemar(fixed: int, broken: int) -> float:
-    """The same test, worked out exactly."""
+def _mcnemar(flips: Any, lead: float) -> float:
+    """The same test worked out exactly: the chance that heads or tails leads by as much in so many tosses."""
     from scipy.special import bdtr
 
-    return min(2 * float(bdtr(min(fixed, broken), fixed + broken, 0.5)), 1.0) if fixed + broken else 1.0
-
-
-def _widened(p: float) -> float:
-    """As it would be with the variance that the intervals of folds have."""
-    z = -NormalDist().inv_cdf(max(p / 2, 1e-300))
-    return math.erfc(z / math.sqrt(2 * DEPENDENCE_OF_FOLDS))
+    return min(2 * float(bdtr(math.floor((flips - lead) / 2), int(flips), 0.5)), 1.0) if flips else 1.0

@@ -13,7 +13,7 @@ from ngstore.models.model import Model
 from ngstore.models.training import InMemory
 from ngstore.prediction.predictor import Predictor
 from ngstore.prediction.serving.predictors import Predictors
-from ngstore.progress import task
+from ngstore.progress import note, task
 from ngstore.readers.objects import one_label
 from ngstore.results import Waiting
 from ngstore.storage.tables import categories, inbox
@@ -57,6 +57,8 @@ def _from_descriptions(model: Model, descriptions: Mapping[str, str]) -> Predict
     data = InMemory.of(Document(clean_text(text), (name,)) for name, text in texts.items())
     if len(data.categories) < 2:
         raise InputError("`categories` must name at least two to choose between", parameter="categories")
+    if not model.encoders:
+        note(f"'{model.spec}' has no encoder, so only words shared with a description count.")
     return Predictor.fit(replace(model, decision="best"), data, confidence=False)
 
 

@@ -8,6 +8,7 @@ import re
 import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
+from itertools import pairwise
 from typing import Any
 
 from ngstore.api import Unit, chunks
@@ -74,18 +75,28 @@ class _Locator:
 
     def _characters(self, text: str, tokens: str) -> list[Placed]:
         """A space stands for whatever lies between its neighbours."""
-        starts = iter([start for start, character in enumerate(text) for _ in self._letters(character)])
-        placed, end, start = [], 0, next(starts, len(text))
+        # A mark may merge with the character before it, so the two are given to the unit together.
+        starts = [start for start, character in enumerate(text) if not start or not _is_mark(character)]
+        spans = iter(
+            [span for span in pairwise([*starts, len(text)]) for _ in self._letters(text[slice(*span)])]
+        )
+        nowhere = len(text), len(text)
+        placed, done, (start, end) = [], 0, next(spans, nowhere)
         for token in tokens:
             if token == " ":
-                placed.append((token, min(end, start), start))
+                placed.append((token, min(done, start), start))
             else:
-                placed.append((token, start, end := start + 1))
-                start = next(starts, len(text))
+                placed.append((token, start, done := end))
+                start, end = next(spans, nowhere)
         return placed
 
-    def _letters(self, character: str) -> str:
-        return str(self._tokens(character)).replace(" ", "")
+    def _letters(self, piece: str) -> str:
+        return str(self._tokens(piece)).replace(" ", "")
+
+
+@cache
+def _is_mark(character: str) -> bool:
+    return bool(unicodedata.combining(unicodedata.normalize("NFKC", character)[0]))
 
 
 @cache

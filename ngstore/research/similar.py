@@ -1,10 +1,11 @@
 """The stored documents that are nearest to a text."""
 
+import re
 from collections.abc import Sequence
 
 import numpy as np
 
-from ngstore.api import Floats, Scheme, Texts, sums
+from ngstore.api import Encoder, Floats, Scheme, Texts, sums
 from ngstore.documents import excerpt
 from ngstore.models.model import Model
 from ngstore.research.distances import measuring
@@ -15,6 +16,7 @@ from ngstore.storage.document_index import segments
 from ngstore.storage.snapshot import Snapshot
 from ngstore.storage.tables import documents
 from ngstore.storage.tables.cache import FitCache
+from ngstore.unicode import UNSPACED
 
 #: Dirichlet smoothing: each document is taken to have this many more n-grams, drawn from the whole corpus.
 PRIOR = 3_000
@@ -22,10 +24,9 @@ PRIOR = 3_000
 Scored = tuple[Sequence[str], Floats]
 
 
-def usual_length(transaction: Transaction) -> int:
-    """Of the character n-grams. A Han character says as much as several letters."""
-    stats = documents.stats(transaction)
-    return 2 if 2 * stats.scripts["CJK"] > stats.documents else 5
+def usual_length(text: str) -> int:
+    """Of the character n-grams to search by. A Han or kana character says as much as several letters."""
+    return 2 if 3 * len(re.findall(f"[{UNSPACED}]", text)) > len(text) else 5
 
 
 def by_language_models(fits: FitCache, text: str, scheme: Scheme) -> Scored:
@@ -47,15 +48,18 @@ def by_language_models(fits: FitCache, text: str, scheme: Scheme) -> Scored:
     return names, np.concatenate(scores)
 
 
-def by_model(fits: FitCache, text: str, model: Model) -> Scored:
-    """The cosine by its encoder, if it has one; or else minus the distance by its measure."""
-    if not (count := fits.transaction.state.documents):
-        return [], np.zeros(0)
-    if model.encoders:
-        [nearest] = Snapshot(fits.transaction, fits).nearest(model.encoders[0], Texts([text]), count)
-        return [near.id for near in nearest], np.array([near.similarity for near in nearest])
+def by_encoder(fits: FitCache, text: str, encoder: Encoder) -> Scored:
+    """The cosine."""
+    snapshot = Snapshot(fits.transaction, fits)
+    [nearest] = snapshot.nearest(encoder, Texts([text]), snapshot.stats.documents)
+    return [near.id for near in nearest], np.array([near.similarity for near in nearest])
+
+
+def by_measure(fits: FitCache, text: str, model: Model) -> Scored:
+    """Minus the distance."""
     data = EachDocument(fits)
-    return data.categories, measuring(model, data).score(Texts([text])).values[0]
+    scores = measuring(model, data).score(Texts([text]))
+    return (data.categories, scores.values[0]) if np.any(scores.evidence) else ([], np.zeros(0))
 
 
 def best(transaction: Transaction, scored: Scored, top: int, but: str | None) -> list[Similar]:

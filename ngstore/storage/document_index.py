@@ -5,12 +5,15 @@ segments outlast additions and relabels, and only the newest documents are ever 
 """
 
 from collections.abc import Iterator
+from contextlib import suppress
 from itertools import count
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from ngstore.api import Floats, Ints, Scheme, Table, Texts, chunks
+from ngstore.errors import PluginError, SpecError
+from ngstore.models.function_plugins import unit_named
 from ngstore.ngrams.packed import PackedTable
 from ngstore.progress import task
 from ngstore.storage.tables import cache, documents
@@ -18,6 +21,7 @@ from ngstore.storage.tables.cache import FitCache
 
 #: Fewer characters than this are counted again at each use, rather than made a segment.
 FEWEST_CHARACTERS = 200_000
+_MARK = "by document"
 
 
 class Segment(NamedTuple):
@@ -29,7 +33,7 @@ class Segment(NamedTuple):
 
 def segments(fits: FitCache, scheme: Scheme) -> Iterator[Segment]:
     """In the order of the documents' numbers."""
-    keys, last = (f"{cache.counts_key(scheme)} by document {place}" for place in count()), 0
+    keys, last = (f"{cache.counts_key(scheme)} {_MARK} {place}" for place in count()), 0
     for key in keys:
         found: Any = fits.get_packed(key)
         if not found or found["after"] != last:
@@ -43,7 +47,32 @@ def segments(fits: FitCache, scheme: Scheme) -> Iterator[Segment]:
                 seen.with_values(seen.values), np.array([x.number for x in chunk]), seen.column_sums
             )
             if sum(len(document.text) for document in chunk) >= FEWEST_CHARACTERS:
-                fits.added[key] = segment._asdict() | {"after": np.array(last)}
+                fits.added[key] = segment._asdict() | {"after": np.array(last), "scheme": _described(scheme)}
                 key, last = next(keys), chunk[-1].number
             yield segment
             advance(len(chunk))
+
+
+def wrong_segments(fits: FitCache) -> int:
+    """How many differ from a recount. Those of a unit that is missing or has changed are never read."""
+    wrong = 0
+    for key in cache.keys_with(fits.transaction, _MARK):
+        found: Any = fits.get(key)
+        with suppress(SpecError, PluginError):
+            name, variant, n = found["scheme"].tolist() if found else ("", "", "")
+            scheme = Scheme(unit_named(name, variant), int(n))
+            if key.startswith(cache.counts_key(scheme)):
+                texts = Texts(
+                    x.text for x in documents.by_number(fits.transaction, found["numbers"].tolist())
+                )
+                wrong += not _are_equal(found["counts"], texts.count(scheme))
+    return wrong
+
+
+def _are_equal(first: Table, second: Table) -> bool:
+    arrays = ((x.ngrams.tidied().tokens, x.starts, x.columns, x.values) for x in (first, second))
+    return first.width == second.width and all(map(np.array_equal, *arrays))
+
+
+def _described(scheme: Scheme) -> Any:
+    return np.array([scheme.unit.name, scheme.unit.variant, str(scheme.n)])

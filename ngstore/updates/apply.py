@@ -99,7 +99,8 @@ def apply(
     revision = Revision(update.revision, now(), command, *tallies, edit.author, source, undoes)
     revisions.add(transaction, revision, changes_answers=writer.counts_changed or writer.labels_changed)
     if writer.counts_changed:
-        (cache.clear if transaction.erased else cache.clear_fits)(transaction)
+        # A text that an undo sends back to the inbox is not erased, but its counts must go all the same.
+        (cache.clear if writer.texts_deleted else cache.clear_fits)(transaction)
     if sum(tallies) > max(transaction.state.documents // 5, 100):
         transaction.analyze()
     return update

@@ -51,7 +51,7 @@ class Writer:
         self._stats = documents.stats(transaction)
         self._numbers = count(transaction.next_number(schema.documents))
         self._now = now()
-        self.counts_changed = self.labels_changed = False
+        self.counts_changed = self.labels_changed = self.texts_deleted = False
 
     def write(self, changes: Iterable[Change], workers: Workers, renamed: Mapping[str, str]) -> None:
         for old_key, new_key in renamed.items():
@@ -94,6 +94,7 @@ class Writer:
         transaction = self._transaction
         erased = [change.old.number for change in chunk if change.old and not change.keeps_text]
         transaction.erased += len(erased)
+        self.texts_deleted |= bool(erased)
         transaction.delete(schema.documents.c.number, erased)
         transaction.delete(schema.document_profiles.c.document, erased)
         gone = [old for old, new in chunk if old and not new]

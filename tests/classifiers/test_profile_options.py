@@ -8,7 +8,7 @@ import pytest
 from support.helpers import connected, synthetic
 
 import ngstore
-from ngstore import NgstoreError, registry, testing
+from ngstore import registry, testing
 from ngstore.api import Texts, measure
 from ngstore.models.parsing import parse
 from ngstore.models.training import InMemory
@@ -76,10 +76,12 @@ def test_rarity_weights_both_profiles_before_they_are_cut(rarity):
         )
 
 
-def test_knn_by_a_measure_votes_by_rank():
+@pytest.mark.parametrize("length", ["all", 4])
+def test_knn_by_a_measure_votes_by_rank(length):
     data = InMemory.of(DOCUMENTS)
     by_measure, by_cosine = (
-        parse(f"knn:k=3,{x}").fit(data).score(Texts([TEXT])) for x in ("measure=cosine", "idf=false")
+        parse(f"knn:k=3,length={length},{x}").fit(data).score(Texts([TEXT]))
+        for x in ("measure=cosine", "idf=false")
     )
     assert [1 + near.similarity for near in by_measure.neighbours[0]] == pytest.approx(
         [near.similarity for near in by_cosine.neighbours[0]]
@@ -88,8 +90,6 @@ def test_knn_by_a_measure_votes_by_rank():
     for place, near in enumerate(by_measure.neighbours[0], 1):
         votes[labels[near.id]] += 1 / place
     assert list(by_measure.values[0]) == pytest.approx([votes[name] for name in data.categories])
-    with pytest.raises(NgstoreError, match="is for a measure"):
-        parse("knn:length=5")
 
 
 @pytest.mark.parametrize(

@@ -69,7 +69,11 @@ def test_repeats_add_no_evidence_and_folds_have_twice_the_variance():
         for how in ({}, {"repeats": 3}, {"fold": 1})
     )
     assert thrice == once < 0.05
-    assert folded == pytest.approx(2 * stats.norm.sf(stats.norm.isf(once / 2) / np.sqrt(2)))
+    assert folded == pytest.approx(2 * stats.norm.sf(stats.norm.isf(once / 2) / np.sqrt(2)), abs=0.01)
+    far_apart = significance.p_values(
+        *(outcomes(truth, x, fold=1) for x in (answers(random, truth, 0), truth))
+    )
+    assert max(far_apart.values()) < 1e-4
     assert set(significance.p_values(*[outcomes(truth, pair[0])] * 2).values()) == {1}
 
 

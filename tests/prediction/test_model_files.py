@@ -54,7 +54,8 @@ def test_it_answers_and_explains_exactly_as_the_store_does(store, file, model):
     assert (exported.bytes, exported.ngrams > 0, loaded.revision) == (file.stat().st_size, True, 1)
     assert loaded.classify(PROBES, top=2) == store.classify(PROBES, top=2)
     assert loaded.classify(PROBES[0]) == store.classify(PROBES[0])
-    assert model == "complement" or loaded.explain(PROBES[0]) == store.explain(PROBES[0])
+    known = synthetic(1)[0].text
+    assert model == "complement" or loaded.explain(known) == store.explain(known)
 
 
 def test_sets_of_labels_parents_and_columns_go_with_it(local, file):

@@ -23,12 +23,13 @@ def texts(svg):
     return {element.text: element for element in ElementTree.fromstring(svg).iter(f"{SVG}text")}
 
 
-def test_a_run_has_four_figures_in_either_format(report, tmp_path):
+def test_a_run_has_five_figures_in_either_format(report, tmp_path):
     for kind, start in (("svg", b"<?xml"), ("png", b"\x89PNG")):
         paths = write_figures(report, str(tmp_path / "new" / "folder"), kind)
         assert [path.stem for path in paths] == [
             "confusion-matrix",
             "f1-by-length",
+            "f1-by-words",
             "reliability",
             "coverage",
         ]

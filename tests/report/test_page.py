@@ -40,7 +40,12 @@ def test_a_run_shows_its_figures_with_intervals_and_its_mistakes(show, report):
     assert page.title().startswith(f"Run {report.run.id}: first try")
     for card, line in zip(page.locator(".headline").all_inner_texts(), report.headlines, strict=True):
         assert f"{line.value:.4f}\n95% interval {line.low:.4f} to {line.high:.4f}" in card
-    assert figures(page) == ["F1 by document length", "Reliability", "Accuracy against coverage"]
+    assert figures(page) == [
+        "F1 by document length",
+        "F1 by length in words",
+        "Reliability",
+        "Accuracy against coverage",
+    ]
     assert column(page, "mistakes", 5) == [mistake.excerpt for mistake in report.mistakes] != []
     assert sum(map(int, page.locator("#matrix td[data-column]").all_text_contents())) == 100
 
@@ -52,7 +57,7 @@ def test_folds_show_their_deviation_and_a_sweeps_run_has_no_confidence(show, top
         f"2 folds {run.accuracy_mean:.4f} ± {run.accuracy_sd:.4f}"
         in page.locator(".headline").first.inner_text()
     )
-    assert figures(page) == ["F1 by document length"]
+    assert figures(page) == ["F1 by document length", "F1 by length in words"]
     assert "no confidences" in page.inner_text("#confidence")
 
 
@@ -73,7 +78,7 @@ def test_headings_sort_numbers_by_size_and_work_from_the_keyboard(show, report_o
 def test_hostile_labels_are_shown_and_run_nothing(show, hostile):
     name = "</title><script>window.ran = 1</script>"
     page = show(replace(hostile, run=replace(hostile.run, name=name, model=name, source="/private/a.csv")))
-    assert page.evaluate("[window.ran, document.scripts.length, document.images.length]") == [None, 1, 1]
+    assert page.evaluate("[window.ran, document.scripts.length, document.images.length]") == [None, 1, 2]
     labels = [visible(metrics.category) for metrics in hostile.categories]
     assert column(page, "categories", 1) == labels
     assert r"evil\u202egnp\x07" in labels

@@ -5,7 +5,7 @@ from collections import Counter
 
 import pytest
 from support.hashed import Centroid, hashed
-from support.helpers import every_table, run, synthetic
+from support.helpers import connected, every_table, run, synthetic
 
 import ngstore
 from ngstore import Document, Occurrence, Store, registry
@@ -77,16 +77,19 @@ def test_a_document_a_measure_or_an_encoder(store, db):
     with registry.restored_afterwards():
         ngstore.register("encoder", hashed)
         ngstore.register("classifier", Centroid, "centroid")
-        for flags in ([], ["--model", model], ["--model", "centroid"]):
+        assert "keeps no encoder" in run("similar", "-t", "moon", "--encoder", "--db", db).err
+        store.add_model("centroid:size=64")
+        for flags in ([], ["--model", model], ["--model", "centroid"], ["--encoder"]):
             [row] = run(
                 "similar", "--document", "d4", "--top", 1, *flags, "--db", db, "--format", "json"
             ).json
             assert (row["id"], row["excerpt"]) == ("near", f"{documents[4].text} again")
     assert "no stored document" in run("similar", "--document", "nobody", "--db", db).err
-    assert store.similar("") == store.similar("ωωωωω") == []
+    assert store.similar("") == store.similar("ωωωωω") == store.similar("ω", model=model) == []
 
 
 def test_chinese_is_searched_by_pairs_of_characters(store):
+    store.train(synthetic(9))
     store.train(
         [Document("今天的天气很好", ("a",), "weather"), Document("无法登录我的账户", ("b",), "login")]
     )
@@ -136,3 +139,35 @@ def test_tokens_need_no_store():
     assert tokens("--unit", "char", "-n", 2, "-t", "aba") == [" a", "ab", "ba", "a "]
     assert tokens("--unit", "byte", "-t", "é") == ["\\xc3", "\\xa9"] and tokens("-t", "") == []
     assert "has no option 'size'" in run("tokens", "--unit", "word:size=2", "-t", "a").err
+
+
+def test_a_text_that_goes_back_to_the_inbox_leaves_the_index(store, monkeypatch):
+    monkeypatch.setattr(document_index, "FEWEST_CHARACTERS", 0)
+    store.train(synthetic(20))
+    store.add_to_inbox([Document("xylophonist", id="waiting")])
+    store.relabel({"waiting": "food"})
+    assert store.similar("xylophonist", unit="word")[0].id == "waiting"
+    store.undo()
+    assert store.similar("xylophonist", unit="word") == []
+    store.remove("waiting")
+    assert "xylophonist" not in every_table(store)
+
+
+def test_check_recounts_the_index(store, db):
+    store.train(synthetic(20))
+    store.similar("moon"), store.similar("moon", unit="word")
+    assert not store.check()
+    with connected(db) as connection:
+        stale = connection.execute("select fingerprint, part, arrays from _cache").fetchall()
+    store.train([Document("zebra", ("sport",), "d0")])
+    with connected(db) as connection:
+        for row in stale:
+            connection.execute(
+                f"insert into _cache values ({', '.join(['%s' if '://' in db else '?'] * 3)})", row
+            )
+    assert [found.part for found in store.check(repair=True)] == ["search index"] and not store.check()
+
+
+def test_a_match_stays_in_place_after_characters_that_merge(store):
+    store.train([Document("test ｶﾞｲﾄﾞ after", ("a",))])
+    assert [store.concordance(x, unit="char")[0].match for x in ("after", "ガイド")] == ["after", "ｶﾞｲﾄﾞ"]

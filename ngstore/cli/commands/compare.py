@@ -25,7 +25,9 @@ def compare(
     experiment: Annotated[
         str | None, Option(help="Compare all of its runs with a baseline, by default its first.")
     ] = None,
-    metric: Annotated[str, Option(help="For --experiment: accuracy, micro_f1 or macro_f1.")] = "micro_f1",
+    metric: Annotated[
+        str | None, Option(help="For --experiment: accuracy, micro_f1 (the default) or macro_f1.")
+    ] = None,
     top: Top = 10,
 ) -> None:
     """Show how run B differs from run A on the same test documents, or every run from a baseline.
@@ -35,8 +37,10 @@ def compare(
     runs = runs or []
     if len(runs) > 1 if experiment else len(runs) != 2:
         raise BadParameter("give two runs, or --experiment and at most a baseline")
+    if metric and not experiment:
+        raise BadParameter("two runs are compared by every metric", param_hint="--metric")
     if experiment:
-        baseline, metric = next(iter(runs), None), metric.lower().replace("-", "_")
+        baseline, metric = next(iter(runs), None), (metric or "micro_f1").lower().replace("-", "_")
         store = connection.store()
         rivals = store.compare_experiment(experiment, baseline, metric=metric)
         _show_all(out, rivals, is_own=rivals.baseline.experiment == store.experiment(experiment).id)
@@ -90,7 +94,8 @@ def _describe(found: RunComparison, top: int) -> Iterator[str]:
         yield "\nLargest changes by category"
         yield from table(changed)
     fixed = sum(flip.change == "fixed" for flip in found.flips)
-    yield f"\nB fixed {counted(fixed, 'document')} and broke {len(found.flips) - fixed:,}."
+    what = "document" if found.a.repeats == 1 else "answer"
+    yield f"\nB fixed {counted(fixed, what)} and broke {len(found.flips) - fixed:,}."
     yield from table(found.flips[:top])
 
 

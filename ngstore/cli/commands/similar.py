@@ -18,6 +18,7 @@ def similar(
     model: Annotated[
         str | None, Option("--model", "-m", metavar="MODEL", help="Rank by its measure or its encoder.")
     ] = None,
+    encoder: Annotated[bool, Option("--encoder", help="Rank by the encoder that the store keeps.")] = False,
     unit: Annotated[str | None, Option("--unit", metavar="UNIT", help="Default: char.")] = None,
     n: Annotated[
         int | None, Option("--n", "-n", min=1, help="Default: 5; 2 for Chinese; 1 for words.")
@@ -31,7 +32,7 @@ def similar(
     if (text is None) == (document is None):
         raise BadParameter("give --text or --document")
     store = connection.store()
-    found = store.similar(text, document=document, model=model, unit=unit, n=n, top=top)
+    found = store.similar(text, document=document, model=model, encoder=encoder, unit=unit, n=n, top=top)
     out.as_private_as(store).rows(
         found, Similar, table=lambda x: vars(x) | {"excerpt": excerpt(x.excerpt, 70)}
     )

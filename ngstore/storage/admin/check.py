@@ -14,7 +14,7 @@ from ngstore.errors import StoreError
 from ngstore.models.corpus_stats import CorpusStats, scripts_of
 from ngstore.models.vectors import are_alike, encoded
 from ngstore.results import Difference
-from ngstore.storage import packed_counts, schema
+from ngstore.storage import document_index, packed_counts, schema
 from ngstore.storage.backends.base import Transaction
 from ngstore.storage.counting import count_chunk, stored_entries
 from ngstore.storage.schema import DocumentProfileRow, EncoderRow
@@ -34,6 +34,8 @@ def differences(transaction: Transaction) -> list[Difference]:
             found += [Difference(str(scheme), problem) for problem in _in_scheme(transaction, row.id, scheme)]
         else:
             found.append(Difference(str(scheme), f"was counted by version {row.version} of its unit"))
+    if wrong := document_index.wrong_segments(FitCache(transaction)):
+        found.append(Difference("search index", f"{wrong:,} of its parts differ from a recount"))
     for kept in vectors.encoders(transaction):
         found += [Difference(str(kept), problem) for problem in _in_encoder(transaction, kept)]
     return found

@@ -1,6 +1,6 @@
 """What models have fitted on the present documents, kept as plain arrays. Deleting it loses nothing."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 
@@ -72,6 +72,11 @@ def put(transaction: Transaction, key: str, state: State) -> None:
     starts = enumerate(range(0, len(packed), _PART_BYTES))
     transaction.delete(_cache.c.fingerprint, [key])
     transaction.insert(_cache, (CacheRow(key, part, packed[at : at + _PART_BYTES]) for part, at in starts))
+
+
+def keys_with(transaction: Transaction, part: str) -> Sequence[str]:
+    keys = select(_cache.c.fingerprint).where(_cache.c.part == 0, _cache.c.fingerprint.contains(part))
+    return transaction.run(keys).scalars().all()
 
 
 def clear_fits(transaction: Transaction) -> None:

@@ -36,19 +36,20 @@ class Embedding:
         # The more categories there are, the larger the weights must be to tell them apart.
         cost = min(max(0.4 * targets.shape[1], 2), 30) if self.cost == "auto" else self.cost
         weights, biases = softmax.fit(vectors, targets, cost)
-        return {"weights": weights, "biases": biases, "centres": _of_unit_length(targets.T @ vectors)}
+        return {"weights": weights, "biases": biases}
 
 
 class EmbeddingScorer:
     def __init__(self, encoder: Encoder, training: Training, state: Any) -> None:
         self._encoder, self._training, self._state = encoder, training, state
+        self._directions = _of_unit_length(state["weights"].T)
 
     def score(self, texts: Texts) -> Scores:
         """Log probabilities but for a constant, which centres them on 0."""
         vectors = _of_unit_length(self._training.encode(self._encoder, texts))
         logits: Floats = vectors @ self._state["weights"] + self._state["biases"]
-        # How near a text is to any category tells confidence whether it belongs to the store at all.
-        nearness = (vectors @ self._state["centres"].T).max(axis=1).clip(1e-3)
+        # How far a text points towards any category tells confidence whether it belongs to the store at all.
+        nearness = (vectors @ self._directions.T).max(axis=1).clip(1e-3)
         has_text = np.array([bool(text.strip()) for text in texts], bool)
         return Scores(logits - logits.mean(axis=1, keepdims=True), has_text, strength=nearness)
 

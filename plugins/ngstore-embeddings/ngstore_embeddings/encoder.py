@@ -69,10 +69,15 @@ def _loaded(model: str, revision: str | None) -> Any:
     if hasattr(os, "register_at_fork"):
         # A forked worker would wait for ever for the threads that its parent had.
         os.register_at_fork(after_in_child=lambda: torch.set_num_threads(1))
-    return SentenceTransformer(
-        str(folder),
-        device="cpu",
-        local_files_only=True,
-        trust_remote_code=False,
-        model_kwargs={"use_safetensors": True},
-    )
+    try:
+        return SentenceTransformer(
+            str(folder),
+            device="cpu",
+            local_files_only=True,
+            trust_remote_code=False,
+            model_kwargs={"use_safetensors": True},
+        )
+    except ValueError as error:
+        if "trust_remote_code" in str(error):
+            raise ValueError(f"{model} needs third-party code, which is never run: choose another") from None
+        raise

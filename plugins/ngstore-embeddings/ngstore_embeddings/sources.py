@@ -1,8 +1,12 @@
 """Where a model's files come from: the Hugging Face Hub, pinned by its commit, or a folder, by its hash."""
 
 import hashlib
+import os
 from contextlib import suppress
 from pathlib import Path
+
+#: The variable that says where a model's folder is now, if it is not where it was.
+ELSEWHERE = "NGSTORE_ENCODER_FOLDER"
 
 #: Weights, settings and vocabularies. Code, pickles and the weights for other libraries are never fetched.
 _WANTED = ["*.json", "*.txt", "*.model", "*.safetensors"]
@@ -30,10 +34,11 @@ def pinned(model: str, revision: str | None) -> dict[str, str]:
 def folder_of(model: str, revision: str | None) -> Path:
     """Never downloads, since the name may come from someone else's store."""
     if Path(model).is_absolute():
-        if not Path(model).is_dir():
-            raise ValueError(f"there is no folder {model}, which the model was taken from")
-        _checked_hash(Path(model), revision)
-        return Path(model)
+        folder = Path(model if Path(model).is_dir() else os.environ.get(ELSEWHERE) or model)
+        if not folder.is_dir():
+            raise ValueError(f"there is no folder {folder}: set {ELSEWHERE} to where a copy of the model is")
+        _checked_hash(folder, revision)
+        return folder
     try:
         return _from_hub(model, revision, download=False)
     except OSError:
@@ -69,5 +74,5 @@ def _checked_hash(folder: Path, expected: str | None) -> str:
                 total.update(name.as_posix().encode() + hashlib.file_digest(contents, "sha256").digest())
     found = total.hexdigest()[:16]
     if expected not in (None, found):
-        raise ValueError(f"the files in {folder} have changed: restore them, or add the model anew")
+        raise ValueError(f"the files in {folder} have changed: restore them, or remove and add the model")
     return found

@@ -144,8 +144,15 @@ def test_someone_elses_store_downloads_nothing_and_says_how_to(store, tmp_path):
 def test_a_folder_is_pinned_by_its_contents(store, folder, tmp_path):
     store.train(DOCUMENTS, model=f"embedding:model={folder}")
     assert store.classify("hail and thunder").label == "weather"
-    (folder / "vocab.txt").write_text("other words")
-    assert "have changed" in command("classify", "-t", "hail", "--db", tmp_path / "store.db").stderr
+    store.export_model(tmp_path / "file")
+    moved, classify = (
+        folder.rename(tmp_path / "moved"),
+        ("classify", "-t", "hail", "--model-file", tmp_path / "file"),
+    )
+    assert sources.ELSEWHERE in command(*classify).stderr
+    assert "weather" in command(*classify, **{sources.ELSEWHERE: str(moved)}).stdout
+    (moved / "vocab.txt").write_text("other words")
+    assert "have changed" in command(*classify, **{sources.ELSEWHERE: str(moved)}).stderr
 
 
 def test_a_models_own_code_is_never_run(store, folder):
