@@ -6,12 +6,15 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from fastapi.testclient import TestClient
 from support.hashed import ENCODED, FETCHED, Centroid, hashed
 from support.helpers import connected, run, scores, synthetic, with_metadata
 
 import ngstore
 from ngstore import Document, NgstoreError, Store, registry, testing
 from ngstore.sklearn import NgramClassifier
+from ngstore.web.app import create_app
+from ngstore.web.settings import Settings
 
 BLEND = "blend:models=centroid+stacked,weights=1+0.5,scale=false"
 PROBES = [document.text for document in synthetic(4, seed=3)]
@@ -188,3 +191,12 @@ def test_the_conformance_checks_pass_a_sound_encoder_and_name_each_fault(broken,
     testing.assert_conforms("classifier", "centroid")
     with pytest.raises(AssertionError, match=f"- {check}:"):
         testing.assert_conforms("encoder", broken)
+
+
+def test_the_page_suggests_with_the_nearest_documents(store, db):
+    store.train([*synthetic(40), Document("a <b>zebra</b> grazes", ("food",), "near")], model=BLEND)
+    store.add_to_inbox([Document("the zebra grazes")])
+    app = create_app(Settings(db, "a-long-token"))
+    with TestClient(app, "http://localhost", headers={"authorization": "Bearer a-long-token"}) as client:
+        for route, body in {"/cards": {}, "/trial": {"text": "the zebra grazes"}}.items():
+            assert "a &lt;b&gt;zebra&lt;/b&gt; grazes" in client.post(route, json=body).text
