@@ -38,6 +38,8 @@ class Document:
     exported: Mapping[str, Any] | None = field(default=None, repr=False)
     #: Where it was read, for messages: "tickets.csv, line 7".
     place: str | None = field(default=None, compare=False, repr=False)
+    #: Ids under which an earlier release stored this text. Their removals and corrections hold for it.
+    former_ids: tuple[str, ...] = field(default=(), compare=False, repr=False, kw_only=True)
     #: The whole input row, for output that gives the user's columns back.
     columns: Mapping[str, Any] | None = field(default=None, compare=False, repr=False)
 

@@ -62,6 +62,13 @@ class ConfirmationError(NgstoreError):
 
     code = "needs_confirmation"
 
+    def __init__(self, message: str, *, confirmation: str = "", harms: frozenset[str] = frozenset()) -> None:
+        super().__init__(message, parameter="yes")
+        #: Given as `yes`, it allows the change that the message describes, and no other.
+        self.confirmation = confirmation
+        #: An item for each loss and each doubt, by which a later plan is compared with this one.
+        self.harms = harms
+
 
 class ConflictError(NgstoreError):
     """A document has changed since the revision that the caller saw."""

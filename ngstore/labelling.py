@@ -9,6 +9,7 @@ from ngstore.documents import clean_labels, label_key, label_keys
 
 
 class Labelling(NamedTuple):
+    #: Empty for a text that waits in the inbox.
     labels: tuple[str, ...]
     #: What its input last said.
     imported: tuple[str, ...]
@@ -16,20 +17,43 @@ class Labelling(NamedTuple):
     corrected: str | None = None
     #: Whether that person gave it the labels that it already had.
     confirmed: bool = False
-    #: If the correction came with another store's export, that export's `Origin.tag`.
+    #: If the correction, or the waiting text, came with another store's export: that export's `Origin.tag`.
     copied_from: str | None = None
+    #: Whether a person has looked at this text with its earlier labels, and changed them.
+    reviewed: bool = False
 
     @staticmethod
     def from_json(fields: Sequence[Any]) -> "Labelling":
         return Labelling(tuple(fields[0]), tuple(fields[1]), *fields[2:])
 
-    def corrected_to(self, labels: tuple[str, ...]) -> "Labelling":
+    def corrected_to(self, labels: tuple[str, ...], *, by_hand: bool = True) -> "Labelling":
+        """Return the labelling after a person has given these labels, `by_hand` or through a condition."""
         confirmed = label_keys(labels) == label_keys(self.labels)
         if confirmed and self.confirmed:
             return self._replace(labels=labels)
-        return Labelling(
-            labels, self.imported, datetime.now(UTC).isoformat(timespec="microseconds"), confirmed
-        )
+        now = datetime.now(UTC).isoformat(timespec="microseconds")
+        return Labelling(labels, self.imported, now, confirmed, reviewed=by_hand and bool(self.labels))
+
+    def unreviewed(self) -> "Labelling":
+        """Return the labelling for a new text under the same id, which nobody has looked at."""
+        return self._replace(confirmed=False, reviewed=False)
+
+
+UNLABELLED = Labelling((), ())
+
+
+class Identity(NamedTuple):
+    """A category as saved answers refer to it. Renames and merges change its name, and never its id."""
+
+    name: str
+    #: The folded name of the category that it stands for today. None once another has taken that name.
+    key: str | None
+    #: Whether it was merged into that category. New answers then use another identity, so undo can part them.
+    merged: bool = False
+
+    @staticmethod
+    def named(name: str, *, merged: bool = False) -> "Identity":
+        return Identity(name, label_key(name), merged)
 
 
 class Alias(NamedTuple):

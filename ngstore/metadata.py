@@ -63,6 +63,14 @@ def canonical_json(value: object) -> str:
         raise InputError("the metadata holds half of a character (a lone surrogate)") from None
 
 
+def loses_a_value(old: str | None, new: str | None) -> bool:
+    """Return whether replacing one JSON object by another overwrites or drops any of its values."""
+    if not old or old == new:
+        return False
+    kept = json.loads(new or "{}")
+    return any(as_value(value) and kept.get(key) != value for key, value in json.loads(old).items())
+
+
 def as_value(value: Any) -> str | None:
     """As text, by which documents can be grouped. None for one that is missing or blank."""
     if isinstance(value := plain(value), str):

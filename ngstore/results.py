@@ -11,6 +11,15 @@ Abstention = Literal["empty", "unknown script", "no evidence", "low confidence"]
 
 
 @dataclass(frozen=True)
+class CategoryLoss:
+    """A category that loses most of its documents: `lost` of the `documents` that it had."""
+
+    name: str
+    documents: int
+    lost: int
+
+
+@dataclass(frozen=True)
 class Update:
     """What a change did, or with `dry_run` would do. `revision` is the store's afterwards."""
 
@@ -25,6 +34,23 @@ class Update:
     #: Whether it made a new revision.
     revised: bool = False
     dry_run: bool = False
+    #: The stored texts that got another under their id, and the documents whose labels changed.
+    replaced: int = 0
+    relabelled: int = 0
+    #: Of the relabelled documents, those that lost their labels and now wait in the inbox.
+    to_inbox: int = 0
+    #: The changes to texts that neither had nor got a label. The tallies above leave them out.
+    inbox_added: int = 0
+    inbox_changed: int = 0
+    inbox_removed: int = 0
+    #: The ids that lost their saved answers, and no text.
+    answers_removed: int = 0
+    #: Without the categories that the command named.
+    category_losses: list[CategoryLoss] = field(default_factory=list)
+    #: What it erases, replaces and relabels, in sentences that every interface shows.
+    effects: list[str] = field(default_factory=list)
+    #: In a dry run, what a real one would ask about.
+    doubts: list[str] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
@@ -97,11 +123,16 @@ class InboxUpdate:
     kept_out: int = 0
     empty: int = 0
     mapping_changes: Sequence[str] = ()
+    #: As in `Update`.
+    revision: int = 0
+    revised: bool = False
+    effects: list[str] = field(default_factory=list)
+    doubts: list[str] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
 class Revision:
-    """One committed change, and how many documents it touched."""
+    """One committed change, and how many documents and inbox texts it touched."""
 
     id: int
     created_at: str
@@ -884,3 +915,5 @@ class LiveReport:
     model: str | None
     weeks: list[Week]
     movements: list[Movement]
+    #: Whether any week had an earlier one to be compared with.
+    compared: bool = True

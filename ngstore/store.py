@@ -27,7 +27,18 @@ from ngstore.prediction.serving.predictors import Predictors
 from ngstore.readers import mapping
 from ngstore.readers.inputs import Documents, Input, Item, read_ids
 from ngstore.readers.objects import labels_of, name_of, one_label
-from ngstore.readers.options import LABELLED, NEW_LABELS, TEST_SET, TEXTS, UNLABELLED, Needs, ReadOptions
+from ngstore.readers.options import (
+    LABELLED,
+    NEW_LABELS,
+    PART_LABELLED,
+    SYNCED,
+    TEST_SET,
+    TEXTS,
+    TEXTS_TO_SAVE,
+    UNLABELLED,
+    Needs,
+    ReadOptions,
+)
 from ngstore.research import distances, finding
 from ngstore.research.matrix import matrix
 from ngstore.storage.admin import browse, check, copy, erasure, inspect
@@ -38,15 +49,14 @@ from ngstore.storage.backends.parameters import Parameters
 from ngstore.storage.snapshot import Snapshot
 from ngstore.storage.tables import cache, categories, models, revisions, runs
 from ngstore.storage.tables import documents as stored
-from ngstore.storage.tables.predictions import save_answers
+from ngstore.updates import answers, corrections, export, history
 from ngstore.updates import categories as category_updates
-from ngstore.updates import corrections, export, history, intake
 from ngstore.updates.categories import Meaning
 from ngstore.updates.edit import Editor, Yes
 from ngstore.updates.models import add_model, remove_model, use_model
 from ngstore.updates.repair import mend, upgrade
 from ngstore.updates.review import Decisions
-from ngstore.updates.train import Import
+from ngstore.updates.train import Import, keep_unanswered
 from ngstore.updates.undo import undo
 from ngstore.urls import hide_password
 from ngstore.workers import Workers
@@ -106,6 +116,7 @@ class Store:
         model: str | Sequence[str] = (),
         source: str | None = None,
         sync: bool = False,
+        inbox: bool = False,
         dry_run: bool = False,
         override: bool = False,
         restore_removed: bool = False,
@@ -123,30 +134,34 @@ class Store:
             documents: Paths or a database's URL; or the documents themselves, also as a table or a cursor.
             model: The spec of a model to keep, or several. The first one ever kept is the default.
             source: A name to record for this input, in place of its path.
-            sync: Also remove the documents of the same source that the input lacks.
+            sync: Also erase the documents, inbox texts and saved answers of the same source that the input
+                lacks.
+            inbox: Put the rows that have no label in the inbox.
             dry_run: Work out the summary, and write nothing.
             override: Let the input win over earlier relabels, renames and merges.
             restore_removed: Let it bring back removed documents and categories.
             keep_redacted: Keep a stored document whose row arrives with an empty text.
             revision: The one that you last saw. If any of these documents has changed since, that raises
                 `ConflictError`.
-            yes: Go on with a change that looks like a mistake, or a function that is shown the doubt and
-                decides. Otherwise that raises `ConfirmationError`.
+            yes: Go on with a change that looks like a mistake, which otherwise raises `ConfirmationError`.
+                Give True, that error's `confirmation`, or a function that is shown the doubt and decides.
             author: Who is recorded as having made the revision. By default the login name.
             compact: Whether to rewrite the store after erasing a text. If not, `compact` does it later.
             document_profile_length: How many n-grams each document's profile holds from now on.
             options: How to read the input.
         """
+        needs = PART_LABELLED if inbox else SYNCED if sync else LABELLED
         return Import(
-            input=self._input(documents, options, LABELLED),
+            input=self._input(documents, options, needs),
             specs=[model] if isinstance(model, str) else model,
             source=_source(source),
             sync=sync,
+            inbox=inbox,
             override=override,
             restore_removed=restore_removed,
             keep_redacted=keep_redacted,
             profile_length=document_profile_length,
-        ).run(self._editor(author, yes=yes, compact=compact, dry_run=dry_run, seen=revision))
+        ).train(self._editor(author, yes=yes, compact=compact, dry_run=dry_run, seen=revision))
 
     def remove(
         self,
@@ -295,14 +310,13 @@ class Store:
         return self._editor(author, yes=yes).run(category_updates.merge, _several(names), target, inputs_mean)
 
     def remove_category(
-        self, name: str, *, yes: Yes = True, author: str | None = None, compact: bool = True
+        self, name: str, *, yes: Yes = False, author: str | None = None, compact: bool = True
     ) -> results.Update:
         """Take a label from its documents, and erase those that have no other.
 
         Args:
             name: The category.
-            yes: A function to be told how many documents that erases, and to decide.
-            author, compact: As for `train`.
+            yes, author, compact: As for `train`. It always asks before it erases a document.
         """
         return self._editor(author, yes=yes, compact=compact).run(category_updates.remove, name)
 
@@ -330,21 +344,25 @@ class Store:
         Args:
             documents, source, dry_run, yes, author, compact, options: As for `train`. Any labels are ignored.
         """
-        given = self._input(documents, options, UNLABELLED)
-        return intake.add(
-            self._editor(author, yes=yes, compact=compact, dry_run=dry_run), given, _source(source)
-        )
+        given = Import(self._input(documents, options, UNLABELLED), _source(source), inbox=True)
+        return given.add_to_inbox(self._editor(author, yes=yes, compact=compact, dry_run=dry_run))
 
     def undo(
-        self, revision: int | None = None, *, author: str | None = None, compact: bool = True
+        self,
+        revision: int | None = None,
+        *,
+        dry_run: bool = False,
+        yes: Yes = False,
+        author: str | None = None,
+        compact: bool = True,
     ) -> results.Undone:
         """Reverse a revision, as a new one. The texts that it replaced or removed do not come back.
 
         Args:
             revision: Its number. By default the latest.
-            author, compact: As for `train`.
+            dry_run, yes, author, compact: As for `train`. It always asks before it erases a text.
         """
-        return self._editor(author, compact=compact).run(undo, revision)
+        return self._editor(author, yes=yes, compact=compact, dry_run=dry_run).run(undo, revision)
 
     # Answers
 
@@ -358,6 +376,7 @@ class Store:
         min_confidence: float | None = ...,
         save: bool = ...,
         inbox: bool = ...,
+        yes: Yes = ...,
         options: ReadOptions | None = ...,
     ) -> results.Prediction: ...
 
@@ -371,6 +390,7 @@ class Store:
         min_confidence: float | None = ...,
         save: bool = ...,
         inbox: bool = ...,
+        yes: Yes = ...,
         options: ReadOptions | None = ...,
     ) -> list[results.Prediction]: ...
 
@@ -383,6 +403,7 @@ class Store:
         min_confidence: float | None = None,
         save: bool = False,
         inbox: bool = False,
+        yes: Yes = False,
         options: ReadOptions | None = None,
     ) -> results.Prediction | list[results.Prediction]:
         """One answer for one text, or a list for several, all from one revision.
@@ -394,14 +415,21 @@ class Store:
             min_confidence: Give no label whose confidence is below this.
             save: Also put the answers in the `predictions` view.
             inbox: Put the texts that get no label in the inbox.
+            yes: With `inbox`, as for `train`.
             options: Which columns to read, if `texts` are rows.
         """
-        call = self._classification(model, top, min_confidence, save=save, inbox=inbox)
+        call = self._classification(model, top, min_confidence, save=save, inbox=inbox, yes=yes)
         # Plain texts have no columns, so the store need not be asked for its mapping.
         is_plain = all(
             isinstance(x, str | Document) for x in (texts if isinstance(texts, list | tuple) else [texts])
         )
-        given = Input(texts, options, TEXTS, None if is_plain else self._mapping(), paths=False)
+        given = Input(
+            texts,
+            options,
+            TEXTS_TO_SAVE if save or inbox else TEXTS,
+            None if is_plain else self._mapping(),
+            paths=False,
+        )
         found = [answer for _, answer in call.answers(given)]
         return found[0] if isinstance(texts, str | Document) else found
 
@@ -414,6 +442,7 @@ class Store:
         min_confidence: float | None = None,
         save: bool = False,
         inbox: bool = False,
+        yes: Yes = False,
         least_confident: int | None = None,
         options: ReadOptions | None = None,
     ) -> Iterator[tuple[Document, results.Prediction]]:
@@ -421,12 +450,13 @@ class Store:
 
         Args:
             paths: Paths, or the documents themselves.
-            model, top, min_confidence, save, inbox: As for `classify`.
+            model, top, min_confidence, save, inbox, yes: As for `classify`.
             least_confident: Yield only this many rows, those that are most worth labelling.
             options: How to read the input.
         """
-        call = self._classification(model, top, min_confidence, save=save, inbox=inbox)
-        yield from call.of_files(self._input(paths, options, TEXTS), least_confident)
+        call = self._classification(model, top, min_confidence, save=save, inbox=inbox, yes=yes)
+        given = self._input(paths, options, TEXTS_TO_SAVE if save or inbox else TEXTS)
+        yield from call.of_files(given, least_confident)
 
     def explain(self, text: str, *, model: str | None = None) -> results.Explanation:
         """The n-grams that count for the best label and against the runner-up.
@@ -524,8 +554,8 @@ class Store:
             repeats,
             Slicer(_several(by)),
         )
-        answers = None if predictions is None else Input(predictions, None, held_out_file.ANSWERS)
-        return evaluate(self._database, self._predictors, self._workers, setup, model, name, answers)
+        given = None if predictions is None else Input(predictions, None, held_out_file.ANSWERS)
+        return evaluate(self._database, self._predictors, self._workers, setup, model, name, given)
 
     def sweep(
         self,
@@ -844,7 +874,7 @@ class Store:
         offset: int = 0,
         top: int = 50,
     ) -> results.Found:
-        """Find documents, the newest first.
+        """Find documents, the newest first. A search by words or metadata finds texts in the inbox too.
 
         Args:
             search: Words that must all be in the text or the id, in any case.
@@ -971,15 +1001,15 @@ class Store:
         return self._database.file_mode()
 
     def _classification(
-        self, model: str | None, top: int, min_confidence: float | None, *, save: bool, inbox: bool
+        self, model: str | None, top: int, min_confidence: float | None, *, save: bool, inbox: bool, yes: Yes
     ) -> Classification:
         return Classification(
             lambda bulk: self._predictors.ready(model, bulk=bulk),
             self._workers,
             top,
             min_confidence,
-            save=partial(save_answers, self._database) if save else None,
-            keep=partial(intake.keep, self._editor(None)) if inbox else None,
+            save=partial(answers.save, self._database) if save else None,
+            keep=partial(keep_unanswered, self._editor(None, yes=yes)) if inbox else None,
         )
 
     def _mapping(self) -> results.ColumnMapping | None:

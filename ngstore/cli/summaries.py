@@ -23,12 +23,9 @@ def describe_update(update: Update) -> Iterator[str]:
         yield f"Dry run: {tallies}. Nothing was written."
     else:
         yield f"{'Revision' if update.revised else 'Still revision'} {update.revision}: {tallies}."
-    if new := update.new_categories:
-        yield visible(f"New {'category' if len(new) == 1 else 'categories'}: {some_of(new)}.")
-    if dropped := update.dropped_corrections:
-        yield visible(
-            f"Dropped the corrected labels of {counted(len(dropped), 'document')}: {some_of(dropped)}."
-        )
+    if update.inbox_added or update.inbox_changed:
+        yield f"Inbox: {update.inbox_added:,} added, {update.inbox_changed:,} changed."
+    yield from map(visible, update.effects)
 
 
 def show_update(out: Output, update: Update, *remarks: str) -> None:

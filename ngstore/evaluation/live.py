@@ -5,11 +5,10 @@ from collections.abc import Iterator, Sequence
 from datetime import date, timedelta
 from typing import NamedTuple
 
-from ngstore.documents import label_key
 from ngstore.errors import InputError
 from ngstore.results import LiveReport, Movement, Week
 from ngstore.storage.backends.base import Transaction
-from ngstore.storage.tables import aliases, categories, predictions
+from ngstore.storage.tables import predictions
 from ngstore.storage.tables.predictions import Tally
 
 #: The chance that a week in which nothing has changed raises an alarm. Each kind of figure has a share of it.
@@ -36,21 +35,19 @@ def live_report(transaction: Transaction, model: str | None, weeks: int) -> Live
         whose = f" by the model '{model}'" if model else ""
         message = f"the store has no saved predictions{whose} for new texts: classify with `save`"
         raise InputError(message, code="no_predictions")
-    # A guess goes by the name that its category has now.
-    names = {
-        **aliases.renames(transaction).targets,
-        **{x.folded: x.name for x in categories.in_order(transaction)},
-    }
     by_monday: dict[date, list[Tally]] = {}
     for tally in tallies:
-        day, guess = date.fromisoformat(tally.day), tally.best_guess
-        renamed = tally._replace(best_guess=guess and (names.get(label_key(guess)) or guess))
-        by_monday.setdefault(day - timedelta(day.weekday()), []).append(renamed)
+        day = date.fromisoformat(tally.day)
+        by_monday.setdefault(day - timedelta(day.weekday()), []).append(tally)
     first, last = min(by_monday), max(by_monday)
     mondays = [first + timedelta(weeks=n) for n in range((last - first).days // 7 + 1)][-weeks - _BASELINE :]
     found = [_week(monday, by_monday.get(monday, [])) for monday in mondays]
     shown = found[-weeks:]
-    return LiveReport(model, shown, [x for x in movements(found) if x.week >= shown[0].week])
+    compared = any(
+        found[last].texts and any(week.texts for week in found[max(last - _BASELINE - 1, 0) : last])
+        for last in range(len(found) - len(shown), len(found))
+    )
+    return LiveReport(model, shown, [x for x in movements(found) if x.week >= shown[0].week], compared)
 
 
 def _week(monday: date, tallies: Sequence[Tally]) -> Week:

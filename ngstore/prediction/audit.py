@@ -32,9 +32,9 @@ def audit(
             ranking = Ranking.of(scores, preferred, Texts(example.text for example in part))
             suspects += _suspects(predictor, part, ranking, np.asarray(scores.evidence))
             advance(len(part))
-    confirmed = documents.confirmed_ids(transaction)
+    reviewed = documents.reviewed_ids(transaction)
     suspects.sort(key=lambda suspect: (-round(suspect.suspicion, 9), -(suspect.confidence or 0), suspect.id))
-    listed = [x for x in suspects if x.id not in confirmed and (wanted is None or x.id in wanted)][:top]
+    listed = [x for x in suspects if x.id not in reviewed and (wanted is None or x.id in wanted)][:top]
     sheet = sheet_checksum({suspect.id: [suspect.label] for suspect in listed})
     stored = documents.headers(transaction, (suspect.id for suspect in listed))
     return [replace(x, sheet=sheet, metadata=json.loads(stored[x.id].metadata or "null")) for x in listed]

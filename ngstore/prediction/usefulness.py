@@ -16,9 +16,9 @@ from ngstore.prediction.serving.predictors import Predictors
 from ngstore.progress import note, task
 from ngstore.readers.objects import one_label
 from ngstore.results import Waiting
-from ngstore.storage.tables import categories, inbox
+from ngstore.storage.tables import categories, documents
 from ngstore.storage.tables.cache import FitCache
-from ngstore.storage.tables.inbox import InboxText
+from ngstore.storage.tables.documents import StoredDocument
 
 #: With fewer letters than this, a text teaches nothing, however unsure the model is of it.
 _FEWEST_LETTERS = 3
@@ -37,14 +37,16 @@ def listed(
     transaction, predictor = fits.transaction, None
     seed = f"{transaction.state.revision} {len(skip)}"
     texts = (
-        inbox.everything(transaction)
+        documents.waiting(transaction)
         if sample is None
-        else inbox.sample(transaction, sample + len(skip), seed)
+        else documents.waiting_sample(transaction, sample + len(skip), seed)
     )
     if descriptions:
         predictor = _from_descriptions(predictors.model(transaction, model), descriptions)
     elif len(categories.in_order(transaction)) > 1:
-        predictor = predictors.for_transaction(fits, model, bulk=inbox.size(transaction) >= _BULK_TEXTS)
+        predictor = predictors.for_transaction(
+            fits, model, bulk=documents.count_waiting(transaction) >= _BULK_TEXTS
+        )
     return _most_useful(predictor, (text for text in texts if text.id not in skip), top)
 
 
@@ -62,7 +64,9 @@ def _from_descriptions(model: Model, descriptions: Mapping[str, str]) -> Predict
     return Predictor.fit(replace(model, decision="best"), data, confidence=False)
 
 
-def _most_useful(predictor: Predictor | None, texts: Iterable[InboxText], top: int | None) -> list[Waiting]:
+def _most_useful(
+    predictor: Predictor | None, texts: Iterable[StoredDocument], top: int | None
+) -> list[Waiting]:
     """The smallest lead over the runner-up comes first. Without a predictor, the order stays as it is."""
     seen: set[str] = set()
 
@@ -75,7 +79,7 @@ def _most_useful(predictor: Predictor | None, texts: Iterable[InboxText], top: i
     return sorted(judged, key=usefulness) if top is None else heapq.nsmallest(top, judged, usefulness)
 
 
-def _judged(predictor: Predictor | None, texts: Iterable[InboxText]) -> Iterator[Waiting]:
+def _judged(predictor: Predictor | None, texts: Iterable[StoredDocument]) -> Iterator[Waiting]:
     with task("Ranking") as advance:
         for chunk in chunks(texts, lambda waiting: waiting.text):
             decisions = predictor and predictor.decide(Texts(waiting.text for waiting in chunk))

@@ -46,6 +46,11 @@ class UserDatabase:
         what = f"query {digest(' '.join(self._query.split()))[:8]}" if self._query else f"table {self._table}"
         #: What a store records, and messages show. Nothing can be run from it, and it holds no password.
         self.name = f"{what} in {place}" if self._query or self._table else place
+        table, self.is_whole_table = (
+            _only_table(self._query, self._backend) if self._query else (self._table, True)
+        )
+        #: The `name` of the table that all its rows come from, if there is one.
+        self.table_name = f"table {table} in {place}" if table else None
 
     def rows(self) -> Iterator[tuple[list[str], Rows]]:
         """One pair: the columns' names, and the rows, which must be read before this goes on."""
@@ -127,6 +132,29 @@ class UserDatabase:
                 f"it cannot be read: {without_secrets(reason, map(str, filter(None, secrets)))}",
                 code="unreadable_database",
             ) from None
+
+
+def _only_table(query: str, backend: str) -> tuple[str | None, bool]:
+    """Return the table that a query selects from, if it joins no other, and whether it selects every row."""
+    import sqlglot
+    from sqlglot import exp
+
+    dialect = {"postgresql": "postgres", "mariadb": "mysql"}.get(backend, backend)
+    try:
+        select = sqlglot.parse_one(query, dialect=dialect, error_level=sqlglot.ErrorLevel.IMMEDIATE)
+    except (sqlglot.errors.SqlglotError, ValueError):  # the database may still understand it
+        return None, False
+    clauses = {name.rstrip("_"): clause for name, clause in select.args.items() if clause}
+    if (
+        not isinstance(select, exp.Select)
+        or "from" not in clauses
+        or clauses.keys() & {"joins", "with", "group"}
+    ):
+        return None, False
+    if not isinstance(table := clauses["from"].this, exp.Table) or not table.name:
+        return None, False
+    name = ".".join(part.name if part.args.get("quoted") else part.name.lower() for part in table.parts)
+    return name, clauses.keys() <= {"expressions", "from", "order"}
 
 
 def _parsed(location: str) -> sa.URL:

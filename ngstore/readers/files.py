@@ -18,7 +18,7 @@ from ngstore.readers.columns import ColumnRules
 from ngstore.readers.conversion import Converter
 from ngstore.readers.decoding import check_encoding
 from ngstore.readers.detection import Format, Formats
-from ngstore.readers.folders import Folder, Opener, Parts, Place, Tree, folder_tag, places
+from ngstore.readers.folders import Folder, Opener, Parts, Place, Tree, folder_tag, former_paths, places
 from ngstore.readers.locations import STDIN, Location, printable, unreadable
 from ngstore.readers.options import LABELLED, TEXTS, Needs, ReadOptions
 from ngstore.readers.plugin import InputFile
@@ -42,6 +42,7 @@ class _File:
     id: str | None = None
     place: Place | None = None
     within: Expansion | None = None
+    former_ids: tuple[str, ...] = ()
 
     @property
     def name(self) -> str:
@@ -73,6 +74,12 @@ class Reader:
                 "`table` and `query` are for a database: give its URL, or an SQLite file", parameter="table"
             )
         self.sources = [location.source for location in self._locations]
+        #: For each source that has every row of one database table, that table's name as a source.
+        self.whole_tables = {
+            x.source: x.database.table_name
+            for x in self._locations
+            if x.database and x.database.table_name and x.database.is_whole_table
+        }
         #: Whether someone may be waiting for each text's answer before sending the next line.
         self.live = (
             any(location.is_pipe for location in self._locations)
@@ -113,6 +120,9 @@ class Reader:
         )
         wanted = {parts: place for parts, place in found.items() if not self._lacks_label(place)}
         self.report.unlabelled += len(found) - len(wanted)
+        self.report.unread_ids |= {
+            "/".join([tag, *found[parts].path]) for parts in found.keys() - wanted.keys()
+        }
         if found and not wanted:
             raise InputError(
                 f"{root}: no file is in a category's subfolder. Make a subfolder for each category; or, if "
@@ -125,11 +135,16 @@ class Reader:
             if place.label and len(place.path) > 2:
                 self.report.nested_folders.setdefault(place.label, os.path.join(root, place.path[0]))
             path, name = os.path.join(whole.path, *parts), "/".join([tag, *place.path])
-            yield from self._file(_File(path, whole.location, name, place, tree.expansion), opener)
+            former = (
+                tuple("/".join([tag, *x]) for x in former_paths(parts[len(top) :]))
+                if place.in_maildir
+                else ()
+            )
+            yield from self._file(_File(path, whole.location, name, place, tree.expansion, former), opener)
 
     def _lacks_label(self, place: Place) -> bool:
         """Whether a file needs a category's folder, and is in none."""
-        if place.label or not self.needs.labels or self.options.unlabelled_as:
+        if place.label or not self.needs.labels or self.needs.unfiled_files or self.options.unlabelled_as:
             return False
         known = self._format or self._formats.by_suffix(place.path[-1])
         if not known or not (self._format or known.traits.in_folders):
@@ -162,7 +177,8 @@ class Reader:
     def _file(self, file: _File, opener: Opener) -> Iterator[Document]:
         piped = file.location.is_pipe and not file.within
         # Where the folder gives the label, the file needs no column for it.
-        required = replace(self._rules, needs=TEXTS) if file.place and file.place.label else self._rules
+        needs_no_column = file.place and (file.place.label or self.needs.unfiled_files)
+        required = replace(self._rules, needs=TEXTS) if needs_no_column else self._rules
         with self._reporting(file), opener() as stream:
             name = None if piped or file.path == STDIN else file.path
             content = InputFile(stream, name, required, live=self.live and piped, within=file.within)
@@ -189,6 +205,8 @@ class Reader:
 
     def _documents(self, file: _File, content: InputFile, found: Format) -> Iterator[Document]:
         self.report.formats.add(found.name)
+        if found.name == "mbox" and file.id:  # ngstore 0.1.0 stored a whole mailbox as one document
+            file = replace(file, former_ids=(file.id,))
         rules, required, label = self._rules, content.rules, file.place and file.place.label
         if (columns := found.traits.columns) is not None:
             if self.needs.id and not label:
@@ -207,6 +225,10 @@ class Reader:
     def _converted(
         self, file: _File, rows: Rows, converter: Converter, *, one_document: bool = False
     ) -> Iterator[Document]:
+        # Rows that a query picks for an answer or for the inbox are still their table's, whose sync erases
+        # them.
+        database = file.location.database
+        source = (database.table_name if database and not self.needs.labels else None) or file.location.source
         for row in rows:
             if isinstance(row, Preamble):
                 self.report.outside_rows = True
@@ -215,7 +237,9 @@ class Reader:
             # Among labelled rows a blank one is no row, though an empty file is still a document.
             elif not (self.needs.labels and row.at and all(map(is_blank, row.values.values()))):
                 try:
-                    document = converter.convert(row.values, file.location.source, file.at(row.at))
+                    document = converter.convert(row.values, source, file.at(row.at))
+                    if file.former_ids:
+                        document = replace(document, former_ids=file.former_ids)
                     if one_document and not document.id and (file.id or not self.options.upload_name):
                         document = _named_after(file, document)
                     if self.report.admits(document, self.needs):

@@ -7,6 +7,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Iterator
 from contextlib import AbstractContextManager
 from functools import partial
+from itertools import combinations
 from pathlib import Path
 from typing import NamedTuple
 
@@ -23,6 +24,7 @@ _SYSTEM_NAMES = frozenset(
 )
 #: What a mail program adds to a message's name once it has been seen.
 _MAILDIR_FLAGS = re.compile(r"[:;!]2,[A-Za-z]*$")
+_MOST_FLAGS = 6
 
 
 class Tree(ABC):
@@ -93,6 +95,19 @@ def places(tree: Tree, top: Parts = ()) -> dict[Parts, Place]:
             is_filed = len(path) > 1 or "".join(path).endswith(".mbox")  # a mailbox is a folder of its own
             found[parts] = Place(path, path[0].removesuffix(".mbox") if is_filed else None)
     return found
+
+
+def former_paths(path: Parts) -> Iterator[Parts]:
+    """Yield the paths that a Maildir message may have had, which ngstore 0.1.0 took for its id."""
+    *box, _, name = path
+    suffix = _MAILDIR_FLAGS.search(name)
+    bare = name[: suffix.start()] if suffix else name
+    yield (*box, "new", bare)
+    if suffix:
+        # A message gains flags over time. Only "flagged" and "seen" are commonly taken off again.
+        flags = sorted({*suffix[0][3:][:_MOST_FLAGS], "F", "S"})
+        for size in range(len(flags) + 1):
+            yield from ((*box, "cur", bare + suffix[0][:3] + "".join(x)) for x in combinations(flags, size))
 
 
 def folder_tag(root: Path) -> str:

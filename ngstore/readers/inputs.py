@@ -7,6 +7,7 @@ from itertools import chain, islice
 from typing import Any
 
 from ngstore.documents import Document
+from ngstore.errors import InputError
 from ngstore.progress import note
 from ngstore.readers.columns import ColumnRules
 from ngstore.readers.detection import Formats
@@ -52,14 +53,30 @@ class Input:
             self._reader = Reader(list(self._items), self.options, needs, mapping)
         self.report = self._reader.report if self._reader else ReadReport()
         self.sources = self._reader.sources if self._reader else []
+        self.whole_tables = self._reader.whole_tables if self._reader else {}
         self.source = ", ".join(self.sources) or None
         self.live = bool(self._reader and self._reader.live)
 
     def __iter__(self) -> Iterator[Document]:
+        needs = self._rules.needs
         if self._reader:
-            return iter(self._reader)
-        documents = documents_of(self._items, self._rules, self.report)
-        return (document for document in documents if self.report.admits(document, self._rules.needs))
+            documents = iter(self._reader)
+        else:
+            converted = documents_of(self._items, self._rules, self.report)
+            documents = (document for document in converted if self.report.admits(document, needs))
+        return map(self._with_remembered_id, documents) if needs.remembered_id else documents
+
+    def _with_remembered_id(self, document: Document) -> Document:
+        column = self._rules.mapping.id_column
+        if column and not document.id and self.report.has_columns:
+            raise InputError(
+                f"the row has no '{column}', which holds this store's ids, so what is saved for it could "
+                "never be matched with its label. Add that column, name another with `id_column`, or give "
+                "`forget_mapping`",
+                code="bad_columns",
+                parameter="id_column",
+            ).at(document.place)
+        return document
 
     def note_left_out(self) -> None:
         """Note what was noticed or left out, for callers that return no summary of their own."""

@@ -1,7 +1,7 @@
 """How a store remembers the options that its input was read with."""
 
 import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -61,6 +61,22 @@ def updated(mapping: ColumnMapping, options: ReadOptions) -> ColumnMapping:
     }
     changed["keep_columns"] = (*mapping.keep_columns, *added)
     return replace(mapping, **changed)
+
+
+def reverted(
+    before: ColumnMapping, after: ColumnMapping, present: ColumnMapping, named_since: Sequence[ColumnMapping]
+) -> ColumnMapping:
+    """Take the change from `before` to `after` out of `present`, except for the parts set or named since."""
+    restored: dict[str, Any] = {
+        name: getattr(before, name)
+        for name in _PARTS
+        if getattr(present, name) == getattr(after, name) and not any(getattr(x, name) for x in named_since)
+    }
+    kept_since = [name for named in named_since for name in named.keep_columns]
+    added = [x for x in present.keep_columns if x not in after.keep_columns or matching(kept_since, [x])]
+    staying = [x for x in before.keep_columns if x in present.keep_columns or x not in after.keep_columns]
+    restored["keep_columns"] = tuple(dict.fromkeys([*staying, *added]))
+    return replace(present, **restored)
 
 
 def described(mapping: ColumnMapping) -> Iterator[str]:

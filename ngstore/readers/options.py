@@ -1,7 +1,7 @@
 """How an input is read: what the user says about it, and what the caller needs of it."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from ngstore.errors import InputError
 
@@ -63,9 +63,13 @@ class Needs:
     labels: bool = True
     #: Whether each labelled row must have an id.
     id: bool = False
+    #: Whether a table's rows must have ids if the store remembers a column of them.
+    remembered_id: bool = False
     #: Whether to yield the rows that have no label, and those that have no text, rather than count them.
     unlabelled_rows: bool = False
     empty_rows: bool = False
+    #: Whether to read a folder's files that are in no category's subfolder, although there must be labels.
+    unfiled_files: bool = False
     #: Label columns that are taken before the usual ones, the first first.
     preferred_labels: tuple[str, ...] = ()
     #: Label columns that are taken if there is no usual one.
@@ -74,8 +78,12 @@ class Needs:
 
 #: Every text, with or without labels.
 TEXTS = Needs(labels=False, unlabelled_rows=True, empty_rows=True)
+TEXTS_TO_SAVE = replace(TEXTS, remembered_id=True)
 UNLABELLED = Needs(labels=False, unlabelled_rows=True)
 LABELLED = Needs()
+#: A sync must know every row that its source still has, and `train --inbox` keeps them all.
+SYNCED = Needs(unlabelled_rows=True)
+PART_LABELLED = Needs(unlabelled_rows=True, unfiled_files=True)
 #: A test document with no text is still one that should have got its label.
 TEST_SET = Needs(empty_rows=True)
 NEW_LABELS = Needs(text=False, id=True, empty_rows=True, other_labels=("decision",))

@@ -19,6 +19,8 @@ class ReadReport:
     label_columns: set[str] = field(default_factory=set)
     #: Of the rows that were left out, the ids of those that have no text.
     emptied_ids: list[str] = field(default_factory=list)
+    #: The ids of a folder's files that were not opened, since they are in no category.
+    unread_ids: set[str] = field(default_factory=set)
     formats: set[str] = field(default_factory=set)
     #: Whether a file holds anything besides its rows, such as a title.
     outside_rows: bool = False

@@ -22,6 +22,13 @@ def sentence(movement: Movement) -> str:
     return f"Week of {movement.week}: {what}."
 
 
+def without_movements(report: LiveReport) -> str:
+    """Return the sentence for a report that names no movement."""
+    if report.compared:
+        return "Nothing has moved by more than chance."
+    return "There is no earlier week to compare with yet."
+
+
 def mix(report: LiveReport, kind: str) -> dict[str, list[float | None]]:
     """Each week's shares of `labels` or of `guesses`, for the categories that moved and the largest."""
     weeks: list[Mapping[str, int]] = [getattr(week, kind) for week in report.weeks]

@@ -53,7 +53,13 @@ def of_live(report: LiveReport) -> str:
     return (
         _templates()
         .get_template("live.html")
-        .render(report=report, charts=charts, weeks=weeks, sentence=live.sentence)
+        .render(
+            report=report,
+            charts=charts,
+            weeks=weeks,
+            sentence=live.sentence,
+            quiet=live.without_movements(report),
+        )
     )
 
 

@@ -1,7 +1,8 @@
 """Each document's uncut counts under one scheme, kept in the cache for searching.
 
-The index is a series of segments, each for the next documents by number. A stored text never changes, so
-segments outlast additions and relabels, and only the newest documents are ever counted. Erasure deletes them.
+The index is a series of segments, each for documents that no earlier segment has. Segments outlast additions
+and relabels, so only the newest documents are ever counted. They are deleted when a document leaves the
+profiles.
 """
 
 from collections.abc import Iterator
@@ -32,23 +33,27 @@ class Segment(NamedTuple):
 
 
 def segments(fits: FitCache, scheme: Scheme) -> Iterator[Segment]:
-    """In the order of the documents' numbers."""
-    keys, last = (f"{cache.counts_key(scheme)} {_MARK} {place}" for place in count()), 0
+    """Yield the cached segments, and then new ones for the documents that those lack."""
+    keys = (f"{cache.counts_key(scheme)} {_MARK} {place}" for place in count())
+    indexed: set[int] = set()
     for key in keys:
         found: Any = fits.get_packed(key)
-        if not found or found["after"] != last:
+        if not found or found["after"] != len(indexed):
             break
         yield Segment(found["counts"], found["numbers"], found["totals"])
-        last = int(found["numbers"][-1])
+        indexed.update(found["numbers"].tolist())
+    missing = sorted(documents.ids_by_number(fits.transaction).keys() - indexed)
     with task("Indexing") as advance:
-        for chunk in chunks(documents.after(fits.transaction, last), lambda document: document.text):
+        for chunk in chunks(documents.by_number(fits.transaction, missing), lambda document: document.text):
             seen = Texts(document.text for document in chunk).count(scheme)
             segment = Segment(
                 seen.with_values(seen.values), np.array([x.number for x in chunk]), seen.column_sums
             )
             if sum(len(document.text) for document in chunk) >= FEWEST_CHARACTERS:
-                fits.added[key] = segment._asdict() | {"after": np.array(last), "scheme": _described(scheme)}
-                key, last = next(keys), chunk[-1].number
+                place = {"after": np.array(len(indexed)), "scheme": _described(scheme)}
+                fits.added[key] = segment._asdict() | place
+                indexed.update(segment.numbers.tolist())
+                key = next(keys)
             yield segment
             advance(len(chunk))
 

@@ -13,7 +13,7 @@ from sqlalchemy import BigInteger, Column, Double, LargeBinary, MetaData, Primar
 from ngstore.results import CategoryMetrics, Revision, Run, Slice
 
 #: The newest migration. A test holds the two together, so that opening a store need not import Alembic.
-FORMAT = "0002"
+FORMAT = "0003"
 VERSION_TABLE = "_ngstore_version"
 
 metadata = MetaData()
@@ -53,7 +53,9 @@ class StateRow:
 @dataclass(frozen=True)
 class RevisionRow(Revision):
     stamp: str | None
-    erased: int | None  # texts removed or replaced; None for a revision from before the journal
+    erased: (
+        int | None
+    )  # texts, metadata and answers that it erased; None for a revision from before the journal
 
 
 @dataclass
@@ -69,6 +71,8 @@ class JournalRow:
 
 @dataclass
 class DocumentRow:
+    """A document or, if it has no labels, a text in the inbox."""
+
     number: int
     id: str
     hash: str
@@ -85,19 +89,9 @@ class DocumentRow:
     confirmed: int | None
     copied_from: str | None
     added_at: str | None  # None where an upgrade could not tell
-    added_in: int | None  # the revision
-
-
-@dataclass
-class InboxRow:
-    key: str  # the hash of its id
-    id: str
-    source: str | None
-    metadata: str | None
-    added_at: str
-    copied_from: str | None
-    exact: bytes | None  # as for a document
-    text: str
+    labelled_in: int | None  # the revision since which it has had a label
+    labelled_at: str | None
+    reviewed: int | None
 
 
 @dataclass
@@ -218,22 +212,34 @@ class CacheRow:
     arrays: bytes
 
 
+@dataclass
+class IdentityRow:
+    """A `labelling.Identity`."""
+
+    id: int
+    name: str
+    folded: str | None
+    merged: int
+
+
 @dataclass(frozen=True)
 class PredictionRow:
     document: str
     model: str
     revision: int
     created_at: str
-    category: str | None
     confidence: float | None
     saved: int | None  # counts up with each call that saves
     place: int | None  # 0 for an answer's first row, which stands for the whole answer
-    best_guess: str | None
-    guess_key: str | None  # folded, to follow its category through renames
-    branch: str | None  # if the answer is a parent: what the folded labels below it begin with
     abstained: str | None
     source: str | None
     metadata: str | None
+    answer: int | None  # the identity of this row's label
+    guess: int | None  # the identity of the best guess
+    is_parent: int | None  # whether the answer is a parent in a taxonomy
+    learnt: int | None  # whether the model had learnt this document, so that the answer proves nothing
+    correct: int | None
+    guess_correct: int | None
 
 
 @dataclass
@@ -286,7 +292,6 @@ state = _table("_state", StateRow)
 revisions = _table("_revisions", RevisionRow, "id")
 journal = _table("_journal", JournalRow, "revision", "kind", "key")
 documents = _table("_documents", DocumentRow, "number")
-inbox = _table("_inbox", InboxRow, "key")
 categories = _table("_categories", CategoryRow, "id")
 document_labels = _table("_document_labels", DocumentLabelRow, "document", "category")
 label_changes = _table("_label_changes", LabelChangeRow, "document", "revision", "category")
@@ -302,6 +307,7 @@ counts = _table("_counts", CountRow, "scheme", "ngram", "category")
 totals = _table("_totals", TotalRow, "scheme", "category")
 document_profiles = _table("_document_profiles", DocumentProfileRow, "document", "scheme")
 cache = _table("_cache", CacheRow, "fingerprint", "part")
+identities = _table("_identities", IdentityRow, "id")
 predictions = _table("_predictions", PredictionRow)
 experiments = _table("_experiments", ExperimentRow, "id")
 runs = _table("_runs", Run, "id")

@@ -1,106 +1,102 @@
-"""The one path by which documents change. Every add, edit, relabel and removal is a `Change`."""
+"""The one path by which a store's records change: every command makes a plan, and this applies it."""
 
-from collections import Counter
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
-from ngstore.documents import label_key, label_keys
-from ngstore.labelling import Labelling
+from ngstore.metadata import loses_a_value
+from ngstore.progress import task
 from ngstore.results import Revision, Update
-from ngstore.storage.backends.base import now
-from ngstore.storage.tables import cache, categories, predictions, revisions, runs
-from ngstore.storage.tables.documents import DocumentHeader
+from ngstore.storage.backends.base import Transaction, batches, now
+from ngstore.storage.tables import cache, documents, predictions, revisions, runs
+from ngstore.updates import answers
 from ngstore.updates.edit import Edit
-from ngstore.updates.inbox import taking_out
-from ngstore.updates.journal import is_minor
-from ngstore.updates.writer import Change, Writer, kind_of
+from ngstore.updates.journal import Journal
+from ngstore.updates.models import add_model, current_schemes, recount
+from ngstore.updates.plan import Plan
+from ngstore.updates.writer import Change, Writer
 
 
-class Summary:
-    """What a series of changes comes to. It needs no texts, so a plan can have one too."""
-
-    def __init__(self, categories: Iterable[str]) -> None:
-        self._known = set(label_keys(categories))
-        self.kinds: Counter[str] = Counter()
-        self.new_categories: list[str] = []
-        self.dropped_corrections: list[str] = []
-
-    def add(self, old: DocumentHeader | None, new: DocumentHeader | None) -> None:
-        self.kinds[kind_of(old, new)] += 1
-        for label in new.labels if new else ():
-            if (key := label_key(label)) not in self._known:
-                self._known.add(key)
-                self.new_categories.append(label)
-        if old and new and drops_correction(old.labelling, new.labelling):
-            self.dropped_corrections.append(old.id)
-
-    def update(self, revision: int, *, revised: bool = False, dry_run: bool = False) -> Update:
-        new, dropped = sorted(self.new_categories), sorted(self.dropped_corrections)
-        return Update(
-            revision,
-            **self.kinds,
-            new_categories=new,
-            dropped_corrections=dropped,
-            revised=revised,
-            dry_run=dry_run,
-        )
-
-
-def drops_correction(old: Labelling, new: Labelling) -> bool:
-    return bool(old.corrected and not new.corrected) and label_keys(old.labels) != label_keys(new.labels)
-
-
-def apply(
-    edit: Edit,
-    command: str,
-    changes: Iterable[Change],
-    *,
-    source: str | None = None,
-    undoes: int | None = None,
-    renamed: Mapping[str, str] | None = None,
-    then: Callable[[], None] = lambda: None,
-) -> Update:
-    """Make a revision of the changes and of what the journal holds, unless that is nothing.
-
-    `renamed` has the old and the new key of each category whose documents all get a new name. `then` is
-    for what belongs to this revision and needs its documents written.
-    """
+def apply(edit: Edit, plan: Plan) -> Update:
+    """Guard a plan, and then write it as one revision, unless it changes nothing."""
     transaction = edit.transaction
-    summary = Summary(row.name for row in categories.in_order(transaction))
+    doubts = edit.require_consent(plan)
+    update = Update(transaction.state.revision, **plan.effects.fields(plan.named_categories))
     if edit.dry_run:
-        for change in changes:
-            summary.add(*change)
-        return summary.update(transaction.state.revision, dry_run=True)
-    significant, erased_metadata = False, set[str | None]()
+        return replace(update, dry_run=True, doubts=doubts)
 
-    def record(chunk: Sequence[Change]) -> None:
-        nonlocal significant
-        edit.journal.record_documents(chunk)
-        for old, new in chunk:
-            summary.add(old, new)
-            significant |= not (old and new and is_minor(old, new))
-        gone = [old for old, new in chunk if old and not new]
-        erased_metadata.update(
-            old.metadata for old, new in chunk if old and (not new or new.metadata != old.metadata)
-        )
-        if undoes:  # the answers that were saved before a text was added outlast it
-            predictions.erase_since(transaction, (old.id for old in gone), undoes)
-        else:
-            predictions.erase(transaction, (old.id for old in gone))
+    journal = Journal(transaction)
+    _write_settings(edit, plan, journal)
+    answers.follow_names(transaction, plan, journal)
+    writer = _write_records(edit, plan, journal)
+    # An import that only remembers its options makes no revision.
+    changes_settings = bool(plan.settings) and not plan.staging
+    if not (journal.is_significant or transaction.erased or plan.undoes or changes_settings):
+        return update
 
-    writer = Writer(transaction, record)
-    writer.write(taking_out(edit, changes), edit.workers, renamed or {})
-    then()
-    runs.forget_values(transaction, erased_metadata)
-    if not (significant or undoes or transaction.erased or edit.journal.changes_rules):
-        return summary.update(transaction.state.revision)
-    update = summary.update(transaction.state.revision + 1, revised=True)
-    edit.journal.save()
-    tallies = update.added, update.changed, update.removed
-    revision = Revision(update.revision, now(), command, *tallies, edit.author, source, undoes)
+    journal.save()
+    update = replace(update, revision=update.revision + 1, revised=True)
+    tallies = [
+        plan.effects.documents[kind] + plan.effects.waiting[kind] for kind in ("added", "changed", "removed")
+    ]
+    added, changed, removed = tallies
+    revision = Revision(
+        update.revision, now(), plan.command, added, changed, removed, edit.author, plan.source, plan.undoes
+    )
     revisions.add(transaction, revision, changes_answers=writer.counts_changed or writer.labels_changed)
-    if writer.counts_changed:
-        # A text that an undo sends back to the inbox is not erased, but its counts must go all the same.
-        (cache.clear if writer.texts_deleted else cache.clear_fits)(transaction)
+    if writer.texts_unlearnt:
+        cache.clear(transaction)
+    elif writer.counts_changed:
+        cache.clear_fits(transaction)
     if sum(tallies) > max(transaction.state.documents // 5, 100):
         transaction.analyze()
     return update
+
+
+def _write_settings(edit: Edit, plan: Plan, journal: Journal) -> None:
+    transaction, profile_length = edit.transaction, edit.transaction.state.profile_length
+    journal.set_aliases(plan.aliases)
+    journal.set_tombstones(plan.tombstones)
+    journal.set_state(plan.settings, plan.named_options)
+    journal.record_names(plan.names)
+    if plan.lasting_settings:
+        transaction.set_state(**plan.lasting_settings)
+    if transaction.state.profile_length != profile_length:
+        recount(transaction, edit.workers, current_schemes(transaction, edit.workers))
+    for model, name in plan.models:
+        add_model(transaction, edit.workers, model, name)
+
+
+def _write_records(edit: Edit, plan: Plan, journal: Journal) -> Writer:
+    """Write the documents with their counts, and bring their saved answers and the runs' slices into line."""
+    transaction, effects = edit.transaction, plan.effects
+    erased_metadata = set(predictions.metadata_of(transaction, effects.erased_answers))
+
+    def record(chunk: Sequence[Change]) -> None:
+        journal.record_documents(chunk)
+        answers.judge_again(transaction, plan, chunk, journal)
+        for old, new in chunk:
+            if old and (not new or loses_a_value(old.metadata, new.metadata)):
+                erased_metadata.add(old.metadata)
+
+    writer = Writer(transaction, record)
+    writer.write(_with_texts(transaction, plan), edit.workers, plan.moved_counts)
+    # The answers that were saved before a text was added outlast the undoing of that.
+    transaction.erased += predictions.erase(
+        transaction, [*effects.erased, *effects.erased_answers], since_revision=plan.undoes or 0
+    )
+    predictions.set_sources(transaction, plan.answer_sources)
+    runs.forget_values(transaction, erased_metadata)
+    return writer
+
+
+def _with_texts(transaction: Transaction, plan: Plan) -> Iterator[Change]:
+    """Yield the plan's changes, reading their texts a page at a time."""
+    with task("Counting", len(plan.changes) + (plan.staging.writes if plan.staging else 0)) as advance:
+        for page in batches(plan.staging.planned() if plan.staging else (), 500):
+            stored = {old.id: old for old in documents.by_id(transaction, [new.id for new in page])}
+            yield from (Change(stored.get(new.id), new) for new in page)
+            advance(len(page))
+        for old in documents.by_id(transaction, plan.changes):
+            header = plan.changes[old.id]
+            yield Change(old, old.with_header(header) if header else None)
+            advance(1)

@@ -1,4 +1,4 @@
-"""One revision in the making: its transaction, its journal, and the questions that may stop it."""
+"""Running a change in a transaction of its own, and asking a person before it does harm."""
 
 import getpass
 from collections.abc import Callable, Iterable
@@ -12,23 +12,27 @@ from ngstore.progress import note
 from ngstore.storage.admin import erasure
 from ngstore.storage.backends.base import Database, Transaction
 from ngstore.storage.tables import journal, revisions
-from ngstore.updates.journal import Journal
+from ngstore.updates import guard
+from ngstore.updates.plan import Doubt, Plan
 from ngstore.workers import Workers
 
 P = ParamSpec("P")
 T = TypeVar("T")
 
-#: Whether to go on with a change that looks like a mistake; or a function that is told why, and decides.
-Yes = bool | Callable[[str], bool]
+#: True goes on whatever a change does. The `confirmation` of a `ConfirmationError` allows just the change
+#: that it described. A function is told what the change would do, and decides.
+Yes = bool | str | Callable[[str], bool]
 
 
 @dataclass(frozen=True)
 class Edit:
+    """One attempt at a change."""
+
     transaction: Transaction
     workers: Workers
-    journal: Journal
     author: str | None
-    confirmed: bool
+    #: What is allowed: everything, the harms with this token, or at most these harms.
+    consent: bool | str | frozenset[str]
     #: If so, the transaction only reads.
     dry_run: bool
     #: The revision that the caller saw, if it has named one.
@@ -45,12 +49,30 @@ class Edit:
                 f"{message}, in revision {later.id}. Nothing was changed.", parameter="revision"
             )
 
-    def ask(self, doubts: Iterable[str]) -> None:
-        """Stop here if there are any, unless the change is confirmed already."""
-        if not self.confirmed and (found := list(doubts)):
-            if not self.dry_run:
-                raise ConfirmationError(" ".join(found), parameter="yes")
-            note(f"A real run would ask first: {' '.join(found)}")
+    def require_consent(self, plan: Plan) -> list[str]:
+        """Raise if the guard doubts a plan that is not confirmed. A dry run returns the doubts instead."""
+        if self.consent is True:
+            return []
+        doubts = guard.doubts(plan, self.transaction.state.documents)
+        if not doubts and not self.consent:
+            return []
+        harms = guard.harms(plan, doubts)
+        if isinstance(self.consent, frozenset):
+            is_confirmed = harms <= self.consent
+        else:
+            is_confirmed = not harms or self.consent == guard.token(harms)
+        if is_confirmed:
+            return []
+        if self.consent:
+            effects = [] if doubts else plan.effects.fields(plan.named_categories)["effects"]
+            doubts.insert(
+                0, Doubt("changed", " ".join(["The store has changed since you were asked.", *effects]))
+            )
+        messages = [doubt.message for doubt in doubts]
+        if not self.dry_run:
+            raise ConfirmationError(" ".join(messages), harms=harms, confirmation=guard.token(harms))
+        note(f"A real run would ask first: {' '.join(messages)}")
+        return messages
 
 
 @dataclass(frozen=True)
@@ -68,30 +90,23 @@ class Editor:
     create: bool = False
 
     def run(self, change: Callable[Concatenate[Edit, P], T], *args: P.args, **named: P.kwargs) -> T:
-        try:
-            return self._attempt(lambda edit: change(edit, *args, **named), confirmed=self.yes is True)
-        except ConfirmationError as doubt:
-            # Asked between two transactions, so that no writer waits on a person.
-            if not callable(self.yes) or not self.yes(str(doubt)):
-                raise
-        return self._attempt(lambda edit: change(edit, *args, **named), confirmed=True)
+        """Run a change, and plan it again after each yes, since the store may have changed meanwhile."""
+        consent: bool | str | frozenset[str] = False if callable(self.yes) else self.yes
+        while True:
+            try:
+                return self._attempt(lambda edit: change(edit, *args, **named), consent)
+            except ConfirmationError as question:
+                # It is asked between two transactions, so that no writer waits for a person.
+                if not callable(self.yes) or not self.yes(str(question)):
+                    raise
+                consent = question.harms
 
-    def _attempt(self, change: Callable[[Edit], T], *, confirmed: bool) -> T:
+    def _attempt(self, change: Callable[[Edit], T], consent: bool | str | frozenset[str]) -> T:
         database, author = self.database, clean_id(self.author or "") or _login_name()
         with database.reading() if self.dry_run else database.writing(create=self.create) as transaction:
             if transaction.state.erasure == "log" and not self.dry_run and not database.has_log():
                 transaction.set_state(erasure=None)
-            result = change(
-                Edit(
-                    transaction,
-                    self.workers,
-                    Journal(transaction),
-                    author,
-                    confirmed,
-                    self.dry_run,
-                    self.seen,
-                )
-            )
+            result = change(Edit(transaction, self.workers, author, consent, self.dry_run, self.seen))
         if transaction.erased and self.compact:
             erasure.finish(database)
         return result

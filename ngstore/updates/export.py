@@ -8,15 +8,14 @@ from typing import Any
 
 from ngstore.documents import clean_id, clean_labels, label_key, label_keys
 from ngstore.errors import InputError
-from ngstore.labelling import Alias, Labelling, Origin, Tombstone
+from ngstore.labelling import UNLABELLED, Alias, Labelling, Origin, Tombstone
 from ngstore.progress import note
 from ngstore.readers import mapping
 from ngstore.results import ColumnMapping
 from ngstore.storage import selection
 from ngstore.storage.backends.base import Transaction
-from ngstore.storage.tables import aliases, documents, inbox, models, tombstones
+from ngstore.storage.tables import aliases, documents, models, tombstones
 from ngstore.storage.tables.documents import StoredDocument
-from ngstore.storage.tables.inbox import InboxText
 
 
 @dataclass(frozen=True)
@@ -52,8 +51,8 @@ def export(transaction: Transaction, where: str | None) -> Iterator[dict[str, An
     """The documents by id, and then the inbox."""
     state, kept = transaction.state, models.by_name(transaction)
     if where is None:
-        stored, waiting = documents.everything(transaction, "id"), inbox.everything(transaction)
-        size = state.documents + inbox.size(transaction)
+        stored, waiting = documents.everything(transaction, "id"), documents.waiting(transaction)
+        size = state.documents + documents.count_waiting(transaction)
     else:
         ids, waiting_ids = selection.document_ids(transaction, where), selection.inbox_ids(transaction, where)
         note(
@@ -61,7 +60,7 @@ def export(transaction: Transaction, where: str | None) -> Iterator[dict[str, An
             f"and {len(waiting_ids):,} in the inbox."
         )
         stored, size = documents.by_id(transaction, sorted(ids)), len(ids) + len(waiting_ids)
-        waiting = (text for text in inbox.everything(transaction) if text.id in waiting_ids)
+        waiting = documents.by_id(transaction, sorted(waiting_ids))
     marks = tombstones.read(transaction)
     settings = {
         "aliases": dict(aliases.renames(transaction).targets),
@@ -78,7 +77,7 @@ def export(transaction: Transaction, where: str | None) -> Iterator[dict[str, An
     origin = Origin(
         state.identity or "", state.revision, state.stamp, bool(marks or settings["aliases"])
     )._asdict()
-    for position, row in enumerate(chain(map(_document_row, stored), map(_inbox_row, waiting)), 1):
+    for position, row in enumerate(map(_row, chain(stored, waiting)), 1):
         row["ngstore"] = {
             "origin": origin,
             **row["ngstore"],
@@ -90,21 +89,18 @@ def export(transaction: Transaction, where: str | None) -> Iterator[dict[str, An
         yield {"id": None, "text": "", "labels": [], "metadata": None, "ngstore": column}
 
 
-def _document_row(document: StoredDocument) -> dict[str, Any]:
-    return _row(document, document.labelling, {"path": document.path} if document.path else {})
-
-
-def _inbox_row(text: InboxText) -> dict[str, Any]:
-    return _row(text, Labelling((), ()), {"inbox": True})
-
-
-def _row(item: StoredDocument | InboxText, labelling: Labelling, more: dict[str, Any]) -> dict[str, Any]:
+def _row(document: StoredDocument) -> dict[str, Any]:
+    column = {"source": document.source, "added_at": document.added_at, **_packed(document.labelling)}
+    if document.path:
+        column["path"] = document.path
+    if not document.labels:
+        column["inbox"] = True
     return {
-        "id": item.id,
-        "text": item.text,
-        "labels": list(labelling.labels),
-        "metadata": item.metadata and json.loads(item.metadata),
-        "ngstore": {"source": item.source, "added_at": item.added_at, **_packed(labelling), **more},
+        "id": document.id,
+        "text": document.text,
+        "labels": list(document.labels),
+        "metadata": document.metadata and json.loads(document.metadata),
+        "ngstore": column,
     }
 
 
@@ -117,9 +113,13 @@ def read(column: Mapping[str, Any], labels: tuple[str, ...]) -> ExportedRow:
             identity, min(abs(int(given.revision)), 2**31), clean_id(given.stamp), bool(given.has_rules)
         )
         edited = label_keys(labels) != label_keys(labelling.labels)
+        if not labels:
+            labelling = UNLABELLED
+        elif edited:
+            labelling = labelling.corrected_to(labels)
         return ExportedRow(
             origin,
-            labelling.corrected_to(labels) if edited else labelling._replace(labels=labels),
+            labelling._replace(labels=labels),
             edited,
             source=_name(column.get("source")),
             path=_name(column.get("path")),
@@ -150,13 +150,14 @@ def _packed(labelling: Labelling) -> dict[str, Any]:
     packed: dict[str, Any] = {"labels": list(labelling.labels)}
     if labelling.corrected or labelling.imported != labelling.labels:
         packed |= {"imported": list(labelling.imported), "corrected": labelling.corrected}
-    return packed | ({"confirmed": True} if labelling.confirmed else {})
+    return packed | {flag: True for flag in ("confirmed", "reviewed") if getattr(labelling, flag)}
 
 
 def _unpacked(packed: Mapping[str, Any]) -> Labelling:
     labels, corrected = clean_labels(packed["labels"]), _name(packed.get("corrected"))
     imported = clean_labels(packed.get("imported", labels))
-    return Labelling(labels, imported, corrected, bool(corrected and packed.get("confirmed")))
+    confirmed, reviewed = (bool(corrected and packed.get(flag)) for flag in ("confirmed", "reviewed"))
+    return Labelling(labels, imported, corrected, confirmed, reviewed=reviewed)
 
 
 def _name(value: str | None) -> str | None:

@@ -3,12 +3,15 @@
 | kind | key | value |
 | --- | --- | --- |
 | `document` | the hash of its id | a `DocumentState` |
+| `waiting` | the same, for a text that neither had nor gets a label | a `DocumentState` |
 | `source` | a hash of the two names | the name, and the numbers of the documents whose source alone changed |
-| `inbox` | the hash of its id | before a label: its source and date; after an undo: its `Labelling` |
+| `verdicts` | the hash of a document's id | before only: `saved` and the `Verdict` of each of its answers |
 | `category` | its names before and after | its name |
+| `identity` | its id | an `Identity` |
 | `alias` | the folded label | an `Alias` |
 | `tombstone` | its hash | a `Tombstone` |
 | `setting` | its column in `_state` | its value |
+| `options` | `mapping` | after only: the parts of the column mapping that the command's options named |
 """
 
 import json
@@ -18,12 +21,13 @@ from dataclasses import replace
 from typing import Any, NamedTuple
 
 from ngstore.documents import digest, label_key
-from ngstore.labelling import Alias, Labelling, Renames, Tombstone
+from ngstore.labelling import Alias, Identity, Labelling, Renames, Tombstone
 from ngstore.storage import schema
 from ngstore.storage.backends.base import Transaction, to_json
 from ngstore.storage.schema import JournalRow, RevisionRow
-from ngstore.storage.tables import aliases, journal, tombstones
+from ngstore.storage.tables import aliases, identities, journal, revisions, tombstones
 from ngstore.storage.tables.documents import StoredDocument
+from ngstore.storage.tables.predictions import Verdict
 
 
 class DocumentState(NamedTuple):
@@ -47,7 +51,7 @@ class DocumentState(NamedTuple):
 
 
 class Journal:
-    """Makes the changes that are not to documents, and records all the changes of one revision."""
+    """Writes the changes to rules and settings, and records those and the changes to documents."""
 
     def __init__(self, transaction: Transaction) -> None:
         self._transaction = transaction
@@ -56,56 +60,67 @@ class Journal:
         self._new_sources: dict[tuple[str | None, str | None], list[int]] = defaultdict(list)
         #: Rows that wait for something else to make a revision: an input that changes nothing makes none.
         self._minor: list[JournalRow] = []
+        self._changes_documents = False
 
     @property
-    def changes_rules(self) -> bool:
-        return any(
-            kind != "setting" and before != after for (kind, _), (before, after) in self._values.items()
-        )
+    def is_significant(self) -> bool:
+        """Whether a document or a rule has changed, which makes a revision."""
+        rules = (pair for (kind, _), pair in self._values.items() if kind not in ("setting", "options"))
+        return self._changes_documents or any(before != after for before, after in rules)
 
     def set_aliases(self, changed: Mapping[str, Alias | None]) -> None:
-        self._record("alias", aliases.read(self._transaction) if changed else {}, changed)
-        aliases.write(self._transaction, changed)
+        if changed:
+            self._record("alias", aliases.read(self._transaction), changed)
+            aliases.write(self._transaction, changed)
 
     def set_tombstones(self, changed: Mapping[str, Tombstone | None]) -> None:
-        self._record("tombstone", tombstones.read(self._transaction, changed), changed)
-        tombstones.write(self._transaction, changed)
+        if changed:
+            self._record("tombstone", tombstones.read(self._transaction, changed), changed)
+            tombstones.write(self._transaction, changed)
 
-    def set_state(self, **changed: object) -> None:
-        self._record("setting", vars(self._transaction.state), changed)
-        self._transaction.set_state(**changed)
+    def set_identities(self, changed: Mapping[int, Identity]) -> None:
+        if changed:
+            self._record("identity", identities.read(self._transaction), changed)
+            identities.write(self._transaction, changed)
+
+    def set_state(self, changed: Mapping[str, object], named_options: str | None) -> None:
+        self._record("options", {}, {"mapping": named_options})
+        if changed:
+            self._record("setting", vars(self._transaction.state), changed)
+            self._transaction.set_state(**changed)
 
     def record_names(self, pairs: Iterable[tuple[str | None, str | None]]) -> None:
-        """Each category's name before and after. None is for one that was removed."""
+        """Record each category's name before and after. None stands for one that was removed."""
         for before, after in pairs:
             self._values["category", to_json([before, after])] = before, after
 
-    def record_inbox(self, document_id: str, before: object, after: Labelling | None) -> None:
-        self._values["inbox", digest(document_id)] = before, after
-
-    def forget_labels(self, erased_ids: Iterable[str]) -> None:
-        """Of texts that were documents once, and went back to the inbox."""
-        keys = list(map(digest, erased_ids))
-        for kind in ("document", "inbox"):
-            journal.blank(self._transaction, kind, keys)
+    def record_verdict(self, document_id: str, saved: int, verdict: Verdict) -> None:
+        """Record the verdict that an answer had before this revision."""
+        earlier, _ = self._values.setdefault(("verdicts", digest(document_id)), ([], None))
+        earlier.append([saved, *verdict])
 
     def record_documents(
         self, changes: Iterable[tuple[StoredDocument | None, StoredDocument | None]]
     ) -> None:
-        rows: list[JournalRow] = []
-        removed = []
+        rows, erased = [], []
         for old, new in changes:
             if old and new and replace(old, source=new.source) == new:
-                self._new_sources[old.source, new.source] += [old.number] * (old.source != new.source)
+                if old.source != new.source:
+                    self._new_sources[old.source, new.source].append(old.number)
             elif document := old or new:
+                kind = "document" if document.labels or (new and new.labels) else "waiting"
                 row = self._row(
-                    "document", digest(document.id), old and _state_before(old, new), new and _state(new)
+                    kind, digest(document.id), old and _state_before(old, new), new and _state(new)
                 )
-                (self._minor if old and new and is_minor(old, new) else rows).append(row)
-                removed += [] if new else [row.key]
-        journal.blank(self._transaction, "document", removed)  # erasure takes the history of its labels too
-        journal.blank(self._transaction, "inbox", removed)
+                if old and new and is_minor(old, new):
+                    self._minor.append(row)
+                else:
+                    rows.append(row)
+                if not new:
+                    erased.append(row.key)
+        journal.blank(self._transaction, erased)  # erasure takes the history of its labels too
         self._transaction.insert(schema.journal, rows)
+        self._changes_documents |= bool(rows)
 
     def save(self) -> None:
         rows = [
@@ -114,13 +129,12 @@ class Journal:
             if pair[0] != pair[1] or key[0] == "category"
         ]
         for (old, new), numbers in self._new_sources.items():
-            if numbers:
-                rows.append(self._row("source", digest(repr((old, new))), [old, numbers], [new]))
+            rows.append(self._row("source", digest(repr((old, new))), [old, numbers], [new]))
         self._transaction.insert(schema.journal, [*rows, *self._minor])
 
-    def _record(self, kind: str, present: Mapping[str, Any], changed: Mapping[str, Any]) -> None:
+    def _record(self, kind: str, present: Mapping[Any, Any], changed: Mapping[Any, Any]) -> None:
         for key, value in changed.items():
-            self._values[kind, key] = self._values.get((kind, key), [present.get(key)])[0], value
+            self._values[kind, str(key)] = present.get(key), value
 
     def _row(self, kind: str, key: str, *values: object) -> JournalRow:
         return JournalRow(self._revision, kind, key, *(None if x is None else to_json(x) for x in values))
@@ -134,8 +148,8 @@ def is_minor(old: StoredDocument, new: StoredDocument) -> bool:
     return same and (before.corrected == after.corrected or input_caught_up)
 
 
-def standing(revisions: Sequence[RevisionRow]) -> list[RevisionRow]:
-    """Without those that cancel out: a revision among them, and the one that undid it."""
+def revisions_not_undone(revisions: Sequence[RevisionRow]) -> list[RevisionRow]:
+    """Leave out the pairs that cancel: a revision among these, and the one that undid it."""
     left = {revision.id: revision for revision in revisions}
     for revision in reversed(revisions):
         if revision.id in left and revision.undoes in left:
@@ -143,9 +157,12 @@ def standing(revisions: Sequence[RevisionRow]) -> list[RevisionRow]:
     return list(left.values())
 
 
-def renames_in(transaction: Transaction, revisions: Sequence[RevisionRow]) -> Renames:
-    """What these revisions have made of the names that categories had before them."""
-    by_revision: dict[int, list[JournalRow]] = {revision.id: [] for revision in standing(revisions)}
+def renames_since(transaction: Transaction, revision: int) -> Renames:
+    """Return what later revisions have made of the names that categories had at this one."""
+    if revision >= transaction.state.revision:
+        return Renames({})
+    later = revisions_not_undone(revisions.since(transaction, revision + 1))
+    by_revision: dict[int, list[JournalRow]] = {row.id: [] for row in later}
     for row in journal.of_kind(transaction, "category"):
         by_revision.get(row.revision, []).append(row)
     renames = Renames({})

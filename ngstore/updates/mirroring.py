@@ -5,16 +5,14 @@ from collections.abc import Mapping
 from typing import TypeVar
 
 from ngstore.errors import PluginError, SpecError
-from ngstore.labelling import Alias, Origin, Tombstone
+from ngstore.labelling import Alias, Origin, Renames, Tombstone
 from ngstore.models.parsing import parse
 from ngstore.progress import note
 from ngstore.readers import mapping
 from ngstore.storage.backends.base import Transaction, to_json
-from ngstore.storage.tables import aliases, inbox, tombstones
-from ngstore.updates.edit import Edit
+from ngstore.storage.tables import aliases, tombstones
 from ngstore.updates.export import Settings
-from ngstore.updates.inbox import erase, receive, unlabelled
-from ngstore.updates.models import add_model
+from ngstore.updates.plan import Plan
 from ngstore.updates.staging import Staging
 
 Rule = TypeVar("Rule", Alias, Tombstone)
@@ -27,7 +25,7 @@ def follows(transaction: Transaction, origin: Origin) -> bool:
 
 def is_exact(transaction: Transaction, staging: Staging) -> bool:
     settings = staging.settings
-    whole = settings and settings.documents == staging.size == staging.unedited_exported
+    whole = settings and settings.documents == staging.labelled == staging.unedited_exported
     return bool(settings and whole and len(staging.origins) == 1 and follows(transaction, settings.origin))
 
 
@@ -48,46 +46,46 @@ def sources(transaction: Transaction, staging: Staging) -> set[str | None]:
     }
 
 
-def remember_sources(edit: Edit, staging: Staging) -> None:
-    earlier = json.loads(edit.transaction.state.exported_sources or "{}")
-    for store in {origin.store for origin in staging.origins} - {"", edit.transaction.state.identity}:
-        earlier[store] = sorted(staging.exported_sources.union(earlier.get(store, ())), key=str)
-        edit.transaction.set_state(exported_sources=to_json(earlier))
+def plan_settings(
+    transaction: Transaction, plan: Plan, staging: Staging, *, sync: bool, names_sources: bool
+) -> None:
+    """Plan to take over what an export says about its store. `names_sources` if its rows keep their own."""
+    state, settings = transaction.state, staging.settings
+    if names_sources and (stores := {origin.store for origin in staging.origins} - {"", state.identity}):
+        known = json.loads(state.exported_sources or "{}")
+        for store in stores:
+            known[store] = sorted(staging.exported_sources.union(known.get(store, ())), key=str)
+        plan.lasting_settings["exported_sources"] = to_json(known)
+    if settings and not state.revision:
+        _adopt_settings(plan, settings)
+    if settings and (sync or not state.revision) and follows(transaction, settings.origin):
+        _follow_rules(transaction, plan, settings)
 
 
-def adopt_settings(edit: Edit, settings: Settings) -> None:
-    """For a new store."""
-    edit.journal.set_state(
-        label_column=settings.label_column,
-        mapping=mapping.packed(settings.mapping),
-        mirror_of=settings.origin.store or None,
-    )
-    edit.transaction.set_state(profile_length=settings.profile_length)
+def _adopt_settings(plan: Plan, settings: Settings) -> None:
+    adopted = {
+        "label_column": settings.label_column,
+        "mapping": mapping.packed(settings.mapping),
+        "mirror_of": settings.origin.store or None,
+    }
+    plan.settings = adopted | plan.settings
+    plan.lasting_settings["profile_length"] = settings.profile_length
     for name, spec in settings.models.items():
         try:
-            add_model(edit.transaction, edit.workers, parse(spec), name)
+            plan.models.append((parse(spec), name))
         except (SpecError, PluginError) as error:
             note(f"The exported store's model '{name}' is not kept here: {error}")
 
 
-def follow_rules(edit: Edit, settings: Settings) -> None:
+def _follow_rules(transaction: Transaction, plan: Plan, settings: Settings) -> None:
     """Bring the aliases and tombstones that came from the export's store up to date."""
-    origin = settings.origin
-    edit.journal.set_aliases(_differences(aliases.read(edit.transaction), settings.aliases, origin))
-    edit.journal.set_tombstones(_differences(tombstones.read(edit.transaction), settings.tombstones, origin))
-
-
-def follow_inbox(edit: Edit, staging: Staging, *, sync: bool, restore_removed: bool) -> None:
-    """Take the export's inbox. A sync also drops what an earlier export had there, and this one lacks."""
-    store = next((origin.store for origin in staging.origins), None)
-    copied_from = None if store == edit.transaction.state.identity else store
-    texts = (
-        unlabelled(document, copied_from) for document in (staging.inbox.documents() if staging.inbox else ())
-    )
-    receive(edit.transaction, texts, restore_removed=restore_removed)
-    if sync and store:
-        listed = {row.header.id for row in (staging.inbox.rows() if staging.inbox else ())}
-        erase(edit, inbox.ids_copied_from(edit.transaction, store) - listed)
+    new_aliases = _differences(aliases.read(transaction), settings.aliases, settings.origin)
+    plan.aliases |= new_aliases
+    marks = {key: x for key, x in (tombstones.read(transaction) | plan.tombstones).items() if x}
+    plan.tombstones |= _differences(marks, settings.tombstones, settings.origin)
+    # The user named these categories in the other store.
+    plan.requested = Renames({key: alias.target for key, alias in new_aliases.items() if alias})
+    plan.named_categories = set(plan.requested.targets)
 
 
 def _differences(

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
+from itertools import chain
 
 from ngstore.documents import label_key
 from ngstore.errors import StoreError
@@ -12,7 +13,7 @@ from ngstore.storage.admin import erasure
 from ngstore.storage.admin.check import differences
 from ngstore.storage.backends.base import Database, Transaction, batches, now
 from ngstore.storage.migrate import migrate
-from ngstore.storage.tables import cache, categories, documents, inbox, models, revisions, vectors
+from ngstore.storage.tables import cache, categories, documents, models, revisions, vectors
 from ngstore.updates.edit import Edit
 from ngstore.updates.writer import Change, Writer
 from ngstore.workers import Workers
@@ -43,13 +44,8 @@ def _rebuild(transaction: Transaction, workers: Workers, command: str, author: s
         vectors.start_anew(transaction, row.id, vectors.encoder_of(transaction, row))
     documents.save_stats(transaction, CorpusStats())
 
-    waiting = {text.id: text for text in inbox.everything(transaction)}
-    transaction.run(schema.inbox.delete())
-    stored = documents.headers(transaction, waiting)
-    inbox.insert(transaction, (text for text in waiting.values() if text.id not in stored))
-
     def added_again() -> Iterator[Change]:
-        for page in batches(documents.everything(transaction), 500):
+        for page in batches(chain(documents.everything(transaction), documents.waiting(transaction)), 500):
             transaction.delete(schema.documents.c.number, [document.number for document in page])
             yield from (Change(None, document) for document in page)
 

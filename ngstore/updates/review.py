@@ -1,10 +1,10 @@
 """The labels that a person has decided on, from a mapping or from a sheet such as `audit` writes."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Set
 from dataclasses import dataclass, field
 from typing import Any
 
-from ngstore.documents import clean_labels, label_keys, sheet_checksum
+from ngstore.documents import clean_labels, label_keys
 from ngstore.readers.columns import first_named
 from ngstore.readers.inputs import Input
 from ngstore.readers.labels import as_labels
@@ -18,10 +18,9 @@ class Decisions:
     labels: Mapping[str, tuple[str, ...]]
     #: The labels that the documents had when their sheet was written.
     seen: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
-    #: Whether it is a whole list of suggestions, just as `audit` made it.
-    unedited: bool = False
+    #: Those of the lists that `audit` wrote its rows for. An unedited list still fits its checksum.
+    checksums: Set[str] = frozenset()
     source: str | None = None
-    by_condition: bool = False
 
     @staticmethod
     def read(sheet: Input) -> "Decisions":
@@ -38,9 +37,8 @@ class Decisions:
             decided = shorthands.get(row.labels) or row.labels
             labels[row.id] = clean_labels([*labels.get(row.id, ()), *decided])
             seen |= {row.id: current} if current else {}
-            checksums.add(_cell(row.columns, "sheet"))
-        unedited = checksums == {(sheet_checksum(labels),)}
-        return Decisions(labels, seen, unedited, sheet.source)
+            checksums.add("".join(_cell(row.columns, "sheet")))
+        return Decisions(labels, seen, checksums, sheet.source)
 
     def is_current(self, document: DocumentHeader) -> bool:
         return document.id not in self.seen or label_keys(self.seen[document.id]) == label_keys(

@@ -36,7 +36,7 @@ def settle(
             return stored, "kept_relabels"
         outcome = stored
     else:
-        copied = row.corrected and knowledge.origin and not (edited or knowledge.own)
+        copied = (row.corrected or not row.labels) and knowledge.origin and not (edited or knowledge.own)
         outcome = row._replace(
             labels=labels, copied_from=knowledge.origin.tag if copied and knowledge.origin else None
         )

@@ -2,9 +2,8 @@
 
 import json
 import sqlite3
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import replace
-from typing import NamedTuple
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import Any, NamedTuple
 
 from ngstore.documents import Document, clean_labels, digest, id_for, label_keys
 from ngstore.errors import InputError, StoreError
@@ -19,41 +18,45 @@ from ngstore.updates.export import Settings
 class StagedRow(NamedTuple):
     number: int
     header: DocumentHeader
-    #: For a row of an export: where that came from, and whether a person has changed the row's labels.
+    #: For a row of an export: where that came from, whether a person has changed the row's labels, and
+    #: whether the text was in that store's inbox.
     origin: Origin | None
     edited: bool
+    in_inbox: bool
+    #: See `Document.former_ids`.
+    former_ids: Sequence[str]
 
 
 class Staging:
-    def __init__(self) -> None:
+    def __init__(self, *, keeps_unlabelled: bool) -> None:
+        """Start an empty one. With `keeps_unlabelled`, the ids of rows with no label must be unique too."""
         # With an empty name, SQLite keeps a private file that it deletes even after a crash.
         self._rows = sqlite3.connect("")
         self._rows.executescript(
             """CREATE TABLE input (id TEXT UNIQUE, hash, labelling, source, path, metadata,
-                                   is_file, keys, place, origin, edited, added_at);
+                                   is_file, keys, place, origin, edited, in_inbox, former_ids, added_at);
                CREATE TABLE texts (text BLOB);
-               CREATE TABLE plan (number INTEGER PRIMARY KEY, id TEXT UNIQUE, labelling, metadata, writes);"""
+               CREATE TABLE plan (number INTEGER PRIMARY KEY, id TEXT UNIQUE,
+                                  labelling, source, metadata, writes);"""
         )
-        self.size = 0
+        self._keeps_unlabelled = keeps_unlabelled
+        #: The distinct rows, those of them that have a label, and those that the plan writes.
+        self.size = self.labelled = self.writes = 0
         #: Rows that repeat an earlier row's id and text.
         self.repeats = 0
         #: Whether any row is a file in a folder.
         self.has_files = False
         #: Where the input is an export: what it came from, numbered; the ids whose text was blanked; how many
-        #: rows kept their labels; the sources that its rows carry; and its store's settings.
+        #: documents kept their labels; the sources that its rows carry; and its store's settings.
         self.origins: dict[Origin, int] = {}
         self.emptied_ids: list[str] = []
         self.unedited_exported = 0
         self.exported_sources: set[str | None] = set()
         self.settings: Settings | None = None
-        #: The texts of that store's inbox.
-        self.inbox: Staging | None = None
         self._merged: set[str] = set()
 
     def close(self) -> None:
         self._rows.close()
-        if self.inbox:
-            self.inbox.close()
 
     def fill(self, documents: Iterable[Document], source: str | None) -> None:
         with task("Reading") as advance:
@@ -66,7 +69,7 @@ class Staging:
                     raise StoreError(f"the input cannot be held in the temporary folder: {error}") from None
                 advance(1)
 
-    def _add(self, document: Document, source: str | None, added_at: str | None = None) -> None:
+    def _add(self, document: Document, source: str | None) -> None:
         labelling, own_source, path = (
             Labelling(document.labels, document.labels),
             document.source,
@@ -77,23 +80,17 @@ class Staging:
             labelling, own_source, path = exported.labelling, exported.source, exported.path
             self.settings = self.settings or exported.settings
             self.origins.setdefault(exported.origin, len(self.origins))
-            if document.id and not document.text.strip():
-                self.emptied_ids.append(document.id)
-            if exported.in_inbox and not document.labels and document.text.strip():
-                self.inbox = self.inbox or Staging()
-                self.inbox._add(
-                    replace(document, exported=None, source=own_source), source, exported.added_at
-                )
-            if not document.labels or not document.text.strip():
+            if not document.text.strip():
+                if document.id:
+                    self.emptied_ids.append(document.id)
                 return
-            added_at = exported.added_at
             self.exported_sources.add(own_source)
-            self.unedited_exported += not exported.edited
+            if document.labels and not exported.edited:
+                self.unedited_exported += 1
         self.has_files |= document.path is not None
-        document_id, text_hash = document.id or id_for(document.text), digest(document.text)
         row = {
-            "id": document_id,
-            "hash": text_hash,
+            "id": document.id or id_for(document.text),
+            "hash": digest(document.text),
             "labelling": json.dumps(labelling),
             "source": source or own_source,
             "path": path,
@@ -103,78 +100,98 @@ class Staging:
             "place": document.place,
             "origin": self.origins[exported.origin] if exported else None,
             "edited": bool(exported and exported.edited),
-            "added_at": added_at,
+            "in_inbox": bool(exported and exported.in_inbox),
+            "former_ids": json.dumps(document.former_ids) if document.former_ids else None,
+            "added_at": exported.added_at if exported else None,
         }
-        insert = f"INSERT OR IGNORE INTO input ({', '.join(row)}) VALUES (:{', :'.join(row)})"
-        if self._rows.execute(insert, row).rowcount:
-            self._rows.execute("INSERT INTO texts (text) VALUES (?)", (document.text.encode(),))
-            self.size += 1
-        else:
-            self._merge(document_id, text_hash, document.labels)
+        if not self._insert(row, document):
+            self._merge(row, document)
 
-    def _merge(self, document_id: str, text_hash: str, labels: Sequence[str]) -> None:
-        earlier = "SELECT hash, labelling, keys, place FROM input WHERE id = ?"
-        known_hash, labelling, known_keys, place = self._rows.execute(earlier, (document_id,)).fetchone()
-        if known_hash != text_hash:
+    def _insert(self, row: Mapping[str, Any], document: Document) -> bool:
+        """Stage a row unless its id is taken, and return whether it was."""
+        insert = f"INSERT OR IGNORE INTO input ({', '.join(row)}) VALUES (:{', :'.join(row)})"
+        if not (cursor := self._rows.execute(insert, row)).rowcount:
+            return False
+        self._rows.execute(
+            "INSERT OR REPLACE INTO texts (rowid, text) VALUES (?, ?)",
+            (cursor.lastrowid, document.text.encode()),
+        )
+        self.size += 1
+        if document.labels:
+            self.labelled += 1
+        return True
+
+    def _merge(self, row: Mapping[str, Any], document: Document) -> None:
+        """Combine a row with the earlier one that has its id."""
+        earlier = "SELECT hash, labelling, keys, place FROM input WHERE id = :id"
+        known_hash, labelling, known_keys, place = self._rows.execute(earlier, row).fetchone()
+        known = _labelling(labelling)
+        both_are_stored = self._keeps_unlabelled or (known.labels and document.labels)
+        if known_hash != row["hash"] and both_are_stored:
             raise InputError(
-                f"the id '{document_id}' was given to another text{f' at {place}' if place else ''}. "
+                f"the id '{row['id']}' was given to another text{f' at {place}' if place else ''}. "
                 "Give each text an id of its own, or name another column with `id_column`.",
                 parameter="id_column",
             )
-        self.repeats += 1
-        if _keys(labels) != known_keys:
-            self._merged.add(text_hash)
-        known = _labelling(labelling)
-        if (both := clean_labels([*known.labels, *labels])) != known.labels:
+        if both_are_stored:
+            self.repeats += 1
+        if document.labels and not known.labels:
+            self._rows.execute("DELETE FROM input WHERE id = :id", row)
+            self.size -= 1
+            self._insert(row, document)
+        elif document.labels and row["keys"] != known_keys:
+            self._merged.add(known_hash)
+        if known.labels and (both := clean_labels([*known.labels, *document.labels])) != known.labels:
             merge = "UPDATE input SET labelling = ?, keys = ? WHERE id = ?"
-            self._rows.execute(merge, (json.dumps(Labelling(both, both)), _keys(both), document_id))
+            self._rows.execute(merge, (json.dumps(Labelling(both, both)), _keys(both), row["id"]))
 
     def conflicts(self) -> int:
-        """How many texts stand under more than one set of labels."""
-        differing = "SELECT hash FROM input GROUP BY hash HAVING min(keys) <> max(keys)"
+        """Count the texts that stand under more than one set of labels."""
+        differing = "SELECT hash FROM input WHERE keys <> '[]' GROUP BY hash HAVING min(keys) <> max(keys)"
         return len(self._merged | {text_hash for (text_hash,) in self._rows.execute(differing)})
 
     def rows(self, *, files_only: bool = False) -> Iterator[StagedRow]:
         origins = {number: origin for origin, number in self.origins.items()}
-        columns = "rowid, origin, edited, id, hash, labelling, source, path, metadata"
+        columns = "rowid, origin, edited, in_inbox, former_ids, id, hash, labelling, source, path, metadata"
         rows = self._rows.execute(f"SELECT {columns} FROM input WHERE is_file >= ? ORDER BY 1", (files_only,))
-        for number, origin, edited, name, text_hash, labelling, *rest in rows:
+        for number, origin, edited, in_inbox, former_ids, name, text_hash, labelling, *rest in rows:
             header = DocumentHeader(name, text_hash, _labelling(labelling), *rest)
-            yield StagedRow(number, header, origins.get(origin), bool(edited))
+            former = json.loads(former_ids) if former_ids else ()
+            yield StagedRow(number, header, origins.get(origin), bool(edited), bool(in_inbox), former)
+
+    def has_read(self, document_id: str, source: str | None = None) -> bool:
+        """Return whether the input has a row with this id, from any source or from the one given."""
+        found = self._rows.execute("SELECT source FROM input WHERE id = ?", (document_id,)).fetchone()
+        return bool(found) and source in (None, found[0])
 
     def forget_plan(self) -> None:
         self._rows.execute("DELETE FROM plan")
+        self.writes = 0
 
     def plan(self, number: int, row: DocumentHeader, *, writes: bool) -> None:
-        """Note the id, labels and metadata under which a row is to be stored."""
-        values = number, row.id, json.dumps(row.labelling), row.metadata, writes
+        """Note the id, labels, source and metadata under which a row is to be stored."""
+        values = number, row.id, json.dumps(row.labelling), row.source, row.metadata, writes
         try:
             self._rows.execute(
-                "INSERT INTO plan (number, id, labelling, metadata, writes) VALUES (?,?,?,?,?)", values
+                "INSERT INTO plan (number, id, labelling, source, metadata, writes) VALUES (?,?,?,?,?,?)",
+                values,
             )
         except sqlite3.IntegrityError:
             raise InputError(f"the id '{row.id}' is both a moved file's and another row's") from None
+        if writes:
+            self.writes += 1
 
-    def has(self, document_id: str) -> bool:
+    def has_planned(self, document_id: str) -> bool:
         return bool(self._rows.execute("SELECT 1 FROM plan WHERE id = ?", (document_id,)).fetchone())
 
     def planned(self) -> Iterator[StoredDocument]:
-        """The rows to write, as they were planned."""
-        return self._documents(
-            """SELECT plan.id, hash, plan.labelling, source, path, plan.metadata, text, added_at
+        """Yield the rows to write, as they were planned."""
+        rows = self._rows.execute(
+            """SELECT plan.id, hash, plan.labelling, plan.source, path, plan.metadata, text, added_at
                FROM plan JOIN input ON input.rowid = number JOIN texts ON texts.rowid = number
                WHERE writes ORDER BY number"""
         )
-
-    def documents(self) -> Iterator[StoredDocument]:
-        """All the rows, as they were read."""
-        return self._documents(
-            """SELECT id, hash, labelling, source, path, metadata, text, added_at
-               FROM input JOIN texts ON texts.rowid = input.rowid ORDER BY input.rowid"""
-        )
-
-    def _documents(self, query: str) -> Iterator[StoredDocument]:
-        for name, text_hash, labelling, source, path, metadata, text, added_at in self._rows.execute(query):
+        for name, text_hash, labelling, source, path, metadata, text, added_at in rows:
             yield StoredDocument(
                 name,
                 text_hash,

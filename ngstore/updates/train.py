@@ -1,27 +1,32 @@
-"""`train`: an input is staged, planned, guarded and applied, as one revision."""
+"""`train` and `inbox add`: an input is staged, planned, guarded and applied, as one revision."""
 
-from collections.abc import Iterator, Sequence
+from collections import Counter
+from collections.abc import Sequence
 from contextlib import closing
 from dataclasses import dataclass, fields, replace
-from typing import Any, Literal
+from typing import Any, Literal, TypeVar
 
+from ngstore.documents import Document
 from ngstore.errors import InputError
 from ngstore.models.model import Model
 from ngstore.models.parsing import DEFAULT_MODEL, parse
 from ngstore.progress import note
+from ngstore.readers import mapping
 from ngstore.readers.inputs import Input
-from ngstore.results import TrainingSummary, Update
+from ngstore.readers.options import UNLABELLED
+from ngstore.results import InboxUpdate, TrainingSummary
 from ngstore.storage.backends.base import Transaction
 from ngstore.storage.backends.location import empty_store
-from ngstore.storage.tables import models
-from ngstore.updates import guards, mirroring
+from ngstore.storage.tables import documents, models
+from ngstore.updates import mirroring, misreadings, remapping
 from ngstore.updates.apply import apply
 from ngstore.updates.edit import Edit, Editor
-from ngstore.updates.models import add_model, current_schemes, recount
-from ngstore.updates.plan import Plan, Request, changes, make_plan
-from ngstore.updates.remapping import Remapping
+from ngstore.updates.import_plan import Request, plan_rows
+from ngstore.updates.plan import Plan
 from ngstore.updates.staging import Staging
-from ngstore.updates.writer import Change
+from ngstore.updates.sync import Scope, plan_missing, plan_redactions
+
+Summary = TypeVar("Summary", TrainingSummary, InboxUpdate)
 
 
 @dataclass(frozen=True)
@@ -29,111 +34,158 @@ class Import:
     """The arguments of `Store.train`."""
 
     input: Input
-    specs: Sequence[str]
-    source: str | None
-    sync: bool
-    override: bool
-    restore_removed: bool
-    keep_redacted: bool
-    profile_length: int | Literal["all"] | None
+    source: str | None = None
+    specs: Sequence[str] = ()
+    sync: bool = False
+    inbox: bool = False
+    override: bool = False
+    restore_removed: bool = False
+    keep_redacted: bool = False
+    profile_length: int | Literal["all"] | None = None
 
     def __post_init__(self) -> None:
         if self.profile_length not in (None, "all") and int(self.profile_length or 0) < 0:
             raise InputError("a profile's length is 0 or more, or 'all'", parameter="document_profile_length")
 
-    def run(self, editor: Editor) -> TrainingSummary:
-        database, kept = editor.database, {}
-        if self.specs and database.exists():
-            with database.reading() as transaction:
+    def train(self, editor: Editor) -> TrainingSummary:
+        kept = {}
+        if self.specs and editor.database.exists():
+            with editor.database.reading() as transaction:
                 kept = models.by_name(transaction)
         # A mistake in a spec is told before the input is read.
         new_models = [parse(spec, fetch=True) for spec in self.specs if spec not in kept]
-        with closing(Staging()) as staging:
+        with closing(Staging(keeps_unlabelled=self.inbox)) as staging:
             staging.fill(self.input, self.source)
+            is_empty = not (staging.size if self.inbox else staging.labelled)
             if self.sync and not (self.source or self.input.sources or staging.origins):
                 message = "`sync` needs a `source`, to know which documents these stand for"
                 raise InputError(message, parameter="source")
-            if self.sync and not staging.size and not (staging.settings and staging.settings.documents == 0):
+            if self.sync and is_empty and not (staging.settings and staging.settings.documents == 0):
                 message = (
                     "the input has no labelled text, so `sync` would remove every document of its source"
                 )
                 raise InputError(message, parameter="sync")
-            if not staging.size and not staging.settings and not editor.dry_run and not database.exists():
+            if is_empty and not staging.settings and not editor.dry_run and not editor.database.exists():
                 raise InputError("the input has no labelled text, so no store was made")
-            if editor.dry_run and not database.exists():
-                editor = replace(editor, database=empty_store())
-            return replace(editor, create=True).run(self._train, staging, new_models)
+            return _creating(editor).run(self._train, staging, new_models)
+
+    def add_to_inbox(self, editor: Editor, command: str = "inbox add") -> InboxUpdate:
+        """Keep the input's texts without their labels, and leave every labelled document as it is."""
+        with closing(Staging(keeps_unlabelled=True)) as staging:
+            staging.fill((replace(row, labels=(), exported=None) for row in self.input), self.source)
+            if not staging.size and not editor.database.exists():
+                raise InputError("the input has no text, so no store was made")
+            self.input.note_left_out()
+            return _creating(editor).run(self._add_to_inbox, staging, command)
 
     def _train(self, edit: Edit, staging: Staging, new_models: Sequence[Model]) -> TrainingSummary:
         transaction, state, report = edit.transaction, edit.transaction.state, self.input.report
         edit.require_unchanged(row.header.id for row in staging.rows())
-        emptied = [] if self.keep_redacted else [*report.emptied_ids, *staging.emptied_ids]
-        remapping = Remapping.of(transaction, self.input)
-        synced, kept = self._synced(transaction, staging), remapping.new.keep_columns
-        request = Request(synced, self.override, self.restore_removed, emptied, kept)
-        plan, column = make_plan(transaction, staging, request), self._label_column(staging)
-        edit.ask(guards.of_import(transaction, plan, column, report))
-        if edit.dry_run:
-            return self._summary(plan, plan.summary.update(state.revision, dry_run=True), remapping.changes)
-        if plan.missing and state.documents and not any(total for _, total in plan.missing.values()):
+        plan, tally, changes = self._plan(transaction, staging, "train --sync" if self.sync else "train")
+        column = self._label_column(staging)
+        plan.doubts += misreadings.of_import(transaction, plan, staging, column, report)
+        if column and (plan.effects.relabelled or not state.label_column):
+            plan.settings["label_column"] = column
+        mirroring.plan_settings(transaction, plan, staging, sync=self.sync, names_sources=not self.source)
+        if self.profile_length is not None:
+            plan.lasting_settings["profile_length"] = (
+                None if self.profile_length == "all" else self.profile_length
+            )
+        plan.models += [(model, None) for model in new_models]
+        if not plan.models and not state.default_model:
+            plan.models.append((parse(DEFAULT_MODEL), None))
+        plan.answer_names = plan.effects.implied_renames()
+        for key, target in plan.requested.targets.items():
+            if target and key in plan.effects.categories:
+                plan.answer_names[plan.effects.categories[key].name] = target
+        update = apply(edit, plan)
+
+        has_nothing_to_sync = plan.synced and not any(x.documents + x.unlabelled for x in plan.synced)
+        if has_nothing_to_sync and state.documents and not edit.dry_run:
             note(
                 "No stored document is from this source yet, so `sync` has none to remove. If the input's "
                 "name changes from one time to the next, give it a steady one with `source`."
             )
+        found = {**tally, **vars(report), **vars(update)}
+        found["unlabelled"] += tally["labelled"] + tally["not_stored"]
+        counted = {"repeats": staging.repeats, "conflicts": staging.conflicts(), "mapping_changes": changes}
+        return _summary(TrainingSummary, found | counted)
 
-        if staging.settings and not state.revision:
-            mirroring.adopt_settings(edit, staging.settings)
-        if not self.source:
-            mirroring.remember_sources(edit, staging)
-        if column and (plan.relabelled or not state.label_column):
-            edit.journal.set_state(label_column=column)
-        remapping.save(edit)
-        length = None if self.profile_length == "all" else self.profile_length
-        if self.profile_length is not None and length != transaction.state.profile_length:
-            transaction.set_state(profile_length=length)
-            recount(transaction, edit.workers, current_schemes(transaction, edit.workers))
-        for model in new_models or ([] if transaction.state.default_model else [parse(DEFAULT_MODEL)]):
-            add_model(transaction, edit.workers, model)
+    def _add_to_inbox(self, edit: Edit, staging: Staging, command: str) -> InboxUpdate:
+        plan, tally, changes = self._plan(edit.transaction, staging, command)
+        found = {**tally, **vars(apply(edit, plan))}
+        found |= {kind: plan.effects.waiting[kind] for kind in ("added", "changed", "unchanged")}
+        found |= {"waiting": documents.count_waiting(edit.transaction), "empty": self.input.report.empty}
+        return _summary(InboxUpdate, found | {"mapping_changes": changes})
 
-        def all_changes() -> Iterator[Change]:
-            yield from changes(edit, plan)
-            settings = staging.settings
-            if (
-                settings
-                and (self.sync or not state.revision)
-                and mirroring.follows(transaction, settings.origin)
-            ):
-                mirroring.follow_rules(edit, settings)
+    def _plan(
+        self, transaction: Transaction, staging: Staging, command: str
+    ) -> tuple[Plan, Counter[str], list[str]]:
+        """Plan the changes to the records. Also return their tally, and the changes to the mapping."""
+        report, is_training = self.input.report, command.startswith("train")
+        plan = Plan.start(transaction, command, "input", self.source or self.input.source)
+        plan.staging = staging
+        old_mapping = mapping.unpacked(transaction.state.mapping)
+        new_mapping = remapping.after_input(old_mapping, self.input)
+        plan.named_options = mapping.packed(remapping.named_by(self.input))
+        if new_mapping != old_mapping:
+            plan.settings["mapping"] = mapping.packed(new_mapping)
 
-        def follow_inbox() -> None:
-            mirroring.follow_inbox(edit, staging, sync=self.sync, restore_removed=self.restore_removed)
-
-        command = "train --sync" if self.sync else "train"
-        update = apply(
-            edit, command, all_changes(), source=self.source or self.input.source, then=follow_inbox
+        scopes = self._scopes(transaction, staging)
+        request = Request(
+            adds_waiting=self.inbox,
+            removes_labels=is_training and (self.sync or self.inbox),
+            synced_sources={source for scope in scopes for source in (*scope.sources, *scope.tables)},
+            override=self.override,
+            restore_removed=self.restore_removed,
+            kept_columns=new_mapping.keep_columns,
+            exact_metadata=mirroring.is_exact(transaction, staging),
         )
-        return self._summary(
-            plan, plan.summary.update(update.revision, revised=update.revised), remapping.changes
-        )
+        tally = plan_rows(transaction, plan, staging, request)
+        emptied = {*report.emptied_ids, *staging.emptied_ids}
+        unread = report.unread_ids | (emptied if self.keep_redacted else set())
+        plan_missing(transaction, plan, staging, scopes, unread)
+        if not self.keep_redacted:
+            tally["redacted"] = plan_redactions(
+                transaction, plan, staging, emptied, only_waiting=not is_training
+            )
+        return plan, tally, mapping.differences(old_mapping, new_mapping)
 
-    def _synced(self, transaction: Transaction, staging: Staging) -> dict[str | None, list[str | None]]:
+    def _scopes(self, transaction: Transaction, staging: Staging) -> list[Scope]:
+        """Return what a sync of this input stands for."""
         if not self.sync:
-            return {}
+            return []
+        tables = self.input.whole_tables
         if self.source:
-            return {self.source: [self.source]}
+            return [Scope(self.source, [self.source], list(tables.values()))]
         exported = mirroring.sources(transaction, staging)
-        own: dict[str | None, list[str | None]] = {x: [x] for x in self.input.sources if x not in exported}
-        return own | ({"the exported store": sorted(exported, key=str)} if exported else {})
+        scopes = [
+            Scope(source, [source], [tables[source]] if source in tables else [])
+            for source in dict.fromkeys(self.input.sources)
+            if source not in exported
+        ]
+        if exported:
+            exporters = {origin.store for origin in staging.origins}
+            scopes.append(Scope("the exported store", sorted(exported, key=str), exporters=exporters))
+        return scopes
 
     def _label_column(self, staging: Staging) -> str | None:
         columns = {"label" if name == "labels" else name for name in self.input.report.label_columns}
         return None if staging.origins else ", ".join(sorted(columns)) or None
 
-    def _summary(self, plan: Plan, update: Update, remapped: list[str]) -> TrainingSummary:
-        found: dict[str, Any] = {**plan.tally, **vars(self.input.report), **vars(update)}
-        found |= {
-            "repeats": plan.staging.repeats,
-            "conflicts": plan.staging.conflicts(),
-            "mapping_changes": remapped,
-        }
-        return TrainingSummary(**{f.name: found[f.name] for f in fields(TrainingSummary) if f.name in found})
+
+def keep_unanswered(editor: Editor, unanswered: Sequence[Document]) -> None:
+    """Put the texts that `classify` gave no label in the inbox. Of two with one id, the later is kept."""
+    given = Input(list({row.id: row for row in unanswered}.values()), None, UNLABELLED, paths=False)
+    Import(given, inbox=True).add_to_inbox(editor, "classify --inbox")
+
+
+def _creating(editor: Editor) -> Editor:
+    """Return an editor that makes the store if there is none, or in a dry run plans against an empty one."""
+    if editor.dry_run and not editor.database.exists():
+        editor = replace(editor, database=empty_store())
+    return replace(editor, create=True)
+
+
+def _summary(kind: type[Summary], found: dict[str, Any]) -> Summary:
+    return kind(**{field.name: found[field.name] for field in fields(kind) if field.name in found})

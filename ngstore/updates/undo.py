@@ -1,7 +1,7 @@
 """Reversing a revision as a new one."""
 
 import json
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import chain
@@ -9,17 +9,19 @@ from typing import Any
 
 from ngstore.documents import digest, label_key, label_keys
 from ngstore.errors import InputError
-from ngstore.labelling import Alias, Labelling, Tombstone
+from ngstore.labelling import UNLABELLED, Alias, Identity, Labelling, Tombstone
+from ngstore.readers import mapping
 from ngstore.results import Undone
 from ngstore.storage.backends.base import Transaction
 from ngstore.storage.schema import JournalRow, RevisionRow
-from ngstore.storage.tables import categories, documents, inbox, journal, revisions
-from ngstore.storage.tables.inbox import InboxText
+from ngstore.storage.tables import documents, journal, revisions
+from ngstore.storage.tables.documents import DocumentHeader
+from ngstore.storage.tables.journal import DOCUMENT_KINDS
+from ngstore.storage.tables.predictions import Verdict
 from ngstore.updates.apply import apply
 from ngstore.updates.edit import Edit
-from ngstore.updates.inbox import labelled
-from ngstore.updates.journal import DocumentState, standing, values
-from ngstore.updates.writer import Change
+from ngstore.updates.journal import DocumentState, revisions_not_undone, values
+from ngstore.updates.plan import Plan
 
 #: A document's state before a revision and after it, by the hash of its id.
 States = dict[str, tuple[DocumentState | None, DocumentState | None]]
@@ -28,57 +30,32 @@ States = dict[str, tuple[DocumentState | None, DocumentState | None]]
 def undo(edit: Edit, number: int | None) -> Undone:
     transaction = edit.transaction
     number = transaction.state.revision if number is None else number
-    rows = _undoable(transaction, number)
-
-    def of_kind(kind: str) -> list[JournalRow]:
-        return [row for row in rows if row.kind == kind]
-
-    def earlier(kind: str) -> Iterator[tuple[str, Any]]:
-        return ((row.key, json.loads(row.before or "null")) for row in of_kind(kind))
-
+    rows: dict[str, list[JournalRow]] = defaultdict(list)
+    for row in _undoable(transaction, number):
+        rows[row.kind].append(row)
     states = {
         row.key: (DocumentState.read(row.before), DocumentState.read(row.after))
-        for row in of_kind("document")
+        for kind in DOCUMENT_KINDS
+        for row in rows[kind]
     }
-    # Texts that this revision took from the inbox go back there, and those that it gave back come out again.
-    places = {row.key: json.loads(row.before) for row in of_kind("inbox") if row.before}
-    labellings = {
-        row.key: Labelling.from_json(json.loads(row.after)) for row in of_kind("inbox") if row.after
-    }
-    again = [
-        Change(None, labelled(x, labellings[digest(x.id)]))
-        for x in inbox.by_key(transaction, labellings).values()
-    ]
-    states = {key: pair for key, pair in states.items() if key not in labellings}
-    names = [(after, before) for before, after in values(of_kind("category"))]
-    edit.journal.record_names(names)
-    edit.journal.set_aliases({key: old and Alias(*old) for key, old in earlier("alias")})
-    marks = {
-        key: old and Tombstone(old[0] and Labelling.from_json(old[0]), old[1])
-        for key, old in earlier("tombstone")
-    }
-    # A removed text is gone, but its correction is ready for when an input brings it again.
-    for key, (before, after) in states.items():
-        if before and before.labelling and not after:
-            marks[key] = Tombstone(before.labelling)
-    edit.journal.set_tombstones(marks)
-    if settings := dict(earlier("setting")):
-        edit.journal.set_state(**settings)
 
-    changes = chain(
-        again,
-        _back_to_inbox(edit, _reversed(transaction, states), places),
-        _old_sources(transaction, of_kind("source")),
-    )
-    update = apply(edit, "undo", changes, undoes=number, renamed=_plain_renames(transaction, names, states))
-    before_states = [before for before, _ in states.values() if before]
-    lost_texts = Counter(state.source or "" for state in before_states if "text" in state.lost)
-    lost_metadata = sum("metadata" in state.lost for state in before_states)
+    plan = Plan.start(transaction, "undo", "revision")
+    plan.undoes = number
+    _plan_rules(plan, rows)
+    _plan_settings(transaction, plan, rows["setting"], number)
+    _plan_documents(transaction, plan, states)
+    _plan_sources(transaction, plan, rows["source"])
+    plan.moved_counts = _plain_rename(plan, states)
+    update = apply(edit, plan)
+
+    earlier = [before for before, _ in states.values() if before]
+    lost_texts = Counter(state.source or "" for state in earlier if "text" in state.lost)
+    lost_metadata = sum("metadata" in state.lost for state in earlier)
     return Undone(**vars(update), undoes=number, lost_texts=dict(lost_texts), lost_metadata=lost_metadata)
 
 
 def _undoable(transaction: Transaction, number: int) -> list[JournalRow]:
-    """The revision's rows, if nothing stands in the way."""
+    """Return the revision's rows of the journal, or raise if something stands in the way."""
 
     def refusal(reason: str, code: str = "cannot_undo") -> InputError:
         return InputError(f"revision {number} cannot be undone: {reason}", code=code, parameter="revision")
@@ -90,7 +67,7 @@ def _undoable(transaction: Transaction, number: int) -> list[JournalRow]:
         raise refusal("it was made before this store had a journal")
     if not (rows := journal.of_revision(transaction, number)):
         raise refusal(f"`{target.command}` left the documents as they were")
-    later = standing(later)
+    later = revisions_not_undone(later)
     if undoing := next((revision for revision in later if revision.undoes == number), None):
         raise refusal(f"revision {undoing.id} has undone it already")
     footprint = _Footprint(rows)
@@ -105,7 +82,7 @@ class _Footprint:
 
     def __init__(self, rows: Sequence[JournalRow]) -> None:
         rows = [row for row in rows if row.before or row.after]  # erasure has blanked the others
-        self.documents = {row.key for row in rows if row.kind in ("document", "tombstone", "inbox")}
+        self.documents = {row.key for row in rows if row.kind in (*DOCUMENT_KINDS, "tombstone")}
         #: The names that it gave, took or redirected; and those together with all the labels that it met.
         self.names = {row.key for row in rows if row.kind == "alias"}
         self.names |= label_keys(filter(None, chain(*values(row for row in rows if row.kind == "category"))))
@@ -128,48 +105,80 @@ def _described(revision: RevisionRow) -> str:
     )
 
 
-def _reversed(transaction: Transaction, states: States) -> Iterator[Change]:
-    for now in documents.by_number(
-        transaction, sorted(after.number for _, after in states.values() if after)
-    ):
-        before, after = states.get(digest(now.id), (None, None))
-        if not after or after.number != now.number:
-            continue  # the number is another document's now
-        if not before or not before.labelling:
-            yield Change(now, None)
-            continue
-        # An import that made no revision may have brought it from another source since.
-        source = before.source if now.source == after.source else now.source
-        metadata = now.metadata if before.has_metadata else None
-        yield Change(
-            now, replace(now, labelling=before.labelling, source=source, path=before.path, metadata=metadata)
-        )
+def _earlier_values(rows: Iterable[JournalRow]) -> Iterator[tuple[str, Any]]:
+    return ((row.key, json.loads(row.before or "null")) for row in rows)
 
 
-def _back_to_inbox(edit: Edit, changes: Iterable[Change], places: Mapping[str, Any]) -> Iterator[Change]:
-    for old, new in changes:
-        if old and not new and (place := places.get(digest(old.id))):
-            source, added_at, copied_from = place
-            inbox.insert(
-                edit.transaction, [InboxText(old.id, old.text, source, old.metadata, added_at, copied_from)]
-            )
-            edit.journal.record_inbox(old.id, None, old.labelling)
-            edit.transaction.erased -= 1  # the writer counts it as erased, but its text stays in the store
-        yield Change(old, new)
+def _plan_rules(plan: Plan, rows: Mapping[str, Sequence[JournalRow]]) -> None:
+    plan.names = [(after, before) for before, after in values(rows["category"])]
+    plan.named_categories = set(label_keys(old for old, _ in plan.names if old))
+    plan.aliases = {key: old and Alias(*old) for key, old in _earlier_values(rows["alias"])}
+    plan.tombstones = {
+        key: old and Tombstone(old[0] and Labelling.from_json(old[0]), old[1])
+        for key, old in _earlier_values(rows["tombstone"])
+    }
+    plan.identities = {int(key): Identity(*old) for key, old in _earlier_values(rows["identity"])}
+    for key, old in _earlier_values(rows["verdicts"]):
+        plan.verdicts[key] = {saved: Verdict(*verdict) for saved, *verdict in old or ()}
 
 
-def _old_sources(transaction: Transaction, rows: Iterable[JournalRow]) -> Iterator[Change]:
+def _plan_settings(transaction: Transaction, plan: Plan, rows: Sequence[JournalRow], number: int) -> None:
+    """Restore each setting, and each part of the column mapping, that nothing later has set."""
+    for row, (before, after) in zip(rows, values(rows), strict=True):
+        present = getattr(transaction.state, row.key)
+        if row.key == "mapping":
+            later = {x.id for x in revisions_not_undone(revisions.since(transaction, number + 1))}
+            options = values(x for x in journal.of_kind(transaction, "options") if x.revision in later)
+            named = [mapping.unpacked(packed) for _, packed in options]
+            states = mapping.unpacked(before), mapping.unpacked(after), mapping.unpacked(present)
+            plan.settings["mapping"] = mapping.packed(mapping.reverted(*states, named))
+        elif present == after:
+            plan.settings[row.key] = before
+
+
+def _plan_documents(transaction: Transaction, plan: Plan, states: States) -> None:
+    stored = documents.headers_by_number(transaction, (after.number for _, after in states.values() if after))
+    for key, (before, after) in states.items():
+        present = stored.get(after.number) if after else None
+        restored = None
+        # The number may be another document's by now.
+        if after and present and digest(present.id) == key:
+            restored = _restored(present, before, after)
+            plan.change(present, restored)
+        # The earlier text is gone, but its correction is ready for when an input brings it again.
+        correction = before.labelling if before and "text" in before.lost else None
+        if correction and correction.corrected and not (restored and restored.labels):
+            plan.tombstones[key] = Tombstone(correction)
+
+
+def _restored(
+    present: DocumentHeader, before: DocumentState | None, after: DocumentState
+) -> DocumentHeader | None:
+    """Return a document as it was before a revision, as far as that is still known. None if it was added."""
+    if not before or not before.labelling:
+        return None
+    labelling = before.labelling
+    if "text" in before.lost:
+        # The earlier labels were those of another text, so this one waits in the inbox unless they agree.
+        agree = label_keys(labelling.labels) == label_keys(present.labels)
+        labelling = labelling.unreviewed() if agree else UNLABELLED
+    # An import that made no revision may have brought it from another source since.
+    source = before.source if present.source == after.source else present.source
+    metadata = present.metadata if before.has_metadata else None
+    return replace(present, labelling=labelling, source=source, path=before.path, metadata=metadata)
+
+
+def _plan_sources(transaction: Transaction, plan: Plan, rows: Iterable[JournalRow]) -> None:
     for (old, numbers), (new,) in values(rows):
-        still_there = (now for now in documents.by_number(transaction, numbers) if now.source == new)
-        yield from (Change(now, replace(now, source=old)) for now in still_there)
+        for present in documents.headers_by_number(transaction, numbers).values():
+            if present.source == new and present.id not in plan.changes:
+                plan.change(present, replace(present, source=old))
 
 
-def _plain_renames(
-    transaction: Transaction, names: Sequence[tuple[str | None, str | None]], states: States
-) -> dict[str, str]:
-    """The keys before and after, if this moves one whole category to a free name, which needs no recount."""
-    if len(names) != 1 or not (old := names[0][0]) or not (new := names[0][1]):
+def _plain_rename(plan: Plan, states: States) -> dict[str, str]:
+    """Return the keys before and after if one whole category moves to a free name, which needs no recount."""
+    if len(plan.names) != 1 or not (old := plan.names[0][0]) or not (new := plan.names[0][1]):
         return {}
-    sizes = {row.folded: row.documents for row in categories.in_order(transaction)}
-    whole = sizes.get(label_key(old)) == sum(bool(after) for _, after in states.values())
-    return {label_key(old): label_key(new)} if whole else {}
+    category = plan.effects.categories.get(label_key(old))
+    is_whole = category and category.documents == sum(bool(after) for _, after in states.values())
+    return {label_key(old): label_key(new)} if is_whole else {}

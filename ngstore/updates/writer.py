@@ -8,13 +8,15 @@ from typing import NamedTuple
 
 from ngstore.api import chunks
 from ngstore.documents import label_key, label_keys
+from ngstore.metadata import loses_a_value
 from ngstore.models.corpus_stats import scripts_of
 from ngstore.storage import packed_counts, schema
 from ngstore.storage.backends.base import Transaction, now
 from ngstore.storage.counting import Entry, write_counts
 from ngstore.storage.schema import DocumentLabelRow, LabelChangeRow
 from ngstore.storage.tables import categories, documents, vectors
-from ngstore.storage.tables.documents import DocumentHeader, StoredDocument
+from ngstore.storage.tables.documents import StoredDocument
+from ngstore.updates.effects import kind_of
 from ngstore.updates.models import current_encoders, current_schemes
 from ngstore.workers import Workers
 
@@ -29,16 +31,10 @@ class Change(NamedTuple):
     def keeps_text(self) -> bool:
         return bool(self.old and self.new and self.old.text == self.new.text)
 
-
-def kind_of(old: DocumentHeader | None, new: DocumentHeader | None) -> str:
-    """`unchanged` may still have another source or correction, which no answer depends on."""
-    if not old or not new:
-        return "added" if new else "removed"
-    return (
-        "unchanged"
-        if (old.hash, old.labels, old.metadata) == (new.hash, new.labels, new.metadata)
-        else "changed"
-    )
+    def in_profiles(self) -> "Change":
+        """Return the change as the profiles see it, for which a text with no label is not there."""
+        old, new = self
+        return Change(old if old and old.labels else None, new if new and new.labels else None)
 
 
 class Writer:
@@ -51,7 +47,9 @@ class Writer:
         self._stats = documents.stats(transaction)
         self._numbers = count(transaction.next_number(schema.documents))
         self._now = now()
-        self.counts_changed = self.labels_changed = self.texts_deleted = False
+        self.counts_changed = self.labels_changed = False
+        #: Whether a text has left the profiles, by erasure or by losing its labels.
+        self.texts_unlearnt = False
 
     def write(self, changes: Iterable[Change], workers: Workers, renamed: Mapping[str, str]) -> None:
         for old_key, new_key in renamed.items():
@@ -73,39 +71,63 @@ class Writer:
             chunk = list(map(self._completed, chunk))
             self._record(chunk)
             self._write_documents(chunk)
-            if entries := self._write_labels([change for change in chunk if kind_of(*change) != "unchanged"]):
+            counted = [change for change in map(Change.in_profiles, chunk) if change.old or change.new]
+            self._write_vectors(counted)
+            if entries := self._write_labels(
+                [change for change in counted if kind_of(*change) != "unchanged"]
+            ):
                 self.counts_changed = True
                 yield entries
 
     def _completed(self, change: Change) -> Change:
-        """With the new document's number, scripts and date."""
+        """Fill in the new document's number, scripts and dates."""
         old, new = change
         if not new:
             return change
-        number = (old or new).number or next(self._numbers)
-        scripts = old.scripts if old and change.keeps_text else " ".join(scripts_of(new.text))
-        if old or new.number:  # the latter is a stored one that is being counted again
-            added_at, added_in = (old or new).added_at, (old or new).added_in
-        else:
-            added_at, added_in = new.added_at or self._now, self._transaction.state.revision + 1
-        return Change(old, replace(new, number=number, scripts=scripts, added_at=added_at, added_in=added_in))
+        # A repair writes stored documents again as new ones, and they keep their numbers and dates.
+        stored = old or (new if new.number else None)
+        scripts, labelled_in, labelled_at = "", None, None
+        if new.labels:
+            has_scripts = old and old.labels and change.keeps_text
+            scripts = old.scripts if old and has_scripts else " ".join(scripts_of(new.text))
+            if stored and stored.labels:
+                labelled_in, labelled_at = stored.labelled_in, stored.labelled_at
+            else:
+                labelled_in, labelled_at = self._transaction.state.revision + 1, self._now
+        completed = replace(
+            new,
+            number=stored.number if stored else next(self._numbers),
+            added_at=stored.added_at if stored else new.added_at or self._now,
+            scripts=scripts,
+            labelled_in=labelled_in,
+            labelled_at=labelled_at,
+        )
+        return Change(old, completed)
 
     def _write_documents(self, chunk: Sequence[Change]) -> None:
         transaction = self._transaction
         erased = [change.old.number for change in chunk if change.old and not change.keeps_text]
-        transaction.erased += len(erased)
-        self.texts_deleted |= bool(erased)
+        overwritten = [old for old, new in chunk if old and new and loses_a_value(old.metadata, new.metadata)]
+        transaction.erased += len(erased) + len(overwritten)
         transaction.delete(schema.documents.c.number, erased)
-        transaction.delete(schema.document_profiles.c.document, erased)
-        gone = [old for old, new in chunk if old and not new]
-        transaction.delete(schema.label_changes.c.document, [document.number for document in gone])
-        transaction.delete(schema.vectors.c.document, erased)
+        transaction.delete(
+            schema.label_changes.c.document, [old.number for old, new in chunk if old and not new]
+        )
         if new_texts := [change.new for change in chunk if change.new and not change.keeps_text]:
-            # Only new texts need the encoders, so a relabel or an erasure works without them.
-            for number, encoder in current_encoders(transaction).items():
-                vectors.add(transaction, number, encoder, new_texts)
             documents.insert(transaction, new_texts)
         documents.update(transaction, (change.new for change in chunk if change.new and change.keeps_text))
+
+    def _write_vectors(self, counted: Sequence[Change]) -> None:
+        """Delete the vectors and profiles of the texts that leave, and encode those that enter."""
+        transaction = self._transaction
+        leaving = [change.old.number for change in counted if change.old and not change.keeps_text]
+        self.texts_unlearnt |= bool(leaving)
+        transaction.delete(schema.document_profiles.c.document, leaving)
+        transaction.delete(schema.vectors.c.document, leaving)
+        # Only new texts need the encoders, so a relabel or an erasure works without them.
+        if entering := [change.new for change in counted if change.new and not change.keeps_text]:
+            for number, encoder in current_encoders(transaction).items():
+                vectors.add(transaction, number, encoder, entering)
 
     def _write_labels(self, chunk: Sequence[Change]) -> list[Entry]:
         transaction = self._transaction

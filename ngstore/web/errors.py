@@ -17,6 +17,9 @@ class Problem(BaseModel):
     code: str = Field(description="The kind of failure, as in the Python API.")
     message: str
     parameter: str | None = Field(description="The field that is at fault, or would cure it.")
+    confirmation: str | None = Field(
+        None, description="Sent as `yes`, it allows the change that a guard describes."
+    )
 
 
 class Failure(BaseModel):
@@ -48,8 +51,10 @@ class Refusal(HTTPException):
         self.code = code
 
 
-def error_response(status: int, code: str, message: str, parameter: str | None = None) -> Response:
-    body = json.dumps({"error": {"code": code, "message": message, "parameter": parameter}})
+def error_response(
+    status: int, code: str, message: str, parameter: str | None = None, **more: str
+) -> Response:
+    body = json.dumps({"error": {"code": code, "message": message, "parameter": parameter, **more}})
     return Response(body, status, {"www-authenticate": "Bearer"} if status == 401 else {}, "application/json")
 
 
@@ -66,7 +71,8 @@ async def _reply(request: Request, error: Exception) -> Response:
     status, code, message, parameter = _described(error)
     if request.method == "GET" and "text/html" in request.headers.get("accept", ""):
         return rendered("error.html", status, message=message, screen="")
-    response = error_response(status, code, message, parameter)
+    more = {"confirmation": error.confirmation} if isinstance(error, ConfirmationError) else {}
+    response = error_response(status, code, message, parameter, **more)
     response.headers.update(getattr(error, "headers", None) or {})
     return response
 

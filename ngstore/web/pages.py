@@ -136,7 +136,7 @@ def documents(
 @routes.get("/document")
 def document(store: Reading, id: str) -> HTMLResponse:
     status, found = store.status(), store.document(id)
-    history = store.document_history(id) if found.labels else []
+    history = store.document_history(id)
     return _screen(
         store,
         "documents",
@@ -230,6 +230,7 @@ def live_quality(store: Reading) -> HTMLResponse:
         "live.html",
         figures=figures,
         alarms=list(map(live.sentence, report.movements)),
+        quiet=live.without_movements(report),
         weeks=live.tables(report)[0],
     )
 

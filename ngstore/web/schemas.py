@@ -17,7 +17,10 @@ Seen = Annotated[
     Number | None,
     Field(description="The revision that you saw. If a document has changed since, it is a 409."),
 ]
-Yes = Annotated[bool, Field(description="Go on with a change that looks like a mistake.")]
+Yes = Annotated[
+    bool | Annotated[str, Field(pattern="^[0-9a-f]{32}$")],
+    Field(description="A guard's `confirmation` allows the change that it described. True allows any."),
+]
 
 
 class Body(BaseModel):
@@ -74,6 +77,7 @@ class Classify(ClassifyByFile):
     model: KeptModel = None
     save: bool = False
     inbox: bool = False
+    yes: Yes = False
 
 
 class Answers(BaseModel):
@@ -116,6 +120,8 @@ class Remove(Write):
 
 class Undo(Write):
     revision: Annotated[Number | None, Field(description="By default the latest.")] = None
+    dry_run: bool = False
+    yes: Yes = False
 
 
 class Rename(Write):

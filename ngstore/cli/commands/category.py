@@ -141,11 +141,11 @@ def remove_category(
     author: Author = None,
     no_compact: NoCompact = False,
 ) -> None:
-    """Take a label from its documents, and erase those that have no other. On a terminal, it asks first.
+    """Take a label from its documents, and erase those that have no other. It asks before it erases any.
 
     ngstore category remove other
     """
-    agreed = yes or not terminal.is_attended() or terminal.confirm
+    agreed = yes or terminal.confirm
     show_update(
         out, connection.store().remove_category(name, yes=agreed, author=author, compact=not no_compact)
     )

@@ -9,22 +9,26 @@ from typing import Annotated
 from typer import Argument, BadParameter, Option
 
 import ngstore
+from ngstore.cli import terminal
 from ngstore.cli.options import (
     ModelFileOption,
     ModelOption,
     Parallel,
     Reading,
+    Yes,
     refuse_beside_model_file,
 )
 from ngstore.cli.output import Output, Row
 from ngstore.cli.overwriting import spare_input_rows, spare_inputs
 from ngstore.documents import Document, excerpt
+from ngstore.errors import InputError
 from ngstore.readers.columns import matching
 from ngstore.results import (
     Prediction,
 )
 
-_PREDICTED = ("predicted_label", "predicted_labels", "predicted_confidence")
+_ADDED = ("label", "labels", "confidence")
+_PREFIX = "predicted_"
 
 
 def classify(
@@ -50,6 +54,11 @@ def classify(
     ] = False,
     save: Annotated[bool, Option("--save", help="Also store the answers in the predictions view.")] = False,
     inbox: Annotated[bool, Option("--inbox", help="Put the texts that get no label in the inbox.")] = False,
+    yes: Yes = False,
+    output_prefix: Annotated[
+        str | None,
+        Option(metavar="TEXT", help=f"What the added columns' names begin with. Default: {_PREFIX}"),
+    ] = None,
 ) -> None:
     """Label texts: one row out for each row in, in order.
 
@@ -72,7 +81,13 @@ def classify(
         spare_inputs(out.output, [str(model_file)])
         answer = ngstore.load(model_file, jobs=connection.jobs).classify_files
     else:
-        answer = partial(connection.store().classify_files, model=model, save=save, inbox=inbox)
+        answer = partial(
+            connection.store().classify_files,
+            model=model,
+            save=save,
+            inbox=inbox,
+            yes=yes or terminal.confirm,
+        )
     answered = answer(
         [Document(one) for one in text] if text else inputs,
         top=top,
@@ -83,11 +98,11 @@ def classify(
     live = "-" in inputs and not least_confident and not sys.stdin.seekable()
 
     if all_columns or reading.keep_column:
-        out.rows(
-            (_beside_input(pair, reading.keep_column or [], all_columns=all_columns) for pair in answered),
-            _PREDICTED,
-            live=live,
+        rows = (
+            _beside_input(pair, reading.keep_column or [], output_prefix, all_columns=all_columns)
+            for pair in answered
         )
+        out.rows(rows, _added_columns(output_prefix), live=live)
     else:
         row = partial(_for_programs, with_text=bool(least_confident))
         out.rows(answered, Prediction, row=row, table=_for_people, live=live)
@@ -118,7 +133,13 @@ def _for_people(pair: tuple[Document, Prediction]) -> Row:
     }
 
 
-def _beside_input(pair: tuple[Document, Prediction], kept: list[str], *, all_columns: bool) -> Row:
+def _added_columns(prefix: str | None) -> list[str]:
+    return [(_PREFIX if prefix is None else prefix) + name for name in _ADDED]
+
+
+def _beside_input(
+    pair: tuple[Document, Prediction], kept: list[str], prefix: str | None, *, all_columns: bool
+) -> Row:
     document, answer = pair
     # The metadata also has the columns that the store keeps, which nobody has asked to see here.
     unasked = set(matching(document.metadata or {}, document.columns or {})) - set(
@@ -127,4 +148,10 @@ def _beside_input(pair: tuple[Document, Prediction], kept: list[str], *, all_col
     own = {"id": answer.id, **{key: x for key, x in (document.metadata or {}).items() if key not in unasked}}
     if all_columns:
         own = dict(document.columns or {"id": answer.id, "text": document.text})
-    return own | dict(zip(_PREDICTED, (answer.label, answer.labels, answer.confidence), strict=True))
+    added = _added_columns(prefix)
+    if prefix is None and (filled := [name for name in added if own.get(name) not in (None, "")]):
+        raise InputError(
+            f"the input already has answers in '{filled[0]}', perhaps of another store. Name the new columns "
+            f"with --output-prefix, or give --output-prefix {_PREFIX} to overwrite those"
+        )
+    return own | dict(zip(added, (answer.label, answer.labels, answer.confidence), strict=True))

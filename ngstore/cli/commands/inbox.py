@@ -58,6 +58,7 @@ def _describe(update: InboxUpdate, *, dry_run: bool) -> Iterator[str]:
         if dry_run
         else f"Inbox: {tallies}; {update.waiting:,} waiting."
     )
+    yield from update.effects
     yield remark(update.labelled, "Left out {} that the store has labels for.", "text")
     yield remark(update.kept_out, "Kept out {} that had been removed.", "text")
     yield remark(update.empty, "Left out {} with no text.", "row")

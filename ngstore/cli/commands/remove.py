@@ -50,6 +50,5 @@ def remove(
     show_update(
         out,
         removal,
-        remark(removal.inbox, "From the inbox: {}.", "text"),
         remark(removal.missing * (not dry_run), "Marked {} that no document had, to stay out.", "id"),
     )

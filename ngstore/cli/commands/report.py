@@ -19,7 +19,7 @@ from ngstore.cli.summaries import (
 )
 from ngstore.cli.terminal import say
 from ngstore.cli.text_table import bar, sparkline
-from ngstore.report.live import mix, sentence
+from ngstore.report.live import mix, sentence, without_movements
 from ngstore.report.text import METRICS, by_fold, visible
 from ngstore.results import Experiment, LiveReport, Report
 
@@ -153,4 +153,4 @@ def _describe_live(found: LiveReport) -> Iterator[str]:
                 for name, own in shares.items()
             )
     yield ""
-    yield from [visible(sentence(x)) for x in found.movements] or ["Nothing has moved by more than chance."]
+    yield from [visible(sentence(x)) for x in found.movements] or [without_movements(found)]

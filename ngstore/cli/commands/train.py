@@ -24,7 +24,8 @@ def train(
         list[str] | None, Option("--model", "-m", metavar="SPEC", help="Keep this model's profiles.")
     ] = None,
     source: Annotated[str | None, Option(help="A name to record in place of the input's path.")] = None,
-    sync: Annotated[bool, Option("--sync", help="Also remove what this source no longer has.")] = False,
+    sync: Annotated[bool, Option("--sync", help="Also erase what this source no longer has.")] = False,
+    inbox: Annotated[bool, Option("--inbox", help="Put the rows that have no label in the inbox.")] = False,
     dry_run: DryRun = False,
     override: Annotated[
         bool, Option("--override", help="Let the input win over relabels and renames.")
@@ -55,6 +56,7 @@ def train(
         model=model or (),
         source=source,
         sync=sync,
+        inbox=inbox,
         dry_run=dry_run,
         override=override,
         restore_removed=restore_removed,

@@ -30,8 +30,8 @@ class Classification:
     workers: Workers
     top: int
     min_confidence: float | None
-    #: Is given the answers and the separator of their paths, if they are to be saved.
-    save: Callable[[Sequence[Answered], str | None], object] | None = None
+    #: Is given the answers, if they are to be saved.
+    save: Callable[[Sequence[Answered]], object] | None = None
     #: Is given the documents that got no label, if they are to be kept.
     keep: Callable[[Sequence[Document]], object] | None = None
 
@@ -54,7 +54,7 @@ class Classification:
                     to_keep.append(replace(document, id=answer.id, columns=None))
                 yield document, answer
         if self.save and to_save:
-            self.save(to_save, predictor.separator)
+            self.save(to_save)
         if self.keep and to_keep:
             self.keep(to_keep)
 

@@ -9,22 +9,20 @@ from ngstore.errors import InputError
 from ngstore.metadata import as_value
 from ngstore.results import Found, Status, StoredText
 from ngstore.storage.backends.base import Transaction
-from ngstore.storage.tables import categories, documents, inbox
+from ngstore.storage.tables import categories, documents
 from ngstore.storage.tables.documents import StoredDocument
 
 
 def status(transaction: Transaction, erasure_pending: bool) -> Status:
     state, listed = transaction.state, categories.in_order(transaction)
-    return Status(state.revision, state.documents, len(listed), inbox.size(transaction), erasure_pending)
+    return Status(
+        state.revision, state.documents, len(listed), documents.count_waiting(transaction), erasure_pending
+    )
 
 
 def document(transaction: Transaction, name: str) -> StoredText:
     if stored := next(documents.by_id(transaction, [name]), None):
         return _shown(stored)
-    if text := inbox.by_id(transaction, [name]).get(name):
-        return StoredText(
-            text.id, text.text, [], text.source, json.loads(text.metadata or "null"), text.added_at
-        )
     raise InputError(f"no stored document has the id '{name}'", code="unknown_document", parameter="document")
 
 
@@ -37,10 +35,9 @@ def search(
     top: int,
 ) -> Found:
     """Texts are searched here and not in SQL, where the two databases fold case differently."""
-    numbers = documents.newest_first(
-        transaction, categories.named(transaction, category).id if category else None
-    )
     wanted = label_key(clean_text(words or "")).split()
+    category_id = categories.named(transaction, category).id if category else None
+    numbers = documents.newest_first(transaction, category_id, with_waiting=bool(wanted or metadata))
 
     def matches(stored: StoredDocument) -> bool:
         own = json.loads(stored.metadata or "{}") if metadata else {}

@@ -4,6 +4,7 @@ import json
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
+from itertools import chain
 
 import numpy as np
 from sqlalchemy import func, select
@@ -67,8 +68,9 @@ def _in_documents(transaction: Transaction) -> Iterator[Difference]:
     noted = {row[0]: row[1:] for row in transaction.run(select(columns.number, columns.hash, columns.length))}
     stats, links, altered = CorpusStats(), set(), []
     spellings: dict[str, Counter[str]] = {}
-    for document in documents.everything(transaction):
-        stats.add(scripts_of(document.text), len(document.labels))
+    for document in chain(documents.everything(transaction), documents.waiting(transaction)):
+        if document.labels:
+            stats.add(scripts_of(document.text), len(document.labels))
         if noted[document.number] != (digest(document.text), len(document.text)):
             altered.append(document.id)
         for label in document.labels:
@@ -77,12 +79,6 @@ def _in_documents(transaction: Transaction) -> Iterator[Difference]:
             links.add((document.number, stored[key].id if key in stored else None))
     if altered:
         yield Difference("documents", f"{len(altered):,} texts are not as stored, such as '{altered[0]}'")
-    waiting = schema.inbox.c
-    rows = transaction.run(select(waiting["key"], waiting.id, waiting.id.in_(select(columns.id))))
-    if misplaced := [name for key, name, is_stored in rows if is_stored or key != digest(name)]:
-        yield Difference(
-            "inbox", f"{len(misplaced):,} texts are documents too, or misfiled, such as '{misplaced[0]}'"
-        )
     if stats != documents.stats(transaction):
         yield Difference("documents", "the tallies of documents and scripts are wrong")
     if wrong := links ^ set(map(tuple, transaction.run(select(schema.document_labels)))):

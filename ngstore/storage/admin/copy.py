@@ -12,7 +12,6 @@ from ngstore.storage.tables import documents
 
 _PAGE_ROWS = {
     schema.documents.name: 500,
-    schema.inbox.name: 500,
     schema.document_profiles.name: 5_000,
     schema.vectors.name: 5_000,
 }
@@ -43,10 +42,8 @@ def _mark_as_copied(writer: Transaction, original: StateRow, identity: str | Non
     tag = Origin(original.identity or "", original.revision).tag
     for table in (schema.aliases, schema.tombstones):
         writer.run(table.update().values(copied_from=tag))
-    writer.run(
-        schema.documents.update().where(schema.documents.c.corrected.is_not(None)).values(copied_from=tag)
-    )
-    writer.run(schema.inbox.update().values(copied_from=original.identity))
+    corrected_or_waiting = schema.documents.c.corrected.is_not(None) | documents.IS_WAITING
+    writer.run(schema.documents.update().where(corrected_or_waiting).values(copied_from=tag))
     sources = to_json({original.identity: list(documents.sources(writer))})
     writer.set_state(identity=identity, mirror_of=original.identity, exported_sources=sources)
 

@@ -12,7 +12,7 @@ from ngstore.results import Info, LengthBand, ProfileRow, SchemeSize
 from ngstore.storage import schema
 from ngstore.storage.backends.base import Transaction
 from ngstore.storage.schema import SchemeRow
-from ngstore.storage.tables import categories, documents, inbox, models
+from ngstore.storage.tables import categories, documents, models
 
 #: A category with fewer documents than this is too small to learn.
 FEW_DOCUMENTS = 5
@@ -29,7 +29,7 @@ def info(transaction: Transaction, name: str, erasure_pending: bool) -> Info:
         default_model=state.default_model,
         label_column=state.label_column,
         mapping=mapping.unpacked(state.mapping),
-        inbox=inbox.size(transaction),
+        inbox=documents.count_waiting(transaction),
         several_labels=state.several,
         duplicate_texts=duplicates,
         conflicting_texts=conflicts,
@@ -56,8 +56,9 @@ def _repeated_texts(transaction: Transaction) -> tuple[int, int]:
 
 def _lengths(transaction: Transaction) -> list[LengthBand]:
     length = schema.documents.c.length
+    lengths = select(length, func.count()).where(documents.IS_LABELLED).group_by(length)
     bands: Counter[int] = Counter()
-    for characters, number in transaction.run(select(length, func.count()).group_by(length)):
+    for characters, number in transaction.run(lengths):
         bands[max(characters.bit_length(), 1)] += number
     spanned = range(min(bands), max(bands) + 1) if bands else ()
     return [LengthBand(2 ** (bits - 1), 2**bits - 1, bands[bits]) for bits in spanned]
@@ -108,7 +109,7 @@ def document_profile(
     transaction: Transaction, document: str, unit: str | None, n: int | None, top: int
 ) -> list[ProfileRow]:
     document = clean_id(document)
-    if not documents.headers(transaction, [document]):
+    if not any(found.labels for found in documents.headers(transaction, [document]).values()):
         raise InputError(
             f"no stored document has the id '{document}'", code="unknown_document", parameter="document"
         )

@@ -1,12 +1,17 @@
-"""Stored documents, and the ways of finding them."""
+"""Stored documents, and the ways of finding them.
+
+A text in the inbox is a document that has no label. A look-up by id, number or source finds both kinds. Any
+other function finds labelled documents only, unless it says otherwise.
+"""
 
 import json
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import islice
 from typing import Any
 
-from sqlalchemy import bindparam, func, select
+from sqlalchemy import bindparam, func, literal_column, select
 
 from ngstore.documents import digest
 from ngstore.labelling import Labelling
@@ -18,6 +23,9 @@ from ngstore.storage.schema import DocumentRow
 _documents, _columns = schema.documents, schema.documents.c
 _PAGE = 500
 _HEADER = select(*(column for column in _columns if column.name not in ("text", "exact")))
+# The partial indexes are used only if a query has this very constant, and not a parameter.
+_NO_LABELS: Any = literal_column("'[]'")
+IS_LABELLED, IS_WAITING = _columns.labels != _NO_LABELS, _columns.labels == _NO_LABELS
 
 
 @dataclass(frozen=True, slots=True)
@@ -45,9 +53,16 @@ class StoredDocument(DocumentHeader):
     number: int = 0
     #: The writing systems of its letters, with spaces between them.
     scripts: str = ""
-    #: When its id was first stored, and by which revision.
+    #: When its id was first stored.
     added_at: str | None = None
-    added_in: int | None = None
+    #: The revision since which it has had a label, and that revision's time.
+    labelled_in: int | None = None
+    labelled_at: str | None = None
+
+    def with_header(self, header: DocumentHeader) -> "StoredDocument":
+        return replace(
+            self, labelling=header.labelling, source=header.source, path=header.path, metadata=header.metadata
+        )
 
 
 def stats(transaction: Transaction) -> CorpusStats:
@@ -67,11 +82,9 @@ def insert(transaction: Transaction, new: Iterable[StoredDocument]) -> None:
             id=document.id,
             hash=digest(document.text),
             length=len(document.text),
-            scripts=document.scripts,
             exact=document.text.encode() if "\0" in document.text else None,
             text=document.text.replace("\0", "\ufffd"),
             added_at=document.added_at,
-            added_in=document.added_in,
             **_changeable(document),
         )
         for document in new
@@ -80,7 +93,7 @@ def insert(transaction: Transaction, new: Iterable[StoredDocument]) -> None:
 
 
 def update(transaction: Transaction, changed: Iterable[StoredDocument]) -> None:
-    """Everything but the text."""
+    """Write everything but the text."""
     if values := [{"which": document.number, **_changeable(document)} for document in changed]:
         transaction.run(_documents.update().where(_columns.number == bindparam("which")), values)
 
@@ -90,25 +103,47 @@ def headers(transaction: Transaction, ids: Iterable[str]) -> dict[str, DocumentH
     return {row.id: DocumentHeader(*_header(row)) for row in rows}
 
 
+def headers_in_categories(transaction: Transaction, category_ids: Sequence[int]) -> list[DocumentHeader]:
+    rows = transaction.run(_HEADER.where(_is_in(category_ids)).order_by(_columns.number))
+    return [DocumentHeader(*_header(row)) for row in rows]
+
+
+def headers_by_number(transaction: Transaction, numbers: Iterable[int]) -> dict[int, DocumentHeader]:
+    queries = (_HEADER.where(_columns.number.in_(batch)) for batch in batches(numbers))
+    return {row.number: DocumentHeader(*_header(row)) for query in queries for row in transaction.run(query)}
+
+
 def headers_of_files(transaction: Transaction) -> list[DocumentHeader]:
+    """Return the documents and waiting texts that came from files in folders."""
     rows = transaction.run(_HEADER.where(_columns.path.is_not(None)).order_by(_columns.id))
     return [DocumentHeader(*_header(row)) for row in rows]
 
 
-def ids_from(transaction: Transaction, source: str | None) -> Sequence[str]:
-    return transaction.run(select(_columns.id).where(_columns.source == source)).scalars().all()
+def from_source(transaction: Transaction, source: str | None) -> Sequence[Any]:
+    """Return `id`, `copied_from`, `is_labelled` and `came_unlabelled` for each stored text of a source."""
+    flags = IS_LABELLED.label("is_labelled"), (_columns.imported == _NO_LABELS).label("came_unlabelled")
+    return transaction.run(
+        select(_columns.id, _columns.copied_from, *flags).where(_columns.source == source)
+    ).all()
 
 
 def sources(transaction: Transaction) -> Sequence[str | None]:
-    return (
-        transaction.run(select(_columns.source).distinct().order_by(_columns.source.nulls_first()))
-        .scalars()
-        .all()
-    )
+    """Return the sources of all the documents and waiting texts."""
+    distinct = select(_columns.source).distinct().order_by(_columns.source.nulls_first())
+    return transaction.run(distinct).scalars().all()
 
 
-def confirmed_ids(transaction: Transaction) -> set[str]:
-    return set(transaction.run(select(_columns.id).where(_columns.confirmed == 1)).scalars())
+def reviewed_ids(transaction: Transaction) -> set[str]:
+    """Return the ids of the documents whose labels a person has confirmed or changed."""
+    is_reviewed = (_columns.confirmed == 1) | (_columns.reviewed == 1)
+    return set(transaction.run(select(_columns.id).where(is_reviewed)).scalars())
+
+
+def learnt_by(transaction: Transaction, ids: Iterable[str], revision: int) -> set[str]:
+    """Return those of the ids whose documents already had their label at this revision."""
+    learnt = select(_columns.id).where(IS_LABELLED, func.coalesce(_columns.labelled_in, 0) <= revision)
+    queries = (learnt.where(_columns.id.in_(batch)) for batch in batches(ids))
+    return {name for query in queries for name in transaction.run(query).scalars()}
 
 
 def by_number(transaction: Transaction, numbers: Iterable[int]) -> Iterator[StoredDocument]:
@@ -116,7 +151,6 @@ def by_number(transaction: Transaction, numbers: Iterable[int]) -> Iterator[Stor
 
 
 def by_id(transaction: Transaction, ids: Iterable[str]) -> Iterator[StoredDocument]:
-    """Those that are stored."""
     return _paged(transaction, "id", ids)
 
 
@@ -124,36 +158,57 @@ def everything(transaction: Transaction, *order: str) -> Iterator[StoredDocument
     return _where(transaction, order=order)
 
 
-def after(transaction: Transaction, number: int) -> Iterator[StoredDocument]:
-    return _where(transaction, _columns.number > number)
+def waiting(transaction: Transaction) -> Iterator[StoredDocument]:
+    """Yield the texts in the inbox by their hashes, which is as good as a random order."""
+    return _paged(transaction, "number", transaction.run(_waiting_numbers()).scalars().all())
+
+
+def waiting_sample(transaction: Transaction, size: int, seed: str) -> Iterator[StoredDocument]:
+    """Yield a random sample of the inbox. It takes copies of a text only if there are too few others."""
+    start = digest(seed)
+    distinct = (
+        select(func.min(_columns.number)).where(IS_WAITING).group_by(_columns.hash).order_by(_columns.hash)
+    )
+    numbers: dict[int, None] = {}
+    for query in (
+        distinct.where(_columns.hash > start),
+        distinct.where(_columns.hash <= start),
+        _waiting_numbers(),
+    ):
+        if len(numbers) < size:
+            numbers |= dict.fromkeys(transaction.run(query.limit(size)).scalars())
+    return _paged(transaction, "number", islice(numbers, size))
+
+
+def count_waiting(transaction: Transaction) -> int:
+    return int(transaction.run(select(func.count()).where(IS_WAITING)).scalar_one())
 
 
 def ids_by_number(transaction: Transaction) -> dict[int, str]:
-    return {row.number: row.id for row in transaction.run(select(_columns.number, _columns.id))}
+    rows = transaction.run(select(_columns.number, _columns.id).where(IS_LABELLED))
+    return {row.number: row.id for row in rows}
 
 
 def with_hashes(transaction: Transaction, hashes: Sequence[str]) -> Iterator[StoredDocument]:
     return _where(transaction, _columns.hash.in_(hashes))
 
 
-def newest_first(transaction: Transaction, category: int | None) -> Sequence[int]:
-    """The numbers of all the documents, or of one category's."""
-    labels = schema.document_labels.c
-    query = (
-        select(_columns.number)
-        if category is None
-        else select(labels.document).where(labels.category == category)
-    )
-    return transaction.run(query.order_by(query.selected_columns[0].desc())).scalars().all()
+def newest_first(transaction: Transaction, category: int | None, *, with_waiting: bool) -> Sequence[int]:
+    """Return the numbers of one category's documents, or else of all."""
+    query = select(_columns.number).order_by(_columns.number.desc())
+    if category is not None:
+        query = query.where(_is_in([category]))
+    return transaction.run(query if with_waiting else query.where(IS_LABELLED)).scalars().all()
 
 
 def repeated(transaction: Transaction) -> Iterator[StoredDocument]:
     """Those whose text another has too."""
-    hashes = select(_columns.hash).group_by(_columns.hash).having(func.count() > 1)
+    hashes = select(_columns.hash).where(IS_LABELLED).group_by(_columns.hash).having(func.count() > 1)
     return _where(transaction, _columns.hash.in_(hashes), order=["id"])
 
 
 def all_metadata(transaction: Transaction) -> Iterator[dict[str, Any]]:
+    """Yield the metadata of every document and waiting text that has any."""
     return map(
         json.loads, transaction.run(select(_columns.metadata).where(_columns.metadata.is_not(None))).scalars()
     )
@@ -162,31 +217,37 @@ def all_metadata(transaction: Transaction) -> Iterator[dict[str, Any]]:
 def in_categories(
     transaction: Transaction, category_ids: Sequence[int], *order: str
 ) -> Iterator[StoredDocument]:
-    labels = schema.document_labels.c
-    return _where(
-        transaction,
-        _columns.number.in_(select(labels.document).where(labels.category.in_(category_ids))),
-        order=order,
-    )
+    return _where(transaction, _is_in(category_ids), order=order)
 
 
 def lowest_hashes(
     transaction: Transaction, limit: int, size: Callable[[list[int]], int]
 ) -> Iterator[StoredDocument]:
     """Of the first `limit` by hash, as many as `size` says, given their lengths."""
-    head = select(_columns.number, _columns.length).order_by(_columns.hash, _columns.id).limit(limit)
-    rows = transaction.run(head).all()
+    head = select(_columns.number, _columns.length).where(IS_LABELLED).order_by(_columns.hash, _columns.id)
+    rows = transaction.run(head.limit(limit)).all()
     return _paged(transaction, "number", [row.number for row in rows[: size([row.length for row in rows])]])
 
 
 def stored_hashes(transaction: Transaction, hashes: Iterable[str]) -> set[str]:
     """Those that stored texts have."""
-    queries = (select(_columns.hash).where(_columns.hash.in_(batch)) for batch in batches(hashes))
+    queries = (
+        select(_columns.hash).where(IS_LABELLED, _columns.hash.in_(batch)) for batch in batches(hashes)
+    )
     return {found for query in queries for found in transaction.run(query).scalars()}
 
 
+def _is_in(category_ids: Sequence[int]) -> Any:
+    labels = schema.document_labels.c
+    return _columns.number.in_(select(labels.document).where(labels.category.in_(category_ids)))
+
+
+def _waiting_numbers() -> Any:
+    return select(_columns.number).where(IS_WAITING).order_by(_columns.hash, _columns.id)
+
+
 def _where(transaction: Transaction, *conditions: Any, order: Sequence[str] = ()) -> Iterator[StoredDocument]:
-    numbers = select(_columns.number).where(*conditions).order_by(*order or ["number"])
+    numbers = select(_columns.number).where(IS_LABELLED, *conditions).order_by(*order or ["number"])
     return _paged(transaction, "number", transaction.run(numbers).scalars().all())
 
 
@@ -197,7 +258,8 @@ def _paged(transaction: Transaction, column: str, keys: Iterable[object]) -> Ite
         found = {getattr(row, column): row for row in rows}
         for row in (found[key] for key in page if key in found):
             text = row.text if row.exact is None else row.exact.decode()
-            yield StoredDocument(*_header(row), text, row.number, row.scripts, row.added_at, row.added_in)
+            dates = row.added_at, row.labelled_in, row.labelled_at
+            yield StoredDocument(*_header(row), text, row.number, row.scripts, *dates)
 
 
 def _header(row: Any) -> tuple[str, str, Labelling, str | None, str | None, str | None]:
@@ -207,6 +269,7 @@ def _header(row: Any) -> tuple[str, str, Labelling, str | None, str | None, str 
         row.corrected,
         bool(row.confirmed),
         row.copied_from,
+        bool(row.reviewed),
     )
     return row.id, row.hash, labelling, row.source, row.path, row.metadata
 
@@ -218,6 +281,10 @@ def _changeable(document: StoredDocument) -> dict[str, Any]:
         "corrected": document.labelling.corrected,
         "confirmed": int(document.labelling.confirmed) or None,
         "copied_from": document.labelling.copied_from,
+        "reviewed": int(document.labelling.reviewed) or None,
+        "scripts": document.scripts,
+        "labelled_in": document.labelled_in,
+        "labelled_at": document.labelled_at,
         "source": document.source,
         "path": document.path,
         "metadata": document.metadata,

@@ -11,6 +11,9 @@ from ngstore.storage.schema import JournalRow, LabelChangeRow
 
 _journal, _columns = schema.journal, schema.journal.c
 
+#: A change to a text that neither had nor gets a label is of a kind of its own, since it changes no count.
+DOCUMENT_KINDS = ("document", "waiting")
+
 
 def of_revision(transaction: Transaction, revision: int) -> list[JournalRow]:
     return transaction.rows(JournalRow, select(_journal).where(_columns.revision == revision))
@@ -25,7 +28,7 @@ def of_kind(transaction: Transaction, kind: str, key: str | None = None) -> list
 def last_change(transaction: Transaction, keys: Iterable[str], after: int) -> JournalRow | None:
     """The latest row, since that revision, for any of the documents whose ids have these hashes."""
     recent = select(_journal).where(
-        _columns.kind.in_(["document", "inbox", "tombstone"]), _columns.revision > after
+        _columns.kind.in_([*DOCUMENT_KINDS, "tombstone"]), _columns.revision > after
     )
     rows = (
         row
@@ -42,12 +45,12 @@ def documents_since(transaction: Transaction, revision: int, limit: int) -> set[
     return {json.loads(state)[0] for state in transaction.run(changes.where(*later)).scalars()}
 
 
-def blank(transaction: Transaction, kind: str, keys: Iterable[str]) -> None:
-    """Keep only that each revision touched these, and nothing of what it did."""
+def blank(transaction: Transaction, keys: Iterable[str]) -> None:
+    """Keep only that each revision touched these documents, and nothing of what it did to them."""
     for batch in batches(keys):
         transaction.run(
             _journal.update()
-            .where(_columns.kind == kind, _columns.key.in_(batch))
+            .where(_columns.kind.in_([*DOCUMENT_KINDS, "verdicts"]), _columns.key.in_(batch))
             .values(before=None, after=None)
         )
 

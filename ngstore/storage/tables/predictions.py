@@ -1,38 +1,40 @@
-"""The answers that `classify` saves."""
+"""The answers that `classify` saves. An answer has a row for each of its labels, or one if it has none."""
 
-from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Mapping
+from itertools import groupby
 from typing import Any, NamedTuple
 
-from sqlalchemy import select, text
+from sqlalchemy import bindparam, exists, select, text
 
-from ngstore.documents import Document, digest, label_key
-from ngstore.metadata import canonical_json
-from ngstore.results import Prediction
 from ngstore.storage import schema
-from ngstore.storage.backends.base import Database, Transaction, batches, now
+from ngstore.storage.backends.base import Transaction, batches
 from ngstore.storage.schema import PredictionRow
-from ngstore.storage.tables import tombstones
 
-_columns = schema.predictions.c
+_predictions, _columns = schema.predictions, schema.predictions.c
 
-# Each text counts once, with the first answer that it got: that is the one which was acted on.
+# A text counts once, with the first answer that it got before it was learnt: that is the one that was acted
+# on.
 _TALLIES = text("""
-    SELECT substr(p.created_at, 1, 10), p.best_guess, CASE WHEN p.category IS NULL THEN 0 ELSE 1 END,
-           o.label, o.correct, count(*)
-    FROM (SELECT *,
-                 row_number() OVER (PARTITION BY document ORDER BY created_at, saved, revision, model) AS nth
-          FROM _predictions WHERE place = 0 AND model = coalesce(CAST(:model AS text), model)) AS p
-    LEFT JOIN prediction_outcomes AS o
-           ON o.document = p.document AND o.model = p.model AND o.revision = p.revision
-    WHERE p.nth = 1 AND coalesce(p.abstained, '') <> 'empty'
-      AND NOT EXISTS (SELECT 1 FROM _documents AS d
-                      WHERE d.id = p.document AND coalesce(d.added_in, 0) <= p.revision)
+    SELECT day, best_guess, answered, label, correct, count(*)
+    FROM (SELECT substr(p.created_at, 1, 10) AS day, coalesce(guessed.name, g.name) AS best_guess,
+                 CASE WHEN p.answer IS NULL THEN 0 ELSE 1 END AS answered, p.correct,
+                 (SELECT coalesce(min(CASE WHEN c.id = guessed.id THEN c.name END), min(c.name))
+                  FROM _documents AS d
+                  JOIN _document_labels AS l ON l.document = d.number
+                  JOIN _categories AS c ON c.id = l.category
+                  WHERE d.id = p.document) AS label
+          FROM (SELECT *, row_number() OVER (PARTITION BY document ORDER BY saved) AS nth
+                FROM _predictions
+                WHERE place = 0 AND learnt = 0 AND coalesce(abstained, '') <> 'empty'
+                  AND model = coalesce(CAST(:model AS text), model)) AS p
+          LEFT JOIN _identities AS g ON g.id = p.guess
+          LEFT JOIN _categories AS guessed ON guessed.folded = g.folded
+          WHERE p.nth = 1) AS first_answers
     GROUP BY 1, 2, 3, 4, 5""")
 
 
 class Tally(NamedTuple):
-    """How many texts of one day had this answer and this fate."""
+    """The number of texts of one day that had this answer and this outcome."""
 
     day: str
     best_guess: str | None
@@ -43,57 +45,30 @@ class Tally(NamedTuple):
     texts: int
 
 
-def save_answers(
-    database: Database, saved: Sequence[tuple[Document, Prediction]], separator: str | None
-) -> None:
-    """The answers are of one model and revision. Saving again with those replaces a document's rows."""
-    with database.writing() as transaction:
-        _save(transaction, saved, separator)
+class Verdict(NamedTuple):
+    """Whether an answer, and its best guess, were right. Both are None while the text has no label."""
+
+    correct: int | None = None
+    guess_correct: int | None = None
 
 
-def _save(
-    transaction: Transaction, saved: Sequence[tuple[Document, Prediction]], separator: str | None
-) -> None:
-    model, revision, number = saved[0][1].model, saved[0][1].revision, (transaction.state.last_save or 0) + 1
-    transaction.set_state(last_save=number)
-    ids, created_at = {answer.id or "" for _, answer in saved}, now()
-    same = schema.predictions.delete().where(_columns.model == model, _columns.revision == revision)
+def of_documents(transaction: Transaction, ids: Iterable[str]) -> Iterator[list[PredictionRow]]:
+    """Yield the rows of each answer for these ids. One id's answers come together, the oldest first."""
+    in_order = select(_predictions).order_by(_columns.document, _columns.saved, _columns.place)
     for batch in batches(ids):
-        transaction.run(same.where(_columns.document.in_(batch)))
-    removed = {
-        key for key, mark in tombstones.read(transaction, map(digest, ids)).items() if not mark.labelling
-    }
-    rows: dict[tuple[object, ...], PredictionRow] = {}
-    places: Counter[str] = Counter()
-    for document, answer in reversed(saved):  # of two texts with one id, the later comes first
-        # These are kept so that erasure can find an answer by a condition.
-        source, metadata = document.source, canonical_json(document.metadata) if document.metadata else None
-        name, guess = answer.id or "", answer.best_guess
-        given = {score.label: score.confidence for score in answer.scores if score.label in answer.labels}
-        for label, confidence in given.items() or [(answer.label, answer.confidence)]:
-            is_parent = label and separator and not given
-            row = PredictionRow(
-                name,
-                model,
-                revision,
-                created_at,
-                label,
-                confidence,
-                saved=number,
-                place=places[name],
-                best_guess=guess,
-                guess_key=guess and label_key(guess),
-                branch=label_key(f"{label}{separator}") if is_parent else None,
-                abstained=answer.abstained,
-                source=source,
-                metadata=None if digest(name) in removed else metadata,
-            )
-            places[name] += rows.setdefault((name, label, confidence), row) is row
-    transaction.insert(schema.predictions, reversed(rows.values()))
+        rows = transaction.rows(PredictionRow, in_order.where(_columns.document.in_(batch)))
+        yield from (list(answer) for _, answer in groupby(rows, lambda row: (row.document, row.saved)))
+
+
+def set_verdicts(transaction: Transaction, verdicts: Mapping[tuple[str, int], Verdict]) -> None:
+    """Store the verdicts, which are given by the document's id and the answer's `saved`."""
+    answer = _columns.document == bindparam("id"), _columns.saved == bindparam("save"), _columns.place == 0
+    if values := [{"id": name, "save": saved, **x._asdict()} for (name, saved), x in verdicts.items()]:
+        transaction.run(_predictions.update().where(*answer), values)
 
 
 def among(transaction: Transaction, ids: Iterable[str]) -> set[str]:
-    """The ids that have any."""
+    """Return those of the ids that have a saved answer."""
     return set(_values(transaction, _columns.document, ids))
 
 
@@ -101,21 +76,29 @@ def metadata_of(transaction: Transaction, ids: Iterable[str]) -> list[str | None
     return _values(transaction, _columns.metadata, ids)
 
 
-def erase(transaction: Transaction, ids: Iterable[str]) -> set[str]:
-    """Returns the ids that had any."""
-    transaction.delete(_columns.document, found := among(transaction, ids))
+def sources_without_text(transaction: Transaction) -> dict[str, set[str | None]]:
+    """Return the sources of the answers for each id that the store has no text for."""
+    has_text = exists().where(schema.documents.c.id == _columns.document)
+    found: dict[str, set[str | None]] = {}
+    for name, source in transaction.run(
+        select(_columns.document, _columns.source).distinct().where(~has_text)
+    ):
+        found.setdefault(name, set()).add(source)
     return found
 
 
-def erase_since(transaction: Transaction, ids: Iterable[str], revision: int) -> None:
-    for batch in batches(ids):
-        transaction.run(
-            schema.predictions.delete().where(_columns.document.in_(batch), _columns.revision >= revision)
-        )
+def set_sources(transaction: Transaction, sources: Mapping[str, str | None]) -> None:
+    if values := [{"id": name, "source": source} for name, source in sources.items()]:
+        transaction.run(_predictions.update().where(_columns.document == bindparam("id")), values)
+
+
+def erase(transaction: Transaction, ids: Iterable[str], since_revision: int = 0) -> int:
+    """Delete the answers for these ids that this revision or a later one gave, and count their rows."""
+    delete = _predictions.delete().where(_columns.revision >= since_revision)
+    return sum(transaction.run(delete.where(_columns.document.in_(batch))).rowcount for batch in batches(ids))
 
 
 def tallies(transaction: Transaction, model: str | None) -> list[Tally]:
-    """Without the answers for texts that had been learnt by then."""
     return [Tally(*row) for row in transaction.run(_TALLIES, {"model": model})]
 
 

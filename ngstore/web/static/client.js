@@ -15,9 +15,10 @@ export function element(tag, properties, ...children) {
 }
 
 export class Failure extends Error {
-  constructor(code, message) {
+  constructor(code, message, confirmation) {
     super(message.charAt(0).toUpperCase() + message.slice(1).replace(/`(\w+)`/g, (_, name) => name.replaceAll("_", " ")));
     this.code = code;
+    this.confirmation = confirmation;
   }
 }
 
@@ -34,17 +35,21 @@ export async function request(path, body) {
   const isJson = reply.headers.get("content-type")?.includes("json");
   if (reply.ok) return isJson ? reply.json() : new DOMParser().parseFromString(await reply.text(), "text/html");
   if (reply.status === 401) throw new Failure("bad_token", "You are no longer signed in. Reload the page.");
-  const { code, message } = isJson ? (await reply.json()).error : { message: `The server replied ${reply.status}.` };
-  throw new Failure(code, message);
+  const { code, message, confirmation } = isJson ? (await reply.json()).error : { message: `The server replied ${reply.status}.` };
+  throw new Failure(code, message, confirmation);
 }
 
-/** `send` is called again with a yes if a guard asks and the user agrees. Null if they do not. */
+/** Sends a change, and again each time that the user agrees to what a guard shows. Returns null if they do not. */
 export async function guarded(send) {
-  try {
-    return await send({});
-  } catch (failure) {
-    if (failure.code !== "needs_confirmation") throw failure;
-    return (await ask(failure.message)) ? send({ yes: true }) : null;
+  let agreed = {};
+  for (;;) {
+    try {
+      return await send(agreed);
+    } catch (failure) {
+      if (failure.code !== "needs_confirmation") throw failure;
+      if (!(await ask(failure.message))) return null;
+      agreed = { yes: failure.confirmation };
+    }
   }
 }
 

@@ -23,6 +23,7 @@ async function show(address = location.href) {
 
 async function undo(revision, address) {
   const done = await change("undo", { revision });
+  if (!done) return;
   const lost = Object.values(done.lost_texts).reduce((a, b) => a + b, 0);
   await show(address);
   notify(`Undid revision ${revision}.${lost ? ` The ${counted(lost, "text")} that it erased cannot come back.` : ""}`);
@@ -61,14 +62,13 @@ function effects(summary) {
     [summary.changed, "change", "text"],
     [summary.unchanged, "leave", "text", "as before"],
     [summary.kept_relabels, "keep the corrected labels of", "document"],
-    [summary.dropped_corrections?.length, "overwrite the corrected labels of", "document"],
     [summary.unlabelled, "leave out", "row", "with no label"],
-    [summary.empty, "leave out", "row", "with no text"],
+    [summary.empty, "learn nothing from", "row", "with no text"],
     [summary.labelled, "leave out", "row", "already labelled here"],
     [summary.kept_out, "keep out", "row", "removed earlier"],
   ].flatMap(([number, verb, noun, rest = ""]) => (number ? [`${verb} ${counted(number, noun)} ${rest}`] : []));
-  if (summary.new_categories?.length) lines.push(`make new categories: ${quoted(summary.new_categories.slice(0, 20))}`);
   if (summary.mapping_changes.length) lines.push(`be remembered for later files: ${summary.mapping_changes.join("; ")}`);
+  lines.push(...summary.effects);
   return lines.length ? lines : ["change nothing"];
 }
 
@@ -142,11 +142,7 @@ const actions = {
     location.assign(`run?id=${run.id}`);
   },
 
-  async undo(form, button) {
-    const added = Number(button.dataset.added);
-    const question = `This takes out the ${counted(added, "document")} that it added. Those from the inbox go back there, and any others are erased.`;
-    if (!added || (await ask(question))) await undo(Number(button.value));
-  },
+  undo: (form, button) => undo(Number(button.value)),
 };
 
 let busy = false;

@@ -1,0 +1,324 @@
+"""Move the inbox into the documents' table, and give saved answers stable categories and stored verdicts."""
+
+import hashlib
+import json
+import unicodedata
+from collections import defaultdict
+from collections.abc import Iterator
+from itertools import groupby
+from typing import Any
+
+import sqlalchemy as sa
+from alembic import op
+
+revision = "0003"
+down_revision = "0002"
+
+NAME = sa.Text().with_variant(sa.Text(collation="C"), "postgresql")
+LABELLED, WAITING = "labels <> '[]'", "labels = '[]'"
+PAGE = 1_000
+
+
+def upgrade() -> None:
+    postgres = op.get_bind().dialect.name == "postgresql"
+    op.execute("ALTER TABLE _documents RENAME COLUMN added_in TO labelled_in")
+    op.add_column("_documents", sa.Column("labelled_at", sa.Text))
+    op.add_column("_documents", sa.Column("reviewed", sa.Integer))
+    op.execute(
+        """UPDATE _documents SET labelled_at = added_at,
+               reviewed = CASE WHEN corrected IS NOT NULL AND imported <> '[]' THEN 1 END"""
+    )
+    op.drop_index("_documents_by_hash")
+    op.execute(f"CREATE INDEX _documents_by_hash ON _documents (hash, id) WHERE {LABELLED}")
+    op.execute(f"CREATE INDEX _inbox_by_hash ON _documents (hash, id) WHERE {WAITING}")
+    _move_the_inbox()
+    _convert_the_inbox_journal()
+
+    op.create_table(
+        "_identities",
+        sa.Column("id", sa.Integer, primary_key=True, autoincrement=False),
+        sa.Column("name", NAME, nullable=False),
+        sa.Column("folded", NAME),
+        sa.Column("merged", sa.Integer, nullable=False),
+    )
+    for column in ("answer", "guess", "is_parent", "learnt", "correct", "guess_correct"):
+        op.add_column("_predictions", sa.Column(column, sa.Integer))
+    _number_the_first_releases_answers()
+    _identify_the_categories()
+    _judge_the_answers()
+
+    for name, query in _views(postgres=postgres).items():
+        # Postgres refuses to drop a view that users have built their own on, but lets it be replaced.
+        if not postgres:
+            op.execute(f"DROP VIEW {name}")
+        op.execute(f"CREATE {'OR REPLACE ' if postgres else ''}VIEW {name} AS {query}")
+    for column in ("category", "best_guess", "guess_key", "branch"):
+        op.execute(f"ALTER TABLE _predictions DROP COLUMN {column}")
+    op.drop_table("_inbox")
+    # Earlier releases overwrote texts and metadata without noting it, so their remnants may be in the files.
+    op.execute(
+        "UPDATE _state SET erasure = 'rewrite' WHERE revision > 0 OR EXISTS (SELECT 1 FROM _documents)"
+    )
+
+
+def _run(statement: str, parameters: Any = None) -> Any:
+    return op.get_bind().execute(sa.text(statement), parameters)
+
+
+def _run_many(statement: str, rows: list[dict[str, Any]]) -> None:
+    if rows:
+        _run(statement, rows)
+
+
+def _digest(text: str) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()[:32]
+
+
+def _folded(label: str) -> str:
+    return unicodedata.normalize("NFC", label.casefold().replace("i\u0307", "i").replace("ı", "i"))
+
+
+def _move_the_inbox() -> None:
+    number = _run("SELECT coalesce(max(number), 0) FROM _documents").scalar_one()
+    next_page = f"""SELECT * FROM _inbox WHERE "key" > :after
+                    AND NOT EXISTS (SELECT 1 FROM _documents WHERE id = _inbox.id)
+                    ORDER BY "key" LIMIT {PAGE}"""
+    after = ""
+    while page := _run(next_page, {"after": after}).all():
+        rows = []
+        for row in page:
+            number += 1
+            text = row.text if row.exact is None else bytes(row.exact).decode()
+            copied_from = f"{row.copied_from}:0" if row.copied_from else None
+            derived = {
+                "number": number,
+                "hash": _digest(text),
+                "length": len(text),
+                "copied_from": copied_from,
+            }
+            rows.append(row._asdict() | derived)
+        _run_many(
+            """INSERT INTO _documents (number, id, hash, length, scripts, labels, imported, source, metadata,
+                                       exact, text, copied_from, added_at)
+               VALUES (:number, :id, :hash, :length, '', '[]', '[]', :source, :metadata,
+                       :exact, :text, :copied_from, :added_at)""",
+            rows,
+        )
+        after = page[-1].key
+
+
+def _convert_the_inbox_journal() -> None:
+    """Record each move into or out of the inbox as a change of one document's labels.
+
+    Format 0002 recorded it as a document that came or went, beside a row of the kind `inbox`.
+    """
+    moves = _run(
+        """SELECT i.revision, i.key, i.before AS place, i.after AS labelling, d.after AS state
+           FROM _journal AS i
+           JOIN _journal AS d ON d.revision = i.revision AND d.key = i.key AND d.kind = 'document'
+           WHERE i.kind = 'inbox' AND coalesce(i.before, i.after) IS NOT NULL ORDER BY i.revision"""
+    ).all()
+    stored = _run("SELECT id, number, source, metadata IS NOT NULL AS has_metadata FROM _documents")
+    keys = {move.key for move in moves}
+    records = {key: row for row in stored if (key := _digest(row.id)) in keys}
+    states, origins = [], []
+    for move in moves:
+        if not (record := records.get(move.key)):
+            continue
+        source, has_metadata = record.source, bool(record.has_metadata)
+        if move.place:
+            source, added_at, _ = json.loads(move.place)
+            origins.append({"number": record.number, "source": source, "added_at": added_at})
+        waiting: list[Any] = [record.number, [[], []], source, None, has_metadata]
+        if move.place and move.state:
+            before, after = waiting, [record.number, *json.loads(move.state)[1:]]
+        elif move.labelling:
+            before, after = [record.number, json.loads(move.labelling), source, None, has_metadata], waiting
+        else:
+            continue
+        states.append(move._asdict() | {"before": json.dumps(before), "after": json.dumps(after)})
+    _run_many(
+        """UPDATE _journal SET "before" = :before, "after" = :after
+           WHERE revision = :revision AND kind = 'document' AND "key" = :key""",
+        states,
+    )
+    # A text that a person labelled goes back to its own source, so that a sync of that source can erase it.
+    _run_many(
+        """UPDATE _documents SET added_at = :added_at,
+               source = CASE WHEN source = 'inbox' THEN :source ELSE source END WHERE number = :number""",
+        origins,
+    )
+    op.execute("DELETE FROM _journal WHERE kind = 'inbox'")
+
+
+def _number_the_first_releases_answers() -> None:
+    """Give each of them a `saved` of its own, below those of all later answers."""
+    saves = _run(
+        "SELECT DISTINCT created_at, revision, model FROM _predictions WHERE saved = 0 ORDER BY 1, 2, 3"
+    ).all()
+    numbers = {tuple(save): place - len(saves) for place, save in enumerate(saves)}
+    answers = _run(
+        "SELECT document, created_at, revision, model FROM _predictions WHERE saved = 0 AND place = 0"
+    )
+    _run_many(
+        """UPDATE _predictions SET saved = :saved
+           WHERE document = :document AND revision = :revision AND model = :model AND saved = 0""",
+        [row._asdict() | {"saved": numbers[tuple(row)[1:]]} for row in answers.all()],
+    )
+
+
+class _Identities:
+    """Replays the journal's renames and merges, to find what each answered name is called today."""
+
+    def __init__(self) -> None:
+        #: By id: the name, its folded form or None, and whether it was merged.
+        self.rows: dict[int, list[Any]] = {}
+        #: By revision and id: the row before that revision and after it.
+        self.changes: dict[int, dict[int, tuple[list[Any], list[Any]]]] = defaultdict(dict)
+        self._open: dict[str, int] = {}
+
+    def of(self, name: str) -> int:
+        key = _folded(name)
+        if self.rows.get(self._open.get(key, 0), [])[1:] != [key, 0]:
+            found = [number for number, row in self.rows.items() if row[1:] == [key, 0]]
+            self._open[key] = found[0] if found else len(self.rows) + 1
+            self.rows.setdefault(self._open[key], [name, key, 0])
+        return self._open[key]
+
+    def move(self, revision: int, pairs: list[list[str | None]], *, is_merge: bool) -> None:
+        targets = {_folded(old): new for old, new in pairs if old and new}
+        claimed = {_folded(new) for new in targets.values()} - targets.keys()
+        for old, new in pairs:
+            if old and new:
+                self.of(old)
+        for number, (name, key, merged) in list(self.rows.items()):
+            if key in targets:
+                new_key = _folded(targets[key])
+                self._set(
+                    revision, number, [targets[key], new_key, merged or int(is_merge and new_key != key)]
+                )
+            elif key in claimed:
+                self._set(revision, number, [name, None, merged])
+
+    def undo(self, revision: int, undone: int) -> None:
+        for number, (before, _) in self.changes[undone].items():
+            self._set(revision, number, before)
+
+    def _set(self, revision: int, number: int, row: list[Any]) -> None:
+        self.changes[revision][number] = self.rows[number], row
+        self.rows[number] = row
+
+
+def _identify_the_categories() -> None:
+    renames: dict[int, list[list[str | None]]] = defaultdict(list)
+    for row in _run("""SELECT revision, "key" FROM _journal WHERE kind = 'category'"""):
+        renames[row.revision].append(json.loads(row.key))
+    answered: dict[int, set[str]] = defaultdict(set)
+    for row in _run("SELECT DISTINCT revision, category, best_guess FROM _predictions"):
+        answered[row.revision] |= {row.category, row.best_guess} - {None}
+
+    identities, meanings = _Identities(), []
+    for row in _run("SELECT id, command, undoes FROM _revisions ORDER BY id").all():
+        if row.undoes:
+            identities.undo(row.id, row.undoes)
+        elif row.id in renames:
+            identities.move(row.id, renames[row.id], is_merge=row.command == "category merge")
+        meanings += [
+            {"revision": row.id, "name": x, "id": identities.of(x)} for x in sorted(answered[row.id])
+        ]
+
+    # The first release had no journal, so only the aliases tell of its renames.
+    present = set(_run("SELECT folded FROM _categories").scalars())
+    aliases = dict(_run("SELECT folded, target FROM _aliases WHERE target IS NOT NULL").all())
+    rows = []
+    for number, (name, key, merged) in identities.rows.items():
+        if key not in present and key in aliases:
+            name, key, merged = aliases[key], _folded(aliases[key]), 1
+        rows.append({"id": number, "name": name, "folded": key, "merged": merged})
+    _run_many(
+        "INSERT INTO _identities (id, name, folded, merged) VALUES (:id, :name, :folded, :merged)", rows
+    )
+    _run_many(
+        """INSERT INTO _journal (revision, kind, "key", "before", "after")
+           VALUES (:revision, 'identity', :key, :before, :after)""",
+        [
+            {"revision": changed_in, "key": str(number), "before": json.dumps(old), "after": json.dumps(new)}
+            for changed_in, changes in identities.changes.items()
+            for number, (old, new) in changes.items()
+        ],
+    )
+
+    op.execute(
+        "CREATE TABLE _meanings (revision integer, name text, id integer, PRIMARY KEY (revision, name))"
+    )
+    _run_many("INSERT INTO _meanings (revision, name, id) VALUES (:revision, :name, :id)", meanings)
+    meaning = "SELECT m.id FROM _meanings AS m WHERE m.revision = _predictions.revision AND m.name"
+    op.execute(
+        f"""UPDATE _predictions SET answer = ({meaning} = category), guess = ({meaning} = best_guess),
+                is_parent = CASE WHEN branch IS NULL THEN 0 ELSE 1 END,
+                learnt = (SELECT count(*) FROM _documents AS d
+                          WHERE d.id = _predictions.document AND {LABELLED}
+                            AND coalesce(d.labelled_in, 0) <= _predictions.revision)"""
+    )
+    op.drop_table("_meanings")
+
+
+def _judge_the_answers() -> None:
+    _run_many(
+        """UPDATE _predictions SET correct = :correct, guess_correct = :guess_correct
+           WHERE document = :document AND saved = :saved AND place = 0""",
+        list(_verdicts()),
+    )
+
+
+def _verdicts() -> Iterator[dict[str, Any]]:
+    mapping = json.loads(_run("SELECT mapping FROM _state").scalar() or "{}")
+    separator = mapping.get("path_separator") or "/"
+    keys = dict(_run("SELECT id, folded FROM _identities").all())
+    rows = _run(
+        f"""SELECT p.document, p.saved, p.answer, p.guess, p.is_parent, d.labels
+            FROM _predictions AS p JOIN _documents AS d ON d.id = p.document
+            WHERE p.learnt = 0 AND {LABELLED} ORDER BY p.document, p.saved, p.place"""
+    )
+    for (document, saved), group in groupby(rows, lambda row: (row.document, row.saved)):
+        first, *others = group
+        labels = set(map(_folded, json.loads(first.labels)))
+        correct = None
+        if first.is_parent:
+            parent = f"{keys[first.answer]}{separator}"
+            correct = int(any(f"{label}{separator}".startswith(parent) for label in labels))
+        elif first.answer:
+            correct = int({keys[row.answer] for row in (first, *others)} == labels)
+        guess_correct = int(keys.get(first.guess) in labels)
+        yield {"document": document, "saved": saved, "correct": correct, "guess_correct": guess_correct}
+
+
+def _views(*, postgres: bool) -> dict[str, str]:
+    metadata = "CAST(metadata AS jsonb) AS metadata" if postgres else "metadata"
+    named = """_predictions AS p
+        LEFT JOIN _identities AS a ON a.id = p.answer LEFT JOIN _categories AS ac ON ac.folded = a.folded
+        LEFT JOIN _identities AS g ON g.id = p.guess LEFT JOIN _categories AS gc ON gc.folded = g.folded"""
+    given = "p.document, p.model, p.revision, p.created_at, coalesce(ac.name, a.name) AS category"
+    answer = f"{given}, coalesce(gc.name, g.name) AS best_guess, p.confidence, p.abstained"
+    own_labels = (
+        "_document_labels AS l JOIN _categories AS c ON c.id = l.category WHERE l.document = d.number"
+    )
+    return {
+        "documents": f"SELECT id, text, source, {metadata}, added_at FROM _documents WHERE {LABELLED}",
+        "inbox": f"SELECT id, text, source, {metadata}, added_at FROM _documents WHERE {WAITING}",
+        "predictions": f"SELECT {given}, p.confidence FROM {named}",
+        "latest_predictions": f"""
+            SELECT {answer}, {metadata} FROM {named}
+            WHERE p.place = 0 AND NOT EXISTS (
+                SELECT 1 FROM _predictions AS q WHERE q.document = p.document AND q.saved > p.saved)""",
+        "prediction_outcomes": f"""
+            SELECT {answer},
+                   coalesce((SELECT c.name FROM {own_labels} AND c.id = gc.id),
+                            (SELECT min(c.name) FROM {own_labels})) AS label,
+                   d.labelled_at, p.correct, p.guess_correct
+            FROM {named}
+            JOIN _documents AS d ON d.id = p.document AND {LABELLED}
+            WHERE p.place = 0 AND p.saved = (
+                SELECT min(q.saved) FROM _predictions AS q
+                WHERE q.document = p.document AND q.learnt = 0 AND coalesce(q.abstained, '') <> 'empty')""",
+    }

@@ -1,0 +1,39 @@
+"""The stable identities by which saved answers refer to categories, whatever those are called later."""
+
+from collections.abc import Iterable, Mapping
+
+from sqlalchemy import select
+
+from ngstore.labelling import Identity
+from ngstore.storage import schema
+from ngstore.storage.backends.base import Transaction
+from ngstore.storage.schema import IdentityRow
+
+
+def read(transaction: Transaction) -> dict[int, Identity]:
+    """Return every identity by its id."""
+    rows = transaction.rows(IdentityRow, select(schema.identities).order_by(schema.identities.c.id))
+    return {row.id: Identity(row.name, row.folded, bool(row.merged)) for row in rows}
+
+
+def write(transaction: Transaction, changed: Mapping[int, Identity]) -> None:
+    transaction.delete(schema.identities.c.id, changed)
+    rows = (IdentityRow(number, x.name, x.key, int(x.merged)) for number, x in changed.items())
+    transaction.insert(schema.identities, rows)
+
+
+def of_names(transaction: Transaction, names: Iterable[str]) -> dict[str, int]:
+    """Return the id of the identity that each name stands for today, and create those that are missing."""
+    known = read(transaction)
+    by_key = {identity.key: number for number, identity in known.items() if not identity.merged}
+    found: dict[str, int] = {}
+    created: dict[int, Identity] = {}
+    for name in sorted(set(names)):
+        identity = Identity.named(name)
+        if identity.key not in by_key:
+            by_key[identity.key] = max(known, default=0) + len(created) + 1
+            created[by_key[identity.key]] = identity
+        found[name] = by_key[identity.key]
+    if created:
+        write(transaction, created)
+    return found

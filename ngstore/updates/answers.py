@@ -1,0 +1,167 @@
+"""Saved answers: storing them, following their categories' names, and judging them by later labels.
+
+An answer is judged when its document's labels are given, and the verdict is stored. It refers to categories
+by their identities. So renaming or merging categories changes the names that it shows, and never its verdict.
+"""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
+
+from ngstore import taxonomy
+from ngstore.documents import Document, digest, label_key, label_keys
+from ngstore.labelling import Identity, Renames
+from ngstore.metadata import canonical_json
+from ngstore.readers.mapping import separator_of
+from ngstore.results import Prediction
+from ngstore.storage import schema
+from ngstore.storage.backends.base import Database, Transaction, now
+from ngstore.storage.schema import PredictionRow
+from ngstore.storage.tables import documents, identities, predictions, tombstones
+from ngstore.storage.tables.predictions import Verdict
+from ngstore.updates.journal import Journal, renames_since
+from ngstore.updates.plan import Plan
+from ngstore.updates.writer import Change
+
+
+def save(database: Database, answered: Sequence[tuple[Document, Prediction]]) -> None:
+    """Save answers of one model and revision. One that repeats its document's last answer is left out."""
+    with database.writing() as transaction:
+        # Of two texts with one id, the later one is kept.
+        by_id = {answer.id or "": (document, answer) for document, answer in answered}
+        latest = {rows[0].document: rows for rows in predictions.of_documents(transaction, by_id)}
+        new = [
+            rows
+            for rows in _as_rows(transaction, by_id)
+            if _content(rows) != _content(latest.get(rows[0].document, []))
+        ]
+        transaction.insert(schema.predictions, (row for rows in new for row in rows))
+        transaction.set_state(last_save=(transaction.state.last_save or 0) + 1)
+        # A label may have arrived while the answer was being worked out.
+        unlearnt = {rows[0].document: rows for rows in new if not rows[0].learnt}
+        judge = _Judge(transaction)
+        verdicts = {
+            (name, unlearnt[name][0].saved or 0): judge.verdict(unlearnt[name], stored.labels)
+            for name, stored in documents.headers(transaction, unlearnt).items()
+            if stored.labels
+        }
+        predictions.set_verdicts(transaction, verdicts)
+
+
+def _as_rows(
+    transaction: Transaction, by_id: Mapping[str, tuple[Document, Prediction]]
+) -> Iterator[list[PredictionRow]]:
+    answers = [answer for _, answer in by_id.values()]
+    revision, saved, created_at = answers[0].revision, (transaction.state.last_save or 0) + 1, now()
+    names = {name for answer in answers for name in (*answer.labels, answer.best_guess) if name}
+    renames = renames_since(transaction, revision)
+    today = {name: renames.targets.get(label_key(name)) or name for name in names}
+    ids = identities.of_names(transaction, today.values())
+    learnt = documents.learnt_by(transaction, by_id, revision)
+    marks = tombstones.read(transaction, map(digest, by_id))
+    for name, (document, answer) in by_id.items():
+        # The source and the metadata are kept so that a sync or a condition can find the answer and erase it.
+        was_removed = digest(name) in marks and not marks[digest(name)].labelling
+        metadata = canonical_json(document.metadata) if document.metadata and not was_removed else None
+        given = [(score.label, score.confidence) for score in answer.scores if score.label in answer.labels]
+        yield [
+            PredictionRow(
+                name,
+                answer.model,
+                revision,
+                created_at,
+                confidence,
+                saved,
+                place,
+                answer.abstained,
+                document.source,
+                metadata,
+                answer=ids[today[label]] if label else None,
+                guess=ids[today[answer.best_guess]] if answer.best_guess else None,
+                is_parent=int(bool(label and not given)),
+                learnt=int(name in learnt),
+                correct=None,
+                guess_correct=None,
+            )
+            for place, (label, confidence) in enumerate(given or [(answer.label, answer.confidence)])
+        ]
+
+
+def _content(rows: Iterable[PredictionRow]) -> list[PredictionRow]:
+    return [replace(row, created_at="", saved=0, correct=None, guess_correct=None) for row in rows]
+
+
+class _Judge:
+    def __init__(self, transaction: Transaction) -> None:
+        self._keys: dict[int | None, str | None] = {
+            number: identity.key for number, identity in identities.read(transaction).items()
+        }
+        self._separator = separator_of(transaction.state.mapping) or "/"
+
+    def verdict(self, answer: Sequence[PredictionRow], labels: Sequence[str]) -> Verdict:
+        """Judge an answer as a run does: it is right if its labels are exactly the document's."""
+        if not labels:
+            return Verdict()
+        first, keys = answer[0], label_keys(labels)
+        guess_correct = int(self._keys.get(first.guess) in keys)
+        if first.answer is None:
+            return Verdict(None, guess_correct)
+        if first.is_parent:
+            parent = self._keys[first.answer] or ""
+            correct = any(taxonomy.is_within(label, parent, self._separator) for label in labels)
+        else:
+            correct = {self._keys[row.answer] for row in answer} == keys
+        return Verdict(int(correct), guess_correct)
+
+
+def judge_again(transaction: Transaction, plan: Plan, changes: Sequence[Change], journal: Journal) -> None:
+    """Update the verdicts on the answers for documents whose labels change by more than their names."""
+    labels = {
+        new.id: (old.labels if old else (), new.labels)
+        for old, new in changes
+        if new and new.labels != (old.labels if old else ())
+    }
+    answers = (
+        [] if plan.names else [x for x in predictions.of_documents(transaction, labels) if not x[0].learnt]
+    )
+    if not answers:
+        return
+    judge, verdicts = _Judge(transaction), {}
+    renames = Renames({label_key(old): new for old, new in plan.answer_names.items()})
+    for answer in answers:
+        name, saved = answer[0].document, answer[0].saved or 0
+        old, new = labels[name]
+        if old:
+            journal.record_verdict(name, saved, Verdict(answer[0].correct, answer[0].guess_correct))
+        if restored := plan.verdicts.get(digest(name), {}).get(saved):
+            verdicts[name, saved] = restored if new else Verdict()
+        elif label_keys(renames.resolve(old)) != label_keys(new):
+            verdicts[name, saved] = judge.verdict(answer, new)
+    predictions.set_verdicts(transaction, verdicts)
+
+
+def follow_names(transaction: Transaction, plan: Plan, journal: Journal) -> None:
+    """Give the identities the names that their categories have after the plan."""
+    journal.set_identities(plan.identities)
+    if not plan.answer_names:
+        return
+    # Answers that are saved later use these identities too, so an undo of this plan reaches them.
+    identities.of_names(transaction, plan.answer_names)
+    targets = {label_key(old): new for old, new in plan.answer_names.items()}
+    separator = separator_of(transaction.state.mapping)
+    in_use = {
+        label_key(name)
+        for row in plan.effects.categories.values()
+        for name in (taxonomy.ancestors(row.name, separator) if separator else [row.name])
+    }
+    # More than one name leads to a merged category, whose own name may be among them.
+    names_joined = Counter(map(label_key, targets.values())) + Counter(in_use - targets.keys())
+    changed = {}
+    for number, identity in identities.read(transaction).items():
+        if target := targets.get(identity.key or ""):
+            changed[number] = Identity.named(
+                target, merged=identity.merged or names_joined[label_key(target)] > 1
+            )
+        elif identity.key in names_joined and identity.key not in in_use:
+            changed[number] = identity._replace(key=None)  # its category is gone, and another takes its name
+    journal.set_identities(changed)

@@ -1,0 +1,174 @@
+"""What a set of changes does to the store, worked out before anything is written."""
+
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from itertools import islice
+from typing import Any
+
+from ngstore.documents import label_key, label_keys
+from ngstore.labelling import Labelling
+from ngstore.results import CategoryLoss
+from ngstore.storage.schema import CategoryRow
+from ngstore.storage.tables.documents import DocumentHeader
+
+_NAMES_SHOWN = 8
+
+#: A document's labels before a change and after it.
+Move = tuple[tuple[str, ...], tuple[str, ...]]
+
+
+def kind_of(old: DocumentHeader | None, new: DocumentHeader | None) -> str:
+    """Classify a change. An `unchanged` document may have another source, which no answer depends on."""
+    if not old:
+        return "added"
+    if not new:
+        return "removed"
+    if (old.hash, old.labels, old.metadata) == (new.hash, new.labels, new.metadata):
+        return "unchanged"
+    return "changed"
+
+
+def drops_correction(old: Labelling, new: Labelling) -> bool:
+    return bool(old.corrected and not new.corrected) and label_keys(old.labels) != label_keys(new.labels)
+
+
+class Effects:
+    """Collects the effects of changes from their headers alone. The guard and every summary read them."""
+
+    def __init__(self, categories: Sequence[CategoryRow]) -> None:
+        #: The categories before the changes, by key.
+        self.categories = {row.folded: row for row in categories}
+        #: By `kind_of`: the changes to documents, and those to texts that neither had nor get a label.
+        self.documents: Counter[str] = Counter()
+        self.waiting: Counter[str] = Counter()
+        #: The ids whose texts are erased, and those that lose their saved answers and no text.
+        self.erased: list[str] = []
+        self.erased_answers: set[str] = set()
+        #: By the source that they came from, or None for their own: the stored ids that the changes also
+        #: have, and those of them whose text is replaced.
+        self.shared: Counter[str | None] = Counter()
+        self.replaced: dict[str | None, list[str]] = defaultdict(list)
+        self.relabelled: dict[str, Move] = {}
+        #: By a category's key, the ids of the documents that leave it.
+        self.leaving: dict[str, list[str]] = defaultdict(list)
+        self.new_categories: dict[str, str] = {}
+        self.dropped_corrections: list[str] = []
+
+    def add(self, old: DocumentHeader | None, new: DocumentHeader | None) -> None:
+        old_labels, new_labels = old.labels if old else (), new.labels if new else ()
+        if old_labels:
+            self.documents[kind_of(old, new)] += 1
+        elif new_labels:
+            self.documents["added"] += 1
+        else:
+            self.waiting[kind_of(old, new)] += 1
+        if old_labels != new_labels:
+            self._add_labels(old, new_labels, stays=new is not None)
+        if old and not new:
+            self.erased.append(old.id)
+        if old and new:
+            other_source = None if old.source == new.source else old.source or "a program"
+            self.shared[other_source] += 1
+            if old.hash != new.hash:
+                self.replaced[other_source].append(old.id)
+            if drops_correction(old.labelling, new.labelling):
+                self.dropped_corrections.append(old.id)
+
+    def _add_labels(self, old: DocumentHeader | None, labels: tuple[str, ...], *, stays: bool) -> None:
+        new_keys = {label_key(label): label for label in labels}
+        for key, label in new_keys.items():
+            if key not in self.categories:
+                self.new_categories.setdefault(key, label)
+        if old and old.labels:
+            old_keys = label_keys(old.labels)
+            for key in old_keys - new_keys.keys():
+                self.leaving[key].append(old.id)
+            if stays and old_keys != new_keys.keys():
+                self.relabelled[old.id] = old.labels, labels
+
+    @property
+    def all_replaced(self) -> list[str]:
+        return [name for ids in self.replaced.values() for name in ids]
+
+    def category_losses(self, named: Collection[str]) -> list[CategoryLoss]:
+        """Return the categories that lose most of their documents, except those with the `named` keys."""
+        losses = [
+            CategoryLoss(row.name, row.documents, len(self.leaving.get(key, ())))
+            for key, row in self.categories.items()
+            if key not in named
+        ]
+        return sorted((x for x in losses if 2 * x.lost > x.documents), key=lambda x: (-x.lost, x.name))
+
+    def implied_renames(self) -> dict[str, str]:
+        """Find the categories that are emptied mostly into one new one, as when a source renames them."""
+        found = {}
+        for key, ids in self.leaving.items():
+            if len(ids) < 2 or len(ids) < self.categories[key].documents:
+                continue
+            new_labels = (
+                label for name in ids if name in self.relabelled for label in self.relabelled[name][1]
+            )
+            targets = Counter(label for label in new_labels if label_key(label) in self.new_categories)
+            for target, moved in targets.most_common(1):
+                if 2 * moved > len(ids):
+                    found[self.categories[key].name] = target
+        return found
+
+    def fields(self, named: Collection[str]) -> dict[str, Any]:
+        """Return the fields of an `Update`. `named` are the keys of the categories that the command named."""
+        losses = self.category_losses(named)
+        return {
+            **self.documents,
+            "new_categories": sorted(self.new_categories.values()),
+            "dropped_corrections": sorted(self.dropped_corrections),
+            "replaced": len(self.all_replaced),
+            "relabelled": len(self.relabelled),
+            "to_inbox": sum(not labels for _, labels in self.relabelled.values()),
+            "inbox_added": self.waiting["added"],
+            "inbox_changed": self.waiting["changed"],
+            "inbox_removed": self.waiting["removed"],
+            "answers_removed": len(self.erased_answers),
+            "category_losses": losses,
+            "effects": list(self._sentences(losses)),
+        }
+
+    def _sentences(self, losses: Sequence[CategoryLoss]) -> Iterator[str]:
+        """Word the effects without a tense, so that a dry run and a summary say the same."""
+        erased = [
+            self.documents["removed"] and counted(self.documents["removed"], "document"),
+            self.waiting["removed"] and f"{counted(self.waiting['removed'], 'text')} in the inbox",
+            self.erased_answers and f"the saved answers for {counted(len(self.erased_answers), 'other id')}",
+        ]
+        if any(erased):
+            yield f"Erased: {', '.join(str(part) for part in erased if part)}."
+        if replaced := self.all_replaced:
+            yield f"Texts replaced: {len(replaced):,} ({_some_of(replaced)})."
+        if self.relabelled:
+            [(move, documents)] = Counter(self.relabelled.values()).most_common(1)
+            share = "" if documents == len(self.relabelled) else f" {documents:,} of them"
+            yield f"Labels changed: {counted(len(self.relabelled), 'document')},{share} {described(move)}."
+        if new := sorted(self.new_categories.values()):
+            yield f"New {'category' if len(new) == 1 else 'categories'}: {_some_of(new)}."
+        if losses:
+            lost = [f"{x.name} ({x.lost:,} of {x.documents:,})" for x in losses]
+            yield f"Losing most or all of their documents: {_some_of(lost)}."
+        if dropped := sorted(self.dropped_corrections):
+            yield f"Corrected labels dropped: {counted(len(dropped), 'document')} ({_some_of(dropped)})."
+
+
+def described(move: Move) -> str:
+    old, new = (", ".join(labels) or "no label" for labels in move)
+    return f"from {old} to {new}"
+
+
+def counted(number: int, thing: str) -> str:
+    return f"{number:,} {thing}" if number == 1 else f"{number:,} {thing}s"
+
+
+def such_as(examples: Iterable[str]) -> str:
+    return "such as " + "; ".join(islice(examples, 3))
+
+
+def _some_of(names: Sequence[str]) -> str:
+    more = f" and {len(names) - _NAMES_SHOWN:,} more" if len(names) > _NAMES_SHOWN else ""
+    return ", ".join(names[:_NAMES_SHOWN]) + more

@@ -1,0 +1,151 @@
+"""The one guard against loss. It decides from a plan's effects whether a person must confirm it."""
+
+from collections.abc import Iterator
+
+from ngstore.documents import digest, label_key, label_keys
+from ngstore.updates.effects import counted, described, such_as
+from ngstore.updates.plan import Doubt, Plan
+
+#: With fewer documents than this, it is ordinary to relabel or replace most of them.
+MANY_DOCUMENTS = 20
+#: A smaller category than this may lose most of its documents by chance.
+SMALLEST_CATEGORY = 5
+#: A removal by a condition asks if it is larger than this, or takes most of the documents.
+LARGE_REMOVAL = 100
+
+_FINAL = "No undo brings an erased text back."
+
+
+def doubts(plan: Plan, stored: int) -> list[Doubt]:
+    """Return the reasons to ask before applying a plan to a store of `stored` documents."""
+    found = [*plan.doubts, *_erasures(plan, stored), *_replacements(plan)]
+    # An undo only takes away the labels that its revision gave, and can itself be undone.
+    if plan.selected_by not in ("id", "revision"):
+        found += [*_relabels(plan, stored), *_category_losses(plan)]
+    return found
+
+
+def harms(plan: Plan, found: list[Doubt]) -> frozenset[str]:
+    """Return an item for each loss and each doubt. A confirmation covers a later plan that has no other."""
+    effects = plan.effects
+    ids_by_loss = {
+        "erase": effects.erased,
+        "erase answers": effects.erased_answers,
+        "replace": effects.all_replaced,
+        "relabel": effects.relabelled,
+        "doubt": [doubt.kind for doubt in found],
+    }
+    return frozenset(f"{loss}: {name}" for loss, names in ids_by_loss.items() for name in names)
+
+
+def token(items: frozenset[str]) -> str:
+    """Return a short name for these harms, with which a client can confirm just them."""
+    return digest(repr(sorted(items)))
+
+
+def _erasures(plan: Plan, stored: int) -> Iterator[Doubt]:
+    effects = plan.effects
+    if plan.selected_by == "id":
+        return
+    if plan.selected_by == "input":
+        yield from _erasures_by_input(plan)
+        return
+    documents, ids = effects.documents["removed"], effects.erased + sorted(effects.erased_answers)
+    is_large = len(ids) > LARGE_REMOVAL or 2 * documents > max(stored, 2)
+    if not ids or (plan.selected_by == "condition" and not is_large):
+        return
+    parts = [counted(documents, "document")] if documents else []
+    if plan.selected_by == "category":
+        parts[0] += " with no other label"
+    if waiting := effects.waiting["removed"]:
+        parts.append(f"{counted(waiting, 'text')} in the inbox")
+    if effects.erased_answers:
+        parts.append(f"the saved answers for {counted(len(effects.erased_answers), 'other id')}")
+    subject = f"Undoing revision {plan.undoes}" if plan.undoes else "This"
+    yield Doubt("erasure", f"{subject} erases {' and '.join(parts)}, {such_as(map(repr, ids))}. {_FINAL}")
+
+
+def _erasures_by_input(plan: Plan) -> Iterator[Doubt]:
+    has_unlabelled_rows = bool(plan.staging and plan.staging.size > plan.staging.labelled)
+    for source in plan.synced:
+        origin, unlabelled = source.name or "programs", source.missing_unlabelled
+        if 2 * len(source.missing_documents) > source.documents:
+            share, ids = f"of the {source.documents:,} documents", source.missing_documents
+        elif 2 * len(source.missing) > source.documents + source.unlabelled:
+            share, ids = (
+                f"of the {source.documents + source.unlabelled:,} texts and answered ids",
+                source.missing,
+            )
+        elif len(unlabelled) >= MANY_DOCUMENTS and not has_unlabelled_rows:
+            # The input may be an export of the labelled rows only.
+            share, ids = "texts and answered ids that came without a label", unlabelled
+        else:
+            continue
+        message = f"Syncing would remove {len(ids):,} {share} from {origin}, {such_as(map(repr, ids))}."
+        yield Doubt("sync", message)
+    if plan.redacted:
+        yield Doubt(
+            "redaction",
+            f"The input has an empty text for {counted(len(plan.redacted), 'document')} in the store, "
+            f"{such_as(map(repr, plan.redacted))}. That is taken for a redaction, which erases the document "
+            "for good"
+            + ("; with `keep_redacted`, its stored text stays." if plan.command != "inbox add" else "."),
+        )
+
+
+def _replacements(plan: Plan) -> Iterator[Doubt]:
+    effects = plan.effects
+    candidates = [
+        (ids, effects.shared[source], source)
+        for source, ids in effects.replaced.items()
+        if source and len(ids) > 1
+    ]
+    if len(effects.all_replaced) >= MANY_DOCUMENTS:
+        candidates.append((effects.all_replaced, effects.shared.total(), "the store"))
+    for ids, shared, owner in candidates:
+        if 2 * len(ids) > shared:
+            yield Doubt(
+                "replacement",
+                f"This input has other texts for {len(ids):,} of the {shared:,} ids that it shares with "
+                f"{owner}, {such_as(map(repr, ids))}. The stored texts would be erased; if the ids only "
+                "happen to match, give one of the inputs ids of its own.",
+            )
+            return
+
+
+def _relabels(plan: Plan, stored: int) -> Iterator[Doubt]:
+    effects = plan.effects
+    moves = {
+        name: (old, new)
+        for name, (old, new) in effects.relabelled.items()
+        if label_keys(plan.requested.resolve(old)) != label_keys(new)
+    }
+    in_input = effects.documents["changed"] + effects.documents["unchanged"]
+    if plan.selected_by == "input" and in_input >= MANY_DOCUMENTS:
+        stored = in_input
+    if stored >= MANY_DOCUMENTS and 2 * len(moves) > stored:
+        examples = such_as(f"'{name}' {described(move)}" for name, move in moves.items())
+        message = f"This would relabel {len(moves):,} of {stored:,} stored documents, {examples}."
+        if dropped := len(effects.dropped_corrections):
+            message += f" It would drop the corrections of {counted(dropped, 'document')}."
+        yield Doubt("relabel", message)
+
+
+def _category_losses(plan: Plan) -> Iterator[Doubt]:
+    losses = [
+        x for x in plan.effects.category_losses(plan.named_categories) if x.documents >= SMALLEST_CATEGORY
+    ]
+    if not losses:
+        return
+    largest, *others = losses
+    share = "all" if largest.lost == largest.documents else f"{largest.lost:,} of"
+    ids = plan.effects.leaving[label_key(largest.name)]
+    message = (
+        f"The category '{largest.name}' would lose {share} its {largest.documents:,} documents, "
+        f"{such_as(map(repr, ids))}."
+    )
+    if others:
+        message += (
+            f" {len(others):,} more would lose most of theirs, {such_as(repr(x.name) for x in others)}."
+        )
+    yield Doubt("category loss", message)
