@@ -376,6 +376,7 @@ class Store:
         min_confidence: float | None = ...,
         save: bool = ...,
         inbox: bool = ...,
+        source: str | None = ...,
         yes: Yes = ...,
         options: ReadOptions | None = ...,
     ) -> results.Prediction: ...
@@ -390,6 +391,7 @@ class Store:
         min_confidence: float | None = ...,
         save: bool = ...,
         inbox: bool = ...,
+        source: str | None = ...,
         yes: Yes = ...,
         options: ReadOptions | None = ...,
     ) -> list[results.Prediction]: ...
@@ -403,6 +405,7 @@ class Store:
         min_confidence: float | None = None,
         save: bool = False,
         inbox: bool = False,
+        source: str | None = None,
         yes: Yes = False,
         options: ReadOptions | None = None,
     ) -> results.Prediction | list[results.Prediction]:
@@ -415,10 +418,13 @@ class Store:
             min_confidence: Give no label whose confidence is below this.
             save: Also put the answers in the `predictions` view.
             inbox: Put the texts that get no label in the inbox.
+            source: The name to record for what is saved or kept, so that a sync of that source can erase it.
             yes: With `inbox`, as for `train`.
             options: Which columns to read, if `texts` are rows.
         """
-        call = self._classification(model, top, min_confidence, save=save, inbox=inbox, yes=yes)
+        call = self._classification(
+            model, top, min_confidence, save=save, inbox=inbox, source=source, yes=yes
+        )
         # Plain texts have no columns, so the store need not be asked for its mapping.
         is_plain = all(
             isinstance(x, str | Document) for x in (texts if isinstance(texts, list | tuple) else [texts])
@@ -442,6 +448,7 @@ class Store:
         min_confidence: float | None = None,
         save: bool = False,
         inbox: bool = False,
+        source: str | None = None,
         yes: Yes = False,
         least_confident: int | None = None,
         options: ReadOptions | None = None,
@@ -450,11 +457,13 @@ class Store:
 
         Args:
             paths: Paths, or the documents themselves.
-            model, top, min_confidence, save, inbox, yes: As for `classify`.
+            model, top, min_confidence, save, inbox, source, yes: As for `classify`.
             least_confident: Yield only this many rows, those that are most worth labelling.
             options: How to read the input.
         """
-        call = self._classification(model, top, min_confidence, save=save, inbox=inbox, yes=yes)
+        call = self._classification(
+            model, top, min_confidence, save=save, inbox=inbox, source=source, yes=yes
+        )
         given = self._input(paths, options, TEXTS_TO_SAVE if save or inbox else TEXTS)
         yield from call.of_files(given, least_confident)
 
@@ -1001,7 +1010,15 @@ class Store:
         return self._database.file_mode()
 
     def _classification(
-        self, model: str | None, top: int, min_confidence: float | None, *, save: bool, inbox: bool, yes: Yes
+        self,
+        model: str | None,
+        top: int,
+        min_confidence: float | None,
+        *,
+        save: bool,
+        inbox: bool,
+        source: str | None,
+        yes: Yes,
     ) -> Classification:
         return Classification(
             lambda bulk: self._predictors.ready(model, bulk=bulk),
@@ -1010,6 +1027,7 @@ class Store:
             min_confidence,
             save=partial(answers.save, self._database) if save else None,
             keep=partial(keep_unanswered, self._editor(None, yes=yes)) if inbox else None,
+            source=_source(source),
         )
 
     def _mapping(self) -> results.ColumnMapping | None:

@@ -14,7 +14,7 @@ from ngstore.urls import may_be_url
 if TYPE_CHECKING:
     from ngstore.readers.databases import UserDatabase
 
-STDIN = "-"
+STDIN, STDIN_SOURCE = "-", "stdin"
 _SQLITE_HEADER = b"SQLite format 3\0"
 
 
@@ -33,7 +33,7 @@ class Location:
         if path == STDIN:
             if sys.stdin is None:
                 raise InputError("stdin: it is closed")
-            return Location(path, "stdin", sys.stdin.isatty() or not sys.stdin.buffer.seekable())
+            return Location(path, STDIN_SOURCE, sys.stdin.isatty() or not sys.stdin.buffer.seekable())
         if options.upload_name:
             return Location(path, f"upload {options.upload_name}")
         try:

@@ -116,11 +116,12 @@ class _Judge:
 
 def judge_again(transaction: Transaction, plan: Plan, changes: Sequence[Change], journal: Journal) -> None:
     """Update the verdicts on the answers for documents whose labels change by more than their names."""
-    labels = {
-        new.id: (old.labels if old else (), new.labels)
-        for old, new in changes
-        if new and new.labels != (old.labels if old else ())
-    }
+    labels = {}
+    for old, new in changes:
+        before, after = old.labels if old else (), new.labels if new else ()
+        # An erased text loses its answers too, except that an undo leaves those from before its revision.
+        if before != after and (document := new or (old if plan.undoes else None)):
+            labels[document.id] = before, after
     answers = (
         [] if plan.names else [x for x in predictions.of_documents(transaction, labels) if not x[0].learnt]
     )
@@ -130,13 +131,13 @@ def judge_again(transaction: Transaction, plan: Plan, changes: Sequence[Change],
     renames = Renames({label_key(old): new for old, new in plan.answer_names.items()})
     for answer in answers:
         name, saved = answer[0].document, answer[0].saved or 0
-        old, new = labels[name]
-        if old:
+        before, after = labels[name]
+        if before:
             journal.record_verdict(name, saved, Verdict(answer[0].correct, answer[0].guess_correct))
         if restored := plan.verdicts.get(digest(name), {}).get(saved):
-            verdicts[name, saved] = restored if new else Verdict()
-        elif label_keys(renames.resolve(old)) != label_keys(new):
-            verdicts[name, saved] = judge.verdict(answer, new)
+            verdicts[name, saved] = restored if after else Verdict()
+        elif label_keys(renames.resolve(before)) != label_keys(after):
+            verdicts[name, saved] = judge.verdict(answer, after)
     predictions.set_verdicts(transaction, verdicts)
 
 

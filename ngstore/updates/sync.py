@@ -18,8 +18,9 @@ class Scope:
     #: What messages call them. A saved answer whose row is in the input takes this as its source.
     name: str | None
     sources: Sequence[str | None]
-    #: The database tables that the input reads whole. Rows that came from them without a label count too.
-    tables: Sequence[str] = ()
+    #: Other names of the input: its path, or the table that it reads whole. `classify` and `inbox add` record
+    #: those, so the rows that came from them without a label count too.
+    other_names: Sequence[str] = ()
     #: For exports, the identities of their stores. An export has no saved answers.
     exporters: Set[str] = frozenset()
 
@@ -48,7 +49,7 @@ def plan_missing(
                 )
 
         for name, sources in sorted({} if scope.exporters else answered.items()):
-            is_own = not sources.isdisjoint([*scope.sources, *scope.tables])
+            is_own = not sources.isdisjoint([*scope.sources, *scope.other_names])
             if is_own:
                 found.unlabelled += 1
             if is_own and not staging.has_read(name) and name not in unread:
@@ -62,7 +63,7 @@ def plan_missing(
 def _stored_ids(transaction: Transaction, scope: Scope) -> Iterable[tuple[str, bool]]:
     """Yield the id of each stored text in a scope, and whether it has a label."""
     is_foreign_export = bool(scope.exporters) and transaction.state.identity not in scope.exporters
-    for source in dict.fromkeys([*scope.sources, *scope.tables]):
+    for source in dict.fromkeys([*scope.sources, *scope.other_names]):
         for row in documents.from_source(transaction, source):
             if source not in scope.sources and not row.came_unlabelled:
                 continue

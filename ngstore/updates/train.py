@@ -13,6 +13,7 @@ from ngstore.models.parsing import DEFAULT_MODEL, parse
 from ngstore.progress import note
 from ngstore.readers import mapping
 from ngstore.readers.inputs import Input
+from ngstore.readers.locations import STDIN_SOURCE
 from ngstore.readers.options import UNLABELLED
 from ngstore.results import InboxUpdate, TrainingSummary
 from ngstore.storage.backends.base import Transaction
@@ -135,7 +136,7 @@ class Import:
         request = Request(
             adds_waiting=self.inbox,
             removes_labels=is_training and (self.sync or self.inbox),
-            synced_sources={source for scope in scopes for source in (*scope.sources, *scope.tables)},
+            synced_sources={source for scope in scopes for source in (*scope.sources, *scope.other_names)},
             override=self.override,
             restore_removed=self.restore_removed,
             kept_columns=new_mapping.keep_columns,
@@ -157,7 +158,8 @@ class Import:
             return []
         tables = self.input.whole_tables
         if self.source:
-            return [Scope(self.source, [self.source], list(tables.values()))]
+            paths = [path for path in self.input.sources if path != STDIN_SOURCE]
+            return [Scope(self.source, [self.source], [*paths, *tables.values()])]
         exported = mirroring.sources(transaction, staging)
         scopes = [
             Scope(source, [source], [tables[source]] if source in tables else [])

@@ -74,7 +74,7 @@ async def classify(body: schemas.Classify, request: Request) -> Response:
         request.app.state.housekeeper.note_write()
 
     store: Store = request.app.state.store
-    settings = body.model_dump(include={"top", "min_confidence", "save", "inbox", "yes"})
+    settings = body.model_dump(include={"top", "min_confidence", "save", "inbox", "source", "yes"})
     return await answered(
         request, lambda: store.classify(body.all(), model=kept(store, body.model), **settings)
     )

@@ -77,6 +77,9 @@ class Classify(ClassifyByFile):
     model: KeptModel = None
     save: bool = False
     inbox: bool = False
+    source: Annotated[
+        str | None, Field(description="The source whose sync erases what is saved or kept.")
+    ] = None
     yes: Yes = False
 
 

@@ -147,7 +147,7 @@ def test_a_text_that_goes_back_to_the_inbox_leaves_the_index(store, monkeypatch)
     store.add_to_inbox([Document("xylophonist", id="waiting")])
     store.relabel({"waiting": "food"})
     assert store.similar("xylophonist", unit="word")[0].id == "waiting"
-    store.undo()
+    store.undo(yes=True)
     assert store.similar("xylophonist", unit="word") == []
     store.remove("waiting")
     assert "xylophonist" not in every_table(store)

@@ -12,7 +12,7 @@ from sklearn.metrics import accuracy_score, f1_score
 from sqlalchemy import MetaData, make_url
 from support.helpers import connected, contents, inspected, labels, run, synthetic
 
-from ngstore import Store
+from ngstore import Status, Store
 from ngstore.errors import InputError, StoreError
 from ngstore.storage import migrate, schema
 
@@ -77,18 +77,77 @@ def test_a_store_of_each_format_opens_whole(revision, tmp_path, new_db):
         assert (summary.kept_out, summary.redirected, store.check()) == (1, 1, [])
 
 
+def restore(db, name):
+    """Load the dump of a store that a release wrote on the same kind of database."""
+    with connected(db) as connection:
+        if "://" in db:
+            script = (ASSETS / f"{name}-postgres.sql").read_text(encoding="utf-8")
+            connection.execute(script.replace("released", make_url(db).query["schema"]))
+        else:
+            connection.executescript((ASSETS / f"{name}-sqlite.sql").read_text(encoding="utf-8"))
+
+
 @pytest.fixture
 def released(db):
     """A store as the first release wrote it, after corrections, a run in folds and, on Postgres, grants."""
-    with connected(db) as connection:
-        if "://" in db:
-            script = (ASSETS / "0001-corrected-postgres.sql").read_text(encoding="utf-8")
-            connection.execute(script.replace("released", make_url(db).query["schema"]))
-        else:
-            connection.executescript((ASSETS / "0001-corrected-sqlite.sql").read_text(encoding="utf-8"))
+    restore(db, "0001-corrected")
     with Store(db) as store:
         assert store.upgrade() == ("0001", schema.FORMAT)
         yield store
+
+
+@pytest.fixture
+def second_release(db):
+    """A store of format 0002, with an inbox and saved answers.
+
+    Revision 2 labelled w2 from the inbox, 3 labelled w3, and 4 undid that. Revision 6 renamed sky to space, 7
+    renamed land to sky, 8 trained the answered text `late`, and 9 renamed air to weather.
+    """
+    restore(db, "0002-inbox")
+    with connected(db) as connection:
+        connection.execute("create view mine as select id from inbox union select document from predictions")
+    with Store(db) as store:
+        assert store.upgrade() == ("0002", schema.FORMAT)
+        yield store
+
+
+def rows(store, query):
+    return [tuple(row.values()) for row in store.sql(query)]
+
+
+def test_the_second_releases_inbox_is_whole_and_its_moves_can_be_undone(second_release):
+    store = second_release
+    first = store.document("w1")
+    assert (first.text, first.metadata, first.source) == ("moon\0star", {"who": "bob"}, "table")
+    assert (store.status(), store.check()) == (Status(9, 10, 4, 2, False), [])
+    assert len(store.sql("select * from mine")) == 6
+    store.undo(2)
+    assert sorted(x.id for x in store.inbox()) == ["w1", "w2", "w3"]
+    for number in (9, 8, 7):
+        store.undo(number, yes=True)
+    store.undo(4)
+    assert (store.document("w3").labels, store.check()) == (["land"], [])
+    assert "air1" not in [suspect.id for suspect in store.audit()]
+
+
+def test_the_second_releases_answers_follow_its_renames(second_release):
+    store, names = second_release, "select document, category from predictions order by revision, document"
+    renamed = {"late": "space", "only": "weather", "sky0": "space", "w1": "space", "w2": "sea", "w3": "sky"}
+    assert rows(store, names)[:6] == list(renamed.items())
+    outcomes = "select document, correct from prediction_outcomes order by 1"
+    assert rows(store, outcomes) == [("late", 1), ("w2", 1)]
+    store.undo()
+    store.relabel({"w3": "sky"})
+    assert (rows(store, names)[1], rows(store, outcomes)[2]) == (("only", "air"), ("w3", 1))
+
+
+def test_a_sync_reaches_what_the_second_release_kept_of_open_tickets(second_release):
+    kept = [
+        {"id": x["id"], "text": x["text"], "labels": x["ngstore"].get("imported", x["labels"])}
+        for x in second_release.export()
+    ]
+    summary = second_release.train([x for x in kept if x["labels"]], source="table", sync=True)
+    assert (summary.removed, summary.inbox_removed, summary.answers_removed) == (1, 2, 1)
 
 
 def test_the_first_releases_corrections_hold_and_cannot_be_undone(released):

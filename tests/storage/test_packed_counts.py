@@ -84,7 +84,7 @@ def test_erasure_drops_them(store, db, erase):
     {
         "remove": lambda: store.remove("secret"),
         "replace": lambda: store.train([replace(secret, text="soup")]),
-        "undo": store.undo,
+        "undo": lambda: store.undo(yes=True),
     }[erase]()
     assert packed(store) == 0 and "xylophonist" not in every_table(store)
 

@@ -46,10 +46,12 @@ CONTENT_VIEWS = [
     "document_profiles",
 ]
 
-QUICK_MACHINE = settings(
-    max_examples=15,
-    stateful_step_count=12,
-    derandomize=True,
+#: `make test-long` runs the state machines for longer, and with new histories each time.
+IS_LONG_RUN = bool(os.environ.get("NGSTORE_TEST_LONG"))
+MACHINE = settings(
+    max_examples=100 if IS_LONG_RUN else 10,
+    stateful_step_count=30 if IS_LONG_RUN else 12,
+    derandomize=not IS_LONG_RUN,
     deadline=None,
     database=None,
     phases=[Phase.generate],  # shrinking takes minutes when each step is a transaction

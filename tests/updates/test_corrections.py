@@ -55,7 +55,7 @@ def test_a_rename_may_change_only_the_case(trained):
 
 def test_a_removed_category_stays_out(trained):
     trained.relabel({"d1": "sport", "d2": ["sport", "space"]})
-    removal = trained.remove_category("sport")
+    removal = trained.remove_category("sport", yes=True)
     assert (removal.changed, removal.removed) == (1, 4)
     assert trained.train(INPUT).kept_out == 4
     assert sorted(labels(trained)) == ["d2", "d4", "d5", "d7", "d8"]
@@ -131,7 +131,7 @@ def test_a_correction_outlasts_a_day_on_which_its_row_is_missing(trained, new_db
 
 
 def test_only_a_sync_removes_a_document_whose_row_moves_to_a_removed_category(trained):
-    trained.remove_category("sport")
+    trained.remove_category("sport", yes=True)
     moved = [replace(INPUT[1], labels=("sport",)), *INPUT[2:]]
     assert trained.train(moved, source="export").removed == 0
     assert trained.train(moved, source="export", sync=True).removed == 1

@@ -2,10 +2,9 @@
 
 from contextlib import suppress
 
-from hypothesis import settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, rule, run_state_machine_as_test
-from support.helpers import QUICK_MACHINE, contents, exported, labels, scores, synthetic
+from support.helpers import MACHINE, contents, exported, labels, scores, synthetic
 
 from ngstore import Document, Store
 from ngstore.errors import InputError
@@ -19,7 +18,7 @@ ROWS = st.lists(
     st.builds(
         lambda x, names, more: Document(TEXTS[x] + more, tuple(names), x),
         IDS,
-        LABELS,
+        LABELS | LABELS | st.just([]),
         st.sampled_from(["", "", " again"]),
     ),
     min_size=1,
@@ -37,13 +36,20 @@ YES, MEANING = st.just(True), st.sampled_from(["old", "new"])
 SOURCES = st.sampled_from(["here", "there"])
 CHANGES = st.one_of(
     call(
-        "train", ROWS, source=SOURCES, sync=SOMETIMES, override=SOMETIMES, restore_removed=SOMETIMES, yes=YES
+        "train",
+        ROWS,
+        source=SOURCES,
+        sync=SOMETIMES,
+        inbox=SOMETIMES,
+        override=SOMETIMES,
+        restore_removed=SOMETIMES,
+        yes=YES,
     ),
     call("relabel", st.dictionaries(IDS, LABELS, min_size=1, max_size=2), yes=YES),
     call("remove", IDS, missing_ok=YES),
     call("rename_category", NAMES, NAMES, inputs_mean=MEANING),
     call("merge_categories", NAMES, NAMES, inputs_mean=MEANING),
-    call("remove_category", NAMES),
+    call("remove_category", NAMES, yes=YES),
 )
 
 
@@ -56,7 +62,10 @@ def observed(store):
 
 
 def texts(store):
-    return {row["id"]: row["text"] for row in store.sql("select id, text from documents")}
+    return {
+        row["id"]: row["text"]
+        for row in store.sql("select id, text from documents union select id, text from inbox")
+    }
 
 
 def daily_loop(new_db):
@@ -79,13 +88,13 @@ def daily_loop(new_db):
             self.change(change)
             if len(self.store.history()) > revision:
                 erased = len(old_texts.items() - texts(self.store).items())
-                assert sum(self.store.undo().lost_texts.values()) == erased
+                assert sum(self.store.undo(yes=True).lost_texts.values()) == erased
                 assert erased or observed(self.store) == before
 
         @rule(age=st.integers(0, 4))
         def undo(self, age):
             with suppress(InputError):  # a later revision may be in the way
-                self.store.undo(max(len(self.store.history()) - age, 2))
+                self.store.undo(max(len(self.store.history()) - age, 2), yes=True)
 
         @rule()
         def export(self):
@@ -97,7 +106,7 @@ def daily_loop(new_db):
         @rule(data=st.data(), names=LABELS, sync=st.booleans())
         def edit_a_fresh_export(self, data, names, sync):
             rows, before = list(self.store.export()), labels(self.store)
-            if before:
+            if before or self.store.status().inbox:
                 row = data.draw(st.sampled_from(rows))
                 row["labels"] = names
                 self.store.train(rows, sync=sync, yes=True)
@@ -109,7 +118,7 @@ def daily_loop(new_db):
 
         @invariant()
         def the_mirror_equals_its_source(self):
-            self.mirror.train(list(self.store.export()), sync=True)
+            self.mirror.train(list(self.store.export()), sync=True, yes=True)
             assert contents(self.mirror) == contents(self.store)
 
         def teardown(self):
@@ -125,4 +134,4 @@ def lowered(labels_by_id):
 
 
 def test_state_machine(new_db):
-    run_state_machine_as_test(daily_loop(new_db), settings=settings(QUICK_MACHINE, max_examples=10))
+    run_state_machine_as_test(daily_loop(new_db), settings=MACHINE)

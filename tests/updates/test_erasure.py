@@ -56,9 +56,9 @@ def test_the_file_and_its_log_keep_no_trace(tmp_path, how):
         elif how == "redact":
             store.train([replace(SECRET, text="")], yes=True)
         elif how == "category":
-            store.remove_category("private")
+            store.remove_category("private", yes=True)
         elif how == "undo":
-            store.undo(2)
+            store.undo(2, yes=True)
         else:
             edited = [Document("redacted", ("food",), SECRET.id)] * (how == "edit")
             store.train([*edited, *synthetic(300)], source="s", sync=True)
@@ -150,7 +150,7 @@ def test_remove_takes_a_file_and_can_keep_unknown_ids_out(tmp_path, name, conten
 def test_only_restore_removed_brings_back_what_was_removed(store):
     store.train(synthetic(9))
     store.remove("d1")
-    store.remove_category("sport")
+    store.remove_category("sport", yes=True)
     assert store.train(synthetic(9), override=True).kept_out == 4
     assert store.train(synthetic(9), restore_removed=True).added == 4
     assert store.train(synthetic(12)).added == 3

@@ -106,7 +106,7 @@ def test_a_mirror_follows_its_exports(trained, db, new_db, tmp_path):
 
 
 def test_another_stores_export_does_not_bring_its_rules(trained, new_db):
-    trained.remove_category("sport")
+    trained.remove_category("sport", yes=True)
     with Store(new_db()) as other:
         other.train([("a late goal", "sport")])
         other.train(list(trained.export()))
@@ -119,7 +119,7 @@ def edited(rows, name, label):
 
 @pytest.mark.parametrize("sync", [False, True])
 @pytest.mark.parametrize(
-    "free", [lambda s: s.rename_category("sport", "games"), lambda s: s.remove_category("sport")]
+    "free", [lambda s: s.rename_category("sport", "games"), lambda s: s.remove_category("sport", yes=True)]
 )
 def test_a_name_in_an_export_means_what_it_did_at_the_time(trained, free, sync):
     free(trained)

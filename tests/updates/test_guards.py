@@ -9,7 +9,7 @@ from dataclasses import replace
 import pytest
 from support.helpers import ROOT, contents, corpus, labels, run, synthetic
 
-from ngstore import Store
+from ngstore import Document, Store
 from ngstore.cli import terminal
 from ngstore.errors import ConfirmationError, NoStoreError
 from ngstore.updates.near_misses import near_misses
@@ -54,8 +54,11 @@ def test_train_asks_with_examples(trained, rows, doubt):
 @pytest.mark.parametrize(
     ("rows", "source"),
     [
-        ([replace(d, labels=("Inbox",)) for d in INPUT[:12]], "february"),
-        ([replace(d, text=f"other {d.id}") for d in INPUT], "january"),
+        (
+            [replace(d, labels=("Inbox",)) for d in INPUT[:10] + INPUT[11:12] + INPUT[15:16] if d.id != "d0"],
+            "february",
+        ),
+        ([replace(d, text=f"other {d.id}") for d in INPUT[:19]], "january"),
         ([replace(INPUT[0], text="other")], "february"),
         ([replace(d, text=f"other {d.id}") for d in INPUT[:2]] + INPUT[2:4], "february"),
         ([(f"text {n}", f"subject {n // 2}") for n in range(40)], "february"),
@@ -82,7 +85,7 @@ def test_removing_a_category_says_how_many_documents_it_erases(trained, db):
     with pytest.raises(ConfirmationError):
         trained.remove_category("space", yes=lambda doubt: bool(asked.append(doubt)))
     assert "erases 8 documents with no other label" in asked[0]
-    assert run("category", "remove", "space", "--format", "json", "--db", db).json["removed"] == 8
+    assert run("category", "remove", "space", "--yes", "--format", "json", "--db", db).json["removed"] == 8
 
 
 def test_a_refused_first_import_leaves_no_store(tmp_path):
@@ -124,28 +127,37 @@ def test_among_new_labels_only_punctuation_and_width_are_slips():
 
 
 @pytest.mark.parametrize("sync", [False, True])
-def test_a_month_of_nightly_exports_trips_no_guard(tmp_path, sync):
+def test_a_month_of_nightly_exports_trips_no_guard(db, tmp_path, sync):
     generator, tickets = random.Random(0), {}
     arrivals = iter(synthetic(400))
-    with Store(tmp_path / "store.db") as store:
+    with Store(db) as store:
         for day in range(1, 32):
             for document in (next(arrivals) for _ in range(40 if day == 1 else generator.randrange(12))):
-                tickets[document.id] = [document.text, "music" if day == 9 else document.labels[0]]
+                is_open = day > 1 and generator.random() < 0.5
+                tickets[document.id] = [document.text, "" if is_open else document.labels[0]]
+            if day == 9:
+                tickets["gig"] = ["a violin concert", "music"]
             edited, moved, closed = (generator.sample(sorted(tickets), count) for count in (4, 3, 1))
             for name in edited:
                 tickets[name][0] += " and a reply"
             for name in moved:
-                tickets[name][1] = generator.choice(["sport", "food", "space"])
+                tickets[name][1] = generator.choice(["sport", "food", "space", ""])
             del tickets[closed[0]]
             with (path := tmp_path / f"tickets-2026-01-{day:02}.csv").open("w", newline="") as file:
                 csv.writer(file).writerows(
                     [["id", "text", "label"], *([x, *row] for x, row in tickets.items())]
                 )
             assert store.train(path, sync=sync, source="tickets" if sync else None).revised
-            store.relabel({generator.choice(sorted(tickets)): "food"})
+            open_rows = [Document(text, id=name) for name, (text, team) in tickets.items() if not team]
+            store.classify(open_rows, save=True, inbox=True, min_confidence=0.6, source="tickets")
+            store.relabel({generator.choice([x for x, (_, team) in tickets.items() if team]): "food"})
+            for waiting in store.inbox(top=1):
+                store.relabel({waiting.id: "sport"})
             if day == 15:
                 store.rename_category("space", "sky")
-        assert labels(store).keys() >= tickets.keys()
+        assert labels(store).keys() >= {name for name, (_, team) in tickets.items() if team}
+        if sync:
+            assert {row["id"] for row in store.export()} <= tickets.keys()
 
 
 @pytest.mark.parametrize(

@@ -9,7 +9,7 @@ from hypothesis.stateful import (
     rule,
     run_state_machine_as_test,
 )
-from support.helpers import CLASSIFIERS, QUICK_MACHINE, contents, labels, scores, synthetic
+from support.helpers import CLASSIFIERS, MACHINE, contents, labels, scores, synthetic
 
 from ngstore import Document, Store
 from ngstore.documents import clean_text
@@ -122,7 +122,7 @@ def test_state_machine(new_db):
                     assert scores(store, spec, PROBES) == scores(fresh, spec, PROBES)
                 assert store.check() == []
 
-    run_state_machine_as_test(Corpus, settings=QUICK_MACHINE)
+    run_state_machine_as_test(Corpus, settings=MACHINE)
 
 
 @pytest.mark.parametrize("model", CLASSIFIERS)

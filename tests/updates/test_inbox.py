@@ -18,7 +18,7 @@ def test_a_task_starts_with_no_label_and_each_label_can_be_taken_back(store):
     assert store.add_to_inbox(TEXTS, source="chat").waiting == 2
     assert [x.suggestion for x in store.inbox()] == [None, None]
     start = contents(store)
-    assert (start["category_profiles"], store.history()) == ([], [])
+    assert (start["category_profiles"], [x.command for x in store.history()]) == ([], ["inbox add"])
     assert store.relabel({"a": "food", "b": "space"}).added == 2
     labelled = contents(store)
     assert (waiting(store), store.classify("moon").label) == ([], "space")
@@ -101,10 +101,18 @@ def test_classify_keeps_what_it_cannot_answer_and_the_list_is_a_sheet(store, db,
     assert labels(store)["torn"] == ["food"]
 
 
-def test_check_finds_a_text_that_is_in_both_places(store, db):
+def test_check_finds_a_waiting_text_that_was_altered(store, db):
     store.train(synthetic(3))
     store.add_to_inbox(TEXTS)
     with connected(db) as connection:
-        connection.execute("update _inbox set id = 'd0' where id = 'a'")
-    assert [x.part for x in store.check(repair=True)] == ["inbox"]
-    assert (store.check(), waiting(store)) == ([], ["b"])
+        connection.execute("update _documents set text = 'other' where id = 'b'")
+    assert [x.part for x in store.check(repair=True)] == ["documents"]
+    assert (store.check(), waiting(store)) == ([], ["a", "b"])
+
+
+def test_a_sample_prefers_distinct_texts(store):
+    store.add_to_inbox(
+        [Document("same" if number > 4 else f"text {number}", id=str(number)) for number in range(60)]
+    )
+    assert len({x.text for x in store.inbox(sample=6)}) == 6
+    assert len(store.inbox(sample=100)) == 60

@@ -66,7 +66,7 @@ def test_it_is_undone_exported_and_copied(store, new_db):
     mapping = store.info().mapping
     store.train(ROWS, options=ReadOptions(text_columns=("body",)), dry_run=True)
     store.train([ROWS[0] | {"ticket": 3}], options=ReadOptions(text_columns=("body",)))
-    store.undo()
+    store.undo(yes=True)
     store.copy(copied := new_db())
     with Store(copied) as copy, Store(new_db()) as mirror:
         mirror.train(store.export())

@@ -40,7 +40,7 @@ def test_undo_gives_back_the_store_and_undoing_that_redoes(trained, change):
     change(trained)
     after = contents(trained), exported(trained)
     assert after != before
-    undone = trained.undo()
+    undone = trained.undo(yes=True)
     assert (undone.revision, undone.undoes, undone.lost_texts) == (4, 3, {})
     assert (contents(trained), exported(trained)) == before
     if not undone.removed and not trained.undo().lost_metadata:
@@ -131,4 +131,4 @@ def test_erasure_takes_a_documents_history_and_undo_goes_on_without_it(trained):
     with pytest.raises(InputError, match="no document has had the id"):
         trained.document_history("nobody")
     trained.undo()
-    assert trained.undo(1).removed == 23
+    assert trained.undo(1, yes=True).removed == 23

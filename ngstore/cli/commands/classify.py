@@ -54,6 +54,9 @@ def classify(
     ] = False,
     save: Annotated[bool, Option("--save", help="Also store the answers in the predictions view.")] = False,
     inbox: Annotated[bool, Option("--inbox", help="Put the texts that get no label in the inbox.")] = False,
+    source: Annotated[
+        str | None, Option(help="For --save and --inbox: the source whose sync erases them.")
+    ] = None,
     yes: Yes = False,
     output_prefix: Annotated[
         str | None,

@@ -34,6 +34,8 @@ class Classification:
     save: Callable[[Sequence[Answered]], object] | None = None
     #: Is given the documents that got no label, if they are to be kept.
     keep: Callable[[Sequence[Document]], object] | None = None
+    #: A name to record for both, in place of each document's own source.
+    source: str | None = None
 
     def __post_init__(self) -> None:
         if self.top < 0:
@@ -48,10 +50,11 @@ class Classification:
         with self.ready(batches.bulk) as predictor, suppress(GeneratorExit):
             for document, answer in batches.map(_classify, predictor, (self.top, self.min_confidence)):
                 answer = answer if answer.id else replace(answer, id=id_for(document.text))
+                source = self.source or document.source
                 if self.save:
-                    to_save.append((replace(document, text="", columns=None), answer))
+                    to_save.append((replace(document, text="", source=source, columns=None), answer))
                 if self.keep and answer.abstained not in (None, "empty"):
-                    to_keep.append(replace(document, id=answer.id, columns=None))
+                    to_keep.append(replace(document, id=answer.id, source=source, columns=None))
                 yield document, answer
         if self.save and to_save:
             self.save(to_save)

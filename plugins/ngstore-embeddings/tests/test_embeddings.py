@@ -96,7 +96,7 @@ def test_any_history_gives_the_labels_of_a_fresh_training(store, tmp_path):
     store.train(DOCUMENTS[::2], model=BLEND)
     store.train([*DOCUMENTS[1::2], Document("The oven is hot", ("weather",), "gone")])
     store.relabel({"food 0 today": "money"})
-    store.undo()
+    store.undo(yes=True)
     store.remove("gone")
     probes = [*FOREIGN, "a warm day", "the price of cheese", "hello"]
     with Store(tmp_path / "fresh.db") as fresh:
