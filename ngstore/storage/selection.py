@@ -1,71 +1,73 @@
-"""Choosing documents by a condition of the user's, which runs under the same guard as any query."""
+"""Choosing records by a user's condition, which runs under the same read-only guard as any query.
 
-import re
+The functions import `conditions` when they are called, because sqlglot would slow every start-up.
+"""
 
 from ngstore.errors import InputError
 from ngstore.storage.backends.base import Transaction
 
-#: Each has the columns of the view `documents`.
-_INBOX = "SELECT * FROM inbox"
-_PREDICTIONS = """SELECT document AS id, CAST(NULL AS text) AS text, source, {metadata} AS metadata,
-                  created_at AS added_at FROM _predictions"""
-_NOBODY = """SELECT ' ' AS id, CAST(NULL AS text) AS text, CAST(NULL AS text) AS source,
-             {metadata} AS metadata, CAST(NULL AS text) AS added_at"""
-_VALUE = re.compile(r"(->>?\s*)?'((?:[^']|'')*)'|--.*|/\*[\s\S]*?\*/|(?<=[^<>]=) *[\d.]+|\b\d{5,}\b")
-_SQLITE_PITFALLS = re.compile(
-    r"""(?P<key>(?:\w+\.)?metadata\s*->>\s*'[^']*')(?=\)?\s*(?:=|<>|!=|(?:not\s+)?in\b))|'(?:[^']|'')*'|"(?P<name>[^"`]*)\"""",
-    re.IGNORECASE,
-)
-_DATE = re.compile(r"\d{4}(?:-\d\d){1,2}(?:[T ][\d:.]+Z?)?")
+#: Each of these has the columns of the view `documents`.
+_PREDICTIONS = """(
+    SELECT document AS id, CAST(NULL AS text) AS text, source, {metadata} AS metadata, created_at AS added_at
+    FROM _predictions)"""
+_NULL_ROW = """(
+    SELECT CAST(NULL AS text) AS id, CAST(NULL AS text) AS text, CAST(NULL AS text) AS source,
+           {metadata} AS metadata, CAST(NULL AS text) AS added_at)"""
 
 
 def document_ids(transaction: Transaction, where: str, parameter: str = "where") -> set[str]:
+    """Return the ids of the documents that meet the condition. An error names `parameter`."""
     return _ids(transaction, "documents", where, parameter)
 
 
 def inbox_ids(transaction: Transaction, where: str) -> set[str]:
-    return _ids(transaction, f"({_INBOX}) AS documents", where, "where")
+    """Return the ids of the inbox texts that meet the condition."""
+    return _ids(transaction, "inbox", where, "where")
 
 
 def predicted_ids(transaction: Transaction, where: str) -> set[str]:
-    """Of saved predictions. They have no `text` to meet a condition."""
+    """Return the ids of the saved predictions that meet the condition. Their `text` is NULL."""
     rows = _PREDICTIONS.format(metadata=_as_json(transaction, "metadata"))
-    return _ids(transaction, f"({rows}) AS documents", where, "where")
+    return _ids(transaction, rows, where, "where")
 
 
 def is_about_absence(transaction: Transaction, where: str) -> bool:
-    """Whether a row of which nothing is known meets it, as with NOT IN or IS NULL."""
-    nobody = _NOBODY.format(metadata=_as_json(transaction, "NULL"))
-    return bool(_ids(transaction, f"({nobody}) AS documents", where, "where"))
+    """Tell whether a record with no values, whose id matches nothing, would meet the condition."""
+    row = _NULL_ROW.format(metadata=_as_json(transaction, "NULL"))
+    return bool(_ids(transaction, row, where, "where", id_matches_nothing=True))
 
 
 def without_values(where: str) -> str:
-    """For keeping: a value or a comment may name someone, unless it is a key or a date."""
-    return " ".join(
-        _VALUE.sub(lambda x: x[0] if x[1] or _DATE.fullmatch(x[2] or "") else " … ", where).split()
-    )
+    """Return the condition without its comments and the values that could name someone."""
+    from ngstore.storage.conditions.redaction import redact
+
+    return redact(where)
 
 
 def _as_json(transaction: Transaction, value: str) -> str:
     return value if transaction.connection.dialect.name == "sqlite" else f"CAST({value} AS jsonb)"
 
 
-def _as_postgres_reads_it(where: str) -> str:
-    """In SQLite, the JSON number 42 does not equal '42', and a quoted name that is no column is a string."""
-    return _SQLITE_PITFALLS.sub(
-        lambda x: f"CAST({x['key']} AS text)" if x["key"] else f"`{x['name']}`" if x["name"] else x[0], where
-    )
+def _ids(
+    transaction: Transaction, rows: str, where: str, parameter: str, *, id_matches_nothing: bool = False
+) -> set[str]:
+    from ngstore.storage.conditions import syntax
+    from ngstore.storage.conditions.dialects import Dialect
+    from ngstore.storage.conditions.translation import Translator
 
-
-def _ids(transaction: Transaction, rows: str, where: str, parameter: str) -> set[str]:
     if not where.strip():
         raise InputError(
             f"`{parameter}` is empty: give a condition on the view `documents`", parameter=parameter
         )
-    where = _as_postgres_reads_it(where) if transaction.connection.dialect.name == "sqlite" else where
     try:
-        return {row["id"] for row in transaction.query(f"SELECT id FROM {rows} WHERE (\n{where}\n)")}
+        tree = syntax.parse(where)
+        if id_matches_nothing:
+            tree = syntax.fold_id_tests(tree)
+        dialect = Dialect(transaction)
+        condition = Translator(dialect).condition(tree)
+        return {row["id"] for row in dialect.query(f"SELECT id FROM {rows} AS documents WHERE {condition}")}
+    except RecursionError:
+        cause = "it is nested too deeply"
     except InputError as error:
         cause = str(error).removeprefix("the query failed: ")
-        columns = "It can use id, text, source, metadata and added_at"
-        raise InputError(f"`{parameter}` failed: {cause}. {columns}", parameter=parameter) from None
+    raise InputError(f"`{parameter}` failed: {cause}", parameter=parameter)
