@@ -3,6 +3,8 @@ VENV ?= .venv
 BIN = $(VENV)/bin
 PIP = $(BIN)/python -m pip install --quiet --disable-pip-version-check
 DEMO = NGSTORE_DB=$(VENV)/demo.db $(BIN)/ngstore
+# The store of `make serve` holds people's labels, so nothing here deletes it and it is not in $(VENV).
+SERVED ?= example.db
 EMBEDDINGS = plugins/ngstore-embeddings
 PLUGINS = $(filter-out $(EMBEDDINGS)/%,$(wildcard plugins/*/pyproject.toml))
 # How pip is to install PyTorch. Its plain build for Linux brings several GB of CUDA.
@@ -19,12 +21,14 @@ demo: $(VENV)/installed
 	$(DEMO) evaluate examples/support/test.jsonl
 	$(DEMO) sql "select category, count, documents from category_profiles where unit = 'word' and ngram = 'my' order by count desc"
 
-serve: $(VENV)/installed
-	$(PIP) --editable ".[serve]"
-	rm -f $(VENV)/demo.db
-	$(DEMO) train examples/support/train.jsonl
-	$(DEMO) inbox add examples/support/test.jsonl
-	$(DEMO) serve
+serve: $(VENV)/installed-for-serving | $(SERVED)
+	$(BIN)/ngstore serve --db $(SERVED) $(OPTIONS)
+
+# It gets its name last, so that an interrupted start leaves no half-filled store to be served.
+$(SERVED): | $(VENV)/installed
+	$(BIN)/ngstore train examples/support/train.jsonl --db $@.new.db
+	$(BIN)/ngstore inbox add examples/support/test.jsonl --db $@.new.db
+	mv $@.new.db $@
 
 test: $(VENV)/installed-for-tests
 	$(BIN)/pytest --numprocesses=auto --maxprocesses=4 tests plugins
@@ -45,6 +49,10 @@ benchmark: $(VENV)/installed $(VENV)/peers/installed
 $(VENV)/installed: pyproject.toml
 	$(PYTHON) -m venv $(VENV)
 	$(PIP) --editable .
+	touch $@
+
+$(VENV)/installed-for-serving: $(VENV)/installed
+	$(PIP) --editable ".[serve]"
 	touch $@
 
 $(VENV)/installed-for-tests: $(VENV)/installed $(PLUGINS)
