@@ -167,7 +167,7 @@ def updates(setting: Setting) -> None:
 
 def cores(setting: Setting) -> None:
     assert setting.news
-    setting.run("news", "model", "export", file := setting.folder / "news.ngmodel")
+    setting.run("news", "model", "export", file := setting.folder / "news.ngmodel", "--min-documents", "1")
     for name, source in {
         "store": ("--db", setting.folder / "news"),
         "model file": ("--model-file", file),

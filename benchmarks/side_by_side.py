@@ -81,13 +81,13 @@ class Ngstore(Peer):
 
 
 class ModelFile(Peer):
-    """Its training is that of a store, and then the export."""
+    """Its training is that of a store, and then the export of an exact copy."""
 
     def train(self, corpus: Path) -> Usage:
         store = self.model.with_suffix(".db")
         steps = [
             Ngstore(self.command, store).train(corpus),
-            measure(*self.command, "model", "export", self.model, "--db", store),
+            measure(*self.command, "model", "export", self.model, "--min-documents", 1, "--db", store),
         ]
         return Usage(sum(s.wall for s in steps), sum(s.cpu for s in steps), max(s.memory for s in steps), "")
 

@@ -19,7 +19,7 @@ def load(path: str | os.PathLike[str], *, jobs: int = 1) -> "ModelFile":
     """Open a file that `Store.export_model` wrote.
 
     Args:
-        path: The file. Replace it by renaming another over it, never by writing into it.
+        path: The file. It is read whole, so a later change to it does not reach the model.
         jobs: How many processes share a large batch.
     """
     return ModelFile(path, jobs=jobs)

@@ -64,7 +64,7 @@ class NgramClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         """Calibrated from 30 training texts on. With fewer, it only puts the scores on a scale of 0 to 1."""
         return self._widened(np.concatenate([_untied(_probabilities(p), p) for p in self._decide(X)]), 0)
 
-    def export_model(self, path: str | os.PathLike[str], *, min_documents: int = 1) -> ExportedModel:
+    def export_model(self, path: str | os.PathLike[str], *, min_documents: int = 2) -> ExportedModel:
         """As `Store.export_model`. Unlike a pickle, the file holds no text. Its labels are strings."""
         return writing.write(self._predictor(), path, ColumnMapping(), min_documents, 0o666)
 

@@ -1,6 +1,6 @@
 """Scores of training documents from a model that has not seen them. `fitted` is a `model.Fitted`."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from math import ceil
 from typing import Any
 
@@ -10,11 +10,13 @@ from ngstore.api import Example, Ints, Scores, Texts, chunks, with_copies
 from ngstore.models.folds import folds
 from ngstore.models.training import TrainingData, Without
 
+Scored = tuple[Sequence[Example], Scores]
+
 #: The most that one fold takes from the training documents.
 _HELD_SHARE = 0.2
 
 
-def held_out(fitted: Any, examples: Sequence[Example]) -> Iterator[tuple[Sequence[Example], Scores]]:
+def held_out(fitted: Any, examples: Sequence[Example]) -> Iterator[Scored]:
     """A text at a time where the classifier can leave one out, else by as few folds as will do.
 
     The copies of a text go out together, so `examples` must hold all of them or none.
@@ -25,27 +27,44 @@ def held_out(fitted: Any, examples: Sequence[Example]) -> Iterator[tuple[Sequenc
             chunk, labels = zip(*pairs, strict=True)
             yield chunk, fitted.score_left_out(Texts(example.text for example in chunk), labels)
         return
+    for rest in splits(data, examples):
+        yield from of_split(fitted.model.fit(rest), rest)
+
+
+def splits(data: TrainingData, examples: Sequence[Example]) -> Iterator[Without]:
+    """Hold out each fold of `examples` in turn, unless that leaves fewer than two categories."""
     count = ceil(len(examples) / (_HELD_SHARE * data.stats.documents) - 1e-9)
     for fold in folds(examples, count, ranks=category_ranks(data, examples).tolist()):
         rest = Without(data, fold)
         if len(rest.categories) > 1:
-            refitted = fitted.model.fit(rest)
-            for batch, texts in rest.batches:
-                scores = refitted.score(texts)
-                # A category that the fold has emptied comes last.
-                last = np.nextafter(scores.values.min(axis=1, keepdims=True), -np.inf)
-                values = last.repeat(len(data.sizes), axis=1)
-                values[:, rest.columns] = scores.values
-                yield batch, scores._replace(values=values)
+            yield rest
+
+
+def of_split(refitted: Any, rest: Without) -> list[Scored]:
+    """Score the documents that `rest` holds out, with a column for each category of the whole data."""
+    parts: list[Scored] = []
+    for batch, texts in rest.batches:
+        scores = refitted.score(texts)
+        # A category that the fold has emptied comes last.
+        last = np.nextafter(scores.values.min(axis=1, keepdims=True), -np.inf)
+        values = last.repeat(rest.whole_width, axis=1)
+        values[:, rest.columns] = scores.values
+        parts.append((batch, scores._replace(values=values)))
+    return parts
 
 
 def of_sample(fitted: Any) -> Scores:
-    """In the sample's order. A document that could not be held out has no evidence."""
+    """Score the sample that confidence is calibrated on."""
     sample = fitted.data.sample()
+    return in_order(fitted.data, sample, held_out(fitted, sample))
+
+
+def in_order(data: TrainingData, sample: Sequence[Example], parts: Iterable[Scored]) -> Scores:
+    """Join scores in the sample's order. A document that could not be held out has no evidence."""
     row_of = {example.id: row for row, example in enumerate(sample)}
-    values = np.zeros((len(sample), len(fitted.data.sizes)))
+    values = np.zeros((len(sample), len(data.sizes)))
     evidence, strength = np.zeros(len(sample), bool), np.zeros(len(sample))
-    for examples, scores in held_out(fitted, sample):
+    for examples, scores in parts:
         rows = [row_of[example.id] for example in examples]
         values[rows], evidence[rows], strength[rows] = scores.values, scores.evidence, scores.strength
     return Scores(values, evidence, strength=strength)

@@ -98,9 +98,12 @@ class Model:
 
     def fit(self, training: Any) -> "Fitted":
         """`training` is a `TrainingData`, or the `Training` that an enclosing classifier was given."""
-        data = training.data if isinstance(training, _Training) else training
+        if isinstance(training, _Training):
+            data, owner = training.data, training.owner
+        else:
+            data, owner = training, self.full_spec
         with naming_plugin(self.plugins[0]):
-            scorer = self.classifier.fit(_Training(data, self))
+            scorer = self.classifier.fit(_Training(data, self, owner))
         return Fitted(self, scorer, data)
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -182,8 +185,8 @@ class Fitted:
 class _Training:
     """The `api.Training` of one model, whose cached state no other model can meet."""
 
-    def __init__(self, data: TrainingData, model: Model) -> None:
-        self.data = data
+    def __init__(self, data: TrainingData, model: Model, owner: str) -> None:
+        self.data, self.owner = data, owner
         self._keys = (f"{model.scoring_key} {call}" for call in count())
         self._reorder = model.reordered if model.ignores_names else None
 
@@ -220,4 +223,4 @@ class _Training:
         return self.data.nearest(encoder, texts, count)
 
     def cached(self, compute: Callable[[], State]) -> State:
-        return self.data.cached(next(self._keys), compute, self._reorder)
+        return self.data.cached(next(self._keys), compute, self._reorder, self.owner)

@@ -164,3 +164,11 @@ def _add_plugin_settings(
 
 def _joined(specs: list[str]) -> str:
     return "+".join(f"({member})" if ":" in member else member for member in specs)
+
+
+def same_model(stored: str, full_spec: str) -> bool:
+    """Tell whether a stored spec names this model. Its plugins may have gained options since."""
+    try:
+        return stored == full_spec or parse(stored).full_spec == full_spec
+    except (SpecError, PluginError):
+        return False

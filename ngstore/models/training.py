@@ -32,6 +32,9 @@ from ngstore.progress import task
 SampleSize = Callable[[Sequence[int]], int]
 #: Moves a cached state to another order of the categories, given the new column of each old one.
 Reorder = Callable[[State, Ints], State]
+#: The full spec of the model that a cached state is for: the blend's, for a member of one. A store saves the
+#: state only if it keeps that model. Calibration has None, and is always saved.
+Owner = str | None
 
 #: The sample is the documents with the lowest hashes, up to these limits. Sets of labels need more text.
 SAMPLE_DOCUMENTS = 2_000
@@ -76,10 +79,11 @@ class TrainingData:
         head = self.examples()[:limit]
         return head[: size([len(example.text) for example in head])]
 
-    def sample(self) -> Sequence[Example]:
+    def sample(self, characters: int | None = None) -> Sequence[Example]:
         """Ordered as `examples` are. It has all the copies of a text, or none."""
         limit = min(SAMPLE_DOCUMENTS, max(SAMPLE_CELLS // len(self.categories), _SAMPLE_FLOOR))
-        characters = SAMPLE_CHARACTERS_FOR_SETS if self.stats.has_label_sets else SAMPLE_CHARACTERS
+        if characters is None:
+            characters = SAMPLE_CHARACTERS_FOR_SETS if self.stats.has_label_sets else SAMPLE_CHARACTERS
         sample = self.first(limit, up_to(characters, fewest=_SAMPLE_FLOOR))
         if len(sample) == self.stats.documents:
             return sample
@@ -122,7 +126,7 @@ class TrainingData:
     def nearest(self, encoder: Encoder, texts: Texts, count: int) -> list[list[Neighbour]]:
         return nearest(self.examples(), self.vectors(encoder), self.vector_index.of(encoder, texts), count)
 
-    def cached(self, key: str, compute: Callable[[], State], reorder: Reorder | None) -> State:
+    def cached(self, key: str, compute: Callable[[], State], reorder: Reorder | None, owner: Owner) -> State:
         """With `reorder`, a store keeps the state when a category is renamed."""
         if key not in self._states:
             self._states[key] = compute()
@@ -154,7 +158,7 @@ class Loaded(TrainingData):
     def counts(self, scheme: Scheme) -> Counts:
         return self._counts[scheme] if scheme in self._counts else self._count([scheme])[scheme]
 
-    def cached(self, key: str, compute: Callable[[], State], reorder: Reorder | None) -> State:
+    def cached(self, key: str, compute: Callable[[], State], reorder: Reorder | None, owner: Owner) -> State:
         return self._states[key] if key in self._states else compute()
 
 
@@ -200,6 +204,7 @@ class Without(TrainingData):
         sizes = whole.sizes - _sizes(held_out, len(whole.categories))
         #: The column in `whole` of each category that is left.
         self.columns = np.flatnonzero(sizes)
+        self.whole_width = len(whole.categories)
         super().__init__([whole.categories[column] for column in self.columns], sizes[self.columns])
         self._whole, self.vector_index = whole, whole.vector_index
         self._renumbered = np.cumsum(sizes > 0, dtype=np.int32) - 1
@@ -242,7 +247,7 @@ class Without(TrainingData):
 
     def _held_counts(self, scheme: Scheme) -> Counts:
         if scheme not in self._taken:
-            width = len(self._whole.categories)
+            width = self.whole_width
             parts = [_by_category(texts, scheme, chunk, width) for chunk, texts in self.batches]
             self._taken[scheme] = Counts.total(parts or [_by_category(Texts([]), scheme, [], width)])
         return self._taken[scheme]

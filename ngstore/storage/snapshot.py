@@ -6,12 +6,13 @@ from dataclasses import replace
 
 import numpy as np
 
-from ngstore.api import Counts, Encoder, Example, Ngrams, Scheme, State, Table, Totals
+from ngstore.api import Counts, Encoder, Example, Ngrams, Scheme, State, Totals
 from ngstore.documents import digest, label_key
-from ngstore.models.training import Reorder, SampleSize, TrainingData
+from ngstore.models.parsing import same_model
+from ngstore.models.training import Owner, Reorder, SampleSize, TrainingData
 from ngstore.storage import costs, packed_counts
 from ngstore.storage.backends.base import Transaction
-from ngstore.storage.tables import categories, documents, vectors
+from ngstore.storage.tables import categories, documents, models, vectors
 from ngstore.storage.tables.cache import FitCache
 from ngstore.storage.tables.counts import StoredCounts
 from ngstore.storage.tables.documents import StoredDocument
@@ -66,8 +67,8 @@ class Snapshot(TrainingData):
         if stored := vectors.by_id(self.transaction, encoder):
             data.vector_index.add(encoder, {e.text: stored[e.id] for e in self.examples() if e.id in stored})
 
-    def cached(self, key: str, compute: Callable[[], State], reorder: Reorder | None) -> State:
-        return super().cached(key, lambda: self._stored_state(key, compute, reorder), reorder)
+    def cached(self, key: str, compute: Callable[[], State], reorder: Reorder | None, owner: Owner) -> State:
+        return super().cached(key, lambda: self._stored_state(key, compute, reorder, owner), reorder, owner)
 
     def load_if_it_fits(self, scheme: Scheme, transaction: Transaction) -> bool:
         """Read a kept scheme, perhaps through another connection that sees the same revision."""
@@ -92,18 +93,23 @@ class Snapshot(TrainingData):
         packed_counts.add(self._fits, self.stored, scheme, counts)
         return counts
 
-    def _stored_state(self, key: str, compute: Callable[[], State], reorder: Reorder | None) -> State:
+    def _stored_state(
+        self, key: str, compute: Callable[[], State], reorder: Reorder | None, owner: Owner
+    ) -> State:
         """The cache outlasts a rename, which may change the order of the columns."""
         key = key if reorder else f"{key} {digest(repr(self.categories))}"
         if found := dict(self._fits.get(key) or {}):
             columns = self.stored.column_of_id[np.asarray(found.pop(_IDS))]
             return reorder(found, columns) if reorder and (np.diff(columns) < 0).any() else found
         state = compute()
-        # Merely trying a model must not swell the store with tables of n-grams that it does not keep.
-        only_tried = not self._fits.keep_everything and not all(map(self.stored.keeps, self._counts))
-        if not (only_tried and any(isinstance(value, Table) for value in state.values())):
+        # Merely trying a model must not swell the store with what it has fitted.
+        if owner is None or self._fits.keep_everything or self._keeps_model(owner):
             self._fits.added[key] = {**state, _IDS: self.stored.category_ids}
         return state
+
+    def _keeps_model(self, full_spec: str) -> bool:
+        kept = [row.full_spec for row in models.by_name(self.transaction).values()]
+        return full_spec in kept or any(same_model(stored, full_spec) for stored in kept)
 
     def _in_database(self, scheme: Scheme) -> bool:
         return scheme not in self._counts and self.stored.keeps(scheme)

@@ -31,6 +31,11 @@ def cached(store):
     return store.sql("select count(*) as n from _cache")[0]["n"]
 
 
+def fitted_keys(store):
+    rows = store.sql("select distinct fingerprint from _cache")
+    return [row["fingerprint"] for row in rows if not row["fingerprint"].startswith("counts ")]
+
+
 @contextmanager
 def work_done():
     """The names of the long tasks that are started in the block, such as Calibrating."""
@@ -90,12 +95,25 @@ def test_a_change_to_metadata_alone_keeps_the_loaded_model(store, db, monkeypatc
     assert tasks == []
 
 
-def test_a_model_that_is_not_kept_caches_only_its_calibration_unless_it_is_prepared(store):
+@pytest.mark.parametrize(
+    "model", ["profile", "linear", "blend:models=linear+weighted", "profile:unit=word,n=1"]
+)
+def test_a_model_that_is_not_kept_caches_only_its_calibration_unless_it_is_prepared(store, tmp_path, model):
     store.train(synthetic(40))
-    store.classify(PROBES, model="profile")
-    assert cached(store) == 1
-    store.prepare("profile")
-    assert cached(store) == 2
+    store.classify(PROBES, model=model)
+    store.explain(PROBES[0], model=model)
+    store.audit(model=model)
+    store.export_model(tmp_path / "file", model=model)
+    assert [key.split()[0] for key in fitted_keys(store)] == ["calibration"]
+    store.prepare(model)
+    assert len(fitted_keys(store)) == 2
+
+
+def test_the_members_of_a_kept_blend_are_cached(store):
+    store.train(synthetic(40))
+    store.add_model("blend:models=linear+profile", "both")
+    store.classify(PROBES, model="both")
+    assert len(fitted_keys(store)) == 3
 
 
 def test_a_revision_empties_it_and_a_late_write_is_dropped(store, db):

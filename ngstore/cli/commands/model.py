@@ -1,5 +1,6 @@
 """`ngstore model`"""
 
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Annotated
 
@@ -9,9 +10,11 @@ from ngstore.cli.options import Connection, ModelOption, Parallel
 from ngstore.cli.output import Output
 from ngstore.cli.plumbing import group, subcommand
 from ngstore.report.text import visible
-from ngstore.results import KeptModel
+from ngstore.results import ExportedModel, KeptModel
 
 app = group("model", "List, add, choose, prepare, export or remove the store's models.")
+
+_CATEGORIES_NAMED = 10
 
 NameOrSpec = Annotated[str, Argument(metavar="MODEL", help="A kept model's name, or a spec.")]
 
@@ -86,22 +89,40 @@ def export(
     out: Output,
     file: Annotated[Path, Argument(metavar="FILE", help="The model file to write.")],
     model: ModelOption = None,
-    min_documents: Annotated[int, Option(min=1, help="Leave out the n-grams that fewer texts hold.")] = 1,
+    min_documents: Annotated[
+        int, Option(min=1, help="Leave out the n-grams that fewer texts hold. 1 makes an exact copy.")
+    ] = 2,
 ) -> None:
     """Write a model as one file, which answers with no store and holds no document.
 
-    ngstore model export tickets.ngmodel --min-documents 2
+    ngstore model export tickets.ngmodel
     """
     if out.output and out.output.resolve() == file.resolve():
         raise BadParameter("it is for the summary, which would replace the model", param_hint="--output")
     done = connection.store().export_model(file, model=model, min_documents=min_documents)
-    held = (
-        f"each from at least {min_documents} texts"
-        if min_documents > 1
-        else "and a rare one can give away a name or a number: --min-documents 2 leaves out those of one text"
-    )
-    lines = [
-        f"Wrote {done.path} ({done.bytes / 1e6:,.1f} MB): {done.model} at revision {done.revision}.",
-        f"It holds no text, id or metadata. It does hold {done.ngrams:,} n-grams, {held}.",
-    ]
-    out.one(done, lambda: map(visible, lines))
+    out.one(done, lambda: map(visible, _export_summary(done, min_documents)))
+
+
+def _export_summary(done: ExportedModel, min_documents: int) -> Iterator[str]:
+    yield f"Wrote {done.path} ({done.bytes / 1e6:,.1f} MB): {done.model} at revision {done.revision}."
+    held = f"It holds no text, id or metadata. It does hold {done.ngrams:,} n-grams"
+    if min_documents == 1:
+        yield f"{held}, and a rare one can give away a name or a number."
+    else:
+        yield f"{held}, each from at least {min_documents} different texts."
+        left_out = f"Left out {done.ngrams_left_out:,} rarer n-grams"
+        if cost := done.cost:
+            yield (
+                f"{left_out}. On {cost.documents:,} held-out documents, accuracy is "
+                f"{cost.pruned_accuracy:.3f} without them and {cost.whole_accuracy:.3f} with them."
+            )
+        else:
+            yield f"{left_out}. There are too few documents to measure what that costs, and it may be a lot."
+        if small := done.small_categories:
+            names = ", ".join(small[:_CATEGORIES_NAMED])
+            if len(small) > _CATEGORIES_NAMED:
+                names += f" and {len(small) - _CATEGORIES_NAMED:,} more"
+            yield f"These categories have too few different texts to keep any n-gram of their own: {names}."
+        yield "--min-documents 1 makes an exact copy, for those who may read the texts."
+    if not done.calibrated:
+        yield "There are too few documents for a confidence."

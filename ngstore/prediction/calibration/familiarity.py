@@ -53,8 +53,21 @@ class Wording(NamedTuple):
         )
 
 
-def vocabularies(texts: Texts) -> tuple[Ints, Ints]:
-    """Sorted hashes of the texts' words and word pairs, and of those that two different texts have."""
+class Vocabularies(NamedTuple):
+    """Hashes of words and word pairs."""
+
+    #: Those that are known when a new text is answered.
+    whole: Ints
+    #: Those that are still known when a text that holds them is left out.
+    left_out: Ints
+
+    def within(self, allowed: "Vocabularies") -> "Vocabularies":
+        """Keep only the hashes that are `allowed`."""
+        return Vocabularies(*(own[np.isin(own, other)] for own, other in zip(self, allowed, strict=True)))
+
+
+def vocabularies(texts: Texts) -> Vocabularies:
+    """Return the sorted hashes of the texts' words and word pairs, and of those that two texts have."""
     one_copy = np.zeros(len(texts), bool)
     one_copy[list({text: row for row, text in enumerate(texts)}.values())] = True
     words, pairs = map(texts.count, schemes())
@@ -63,7 +76,7 @@ def vocabularies(texts: Texts) -> tuple[Ints, Ints]:
         hashed[sums(seen.rows, one_copy[seen.columns], len(hashed)) > 1]
         for seen, hashed in zip((words, pairs), every, strict=True)
     ]
-    return np.sort(np.concatenate(every)), np.sort(np.concatenate(shared))
+    return Vocabularies(np.sort(np.concatenate(every)), np.sort(np.concatenate(shared)))
 
 
 class Familiar(NamedTuple):

@@ -1,15 +1,17 @@
 """From any classifier's scores to the probability that a label is right, learnt from held-out scores."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from ngstore.api import Floats, Ints, Scores, State, Texts, with_copies
+from ngstore.api import Example, Floats, Ints, Scores, State, Texts, with_copies
 from ngstore.models.held_out import category_ranks
-from ngstore.models.model import Fitted
+from ngstore.models.model import Fitted, Model
+from ngstore.models.training import TrainingData
 from ngstore.prediction.calibration import familiarity, features, logistic
-from ngstore.prediction.calibration.familiarity import Familiar, Wording
+from ngstore.prediction.calibration.familiarity import Familiar, Vocabularies, Wording
 from ngstore.prediction.calibration.features import CANDIDATES, Ranking
 from ngstore.progress import task
 from ngstore.registry import code_of
@@ -48,9 +50,8 @@ class Calibration:
 
 def calibrate(fitted: Fitted) -> Calibration | None:
     """None if there are too few documents."""
-    key = f"calibration {code_of(__name__)} {fitted.model.scoring_key}"
     reorder = _reordered if fitted.model.ignores_names else None
-    state: Any = fitted.data.cached(key, lambda: _fit(fitted), reorder)
+    state: Any = fitted.data.cached(cache_key(fitted.model), lambda: _fit(fitted), reorder, owner=None)
     if not state:
         return None
     familiar = Familiar(*(state[name] for name in Familiar._fields))
@@ -58,6 +59,10 @@ def calibrate(fitted: Fitted) -> Calibration | None:
     return Calibration(
         state["best"], state["others"], state["pairs"], threshold, state[familiarity.VOCABULARY], familiar
     )
+
+
+def cache_key(model: Model) -> str:
+    return f"calibration {code_of(__name__)} {model.scoring_key}"
 
 
 def _reordered(state: State, columns: Ints) -> State:
@@ -71,10 +76,15 @@ def _fit(fitted: Fitted) -> State:
     data = fitted.data
     if data.stats.documents < FEWEST:
         return {}
-
-    sample = data.sample()
     with task("Calibrating"):
         scores = fitted.score_sample()
+    return from_scores(data, data.sample(), scores)
+
+
+def from_scores(
+    data: TrainingData, sample: Sequence[Example], scores: Scores, allowed: Vocabularies | None = None
+) -> State:
+    """Fit a calibration to a sample's held-out scores. `allowed` limits the words that it may remember."""
     # A category's only text is always wrong when it is held out, which says nothing about other answers.
     can_be_right = [any(data.sizes[k] > own.count(k) for k in own) for own in with_copies(sample)]
     rows = np.flatnonzero(np.asarray(scores.evidence) & can_be_right)
@@ -84,8 +94,10 @@ def _fit(fitted: Fitted) -> State:
     texts = Texts(example.text for example in scored)
     scores = Scores(scores.values[rows], strength=np.asarray(scores.strength)[rows])
     ranking = Ranking.of(scores, category_ranks(data, sample).argsort(), texts)
-    vocabulary, shared = familiarity.vocabularies(texts)
-    wording, truth = Wording.of(texts, shared), ranking.truth(scored)
+    known = familiarity.vocabularies(texts)
+    if allowed is not None:
+        known = known.within(allowed)
+    wording, truth = Wording.of(texts, known.left_out), ranking.truth(scored)
 
     pairs = features.label_pairs(scored, len(data.categories))
     further = features.of_others(ranking, data.sizes, pairs, truth[:, :CANDIDATES])
@@ -101,7 +113,7 @@ def _fit(fitted: Fitted) -> State:
         "best": logistic.fit(features.of_best(ranking, wording), right),
         "others": others,
         "pairs": pairs,
-        familiarity.VOCABULARY: vocabulary,
+        familiarity.VOCABULARY: known.whole,
         **Familiar.fit(wording, ranking.strength)._asdict(),
         "threshold": np.array(max(f1.max() / 2, _LOWEST_THRESHOLD)),
     }

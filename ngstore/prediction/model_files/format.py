@@ -10,12 +10,13 @@
 The states are the counts, the totals, and then each cached one, in the order in which fitting asks for them.
 """
 
-import mmap
 import os
 import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
+
+import numpy as np
 
 from ngstore.api import State
 from ngstore.errors import InputError
@@ -64,15 +65,16 @@ def encoded(facts: Facts, states: Sequence[State]) -> list[bytes]:
     return [head, body, zlib.crc32(body, zlib.crc32(head)).to_bytes(_CHECKSUM, "little")]
 
 
-def mapped(path: str | os.PathLike[str]) -> tuple[Facts, list[packing.Packed]]:
-    """Its arrays stay in the file, whose pages all the processes that use it share."""
+def read(path: str | os.PathLike[str]) -> tuple[Facts, list[packing.Packed]]:
+    """Read the whole file into memory. If it were mapped, writing into it would crash the process."""
     try:
         with open(path, "rb") as file:
             head = file.read(_BODY)
             if not head.startswith(_SIGNATURE):
                 hint = ": it is a database, and a store goes in `db`" if head.startswith(b"SQLite") else ""
                 raise _refusal(f"{path} is not a model file{hint}", "not_a_model_file")
-            content = memoryview(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_COPY))
+            file.seek(0)
+            content = np.fromfile(file, np.uint8).data
     except OSError as error:
         raise _refusal(f"cannot read {path}: {error.strerror}", "unreadable") from None
     if (found := int.from_bytes(head[len(_SIGNATURE) :], "little")) > FORMAT:

@@ -1,51 +1,172 @@
-"""Leaving out of a model the n-grams that few texts hold. Nothing is fitted again."""
+"""Leaving out of a fitted model the n-grams that few texts hold. The weights that remain do not change."""
 
-from collections.abc import Iterable
-from typing import Any
+from collections import Counter
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
-from ngstore.api import Example, Scheme, State, Table
+from ngstore.api import (
+    Bools,
+    Counts,
+    Encoder,
+    Example,
+    Neighbour,
+    Ngrams,
+    Scheme,
+    State,
+    Table,
+    Texts,
+    Totals,
+    sums,
+)
 from ngstore.errors import InputError
-from ngstore.models.training import TrainingData, count_by_category
-from ngstore.prediction.calibration import familiarity
+from ngstore.models.model import Model
+from ngstore.models.training import Owner, Reorder, TrainingData, count_by_category
+from ngstore.ngrams.near_copies import near_pairs
+
+#: Texts of this similarity are near-copies, as they are by default for `duplicates`.
+_NEAR = 0.7
+#: This many near-copies always count as one text. Without a limit, a category of form letters would vanish.
+_NEAR_COPIES_PER_TEXT = 5
+#: The group of all the texts that have no near-copy. Each of them counts for itself.
+_NO_GROUP = 0
+#: An array that is longer than this, and is not an encoder's, may hold a weight for each hashed n-gram.
+_LONGEST_PLAIN_ARRAY = 1_000
 
 
+@dataclass(frozen=True)
 class Pruner:
-    def __init__(self, data: TrainingData, schemes: Iterable[Scheme], fewest: int) -> None:
-        """`schemes` are all that the model counts a text by."""
-        self._data = data
-        # The stored counts would take a text that has two labels, or a copy, for two texts.
-        texts = [Example("", text, (0,)) for text in dict.fromkeys(e.text for e in data.examples())]
-        counted = count_by_category(texts, list(dict.fromkeys([*schemes, *familiarity.schemes()])), 1)
-        self._common = {
-            s: held.keep(held.documents >= fewest).compact().ngrams for s, held in counted.items()
-        }
+    """Decides which n-grams stay, from the number of different texts that hold each."""
 
-    def counts(self, schemes: Iterable[Scheme]) -> State:
-        return {str(scheme): self._table(self._data.counts(scheme), [scheme]) for scheme in schemes}
+    min_documents: int
+    #: The group of near-copies that each text is in.
+    groups: Mapping[str, int]
+    #: For each scheme, the number of texts in each group that hold each n-gram.
+    holders: Mapping[Scheme, Counts]
 
-    def state(self, state: Any) -> State:
-        if familiarity.VOCABULARY in state:
-            common = [familiarity.hashes(self._common[scheme])[0] for scheme in familiarity.schemes()]
-            known = state[familiarity.VOCABULARY]
-            return {**state, familiarity.VOCABULARY: known[np.isin(known, np.concatenate(common))]}
-        tables = {name: value for name, value in state.items() if isinstance(value, Table)}
-        lengths = {n for table in tables.values() for n in (len(table.ngrams), len(table.values))}
-        for name in state.keys() - tables.keys():
-            array = np.asarray(state[name])
-            if array.dtype.kind in "SU" or lengths & (set(array.shape) - {len(self._data.categories)}):
+    @staticmethod
+    def of(examples: Sequence[Example], schemes: Iterable[Scheme], min_documents: int) -> "Pruner":
+        """Count the texts again, since the stored counts take a copy or a second label for a second text."""
+        groups = _near_copy_groups(list(dict.fromkeys(example.text for example in examples)))
+        return Pruner(min_documents, groups, _count_by_group(groups, groups, list(dict.fromkeys(schemes))))
+
+    def without(self, examples: Sequence[Example]) -> "Pruner":
+        """Return the pruner of a store that lacks these texts, in which more n-grams are rare."""
+        texts = dict.fromkeys(example.text for example in examples)
+        taken = _count_by_group(texts, self.groups, list(self.holders))
+        return replace(self, holders={s: counts.minus(taken[s]) for s, counts in self.holders.items()})
+
+    def kept(self, scheme: Scheme, texts_left_out: int = 0) -> Ngrams:
+        """Return the n-grams that stay, or that would if some of the texts that hold each were left out."""
+        counts = self.holders[scheme]
+        by_group = np.where(counts.columns == _NO_GROUP, counts.documents, 1)
+        groups = sums(counts.rows, by_group, len(counts.ngrams)) - texts_left_out
+        texts = sums(counts.rows, counts.documents, len(counts.ngrams)) - texts_left_out
+        return counts.ngrams.take(np.maximum(groups, texts // _NEAR_COPIES_PER_TEXT) >= self.min_documents)
+
+    def prune_counts(self, scheme: Scheme, counts: Counts) -> Counts:
+        """Empty the rows of the rare n-grams."""
+        return counts.keep(self._is_kept(counts.ngrams, [scheme])[counts.rows])
+
+    def prune_state(self, state: State) -> State:
+        """Remove the rare n-grams from each table that a classifier has cached."""
+        return {name: self._prune_table(x) if isinstance(x, Table) else x for name, x in state.items()}
+
+    def small_categories(self, data: TrainingData) -> list[str]:
+        """Name the categories that have too few different texts to keep any n-gram that is theirs alone."""
+        members: list[set[str]] = [set() for _ in data.categories]
+        for example in data.examples():
+            for label in example.labels:
+                members[label].add(example.text)
+        small = []
+        for name, texts in zip(data.categories, members, strict=True):
+            sizes = Counter(self.groups[text] for text in texts)
+            groups = sizes.pop(_NO_GROUP, 0) + len(sizes)
+            if max(groups, len(texts) // _NEAR_COPIES_PER_TEXT) < self.min_documents:
+                small.append(name)
+        return small
+
+    @cached_property
+    def _kept(self) -> dict[Scheme, Ngrams]:
+        return {scheme: self.kept(scheme) for scheme in self.holders}
+
+    def _prune_table(self, table: Table) -> Table:
+        # A cached table does not say which scheme it is of, so any scheme of its shape can vouch for a row.
+        return table.keep(self._is_kept(table.ngrams, self.holders)[table.rows]).compact()
+
+    def _is_kept(self, ngrams: Ngrams, schemes: Iterable[Scheme]) -> Bools:
+        found = np.zeros(len(ngrams), bool)
+        for kept in (self._kept[scheme] for scheme in schemes):
+            if (kept.kind, kept.n) == (ngrams.kind, ngrams.n):
+                found |= kept.find(ngrams) >= 0
+        return found
+
+
+class Pruned(TrainingData):
+    """What a pruned model file would give a model. The model must have been fitted on `whole` already."""
+
+    def __init__(self, whole: TrainingData, pruner: Pruner) -> None:
+        super().__init__(whole.categories, whole.sizes)
+        self.stats, self.vector_index = whole.stats, whole.vector_index
+        self._whole, self._pruner = whole, pruner
+
+    def lookup(self, scheme: Scheme, ngrams: Ngrams) -> Counts:
+        return self._pruner.prune_counts(scheme, self._whole.lookup(scheme, ngrams))
+
+    def totals(self, scheme: Scheme) -> Totals:
+        return self._whole.totals(scheme)
+
+    def nearest(self, encoder: Encoder, texts: Texts, count: int) -> list[list[Neighbour]]:
+        return [[] for _ in texts]
+
+    def cached(self, key: str, compute: Callable[[], State], reorder: Reorder | None, owner: Owner) -> State:
+        return self._pruner.prune_state(self._whole.cached(key, compute, reorder, owner))
+
+    def _count(self, schemes: Sequence[Scheme]) -> Mapping[Scheme, Counts]:
+        return {s: self._pruner.prune_counts(s, self._whole.counts(s)).compact() for s in schemes}
+
+
+def require_prunable(model: Model, states: Iterable[State], counts: Sequence[Counts], width: int) -> None:
+    """Refuse a model that keeps n-grams outside its tables, or an array that goes with a table's rows.
+
+    `counts` are those that it reads whole when it is loaded, and `width` is the number of categories.
+    """
+    for state in states:
+        tables = [*counts, *(value for value in state.values() if isinstance(value, Table))]
+        table_lengths = {length for table in tables for length in (len(table.ngrams), len(table.values))}
+        for name, value in state.items():
+            if isinstance(value, Table):
+                continue
+            array = np.asarray(value)
+            lengths = set(array.shape) - {width}
+            is_long = not model.encoders and max(lengths, default=0) > _LONGEST_PLAIN_ARRAY
+            if array.dtype.kind in "SU" or is_long or lengths & table_lengths:
                 raise InputError(
-                    f"`min_documents` cannot be used with this model: its array '{name}' may hold n-grams, "
-                    "or an element for each",
+                    f"the rare n-grams cannot be left out of '{model.spec}': its array '{name}' may hold "
+                    "n-grams, or an element for each. Choose another `model`, or set `min_documents` to 1 "
+                    "for an exact copy, which can give away a name or a number",
+                    code="cannot_prune",
                     parameter="min_documents",
                 )
-        return dict(state) | {name: self._table(table, self._common) for name, table in tables.items()}
 
-    def _table(self, table: Table, schemes: Iterable[Scheme]) -> Table:
-        """A cached table does not say which scheme it is of, so any of its shape can vouch for a row."""
-        wanted = np.zeros(len(table.ngrams), bool)
-        for common in (self._common[scheme] for scheme in schemes):
-            if (common.kind, common.n) == (table.ngrams.kind, table.ngrams.n):
-                wanted |= common.find(table.ngrams) >= 0
-        return table.keep(wanted[table.rows]).compact()
+
+def _near_copy_groups(texts: Sequence[str]) -> dict[str, int]:
+    """Number the groups of near-copies from 1, and give every other text `_NO_GROUP`."""
+    from scipy.sparse import coo_array
+    from scipy.sparse.csgraph import connected_components
+
+    pairs = np.array([pair[:2] for pair in near_pairs(texts, _NEAR)], np.int32).reshape(-1, 2)
+    links = coo_array((np.ones(len(pairs)), tuple(pairs.T)), shape=(len(texts), len(texts)))
+    components = connected_components(links, directed=False)[1]
+    is_group = np.bincount(components) > 1
+    numbers = np.where(is_group, is_group.cumsum(), _NO_GROUP)
+    return dict(zip(texts, numbers[components].tolist(), strict=True))
+
+
+def _count_by_group(
+    texts: Iterable[str], groups: Mapping[str, int], schemes: Sequence[Scheme]
+) -> Mapping[Scheme, Counts]:
+    examples = [Example("", text, (groups[text],)) for text in texts]
+    return count_by_category(examples, schemes, max(groups.values()) + 1)

@@ -13,7 +13,7 @@ from ngstore.errors import PluginError, SpecError
 from ngstore.models import packing
 from ngstore.models.corpus_stats import CorpusStats
 from ngstore.models.parsing import parse
-from ngstore.models.training import Reorder, TrainingData
+from ngstore.models.training import Owner, Reorder, TrainingData
 from ngstore.prediction.model_files import format
 from ngstore.prediction.predictor import Predictor
 from ngstore.readers.mapping import from_fields
@@ -21,7 +21,7 @@ from ngstore.results import ColumnMapping
 
 
 def read(path: str | os.PathLike[str]) -> tuple[Predictor, ColumnMapping]:
-    facts, states = format.mapped(path)
+    facts, states = format.read(path)
     try:
         model = parse(facts.spec)
     except SpecError as error:
@@ -42,7 +42,7 @@ def read(path: str | os.PathLike[str]) -> tuple[Predictor, ColumnMapping]:
 
 
 class Recorded(TrainingData):
-    """Counts are looked up where they lie in the file."""
+    """Counts are looked up in the packed form that they have in the file."""
 
     self_contained = True
 
@@ -65,9 +65,9 @@ class Recorded(TrainingData):
     def nearest(self, encoder: Encoder, texts: Texts, count: int) -> list[list[Neighbour]]:
         return [[] for _ in texts]
 
-    def cached(self, key: str, compute: Callable[[], State], reorder: Reorder | None) -> State:
+    def cached(self, key: str, compute: Callable[[], State], reorder: Reorder | None, owner: Owner) -> State:
         # A key holds a hash of the code, which any release may change. The order stays.
-        return super().cached(key, lambda: packing.unpacked(self._cached[len(self._states)]), reorder)
+        return super().cached(key, lambda: packing.unpacked(self._cached[len(self._states)]), reorder, owner)
 
     def _count(self, schemes: Sequence[Scheme]) -> Mapping[Scheme, Counts]:
         return {scheme: self._table(scheme).unpacked() for scheme in schemes}

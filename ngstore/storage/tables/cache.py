@@ -25,7 +25,7 @@ class FitCache:
 
     transaction: Transaction
     ignore_stored: bool = False
-    #: Whether to save even the tables of a model whose schemes the store does not keep.
+    #: Whether to save what a model has fitted even if the store does not keep that model.
     keep_everything: bool = False
     added: dict[str, State] = field(default_factory=dict)
 

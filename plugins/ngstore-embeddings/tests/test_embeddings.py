@@ -85,7 +85,7 @@ def test_a_label_given_in_one_language_serves_others_in_a_store_a_worker_and_a_f
     assert store.explain("Верните мне деньги").neighbours[0].labels == ["money"]
     assert store.evaluate(folds=3).accuracy > 0.9 and not store.audit() and not store.check()
 
-    store.export_model(tmp_path / "file")
+    store.export_model(tmp_path / "file", min_documents=1)
     monkeypatch.setattr("ngstore.ngrams.texts.CHUNK_TEXTS", 1)
     answers = ngstore.load(tmp_path / "file", jobs=2).classify(list(FOREIGN))
     for ours, theirs in zip(answers, store.classify(list(FOREIGN)), strict=True):

@@ -1,0 +1,61 @@
+"""Testing a pruned model on held-out documents, which gives its cost and its own calibration.
+
+Leave-one-out on the pruned counts would flatter it: an n-gram that two texts hold survives the pruning, but
+would not have if one of the two had never been stored. So each fold is fitted and pruned on its own.
+"""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from ngstore.api import Example, Ints, Scores, State
+from ngstore.models import held_out
+from ngstore.models.model import Model
+from ngstore.models.training import SAMPLE_CHARACTERS_FOR_SETS, TrainingData
+from ngstore.prediction.calibration import familiarity, fit
+from ngstore.prediction.model_files.pruning import Pruned, Pruner
+from ngstore.progress import task
+from ngstore.results import PruningCost
+
+
+class Validation(NamedTuple):
+    #: None, and an empty state, if there are too few documents to hold out.
+    cost: PruningCost | None
+    calibration: State
+
+
+def validate(model: Model, data: TrainingData, pruner: Pruner) -> Validation:
+    """Score a sample of the documents with and without pruning, each by a model that has not seen it."""
+    # The cost is a small difference, so it needs more long texts than a store's calibration does.
+    sample = data.sample(SAMPLE_CHARACTERS_FOR_SETS)
+    if len(sample) < fit.FEWEST:
+        return Validation(None, {})
+    whole_parts, pruned_parts = [], []
+    with task("Testing the pruned model", len(sample)) as advance:
+        for rest in held_out.splits(data, sample):
+            whole_parts += held_out.of_split(model.fit(rest), rest)
+            pruned_parts += held_out.of_split(model.fit(Pruned(rest, pruner.without(rest.held_out))), rest)
+            advance(len(rest.held_out))
+    whole, pruned = (held_out.in_order(data, sample, parts) for parts in (whole_parts, pruned_parts))
+    tested = sum(len(examples) for examples, _ in whole_parts)
+    if tested < fit.FEWEST:
+        return Validation(None, {})
+    right, right_if_pruned = (_count_right(data, sample, scores) for scores in (whole, pruned))
+    cost = PruningCost(tested, right / tested, right_if_pruned / tested)
+
+    allowed = familiarity.Vocabularies(_hashes_kept(pruner, 0), _hashes_kept(pruner, 1))
+    return Validation(cost, fit.from_scores(data, sample, pruned, allowed))
+
+
+def _count_right(data: TrainingData, sample: Sequence[Example], scores: Scores) -> int:
+    """Count the documents whose best category is one of their own. An abstention is wrong."""
+    preferred = np.argsort(-data.sizes, kind="stable")
+    best = preferred[scores.values[:, preferred].argmax(axis=1)]
+    right = [category in example.labels for category, example in zip(best.tolist(), sample, strict=True)]
+    return int((np.asarray(scores.evidence) & right).sum())
+
+
+def _hashes_kept(pruner: Pruner, texts_left_out: int) -> Ints:
+    kept = [pruner.kept(scheme, texts_left_out) for scheme in familiarity.schemes()]
+    return np.concatenate([familiarity.hashes(ngrams)[0] for ngrams in kept])
