@@ -73,7 +73,7 @@ def page(corpora: Path, db: str) -> None:
         )
         tab = browser.new_page()
         tab.add_init_script("localStorage.setItem('ngstore-author', 'benchmark')")
-        tab.goto(f"{client.base_url}?token={TOKEN}")
+        tab.goto(f"{client.base_url}#token={TOKEN}")
         tab.wait_for_selector("#card article")
         delays = np.array([tab.evaluate(WATCH, "1") for _ in range(60)])
     print_header("milliseconds from a key press until", "median", "95th percentile")

@@ -27,6 +27,7 @@ _HEADERS = [
     (b"referrer-policy", b"same-origin"),
     (b"cache-control", b"no-store"),
 ]
+_OPEN_PATHS = ("/health", "/static/sign_in.js")
 _COOKIE_SECONDS = 30 * 24 * 3600
 _LONGEST_SIGN_IN = 10_000
 
@@ -38,7 +39,7 @@ class Gate:
         self._app, self._settings = app, settings
         self._hosts = {name.lower() for name in settings.hosts}
         # A browser shares its cookies among the ports of a host, so each token has a cookie of its own.
-        derived = hmac.new(settings.token.encode(), b"cookie", hashlib.sha512).hexdigest()
+        derived = hmac.new(settings.token.encode(), b"page cookie", hashlib.sha512).hexdigest()
         self._cookie_name, self._cookie = f"ngstore-{derived[:8]}", derived[64:]
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
@@ -75,9 +76,9 @@ class Gate:
         """None lets the request through."""
         path, headers, scope = request.scope["path"], request.headers, request.scope
         self._check_names(headers.get("host", ""), headers.get("origin"))
-        if path == "/health":
+        if path in _OPEN_PATHS:
             return None
-        if path == "/" and (request.method == "POST" or "token" in request.query_params):
+        if path == "/" and request.method == "POST":
             return await self._sign_in(request)
         scheme, _, token = headers.get("authorization", "").partition(" ")
         bearer = token.strip() if scheme.lower() == "bearer" else ""
@@ -106,15 +107,17 @@ class Gate:
             raise Refusal(403, "bad_origin", "requests from another site's pages are refused")
 
     async def _sign_in(self, request: Request) -> Response:
-        """The redirection takes the token out of the address bar."""
-        form = parse_qs((await request.body()).decode(errors="replace")) if request.method == "POST" else {}
-        if not _same(
-            request.query_params.get("token") or form.get("token", [""])[0].strip(), self._settings.token
-        ):
+        """Swap the token for a cookie. It is taken only from a form's body, since addresses are logged."""
+        form = parse_qs((await request.body()).decode(errors="replace"))
+        if not _same(form.get("token", [""])[0].strip(), self._settings.token):
             return rendered("sign_in.html", 401, wrong=True)
         response = RedirectResponse("./", 303)
         secure = "https" in (request.scope["scheme"], request.headers.get("x-forwarded-proto"))
-        response.set_cookie(self._cookie_name, self._cookie, _COOKIE_SECONDS, httponly=True, secure=secure)
+        # Without a path, the browser limits the cookie to the folder of the address that it posted to
+        # (RFC 6265, section 5.1.4). Behind a proxy, only the browser knows that folder.
+        response.set_cookie(
+            self._cookie_name, self._cookie, _COOKIE_SECONDS, path=None, httponly=True, secure=secure
+        )
         return response
 
 

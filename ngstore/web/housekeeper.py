@@ -20,8 +20,8 @@ class Housekeeper(Thread):
         super().__init__(name="housekeeper", daemon=True)
         self._store = store
         self._stopping = Event()
-        #: Since when a write of this server's may have left an erasure unfinished.
-        self._unchecked_since: float | None = None
+        #: Since when an erasure may have been unfinished. A server that was killed can have left one.
+        self._unchecked_since: float | None = time.monotonic()
 
     def note_write(self) -> None:
         self._unchecked_since = self._unchecked_since or time.monotonic()

@@ -11,6 +11,7 @@ from uvicorn.supervisors import Multiprocess
 
 from ngstore.errors import InputError
 from ngstore.web.app import create_app
+from ngstore.web.connections import TimedConnection
 from ngstore.web.settings import Settings
 
 #: How the settings reach a worker, which is a new process.
@@ -21,7 +22,7 @@ _LOGGING = {
     "formatters": {"timed": {"format": "%(asctime)s %(message)s"}},
     "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "timed"}},
     "loggers": {
-        # The library's notes may quote a text, and uvicorn's access log has the query, with its token.
+        # The library's notes may quote a text, and uvicorn's access log has each query's ids and searches.
         "ngstore": {"level": "WARNING", "handlers": ["stderr"], "propagate": False},
         "ngstore.web": {"level": "INFO"},
         "uvicorn": {"level": "WARNING", "handlers": ["stderr"], "propagate": False},
@@ -42,6 +43,7 @@ def serve(settings: Settings, host: str, port: int, workers: int, announce: Call
         f"{__name__}:worker_app",
         factory=True,
         workers=workers,
+        http=TimedConnection,
         access_log=False,
         server_header=False,
         ws="none",

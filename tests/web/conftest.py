@@ -42,7 +42,7 @@ def serve(tmp_path):
                 cwd=tmp_path,
             )
         address = process.stdout.readline().strip()
-        url = address.partition("?")[0]
+        url = address.partition("#")[0]
         client = httpx.Client(
             base_url=url, headers={"authorization": f"Bearer {TOKEN}"}, timeout=60, trust_env=False
         )

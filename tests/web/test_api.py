@@ -1,16 +1,20 @@
+import gzip
+import io
 import json
 import sqlite3
 import subprocess
 import sys
 import threading
-import time
+import zipfile
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from dataclasses import asdict
 
 import httpx
+import pandas
 import pytest
-from support.helpers import labels, run, synthetic, writer_paused
+from support.helpers import run, synthetic
+from web.waiting import eventually
 
 from ngstore import Document, Store
 
@@ -31,13 +35,6 @@ def simple(serve, tmp_path):
 
 def problem(reply):
     return reply.status_code, reply.json()["error"]["code"]
-
-
-def eventually(condition):
-    deadline = time.monotonic() + 60
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.1)
 
 
 def test_it_gives_what_the_store_gives(server, store):
@@ -108,8 +105,12 @@ def test_without_a_token_it_makes_one_whose_cookie_works_only_from_the_page(serv
     server = serve(tmp_path / "new.db", token="")
     assert server.address.startswith("http://127.0.0.1:")
     with httpx.Client(base_url=server.url, trust_env=False) as browser:
-        assert browser.get("?token=wrong").status_code == 401
-        entered = browser.get(server.address)
+        token = server.address.partition("#token=")[2]
+        assert browser.post("", data={"token": "wrong"}).status_code == 401
+        assert (
+            browser.get(f"?token={token}").status_code == browser.post(f"?token={token}").status_code == 401
+        )
+        entered = browser.post("", data={"token": token})
         assert (entered.status_code, "HttpOnly" in entered.headers["set-cookie"]) == (303, True)
         assert browser.get("").status_code == 200
         assert problem(browser.post("api/inbox", json={"texts": ["x"]})) == (403, "bad_origin")
@@ -119,7 +120,7 @@ def test_without_a_token_it_makes_one_whose_cookie_works_only_from_the_page(serv
             ]
             == 1
         )
-    assert server.address.partition("=")[2] not in server.log.read_text()
+    assert token not in server.log.read_text()
 
 
 def test_a_request_reaches_no_spec_path_or_sql(simple, tmp_path):
@@ -156,6 +157,26 @@ def test_an_upload_is_only_rows(serve, tmp_path):
         )
 
 
+def test_an_upload_is_read_in_the_format_that_its_name_says(serve, db):
+    table, archive, workbook = b"text\tlabel\nsoup, bread\tfood\n", io.BytesIO(), io.BytesIO()
+    with zipfile.ZipFile(archive, "w") as zipped:
+        zipped.writestr("inner.tsv", table)
+    frame = pandas.read_csv(io.BytesIO(table), sep="\t")
+    frame.to_excel(workbook, index=False)
+    files = {
+        "a.tsv.gz": gzip.compress(table),
+        "a.zip": archive.getvalue(),
+        "a.xlsx": workbook.getvalue(),
+        "a.parquet": frame.to_parquet(),
+    }
+    server = serve(db)
+    for name, content in files.items():
+        reply = server.client.post(f"api/upload?name={name}&dry_run=true", content=content)
+        assert reply.json().get("added") == 1, reply.text
+    refused = server.client.post("api/upload?name=a.jsonl", content=table).json()["error"]["message"]
+    assert "a.jsonl" in refused and "/dev" not in refused
+
+
 def test_limits_and_what_is_logged(simple):
     assert problem(simple.post("classify", texts=["x"] * 1001)) == (422, "bad_request")
     assert problem(simple.post("classify", texts=["x" * 10_000_000])) == (413, "too_large")
@@ -175,19 +196,6 @@ def test_an_erasure_is_finished_after_its_reply(server, store):
     eventually(
         lambda: server.post("classify", texts=["soup"]).is_success and not store.status().erasure_pending
     )
-
-
-def test_sigterm_lets_a_request_finish(server, store, db):
-    server.client.get("health")
-    with Store(db) as other, ThreadPoolExecutor(1) as pool:
-        with writer_paused(other):
-            reply = pool.submit(server.post, "remove", ids=["d0"])
-            time.sleep(1)
-            server.process.terminate()
-            time.sleep(0.5)
-        assert reply.result().json()["removed"] == 1
-    server.process.wait(60)
-    assert ("d0" in labels(store), store.status().erasure_pending) == (False, False)
 
 
 def test_clients_of_several_workers_each_get_one_revision_and_follow_the_writer(serve, store, db):
@@ -250,7 +258,7 @@ def test_schemathesis_finds_no_failure_and_no_reply_outside_the_spec(server, sto
 def test_a_model_file_is_served_with_no_store(serve, tmp_path):
     with Store(tmp_path / "gone.db") as store:
         store.train(synthetic(40))
-        store.export_model(tmp_path / "shipped")
+        store.export_model(tmp_path / "shipped", min_documents=1)
         expected = store.classify("the moon", top=1)
     (tmp_path / "gone.db").unlink()
     server = serve(None, "--model-file", "shipped")

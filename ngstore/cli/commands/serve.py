@@ -52,7 +52,7 @@ def serve(
 
     def announce(bound: int) -> None:
         name = {"0.0.0.0": "127.0.0.1", "::": "[::1]"}.get(host, f"[{host}]" if ":" in host else host)
-        print(f"http://{name}:{bound}/" + ("" if token else f"?token={settings.token}"), flush=True)
+        print(f"http://{name}:{bound}/" + ("" if token else f"#token={settings.token}"), flush=True)
         if model_file:
             say("A model file has no page: POST to /api/classify, with the token. Ctrl-C stops it.")
         else:

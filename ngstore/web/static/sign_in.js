@@ -1,0 +1,15 @@
+// Signs in with the token in the address's fragment, which a browser never sends and so no log can hold.
+
+function signIn() {
+  const token = new URLSearchParams(location.hash.slice(1)).get("token");
+  if (!token) return;
+  history.replaceState(null, "", location.pathname + location.search);
+  const form = Object.assign(document.createElement("form"), { method: "post", action: "./", hidden: true });
+  form.append(Object.assign(document.createElement("input"), { type: "hidden", name: "token", value: token }));
+  document.body.append(form);
+  form.submit();
+}
+
+signIn();
+// Pasting the address into a tab that already shows the page changes only the fragment.
+addEventListener("hashchange", signIn);
