@@ -306,6 +306,15 @@ class Prepared:
 
 
 @dataclass(frozen=True)
+class PruningCost:
+    """How often a model's best label is right on held-out documents, with and without its rare n-grams."""
+
+    documents: int
+    whole_accuracy: float
+    pruned_accuracy: float
+
+
+@dataclass(frozen=True)
 class ExportedModel:
     """A model file that has been written."""
 
@@ -317,6 +326,12 @@ class ExportedModel:
     bytes: int
     #: False if there were too few documents for a confidence.
     calibrated: bool
+    #: How many n-grams too few texts hold.
+    ngrams_left_out: int
+    #: None for an exact copy, and if there were too few documents to hold out.
+    cost: PruningCost | None
+    #: The categories with too few different texts to keep any n-gram that is theirs alone.
+    small_categories: list[str]
 
 
 @dataclass(frozen=True)

@@ -832,14 +832,15 @@ class Store:
         return self._predictors.prepare(model)
 
     def export_model(
-        self, path: str | os.PathLike[str], *, model: str | None = None, min_documents: int = 1
+        self, path: str | os.PathLike[str], *, model: str | None = None, min_documents: int = 2
     ) -> results.ExportedModel:
         """Write a model as one file for `ngstore.load`. It holds n-grams, but no text, id or metadata.
 
         Args:
             path: The file. One that is there is replaced once the new one is whole.
             model: As for `classify`.
-            min_documents: Leave out the n-grams that fewer texts than this hold.
+            min_documents: Leave out the n-grams that fewer different texts than this hold. 1 makes an exact
+                copy, in which a rare n-gram can give away a name or a number.
         """
         with cache.reading(self._database) as fits:
             state, chosen = fits.transaction.state, self._predictors.model(fits.transaction, model)

@@ -1,4 +1,4 @@
-"""A table in as few bytes as still let its rows be looked up where they lie, as in a mapped file."""
+"""A table in as few bytes as still let its rows be looked up where they lie, as in a model file."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass

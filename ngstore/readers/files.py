@@ -92,7 +92,8 @@ class Reader:
         # A second pass must not count everything twice. Callers may hold the report, so it is kept.
         vars(self.report).update(vars(ReadReport()))
         for location in self._locations:
-            file = _File(location.path, location)
+            # An upload's path says nothing, so its source gives its suffix and its name in messages.
+            file = _File(location.source if self.options.upload_name else location.path, location)
             if location.database:
                 yield from self._database(replace(file, path=location.source))
             elif location.path == STDIN:

@@ -7,7 +7,7 @@ from ngstore.api import Encoder, Scheme, chunks
 from ngstore.documents import clean_id
 from ngstore.errors import InputError, PluginError, SpecError
 from ngstore.models.model import Model
-from ngstore.models.parsing import parse
+from ngstore.models.parsing import parse, same_model
 from ngstore.progress import note
 from ngstore.results import KeptModel
 from ngstore.storage.backends.base import Transaction
@@ -96,10 +96,7 @@ def encode_again(transaction: Transaction, encoders: Mapping[int, Encoder]) -> N
 
 
 def _is_kept_as(row: ModelRow, model: Model) -> bool:
-    """Its plugins may have gained options since it was kept."""
-    with suppress(SpecError, PluginError):
-        return row.full_spec == model.full_spec or parse(row.full_spec).full_spec == model.full_spec
-    return False
+    return same_model(row.full_spec, model.full_spec)
 
 
 def _name_of(kept: Mapping[str, ModelRow], model: Model) -> str | None:

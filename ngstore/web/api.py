@@ -2,10 +2,8 @@
 
 import json
 import re
-import tempfile
 from collections.abc import AsyncIterator, Callable
 from functools import partial
-from pathlib import Path
 from typing import Annotated, Any
 
 from anyio import to_thread
@@ -13,10 +11,10 @@ from fastapi import APIRouter, Depends, Query, Request, Response
 from fastapi.security import HTTPBearer
 
 from ngstore import results
-from ngstore.errors import InputError, NgstoreError
+from ngstore.errors import InputError
 from ngstore.readers.options import ReadOptions
 from ngstore.store import Store
-from ngstore.web import schemas
+from ngstore.web import schemas, uploads
 from ngstore.web.errors import RESPONSES, Refusal
 from ngstore.web.settings import MAX_BATCH
 
@@ -147,18 +145,9 @@ async def upload(
         "compact": False,
         "options": options,
     }
-    with tempfile.TemporaryDirectory() as folder:
-        # Only the suffixes are the client's, since they say what format it is in.
-        path = Path(folder, "upload" + "".join(re.findall(r"\.[A-Za-z0-9]{1,10}(?=\.|$)", name)[-2:]))
-        with path.open("wb") as file:
-            async for chunk in request.stream():
-                file.write(chunk)
+    async with uploads.received(request) as path:
         change = store.train if given.to == "documents" else store.add_to_inbox
-        try:
-            return await to_thread.run_sync(partial(change, path, **settings))
-        except NgstoreError as error:
-            error.args = (str(error).replace(str(path), name),)
-            raise
+        return await to_thread.run_sync(partial(change, path, **settings))
 
 
 @routes.post("/categories/rename")

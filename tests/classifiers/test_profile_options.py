@@ -108,7 +108,7 @@ def test_they_conform_and_are_kept_renamed_and_shipped(store, tmp_path, spec):
     after = store.classify(TEXT)
     assert [replace(x, label="") for x in after.scores] == [replace(x, label="") for x in before.scores]
     if spec.startswith("profile"):
-        store.export_model(tmp_path / "file")
+        store.export_model(tmp_path / "file", min_documents=1)
         assert ngstore.load(tmp_path / "file").explain(TEXT) == store.explain(TEXT)
 
 

@@ -146,7 +146,7 @@ def test_reasons_name_the_nearest_documents_but_a_model_file_has_none(store, tmp
         near = store.explain(PROBES[0]).neighbours[0]
         assert near == ngstore.Similar(best.id, pytest.approx(cosines.max()), [*best.labels], best.text)
 
-    store.export_model(file := tmp_path / "file")
+    store.export_model(file := tmp_path / "file", min_documents=1)
     assert ngstore.load(file).classify(PROBES) == store.classify(PROBES)
     assert ngstore.load(file).explain(PROBES[0]) == replace(store.explain(PROBES[0]), neighbours=[])
     assert not any(vector.astype("<f4").tobytes() in file.read_bytes() for vector in stored)
