@@ -10,7 +10,7 @@ PLUGINS = $(filter-out $(EMBEDDINGS)/%,$(wildcard plugins/*/pyproject.toml))
 # How pip is to install PyTorch. Its plain build for Linux brings several GB of CUDA.
 TORCH ?= torch==2.13.0
 
-.PHONY: demo serve test test-embeddings lint benchmark
+.PHONY: demo serve test test-long test-embeddings lint benchmark
 
 demo: $(VENV)/installed
 	rm -f $(VENV)/demo.db
@@ -32,6 +32,9 @@ $(SERVED): | $(VENV)/installed
 
 test: $(VENV)/installed-for-tests
 	$(BIN)/pytest --numprocesses=auto --maxprocesses=4 tests plugins
+
+test-long: $(VENV)/installed-for-tests
+	NGSTORE_TEST_LONG=1 $(BIN)/pytest --numprocesses=auto --maxprocesses=4 tests -k state_machine
 
 test-embeddings: $(VENV)/embeddings/installed
 	$(VENV)/embeddings/bin/pytest $(EMBEDDINGS)

@@ -45,7 +45,7 @@ def quarter(corpus: list[Document], seed: int, *, quiet: bool) -> tuple[list[Mov
                     for x in batch
                 ]
             day = f"{MONDAY + timedelta(weeks=week)}T12:00:00Z"
-            with mock.patch("ngstore.storage.tables.predictions.now", return_value=day):
+            with mock.patch("ngstore.updates.answers.now", return_value=day):
                 store.classify(batch, min_confidence=0.6, save=True)
             store.train([x for x in batch if generator.random() < 0.7], yes=True)
         return store.live_report().movements, topic[0]

@@ -31,7 +31,7 @@ def predicted_ids(transaction: Transaction, where: str) -> set[str]:
     return _ids(transaction, rows, where, "where")
 
 
-def is_about_absence(transaction: Transaction, where: str) -> bool:
+def matches_null_row(transaction: Transaction, where: str) -> bool:
     """Tell whether a record with no values, whose id matches nothing, would meet the condition."""
     row = _NULL_ROW.format(metadata=_as_json(transaction, "NULL"))
     return bool(_ids(transaction, row, where, "where", id_matches_nothing=True))

@@ -53,7 +53,7 @@ def remove_where(edit: Edit, condition: Condition) -> Removal:
     transaction, where = edit.transaction, condition.where
     labelled, waiting, answered = selection.document_ids(transaction, where), set[str](), set[str]()
     # A text with no label is in no list of labelled ones, so NOT IN would sweep up all of them.
-    if not selection.is_about_absence(transaction, where):
+    if not selection.matches_null_row(transaction, where):
         waiting = selection.inbox_ids(transaction, where)
         answered = selection.predicted_ids(transaction, where)
     without_text = answered - documents.headers(transaction, answered).keys()

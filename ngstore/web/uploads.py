@@ -1,8 +1,11 @@
 """Holding an upload while it is read."""
 
+import os
+import sys
 import tempfile
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from collections.abc import AsyncIterator, Iterator
+from contextlib import asynccontextmanager, contextmanager
+from typing import BinaryIO
 
 from starlette.requests import Request
 
@@ -11,10 +14,20 @@ from starlette.requests import Request
 async def received(request: Request) -> AsyncIterator[str]:
     """Write the request's body to a temporary file, and give a path by which this process can read it.
 
-    The file has no name in any folder, so the system frees it even if the server is killed.
+    Except on Windows, the file has no name, so the system frees it even if the server is killed.
     """
-    with tempfile.TemporaryFile() as file:
+    with _temporary_file() as (file, path):
         async for chunk in request.stream():
             file.write(chunk)
         file.seek(0)
-        yield f"/dev/fd/{file.fileno()}"
+        yield path
+
+
+@contextmanager
+def _temporary_file() -> Iterator[tuple[BinaryIO, str]]:
+    if sys.platform == "win32":  # it cannot open a file that has no name
+        with tempfile.TemporaryDirectory() as folder, open(os.path.join(folder, "upload"), "wb") as named:
+            yield named, named.name
+    else:
+        with tempfile.TemporaryFile() as file:
+            yield file, f"/dev/fd/{file.fileno()}"

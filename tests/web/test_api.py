@@ -54,6 +54,9 @@ def test_it_gives_what_the_store_gives(server, store):
     assert server.post("remove", ids=[7, "w"]).json()["inbox"] == 1
     assert [x.author for x in store.history()[1:3]] == ["Ann", "api"]
     assert problem(server.post("relabel", labels={"d0": "foods"})) == (409, "needs_confirmation")
+    asked = server.post("undo", revision=1).json()["error"]
+    assert problem(server.post("undo", revision=1, yes="0" * 32)) == (409, "needs_confirmation")
+    assert server.post("undo", revision=1, yes=asked["confirmation"], dry_run=True).json()["doubts"] == []
     assert problem(server.post("relabel", labels={"nobody": "food"})) == (404, "unknown_document")
 
 

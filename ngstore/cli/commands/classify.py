@@ -89,6 +89,7 @@ def classify(
             model=model,
             save=save,
             inbox=inbox,
+            source=source,
             yes=yes or terminal.confirm,
         )
     answered = answer(
