@@ -85,7 +85,7 @@ def test_a_data_frames_columns_are_found_as_a_files_are(store):
 @pytest.mark.parametrize("form", [list, pd.DataFrame])
 def test_an_audit_goes_back_as_it_came(store, form):
     store.train(synthetic(60, noise=0))
-    store.relabel({"d0": "food"})
+    store.train([Document(store.document("d0").text, ("food",), "d0")])
     store.relabel_from(form(store.audit(top=1)))
     assert labels(store)["d0"] == ["sport"]
 

@@ -43,9 +43,9 @@ def upgrade() -> None:
     )
     for column in ("answer", "guess", "is_parent", "learnt", "correct", "guess_correct"):
         op.add_column("_predictions", sa.Column(column, sa.Integer))
+    op.add_column("_predictions", sa.Column("hash", sa.Text))
     _number_the_first_releases_answers()
-    _identify_the_categories()
-    _judge_the_answers()
+    _judge_the_answers(_identify_the_categories())
 
     for name, query in _views(postgres=postgres).items():
         # Postgres refuses to drop a view that users have built their own on, but lets it be replaced.
@@ -55,6 +55,8 @@ def upgrade() -> None:
     for column in ("category", "best_guess", "guess_key", "branch"):
         op.execute(f"ALTER TABLE _predictions DROP COLUMN {column}")
     op.drop_table("_inbox")
+    if postgres:  # the planner's samples would outlive the texts that they came from
+        op.execute("ALTER TABLE _predictions ALTER hash SET STATISTICS 0")
     # Earlier releases overwrote texts and metadata without noting it, so their remnants may be in the files.
     op.execute(
         "UPDATE _state SET erasure = 'rewrite' WHERE revision > 0 OR EXISTS (SELECT 1 FROM _documents)"
@@ -201,15 +203,22 @@ class _Identities:
                 self._set(revision, number, [name, None, merged])
 
     def undo(self, revision: int, undone: int) -> None:
-        for number, (before, _) in self.changes[undone].items():
+        for number, (before, _) in self.changes.get(undone, {}).items():
             self._set(revision, number, before)
+
+    def key_at(self, number: int | None, revision: int) -> str | None:
+        """Return the folded name that an identity had after a revision."""
+        for changed_in, changes in self.changes.items():
+            if changed_in > revision and number in changes:
+                return str(changes[number][0][1])
+        return self.rows[number][1] if number else None
 
     def _set(self, revision: int, number: int, row: list[Any]) -> None:
         self.changes[revision][number] = self.rows[number], row
         self.rows[number] = row
 
 
-def _identify_the_categories() -> None:
+def _identify_the_categories() -> _Identities:
     renames: dict[int, list[list[str | None]]] = defaultdict(list)
     for row in _run("""SELECT revision, "key" FROM _journal WHERE kind = 'category'"""):
         renames[row.revision].append(json.loads(row.key))
@@ -233,7 +242,7 @@ def _identify_the_categories() -> None:
     rows = []
     for number, (name, key, merged) in identities.rows.items():
         if key not in present and key in aliases:
-            name, key, merged = aliases[key], _folded(aliases[key]), 1
+            name, key, merged = identities.rows[number][:] = aliases[key], _folded(aliases[key]), 1
         rows.append({"id": number, "name": name, "folded": key, "merged": merged})
     _run_many(
         "INSERT INTO _identities (id, name, folded, merged) VALUES (:id, :name, :folded, :merged)", rows
@@ -261,20 +270,37 @@ def _identify_the_categories() -> None:
                             AND coalesce(d.labelled_in, 0) <= _predictions.revision)"""
     )
     op.drop_table("_meanings")
+    return identities
 
 
-def _judge_the_answers() -> None:
+def _judge_the_answers(identities: _Identities) -> None:
     _run_many(
         """UPDATE _predictions SET correct = :correct, guess_correct = :guess_correct
            WHERE document = :document AND saved = :saved AND place = 0""",
-        list(_verdicts()),
+        list(_verdicts(identities)),
     )
 
 
-def _verdicts() -> Iterator[dict[str, Any]]:
+def _last_labellings() -> dict[str, tuple[int, list[str]]]:
+    """Return the revision that last labelled each document, and those labels, by the hash of its id."""
+    changes = _run(
+        """SELECT revision, "key", "before", "after" FROM _journal
+           WHERE kind = 'document' AND "after" IS NOT NULL AND EXISTS (SELECT 1 FROM _predictions)
+             AND revision NOT IN (SELECT revision FROM _journal WHERE kind = 'category') ORDER BY revision"""
+    )
+    found = {}
+    for row in changes:
+        labels = json.loads(row.after)[1][0]
+        if not row.before or json.loads(row.before)[1][0] != labels:
+            found[row.key] = row.revision, labels
+    return found
+
+
+def _verdicts(identities: _Identities) -> Iterator[dict[str, Any]]:
+    """Judge each answer by the names from when its document was labelled, before any later merge."""
+    labellings, today = _last_labellings(), _run("SELECT revision FROM _state").scalar_one()
     mapping = json.loads(_run("SELECT mapping FROM _state").scalar() or "{}")
     separator = mapping.get("path_separator") or "/"
-    keys = dict(_run("SELECT id, folded FROM _identities").all())
     rows = _run(
         f"""SELECT p.document, p.saved, p.answer, p.guess, p.is_parent, d.labels
             FROM _predictions AS p JOIN _documents AS d ON d.id = p.document
@@ -282,14 +308,18 @@ def _verdicts() -> Iterator[dict[str, Any]]:
     )
     for (document, saved), group in groupby(rows, lambda row: (row.document, row.saved)):
         first, *others = group
-        labels = set(map(_folded, json.loads(first.labels)))
+        judged_in, names = labellings.get(_digest(document), (today, json.loads(first.labels)))
+        labels = set(map(_folded, names))
+        keys = {
+            x: identities.key_at(x, judged_in) for row in (first, *others) for x in (row.answer, row.guess)
+        }
         correct = None
         if first.is_parent:
             parent = f"{keys[first.answer]}{separator}"
             correct = int(any(f"{label}{separator}".startswith(parent) for label in labels))
         elif first.answer:
             correct = int({keys[row.answer] for row in (first, *others)} == labels)
-        guess_correct = int(keys.get(first.guess) in labels)
+        guess_correct = int(keys[first.guess] in labels)
         yield {"document": document, "saved": saved, "correct": correct, "guess_correct": guess_correct}
 
 

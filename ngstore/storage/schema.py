@@ -240,6 +240,7 @@ class PredictionRow:
     learnt: int | None  # whether the model had learnt this document, so that the answer proves nothing
     correct: int | None
     guess_correct: int | None
+    hash: str | None  # of the text that was answered; None for answers from before format 0003
 
 
 @dataclass

@@ -23,12 +23,15 @@ from ngstore.updates.journal import Journal, renames_since
 from ngstore.updates.plan import Plan
 from ngstore.updates.writer import Change
 
+#: A row without its text, the hash of that text, and the answer.
+Answered = tuple[Document, str, Prediction]
 
-def save(database: Database, answered: Sequence[tuple[Document, Prediction]]) -> None:
+
+def save(database: Database, answered: Sequence[Answered]) -> None:
     """Save answers of one model and revision. One that repeats its document's last answer is left out."""
     with database.writing() as transaction:
         # Of two texts with one id, the later one is kept.
-        by_id = {answer.id or "": (document, answer) for document, answer in answered}
+        by_id = {answer.id or "": (document, text_hash, answer) for document, text_hash, answer in answered}
         latest = {rows[0].document: rows for rows in predictions.of_documents(transaction, by_id)}
         new = [
             rows
@@ -48,10 +51,8 @@ def save(database: Database, answered: Sequence[tuple[Document, Prediction]]) ->
         predictions.set_verdicts(transaction, verdicts)
 
 
-def _as_rows(
-    transaction: Transaction, by_id: Mapping[str, tuple[Document, Prediction]]
-) -> Iterator[list[PredictionRow]]:
-    answers = [answer for _, answer in by_id.values()]
+def _as_rows(transaction: Transaction, by_id: Mapping[str, Answered]) -> Iterator[list[PredictionRow]]:
+    answers = [answer for *_, answer in by_id.values()]
     revision, saved, created_at = answers[0].revision, (transaction.state.last_save or 0) + 1, now()
     names = {name for answer in answers for name in (*answer.labels, answer.best_guess) if name}
     renames = renames_since(transaction, revision)
@@ -59,23 +60,24 @@ def _as_rows(
     ids = identities.of_names(transaction, today.values())
     learnt = documents.learnt_by(transaction, by_id, revision)
     marks = tombstones.read(transaction, map(digest, by_id))
-    for name, (document, answer) in by_id.items():
+    for name, (document, text_hash, answer) in by_id.items():
         # The source and the metadata are kept so that a sync or a condition can find the answer and erase it.
         was_removed = digest(name) in marks and not marks[digest(name)].labelling
         metadata = canonical_json(document.metadata) if document.metadata and not was_removed else None
         given = [(score.label, score.confidence) for score in answer.scores if score.label in answer.labels]
         yield [
             PredictionRow(
-                name,
-                answer.model,
-                revision,
-                created_at,
-                confidence,
-                saved,
-                place,
-                answer.abstained,
-                document.source,
-                metadata,
+                document=name,
+                model=answer.model,
+                revision=revision,
+                created_at=created_at,
+                confidence=confidence,
+                saved=saved,
+                place=place,
+                abstained=answer.abstained,
+                source=document.source,
+                metadata=metadata,
+                hash=text_hash,
                 answer=ids[today[label]] if label else None,
                 guess=ids[today[answer.best_guess]] if answer.best_guess else None,
                 is_parent=int(bool(label and not given)),
@@ -116,15 +118,16 @@ class _Judge:
 
 def judge_again(transaction: Transaction, plan: Plan, changes: Sequence[Change], journal: Journal) -> None:
     """Update the verdicts on the answers for documents whose labels change by more than their names."""
+    if plan.names:
+        return
     labels = {}
     for old, new in changes:
         before, after = old.labels if old else (), new.labels if new else ()
-        # An erased text loses its answers too, except that an undo leaves those from before its revision.
-        if before != after and (document := new or (old if plan.undoes else None)):
-            labels[document.id] = before, after
-    answers = (
-        [] if plan.names else [x for x in predictions.of_documents(transaction, labels) if not x[0].learnt]
-    )
+        if new and before != after:
+            labels[new.id] = before, after
+        elif old and not new and plan.undoes:  # its answers from before the undone revision stay
+            labels[old.id] = before, after
+    answers = [answer for answer in predictions.of_documents(transaction, labels) if not answer[0].learnt]
     if not answers:
         return
     judge, verdicts = _Judge(transaction), {}
@@ -155,14 +158,13 @@ def follow_names(transaction: Transaction, plan: Plan, journal: Journal) -> None
         for row in plan.effects.categories.values()
         for name in (taxonomy.ancestors(row.name, separator) if separator else [row.name])
     }
-    # More than one name leads to a merged category, whose own name may be among them.
-    names_joined = Counter(map(label_key, targets.values())) + Counter(in_use - targets.keys())
+    staying = in_use - targets.keys()
+    arriving = Counter(map(label_key, targets.values()))
     changed = {}
     for number, identity in identities.read(transaction).items():
         if target := targets.get(identity.key or ""):
-            changed[number] = Identity.named(
-                target, merged=identity.merged or names_joined[label_key(target)] > 1
-            )
-        elif identity.key in names_joined and identity.key not in in_use:
+            is_merge = label_key(target) in staying or arriving[label_key(target)] > 1
+            changed[number] = Identity.named(target, merged=identity.merged or is_merge)
+        elif identity.key in arriving and identity.key not in staying:
             changed[number] = identity._replace(key=None)  # its category is gone, and another takes its name
     journal.set_identities(changed)

@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from ngstore.metadata import loses_a_value
 from ngstore.progress import task
 from ngstore.results import Revision, Update
 from ngstore.storage.backends.base import Transaction, batches, now
@@ -75,16 +74,18 @@ def _write_records(edit: Edit, plan: Plan, journal: Journal) -> Writer:
         journal.record_documents(chunk)
         answers.judge_again(transaction, plan, chunk, journal)
         for old, new in chunk:
-            if old and (not new or loses_a_value(old.metadata, new.metadata)):
+            if old and (not new or old.id in effects.overwritten_metadata):
                 erased_metadata.add(old.metadata)
 
     writer = Writer(transaction, record)
     writer.write(_with_texts(transaction, plan), edit.workers, plan.moved_counts)
+    transaction.erased += len(effects.overwritten_metadata)
     # The answers that were saved before a text was added outlast the undoing of that.
     transaction.erased += predictions.erase(
         transaction, [*effects.erased, *effects.erased_answers], since_revision=plan.undoes or 0
     )
-    predictions.set_sources(transaction, plan.answer_sources)
+    predictions.set_column(transaction, "source", plan.answer_sources)
+    predictions.set_column(transaction, "metadata", effects.overwritten_metadata)
     runs.forget_values(transaction, erased_metadata)
     return writer
 

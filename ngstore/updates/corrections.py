@@ -53,13 +53,19 @@ def remove_where(edit: Edit, condition: Condition) -> Removal:
     transaction, where = edit.transaction, condition.where
     labelled, waiting, answered = selection.document_ids(transaction, where), set[str](), set[str]()
     # A text with no label is in no list of labelled ones, so NOT IN would sweep up all of them.
-    if not selection.matches_null_row(transaction, where):
+    only_documents = selection.matches_null_row(transaction, where)
+    if not only_documents:
         waiting = selection.inbox_ids(transaction, where)
         answered = selection.predicted_ids(transaction, where)
     without_text = answered - documents.headers(transaction, answered).keys()
     condition.say(
         f"{len(labelled):,} of {transaction.state.documents:,} documents, {len(waiting):,} in the inbox, "
         f"and {len(without_text):,} with only saved predictions"
+        + (
+            ". A record with no values would meet it, so it is applied to documents only"
+            if only_documents
+            else ""
+        )
     )
     edit.require_unchanged(labelled | waiting)
     plan = Plan.start(transaction, "remove", "condition")

@@ -7,11 +7,13 @@ from typing import Any
 
 from ngstore.documents import label_key, label_keys
 from ngstore.labelling import Labelling
+from ngstore.metadata import loses_a_value
 from ngstore.results import CategoryLoss
 from ngstore.storage.schema import CategoryRow
 from ngstore.storage.tables.documents import DocumentHeader
 
 _NAMES_SHOWN = 8
+_NO_SOURCE = "a program"
 
 #: A document's labels before a change and after it.
 Move = tuple[tuple[str, ...], tuple[str, ...]]
@@ -48,9 +50,13 @@ class Effects:
         #: have, and those of them whose text is replaced.
         self.shared: Counter[str | None] = Counter()
         self.replaced: dict[str | None, list[str]] = defaultdict(list)
+        #: By id, the new metadata of each text whose old metadata loses a value.
+        self.overwritten_metadata: dict[str, str | None] = {}
         self.relabelled: dict[str, Move] = {}
         #: By a category's key, the ids of the documents that leave it.
         self.leaving: dict[str, list[str]] = defaultdict(list)
+        #: The keys of the labels that the changes leave on a document, other than as a person's correction.
+        self._kept_keys: set[str] = set()
         self.new_categories: dict[str, str] = {}
         self.dropped_corrections: list[str] = []
 
@@ -67,10 +73,14 @@ class Effects:
         if old and not new:
             self.erased.append(old.id)
         if old and new:
-            other_source = None if old.source == new.source else old.source or "a program"
+            other_source = None if old.source == new.source else old.source or _NO_SOURCE
             self.shared[other_source] += 1
             if old.hash != new.hash:
                 self.replaced[other_source].append(old.id)
+            if loses_a_value(old.metadata, new.metadata):
+                self.overwritten_metadata[old.id] = new.metadata
+            if not new.labelling.corrected:
+                self._kept_keys.update(label_key(label) for label in new_labels if label in old_labels)
             if drops_correction(old.labelling, new.labelling):
                 self.dropped_corrections.append(old.id)
 
@@ -99,18 +109,20 @@ class Effects:
         ]
         return sorted((x for x in losses if 2 * x.lost > x.documents), key=lambda x: (-x.lost, x.name))
 
-    def implied_renames(self) -> dict[str, str]:
-        """Find the categories that are emptied mostly into one new one, as when a source renames them."""
+    def implied_renames(self, named: Collection[str]) -> dict[str, str]:
+        """Find the names that an input has given up for a free one, as when its source renames a category."""
+        given_up = {
+            key: ids
+            for key, ids in self.leaving.items()
+            if key not in self._kept_keys and key not in named and len(ids) > 1
+        }
+        free = self.new_categories.keys() | given_up.keys()
         found = {}
-        for key, ids in self.leaving.items():
-            if len(ids) < 2 or len(ids) < self.categories[key].documents:
-                continue
-            new_labels = (
-                label for name in ids if name in self.relabelled for label in self.relabelled[name][1]
-            )
-            targets = Counter(label for label in new_labels if label_key(label) in self.new_categories)
-            for target, moved in targets.most_common(1):
-                if 2 * moved > len(ids):
+        for key, ids in given_up.items():
+            moves = (self.relabelled[name] for name in ids if name in self.relabelled)
+            gained = (label for old, new in moves for label in new if label not in old)
+            for target, moved in Counter(x for x in gained if label_key(x) in free).most_common(1):
+                if 2 * moved > self.categories[key].documents:
                     found[self.categories[key].name] = target
         return found
 
@@ -137,12 +149,19 @@ class Effects:
         erased = [
             self.documents["removed"] and counted(self.documents["removed"], "document"),
             self.waiting["removed"] and f"{counted(self.waiting['removed'], 'text')} in the inbox",
-            self.erased_answers and f"the saved answers for {counted(len(self.erased_answers), 'other id')}",
+            self.erased_answers and f"the saved answers for {counted(len(self.erased_answers), 'id')}",
         ]
         if any(erased):
             yield f"Erased: {', '.join(str(part) for part in erased if part)}."
         if replaced := self.all_replaced:
             yield f"Texts replaced: {len(replaced):,} ({_some_of(replaced)})."
+        if self.overwritten_metadata:
+            yield f"Metadata overwritten: {counted(len(self.overwritten_metadata), 'record')}."
+        if taken := Counter(
+            {source: number for source, number in self.shared.items() if source and source != _NO_SOURCE}
+        ):
+            sources = _some_of([source for source, _ in taken.most_common()])
+            yield f"Taken from a source whose sync will not erase them: {taken.total():,} from {sources}."
         if self.relabelled:
             [(move, documents)] = Counter(self.relabelled.values()).most_common(1)
             share = "" if documents == len(self.relabelled) else f" {documents:,} of them"

@@ -60,7 +60,7 @@ def _erasures(plan: Plan, stored: int) -> Iterator[Doubt]:
     if waiting := effects.waiting["removed"]:
         parts.append(f"{counted(waiting, 'text')} in the inbox")
     if effects.erased_answers:
-        parts.append(f"the saved answers for {counted(len(effects.erased_answers), 'other id')}")
+        parts.append(f"the saved answers for {counted(len(effects.erased_answers), 'id')}")
     subject = f"Undoing revision {plan.undoes}" if plan.undoes else "This"
     yield Doubt("erasure", f"{subject} erases {' and '.join(parts)}, {such_as(map(repr, ids))}. {_FINAL}")
 
@@ -71,9 +71,9 @@ def _erasures_by_input(plan: Plan) -> Iterator[Doubt]:
         origin, unlabelled = source.name or "programs", source.missing_unlabelled
         if 2 * len(source.missing_documents) > source.documents:
             share, ids = f"of the {source.documents:,} documents", source.missing_documents
-        elif 2 * len(source.missing) > source.documents + source.unlabelled:
+        elif 2 * len(source.missing) > source.records:
             share, ids = (
-                f"of the {source.documents + source.unlabelled:,} texts and answered ids",
+                f"of the {source.records:,} texts and answered ids",
                 source.missing,
             )
         elif len(unlabelled) >= MANY_DOCUMENTS and not has_unlabelled_rows:
@@ -88,8 +88,7 @@ def _erasures_by_input(plan: Plan) -> Iterator[Doubt]:
             "redaction",
             f"The input has an empty text for {counted(len(plan.redacted), 'document')} in the store, "
             f"{such_as(map(repr, plan.redacted))}. That is taken for a redaction, which erases the document "
-            "for good"
-            + ("; with `keep_redacted`, its stored text stays." if plan.command != "inbox add" else "."),
+            "for good. To keep its stored text, train with `keep_redacted`.",
         )
 
 
@@ -139,11 +138,17 @@ def _category_losses(plan: Plan) -> Iterator[Doubt]:
         return
     largest, *others = losses
     share = "all" if largest.lost == largest.documents else f"{largest.lost:,} of"
-    ids = plan.effects.leaving[label_key(largest.name)]
+    moves = plan.effects.relabelled
+    examples = (
+        f"'{name}' {described(moves[name])}" if name in moves else f"'{name}', which is erased"
+        for name in plan.effects.leaving[label_key(largest.name)]
+    )
     message = (
         f"The category '{largest.name}' would lose {share} its {largest.documents:,} documents, "
-        f"{such_as(map(repr, ids))}."
+        f"{such_as(examples)}."
     )
+    if renamed_to := plan.answer_names.get(largest.name):
+        message += f" Most go to '{renamed_to}', as if it had been renamed."
     if others:
         message += (
             f" {len(others):,} more would lose most of theirs, {such_as(repr(x.name) for x in others)}."

@@ -158,7 +158,10 @@ class _RowPlanner:
         if not self._request.exact_metadata and new.metadata != old.metadata:
             new = replace(new, metadata=_metadata(new, old, () if row.origin else self._request.kept_columns))
         if not new.labels and not old.labels and not row.origin:
-            new = replace(new, source=new.source or old.source, labelling=old.labelling)
+            # A text that waits already stays with its source, whose sync can erase it.
+            stays = old.source and old.hash == new.hash and new.source not in self._request.synced_sources
+            source = old.source if stays or not new.source else new.source
+            new = replace(new, source=source, labelling=old.labelling)
         if old.source != new.source and old.labels and label_keys(old.labels) != label_keys(new.labels):
             self.tally["taken_over"] += 1
         return new

@@ -4,13 +4,14 @@ import json
 from collections.abc import Mapping
 from typing import TypeVar
 
+from ngstore.documents import label_key
 from ngstore.errors import PluginError, SpecError
-from ngstore.labelling import Alias, Origin, Renames, Tombstone
+from ngstore.labelling import Alias, Identity, Origin, Renames, Tombstone
 from ngstore.models.parsing import parse
 from ngstore.progress import note
 from ngstore.readers import mapping
 from ngstore.storage.backends.base import Transaction, to_json
-from ngstore.storage.tables import aliases, tombstones
+from ngstore.storage.tables import aliases, journal, tombstones
 from ngstore.updates.export import Settings
 from ngstore.updates.plan import Plan
 from ngstore.updates.staging import Staging
@@ -79,13 +80,22 @@ def _adopt_settings(plan: Plan, settings: Settings) -> None:
 
 def _follow_rules(transaction: Transaction, plan: Plan, settings: Settings) -> None:
     """Bring the aliases and tombstones that came from the export's store up to date."""
-    new_aliases = _differences(aliases.read(transaction), settings.aliases, settings.origin)
+    old_aliases = aliases.read(transaction)
+    new_aliases = _differences(old_aliases, settings.aliases, settings.origin)
     plan.aliases |= new_aliases
     marks = {key: x for key, x in (tombstones.read(transaction) | plan.tombstones).items() if x}
     plan.tombstones |= _differences(marks, settings.tombstones, settings.origin)
-    # The user named these categories in the other store.
-    plan.requested = Renames({key: alias.target for key, alias in new_aliases.items() if alias})
+    # The user made these renames in the other store, or undid them there.
+    made = {key: alias.target for key, alias in new_aliases.items() if alias}
+    undone = {key: alias.target for key, alias in old_aliases.items() if new_aliases.get(key, alias) is None}
+    plan.requested = Renames({label_key(target): key for key, target in undone.items() if target} | made)
     plan.named_categories = set(plan.requested.targets)
+    for key, target in made.items():
+        if target and key in plan.effects.categories:
+            plan.answer_names[plan.effects.categories[key].name] = target
+    for row in journal.of_kind(transaction, "identity") if undone else ():
+        if (earlier := Identity(*json.loads(row.before or "null"))).key in undone:
+            plan.identities[int(row.key)] = earlier
 
 
 def _differences(

@@ -29,15 +29,13 @@ class SyncedSource:
     """What a sync finds of one source: the ids that its input lacks, and how many the store has in all."""
 
     name: str | None
-    missing_documents: list[str] = field(default_factory=list)
+    records: int = 0
+    missing: list[str] = field(default_factory=list)
+    #: The same for its labelled documents alone.
     documents: int = 0
-    #: The same for the rows that came without a label: texts in the inbox, and ids with only saved answers.
+    missing_documents: list[str] = field(default_factory=list)
+    #: The missing ids whose rows had no label, although a person may have given them one since.
     missing_unlabelled: list[str] = field(default_factory=list)
-    unlabelled: int = 0
-
-    @property
-    def missing(self) -> list[str]:
-        return self.missing_documents + self.missing_unlabelled
 
 
 @dataclass
@@ -64,7 +62,8 @@ class Plan:
     #: The models to keep from now on, each with its name if it has one.
     models: list[tuple[Model, str | None]] = field(default_factory=list)
 
-    #: Each category's name before and after a command that renames, merges or removes it.
+    #: Each category's name before and after a command that renames, merges or removes it, or undoes that.
+    #: Such a plan changes only names, so no saved answer is judged again.
     names: list[tuple[str | None, str | None]] = field(default_factory=list)
     #: By key, the categories that keep their counts under a new key.
     moved_counts: dict[str, str] = field(default_factory=dict)

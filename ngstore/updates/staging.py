@@ -159,10 +159,12 @@ class Staging:
             former = json.loads(former_ids) if former_ids else ()
             yield StagedRow(number, header, origins.get(origin), bool(edited), bool(in_inbox), former)
 
-    def has_read(self, document_id: str, source: str | None = None) -> bool:
-        """Return whether the input has a row with this id, from any source or from the one given."""
-        found = self._rows.execute("SELECT source FROM input WHERE id = ?", (document_id,)).fetchone()
-        return bool(found) and source in (None, found[0])
+    def row_read(self, document_id: str) -> DocumentHeader | None:
+        """Return the input's row with this id as it was read, if it has one."""
+        query = "SELECT hash, labelling, source, path, metadata FROM input WHERE id = ?"
+        if found := self._rows.execute(query, (document_id,)).fetchone():
+            return DocumentHeader(document_id, found[0], _labelling(found[1]), *found[2:])
+        return None
 
     def forget_plan(self) -> None:
         self._rows.execute("DELETE FROM plan")

@@ -1,11 +1,15 @@
 """Planning an import's erasures: the records that its source has deleted, and those that arrive empty."""
 
-from collections.abc import Iterable, Sequence, Set
+import json
+from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass
+from typing import Any
 
 from ngstore.labelling import Tombstone
+from ngstore.metadata import canonical_json, loses_a_value
 from ngstore.storage.backends.base import Transaction
 from ngstore.storage.tables import documents, predictions
+from ngstore.storage.tables.documents import DocumentHeader
 from ngstore.storage.tables.tombstones import hashes_of
 from ngstore.updates.plan import Plan, SyncedSource
 from ngstore.updates.staging import Staging
@@ -26,42 +30,52 @@ class Scope:
 
 
 def plan_missing(
-    transaction: Transaction, plan: Plan, staging: Staging, scopes: Sequence[Scope], unread: Set[str]
+    transaction: Transaction,
+    plan: Plan,
+    staging: Staging,
+    scopes: Sequence[Scope],
+    unread: Set[str],
+    emptied: Set[str],
 ) -> None:
-    """Plan to erase the records of these scopes that the input lacks. It has the `unread` ids too."""
-    answered = predictions.sources_without_text(transaction) if scopes else {}
+    """Plan to erase the records of these scopes that the input lacks.
+
+    The input has the `unread` ids too, although they are not staged. The `emptied` ones came with no text.
+    """
+    answered = predictions.without_text(transaction) if scopes else {}
     for scope in scopes:
         found = SyncedSource(scope.name)
-        for name, is_labelled in _stored_ids(transaction, scope):
-            is_missing = not staging.has_planned(name) and name not in unread
-            if is_labelled:
-                found.documents += 1
-                found.missing_documents += [name] if is_missing else []
-            else:
-                found.unlabelled += 1
-                found.missing_unlabelled += [name] if is_missing else []
+        _find_missing_texts(transaction, staging, scope, unread, found)
         for name, old in sorted(documents.headers(transaction, found.missing).items()):
             if name not in plan.changes:
                 plan.change(old, None)
             if old.labelling.corrected:  # a row may be missing from just one export
-                plan.tombstones |= dict.fromkeys(
-                    hashes_of(old), Tombstone(old.labelling, old.labelling.copied_from)
-                )
-
-        for name, sources in sorted({} if scope.exporters else answered.items()):
-            is_own = not sources.isdisjoint([*scope.sources, *scope.other_names])
-            if is_own:
-                found.unlabelled += 1
-            if is_own and not staging.has_read(name) and name not in unread:
-                found.missing_unlabelled.append(name)
-                plan.effects.erased_answers.add(name)
-            elif not is_own and staging.has_read(name, scope.name):
-                plan.answer_sources[name] = scope.name
+                mark = Tombstone(old.labelling, old.labelling.copied_from)
+                plan.tombstones |= dict.fromkeys(hashes_of(old), mark)
+        if not scope.exporters:
+            # A row that was empty when it was answered has lost nothing.
+            always_empty = {name for name in emptied & answered.keys() if not _had_text(answered[name])}
+            _plan_answers(plan, staging, scope, answered, unread | always_empty, found)
         plan.synced.append(found)
 
 
-def _stored_ids(transaction: Transaction, scope: Scope) -> Iterable[tuple[str, bool]]:
-    """Yield the id of each stored text in a scope, and whether it has a label."""
+def _find_missing_texts(
+    transaction: Transaction, staging: Staging, scope: Scope, unread: Set[str], found: SyncedSource
+) -> None:
+    for row in _stored_rows(transaction, scope):
+        found.records += 1
+        if row.is_labelled:
+            found.documents += 1
+        if staging.has_planned(row.id) or row.id in unread:
+            continue
+        found.missing.append(row.id)
+        if row.is_labelled:
+            found.missing_documents.append(row.id)
+        if row.came_unlabelled:
+            found.missing_unlabelled.append(row.id)
+
+
+def _stored_rows(transaction: Transaction, scope: Scope) -> Iterator[Any]:
+    """Yield what `documents.from_source` says of each stored text in a scope."""
     is_foreign_export = bool(scope.exporters) and transaction.state.identity not in scope.exporters
     for source in dict.fromkeys([*scope.sources, *scope.other_names]):
         for row in documents.from_source(transaction, source):
@@ -70,18 +84,65 @@ def _stored_ids(transaction: Transaction, scope: Scope) -> Iterable[tuple[str, b
             # A text that was put into a mirror's own inbox stays.
             copied_from = (row.copied_from or "").partition(":")[0]
             if row.is_labelled or not is_foreign_export or copied_from in scope.exporters:
-                yield row.id, row.is_labelled
+                yield row
+
+
+def _plan_answers(
+    plan: Plan,
+    staging: Staging,
+    scope: Scope,
+    answered: Mapping[str, Sequence[Any]],
+    present: Set[str],
+    found: SyncedSource,
+) -> None:
+    """Plan to erase the scope's answers whose rows are gone, and to adopt others that are for its rows."""
+    own_names = {*scope.sources, *scope.other_names}
+    for name, answers in sorted(answered.items()):
+        row = staging.row_read(name)
+        if any(answer.source in own_names for answer in answers):
+            found.records += 1
+            if row:
+                _follow_metadata(plan, row, answers)
+            elif name not in present:
+                found.missing.append(name)
+                found.missing_unlabelled.append(name)
+                plan.effects.erased_answers.add(name)
+        elif row and row.source == scope.name and any(_may_be_for(x, row.hash) for x in answers):
+            plan.answer_sources[name] = scope.name
+            _follow_metadata(plan, row, answers)
+
+
+def _follow_metadata(plan: Plan, row: DocumentHeader, answers: Sequence[Any]) -> None:
+    """Plan to give saved answers the values that their row has now, if it has changed or cleared one."""
+    for answer in answers if row.metadata else ():
+        current = canonical_json(json.loads(answer.metadata or "{}") | json.loads(row.metadata or "{}"))
+        if loses_a_value(answer.metadata, current):
+            plan.effects.overwritten_metadata[row.id] = current
+
+
+def _may_be_for(answer: Any, text_hash: str) -> bool:
+    """Return False only if another source has used the answer's id for another text."""
+    return answer.source is None or answer.hash in (None, text_hash)
+
+
+def _had_text(answers: Iterable[Any]) -> bool:
+    return any(answer.abstained != "empty" for answer in answers)
 
 
 def plan_redactions(
     transaction: Transaction, plan: Plan, staging: Staging, emptied: Iterable[str], *, only_waiting: bool
 ) -> int:
-    """Plan to erase the stored texts whose rows arrived empty, and count them."""
-    stored = documents.headers(transaction, (name for name in emptied if not staging.has_planned(name)))
+    """Plan to erase the records whose rows arrived empty, and count the stored texts among them."""
+    ids = {name for name in emptied if not staging.has_planned(name)}
+    stored = documents.headers(transaction, ids)
     redacted = [old for _, old in sorted(stored.items()) if not (only_waiting and old.labels)]
     for old in redacted:
         if old.id not in plan.changes:
             plan.change(old, None)
             plan.redacted.append(old.id)
             plan.tombstones |= dict.fromkeys(hashes_of(old), Tombstone(None))
+    for answer in predictions.of_documents(transaction, sorted(ids - stored.keys())):
+        if _had_text(answer) and answer[0].document not in plan.effects.erased_answers:
+            plan.effects.erased_answers.add(answer[0].document)
+            plan.redacted.append(answer[0].document)
     return len(redacted)

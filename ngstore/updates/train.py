@@ -82,7 +82,9 @@ class Import:
     def _train(self, edit: Edit, staging: Staging, new_models: Sequence[Model]) -> TrainingSummary:
         transaction, state, report = edit.transaction, edit.transaction.state, self.input.report
         edit.require_unchanged(row.header.id for row in staging.rows())
-        plan, tally, changes = self._plan(transaction, staging, "train --sync" if self.sync else "train")
+        plan, tally, changes = self._plan(
+            transaction, staging, "train --sync" if self.sync else "train", learns=True
+        )
         column = self._label_column(staging)
         plan.doubts += misreadings.of_import(transaction, plan, staging, column, report)
         if column and (plan.effects.relabelled or not state.label_column):
@@ -95,14 +97,11 @@ class Import:
         plan.models += [(model, None) for model in new_models]
         if not plan.models and not state.default_model:
             plan.models.append((parse(DEFAULT_MODEL), None))
-        plan.answer_names = plan.effects.implied_renames()
-        for key, target in plan.requested.targets.items():
-            if target and key in plan.effects.categories:
-                plan.answer_names[plan.effects.categories[key].name] = target
+        plan.answer_names |= plan.effects.implied_renames(plan.named_categories)
         update = apply(edit, plan)
 
-        has_nothing_to_sync = plan.synced and not any(x.documents + x.unlabelled for x in plan.synced)
-        if has_nothing_to_sync and state.documents and not edit.dry_run:
+        has_nothing_to_sync = plan.synced and not any(x.records for x in plan.synced)
+        if has_nothing_to_sync and state.documents:
             note(
                 "No stored document is from this source yet, so `sync` has none to remove. If the input's "
                 "name changes from one time to the next, give it a steady one with `source`."
@@ -113,17 +112,17 @@ class Import:
         return _summary(TrainingSummary, found | counted)
 
     def _add_to_inbox(self, edit: Edit, staging: Staging, command: str) -> InboxUpdate:
-        plan, tally, changes = self._plan(edit.transaction, staging, command)
+        plan, tally, changes = self._plan(edit.transaction, staging, command, learns=False)
         found = {**tally, **vars(apply(edit, plan))}
         found |= {kind: plan.effects.waiting[kind] for kind in ("added", "changed", "unchanged")}
         found |= {"waiting": documents.count_waiting(edit.transaction), "empty": self.input.report.empty}
         return _summary(InboxUpdate, found | {"mapping_changes": changes})
 
     def _plan(
-        self, transaction: Transaction, staging: Staging, command: str
+        self, transaction: Transaction, staging: Staging, command: str, *, learns: bool
     ) -> tuple[Plan, Counter[str], list[str]]:
         """Plan the changes to the records. Also return their tally, and the changes to the mapping."""
-        report, is_training = self.input.report, command.startswith("train")
+        report = self.input.report
         plan = Plan.start(transaction, command, "input", self.source or self.input.source)
         plan.staging = staging
         old_mapping = mapping.unpacked(transaction.state.mapping)
@@ -135,7 +134,7 @@ class Import:
         scopes = self._scopes(transaction, staging)
         request = Request(
             adds_waiting=self.inbox,
-            removes_labels=is_training and (self.sync or self.inbox),
+            removes_labels=learns and (self.sync or self.inbox),
             synced_sources={source for scope in scopes for source in (*scope.sources, *scope.other_names)},
             override=self.override,
             restore_removed=self.restore_removed,
@@ -145,11 +144,9 @@ class Import:
         tally = plan_rows(transaction, plan, staging, request)
         emptied = {*report.emptied_ids, *staging.emptied_ids}
         unread = report.unread_ids | (emptied if self.keep_redacted else set())
-        plan_missing(transaction, plan, staging, scopes, unread)
+        plan_missing(transaction, plan, staging, scopes, unread, emptied)
         if not self.keep_redacted:
-            tally["redacted"] = plan_redactions(
-                transaction, plan, staging, emptied, only_waiting=not is_training
-            )
+            tally["redacted"] = plan_redactions(transaction, plan, staging, emptied, only_waiting=not learns)
         return plan, tally, mapping.differences(old_mapping, new_mapping)
 
     def _scopes(self, transaction: Transaction, staging: Staging) -> list[Scope]:

@@ -8,7 +8,6 @@ from typing import NamedTuple
 
 from ngstore.api import chunks
 from ngstore.documents import label_key, label_keys
-from ngstore.metadata import loses_a_value
 from ngstore.models.corpus_stats import scripts_of
 from ngstore.storage import packed_counts, schema
 from ngstore.storage.backends.base import Transaction, now
@@ -70,9 +69,9 @@ class Writer:
         for chunk in chunks(changes, _longer_text):
             chunk = list(map(self._completed, chunk))
             self._record(chunk)
-            self._write_documents(chunk)
             counted = [change for change in map(Change.in_profiles, chunk) if change.old or change.new]
             self._write_vectors(counted)
+            self._write_documents(chunk)
             if entries := self._write_labels(
                 [change for change in counted if kind_of(*change) != "unchanged"]
             ):
@@ -107,8 +106,7 @@ class Writer:
     def _write_documents(self, chunk: Sequence[Change]) -> None:
         transaction = self._transaction
         erased = [change.old.number for change in chunk if change.old and not change.keeps_text]
-        overwritten = [old for old, new in chunk if old and new and loses_a_value(old.metadata, new.metadata)]
-        transaction.erased += len(erased) + len(overwritten)
+        transaction.erased += len(erased)
         transaction.delete(schema.documents.c.number, erased)
         transaction.delete(
             schema.label_changes.c.document, [old.number for old, new in chunk if old and not new]
@@ -121,13 +119,14 @@ class Writer:
         """Delete the vectors and profiles of the texts that leave, and encode those that enter."""
         transaction = self._transaction
         leaving = [change.old.number for change in counted if change.old and not change.keeps_text]
+        entering = [change.new for change in counted if change.new and not change.keeps_text]
+        # Only new texts need the encoders, so a relabel or an erasure works without them.
+        encoders = current_encoders(transaction) if entering else {}
         self.texts_unlearnt |= bool(leaving)
         transaction.delete(schema.document_profiles.c.document, leaving)
         transaction.delete(schema.vectors.c.document, leaving)
-        # Only new texts need the encoders, so a relabel or an erasure works without them.
-        if entering := [change.new for change in counted if change.new and not change.keeps_text]:
-            for number, encoder in current_encoders(transaction).items():
-                vectors.add(transaction, number, encoder, entering)
+        for number, encoder in encoders.items():
+            vectors.add(transaction, number, encoder, entering)
 
     def _write_labels(self, chunk: Sequence[Change]) -> list[Entry]:
         transaction = self._transaction

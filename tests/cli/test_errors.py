@@ -162,7 +162,11 @@ def test_the_library_names_no_flag_and_the_command_line_can_word_all_that_it_doe
             tree = ast.parse(file.read_text(encoding="utf-8"))
             docstrings = {node.value for node in ast.walk(tree) if isinstance(node, ast.Expr)}
             for node in (n for n in ast.walk(tree) if isinstance(n, ast.Constant) and n not in docstrings):
-                recorded = node.value in ("check --repair", "train --sync")  # as a revision's command
+                recorded = node.value in (
+                    "check --repair",
+                    "train --sync",
+                    "classify --inbox",
+                )  # as a revision's command
                 assert recorded or not re.search(r"--[a-z]{2}|`ngstore \w", str(node.value)), file
                 for name in set(re.findall(r"`(\w+)`", str(node.value))) & parameters - {
                     "documents",

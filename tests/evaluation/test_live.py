@@ -113,6 +113,29 @@ def test_names_change_what_answers_show_and_never_their_outcomes(judged, change,
     assert (verdicts(judged), answered_names(judged)) == (before, old_names)
 
 
+def test_a_source_may_pass_names_on_while_a_correction_stays_behind(judged):
+    rows = list(judged.export())
+    judged.relabel({"d0": "food"})
+    before, names = verdicts(judged), {"food": "meals", "fun/space": "food"}
+    judged.train(
+        [Document(x["text"], [names.get(y, y) for y in x["labels"]], x["id"]) for x in rows], yes=True
+    )
+    assert (verdicts(judged), judged.document("d0").labels) == (before, ["food"])
+
+
+@pytest.mark.parametrize("change", ["merge_categories", "rename_category"])
+def test_a_mirrors_outcomes_outlast_its_sources_change_of_names_and_its_undoing(judged, new_db, change):
+    judged.copy(place := new_db())
+    with Store(place) as mirror:
+        before, names = verdicts(mirror), answered_names(mirror)
+        getattr(judged, change)("food", "fun/sport" if change == "merge_categories" else "meals")
+        for _ in range(2):
+            mirror.train(list(judged.export()), sync=True)
+            assert verdicts(mirror) == before
+            judged.undo()
+        assert answered_names(mirror) == names
+
+
 def test_an_undone_relabel_gives_back_a_verdict_from_before_a_merge(judged):
     before = verdicts(judged)
     judged.merge_categories(["food", "fun/sport", "fun/space"], "all")

@@ -177,7 +177,8 @@ def test_distinctive_n_grams_are_not_the_frequent_ones(noisy):
 def test_audit_finds_wrong_labels_and_relabel_takes_its_sheet_back(store, db, tmp_path, model):
     store.train(synthetic(90, noise=0))
     right = labels(store)
-    store.relabel({"d0": "food", "d4": "space", "d8": "sport"})
+    wrong = {"d0": "food", "d4": "space", "d8": "sport"}
+    store.train(Document(store.document(name).text, (label,), name) for name, label in wrong.items())
     sheet = tmp_path / "review.csv"
     assert run("audit", "--model", model, "--top", 3, "--output", sheet, "--db", db).code == 0
     assert run("relabel", "--file", sheet, "--yes", "--format", "json", "--db", db).json["changed"] == 3

@@ -30,7 +30,7 @@ def test_an_unsure_answer_is_the_deepest_parent_that_is_sure_enough(tree, db):
     assert tree.sql("select category, correct, guess_correct from prediction_outcomes") == [
         {"category": "earth", "correct": 1, "guess_correct": 0}
     ]
-    tree.undo()
+    tree.undo(yes=True)
     with Store(db, jobs=2) as shared:
         assert {x.label for x in shared.classify([TORN] * 25_000, min_confidence=0.8)} == {"earth"}
     run("category", "paths", "--off", "--db", db)

@@ -101,7 +101,8 @@ def second_release(db):
     """A store of format 0002, with an inbox and saved answers.
 
     Revision 2 labelled w2 from the inbox, 3 labelled w3, and 4 undid that. Revision 6 renamed sky to space, 7
-    renamed land to sky, 8 trained the answered text `late`, and 9 renamed air to weather.
+    renamed land to sky, 8 trained the answered text `late`, and 9 renamed air to weather. The text `mixed`
+    was answered fire, and labelled smoke by revision 11, and 12 merged those two.
     """
     restore(db, "0002-inbox")
     with connected(db) as connection:
@@ -119,8 +120,8 @@ def test_the_second_releases_inbox_is_whole_and_its_moves_can_be_undone(second_r
     store = second_release
     first = store.document("w1")
     assert (first.text, first.metadata, first.source) == ("moon\0star", {"who": "bob"}, "table")
-    assert (store.status(), store.check()) == (Status(9, 10, 4, 2, False), [])
-    assert len(store.sql("select * from mine")) == 6
+    assert (store.status(), store.check()) == (Status(12, 13, 5, 2, False), [])
+    assert len(store.sql("select * from mine")) == 7
     store.undo(2)
     assert sorted(x.id for x in store.inbox()) == ["w1", "w2", "w3"]
     for number in (9, 8, 7):
@@ -135,10 +136,14 @@ def test_the_second_releases_answers_follow_its_renames(second_release):
     renamed = {"late": "space", "only": "weather", "sky0": "space", "w1": "space", "w2": "sea", "w3": "sky"}
     assert rows(store, names)[:6] == list(renamed.items())
     outcomes = "select document, correct from prediction_outcomes order by 1"
-    assert rows(store, outcomes) == [("late", 1), ("w2", 1)]
+    assert rows(store, outcomes) == [("late", 1), ("mixed", 0), ("w2", 1)]
     store.undo()
+    store.undo(9)
+    assert rows(store, "select category, correct from prediction_outcomes where document = 'mixed'") == [
+        ("fire", 0)
+    ]
     store.relabel({"w3": "sky"})
-    assert (rows(store, names)[1], rows(store, outcomes)[2]) == (("only", "air"), ("w3", 1))
+    assert (rows(store, names)[1], rows(store, outcomes)[3]) == (("only", "air"), ("w3", 1))
 
 
 def test_a_sync_reaches_what_the_second_release_kept_of_open_tickets(second_release):

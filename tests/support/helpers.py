@@ -102,8 +102,8 @@ def with_metadata(documents, **keys):
     ]
 
 
-def every_table(store):
-    return repr([store.sql(f"select * from {table}") for table in schema.metadata.tables])
+def every_table(store, but=None):
+    return repr([store.sql(f"select * from {table}") for table in schema.metadata.tables if table != but])
 
 
 def write_jsonl(path, documents):

@@ -55,7 +55,7 @@ def test_train_asks_with_examples(trained, rows, doubt):
     ("rows", "source"),
     [
         (
-            [replace(d, labels=("Inbox",)) for d in INPUT[:10] + INPUT[11:12] + INPUT[15:16] if d.id != "d0"],
+            [replace(d, labels=("Inbox",)) for d in INPUT[:9] + INPUT[11:12]],
             "february",
         ),
         ([replace(d, text=f"other {d.id}") for d in INPUT[:19]], "january"),

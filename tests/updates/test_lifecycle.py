@@ -81,6 +81,51 @@ def test_a_sync_adopts_the_answers_and_waiting_texts_of_its_rows(store):
     assert (ids(store, "inbox"), ids(store, "predictions", "document")) == ([], [])
 
 
+def test_a_sync_leaves_the_answer_for_another_sources_text_with_the_same_id(store):
+    store.train(rows := synthetic(9), source="desk")
+    store.classify([Document("soup", id="7"), Document("moon", id="8")], save=True, source="chat")
+    store.train([*rows, Document("rocket", id="7"), Document("moon", id="8")], source="desk", sync=True)
+    store.train(rows, source="desk", sync=True)
+    assert ids(store, "predictions", "document") == ["7"]
+
+
+def test_a_sync_corrects_the_metadata_of_an_answered_ticket(store, desk):
+    desk.sync()
+    desk.run("classify", "--query", OPEN, "--save")
+    desk.execute("update tickets set customer = 'ann@x.org' where ticket_no = 60")
+    assert [desk.sync()["revised"] for _ in range(2)] == [True, False]
+    assert "c60@" not in every_table(store)
+    assert store.remove(where="metadata ->> 'customer' = 'ann@x.org'").answers_removed == 1
+
+
+def test_an_input_says_what_it_takes_over_and_leaves_waiting_texts_with_their_source(store):
+    rows = [*synthetic(6), Document("rocket", id="open")]
+    store.train(rows, source="desk", inbox=True)
+    assert store.train(rows, source="export", inbox=True).effects[0].endswith(": 6 from desk.")
+    assert store.document("open").source == "desk"
+
+
+def test_a_redaction_reaches_saved_answers(store):
+    store.train(rows := synthetic(9), source="desk")
+    asked = [
+        Document(text, id=text or "blank", metadata={"mail": f"{text}@x.org"})
+        for text in ("soup", "moon", "")
+    ]
+    store.classify(asked, save=True, source="desk")
+    store.train([replace(asked[1], labels=("space",))], source="desk")
+    rows += [
+        replace(asked[0], text=""),
+        replace(asked[1], labels=("space",), metadata={"mail": "-"}),
+        asked[2],
+    ]
+    with pytest.raises(ConfirmationError, match="empty text for 1 document"):
+        store.train(rows, source="desk")
+    store.train(rows, source="desk", yes=True)
+    assert not store.train(rows, source="desk", sync=True).revised
+    assert ids(store, "predictions", "document") == ["blank", "moon"]
+    assert not any(trace in every_table(store) for trace in ("soup@", "moon@"))
+
+
 def test_a_sync_under_a_name_erases_what_was_answered_from_its_file(store, db, tmp_path):
     def export(rows):
         return write_jsonl(tmp_path / "export.jsonl", rows)
@@ -134,6 +179,7 @@ def test_a_row_with_no_label_leaves_another_sources_document_alone(store):
 def test_an_export_of_only_the_labelled_rows_asks_before_it_erases_the_others(store):
     rows, open_rows = synthetic(60), [Document(f"open {number}", id=f"o{number}") for number in range(20)]
     store.train(rows + open_rows, source="desk", inbox=True)
+    store.relabel({"o0": "food"})
     with pytest.raises(ConfirmationError, match="remove 20 texts and answered ids that came without a label"):
         store.train(rows, source="desk", sync=True)
 

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 import pytest
-from support.helpers import contents, labels, run, synthetic, with_metadata, write_jsonl
+from support.helpers import contents, every_table, labels, run, synthetic, with_metadata, write_jsonl
 
 from ngstore import CategoryLoss, Document, ReadOptions, Store
 from ngstore.errors import ConfirmationError
@@ -18,10 +18,10 @@ def tickets(**sizes):
 
 
 def refused(store, change, message):
-    before = contents(store), store.history()
+    before = every_table(store, but="_cache")
     with pytest.raises(ConfirmationError, match=message) as question:
         change()
-    assert (contents(store), store.history()) == before
+    assert every_table(store, but="_cache") == before
     return question.value
 
 
@@ -101,7 +101,7 @@ def test_reused_ids_ask_under_the_same_source_name_and_in_the_inbox(store, comma
             Document(f"{month} 无法登录 {n}", ("food",), str(n), source="export.csv") for n in range(size)
         ]
         if command == "classify":
-            return store.classify(rows, inbox=True, min_confidence=1, **settings)
+            return store.classify(rows, inbox=True, save=True, min_confidence=1, **settings)
         return (store.train if command == "train" else store.add_to_inbox)(rows, **settings)
 
     load("一月", 30)

@@ -58,7 +58,7 @@ def test_a_bad_import_names_what_it_drops(trained):
 
 def test_undo_says_which_input_had_the_texts_that_are_gone(trained, db):
     trained.train([replace(INPUT[1], text="edited"), *INPUT[2:]], source="export", sync=True)
-    assert "2 texts from export cannot come back" in run("undo", "--db", db).out
+    assert "2 texts from export cannot come back from the journal" in run("undo", "--db", db).out
     assert trained.train(INPUT, source="export").kept_relabels == 1
     assert labels(trained)["d0"] == ["food"]
 

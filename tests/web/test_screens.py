@@ -86,7 +86,7 @@ def test_a_task_starts_with_nothing_and_is_done_by_keyboard(visit, store, expect
     page.keyboard.type("sss")
     page.get_by_role("button", name="skipped texts again").press("Enter")
     expect(card).to_be_visible()
-    assert ([x.author for x in store.history()], store.status().inbox) == ([ANN] * 3, 3)
+    assert ([x.author for x in store.history()], store.status().inbox) == ([ANN] * 4, 3)
 
 
 def test_suggestions_marks_the_search_box_and_a_guard(visit, corpus, expect):

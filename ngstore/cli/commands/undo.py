@@ -27,7 +27,8 @@ def undo(
         revision, dry_run=dry_run, yes=yes or terminal.confirm, author=author, compact=not no_compact
     )
     lost = (
-        f"{counted(number, 'text')} from {source or 'a program'} cannot come back: train that input again."
+        f"{counted(number, 'text')} from {source or 'a program'} cannot come back from the journal: train "
+        "that input again."
         for source, number in done.lost_texts.items()
     )
     metadata = remark(done.lost_metadata, "The earlier metadata of {} cannot come back.", "document")

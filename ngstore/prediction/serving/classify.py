@@ -6,7 +6,7 @@ from contextlib import AbstractContextManager, suppress
 from dataclasses import dataclass, replace
 
 from ngstore.api import Texts
-from ngstore.documents import Document, id_for
+from ngstore.documents import Document, digest, id_for
 from ngstore.errors import InputError
 from ngstore.prediction.predictor import Predictor
 from ngstore.prediction.serving.batches import Batches
@@ -30,8 +30,8 @@ class Classification:
     workers: Workers
     top: int
     min_confidence: float | None
-    #: Is given the answers, if they are to be saved.
-    save: Callable[[Sequence[Answered]], object] | None = None
+    #: Is given each row, the hash of its text and its answer, if they are to be saved.
+    save: Callable[[Sequence[tuple[Document, str, Prediction]]], object] | None = None
     #: Is given the documents that got no label, if they are to be kept.
     keep: Callable[[Sequence[Document]], object] | None = None
     #: A name to record for both, in place of each document's own source.
@@ -52,14 +52,20 @@ class Classification:
                 answer = answer if answer.id else replace(answer, id=id_for(document.text))
                 source = self.source or document.source
                 if self.save:
-                    to_save.append((replace(document, text="", source=source, columns=None), answer))
+                    to_save.append(
+                        (
+                            replace(document, text="", source=source, columns=None),
+                            digest(document.text),
+                            answer,
+                        )
+                    )
                 if self.keep and answer.abstained not in (None, "empty"):
                     to_keep.append(replace(document, id=answer.id, source=source, columns=None))
                 yield document, answer
+        if self.keep and to_keep:  # first, since a guard may stop it
+            self.keep(to_keep)
         if self.save and to_save:
             self.save(to_save)
-        if self.keep and to_keep:
-            self.keep(to_keep)
 
     def of_files(self, given: Input, least_confident: int | None) -> Iterator[Answered]:
         if least_confident is not None:

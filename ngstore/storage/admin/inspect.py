@@ -111,7 +111,7 @@ def document_profile(
     document = clean_id(document)
     if not any(found.labels for found in documents.headers(transaction, [document]).values()):
         raise InputError(
-            f"no stored document has the id '{document}'", code="unknown_document", parameter="document"
+            f"no labelled document has the id '{document}'", code="unknown_document", parameter="document"
         )
     view = table(
         "document_profiles", *map(column, ["document", *(field.name for field in fields(ProfileRow))])

@@ -76,20 +76,22 @@ def metadata_of(transaction: Transaction, ids: Iterable[str]) -> list[str | None
     return _values(transaction, _columns.metadata, ids)
 
 
-def sources_without_text(transaction: Transaction) -> dict[str, set[str | None]]:
-    """Return the sources of the answers for each id that the store has no text for."""
+def without_text(transaction: Transaction) -> dict[str, list[Any]]:
+    """Return a few columns of the answers for each id that the store has no text for."""
     has_text = exists().where(schema.documents.c.id == _columns.document)
-    found: dict[str, set[str | None]] = {}
-    for name, source in transaction.run(
-        select(_columns.document, _columns.source).distinct().where(~has_text)
-    ):
-        found.setdefault(name, set()).add(source)
+    query = select(
+        _columns.document, _columns.source, _columns.hash, _columns.abstained, _columns.metadata
+    ).distinct()
+    found: dict[str, list[Any]] = {}
+    for row in transaction.run(query.where(~has_text)):
+        found.setdefault(row.document, []).append(row)
     return found
 
 
-def set_sources(transaction: Transaction, sources: Mapping[str, str | None]) -> None:
-    if values := [{"id": name, "source": source} for name, source in sources.items()]:
-        transaction.run(_predictions.update().where(_columns.document == bindparam("id")), values)
+def set_column(transaction: Transaction, column: str, values: Mapping[str, str | None]) -> None:
+    """Give all the answers for each of these ids a new `source` or `metadata`."""
+    if rows := [{"id": name, column: value} for name, value in values.items()]:
+        transaction.run(_predictions.update().where(_columns.document == bindparam("id")), rows)
 
 
 def erase(transaction: Transaction, ids: Iterable[str], since_revision: int = 0) -> int:

@@ -10,6 +10,7 @@ CREATE TABLE _aliases (
 	target TEXT, copied_from TEXT, 
 	PRIMARY KEY (folded)
 );
+INSERT INTO "_aliases" VALUES('fire','smoke',NULL);
 INSERT INTO "_aliases" VALUES('air','weather',NULL);
 INSERT INTO "_aliases" VALUES('land','sky',NULL);
 CREATE TABLE _cache (
@@ -30,6 +31,7 @@ INSERT INTO "_categories" VALUES(1,'weather','weather',1,'{"weather": 1}');
 INSERT INTO "_categories" VALUES(2,'sky','sky',2,'{"sky": 2}');
 INSERT INTO "_categories" VALUES(3,'sea','sea',3,'{"sea": 3}');
 INSERT INTO "_categories" VALUES(4,'space','space',4,'{"space": 4}');
+INSERT INTO "_categories" VALUES(6,'smoke','smoke',3,'{"smoke": 3}');
 CREATE TABLE _counts (
 	scheme INTEGER NOT NULL, 
 	ngram TEXT NOT NULL, 
@@ -45,13 +47,18 @@ INSERT INTO "_counts" VALUES(1,'\</s>',1,1,1);
 INSERT INTO "_counts" VALUES(1,'\</s>',2,2,2);
 INSERT INTO "_counts" VALUES(1,'\</s>',3,3,3);
 INSERT INTO "_counts" VALUES(1,'\</s>',4,4,4);
+INSERT INTO "_counts" VALUES(1,'\</s>',6,3,3);
 INSERT INTO "_counts" VALUES(1,'\<s>',1,1,1);
 INSERT INTO "_counts" VALUES(1,'\<s>',2,2,2);
 INSERT INTO "_counts" VALUES(1,'\<s>',3,3,3);
 INSERT INTO "_counts" VALUES(1,'\<s>',4,4,4);
+INSERT INTO "_counts" VALUES(1,'\<s>',6,3,3);
+INSERT INTO "_counts" VALUES(1,'ash',6,1,1);
 INSERT INTO "_counts" VALUES(1,'cloud',1,1,1);
 INSERT INTO "_counts" VALUES(1,'comet',4,2,2);
+INSERT INTO "_counts" VALUES(1,'ember',6,2,2);
 INSERT INTO "_counts" VALUES(1,'field',2,1,1);
+INSERT INTO "_counts" VALUES(1,'flame',6,3,2);
 INSERT INTO "_counts" VALUES(1,'hill',2,2,2);
 INSERT INTO "_counts" VALUES(1,'kite',1,1,1);
 INSERT INTO "_counts" VALUES(1,'mist',1,1,1);
@@ -61,6 +68,7 @@ INSERT INTO "_counts" VALUES(1,'reef',3,1,1);
 INSERT INTO "_counts" VALUES(1,'road',2,1,1);
 INSERT INTO "_counts" VALUES(1,'rock',2,1,1);
 INSERT INTO "_counts" VALUES(1,'salt',3,1,1);
+INSERT INTO "_counts" VALUES(1,'soot',6,1,1);
 INSERT INTO "_counts" VALUES(1,'star',4,1,1);
 INSERT INTO "_counts" VALUES(1,'tide',3,2,2);
 INSERT INTO "_counts" VALUES(1,'wave',3,3,3);
@@ -84,6 +92,9 @@ INSERT INTO "_document_labels" VALUES(1,4);
 INSERT INTO "_document_labels" VALUES(2,4);
 INSERT INTO "_document_labels" VALUES(8,4);
 INSERT INTO "_document_labels" VALUES(10,4);
+INSERT INTO "_document_labels" VALUES(11,6);
+INSERT INTO "_document_labels" VALUES(12,6);
+INSERT INTO "_document_labels" VALUES(13,6);
 CREATE TABLE _document_profiles (
 	document INTEGER NOT NULL, 
 	scheme INTEGER NOT NULL, 
@@ -107,16 +118,19 @@ CREATE TABLE _documents (
 	text TEXT NOT NULL, confirmed INTEGER, copied_from TEXT, added_at TEXT, added_in INTEGER, 
 	PRIMARY KEY (number)
 );
-INSERT INTO "_documents" VALUES(1,'sky0','faac81350ee40193d5cec5e0804dede0',21,'LATIN','["space"]','["sky"]',NULL,'table',NULL,NULL,NULL,'moon star comet orbit',NULL,NULL,'2027-01-01T06:29:51Z',1);
-INSERT INTO "_documents" VALUES(2,'sky1','9e78b43ea00edcac8299e0cc8df7f6f9',4,'LATIN','["space"]','["sky"]',NULL,'table',NULL,NULL,NULL,'moon',NULL,NULL,'2027-01-01T06:29:51Z',1);
-INSERT INTO "_documents" VALUES(3,'sea0','072fdaa1ffd42ee63eef499e810f524c',19,'LATIN','["sea"]','["sea"]',NULL,'table',NULL,NULL,NULL,'wave tide reef salt',NULL,NULL,'2027-01-01T06:29:51Z',1);
-INSERT INTO "_documents" VALUES(4,'sea1','4b125ec99a74470517f9f51ac1a70eaf',4,'LATIN','["sea"]','["sea"]',NULL,'table',NULL,NULL,NULL,'wave',NULL,NULL,'2027-01-01T06:29:51Z',1);
-INSERT INTO "_documents" VALUES(5,'land0','75453103746bfa8331c9c43ce5f95da3',20,'LATIN','["sky"]','["land"]',NULL,'table',NULL,NULL,NULL,'hill field rock road',NULL,NULL,'2027-01-01T06:29:51Z',1);
-INSERT INTO "_documents" VALUES(6,'land1','f77fcbb21ddefc82222ab3ef47e7281d',4,'LATIN','["sky"]','["land"]',NULL,'table',NULL,NULL,NULL,'hill',NULL,NULL,'2027-01-01T06:29:51Z',1);
-INSERT INTO "_documents" VALUES(7,'air0','82847ff05512b145228258d23408a3cd',20,'LATIN','["weather"]','["air"]',NULL,'table',NULL,NULL,NULL,'wind cloud kite mist',NULL,NULL,'2027-01-01T06:29:51Z',1);
-INSERT INTO "_documents" VALUES(8,'air1','9b58e68145a79ca0e19957f3e5c88fd9',4,'LATIN','["space"]','["air"]','2027-01-01T06:29:51.355388+00:00','table',NULL,NULL,NULL,'wind',NULL,NULL,'2027-01-01T06:29:51Z',1);
-INSERT INTO "_documents" VALUES(9,'w2','25c64821d938381114f28743a1745907',9,'LATIN','["sea"]','[]','2027-01-01T06:29:51.226097+00:00','inbox',NULL,NULL,NULL,'wave tide',NULL,NULL,'2027-01-01T06:29:51Z',2);
-INSERT INTO "_documents" VALUES(10,'late','d51f791051c2e5f9112c57109acd4d7b',5,'LATIN','["space"]','["space"]',NULL,'table',NULL,NULL,NULL,'comet',NULL,NULL,'2027-01-01T06:29:51Z',8);
+INSERT INTO "_documents" VALUES(1,'sky0','faac81350ee40193d5cec5e0804dede0',21,'LATIN','["space"]','["sky"]',NULL,'table',NULL,NULL,NULL,'moon star comet orbit',NULL,NULL,'2027-01-01T06:43:33Z',1);
+INSERT INTO "_documents" VALUES(2,'sky1','9e78b43ea00edcac8299e0cc8df7f6f9',4,'LATIN','["space"]','["sky"]',NULL,'table',NULL,NULL,NULL,'moon',NULL,NULL,'2027-01-01T06:43:33Z',1);
+INSERT INTO "_documents" VALUES(3,'sea0','072fdaa1ffd42ee63eef499e810f524c',19,'LATIN','["sea"]','["sea"]',NULL,'table',NULL,NULL,NULL,'wave tide reef salt',NULL,NULL,'2027-01-01T06:43:33Z',1);
+INSERT INTO "_documents" VALUES(4,'sea1','4b125ec99a74470517f9f51ac1a70eaf',4,'LATIN','["sea"]','["sea"]',NULL,'table',NULL,NULL,NULL,'wave',NULL,NULL,'2027-01-01T06:43:33Z',1);
+INSERT INTO "_documents" VALUES(5,'land0','75453103746bfa8331c9c43ce5f95da3',20,'LATIN','["sky"]','["land"]',NULL,'table',NULL,NULL,NULL,'hill field rock road',NULL,NULL,'2027-01-01T06:43:33Z',1);
+INSERT INTO "_documents" VALUES(6,'land1','f77fcbb21ddefc82222ab3ef47e7281d',4,'LATIN','["sky"]','["land"]',NULL,'table',NULL,NULL,NULL,'hill',NULL,NULL,'2027-01-01T06:43:33Z',1);
+INSERT INTO "_documents" VALUES(7,'air0','82847ff05512b145228258d23408a3cd',20,'LATIN','["weather"]','["air"]',NULL,'table',NULL,NULL,NULL,'wind cloud kite mist',NULL,NULL,'2027-01-01T06:43:33Z',1);
+INSERT INTO "_documents" VALUES(8,'air1','9b58e68145a79ca0e19957f3e5c88fd9',4,'LATIN','["space"]','["air"]','2027-01-01T06:43:33.828714+00:00','table',NULL,NULL,NULL,'wind',NULL,NULL,'2027-01-01T06:43:33Z',1);
+INSERT INTO "_documents" VALUES(9,'w2','25c64821d938381114f28743a1745907',9,'LATIN','["sea"]','[]','2027-01-01T06:43:33.783441+00:00','inbox',NULL,NULL,NULL,'wave tide',NULL,NULL,'2027-01-01T06:43:33Z',2);
+INSERT INTO "_documents" VALUES(10,'late','d51f791051c2e5f9112c57109acd4d7b',5,'LATIN','["space"]','["space"]',NULL,'table',NULL,NULL,NULL,'comet',NULL,NULL,'2027-01-01T06:43:33Z',8);
+INSERT INTO "_documents" VALUES(11,'fire0','172edd669fa7aa984e97ff243b73dcb1',11,'LATIN','["smoke"]','["fire"]',NULL,'table',NULL,NULL,NULL,'flame ember',NULL,NULL,'2027-01-01T06:43:33Z',10);
+INSERT INTO "_documents" VALUES(12,'smoke0','ef57c2cb1201bad945eb764c36e82d67',8,'LATIN','["smoke"]','["smoke"]',NULL,'table',NULL,NULL,NULL,'soot ash',NULL,NULL,'2027-01-01T06:43:33Z',10);
+INSERT INTO "_documents" VALUES(13,'mixed','4633117cf5611d79e5ac3b7d2818a014',17,'LATIN','["smoke"]','["smoke"]',NULL,'table',NULL,NULL,NULL,'flame ember flame',NULL,NULL,'2027-01-01T06:43:33Z',11);
 CREATE TABLE _encoders (
 	id INTEGER NOT NULL, 
 	name TEXT NOT NULL, 
@@ -143,8 +157,8 @@ CREATE TABLE _inbox (
 	text TEXT NOT NULL, 
 	PRIMARY KEY ("key")
 );
-INSERT INTO "_inbox" VALUES('60c5590f72eef292f9545afc28bf63ca','w1','table','{"who": "bob"}','2027-01-01T06:29:51Z',NULL,X'6D6F6F6E0073746172','moon�star');
-INSERT INTO "_inbox" VALUES('55eae50b75e2b2990f2c18be84ca0797','w3','table',NULL,'2027-01-01T06:29:51Z',NULL,NULL,'hill road');
+INSERT INTO "_inbox" VALUES('60c5590f72eef292f9545afc28bf63ca','w1','table','{"who": "bob"}','2027-01-01T06:43:33Z',NULL,X'6D6F6F6E0073746172','moon�star');
+INSERT INTO "_inbox" VALUES('55eae50b75e2b2990f2c18be84ca0797','w3','table',NULL,'2027-01-01T06:43:33Z',NULL,NULL,'hill road');
 CREATE TABLE _journal (
 	revision INTEGER NOT NULL, 
 	kind TEXT NOT NULL, 
@@ -164,18 +178,18 @@ INSERT INTO "_journal" VALUES(1,'document','8c5692c85e3515585181b83fea9cf60c',NU
 INSERT INTO "_journal" VALUES(1,'document','bd9db7561b277f219dd675f739cbc435',NULL,'[2, [["sky"], ["sky"], null, false, null], "table", null, false, []]');
 INSERT INTO "_journal" VALUES(1,'document','ce6ed2ca7d3479c35ccf94c954256e8f',NULL,'[1, [["sky"], ["sky"], null, false, null], "table", null, false, []]');
 INSERT INTO "_journal" VALUES(1,'document','ef6af9786774cc71c949aad4c36d4e13',NULL,'[8, [["air"], ["air"], null, false, null], "table", null, false, []]');
-INSERT INTO "_journal" VALUES(2,'document','06f8faea3b5f697691b6d063a07ba4ff',NULL,'[9, [["sea"], [], "2027-01-01T06:29:51.226097+00:00", false, null], "inbox", null, false, []]');
-INSERT INTO "_journal" VALUES(2,'inbox','06f8faea3b5f697691b6d063a07ba4ff','["table", "2027-01-01T06:29:51Z", null]',NULL);
+INSERT INTO "_journal" VALUES(2,'document','06f8faea3b5f697691b6d063a07ba4ff',NULL,'[9, [["sea"], [], "2027-01-01T06:43:33.783441+00:00", false, null], "inbox", null, false, []]');
+INSERT INTO "_journal" VALUES(2,'inbox','06f8faea3b5f697691b6d063a07ba4ff','["table", "2027-01-01T06:43:33Z", null]',NULL);
 INSERT INTO "_journal" VALUES(3,'document','55eae50b75e2b2990f2c18be84ca0797',NULL,NULL);
 INSERT INTO "_journal" VALUES(3,'inbox','55eae50b75e2b2990f2c18be84ca0797',NULL,NULL);
-INSERT INTO "_journal" VALUES(4,'document','55eae50b75e2b2990f2c18be84ca0797','[10, [["land"], [], "2027-01-01T06:29:51.266128+00:00", false, null], "inbox", null, false, ["text"]]',NULL);
-INSERT INTO "_journal" VALUES(4,'inbox','55eae50b75e2b2990f2c18be84ca0797',NULL,'[["land"], [], "2027-01-01T06:29:51.266128+00:00", false, null]');
-INSERT INTO "_journal" VALUES(5,'document','ef6af9786774cc71c949aad4c36d4e13','[8, [["air"], ["air"], null, false, null], "table", null, false, []]','[8, [["sky"], ["air"], "2027-01-01T06:29:51.355388+00:00", false, null], "table", null, false, []]');
+INSERT INTO "_journal" VALUES(4,'document','55eae50b75e2b2990f2c18be84ca0797','[10, [["land"], [], "2027-01-01T06:43:33.795412+00:00", false, null], "inbox", null, false, ["text"]]',NULL);
+INSERT INTO "_journal" VALUES(4,'inbox','55eae50b75e2b2990f2c18be84ca0797',NULL,'[["land"], [], "2027-01-01T06:43:33.795412+00:00", false, null]');
+INSERT INTO "_journal" VALUES(5,'document','ef6af9786774cc71c949aad4c36d4e13','[8, [["air"], ["air"], null, false, null], "table", null, false, []]','[8, [["sky"], ["air"], "2027-01-01T06:43:33.828714+00:00", false, null], "table", null, false, []]');
 INSERT INTO "_journal" VALUES(6,'alias','sky',NULL,'["space", null]');
 INSERT INTO "_journal" VALUES(6,'category','["sky", "space"]','"sky"','"space"');
 INSERT INTO "_journal" VALUES(6,'document','bd9db7561b277f219dd675f739cbc435','[2, [["sky"], ["sky"], null, false, null], "table", null, false, []]','[2, [["space"], ["sky"], null, false, null], "table", null, false, []]');
 INSERT INTO "_journal" VALUES(6,'document','ce6ed2ca7d3479c35ccf94c954256e8f','[1, [["sky"], ["sky"], null, false, null], "table", null, false, []]','[1, [["space"], ["sky"], null, false, null], "table", null, false, []]');
-INSERT INTO "_journal" VALUES(6,'document','ef6af9786774cc71c949aad4c36d4e13','[8, [["sky"], ["air"], "2027-01-01T06:29:51.355388+00:00", false, null], "table", null, false, []]','[8, [["space"], ["air"], "2027-01-01T06:29:51.355388+00:00", false, null], "table", null, false, []]');
+INSERT INTO "_journal" VALUES(6,'document','ef6af9786774cc71c949aad4c36d4e13','[8, [["sky"], ["air"], "2027-01-01T06:43:33.828714+00:00", false, null], "table", null, false, []]','[8, [["space"], ["air"], "2027-01-01T06:43:33.828714+00:00", false, null], "table", null, false, []]');
 INSERT INTO "_journal" VALUES(7,'alias','land',NULL,'["sky", null]');
 INSERT INTO "_journal" VALUES(7,'alias','sky','["space", null]',NULL);
 INSERT INTO "_journal" VALUES(7,'category','["land", "sky"]','"land"','"sky"');
@@ -185,6 +199,13 @@ INSERT INTO "_journal" VALUES(8,'document','089001a35679a33ef3db0ca350db9b9a',NU
 INSERT INTO "_journal" VALUES(9,'alias','air',NULL,'["weather", null]');
 INSERT INTO "_journal" VALUES(9,'category','["air", "weather"]','"air"','"weather"');
 INSERT INTO "_journal" VALUES(9,'document','841024f8924926f237a6d4d25638122c','[7, [["air"], ["air"], null, false, null], "table", null, false, []]','[7, [["weather"], ["air"], null, false, null], "table", null, false, []]');
+INSERT INTO "_journal" VALUES(10,'document','859e7084c53ff965a81572530ed82412',NULL,'[11, [["fire"], ["fire"], null, false, null], "table", null, false, []]');
+INSERT INTO "_journal" VALUES(10,'document','ef6d492772f51fa700cea8fa29dd74f7',NULL,'[12, [["smoke"], ["smoke"], null, false, null], "table", null, false, []]');
+INSERT INTO "_journal" VALUES(11,'document','3f8fee624f43b2a9d685353269a0ab3e',NULL,'[13, [["smoke"], ["smoke"], null, false, null], "table", null, false, []]');
+INSERT INTO "_journal" VALUES(12,'alias','fire',NULL,'["smoke", null]');
+INSERT INTO "_journal" VALUES(12,'category','["fire", "smoke"]','"fire"','"smoke"');
+INSERT INTO "_journal" VALUES(12,'category','["smoke", "smoke"]','"smoke"','"smoke"');
+INSERT INTO "_journal" VALUES(12,'document','859e7084c53ff965a81572530ed82412','[11, [["fire"], ["fire"], null, false, null], "table", null, false, []]','[11, [["smoke"], ["fire"], null, false, null], "table", null, false, []]');
 CREATE TABLE _label_changes (
 	document INTEGER NOT NULL, 
 	revision INTEGER NOT NULL, 
@@ -206,6 +227,8 @@ INSERT INTO "_label_changes" VALUES(6,7,'land','removed');
 INSERT INTO "_label_changes" VALUES(6,7,'sky','added');
 INSERT INTO "_label_changes" VALUES(7,9,'air','removed');
 INSERT INTO "_label_changes" VALUES(7,9,'weather','added');
+INSERT INTO "_label_changes" VALUES(11,12,'fire','removed');
+INSERT INTO "_label_changes" VALUES(11,12,'smoke','added');
 CREATE TABLE _model_encoders (
 	model TEXT NOT NULL, 
 	encoder INTEGER NOT NULL, 
@@ -237,13 +260,14 @@ CREATE TABLE _predictions (
 	category TEXT, 
 	confidence DOUBLE
 , saved INTEGER, place INTEGER, best_guess TEXT, guess_key TEXT, branch TEXT, abstained TEXT, source TEXT, metadata TEXT);
-INSERT INTO "_predictions" VALUES('w1','naive-bayes',1,'2027-01-01T06:29:51Z','sky',NULL,1,0,'sky','sky',NULL,NULL,NULL,NULL);
-INSERT INTO "_predictions" VALUES('w2','naive-bayes',1,'2027-01-01T06:29:51Z','sea',NULL,1,0,'sea','sea',NULL,NULL,NULL,NULL);
-INSERT INTO "_predictions" VALUES('w3','naive-bayes',1,'2027-01-01T06:29:51Z','land',NULL,1,0,'land','land',NULL,NULL,NULL,NULL);
-INSERT INTO "_predictions" VALUES('late','naive-bayes',1,'2027-01-01T06:29:51Z','sky',NULL,1,0,'sky','sky',NULL,NULL,NULL,NULL);
-INSERT INTO "_predictions" VALUES('only','naive-bayes',1,'2027-01-01T06:29:51Z','air',NULL,1,0,'air','air',NULL,NULL,'table','{"who": "eve"}');
-INSERT INTO "_predictions" VALUES('sky0','naive-bayes',1,'2027-01-01T06:29:51Z','sky',NULL,1,0,'sky','sky',NULL,NULL,NULL,NULL);
-INSERT INTO "_predictions" VALUES('only','naive-bayes',9,'2027-01-01T06:29:51Z','space',NULL,2,0,'space','space',NULL,NULL,'table','{"who": "eve"}');
+INSERT INTO "_predictions" VALUES('w1','naive-bayes',1,'2027-01-01T06:43:33Z','sky',NULL,1,0,'sky','sky',NULL,NULL,NULL,NULL);
+INSERT INTO "_predictions" VALUES('w2','naive-bayes',1,'2027-01-01T06:43:33Z','sea',NULL,1,0,'sea','sea',NULL,NULL,NULL,NULL);
+INSERT INTO "_predictions" VALUES('w3','naive-bayes',1,'2027-01-01T06:43:33Z','land',NULL,1,0,'land','land',NULL,NULL,NULL,NULL);
+INSERT INTO "_predictions" VALUES('late','naive-bayes',1,'2027-01-01T06:43:33Z','sky',NULL,1,0,'sky','sky',NULL,NULL,NULL,NULL);
+INSERT INTO "_predictions" VALUES('only','naive-bayes',1,'2027-01-01T06:43:33Z','air',NULL,1,0,'air','air',NULL,NULL,'table','{"who": "eve"}');
+INSERT INTO "_predictions" VALUES('sky0','naive-bayes',1,'2027-01-01T06:43:33Z','sky',NULL,1,0,'sky','sky',NULL,NULL,NULL,NULL);
+INSERT INTO "_predictions" VALUES('only','naive-bayes',9,'2027-01-01T06:43:33Z','space',NULL,2,0,'space','space',NULL,NULL,'table','{"who": "eve"}');
+INSERT INTO "_predictions" VALUES('mixed','naive-bayes',10,'2027-01-01T06:43:33Z','fire',NULL,3,0,'fire','fire',NULL,NULL,NULL,NULL);
 CREATE TABLE _revisions (
 	id INTEGER NOT NULL, 
 	created_at TEXT NOT NULL, 
@@ -253,15 +277,18 @@ CREATE TABLE _revisions (
 	removed INTEGER NOT NULL, author TEXT, source TEXT, undoes INTEGER, stamp TEXT, erased INTEGER, 
 	PRIMARY KEY (id)
 );
-INSERT INTO "_revisions" VALUES(1,'2027-01-01T06:29:51Z','train',8,0,0,'ann','table',NULL,'f5d701c74bf2681982280383',0);
-INSERT INTO "_revisions" VALUES(2,'2027-01-01T06:29:51Z','relabel',1,0,0,'ann',NULL,NULL,'20df6989b7ce01514e6a1da4',0);
-INSERT INTO "_revisions" VALUES(3,'2027-01-01T06:29:51Z','relabel',1,0,0,'ann',NULL,NULL,'fbfbabf68dff6401e9f0d35b',0);
-INSERT INTO "_revisions" VALUES(4,'2027-01-01T06:29:51Z','undo',0,0,1,'ann',NULL,3,'2d2b609e44c4cb4efa9270fb',0);
-INSERT INTO "_revisions" VALUES(5,'2027-01-01T06:29:51Z','relabel',0,1,0,'ann',NULL,NULL,'2bf003e55788dec1870075b5',0);
-INSERT INTO "_revisions" VALUES(6,'2027-01-01T06:29:51Z','category rename',0,3,0,'ann',NULL,NULL,'91d5a1984f8a6ac3fdfda553',0);
-INSERT INTO "_revisions" VALUES(7,'2027-01-01T06:29:51Z','category rename',0,2,0,'ann',NULL,NULL,'e1190edab7d1adbcf7f6e406',0);
-INSERT INTO "_revisions" VALUES(8,'2027-01-01T06:29:51Z','train',1,0,0,'ann','table',NULL,'33fa13992f2e2124cb726b2b',0);
-INSERT INTO "_revisions" VALUES(9,'2027-01-01T06:29:51Z','category rename',0,1,0,'ann',NULL,NULL,'802dbdd2a7499460eca952b7',0);
+INSERT INTO "_revisions" VALUES(1,'2027-01-01T06:43:33Z','train',8,0,0,'ann','table',NULL,'ecd918ab8dd1832dc9391387',0);
+INSERT INTO "_revisions" VALUES(2,'2027-01-01T06:43:33Z','relabel',1,0,0,'ann',NULL,NULL,'027bf2b1f2d3f254fc2ff421',0);
+INSERT INTO "_revisions" VALUES(3,'2027-01-01T06:43:33Z','relabel',1,0,0,'ann',NULL,NULL,'0c9a93fde336b9c42451caa2',0);
+INSERT INTO "_revisions" VALUES(4,'2027-01-01T06:43:33Z','undo',0,0,1,'ann',NULL,3,'a14bb77d02713c5ec895633b',0);
+INSERT INTO "_revisions" VALUES(5,'2027-01-01T06:43:33Z','relabel',0,1,0,'ann',NULL,NULL,'fe2843ffec68468d9907c803',0);
+INSERT INTO "_revisions" VALUES(6,'2027-01-01T06:43:33Z','category rename',0,3,0,'ann',NULL,NULL,'ba764a24008075cc3e9efc84',0);
+INSERT INTO "_revisions" VALUES(7,'2027-01-01T06:43:33Z','category rename',0,2,0,'ann',NULL,NULL,'d225d8b5deb93539b51d8e5c',0);
+INSERT INTO "_revisions" VALUES(8,'2027-01-01T06:43:33Z','train',1,0,0,'ann','table',NULL,'6ea06d8a899b9e5ca1951c9a',0);
+INSERT INTO "_revisions" VALUES(9,'2027-01-01T06:43:33Z','category rename',0,1,0,'ann',NULL,NULL,'ea2fca73ee6fbf2ffe41fa9d',0);
+INSERT INTO "_revisions" VALUES(10,'2027-01-01T06:43:33Z','train',2,0,0,'ann','table',NULL,'754cacaaef08209bd05ca80c',0);
+INSERT INTO "_revisions" VALUES(11,'2027-01-01T06:43:33Z','train',1,0,0,'ann','table',NULL,'3b809b4c18179affdd80799a',0);
+INSERT INTO "_revisions" VALUES(12,'2027-01-01T06:43:33Z','category merge',0,1,0,'ann',NULL,NULL,'17ca1d4a6dec879312a151ed',0);
 CREATE TABLE _run_documents (
 	run INTEGER NOT NULL, 
 	position INTEGER NOT NULL, 
@@ -367,7 +394,7 @@ CREATE TABLE _state (
 	default_model TEXT, 
 	label_column TEXT
 , identity TEXT, erasure TEXT, mirror_of TEXT, exported_sources TEXT, mapping TEXT, last_save INTEGER);
-INSERT INTO "_state" VALUES(9,'802dbdd2a7499460eca952b7',10,0,'{"LATIN": 10}',0,0,'naive-bayes',NULL,'ee04e7359d4f5644',NULL,NULL,NULL,NULL,2);
+INSERT INTO "_state" VALUES(12,'17ca1d4a6dec879312a151ed',13,0,'{"LATIN": 13}',0,0,'naive-bayes',NULL,'b8312964eaca5a85',NULL,NULL,NULL,NULL,3);
 CREATE TABLE _totals (
 	scheme INTEGER NOT NULL, 
 	category INTEGER NOT NULL, 
@@ -382,6 +409,7 @@ INSERT INTO "_totals" VALUES(1,1,6,6);
 INSERT INTO "_totals" VALUES(1,2,9,9);
 INSERT INTO "_totals" VALUES(1,3,13,13);
 INSERT INTO "_totals" VALUES(1,4,15,15);
+INSERT INTO "_totals" VALUES(1,6,13,12);
 CREATE TABLE _vectors (
 	document INTEGER NOT NULL, 
 	encoder INTEGER NOT NULL, 

@@ -182,8 +182,8 @@ CREATE TABLE _predictions (
 	revision INTEGER NOT NULL, 
 	created_at TEXT NOT NULL, 
 	confidence DOUBLE
-, saved INTEGER, place INTEGER, abstained TEXT, source TEXT, metadata TEXT, answer INTEGER, guess INTEGER, is_parent INTEGER, learnt INTEGER, correct INTEGER, guess_correct INTEGER);
-INSERT INTO "_predictions" VALUES('9e78b43ea00edcac8299','weighted',4,'2026-12-31T17:18:19Z',NULL,-1,0,NULL,NULL,NULL,1,1,0,0,NULL,NULL);
+, saved INTEGER, place INTEGER, abstained TEXT, source TEXT, metadata TEXT, answer INTEGER, guess INTEGER, is_parent INTEGER, learnt INTEGER, correct INTEGER, guess_correct INTEGER, hash TEXT);
+INSERT INTO "_predictions" VALUES('9e78b43ea00edcac8299','weighted',4,'2026-12-31T17:18:19Z',NULL,-1,0,NULL,NULL,NULL,1,1,0,0,NULL,NULL,NULL);
 CREATE TABLE _revisions (
 	id INTEGER NOT NULL, 
 	created_at TEXT NOT NULL, 
