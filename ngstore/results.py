@@ -108,6 +108,8 @@ class TrainingSummary(Update):
     encodings: dict[str, str] = field(default_factory=dict)
     #: The parts of the store's `ColumnMapping` that the options changed, in words.
     mapping_changes: Sequence[str] = ()
+    #: By reason, the rows that their file marks as no longer valid, such as deleted mail.
+    left_out: dict[str, int] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)

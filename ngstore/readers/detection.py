@@ -10,7 +10,7 @@ from ngstore import registry
 from ngstore.errors import InputError, NgstoreError, PluginError
 from ngstore.readers.columns import matching
 from ngstore.readers.plugin import HEAD_LENGTH, InputFile, Traits
-from ngstore.readers.rows import BadFileError, BadRow, Preamble, Row, Rows
+from ngstore.readers.rows import BadFileError, BadRow, LeftOut, Preamble, Row, Rows
 from ngstore.readers.tables import DELIMITERS
 
 _COMPRESSED = re.compile(r"\.(?:gz|bz2|xz)$")
@@ -55,7 +55,7 @@ class Format:
     def rows(self, file: InputFile) -> Rows:
         try:
             for row in self.plugin.target(file):
-                if not isinstance(row, Row | BadRow | Preamble):
+                if not isinstance(row, Row | BadRow | LeftOut | Preamble):
                     raise PluginError(f"{self.plugin} yielded a {type(row).__name__}, not a Row or a BadRow")
                 yield row
         except (NgstoreError, OSError):

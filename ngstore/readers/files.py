@@ -23,7 +23,7 @@ from ngstore.readers.locations import STDIN, Location, printable, unreadable
 from ngstore.readers.options import LABELLED, TEXTS, Needs, ReadOptions
 from ngstore.readers.plugin import InputFile
 from ngstore.readers.report import ReadReport
-from ngstore.readers.rows import BadFileError, BadRow, ColumnError, Preamble, Rows
+from ngstore.readers.rows import BadFileError, BadRow, ColumnError, LeftOut, Preamble, Rows
 from ngstore.readers.streams import Expansion
 from ngstore.readers.values import is_blank
 from ngstore.results import ColumnMapping
@@ -233,14 +233,16 @@ class Reader:
         for row in rows:
             if isinstance(row, Preamble):
                 self.report.outside_rows = True
+            elif isinstance(row, LeftOut):
+                self.report.left_out[row.reason] += 1
             elif isinstance(row, BadRow):
                 self._bad(file.at(row.at), InputError(row.cause))
             # Among labelled rows a blank one is no row, though an empty file is still a document.
             elif not (self.needs.labels and row.at and all(map(is_blank, row.values.values()))):
                 try:
                     document = converter.convert(row.values, source, file.at(row.at))
-                    if file.former_ids:
-                        document = replace(document, former_ids=file.former_ids)
+                    if former_ids := row.former_ids + file.former_ids:
+                        document = replace(document, former_ids=document.former_ids + former_ids)
                     if one_document and not document.id and (file.id or not self.options.upload_name):
                         document = _named_after(file, document)
                     if self.report.admits(document, self.needs):

@@ -1,5 +1,6 @@
 """What was left out or noticed while reading."""
 
+from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 
@@ -13,6 +14,8 @@ from ngstore.readers.values import is_blank
 class ReadReport:
     unlabelled: int = 0
     empty: int = 0
+    #: By `LeftOut.reason`.
+    left_out: Counter[str] = field(default_factory=Counter)
     skipped: list[str] = field(default_factory=list)
     #: By file; only encodings other than UTF-8 and ASCII.
     encodings: dict[str, str] = field(default_factory=dict)
@@ -52,8 +55,16 @@ class ReadReport:
         yield from (f"Skipped {message}" for message in self.skipped)
         for name, file in self.tables_in_folders.items():
             yield f"Read {file} as one text. For the rows of such files, give `input_format` {name}."
+        yield from about_left_out(self.left_out)
         if self.unlabelled:
             yield f"Left out {self.unlabelled:,} rows that have no label."
+
+
+def about_left_out(left_out: Mapping[str, int]) -> Iterator[str]:
+    for reason, rows in left_out.items():
+        yield (
+            f"Left out 1 row that is {reason}." if rows == 1 else f"Left out {rows:,} rows that are {reason}."
+        )
 
 
 def about_encodings(encodings: Mapping[str, str]) -> Iterator[str]:

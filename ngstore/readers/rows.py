@@ -10,6 +10,15 @@ class Row(NamedTuple):
     values: Mapping[str, Any]
     #: Where in the file: "line 7". Empty when the row is the whole file.
     at: str
+    #: See `Document.former_ids`.
+    former_ids: tuple[str, ...] = ()
+
+
+class LeftOut(NamedTuple):
+    """A row that the file itself marks as no longer valid. The summary counts these."""
+
+    #: Completes "Left out 3 rows that are ...", as "marked as deleted" does.
+    reason: str
 
 
 class BadRow(NamedTuple):
@@ -23,7 +32,7 @@ class Preamble:
     """Stands for what a file holds besides its rows, such as a title above the header."""
 
 
-Rows = Iterator[Row | BadRow | Preamble]
+Rows = Iterator[Row | BadRow | LeftOut | Preamble]
 
 
 class BadFileError(InputError):

@@ -10,7 +10,7 @@ from ngstore.cli.output import Output
 from ngstore.cli.overwriting import spare_inputs
 from ngstore.cli.summaries import remark, remembered, show_update
 from ngstore.cli.wording import for_command_line
-from ngstore.readers.report import about_encodings
+from ngstore.readers.report import about_encodings, about_left_out
 
 
 def train(
@@ -83,6 +83,7 @@ def train(
         remark(summary.repeats, "Merged {} into an earlier one with the same id and text.", "row"),
         remark(summary.unlabelled, "Left out {} with no label.", "row"),
         remark(summary.empty, "Left out {} with no text.", "row"),
+        *about_left_out(summary.left_out),
         *about_encodings(summary.encodings),
         remembered(summary.mapping_changes, dry_run=dry_run),
         *(f"Skipped {for_command_line(message)}" for message in summary.skipped),
