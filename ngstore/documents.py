@@ -109,8 +109,12 @@ def digest(text: str) -> str:
 
 
 def id_for(text: str) -> str:
-    """The id of a row that brings none."""
-    return digest(text)[:20]
+    """Return the id of a row that brings none."""
+    return id_for_hash(digest(text))
+
+
+def id_for_hash(text_hash: str) -> str:
+    return text_hash[:20]
 
 
 def sheet_checksum(labels: Mapping[str, Iterable[str]]) -> str:

@@ -21,6 +21,8 @@ class Labelling(NamedTuple):
     copied_from: str | None = None
     #: Whether a person has looked at this text with its earlier labels, and changed them.
     reviewed: bool = False
+    #: How many rows of an input gave the imported labels to this text.
+    votes: int = 1
 
     @staticmethod
     def from_json(fields: Sequence[Any]) -> "Labelling":
@@ -32,7 +34,9 @@ class Labelling(NamedTuple):
         if confirmed and self.confirmed:
             return self._replace(labels=labels)
         now = datetime.now(UTC).isoformat(timespec="microseconds")
-        return Labelling(labels, self.imported, now, confirmed, reviewed=by_hand and bool(self.labels))
+        return Labelling(
+            labels, self.imported, now, confirmed, reviewed=by_hand and bool(self.labels), votes=self.votes
+        )
 
     def unreviewed(self) -> "Labelling":
         """Return the labelling for a new text under the same id, which nobody has looked at."""

@@ -110,6 +110,10 @@ class TrainingSummary(Update):
     mapping_changes: Sequence[str] = ()
     #: By reason, the rows that their file marks as no longer valid, such as deleted mail.
     left_out: dict[str, int] = field(default_factory=dict)
+    #: The rows and annotations whose labels lost to those of most others for the same text.
+    outvoted: int = 0
+    #: The text columns that look like HTML, and were stored with their tags.
+    html_columns: Sequence[str] = ()
 
 
 @dataclass(frozen=True)
@@ -396,6 +400,12 @@ class ColumnMapping:
     level_columns: tuple[str, ...] = ()
     #: Set if the store's labels are paths.
     path_separator: str | None = None
+    html_columns: tuple[str, ...] = ()
+    #: Pairs of a label as inputs give it and its name.
+    label_names: tuple[tuple[str, str], ...] = ()
+    #: The encoding that was given for a file with these columns.
+    encoding: str | None = None
+    encoding_columns: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)

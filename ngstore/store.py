@@ -208,7 +208,7 @@ class Store:
             options: How to read it.
             missing_ok, dry_run, author, compact: As for `remove`.
         """
-        ids, source = read_ids(path, options, lambda ids: self._read(stored.headers, ids))
+        ids, source = read_ids(path, options, self._headers)
         return self._editor(author, compact=compact, dry_run=dry_run).run(
             corrections.remove, ids, source, missing_ok=missing_ok
         )
@@ -265,7 +265,7 @@ class Store:
         cells = results.ColumnMapping(
             label_separator=usual.label_separator, literal_labels=usual.literal_labels
         )
-        decisions = Decisions.read(Input(sheet, options, NEW_LABELS, cells))
+        decisions = Decisions.read(Input(sheet, options, NEW_LABELS, cells), self._headers)
         return self._editor(author, yes=yes, dry_run=dry_run).run(corrections.relabel, decisions)
 
     def rename_category(
@@ -1030,6 +1030,9 @@ class Store:
             keep=partial(keep_unanswered, self._editor(None, yes=yes)) if inbox else None,
             source=_source(source),
         )
+
+    def _headers(self, ids: Iterable[str]) -> Mapping[str, stored.DocumentHeader]:
+        return self._read(stored.headers, ids)
 
     def _mapping(self) -> results.ColumnMapping | None:
         try:

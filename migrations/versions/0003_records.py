@@ -24,6 +24,7 @@ def upgrade() -> None:
     op.execute("ALTER TABLE _documents RENAME COLUMN added_in TO labelled_in")
     op.add_column("_documents", sa.Column("labelled_at", sa.Text))
     op.add_column("_documents", sa.Column("reviewed", sa.Integer))
+    op.add_column("_documents", sa.Column("votes", sa.Integer))
     op.execute(
         """UPDATE _documents SET labelled_at = added_at,
                reviewed = CASE WHEN corrected IS NOT NULL AND imported <> '[]' THEN 1 END"""

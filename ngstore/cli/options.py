@@ -106,7 +106,7 @@ class Reading:
     ] = None
     unlabelled_as: Annotated[str | None, _reading("The category of the rows that have no label.")] = None
     literal_labels: Annotated[
-        bool, _reading("Take a label such as 1.0, NULL or [a] as it is typed.", "--literal-labels")
+        bool, _reading("Take labels and ids such as 1.0, NULL or [a] as they are typed.", "--literal-labels")
     ] = False
     backslash_escapes: Annotated[
         bool, _reading('A quote within a cell is written \\", not "".', "--backslash-escapes")
@@ -125,6 +125,18 @@ class Reading:
     path_separator: Annotated[
         str | None, _reading("Labels are paths, with this between their parts.", metavar="TEXT")
     ] = None
+    html_column: Annotated[list[str] | None, _reading("A text column that holds HTML. May be repeated.")] = (
+        None
+    )
+    rows: Annotated[
+        str | None, _reading("The dotted path to the array of rows in a JSON file.", metavar="PATH")
+    ] = None
+    label_names: Annotated[
+        str | None, _reading("Names for numbers or URIs: one a line, or two columns.", metavar="FILE")
+    ] = None
+    label_from_name: Annotated[
+        str | None, _reading("Take a file's label from its name, by the first group.", metavar="REGEX")
+    ] = None
 
     @property
     def options(self) -> ReadOptions:
@@ -136,6 +148,7 @@ class Reading:
             else ()
         )
         given["level_columns"] = tuple(given.pop("level_column") or ())
+        given["html_columns"] = tuple(given.pop("html_column") or ())
         return ReadOptions(text_columns=texts, keep_columns=kept, **given)
 
 

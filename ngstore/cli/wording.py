@@ -7,11 +7,13 @@ _PARAMETERS = """db wait jobs scheduler model source sync override yes top min_c
     folds name predictions kind label_column id_column encoding input_format sheet missing_ok inputs_mean
     keep_redacted label_separator columns literal_labels backslash_escapes table query
     where test_where group_by repeats by save weeks similarity path_separator replacing min_documents
-    forget_mapping unit n values metric axis series encoder"""
+    forget_mapping rows label_names label_from_name unlabelled_as skip_bad
+    unit n values metric axis series encoder"""
 _FLAGS = {name: f"--{name.replace('_', '-')}" for name in _PARAMETERS.split()}
 _FLAGS |= {
     "categories": "--category",
     "text_columns": "--text-column",
+    "html_columns": "--html-column",
     "keep_columns": "--keep-column",
     "level_columns": "--level-column",
 }

@@ -1,9 +1,13 @@
 """Rows as labelling tools export them, turned into plain columns."""
 
-from collections.abc import Mapping
+import json
+from collections import Counter
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
+from ngstore.metadata import canonical_json, plain
 from ngstore.readers.columns import ColumnRules, listed, matching
+from ngstore.readers.labels import majority
 from ngstore.readers.rows import ColumnError
 from ngstore.readers.values import as_text
 
@@ -12,6 +16,8 @@ class Annotated(NamedTuple):
     values: Mapping[str, Any]
     #: Whether the person skipped or rejected it. That is not the same as choosing no label.
     withheld: bool = False
+    #: How many of its annotations lost to the majority.
+    outvoted: int = 0
 
 
 class Annotations:
@@ -19,6 +25,8 @@ class Annotations:
         self._rules = rules
         #: The names of the Label Studio controls that the input has had so far.
         self._controls: set[str] = set()
+        self._label_roots = {name.partition(".")[0] for name in rules.label_names}
+        self._status_columns = {f"{name}.status" for name in rules.label_names}
 
     def of(self, row: Mapping[str, Any]) -> Annotated:
         if isinstance(row.get("data"), Mapping) and isinstance(row.get("annotations"), list):
@@ -29,6 +37,31 @@ class Annotations:
             return self._prodigy(row)
         if isinstance(row.get("data"), str) and row.keys() == {"id", "data", "label"}:  # older doccano
             return Annotated({**row, "text": row["data"]})
+        if is_chat(row) and not matching(row, self._rules.text_names):
+            return Annotated({**_last_exchange(row["messages"]), **row})
+        return self._argilla(row)
+
+    def _argilla(self, row: Mapping[str, Any]) -> Annotated:
+        """Reduce each question's responses to the majority of those that were submitted."""
+        for column in self._status_columns.intersection(row):
+            question = column.removesuffix(".status")
+            given, statuses = (plain(row.get(name)) or [] for name in (question, column))
+            if isinstance(given, list) and isinstance(statuses, list):
+                responses = [
+                    {"value": x, "status": status} for x, status in zip(given, statuses, strict=False)
+                ]
+                labels, outvoted = _submitted(responses)
+                return Annotated({**row, question: labels}, not labels, outvoted)
+        for column in self._label_roots.intersection(row):
+            if _are_responses(row[column]):
+                labels, outvoted = _submitted(row[column])
+                value = [{"value": labels}] if self._rules.paths else labels
+                return Annotated({**row, column: value}, not labels, outvoted)
+            if isinstance(questions := row[column], Mapping):
+                for name, responses in questions.items():
+                    if _are_responses(responses) and f"{column}.{name}.value" in self._rules.label_names:
+                        labels, outvoted = _submitted(responses)
+                        return Annotated({**row, f"{column}.{name}.value": labels}, not labels, outvoted)
         return Annotated(row)
 
     def _prodigy(self, row: Mapping[str, Any]) -> Annotated:
@@ -55,6 +88,11 @@ class Annotations:
                 ):
                     controls.setdefault(str(result.get("from_name") or "label"), []).append(value)
         self._controls.update(controls)
+        outvoted = dict.fromkeys(controls, 0)
+        for name, answers in controls.items():
+            kind = "taxonomy" if "taxonomy" in answers[0] else "choices"
+            chosen, outvoted[name] = _vote([answer.get(kind) for answer in answers])
+            controls[name] = [{kind: chosen}]
         named = self._rules.options.label_columns or matching(
             [*self._controls, *task["data"]], self._rules.mapping.label_columns
         )
@@ -66,10 +104,52 @@ class Annotations:
                 and bool(
                     task["annotations"] or matching(self._controls, named) or not matching(values, named)
                 ),
+                outvoted=sum(outvoted[name] for name in matching(outvoted, named)),
             )
         if len(self._controls) > 1 and self._rules.needs.labels:
             message = f"the annotations answer several questions: {listed(sorted(self._controls))}"
             raise ColumnError(f"{message}. Choose with `label_column`", parameter="label_column")
         # A label that came in with the task is no annotation.
         values = {name: x for name, x in values.items() if not matching([name], self._rules.label_names)}
-        return Annotated(values | {"label": next(iter(controls.values()), None)}, withheld=not done)
+        return Annotated(
+            values | {"label": next(iter(controls.values()), None)}, not done, sum(outvoted.values())
+        )
+
+
+def is_chat(row: Mapping[str, Any]) -> bool:
+    """Return whether a row is a conversation, as files for fine-tuning a chat model have them."""
+    turns = row.get("messages")
+    return (
+        isinstance(turns, list) and bool(turns) and all(isinstance(x, Mapping) and "role" in x for x in turns)
+    )
+
+
+def _last_exchange(turns: Sequence[Mapping[str, Any]]) -> dict[str, Any]:
+    """Return the user's last turn as the text, and the reply as the label. Earlier turns are examples."""
+    exchange = {"text": None, "label": None}
+    for turn in turns:
+        content: Any = turn.get("content")
+        if isinstance(content, list):
+            content = "\n".join(str(x["text"]) for x in content if isinstance(x, Mapping) and "text" in x)
+        if turn["role"] == "user":
+            exchange = {"text": content, "label": None}
+        elif turn["role"] == "assistant":
+            exchange["label"] = content
+    return exchange
+
+
+def _are_responses(value: Any) -> bool:
+    if not isinstance(value, list) or not value:
+        return False
+    return all(isinstance(x, Mapping) and "value" in x and x.keys() & {"status", "user_id"} for x in value)
+
+
+def _submitted(responses: Sequence[Mapping[str, Any]]) -> tuple[list[Any], int]:
+    return _vote([x["value"] for x in responses if x.get("status") not in ("discarded", "draft")])
+
+
+def _vote(answers: Sequence[Any]) -> tuple[list[Any], int]:
+    """Return the choices of most of the answers, each one choice or a list, and how many were outvoted."""
+    choices = (answer if isinstance(answer, list) else [answer] for answer in answers if answer is not None)
+    winners, outvoted = majority(Counter(frozenset(map(canonical_json, own)) for own in choices))
+    return [json.loads(choice) for choice in sorted(winners)], outvoted

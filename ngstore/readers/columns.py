@@ -6,14 +6,18 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
 
 from ngstore import unicode
-from ngstore.documents import label_key
+from ngstore.documents import clean_labels, label_key
+from ngstore.readers.label_names import as_pairs, named
 from ngstore.readers.options import Needs, ReadOptions
 from ngstore.readers.rows import ColumnError
 from ngstore.results import ColumnMapping
 
 TEXT_NAMES = ("text", "body", "message", "content")
+TITLE_NAMES = ("title", "subject")
+#: Hugging Face data sets keep the name of a numbered label in one of these.
+_LABEL_NAME_COLUMNS = ("label_text", "label_name")
 LABEL_NAMES = ("label", "labels", "category", "categories", "class", "topic", "topics")
-_SPACY_LABELS = "cats"
+SPACY_LABELS = "cats"
 #: What is added to the name of a repeated column, by `tables.distinct` and by pandas.
 _REPEAT_MARK = re.compile(r"(?: \(\d{1,3}\)|\.\d{1,3})$")
 _SEPARATORS = re.compile(r"[\s_\-\ufeff\u200b]+")
@@ -44,6 +48,11 @@ class Layout:
     #: The user's, with the store's mapping filled in.
     options: ReadOptions
     texts: tuple[str, ...]
+    #: Those of the texts that hold HTML.
+    html: tuple[str, ...]
+    #: A column that becomes the text's first line, and one with the name of a numbered label.
+    title: str | None
+    label_name: str | None
     labels: tuple[str, ...]
     #: Further columns that have a label column's name.
     repeated_labels: tuple[str, ...]
@@ -64,7 +73,10 @@ class ColumnRules:
 
     @property
     def text_names(self) -> tuple[str, ...]:
-        return self.options.text_columns or self.mapping.text_columns + TEXT_NAMES
+        given = (
+            self.options.text_columns or self.mapping.text_columns + self.mapping.html_columns + TEXT_NAMES
+        )
+        return given + self.options.html_columns
 
     @property
     def label_names(self) -> tuple[str, ...]:
@@ -74,6 +86,17 @@ class ColumnRules:
     @property
     def id_names(self) -> tuple[str, ...]:
         return (self.options.id_column,) if self.options.id_column else (self.mapping.id_column or "id", "id")
+
+    @cached_property
+    def _names_of_labels(self) -> dict[str, str]:
+        return dict(as_pairs(self.options.label_names) or self.mapping.label_names)
+
+    def named_labels(self, labels: tuple[str, ...]) -> tuple[str, ...]:
+        """Replace numbers and URIs by the names that the options or the store's mapping give them."""
+        if not (names := self._names_of_labels):
+            return labels
+        is_complete = bool(self.options.label_names) and self.needs.labels
+        return clean_labels(named(label, names, is_complete=is_complete) for label in labels)
 
     @cached_property
     def paths(self) -> list[str]:
@@ -114,10 +137,14 @@ class ColumnRules:
                 literal_labels=given.literal_labels or mapping.literal_labels,
             )
         levels = given.level_columns or (() if given.label_column or not labels else mapping.level_columns)
-        kept = present(mapping.keep_columns)
+        kept, html = present(mapping.keep_columns), given.html_columns or present(mapping.html_columns)
+        texts = given.text_columns or texts
+        if texts or not matching(html, TEXT_NAMES):
+            texts += tuple(name for name in html if not matching(texts, [name]))
         return replace(
             given,
-            text_columns=given.text_columns or texts,
+            text_columns=texts,
+            html_columns=html,
             label_column=None if levels else labels,
             level_columns=levels,
             path_separator=given.path_separator or mapping.path_separator,
@@ -131,9 +158,16 @@ class ColumnRules:
         id_column = _one(names, rules.id_names[:1], "the id", "id_column")
         labels = rules._labels(list(dict.fromkeys(names)), id_column)
         kept = ((name, _one(names, [name], name, "keep_columns")) for name in rules.options.keep_columns)
+        texts = rules._texts(names, id_column, labels)
+        # Named columns are taken as they are. A title that the store joins itself is in a whole text already.
+        taken = [id_column, *labels, *matching(names, self.label_names + self.mapping.text_columns)]
+        titles = [] if rules.options.text_columns or self.needs.id else [x for x in names if x not in taken]
         return Layout(
             options=rules.options,
-            texts=rules._texts(names, id_column, labels),
+            texts=texts,
+            html=tuple(matching(texts, rules.options.html_columns)),
+            title=first_named(titles, TITLE_NAMES),
+            label_name=None if rules.options.label_columns else first_named(names, _LABEL_NAME_COLUMNS),
             labels=labels,
             repeated_labels=tuple(x for x in names if x not in labels and _REPEAT_MARK.sub("", x) in labels),
             id=id_column,
@@ -151,6 +185,7 @@ class ColumnRules:
             ("label_column", options.label_columns if needs.labels else ()),
             ("id_column", (options.id_column,)),
             ("keep_columns", options.keep_columns),
+            ("html_columns", options.html_columns),
         ):
             for name in wanted:
                 if name and not matching(names, [name]):
@@ -164,7 +199,7 @@ class ColumnRules:
             (
                 "label",
                 "label_column",
-                needs.labels and not matching(names, (*self.label_names, _SPACY_LABELS)),
+                needs.labels and not matching(names, (*self.label_names, SPACY_LABELS)),
             ),
         ):
             if lacking:
@@ -198,7 +233,7 @@ class ColumnRules:
         column = (
             first_named(names, self.needs.preferred_labels)
             or _one(names, self.label_names, "the label", "label_column", taken)
-            or first_named(names, [_SPACY_LABELS])
+            or first_named(names, [SPACY_LABELS])
         )
         return (column,) if column else ()
 

@@ -1,20 +1,25 @@
 """A row of named values as a cleaned document."""
 
-from collections.abc import Mapping, Sequence
+import re
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
 from functools import lru_cache
 from typing import Any
 
-from ngstore.documents import Document, clean_id, clean_labels, clean_text
+from ngstore.documents import Document, clean_id, clean_labels, clean_text, id_for
 from ngstore.errors import InputError
 from ngstore.metadata import plain
 from ngstore.progress import note
 from ngstore.readers.annotations import Annotations
 from ngstore.readers.columns import ColumnRules, Layout, first_named, listed, matching, normalised
-from ngstore.readers.labels import LabelReader, path_of
+from ngstore.readers.formats.html import visible_text
+from ngstore.readers.labels import MISSING_MARKS, LabelReader, path_of
 from ngstore.readers.report import ReadReport
 from ngstore.readers.values import as_object, as_text, from_json, is_blank, plain_value
 
 _MAX_NAMES_KEPT = 1000
+_ROWS_SAMPLED = 200
+_HTML = re.compile(r"</(?:p|div|span|a|b|i|li|td|body|strong|em|h[1-6])>|<br ?/?>", re.IGNORECASE)
 _ABSENT = object()
 
 
@@ -27,6 +32,9 @@ class Converter:
         """`required` says which columns some row must have. `label` is for the rows that bring none."""
         self._rules, self._required, self._report, self._label = rules, required, report, label
         self._names: dict[str, None] = {}
+        #: The rows so far, and by column those of the first ones that have HTML tags.
+        self._rows = 0
+        self._html_rows: Counter[str] = Counter()
         self._layout = lru_cache(maxsize=256)(self._new_layout)
         self._annotations = Annotations(rules)
         self.labels = LabelReader(rules.options.path_separator or rules.mapping.path_separator)
@@ -34,33 +42,64 @@ class Converter:
     def convert(
         self, row: Mapping[str, Any], source: str | None = None, place: str | None = None
     ) -> Document:
-        values, withheld = self._annotations.of(row)
+        values, withheld, outvoted = self._annotations.of(row)
+        self._report.outvoted += outvoted
         if paths := self._rules.paths:
             found = {path: _below(values, path.split(".")) for path in paths if not matching(values, [path])}
             values = {**values, **{path: value for path, value in found.items() if value is not _ABSENT}}
         layout = self._layout(tuple(values))
-        texts = [as_text(plain_value(values[column]), "text") for column in layout.texts]
-        text = texts[0] if len(texts) == 1 else "\n".join(part for part in texts if part.strip())
+        text, raw_text = self._texts(values, layout)
         exported = _exported(values, layout)
         labels = () if withheld else self._labels(values, layout)
-        if not labels and not withheld and exported is None:
-            labels = clean_labels([self._label or layout.options.unlabelled_as or ""])
+        if exported is None and not withheld:
+            labels = labels or clean_labels([self._label or layout.options.unlabelled_as or ""])
+            labels = self._rules.named_labels(labels)
+            if not labels and any(_says_something(values[column]) for column in layout.labels):
+                self._report.without_any_label += 1
+
+        given_id = clean_id(as_text(plain_value(values[layout.id]), "id")) if layout.id else ""
+        document_id = given_id
+        if given_id.endswith(".0") and given_id[:-2].isdecimal() and exported is None:
+            # pandas writes 103.0 for the id 103 once its column has a missing value.
+            document_id = given_id if layout.options.literal_labels else given_id[:-2]
+        former_ids = [given_id] if document_id != given_id else []
+        if not given_id and raw_text != text and raw_text.strip():
+            former_ids.append(id_for(clean_text(raw_text)))
         return Document(
             text=clean_text(text),
             labels=labels,
-            id=(clean_id(as_text(plain_value(values[layout.id]), "id")) or None) if layout.id else None,
+            id=document_id or None,
             metadata=_metadata(values, layout),
             source=source,
             exported=exported,
             place=place,
+            former_ids=tuple(former_ids),
             columns=row,
         )
+
+    def _texts(self, values: Mapping[str, Any], layout: Layout) -> tuple[str, str]:
+        """Return a row's text, and what that would be with its HTML tags and without its title."""
+        cells = {column: as_text(plain_value(values[column]), "text") for column in layout.texts}
+        text = raw_text = _joined(cells.values())
+        if layout.html:
+            text = _joined(visible_text(x) if column in layout.html else x for column, x in cells.items())
+        self._rows += 1
+        if self._rows <= _ROWS_SAMPLED:
+            self._html_rows.update(x for x in cells if x not in layout.html and _HTML.search(cells[x]))
+        title = values[layout.title] if layout.title else None
+        # Mail and XML bring a text that begins with its title already.
+        if isinstance(title, str) and title.strip() and not f"{text}\n".startswith(f"{title}\n"):
+            text = _joined([title, text])
+        return text, raw_text
 
     def finish(self, name: str = "The input") -> None:
         """Only a column that no row has is a mistake."""
         if not (names := list(self._names)):
             return
         self._required.require(names)
+        for column, rows in self._html_rows.items():
+            if 4 * rows >= min(self._rows, _ROWS_SAMPLED) and column not in self._report.html_columns:
+                self._report.html_columns.append(column)
         remembered = () if self._rules.options.text_columns else self._rules.mapping.text_columns
         lacking = [column for column in remembered if not matching(names, [column])]
         if lacking and self._rules.filled(names).text_columns:
@@ -74,6 +113,9 @@ class Converter:
         if not self._rules.needs.labels and not layout.texts and len(names) > self._rules.parts_named(names):
             self._required.require(list(self._names))
         self._report.has_columns = True
+        self._report.columns = self._report.columns or tuple(
+            x for x in names if x not in self._rules.paths and not re.fullmatch(r"column \d+", x)
+        )
         self._report.label_columns.update(map(normalised, layout.labels))
         return layout
 
@@ -91,15 +133,33 @@ class Converter:
             for column in layout.labels + layout.repeated_labels:
                 flag = self.labels.of_flag(values[column], column) if len(options.label_columns) > 1 else None
                 if flag is None:
-                    found += self.labels.of_cell(
+                    names = self.labels.of_cell(
                         values[column], column, options.label_separator, literal=options.literal_labels
                     )
+                    if len(options.label_columns) > 1 and column in layout.labels:
+                        self._report.labels_by_column.setdefault(column, set()).update(filter(None, names))
+                    found += names
                 found += flag or []
+            if layout.label_name and found and all(label.isdecimal() for label in found):
+                found = [
+                    x for x in self.labels.of_cell(values[layout.label_name], layout.label_name) if x
+                ] or found
             return clean_labels(found)
         except InputError:
             if not self._rules.needs.labels:  # so they cannot make a row bad
                 return ()
             raise
+
+
+def _joined(parts: Iterable[str]) -> str:
+    parts = list(parts)
+    return parts[0] if len(parts) == 1 else "\n".join(part for part in parts if part.strip())
+
+
+def _says_something(cell: Any) -> bool:
+    """Return whether a label cell has a value, even one that gives no label."""
+    value = plain(cell)
+    return not is_blank(value) and str(value).strip() not in MISSING_MARKS
 
 
 def _below(value: Any, path: Sequence[str]) -> Any:

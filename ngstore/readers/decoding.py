@@ -2,7 +2,6 @@
 
 import codecs
 import io
-import re
 from collections.abc import Callable, Iterable, Iterator
 from itertools import chain
 
@@ -19,11 +18,14 @@ UNDECODABLE = "\udfff"
 UNDECODABLE_CAUSE = "some bytes are not in the encoding of the rest; name the file's encoding with `encoding`"
 codecs.register_error("ngstore.mark", lambda error: (UNDECODABLE, getattr(error, "end", 0)))
 
-# chardet is this unsure of UTF-8 with a damaged byte, and surer of even one line in a legacy code page.
+#: Below this confidence, chardet's guess is as likely to be damaged UTF-8 as a legacy code page.
 _LEAST_CONFIDENCE = 0.05
-# UTF-16 and binary files can be all ASCII bytes too. A NUL further down is part of some text.
-_NUL_IN_FIRST_LINE = re.compile(rb"[^\n\0]*+\n?\0")
-_LONG_ASCII_RUN = re.compile(rb"(?<![\x01-\x7f])([\x01-\x7f]{100})[\x01-\x7f]+([\x01-\x7f]{100})")
+
+
+class UnsureEncodingError(BadFileError):
+    """chardet could only guess, so the user must choose."""
+
+    code = "unsure_encoding"
 
 
 def check_encoding(name: str) -> None:
@@ -37,12 +39,18 @@ def check_encoding(name: str) -> None:
 
 
 def text_chunks(
-    chunks: Iterator[bytes], encoding: str | None, note_encoding: Callable[[str], None]
+    chunks: Iterator[bytes],
+    encoding: str | None,
+    note_encoding: Callable[[str], None],
+    remembered: str | None = None,
 ) -> Iterator[str]:
-    """The text without its byte-order mark, and with line feeds for line ends."""
+    """Yield the text without its byte-order mark, and with line feeds for line ends.
+
+    `remembered` is the encoding that the user chose for such a file before. It settles chardet's doubts.
+    """
     newlines = io.IncrementalNewlineDecoder(None, translate=True)
     at_start = True
-    for text in _decoded(chunks, encoding, note_encoding):
+    for text in _decoded(chunks, encoding, note_encoding, remembered):
         if at_start and text:
             text, at_start = text.lstrip("\ufeff"), False
         if text := newlines.decode(text):
@@ -71,20 +79,22 @@ def numbered_lines(chunks: Iterable[str]) -> Iterator[tuple[int, str]]:
 
 
 def _decoded(
-    chunks: Iterator[bytes], encoding: str | None, note_encoding: Callable[[str], None]
+    chunks: Iterator[bytes],
+    encoding: str | None,
+    note_encoding: Callable[[str], None],
+    remembered: str | None,
 ) -> Iterator[str]:
     if encoding is None:
         # ASCII says nothing about the encoding, so chardet is asked where it ends, however late that is.
         for index, chunk in enumerate(chunks):
-            if not chunk.isascii() or (index == 0 and _NUL_IN_FIRST_LINE.match(chunk)):
+            if not chunk.isascii() or (index == 0 and b"\0" in chunk.partition(b"\n")[0]):
                 break
             yield chunk.decode("ascii")
         else:
             return
-        chunk += (
-            b"" if chunk.endswith((b"\n", b"\n\0")) else next(chunks, b"")
-        )  # it may end within a character
-        encoding, chunks = _detect(chunk), chain([chunk], chunks)
+        if not chunk.endswith((b"\n", b"\n\0")):  # it may end within a character
+            chunk += next(chunks, b"")
+        encoding, chunks = _detect(chunk, remembered), chain([chunk], chunks)
     name = codecs.lookup(encoding).name
     if name not in ("utf-8", "utf-8-sig", "ascii"):
         note_encoding(name)
@@ -94,15 +104,28 @@ def _decoded(
         raise BadFileError(f"it is not {name} ({error}); name its `encoding`", parameter="encoding") from None
 
 
-def _detect(sample: bytes) -> str:
+def _detect(sample: bytes, remembered: str | None) -> str:
     import chardet
 
-    # Among much English, a few words in another language would pass for a Western code page.
-    evidence = _LONG_ASCII_RUN.sub(rb"\1 \2", sample)
-    found = chardet.detect(evidence, prefer_superset=not evidence.isascii(), compat_names=False)
-    if (encoding := found["encoding"]) is None:
+    if b"\0" not in sample:  # among much English, a few words in another language would pass for Western text
+        sample = b"".join(line for line in sample.splitlines(keepends=True) if not line.isascii())
+    found = chardet.detect(
+        sample, max_bytes=len(sample), prefer_superset=not sample.isascii(), compat_names=False
+    )
+    if (guess := found["encoding"]) is None:
         raise binary_file(found["mime_type"])
-    return "utf-8" if encoding == "ascii" or found["confidence"] < _LEAST_CONFIDENCE else encoding
+    if found["confidence"] >= _LEAST_CONFIDENCE:
+        return guess
+    if remembered:
+        return remembered
+    line = next((line for line in sample.decode(guess, "replace").splitlines() if not line.isascii()), "")
+    start = max(next((place for place, letter in enumerate(line) if not letter.isascii()), 0) - 40, 0)
+    raise UnsureEncodingError(
+        f"its encoding is unclear. The best guess is {guess}, in which it has {line[start : start + 100]!r}. "
+        f"If that reads well, give `encoding` {guess}. If it is UTF-8 with damaged bytes, give `encoding` "
+        "utf-8, and `skip_bad` to leave out their rows",
+        parameter="encoding",
+    )
 
 
 def binary_file(kind: str | None) -> BadFileError:

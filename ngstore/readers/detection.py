@@ -94,6 +94,8 @@ class Formats:
 
     def of(self, file: InputFile) -> Format:
         """By its first bytes, its suffix or its opening, in that order."""
+        if file.options.rows:
+            return self.named("json")
         if not (named := self.by_suffix(file.name or "")):
             _refuse_other(file.name or "", _OTHER_BINARY | (_OTHER_TEXT if file.rules.needs.labels else {}))
         for known in self._all:

@@ -4,11 +4,11 @@ import io
 import os
 import re
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, replace
 from functools import partial
-from pathlib import Path
+from pathlib import Path, PurePath
 from typing import cast
 
 from ngstore.documents import Document, clean_id
@@ -16,7 +16,7 @@ from ngstore.errors import InputError
 from ngstore.readers.archives import archive_in
 from ngstore.readers.columns import ColumnRules
 from ngstore.readers.conversion import Converter
-from ngstore.readers.decoding import check_encoding
+from ngstore.readers.decoding import UnsureEncodingError, check_encoding
 from ngstore.readers.detection import Format, Formats
 from ngstore.readers.folders import Folder, Opener, Parts, Place, Tree, folder_tag, former_paths, places
 from ngstore.readers.locations import STDIN, Location, printable, unreadable
@@ -119,20 +119,19 @@ class Reader:
             places(tree, top),
             folder_tag(Path(whole.location.source)),
         )
+        if self.options.label_from_name:
+            found = {parts: self._labelled_by_name(place) for parts, place in found.items()}
         wanted = {parts: place for parts, place in found.items() if not self._lacks_label(place)}
         self.report.unlabelled += len(found) - len(wanted)
         self.report.unread_ids |= {
             "/".join([tag, *found[parts].path]) for parts in found.keys() - wanted.keys()
         }
         if found and not wanted:
-            raise InputError(
-                f"{root}: no file is in a category's subfolder. Make a subfolder for each category; or, if "
-                f"the files hold labelled rows, name one, as in {os.path.join(whole.path, *min(found))}, or "
-                "give `input_format` to read them all",
-                parameter="input_format",
-            )
+            raise InputError(f"{root}: {self._why_unlabelled(whole.path, found)}", parameter="input_format")
         for parts, opener in tree.openers(wanted):
             place = wanted[parts]
+            if place.label and len(place.path) > 1:
+                self.report.folders.add(place.label)
             if place.label and len(place.path) > 2:
                 self.report.nested_folders.setdefault(place.label, os.path.join(root, place.path[0]))
             path, name = os.path.join(whole.path, *parts), "/".join([tag, *place.path])
@@ -142,6 +141,28 @@ class Reader:
                 else ()
             )
             yield from self._file(_File(path, whole.location, name, place, tree.expansion, former), opener)
+
+    def _labelled_by_name(self, place: Place) -> Place:
+        match = re.search(self.options.label_from_name or "", place.path[-1])
+        return place._replace(label=match[1] if match else None)
+
+    def _why_unlabelled(self, folder: str, files: Collection[Parts]) -> str:
+        """Explain why no file of a folder has a label, and say how to give them one."""
+        if self.options.label_from_name:
+            return f"`label_from_name` matches no file's name, such as {min(files)[-1]!r}"
+        stems = {PurePath(*parts).with_suffix("") for parts in files if parts[-1].endswith((".tsv", ".key"))}
+        if any(PurePath(*parts).with_suffix("") in stems for parts in files if parts[-1].endswith(".txt")):
+            return (
+                "each text has its labels in a file of the same name beside it, as in an Annif corpus. "
+                "ngstore does not read that layout: convert it to JSON Lines, with the keys id, text and "
+                "labels for each pair"
+            )
+        return (
+            "no file is in a category's subfolder. Make a subfolder for each category; or take the labels "
+            "from the files' names, with `label_from_name` '^(.*?)_' for a name such as Label_Title.txt. If "
+            f"the files hold labelled rows, name one, as in {os.path.join(folder, *min(files))}, or give "
+            "`input_format` to read them all"
+        )
 
     def _lacks_label(self, place: Place) -> bool:
         """Whether a file needs a category's folder, and is in none."""
@@ -178,7 +199,9 @@ class Reader:
     def _file(self, file: _File, opener: Opener) -> Iterator[Document]:
         piped = file.location.is_pipe and not file.within
         # Where the folder gives the label, the file needs no column for it.
-        needs_no_column = file.place and (file.place.label or self.needs.unfiled_files)
+        needs_no_column = self.options.label_from_name or (
+            file.place and (file.place.label or self.needs.unfiled_files)
+        )
         required = replace(self._rules, needs=TEXTS) if needs_no_column else self._rules
         with self._reporting(file), opener() as stream:
             name = None if piped or file.path == STDIN else file.path
@@ -191,6 +214,10 @@ class Reader:
                     return
                 if file.location.member:
                     raise ColumnError(f"it is no archive, so it holds no {'/'.join(file.location.member)}")
+            if self.options.label_from_name and not file.place:
+                file = replace(
+                    file, place=self._labelled_by_name(Place((os.path.basename(file.path),), None))
+                )
             try:
                 yield from self._documents(file, content, self._format or self._format_of(file, content))
             finally:
@@ -216,7 +243,11 @@ class Reader:
                 raise ColumnError(
                     f"{found.name} files have no labels; put them in a folder for each category"
                 )
-            rules = ColumnRules(ReadOptions(unlabelled_as=self.options.unlabelled_as), self.needs)
+            own_options = ReadOptions(
+                unlabelled_as=self.options.unlabelled_as, label_names=self.options.label_names
+            )
+            own_mapping = ColumnMapping(label_names=rules.mapping.label_names)
+            rules = ColumnRules(own_options, self.needs, own_mapping)
             required = replace(rules, needs=TEXTS)
         converter = Converter(rules, required, self.report if columns is None else ReadReport(), label)
         yield from self._converted(
@@ -262,6 +293,10 @@ class Reader:
                 file.at(error.where)
             ) from None
         except BadFileError as error:
+            if isinstance(error, UnsureEncodingError) and not file.place:  # skipping would lose every row
+                raise InputError(str(error), code=error.code, parameter=error.parameter).at(
+                    file.name
+                ) from None
             rest = " (and the rest of the file is skipped)" if error.where and self.options.skip_bad else ""
             self._bad(file.at(error.where), InputError(f"{error}{rest}", parameter=error.parameter))
         except OSError as error:

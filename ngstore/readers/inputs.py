@@ -93,12 +93,19 @@ def read_ids(path: Path, options: ReadOptions | None, stored: Stored) -> tuple[l
         path, options if is_table else replace(options, input_format="lines"), IDS if is_table else TEXTS
     )
     ids = (
-        [row.id or "" for row in _but_one_of_each_group(list(given), stored)]
+        [row.id or "" for row in _but_one_of_each_group(with_stored_ids(given, stored), stored)]
         if is_table
         else [name_of(row.text) for row in given]
     )
     given.note_left_out()
     return ids, given.source
+
+
+def with_stored_ids(rows: Iterable[Document], stored: Stored) -> list[Document]:
+    """Give each row the id under which it is stored, if that is spelt as the file has it, such as 103.0."""
+    rows = list(rows)
+    there = stored(name for row in rows for name in row.former_ids) if any(x.former_ids for x in rows) else ()
+    return [replace(row, id=next((x for x in row.former_ids if x in there), row.id)) for row in rows]
 
 
 def _but_one_of_each_group(rows: list[Document], stored: Stored) -> list[Document]:

@@ -5,18 +5,23 @@ import codecs
 import csv
 import json
 import re
-from collections.abc import Mapping, Sequence
+from collections import Counter
+from collections.abc import Collection, Hashable, Mapping, Sequence
 from contextlib import suppress
-from typing import Any
+from typing import Any, TypeVar
 
 from ngstore.errors import InputError
+from ngstore.readers.columns import SPACY_LABELS, column_key
 from ngstore.readers.rows import ColumnError
 from ngstore.readers.values import as_text, from_json, plain_value
 
 #: What databases, spreadsheets and pandas write for a missing value, and nobody would call a category.
 MISSING_MARKS = frozenset({"\\N", "NULL", "<NA>", "#N/A", "#NULL!", "#REF!", "#VALUE!", "#NAME?", "#DIV/0!"})
 #: These may be real, as NA is for Namibia, so a guard asks about them.
-DOUBTFUL_MARKS = frozenset({"NA", "N/A", "n/a", "nan", "NaN", "None", "null"})
+_PLACEHOLDER = re.compile(
+    r"NA|N/A|n/a|nan|NaN|None|null|[-–—?]+|(?i:un(?:categori[sz]ed|labell?ed|classified|assigned)|tbd"
+    r"|[(<\[](?:none|blank|empty|null|not set)[)>\]])"
+)
 #: The score from which a label counts as given.
 THRESHOLD = 0.5
 
@@ -26,7 +31,11 @@ _NUMBER = re.compile(r"-?(?:0|[1-9][0-9]*)(?:\.[0-9]*)?(?:e-[0-9]+)?|True|False"
 _BRACKETED = re.compile(r"(?:array\()?\[(.*)\](?:,\s*dtype=[^()]*\)|\))?|\{(.*)\}|c?\((.*)\)", re.DOTALL)
 _QUOTED = re.compile(r"""\s*u?(?:'((?:[^'\\]|\\.)*+)'|"((?:[^"\\]|\\.)*+)")\s*,?\s*""")
 _NUMPY_SCALAR = re.compile(r"""np\.\w+\(([-\w.+]+|'[^']*'|"[^"]*")\)|np\.(True|False)_""")
+_NAME_FIELDS = ("name", "title", "slug")
 _LONGEST_LITERAL = 100_000
+
+
+Choice = TypeVar("Choice", bound=Hashable)
 
 
 class LabelReader:
@@ -96,9 +105,14 @@ class LabelReader:
                 )
                 for path in paths
             ]
-        if isinstance(inner := value.get("choices", value.get("cats")), list | Mapping):
-            return self.of_value(inner, column, literal=True)
-        if "id" not in value and all(
+        for key in ("choices", SPACY_LABELS):
+            if isinstance(inner := value.get(key), list | Mapping):
+                return self.of_value(inner, key, literal=True)
+        if name := next((value[key] for key in _NAME_FIELDS if isinstance(value.get(key), str)), None):
+            return [name]
+        # "id" is also the code of Indonesian.
+        has_own_id = type(value.get("id")) is int and column_key(column) != SPACY_LABELS
+        if not has_own_id and all(
             score is None or (isinstance(score, int | float) and 0 <= score <= 1) for score in value.values()
         ):
             return [name for name, score in value.items() if (score or 0) >= THRESHOLD]
@@ -123,6 +137,28 @@ class LabelReader:
             "If each number is a label, give `literal_labels`",
             parameter="literal_labels",
         )
+
+
+def majority(ballots: Mapping[frozenset[Choice], int]) -> tuple[set[Choice], int]:
+    """Return the labels that most voters gave, and how many voters gave another. A tie keeps all.
+
+    `ballots` says how many voters gave each set of labels.
+    """
+    votes: Counter[Choice] = Counter()
+    for labels, voters in ballots.items():
+        votes.update(dict.fromkeys(labels, voters))
+    enough = min(max(votes.values(), default=0), sum(ballots.values()) / 2)
+    winners = {label for label, count in votes.items() if count >= enough}
+    return winners, sum(voters for labels, voters in ballots.items() if not labels <= winners)
+
+
+def may_be_placeholder(label: str, labels: Collection[str]) -> bool:
+    """Return whether a label often stands for a missing value, given all the labels beside it."""
+    if label == "-1":
+        return not set(labels) <= {"-1", "1", "+1"} and "-2" not in labels
+    if label == "-" and "+" in labels:
+        return False
+    return any(_PLACEHOLDER.fullmatch(name) for name in (label, re.split(r"[/>|]", label)[-1]))
 
 
 def path_of(levels: Sequence[Sequence[str]], separator: str) -> str:

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
+from functools import lru_cache
 from typing import Any
 
 from ngstore.readers.columns import column_key, matching
@@ -19,6 +20,9 @@ _PARTS = {
     "literal_labels": "labels as typed",
     "level_columns": "levels",
     "path_separator": "path separator",
+    "html_columns": "HTML columns",
+    "label_names": "label names",
+    "encoding": "encoding",
 }
 
 
@@ -26,6 +30,7 @@ def packed(mapping: ColumnMapping) -> str | None:
     return json.dumps(vars(mapping), ensure_ascii=False) if mapping != ColumnMapping() else None
 
 
+@lru_cache(maxsize=8)
 def unpacked(text: str | None) -> ColumnMapping:
     return from_fields(json.loads(text or "{}"))
 
@@ -39,17 +44,23 @@ def from_fields(given: Mapping[str, Any]) -> ColumnMapping:
     """Each value is brought to its type, since an export may have been edited."""
     fields: dict[str, Any] = {}
     for name, default in vars(ColumnMapping()).items():
-        if value := given.get(name):
-            fields[name] = (
-                tuple(map(str, value)) if default == () else True if default is False else str(value)
-            )
+        if not (value := given.get(name)):
+            continue
+        if name == "label_names":
+            fields[name] = tuple((str(label), str(label_name)) for label, label_name in value)
+        elif default == ():
+            fields[name] = tuple(map(str, value))
+        else:
+            fields[name] = True if default is False else str(value)
     return ColumnMapping(**fields)
 
 
 def updated(mapping: ColumnMapping, options: ReadOptions) -> ColumnMapping:
     """Each option that is given replaces its part. Kept columns add up, since erasure may rest on one."""
     if options.label_columns and not _same(options.label_columns, mapping.label_columns):
-        mapping = replace(mapping, label_separator=None, unlabelled_as=None, literal_labels=False)
+        mapping = replace(
+            mapping, label_separator=None, unlabelled_as=None, literal_labels=False, label_names=()
+        )
     if options.label_columns:
         mapping = replace(mapping, level_columns=options.level_columns)
     given = {name: value for name in _PARTS if (value := getattr(options, name))}
@@ -69,7 +80,7 @@ def reverted(
     """Take the change from `before` to `after` out of `present`, except for the parts set or named since."""
     restored: dict[str, Any] = {
         name: getattr(before, name)
-        for name in _PARTS
+        for name in vars(present)
         if getattr(present, name) == getattr(after, name) and not any(getattr(x, name) for x in named_since)
     }
     kept_since = [name for named in named_since for name in named.keep_columns]
@@ -100,4 +111,6 @@ def _same(first: Any, second: Any) -> bool:
 def _shown(value: object) -> str:
     if not value:
         return "not set"
+    if isinstance(value, tuple) and isinstance(value[0], tuple):
+        return f"{len(value):,} names"
     return "yes" if value is True else ", ".join(map(repr, value if isinstance(value, tuple) else [value]))

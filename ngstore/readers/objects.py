@@ -121,5 +121,5 @@ def _cleaned(item: Any, reader: LabelReader, rules: ColumnRules) -> Document:
         raise InputError(f"a document is a Document, a mapping or a (text, labels) pair, not {item!r:.60}")
     text = clean_text(as_text(plain_value(item.text), "text"))
     labels = clean_labels(reader.of_value(item.labels, literal=rules.options.literal_labels))
-    labels = labels or clean_labels([rules.options.unlabelled_as or ""])
+    labels = rules.named_labels(labels or clean_labels([rules.options.unlabelled_as or ""]))
     return replace(item, text=text, labels=labels, id=name_of(item.id) or None, metadata=plain(item.metadata))

@@ -1,9 +1,11 @@
 """How an input is read: what the user says about it, and what the caller needs of it."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from ngstore.errors import InputError
+from ngstore.readers.label_names import GivenNames, as_pairs
 
 
 @dataclass(frozen=True)
@@ -32,11 +34,19 @@ class ReadOptions:
     #: For a temporary copy of someone else's file: the name that they gave it. That is then its source, and
     #: it is only rows: never an export, whose settings name models, and never a database.
     upload_name: str | None = None
+    html_columns: tuple[str, ...] = ()
+    rows: str | None = None
+    #: A file, a list or a mapping. It is read at once, and held as pairs.
+    label_names: GivenNames | None = None
+    label_from_name: str | None = None
 
     def __post_init__(self) -> None:
         # One name would otherwise be taken for its letters.
-        for name in ("text_columns", "keep_columns", "columns", "level_columns"):
+        for name in ("text_columns", "keep_columns", "columns", "level_columns", "html_columns"):
             object.__setattr__(self, name, _names(getattr(self, name)))
+        object.__setattr__(self, "label_names", as_pairs(self.label_names))
+        if self.label_from_name is not None:
+            _check_pattern(self.label_from_name)
         if self.level_columns and self.label_column:
             raise InputError("give `label_column` or `level_columns`, not both", parameter="level_columns")
 
@@ -46,7 +56,23 @@ class ReadOptions:
 
     @property
     def named_columns(self) -> tuple[str, ...]:
-        return self.text_columns + self.label_columns + _names(self.id_column) + self.keep_columns
+        return (
+            self.text_columns
+            + self.label_columns
+            + _names(self.id_column)
+            + self.keep_columns
+            + self.html_columns
+        )
+
+
+def _check_pattern(pattern: str) -> None:
+    try:
+        problem = None if re.compile(pattern).groups else "it has no group"
+    except re.error as error:
+        problem = str(error)
+    if problem:
+        message = f"`label_from_name` must be a regular expression with a group, such as '^(.*?)_': {problem}"
+        raise InputError(message, parameter="label_from_name")
 
 
 def _names(given: str | Sequence[str] | None) -> tuple[str, ...]:

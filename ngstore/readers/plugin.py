@@ -89,9 +89,17 @@ class InputFile:
     def _texts(self) -> Iterator[str]:
         if not (encoding := self.options.encoding) and (declared := _XML_ENCODING.match(self.start)):
             check_encoding(encoding := declared[1].decode())
-        return text_chunks(
-            map(self._noted, self._chunks), encoding, lambda name: setattr(self, "encoding", name)
-        )
+        chunks, remembered = map(self._noted, self._chunks), self._remembered_encoding()
+        return text_chunks(chunks, encoding, lambda name: setattr(self, "encoding", name), remembered)
+
+    def _remembered_encoding(self) -> str | None:
+        """Return the encoding that the user gave for an earlier file, if this one has the same columns."""
+        mapping = self.rules.mapping
+        if not mapping.encoding:
+            return None
+        check_encoding(mapping.encoding)
+        start = self.start[:HEAD_LENGTH].decode(mapping.encoding, "replace")
+        return mapping.encoding if all(name in start for name in mapping.encoding_columns) else None
 
     def _noted(self, chunk: bytes) -> bytes:
         if self._peeked is not None:

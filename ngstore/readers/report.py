@@ -1,7 +1,7 @@
 """What was left out or noticed while reading."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 
 from ngstore.documents import Document
@@ -20,6 +20,16 @@ class ReadReport:
     #: By file; only encodings other than UTF-8 and ASCII.
     encodings: dict[str, str] = field(default_factory=dict)
     label_columns: set[str] = field(default_factory=set)
+    #: The columns of the first row.
+    columns: tuple[str, ...] = ()
+    #: If several label columns hold names, the names in each.
+    labels_by_column: dict[str, set[str]] = field(default_factory=dict)
+    #: The rows that say that no label applies, as with [] or a 0 for each label.
+    without_any_label: int = 0
+    #: The annotations that lost to the majority for their text.
+    outvoted: int = 0
+    #: The text columns that look like HTML, and were not read as that.
+    html_columns: list[str] = field(default_factory=list)
     #: Of the rows that were left out, the ids of those that have no text.
     emptied_ids: list[str] = field(default_factory=list)
     #: The ids of a folder's files that were not opened, since they are in no category.
@@ -31,6 +41,8 @@ class ReadReport:
     has_columns: bool = False
     #: By format, a file in a folder that has a table's suffix and was read as one text.
     tables_in_folders: dict[str, str] = field(default_factory=dict)
+    #: The labels that came from the names of folders.
+    folders: set[str] = field(default_factory=set)
     #: The paths of the categories' folders that have subfolders, by label.
     nested_folders: dict[str, str] = field(default_factory=dict)
 
@@ -56,8 +68,14 @@ class ReadReport:
         for name, file in self.tables_in_folders.items():
             yield f"Read {file} as one text. For the rows of such files, give `input_format` {name}."
         yield from about_left_out(self.left_out)
+        yield from about_html(self.html_columns)
         if self.unlabelled:
             yield f"Left out {self.unlabelled:,} rows that have no label."
+
+
+def about_html(columns: Iterable[str]) -> Iterator[str]:
+    for name in columns:
+        yield f"The column {name!r} looks like HTML. To read its visible text, name it with `html_columns`."
 
 
 def about_left_out(left_out: Mapping[str, int]) -> Iterator[str]:

@@ -43,14 +43,13 @@ class HeaderSearch:
 
     @property
     def closeness(self) -> tuple[int, int]:
-        """How near the likeliest row came to being a header, and how many rows are equally wide."""
-        return self._likeliest[0][0], max(
-            (rows for width, rows in self._widths.items() if width > 1), default=0
-        )
+        """How near the likeliest row came to being a header, and the cells in its most equally wide rows."""
+        cells = (rows * width for width, rows in self._widths.items() if width > 1)
+        return self._likeliest[0][0], max(cells, default=0)
 
-    def failure(self) -> ColumnError:
+    def failure(self, other_layout: str = "") -> ColumnError:
         (parts, _), names, at = self._likeliest
-        hint = "" if parts else ". If this row is data, name the columns with `columns`"
+        hint = "" if parts else f". If this row is data, name the columns with `columns`{other_layout}"
         error = self._rules.missing(self._rules.with_paths(names))
         return ColumnError(f"{error}{hint}", at, parameter=error.parameter if error else None)
 

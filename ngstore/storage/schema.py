@@ -92,6 +92,7 @@ class DocumentRow:
     labelled_in: int | None  # the revision since which it has had a label
     labelled_at: str | None
     reviewed: int | None
+    votes: int | None  # None for 1
 
 
 @dataclass

@@ -77,6 +77,7 @@ def _write_records(edit: Edit, plan: Plan, journal: Journal) -> Writer:
             if old and (not new or old.id in effects.overwritten_metadata):
                 erased_metadata.add(old.metadata)
 
+    predictions.set_column(transaction, "document", plan.answer_ids)
     writer = Writer(transaction, record)
     writer.write(_with_texts(transaction, plan), edit.workers, plan.moved_counts)
     transaction.erased += len(effects.overwritten_metadata)

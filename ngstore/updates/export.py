@@ -150,6 +150,8 @@ def _packed(labelling: Labelling) -> dict[str, Any]:
     packed: dict[str, Any] = {"labels": list(labelling.labels)}
     if labelling.corrected or labelling.imported != labelling.labels:
         packed |= {"imported": list(labelling.imported), "corrected": labelling.corrected}
+    if labelling.votes > 1:
+        packed["votes"] = labelling.votes
     return packed | {flag: True for flag in ("confirmed", "reviewed") if getattr(labelling, flag)}
 
 
@@ -157,7 +159,14 @@ def _unpacked(packed: Mapping[str, Any]) -> Labelling:
     labels, corrected = clean_labels(packed["labels"]), _name(packed.get("corrected"))
     imported = clean_labels(packed.get("imported", labels))
     confirmed, reviewed = (bool(corrected and packed.get(flag)) for flag in ("confirmed", "reviewed"))
-    return Labelling(labels, imported, corrected, confirmed, reviewed=reviewed)
+    return Labelling(
+        labels,
+        imported,
+        corrected,
+        confirmed,
+        reviewed=reviewed,
+        votes=min(int(packed.get("votes", 1)), 2**31 - 1),
+    )
 
 
 def _name(value: str | None) -> str | None:

@@ -83,6 +83,13 @@ def _erasures_by_input(plan: Plan) -> Iterator[Doubt]:
             continue
         message = f"Syncing would remove {len(ids):,} {share} from {origin}, {such_as(map(repr, ids))}."
         yield Doubt("sync", message)
+    if plan.answer_ids:
+        examples = such_as(f"'{old}' by '{new}'" for old, new in plan.answer_ids.items())
+        yield Doubt(
+            "new ids",
+            f"This input was read differently before. Its rows now have other ids, and would replace "
+            f"{counted(len(plan.answer_ids), 'stored document')}, {examples}. They keep their corrections.",
+        )
     if plan.redacted:
         yield Doubt(
             "redaction",

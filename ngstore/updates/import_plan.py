@@ -6,14 +6,14 @@ from collections.abc import Mapping, Sequence, Set
 from dataclasses import dataclass, replace
 from functools import cache
 
-from ngstore.documents import digest, label_keys
+from ngstore.documents import digest, id_for_hash, label_keys
 from ngstore.labelling import Labelling, Origin, Renames, Tombstone
 from ngstore.metadata import canonical_json
 from ngstore.storage.backends.base import Transaction, batches
 from ngstore.storage.tables import aliases, documents, revisions, tombstones
 from ngstore.storage.tables.documents import DocumentHeader
 from ngstore.storage.tables.tombstones import hashes_of
-from ngstore.updates import moved_files
+from ngstore.updates import misreadings, moved_files
 from ngstore.updates.effects import drops_correction
 from ngstore.updates.journal import renames_since
 from ngstore.updates.plan import Plan
@@ -57,6 +57,11 @@ def plan_rows(transaction: Transaction, plan: Plan, staging: Staging, request: R
         former = documents.headers(transaction, {name for row in unlearnt for name in row.former_ids})
         for row in rows:
             planner.add(row, stored.get(row.header.id), marks, former, knowledge_of(row.origin))
+    for name, (old, new_id) in planner.superseded.items():
+        if not staging.has_planned(name):
+            plan.change(old, None)
+            plan.answer_ids[name] = new_id
+    plan.doubts += misreadings.overturned_majorities(planner.overturned)
     return planner.tally
 
 
@@ -85,6 +90,11 @@ class _RowPlanner:
         self._staging = staging
         self._request = request
         self.tally: Counter[str] = Counter()
+        #: By a former id: its stored document, and the id that its row has now.
+        self.superseded: dict[str, tuple[DocumentHeader, str]] = {}
+        #: Each document whose labels a few rows would change, although more rows gave them, and its
+        #: successor.
+        self.overturned: list[tuple[DocumentHeader, DocumentHeader]] = []
 
     def add(
         self,
@@ -131,6 +141,10 @@ class _RowPlanner:
         new = replace(given, labelling=labelling)
         if old:
             new = self._over_stored(row, old, new, keeps_labelling=labelling is old.labelling)
+            new = self._with_votes(row, old, new)
+        self.superseded |= {
+            name: (former[name], new.id) for name in row.former_ids if name in former and not old
+        }
         self._plan.effects.add(old, new)
         self._staging.plan(row.number, new, writes=new != old)
 
@@ -164,6 +178,17 @@ class _RowPlanner:
             new = replace(new, source=source, labelling=old.labelling)
         if old.source != new.source and old.labels and label_keys(old.labels) != label_keys(new.labels):
             self.tally["taken_over"] += 1
+        return new
+
+    def _with_votes(self, row: StagedRow, old: DocumentHeader, new: DocumentHeader) -> DocumentHeader:
+        """Keep the size of a stored majority while rows agree with it, and note if fewer rows overturn it."""
+        if row.origin or old.labelling.votes <= new.labelling.votes or not new.labels:
+            return new
+        if label_keys(old.labelling.imported) == label_keys(new.labelling.imported):
+            return replace(new, labelling=new.labelling._replace(votes=old.labelling.votes))
+        # A row with an id is that very document, and a synced input has all the rows that there are.
+        if new.id == id_for_hash(new.hash) and old.source not in self._request.synced_sources:
+            self.overturned.append((old, new))
         return new
 
 

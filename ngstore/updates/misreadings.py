@@ -2,11 +2,13 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from itertools import chain
 
 from ngstore.documents import excerpt, label_keys
-from ngstore.readers.labels import DOUBTFUL_MARKS
+from ngstore.readers.labels import may_be_placeholder
 from ngstore.readers.report import ReadReport
 from ngstore.storage.backends.base import Transaction
+from ngstore.storage.tables.documents import DocumentHeader
 from ngstore.updates import mirroring
 from ngstore.updates.effects import counted, described, such_as
 from ngstore.updates.near_misses import near_misses
@@ -16,6 +18,8 @@ from ngstore.updates.staging import Staging
 #: With fewer rows than this, each may well have a category of its own.
 FEWEST_ROWS = 30
 NEARLY_ALL = 0.95
+#: Rows to which no label applies are many from this share of the labelled ones.
+MANY_WITHOUT_LABEL = 0.1
 #: What stands between labels. The soft ones are just as common within a name.
 _SEPARATORS, _SOFT_SEPARATORS = "#,;|", "+ "
 _SPLIT = re.compile(r"(?:^|[-_. ])(?:train(?:ing)?|test(?:ing)?|dev|val(?:id|idation)?|eval)$", re.IGNORECASE)
@@ -33,6 +37,8 @@ def of_import(
         *_wrong_label_column(transaction, plan, staging, label_column),
         *_misread_folders(new, report),
     ]
+    if label_column != transaction.state.label_column:  # the user has not confirmed this reading before
+        messages += _misread_task(staging, report)
     if label_column or "fasttext" in report.formats:  # a program's own labels, and an export's, are as meant
         messages += _misread_labels(plan, new)
     return [Doubt(message, message) for message in messages] + slips(plan)
@@ -45,6 +51,23 @@ def slips(plan: Plan) -> list[Doubt]:
         return []
     pairs = such_as(f"'{new}' beside '{old}'" for new, old in found.items())
     return [Doubt("slip", f"This would make a category whose name may be a slip for another, {pairs}.")]
+
+
+def overturned_majorities(pairs: Sequence[tuple[DocumentHeader, DocumentHeader]]) -> list[Doubt]:
+    """Return a doubt if rows without ids would change labels that more rows gave the same texts before."""
+    if not pairs:
+        return []
+    examples = such_as(
+        f"'{old.id}' {described((old.labelling.imported, new.labels))}, by {new.labelling.votes:,} against "
+        f"{old.labelling.votes:,}"
+        for old, new in pairs
+    )
+    message = (
+        f"For {counted(len(pairs), 'text')}, fewer rows would overturn the labels that most earlier rows "
+        f"gave, {examples}. Rows without ids are known by their text: to keep each one, name a column with "
+        "`id_column`, or train on all the files together."
+    )
+    return [Doubt("overturned majority", message)]
 
 
 def unedited_audit(plan: Plan) -> Doubt:
@@ -96,18 +119,42 @@ def _wrong_label_column(
         )
 
 
+def _misread_task(staging: Staging, report: ReadReport) -> Iterator[str]:
+    for column, names in report.labels_by_column.items():
+        others = {x: own for x, own in report.labels_by_column.items() if x != column and len(own) > 1}
+        if len(names) > 1 and others and label_keys(names).isdisjoint(label_keys(chain(*others.values()))):
+            yield (
+                f"The label columns {column!r} and {next(iter(others))!r} have no value in common, so they "
+                "look like two tasks. In one store their values would compete for each answer: two tasks "
+                "need two stores (`db`), each with its own `label_column`."
+            )
+            break
+    rows = report.without_any_label
+    if rows > 1 and rows >= MANY_WITHOUT_LABEL * staging.labelled and not staging.keeps_unlabelled:
+        yield (
+            f"{rows:,} rows say that no label applies, and would be left out. The model would then give a "
+            "label to every text. To learn them as a category of their own, name it with `unlabelled_as`."
+        )
+
+
 def _relabel_examples(plan: Plan) -> str:
     return such_as(f"'{name}' {described(move)}" for name, move in plan.effects.relabelled.items())
 
 
 def _misread_folders(new: Sequence[str], report: ReadReport) -> Iterator[str]:
-    if splits := sorted(
-        (x for x in new if x in report.nested_folders and _SPLIT.search(x)),
-        key=lambda x: "train" not in x.lower(),
-    ):
+    splits = sorted(
+        (x for x in new if _SPLIT.search(x) and x in report.folders), key=lambda x: "train" not in x.lower()
+    )
+    if nested := [x for x in splits if x in report.nested_folders]:
         yield (
-            f"The folder {splits[0]!r} would be a category, but it looks like one part of a split corpus. "
-            f"If its subfolders are the categories, train on {report.nested_folders[splits[0]]}."
+            f"The folder {nested[0]!r} would be a category, but it looks like one part of a split corpus. "
+            f"If its subfolders are the categories, train on {report.nested_folders[nested[0]]}."
+        )
+    elif len(splits) > 1 and "train" in splits[0].lower():
+        yield (
+            f"The folders {', '.join(map(repr, splits))} would be categories, but they look like the parts "
+            "of a split corpus. If a part has a file of texts and a file of labels, join their lines into a "
+            "table, as `paste` does, and name its `columns`."
         )
     for name, file in report.tables_in_folders.items() if new else ():
         yield (
@@ -117,12 +164,12 @@ def _misread_folders(new: Sequence[str], report: ReadReport) -> Iterator[str]:
 
 
 def _misread_labels(plan: Plan, new: Sequence[str]) -> Iterator[str]:
-    if marks := [x for x in new if x in DOUBTFUL_MARKS or re.split(r"[/>|]", x)[-1] in DOUBTFUL_MARKS]:
+    known = frozenset([*plan.effects.new_categories, *plan.effects.categories])
+    if marks := [x for x in new if may_be_placeholder(x, known)]:
         yield (
             f"This would make a category of what often stands for a missing value, "
             f"{such_as(map(repr, marks))}. If those rows have no label, empty their cells."
         )
-    known = frozenset([*plan.effects.new_categories, *plan.effects.categories])
     for separator in _SEPARATORS + _SOFT_SEPARATORS:
         if joined := [label for label in new if _is_joined(label, separator, known)]:
             yield (

@@ -75,6 +75,9 @@ class Plan:
     answer_names: dict[str, str] = field(default_factory=dict)
     #: By id, the source that a sync has found the row of a saved answer in.
     answer_sources: dict[str, str | None] = field(default_factory=dict)
+    #: The new id of each document that is erased because its row is now read under another. Its answers
+    #: follow.
+    answer_ids: dict[str, str] = field(default_factory=dict)
     #: What an undo restores: identities by id, and verdicts by the hash of a document's id and `saved`.
     identities: dict[int, Identity] = field(default_factory=dict)
     verdicts: dict[str, dict[int, Verdict]] = field(default_factory=dict)

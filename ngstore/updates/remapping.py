@@ -12,7 +12,9 @@ def after_input(old: ColumnMapping, given: Input) -> ColumnMapping:
     options = given.options
     new = ColumnMapping() if options.forget_mapping else old
     if given.report.has_columns or "fasttext" in given.report.formats:
-        new = mapping.updated(new, options)
+        new = mapping.updated(new, options if given.report.has_columns else replace(options, encoding=None))
+    if options.encoding and given.report.has_columns:
+        new = replace(new, encoding_columns=given.report.columns)
     # The separator is a fact about the store's labels, whatever the input.
     separator = options.path_separator or old.path_separator or ("/" if new.level_columns else None)
     return replace(new, path_separator=separator)

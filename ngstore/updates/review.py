@@ -6,7 +6,7 @@ from typing import Any
 
 from ngstore.documents import clean_labels, label_keys
 from ngstore.readers.columns import first_named
-from ngstore.readers.inputs import Input
+from ngstore.readers.inputs import Input, Stored, with_stored_ids
 from ngstore.readers.labels import as_labels
 from ngstore.readers.options import ACCEPT, KEEP
 from ngstore.storage.tables.documents import DocumentHeader
@@ -23,11 +23,11 @@ class Decisions:
     source: str | None = None
 
     @staticmethod
-    def read(sheet: Input) -> "Decisions":
+    def read(sheet: Input, stored: Stored) -> "Decisions":
         labels: dict[str, tuple[str, ...]] = {}
         seen: dict[str, tuple[str, ...]] = {}
         checksums = set()
-        for row in sheet:
+        for row in with_stored_ids(sheet, stored):
             if not row.id or not row.labels:
                 continue
             current, suggestion = (_cell(row.columns, name) for name in ("current_labels", "suggestion"))

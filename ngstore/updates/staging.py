@@ -2,14 +2,16 @@
 
 import json
 import sqlite3
+from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
-from ngstore.documents import Document, clean_labels, digest, id_for, label_keys
+from ngstore.documents import Document, clean_labels, digest, id_for, label_key, label_keys
 from ngstore.errors import InputError, StoreError
 from ngstore.labelling import Labelling, Origin
 from ngstore.metadata import canonical_json
 from ngstore.progress import task
+from ngstore.readers.labels import majority
 from ngstore.storage.tables.documents import DocumentHeader, StoredDocument
 from ngstore.updates import export
 from ngstore.updates.export import Settings
@@ -39,11 +41,13 @@ class Staging:
                CREATE TABLE plan (number INTEGER PRIMARY KEY, id TEXT UNIQUE,
                                   labelling, source, metadata, writes);"""
         )
-        self._keeps_unlabelled = keeps_unlabelled
+        self.keeps_unlabelled = keeps_unlabelled
         #: The distinct rows, those of them that have a label, and those that the plan writes.
         self.size = self.labelled = self.writes = 0
-        #: Rows that repeat an earlier row's id and text.
-        self.repeats = 0
+        #: Rows that repeat an earlier row's id and text, and those whose labels lost to the others'.
+        self.repeats = self.outvoted = 0
+        #: For each repeated id, how many rows gave each set of labels.
+        self._ballots: dict[str, Counter[tuple[str, ...]]] = {}
         #: Whether any row is a file in a folder.
         self.has_files = False
         #: Where the input is an export: what it came from, numbered; the ids whose text was blanked; how many
@@ -68,6 +72,7 @@ class Staging:
                 except sqlite3.Error as error:
                     raise StoreError(f"the input cannot be held in the temporary folder: {error}") from None
                 advance(1)
+        self._count_votes()
 
     def _add(self, document: Document, source: str | None) -> None:
         labelling, own_source, path = (
@@ -126,7 +131,7 @@ class Staging:
         earlier = "SELECT hash, labelling, keys, place FROM input WHERE id = :id"
         known_hash, labelling, known_keys, place = self._rows.execute(earlier, row).fetchone()
         known = _labelling(labelling)
-        both_are_stored = self._keeps_unlabelled or (known.labels and document.labels)
+        both_are_stored = self.keeps_unlabelled or (known.labels and document.labels)
         if known_hash != row["hash"] and both_are_stored:
             raise InputError(
                 f"the id '{row['id']}' was given to another text{f' at {place}' if place else ''}. "
@@ -139,11 +144,32 @@ class Staging:
             self._rows.execute("DELETE FROM input WHERE id = :id", row)
             self.size -= 1
             self._insert(row, document)
-        elif document.labels and row["keys"] != known_keys:
-            self._merged.add(known_hash)
-        if known.labels and (both := clean_labels([*known.labels, *document.labels])) != known.labels:
-            merge = "UPDATE input SET labelling = ?, keys = ? WHERE id = ?"
-            self._rows.execute(merge, (json.dumps(Labelling(both, both)), _keys(both), row["id"]))
+        elif document.labels:
+            ballots = self._ballots.setdefault(row["id"], Counter([known.labels]))
+            ballots[document.labels] += 1
+            if row["keys"] != known_keys:
+                self._merged.add(known_hash)
+
+    def _count_votes(self) -> None:
+        """Give each repeated text the labels that most of its rows gave."""
+        for document_id, ballots in self._ballots.items():
+            by_keys: Counter[frozenset[str]] = Counter()
+            for labels, rows in ballots.items():
+                by_keys[label_keys(labels)] += rows
+            winners, outvoted = majority(by_keys)
+            chosen = clean_labels(x for labels in ballots for x in labels if label_key(x) in winners)
+            self.outvoted += outvoted
+            votes = max(sum(rows for keys, rows in by_keys.items() if key in keys) for key in winners)
+            # Rows of an export that agree keep what it says about their corrections.
+            self._rows.execute(
+                "UPDATE input SET labelling = ?, keys = ? WHERE id = ? AND (origin IS NULL OR ?)",
+                (
+                    json.dumps(Labelling(chosen, chosen, votes=votes)),
+                    _keys(chosen),
+                    document_id,
+                    len(ballots) > 1,
+                ),
+            )
 
     def conflicts(self) -> int:
         """Count the texts that stand under more than one set of labels."""

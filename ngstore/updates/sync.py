@@ -44,7 +44,7 @@ def plan_missing(
     answered = predictions.without_text(transaction) if scopes else {}
     for scope in scopes:
         found = SyncedSource(scope.name)
-        _find_missing_texts(transaction, staging, scope, unread, found)
+        _find_missing_texts(transaction, staging, scope, unread | plan.answer_ids.keys(), found)
         for name, old in sorted(documents.headers(transaction, found.missing).items()):
             if name not in plan.changes:
                 plan.change(old, None)

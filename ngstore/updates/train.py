@@ -107,6 +107,7 @@ class Import:
                 "name changes from one time to the next, give it a steady one with `source`."
             )
         found = {**tally, **vars(report), **vars(update)}
+        found["outvoted"] += staging.outvoted
         found["left_out"] = dict(report.left_out)
         found["unlabelled"] += tally["labelled"] + tally["not_stored"]
         counted = {"repeats": staging.repeats, "conflicts": staging.conflicts(), "mapping_changes": changes}

@@ -115,8 +115,8 @@ def test_dotted_paths_reach_into_lists_and_json_cells(read_rows):
     assert read_rows("t.csv", 'text,g\nx,"{""name"": ""a""}"\n', label_column="g.name") == [(None, "x", "a")]
     with pytest.raises(NgstoreError, match=r"no column 'g\.nmae'"):
         read_rows("t.csv", 'text,g\nx,"{""name"": ""a""}"\n', label_column="g.nmae")
-    with pytest.raises(NgstoreError, match=r"as in tags\.name"):
-        read_rows("t.jsonl", rows, text_columns="f.text", label_column="tags")
+    with pytest.raises(NgstoreError, match=r"as in tags\.code"):
+        read_rows("t.jsonl", rows.replace("name", "code"), text_columns="f.text", label_column="tags")
 
 
 def test_prodigy_choices_and_what_was_not_accepted(read_rows):

@@ -97,7 +97,7 @@ def test_a_mailbox_has_a_document_for_each_message():
 @pytest.mark.parametrize(
     ("arguments", "said", "asks"),
     [
-        ("damaged-byte.csv", "line 5: some bytes", False),
+        ("damaged-byte.csv", "encoding is unclear", False),
         ("case-twins.csv", "'Masse' and 'Maße' are different words", False),
         ("spill.csv --text-column v2 --label-column v1", "line 3: a cell under a blank header", False),
         ("headerless.tsv", "'billing', 'refund the double charge, please'", False),

@@ -10,7 +10,7 @@ from ngstore.cli.output import Output
 from ngstore.cli.overwriting import spare_inputs
 from ngstore.cli.summaries import remark, remembered, show_update
 from ngstore.cli.wording import for_command_line
-from ngstore.readers.report import about_encodings, about_left_out
+from ngstore.readers.report import about_encodings, about_html, about_left_out
 
 
 def train(
@@ -79,11 +79,15 @@ def train(
         remark(summary.kept_out, "Kept out {} that had been removed. See --restore-removed.", "document"),
         remark(summary.redacted, "Erased {} whose text arrived empty.", "document"),
         remark(summary.taken_over, "Replaced the labels of {} from another source.", "document"),
-        remark(summary.conflicts, "Found {} under differing labels, and kept them all.", "text"),
+        remark(summary.conflicts, "Found {} under differing labels.", "text"),
+        remark(
+            summary.outvoted, "Outvoted the labels of {}, since most for the same text gave others.", "row"
+        ),
         remark(summary.repeats, "Merged {} into an earlier one with the same id and text.", "row"),
         remark(summary.unlabelled, "Left out {} with no label.", "row"),
         remark(summary.empty, "Left out {} with no text.", "row"),
         *about_left_out(summary.left_out),
+        *map(for_command_line, about_html(summary.html_columns)),
         *about_encodings(summary.encodings),
         remembered(summary.mapping_changes, dry_run=dry_run),
         *(f"Skipped {for_command_line(message)}" for message in summary.skipped),

@@ -72,7 +72,9 @@ def write(
         contents = _pruned(model, data, whole, recorder.looked_up, pruner)
 
     name, options = spec.read(model.full_spec)
-    read_as = ColumnMapping(mapping.text_columns, id_column=mapping.id_column)
+    read_as = ColumnMapping(
+        mapping.text_columns, id_column=mapping.id_column, html_columns=mapping.html_columns
+    )
     facts = format.Facts(
         spec=spec.write(name, options | {"decision": model.decision}),
         revision=predictor.revision,

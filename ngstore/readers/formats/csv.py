@@ -27,6 +27,10 @@ _ESCAPE = re.compile(r'\\(["\\])')
 _MISPLACED_QUOTE = (
     'a quote is out of place: a quoted cell must end with its quote, and one inside it is written ""'
 )
+_LABEL_FIRST = (
+    ". If each line is a label, a space and a text, put __label__ before each line, "
+    "as sed 's/^/__label__/' does"
+)
 
 
 @reader(suffixes=(".csv",), line_by_line=True)
@@ -39,13 +43,12 @@ def comma_separated(file: InputFile) -> Rows:
             (number, _ESCAPE.sub(lambda x: '""' if x[1] == '"' else "\\", line)) for number, line in lines
         )
     if names := list(file.options.columns):
-        return table_rows(
-            names,
-            "",
-            _Records(lines, _delimiter_for(len(names), file.head), len(names), padded=False),
-            file.rules,
-        )
-    return _below_header(lines, file.rules)
+        delimiter = _delimiter_for(len(names), file.head, file.rules.filled(names).label_separator)
+        return table_rows(names, "", _Records(lines, delimiter, len(names), padded=False), file.rules)
+    is_named_table = (file.name or "").lower().endswith((".csv", ".tsv", ".tab"))
+    return _below_header(
+        lines, file.rules, "" if is_named_table or not file.rules.needs.labels else _LABEL_FIRST
+    )
 
 
 @reader(suffixes=(".tsv", ".tab"), line_by_line=True)
@@ -54,19 +57,20 @@ def tab_separated(file: InputFile) -> Rows:
     return comma_separated(file)
 
 
-def _delimiter_for(width: int, head: str) -> str:
-    """The one that gives the most rows this width. On a tie, the one that texts are least likely to hold."""
+def _delimiter_for(width: int, head: str, label_separator: str | None) -> str:
+    """Return the delimiter that gives the most rows this width, and on a tie the rarest in texts."""
 
     def fitting_rows(delimiter: str) -> int:
         return sum(len(cells) == width for cells in csv.reader(io.StringIO(head), delimiter=delimiter))
 
-    return max("\t|;,", key=lambda delimiter: (fitting_rows(delimiter), delimiter in head))
+    others = [delimiter for delimiter in "\t|;," if delimiter != label_separator and fitting_rows(delimiter)]
+    return max(others or "\t|;,", key=lambda delimiter: (fitting_rows(delimiter), delimiter in head))
 
 
-def _below_header(lines: Iterator[tuple[int, str]], rules: ColumnRules) -> Rows:
+def _below_header(lines: Iterator[tuple[int, str]], rules: ColumnRules, other_layout: str) -> Rows:
     """The header is the first row that names the needed columns, under whichever delimiter makes it do so."""
     searches = {delimiter: HeaderSearch(rules) for delimiter in DELIMITERS}
-    unreadable = None
+    unreadable, record_ends = None, 0
     for number in range(1, MAX_TITLE_ROWS + 2):
         lines, readings = _next_record(lines)
         at = f"line {number}"
@@ -79,10 +83,12 @@ def _below_header(lines: Iterator[tuple[int, str]], rules: ColumnRules) -> Rows:
             yield from table_rows(header, at, _Records(lines, delimiter, len(header), padded=padded), rules)
             return
         line = next(lines, (0, ""))[1]
-        if not unreadable and (UNDECODABLE in line or not readings):
+        if not unreadable and (UNDECODABLE in line or (not readings and number > record_ends)):
             unreadable = BadFileError(UNDECODABLE_CAUSE if UNDECODABLE in line else _MISPLACED_QUOTE, at)
+        # A line within a quoted cell need not be a valid record by itself.
+        record_ends = max([record_ends, *(number + height - 1 for _, height in readings.values())])
     if unreadable or (search := likeliest(searches.values())).saw_cells:
-        raise unreadable or search.failure()
+        raise unreadable or search.failure(other_layout)
     if any(line.strip(f"{DELIMITERS} ") for _, line in lines):
         raise BadFileError(f"there is no header in the first {MAX_TITLE_ROWS + 1} rows")
 

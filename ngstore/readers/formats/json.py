@@ -3,12 +3,13 @@
 import io
 import json
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from itertools import chain, dropwhile
 from typing import Any
 
-from ngstore.readers.columns import ColumnRules, matching
+from ngstore.readers.annotations import is_chat
+from ngstore.readers.columns import ColumnRules, listed, matching
 from ngstore.readers.decoding import (
     MAX_ROW_LENGTH,
     ROW_TOO_LONG,
@@ -17,10 +18,11 @@ from ngstore.readers.decoding import (
     numbered_lines,
 )
 from ngstore.readers.plugin import InputFile, reader
-from ngstore.readers.rows import BadFileError, BadRow, Preamble, Row, Rows
+from ngstore.readers.rows import BadFileError, BadRow, ColumnError, Preamble, Row, Rows
 from ngstore.readers.tables import distinct
 from ngstore.readers.values import JSON_DECODER
 
+_DEEPEST_ARRAY = 10
 _STRING = r'"(?:[^"\\]++|\\.)*+"'
 _WHOLE_STRINGS = re.compile(rf'(?:[^"]*+{_STRING})*+')
 _NOT_STRICT = re.compile(rf"({_STRING})|NaN|-?Infinity")
@@ -57,7 +59,11 @@ def json_array(file: InputFile) -> Rows:
     # The C backends turn half of a character into "?", and refuse integers of over 64 bits.
     backend = ijson.get_backend("python")
     parser = backend.items_coro(values, "item" if in_array else "", multiple_values=True, use_float=True)
-    number, undecodable = first[0], False
+    if in_array and rules.options.rows:
+        raise ColumnError(
+            "`rows` picks an array inside an object, and this file is one array", parameter="rows"
+        )
+    number, undecodable, is_first = first[0], False, True
     try:
         for number, line in chain([first], lines):
             undecodable |= UNDECODABLE in line
@@ -66,7 +72,8 @@ def json_array(file: InputFile) -> Rows:
                 if undecodable and UNDECODABLE in json.dumps(row, ensure_ascii=False):
                     yield BadRow(UNDECODABLE_CAUSE, row.at)
                 else:
-                    yield from [row] if in_array else _unwrapped(row, rules)
+                    yield from [row] if in_array else _unwrapped(row, rules, is_first=is_first)
+                is_first = False
             values.clear()
         parser.close()
     except (ijson.JSONError, ValueError) as error:
@@ -88,21 +95,41 @@ def _strict_lines(chunks: Iterable[str]) -> Iterator[tuple[int, str]]:
             number += line.endswith("\n")
 
 
-def _unwrapped(row: Row | BadRow, rules: ColumnRules) -> Rows:
-    """Web services wrap the rows in an object: {"count": 2, "tickets": [...]}."""
-    values = row.values if isinstance(row, Row) else {}
-    if table := _from_pandas(values, rules):
+def _unwrapped(row: Row | BadRow, rules: ColumnRules, *, is_first: bool) -> Rows:
+    """Yield the rows that an object wraps, as in {"count": 2, "tickets": [...]}, or else the object."""
+    values, wanted = row.values if isinstance(row, Row) else {}, rules.options.rows
+    if not wanted and (table := _from_pandas(values, rules)):
         yield from table
         return
+    arrays = dict(_arrays_of_rows(values))
     lists = [name for name, value in values.items() if _is_list_of_objects(value)]
     beside = [name for name in values if name not in lists]
     is_task = "annotations" in lists and "data" in beside  # of Label Studio
-    if len(lists) != 1 or is_task or matching(rules.with_paths(beside), rules.text_names + rules.label_names):
+    has_columns = matching(rules.with_paths(beside), rules.text_names + rules.label_names)
+    if not wanted and (is_task or has_columns or is_chat(values) or not any(arrays.values())):
         yield row
-        return
-    yield Preamble()
-    for number, value in enumerate(values[lists[0]], 1):
-        yield Row(value, f"item {number} of {lists[0]!r}")
+    elif (name := wanted or (lists[0] if len(lists) == 1 else "")) in arrays:
+        yield Preamble()
+        for number, value in enumerate(arrays[name], 1):
+            yield _row(value, f"item {number} of {name!r}", rules)
+    elif wanted or is_first:
+        problem = (
+            f"it has no array of rows at {wanted!r}" if wanted else "it is not clear which array has the rows"
+        )
+        raise ColumnError(
+            f"{problem}. Arrays found: {listed(list(arrays))}. Choose with `rows`", parameter="rows"
+        )
+    else:
+        yield row
+
+
+def _arrays_of_rows(values: Mapping[str, Any], above: str = "") -> Iterator[tuple[str, list[Any]]]:
+    """Yield each array of objects or of arrays in an object, with its dotted path."""
+    for name, value in values.items():
+        if isinstance(value, dict) and above.count(".") < _DEEPEST_ARRAY:
+            yield from _arrays_of_rows(value, f"{above}{name}.")
+        elif isinstance(value, list) and all(isinstance(item, dict | list) for item in value[:1]):
+            yield above + name, value
 
 
 def _from_pandas(value: Any, rules: ColumnRules) -> list[Row | BadRow | Preamble] | None:
@@ -141,8 +168,17 @@ def _row(value: object, at: str, rules: ColumnRules) -> Row | BadRow:
         return Row(dict(zip(rules.options.columns, value, strict=True)), at)
     if isinstance(value, list) and len(value) == 2 and isinstance(value[1], dict) and "cats" in value[1]:
         return Row({"text": value[0], **value[1]}, at)  # spaCy's training pairs
+    if rules.options.rows and isinstance(value, list) and _is_text_and_label(value):
+        return Row({"text": value[0], "label": value[1]}, at)
     arrays = "; for an array, name its items with `columns`" * isinstance(value, list)
     return BadRow(f'a row must be a JSON object, such as {{"text": "...", "label": "..."}}{arrays}', at)
+
+
+def _is_text_and_label(pair: list[Any]) -> bool:
+    """Return whether an array is a pair that cannot well be the other way round, a label and its text."""
+    if len(pair) != 2 or not isinstance(pair[0], str):
+        return False
+    return not isinstance(pair[1], str) or len(pair[1].split()) <= len(pair[0].split())
 
 
 def _cause(error: Exception) -> str:

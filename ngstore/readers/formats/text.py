@@ -2,7 +2,7 @@
 
 import re
 
-from ngstore.documents import MAX_TEXT_LENGTH
+from ngstore.documents import MAX_TEXT_LENGTH, clean_text, id_for
 from ngstore.readers.decoding import UNDECODABLE, UNDECODABLE_CAUSE, binary_file, numbered_lines
 from ngstore.readers.plugin import InputFile, reader
 from ngstore.readers.rows import BadFileError, BadRow, Row, Rows
@@ -51,6 +51,14 @@ def fasttext(file: InputFile) -> Rows:
         if not isinstance(row, Row):
             yield row
             continue
-        line = row.values["text"].lstrip("\ufeff")
+        line = as_written = row.values["text"].lstrip("\ufeff")
+        # doccano writes its lines as the cells of a table, so it quotes one that has a comma or a quote.
+        if line.startswith('"__label__') and line.endswith('"'):
+            line = line[1:-1].replace('""', '"')
+        former_ids = (id_for(clean_text(_without_labels(as_written))),) if line != as_written else ()
         labels = [part for label in _FASTTEXT_LABEL.findall(line) for part in label.split(separator or None)]
-        yield Row({"text": _FASTTEXT_LABEL.sub("", line).strip(), "labels": labels or None}, row.at)
+        yield Row({"text": _without_labels(line), "labels": labels or None}, row.at, former_ids)
+
+
+def _without_labels(line: str) -> str:
+    return _FASTTEXT_LABEL.sub("", line).strip()

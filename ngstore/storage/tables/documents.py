@@ -270,6 +270,7 @@ def _header(row: Any) -> tuple[str, str, Labelling, str | None, str | None, str 
         bool(row.confirmed),
         row.copied_from,
         bool(row.reviewed),
+        row.votes or 1,
     )
     return row.id, row.hash, labelling, row.source, row.path, row.metadata
 
@@ -282,6 +283,7 @@ def _changeable(document: StoredDocument) -> dict[str, Any]:
         "confirmed": int(document.labelling.confirmed) or None,
         "copied_from": document.labelling.copied_from,
         "reviewed": int(document.labelling.reviewed) or None,
+        "votes": document.labelling.votes if document.labelling.votes > 1 else None,
         "scripts": document.scripts,
         "labelled_in": document.labelled_in,
         "labelled_at": document.labelled_at,

@@ -89,7 +89,7 @@ def without_text(transaction: Transaction) -> dict[str, list[Any]]:
 
 
 def set_column(transaction: Transaction, column: str, values: Mapping[str, str | None]) -> None:
-    """Give all the answers for each of these ids a new `source` or `metadata`."""
+    """Give all the answers for each of these ids a new value in one column."""
     if rows := [{"id": name, column: value} for name, value in values.items()]:
         transaction.run(_predictions.update().where(_columns.document == bindparam("id")), rows)
 
