@@ -16,13 +16,17 @@ from ngstore.readers.plugin import InputFile
 from ngstore.readers.rows import BadFileError
 from ngstore.readers.streams import ChunkFile, Expansion, byte_chunks, check_expansion
 
+MAX_PATH_DEPTH = 100
+MAX_PATH_LENGTH = 4096
+#: What a folder counts for in the unpacked size, since a short path can name many folders.
+_FOLDER_BYTES = 1024
 #: A zip file with one of these is a workbook or some other office document.
 _OFFICE_MEMBERS = {"[Content_Types].xml", "mimetype"}
 _DAMAGE = (zipfile.BadZipFile, tarfile.TarError, zlib.error, lzma.LZMAError, EOFError, NotImplementedError)
 
 
 def archive_in(file: InputFile) -> Tree | None:
-    with _damage_reported():
+    with damage_reported():
         if file.start.startswith((b"PK\x03\x04", b"PK\x05\x06")):
             archive = zipfile.ZipFile(file.seekable(), metadata_encoding="utf-8")
             return (
@@ -41,10 +45,11 @@ class _Archive(Tree):
         self.expansion, self._size, self._unpacked = Expansion(size), size, 0
 
     def _list(self, name: str, size: int, *, is_file: bool, is_folder: bool) -> None:
-        self._unpacked += size
-        check_expansion(self._size, self._unpacked)
         parts = _parts(name)
-        self.folders.update(parts[:depth] for depth in range(len(parts) + is_folder))
+        new_folders = {parts[:depth] for depth in range(len(parts) + is_folder)} - self.folders
+        self._unpacked += size + _FOLDER_BYTES * len(new_folders)
+        check_expansion(self._size, self._unpacked)
+        self.folders |= new_folders
         self.files += [parts] * bool(is_file and parts)
 
 
@@ -62,9 +67,8 @@ class _Zip(_Archive):
 
     @contextmanager
     def _open(self, member: zipfile.ZipInfo) -> Iterator[Any]:
-        if member.flag_bits & 1:
-            raise BadFileError("it is protected by a password: unpack the archive first")
-        with _damage_reported(), self._archive.open(member) as stream:
+        refuse_encrypted(member)
+        with damage_reported(), self._archive.open(member) as stream:
             yield _Reporting(stream)
 
 
@@ -80,7 +84,7 @@ class _Tar(_Archive):
             )
 
     def openers(self, wanted: Collection[Parts]) -> Iterator[tuple[Parts, Opener]]:
-        with _damage_reported():
+        with damage_reported():
             for archive, member in self._members():
                 if (member.isfile() or member.islnk()) and (parts := _parts(member.name)) in wanted:
                     yield parts, partial(self._open, archive, member)
@@ -121,12 +125,18 @@ class _Reporting(io.BufferedIOBase):
         self._stream = stream
 
     def read(self, size: int | None = -1) -> bytes:
-        with _damage_reported():
+        with damage_reported():
             return bytes(self._stream.read(size))
 
 
+def refuse_encrypted(member: zipfile.ZipInfo) -> None:
+    if member.flag_bits & 1:
+        raise BadFileError("it is protected by a password: unpack the archive first")
+
+
 @contextmanager
-def _damage_reported() -> Iterator[None]:
+def damage_reported() -> Iterator[None]:
+    """Report a failure to unpack something as bad input."""
     try:
         yield
     except _DAMAGE as error:
@@ -138,7 +148,15 @@ def _damage_reported() -> Iterator[None]:
 
 
 def _parts(name: str) -> Parts:
-    return tuple(part for part in name.replace("\\", "/").split("/") if part not in ("", "."))
+    """Split a member's path into names, and refuse one that is too long or too deep."""
+    if len(name) <= MAX_PATH_LENGTH:
+        parts = tuple(part for part in name.replace("\\", "/").split("/") if part not in ("", "."))
+        if len(parts) <= MAX_PATH_DEPTH:
+            return parts
+    raise BadFileError(
+        f"the path that starts {name[:40]!r} is over the limit of {MAX_PATH_DEPTH} levels or "
+        f"{MAX_PATH_LENGTH:,} characters for a path in an archive"
+    )
 
 
 def _size(stream: Any) -> int:

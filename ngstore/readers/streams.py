@@ -17,7 +17,11 @@ CHUNK_BYTES = 1 << 18
 MAX_EXPANSION = 200
 EXEMPT_BYTES = 100_000_000
 
-_OPENERS: dict[str, Callable[[Any], Any]] = {"gzip": gzip.open, "bzip2": bz2.open, "xz": lzma.open}
+_OPENERS: dict[str, Callable[[Any], Any]] = {
+    "gzip": gzip.open,
+    "bzip2": lambda packed: ChunkFile(_every_stream(packed, bz2.BZ2Decompressor)),
+    "xz": lambda packed: ChunkFile(_every_stream(packed, lambda: lzma.LZMADecompressor(lzma.FORMAT_XZ))),
+}
 _SIGNATURES = re.compile(rb"(?P<gzip>\x1f\x8b)|(?P<bzip2>BZh[1-9](?:1AY&SY|\x17rE8P))|(?P<xz>\xfd7zXZ\0)")
 
 
@@ -76,6 +80,30 @@ class ChunkFile(io.RawIOBase):
             size += self._chunk.readinto(view[size:])
         self.consumed += size
         return size
+
+
+def _every_stream(
+    packed: ChunkFile, new_decompressor: Callable[[], bz2.BZ2Decompressor | lzma.LZMADecompressor]
+) -> Iterator[bytes]:
+    """Decompress streams that are joined end to end, with any zero bytes as padding after each.
+
+    `bz2.open` and `lzma.open` take padding, or a later stream that starts badly, for the end of the file.
+    """
+    pending = b""
+    while pending := pending or packed.read(io.DEFAULT_BUFFER_SIZE):
+        pending = pending.lstrip(b"\0")
+        if not pending:
+            continue
+        decompressor = new_decompressor()
+        while not decompressor.eof:
+            if decompressor.needs_input and not pending:
+                pending = packed.read(io.DEFAULT_BUFFER_SIZE)
+                if not pending:
+                    raise EOFError
+            if chunk := decompressor.decompress(pending, CHUNK_BYTES):
+                yield chunk
+            pending = b""
+        pending = decompressor.unused_data
 
 
 def _unpacked(packed: ChunkFile, method: str) -> Iterator[bytes]:

@@ -16,6 +16,7 @@ from python_calamine import (
 )
 
 from ngstore.readers.columns import ColumnRules, listed, matching
+from ngstore.readers.formats.sheet_extents import Extent, measure_sheets
 from ngstore.readers.plugin import InputFile, reader
 from ngstore.readers.rows import BadFileError, ColumnError, Rows
 from ngstore.readers.streams import check_expansion
@@ -31,8 +32,8 @@ MAX_WORKBOOK_BYTES = 500_000_000
 def excel(file: InputFile) -> Rows:
     """A sheet of an Excel or OpenDocument workbook."""
     try:
-        workbook = CalamineWorkbook.from_filelike(_within_limits(file.seekable()))
-        found = _find_table(workbook, file.rules)
+        extents = _measure(file.seekable())
+        found = _find_table(CalamineWorkbook.from_filelike(file.seekable()), extents, file.rules)
     except (CalamineError, zipfile.BadZipFile) as error:
         raise BadFileError(f"it cannot be read as a workbook ({error})") from None
     if found:
@@ -46,21 +47,26 @@ def excel(file: InputFile) -> Rows:
         yield from table_rows(*header, records, file.rules)
 
 
-def _within_limits(data: BinaryIO) -> BinaryIO:
+def _measure(data: BinaryIO) -> dict[str, Extent]:
+    """Check the workbook's size, and return the extent of each sheet by its name."""
     if (size := data.seek(0, io.SEEK_END)) > MAX_WORKBOOK_BYTES:
         raise BadFileError(f"the workbook is over the limit of {MAX_WORKBOOK_BYTES:,} bytes; save it as CSV")
-    if zipfile.is_zipfile(data):
-        with zipfile.ZipFile(data) as archive:
-            check_expansion(size, sum(member.file_size for member in archive.infolist()))
-    data.seek(0)
-    return data
+    if not zipfile.is_zipfile(data):
+        return {}  # an .xls sheet has at most 65,536 rows and 256 columns
+    with zipfile.ZipFile(data) as archive:
+        check_expansion(size, sum(member.file_size for member in archive.infolist()))
+        return measure_sheets(archive)
 
 
-def _find_table(workbook: CalamineWorkbook, rules: ColumnRules) -> tuple[CalamineSheet, int] | None:
+def _find_table(
+    workbook: CalamineWorkbook, extents: dict[str, Extent], rules: ColumnRules
+) -> tuple[CalamineSheet, int] | None:
     """The one sheet that has the columns needed, and the index of its header row: -1 if it has none."""
     tables = []
     searches = []
     for name in _sheet_names(workbook, rules.options.sheet):
+        if name in extents:
+            extents[name].check(name)
         sheet = _sheet(workbook, name)
         if rules.options.columns:
             tables += [(sheet, -1)] * bool(sheet.height)
