@@ -27,7 +27,7 @@ def write_workbook(file: BinaryIO, columns: Sequence[str], lines: Iterable[str])
         sheet.freeze_panes(1, 0)
         sheet.set_column(0, max(len(kinds) - 1, 0), 18)
         for column, name in enumerate(kinds):
-            sheet.write_string(0, column, name, bold)
+            write_text(sheet, 0, column, name, bold)
         for line, row in enumerate(map(json.loads, rows), 1):
             if line >= _SHEET_ROWS or len(kinds) > _SHEET_COLUMNS:
                 raise InputError("the table is too large for an Excel sheet: write .csv or .parquet")
@@ -44,10 +44,15 @@ def _write_cell(sheet: Any, line: int, column: int, value: Any, name: str) -> No
         if len(text.encode("utf-16-le", "replace")) > 2 * _CELL_UNITS:
             message = f"'{name}' in row {line} is longer than the {_CELL_UNITS:,} characters of an Excel cell"
             raise InputError(f"{message}: write .csv or .parquet")
-        if text.startswith("<r>") and text.endswith("</r>"):  # XlsxWriter would take it for its own markup
-            sheet.write_rich_string(line, column, *text.partition("r"))
-        else:  # `write` would make a formula or a link of some texts
-            sheet.write_string(line, column, text)
+        write_text(sheet, line, column, text)
+
+
+def write_text(sheet: Any, line: int, column: int, text: str, *style: Any) -> None:
+    """Write a cell that holds exactly this text, and never a formula, a link or markup."""
+    if text.startswith("<r>") and text.endswith("</r>"):  # XlsxWriter would take it for its own markup
+        sheet.write_rich_string(line, column, *text.partition("r"), *style)
+    else:
+        sheet.write_string(line, column, text, *style)
 
 
 def write_parquet(file: BinaryIO, columns: Sequence[str], lines: Iterable[str]) -> None:

@@ -11,6 +11,7 @@ import xlsxwriter
 from ngstore.destinations import replacing
 from ngstore.readers.labels import as_cell
 from ngstore.readers.options import ACCEPT, KEEP
+from ngstore.report.data_files import write_text
 from ngstore.results import Suspect
 
 #: Excel's limit is 32,767 UTF-16 units. A longer text goes on in further columns.
@@ -33,16 +34,16 @@ def write_review_sheet(
         to_fill = book.add_format({"valign": "top", "num_format": "@", "bg_color": "#fff7d6", "border": 1})
         for column, name in enumerate(columns):
             sheet.set_column(column, column, _WIDTHS.get(name, 14), plain)
-            sheet.write_string(0, column, name, book.add_format({"bold": True}))
+            write_text(sheet, 0, column, name, book.add_format({"bold": True}))
             for line, value in enumerate((row.get(name) for row in rows), 1):
                 if isinstance(value, float):
                     sheet.write_number(line, column, value, number)
                 elif name == "decision":
                     sheet.write_blank(line, column, None, to_fill)
-                elif value is not None:  # `write` would make a formula or a link of some texts
-                    sheet.write_string(line, column, value, plain)
+                elif value is not None:
+                    write_text(sheet, line, column, value, plain)
         for line, choice in enumerate([KEEP, ACCEPT, *(as_cell([name]) for name in categories)]):
-            choices.write_string(line, 0, choice)
+            write_text(choices, line, 0, choice)
         choices.hide()
         decision = columns.index("decision")
         drop_down = {
