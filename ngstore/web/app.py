@@ -1,5 +1,6 @@
 """The app: its routes, the gate in front of them, and the work that goes on beside them."""
 
+import mimetypes
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, nullcontext
 from importlib.metadata import version
@@ -49,6 +50,9 @@ def create_app(settings: Settings) -> FastAPI:
         app.state.housekeeper = Housekeeper(app.state.store)
         app.include_router(api.routes)
         app.include_router(pages.routes, include_in_schema=False)
+    # Windows takes these from its registry, where other programs change them. A browser refuses a wrong one.
+    mimetypes.add_type("text/javascript", ".js")
+    mimetypes.add_type("text/css", ".css")
     app.mount("/static", StaticFiles(packages=[("ngstore.web", "static")]))
     errors.install(app)
     app.add_middleware(Gate, settings=settings)

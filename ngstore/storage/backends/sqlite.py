@@ -16,6 +16,7 @@ from ngstore.errors import InputError, StoreError
 from ngstore.ngrams.arrays import Ints
 from ngstore.ngrams.sparse import Counts
 from ngstore.results import Rows
+from ngstore.sqlite_uri import sqlite_uri
 from ngstore.storage import schema
 from ngstore.storage.backends.base import (
     COUNTS,
@@ -224,7 +225,7 @@ class Sqlite(Database):
             if file and self._owned:
                 access = "mode=rwc" if create else "mode=rw"
                 access = access if writable else stack.enter_context(file.read_only_access())
-                self._next.uri = f"{file.path.as_uri()}?{access}"
+                self._next.uri = sqlite_uri(file.path, access)
             connection = stack.enter_context(self._connect(file))
             if not self._owned:
                 stack.enter_context(_settings_restored(connection.connection.driver_connection))

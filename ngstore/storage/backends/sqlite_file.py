@@ -5,21 +5,24 @@ drops all the locks that SQLite holds on it in this process.
 """
 
 import os
-import sqlite3
 import struct
 import sys
 import time
 from collections.abc import Hashable, Iterator
 from contextlib import contextmanager, suppress
+from itertools import cycle
 from pathlib import Path
 from typing import NamedTuple
 
-if sys.platform != "win32":
+if sys.platform == "win32":
+    import msvcrt
+else:
     import fcntl
 
 #: The bytes that every connection locks for reading, and that the last one to close must lock for writing.
 _SHARED_LOCK_START, _SHARED_LOCK_LENGTH = 0x40000002, 510
-_WAL_RESET_FIXED_IN = (3, 51, 3)
+#: Windows lets no one else read or write locked bytes, so these lie far beyond the end of any log.
+_WINDOWS_LOCK_START, _WINDOWS_LOCK_LENGTH = 1 << 40, 64
 
 
 class FileVersion(NamedTuple):
@@ -96,9 +99,6 @@ class SqliteFile:
         (sqlite.org/wal.html, "The WAL-Reset Bug"). SQLite's own write lock does not prevent that: a
         checkpoint that cannot get it goes on without it.
         """
-        if sys.platform == "win32":
-            yield sqlite3.sqlite_version_info >= _WAL_RESET_FIXED_IN
-            return
         # No immutable reader can begin while there is a log, so one look is enough.
         with _flock(self.path.parent, exclusive=True) as no_immutable_reader:
             pass
@@ -109,21 +109,51 @@ class SqliteFile:
 @contextmanager
 def _flock(path: Path | str, *, exclusive: bool) -> Iterator[bool]:
     """False if another holds it. A shared lock is waited for, and an exclusive one is not."""
-    if sys.platform == "win32" or not os.access(path, os.R_OK):
+    if not os.access(path, os.R_OK) or (sys.platform == "win32" and os.path.isdir(path)):
         yield True
         return
     descriptor = os.open(path, os.O_RDONLY)
     try:
+        with _lock(descriptor, exclusive=exclusive) as free:
+            yield free
+    finally:
+        os.close(descriptor)
+
+
+if sys.platform == "win32":
+
+    @contextmanager
+    def _lock(descriptor: int, *, exclusive: bool) -> Iterator[bool]:
+        """Lock a whole range of bytes, or any one of them as a shared lock, which `msvcrt` lacks."""
+        length = _WINDOWS_LOCK_LENGTH if exclusive else 1
+        for offset in cycle(range(_WINDOWS_LOCK_LENGTH)):
+            os.lseek(descriptor, _WINDOWS_LOCK_START + offset, os.SEEK_SET)
+            with suppress(PermissionError):  # another holds it
+                msvcrt.locking(descriptor, msvcrt.LK_NBLCK, length)
+                break
+            if exclusive:
+                yield False
+                return
+            time.sleep(0.005)
+        try:
+            yield True
+        finally:
+            msvcrt.locking(descriptor, msvcrt.LK_UNLCK, length)
+
+else:
+
+    @contextmanager
+    def _lock(descriptor: int, *, exclusive: bool) -> Iterator[bool]:
         try:
             fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB if exclusive else fcntl.LOCK_SH)
             free = True
         except OSError as error:
             free = not isinstance(error, BlockingIOError)  # some file systems have no such locks
-        yield free
-    finally:
-        with suppress(OSError):
-            fcntl.flock(descriptor, fcntl.LOCK_UN)  # closing is not enough if a forked worker has it too
-        os.close(descriptor)
+        try:
+            yield free
+        finally:
+            with suppress(OSError):
+                fcntl.flock(descriptor, fcntl.LOCK_UN)  # closing is not enough if a forked worker has it too
 
 
 @contextmanager
