@@ -9,6 +9,8 @@ from ngstore.api import Encoder, Floats, Reasons, Scheme, Scores, State, Texts, 
 from ngstore_embeddings import softmax
 
 NEIGHBOURS = 5
+#: Vectors that vary less than this are copies of one another.
+_LEAST_VARIANCE = 1e-4
 
 
 @dataclass(frozen=True)
@@ -33,8 +35,7 @@ class Embedding:
         targets = np.zeros((len(vectors), len(training.categories)), np.float32)
         for row, example in enumerate(training.examples()):
             targets[row, list(example.labels)] = 1 / len(example.labels)
-        # The more categories there are, the larger the weights must be to tell them apart.
-        cost = min(max(0.4 * targets.shape[1], 2), 30) if self.cost == "auto" else self.cost
+        cost = _automatic_cost(vectors, targets.shape[1]) if self.cost == "auto" else self.cost
         weights, biases = softmax.fit(vectors, targets, cost)
         return {"weights": weights, "biases": biases}
 
@@ -56,6 +57,16 @@ class EmbeddingScorer:
     def explain(self, texts: Texts, category: int) -> Reasons:
         [neighbours] = self._training.nearest(self._encoder, texts, NEIGHBOURS)
         return Reasons(base=float(self.score(texts).values[0, category]), neighbours=neighbours)
+
+
+def _automatic_cost(vectors: Vectors, categories: int) -> float:
+    """Return a cost with which the fit does not depend on how close together an encoder's vectors lie.
+
+    Dividing the cost by the total variance is the same as scaling the vectors to a total variance of 1.
+    """
+    # The more categories there are, the larger the weights must be to tell them apart.
+    cost = min(max(0.4 * categories, 2), 30)
+    return cost / max(float(vectors.var(axis=0, dtype=np.float64).sum()), _LEAST_VARIANCE)
 
 
 def _of_unit_length(vectors: Vectors) -> Vectors:

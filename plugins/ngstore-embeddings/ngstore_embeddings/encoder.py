@@ -1,8 +1,10 @@
 """Any sentence-transformers model as an encoder."""
 
 import os
+import re
 from collections.abc import Sequence
 from functools import cache
+from pathlib import Path
 from threading import Lock
 from typing import Any
 
@@ -15,37 +17,60 @@ from ngstore_embeddings import sources
 DEFAULT_MODEL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 #: A text is cut to this many characters for each token that will be read, to spare the tokeniser the rest.
 _CHARACTERS_PER_TOKEN = 20
+#: These models were trained with a prompt, which only their model cards give.
+_E5_MODELS = re.compile(r"(?:multilingual-)?e5-(?:small|base|large)(?:-v2|-unsupervised)?")
+_E5_PROMPT = "query:"
 
 # A fast tokeniser changes its own settings on each call.
 _one_at_a_time = Lock()
 
 
-def _fetch(model: str, revision: str | None, windows: int) -> dict[str, str]:
+def _fetch(model: str, revision: str | None, windows: int, prompt: str | None) -> dict[str, str]:
     if windows < 1:
         raise ValueError("windows must be at least 1")
-    return sources.pinned(model, revision)
+    pinned = sources.pinned(model, revision)
+    # The prompt is pinned too, so that a stored model goes on encoding texts as it encoded its documents.
+    if prompt == "auto" and _E5_MODELS.fullmatch(Path(model).name):
+        pinned["prompt"] = _E5_PROMPT
+    return pinned
 
 
 @encoder(version="1", fetch=_fetch)
 def sentence_transformers(
-    texts: Sequence[str], *, model: str = DEFAULT_MODEL, revision: str | None = None, windows: int = 4
+    texts: Sequence[str],
+    *,
+    model: str = DEFAULT_MODEL,
+    revision: str | None = None,
+    windows: int = 4,
+    prompt: str | None = "auto",
 ) -> Vectors:
     """A pretrained sentence encoder, by its name on the Hugging Face Hub or from a folder."""
     with _one_at_a_time:
         loaded = _loaded(model, revision)
-        pieces = [_pieces(loaded, text, windows) for text in texts]
+        prefix = _prefix(prompt)
+        # The model adds a token at each end, and the prompt takes room in every window.
+        size = loaded.max_seq_length - 2
+        if prefix:
+            size = max(size - len(loaded.tokenizer.tokenize(prefix)), 1)
+        pieces = [_pieces(loaded, text, windows, size) for text in texts]
         flat = [piece for own in pieces for piece in own]
         vectors = loaded.encode(
-            [text for text, _ in flat], normalize_embeddings=True, show_progress_bar=False
+            [text for text, _ in flat], prompt=prefix, normalize_embeddings=True, show_progress_bar=False
         )
     weighted = vectors * np.array([[tokens] for _, tokens in flat], np.float32)
     summed = np.add.reduceat(weighted, np.cumsum([0, *map(len, pieces[:-1])]))
     return np.asarray(summed / np.maximum(np.linalg.norm(summed, axis=1, keepdims=True), 1e-12), np.float32)
 
 
-def _pieces(model: Any, text: str, windows: int) -> list[tuple[str, int]]:
-    """The first `windows` stretches of a text that each fit the model, with their numbers of tokens."""
-    size = model.max_seq_length - 2  # the model adds a token at each end
+def _prefix(prompt: str | None) -> str | None:
+    """Return what to put before each text. None leaves that to the model's own settings."""
+    if prompt == "auto":
+        return None
+    return f"{prompt} " if prompt else ""
+
+
+def _pieces(model: Any, text: str, windows: int, size: int) -> list[tuple[str, int]]:
+    """Return the first `windows` stretches of `size` tokens in a text, with their numbers of tokens."""
     if windows == 1 or len(text.encode()) < size / 2 or not getattr(model.tokenizer, "is_fast", False):
         return [(text, 1)]
     text = text[: _CHARACTERS_PER_TOKEN * size * windows]

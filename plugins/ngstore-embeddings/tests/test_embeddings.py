@@ -5,6 +5,8 @@ import os
 import shutil
 import subprocess
 import sys
+from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -15,9 +17,11 @@ from ngstore import Document, NgstoreError, Store, testing
 pytest.importorskip("ngstore_embeddings", reason="needs ngstore-embeddings and PyTorch: make test-embeddings")
 
 from ngstore_embeddings import softmax, sources
+from ngstore_embeddings.classifier import Embedding
 from ngstore_embeddings.encoder import DEFAULT_MODEL, sentence_transformers
 
 SMALL = "sentence-transformers/all-MiniLM-L6-v2"
+E5 = "intfloat/e5-small-v2"
 BLEND = "blend:models=embedding+stacked,weights=1+0.4,scale=false"
 ENGLISH = {
     "weather": ["It will rain {}.", "Expect snow and wind {}.", "Is it sunny {}?", "A storm is coming {}."],
@@ -74,6 +78,56 @@ def test_the_head_is_scikit_learns_logistic_regression():
     odds = np.exp(vectors @ weights + biases)
     expected = LogisticRegression(C=30, tol=1e-8, max_iter=2000).fit(vectors, labels).predict_proba(vectors)
     assert odds / odds.sum(axis=1, keepdims=True) == pytest.approx(expected, abs=0.01)
+
+
+def scores_of_training_vectors(vectors, labels):
+    training = SimpleNamespace(
+        categories=sorted(set(labels)),
+        examples=lambda: [SimpleNamespace(labels=(label,)) for label in labels],
+        vectors=lambda _: vectors,
+        encode=lambda *_: vectors,
+        cached=lambda compute: compute(),
+    )
+    return Embedding().fit(training).score(["text"] * len(labels)).values
+
+
+@pytest.mark.parametrize("spread", [0.4, 0.05])
+def test_scores_do_not_depend_on_how_close_together_the_vectors_lie(spread):
+    chance = np.random.default_rng(0)
+    labels = (chance.random(200) < 0.15).astype(int)
+    wide = chance.normal(size=(2, 20))[labels] + chance.normal(size=(200, 20))
+    wide /= np.linalg.norm(wide, axis=1, keepdims=True)
+    close = np.hstack([spread * wide, np.full((200, 1), np.sqrt(1 - spread**2))])
+    expected = scores_of_training_vectors(wide.astype(np.float32), labels)
+    assert scores_of_training_vectors(close.astype(np.float32), labels) == pytest.approx(expected, abs=0.01)
+
+
+def test_identical_vectors_give_the_larger_category():
+    scores = scores_of_training_vectors(np.ones((3, 4), np.float32), [0, 1, 1])
+    assert list(scores.argmax(axis=1)) == [1, 1, 1]
+
+
+@pytest.mark.parametrize(
+    ("option", "prefix"), [("", "query: "), (",prompt=passage:", "passage: "), (",prompt=none", "")]
+)
+def test_the_prompt_reaches_stored_vectors_and_model_files(store, tmp_path, option, prefix):
+    store.train(DOCUMENTS, model=BLEND.replace("embedding", f"(embedding:model={E5}{option})"))
+    [row] = store.sql("select text, vector from _documents join _vectors on document = number limit 1")
+    [expected] = sentence_transformers([prefix + row["text"]], model=E5, **sources.pinned(E5, None))
+    assert np.frombuffer(row["vector"], "<f4") == pytest.approx(expected, abs=1e-5)
+    store.export_model(tmp_path / "file", min_documents=1)
+    ours, theirs = ngstore.load(tmp_path / "file").classify("hail today"), store.classify("hail today")
+    assert (ours.label, ours.confidence) == (theirs.label, pytest.approx(theirs.confidence, abs=1e-4))
+
+
+def test_a_model_file_of_format_1_gives_its_answers():
+    saved = Path(__file__).parent / "model_files" / "1-embedding"
+    sources.pinned(SMALL, "1110a243fdf4706b3f48f1d95db1a4f5529b4d41")
+    model = ngstore.load(saved.with_suffix(".ngmodel"))
+    for expected in json.loads(saved.with_suffix(".json").read_text()):
+        answer = model.classify(expected["text"])
+        assert answer.label == expected["label"]
+        assert answer.confidence == pytest.approx(expected["confidence"], abs=1e-4)
 
 
 def test_a_label_given_in_one_language_serves_others_in_a_store_a_worker_and_a_file(
