@@ -12,6 +12,7 @@ from typer.models import OptionInfo
 
 from ngstore.cli.help import Command, Group
 from ngstore.cli.options import opened
+from ngstore.cli.wildcards import expand_wildcards
 
 #: What the help shows for an option's value, by its type.
 _PLACEHOLDERS = {int: "N", float: "NUMBER", Path: "PATH"}
@@ -52,6 +53,8 @@ def expanded(function: Callable[..., None]) -> Callable[..., None]:
     def run(**values: Any) -> None:
         for name, bundle in bundles.items():
             values[name] = bundle(**{field: values.pop(field) for field in members[name]})
+        if values.get("paths"):
+            values["paths"] = expand_wildcards(values["paths"])
         try:
             if "out" in values:
                 values["out"].chosen()  # a name that cannot be written is told before the work

@@ -15,6 +15,7 @@ from ngstore.readers.columns import listed
 from ngstore.readers.options import ReadOptions
 from ngstore.readers.rows import ColumnError, Row, Rows
 from ngstore.readers.tables import distinct
+from ngstore.sqlite_uri import sqlite_uri
 from ngstore.urls import UNREADABLE_URL, is_secret, may_be_url, without_secrets
 
 _ROWS_AT_A_TIME = 1_000
@@ -101,7 +102,7 @@ class UserDatabase:
         """Whatever is done on it is rolled back."""
         url, settings = self._url, {}
         if self._backend == "sqlite":
-            uri = f"{Path(url.database or '').absolute().as_uri()}?mode=ro"
+            uri = sqlite_uri(Path(url.database or "").absolute(), "mode=ro")
             url, settings = sa.make_url("sqlite://"), {"creator": lambda: sqlite3.connect(uri, 30, uri=True)}
         elif self._backend == "postgresql":
             url = url.difference_update_query(["schema"])  # so that a store's own URL will do

@@ -85,8 +85,8 @@ def table_rows(
                 yield BadRow(f"the header has {width} cells and this row has {len(cells)}; {cure}", at)
                 continue
             cells = cells[:width] + [""] * (width - len(cells))
-        if any(cells[position].strip() for position in unnamed):
-            yield BadRow(_spilled([names[position] for position in unnamed]), at)
+        if spilled := [names[position] for position in unnamed if cells[position].strip()]:
+            yield BadRow(_spilled(spilled), at)
         else:
             yield Row(dict(zip(names, cells, strict=True)), at)
 
