@@ -25,6 +25,8 @@ _SYSTEM_NAMES = frozenset(
 #: What a mail program adds to a message's name once it has been seen.
 _MAILDIR_FLAGS = re.compile(r"[:;!]2,[A-Za-z]*$")
 _MOST_FLAGS = 6
+#: IMAP's modified UTF-7 (RFC 3501) writes base64 between "&" and "-", and "&-" for an ampersand.
+_IMAP_NAME = re.compile(r"(?:[ -%'-~]|&[A-Za-z0-9+,]*-)*")
 
 
 class Tree(ABC):
@@ -90,11 +92,32 @@ def places(tree: Tree, top: Parts = ()) -> dict[Parts, Place]:
             # Maildir++ begins the names of its folders with a dot. A message keeps its id when it is read.
             box = tuple(name.removeprefix(".") for name in path[:-2])
             if path[-2] in ("cur", "new") and not any(map(is_left_out, (*box, path[-1]))):
-                found[parts] = Place((*box, _MAILDIR_FLAGS.sub("", path[-1])), box[0] if box else None, True)
+                label = _decoded_imap_name(box[0]) if box else None
+                found[parts] = Place((*box, _MAILDIR_FLAGS.sub("", path[-1])), label, True)
         elif parts[:-1] not in maildirs and not any(map(is_left_out, path)) and not _is_mail_index(path):
             is_filed = len(path) > 1 or "".join(path).endswith(".mbox")  # a mailbox is a folder of its own
             found[parts] = Place(path, path[0].removesuffix(".mbox") if is_filed else None)
     return found
+
+
+def _decoded_imap_name(name: str) -> str:
+    """Decode a Maildir folder's name from modified UTF-7. One that is not valid in it, as R&D, is kept."""
+
+    def decode(run: re.Match[str]) -> str:
+        text = f"+{run[1].replace(',', '/')}-".encode().decode("utf-7") if run[1] else "&"
+        text.encode()  # the codec lets half of a surrogate pair through, which this refuses
+        return text
+
+    try:
+        return re.sub(r"&(.*?)-", decode, name) if _IMAP_NAME.fullmatch(name) else name
+    except UnicodeError:
+        return name
+
+
+def is_trashed(path: str) -> bool:
+    """Return whether a file's name has the flag T, by which a Maildir marks a message as deleted."""
+    flags = _MAILDIR_FLAGS.search(path)
+    return bool(flags and "T" in flags[0])
 
 
 def former_paths(path: Parts) -> Iterator[Parts]:
