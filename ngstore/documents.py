@@ -40,6 +40,8 @@ class Document:
     place: str | None = field(default=None, compare=False, repr=False)
     #: Ids under which an earlier release stored this text. Their removals and corrections hold for it.
     former_ids: tuple[str, ...] = field(default=(), compare=False, repr=False, kw_only=True)
+    #: The labels as an earlier release read them, if they differ. What was done to those holds for it.
+    former_labels: tuple[str, ...] = field(default=(), compare=False, repr=False, kw_only=True)
     #: The whole input row, for output that gives the user's columns back.
     columns: Mapping[str, Any] | None = field(default=None, compare=False, repr=False)
 

@@ -18,6 +18,8 @@ class Annotated(NamedTuple):
     withheld: bool = False
     #: How many of its annotations lost to the majority.
     outvoted: int = 0
+    #: The answers of all its annotations, which earlier releases took for its labels.
+    all_answers: Sequence[Any] = ()
 
 
 class Annotations:
@@ -42,27 +44,25 @@ class Annotations:
         return self._argilla(row)
 
     def _argilla(self, row: Mapping[str, Any]) -> Annotated:
-        """Reduce each question's responses to the majority of those that were submitted."""
+        """Reduce the responses to the labelling question to the majority of those that were submitted."""
         for column in self._status_columns.intersection(row):
             question = column.removesuffix(".status")
             given, statuses = (plain(row.get(name)) or [] for name in (question, column))
             if isinstance(given, list) and isinstance(statuses, list):
-                responses = [
-                    {"value": x, "status": status} for x, status in zip(given, statuses, strict=False)
-                ]
-                labels, outvoted = _submitted(responses)
-                return Annotated({**row, question: labels}, not labels, outvoted)
+                pairs = zip(given, statuses, strict=False)
+                return _by_responses(row, question, [{"value": x, "status": status} for x, status in pairs])
         for column in self._label_roots.intersection(row):
             if _are_responses(row[column]):
-                labels, outvoted = _submitted(row[column])
-                value = [{"value": labels}] if self._rules.paths else labels
-                return Annotated({**row, column: value}, not labels, outvoted)
-            if isinstance(questions := row[column], Mapping):
-                for name, responses in questions.items():
-                    if _are_responses(responses) and f"{column}.{name}.value" in self._rules.label_names:
-                        labels, outvoted = _submitted(responses)
-                        return Annotated({**row, f"{column}.{name}.value": labels}, not labels, outvoted)
+                return _by_responses(
+                    row, f"{column}.value" if self._is_label(f"{column}.value") else column, row[column]
+                )
+            for name, responses in row[column].items() if isinstance(row[column], Mapping) else ():
+                if _are_responses(responses) and self._is_label(f"{column}.{name}.value"):
+                    return _by_responses(row, f"{column}.{name}.value", responses)
         return Annotated(row)
+
+    def _is_label(self, path: str) -> bool:
+        return path in self._rules.label_names
 
     def _prodigy(self, row: Mapping[str, Any]) -> Annotated:
         if matching(["answer"], self._rules.label_names):
@@ -88,7 +88,7 @@ class Annotations:
                 ):
                     controls.setdefault(str(result.get("from_name") or "label"), []).append(value)
         self._controls.update(controls)
-        outvoted = dict.fromkeys(controls, 0)
+        outvoted, all_answers = dict.fromkeys(controls, 0), dict(controls)
         for name, answers in controls.items():
             kind = "taxonomy" if "taxonomy" in answers[0] else "choices"
             chosen, outvoted[name] = _vote([answer.get(kind) for answer in answers])
@@ -105,6 +105,7 @@ class Annotations:
                     task["annotations"] or matching(self._controls, named) or not matching(values, named)
                 ),
                 outvoted=sum(outvoted[name] for name in matching(outvoted, named)),
+                all_answers=[x for name in matching(all_answers, named) for x in all_answers[name]],
             )
         if len(self._controls) > 1 and self._rules.needs.labels:
             message = f"the annotations answer several questions: {listed(sorted(self._controls))}"
@@ -112,7 +113,10 @@ class Annotations:
         # A label that came in with the task is no annotation.
         values = {name: x for name, x in values.items() if not matching([name], self._rules.label_names)}
         return Annotated(
-            values | {"label": next(iter(controls.values()), None)}, not done, sum(outvoted.values())
+            values | {"label": next(iter(controls.values()), None)},
+            not done,
+            sum(outvoted.values()),
+            next(iter(all_answers.values()), ()),
         )
 
 
@@ -144,8 +148,10 @@ def _are_responses(value: Any) -> bool:
     return all(isinstance(x, Mapping) and "value" in x and x.keys() & {"status", "user_id"} for x in value)
 
 
-def _submitted(responses: Sequence[Mapping[str, Any]]) -> tuple[list[Any], int]:
-    return _vote([x["value"] for x in responses if x.get("status") not in ("discarded", "draft")])
+def _by_responses(row: Mapping[str, Any], column: str, responses: Sequence[Mapping[str, Any]]) -> Annotated:
+    labels, outvoted = _vote([x["value"] for x in responses if x.get("status") not in ("discarded", "draft")])
+    answers = [x for y in responses for x in (y["value"] if isinstance(y["value"], list) else [y["value"]])]
+    return Annotated({**row, column: labels}, not labels, outvoted, answers)
 
 
 def _vote(answers: Sequence[Any]) -> tuple[list[Any], int]:

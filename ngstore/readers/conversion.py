@@ -12,8 +12,8 @@ from ngstore.metadata import plain
 from ngstore.progress import note
 from ngstore.readers.annotations import Annotations
 from ngstore.readers.columns import ColumnRules, Layout, first_named, listed, matching, normalised
-from ngstore.readers.formats.html import visible_text
 from ngstore.readers.labels import MISSING_MARKS, LabelReader, path_of
+from ngstore.readers.markup import visible_text
 from ngstore.readers.report import ReadReport
 from ngstore.readers.values import as_object, as_text, from_json, is_blank, plain_value
 
@@ -42,7 +42,7 @@ class Converter:
     def convert(
         self, row: Mapping[str, Any], source: str | None = None, place: str | None = None
     ) -> Document:
-        values, withheld, outvoted = self._annotations.of(row)
+        values, withheld, outvoted, all_answers = self._annotations.of(row)
         self._report.outvoted += outvoted
         if paths := self._rules.paths:
             found = {path: _below(values, path.split(".")) for path in paths if not matching(values, [path])}
@@ -51,7 +51,12 @@ class Converter:
         text, raw_text = self._texts(values, layout)
         exported = _exported(values, layout)
         labels = () if withheld else self._labels(values, layout)
+        former_labels = (
+            clean_labels(self.labels.of_value(all_answers, literal=True)) if all_answers else labels
+        )
         if exported is None and not withheld:
+            if layout.label_name and labels and all(label.isdecimal() for label in labels):
+                labels = clean_labels(self.labels.of_cell(values[layout.label_name])) or labels
             labels = labels or clean_labels([self._label or layout.options.unlabelled_as or ""])
             labels = self._rules.named_labels(labels)
             if not labels and any(_says_something(values[column]) for column in layout.labels):
@@ -74,6 +79,7 @@ class Converter:
             exported=exported,
             place=place,
             former_ids=tuple(former_ids),
+            former_labels=former_labels if former_labels != labels else (),
             columns=row,
         )
 
@@ -140,10 +146,6 @@ class Converter:
                         self._report.labels_by_column.setdefault(column, set()).update(filter(None, names))
                     found += names
                 found += flag or []
-            if layout.label_name and found and all(label.isdecimal() for label in found):
-                found = [
-                    x for x in self.labels.of_cell(values[layout.label_name], layout.label_name) if x
-                ] or found
             return clean_labels(found)
         except InputError:
             if not self._rules.needs.labels:  # so they cannot make a row bad

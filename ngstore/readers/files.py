@@ -274,6 +274,8 @@ class Reader:
                     document = converter.convert(row.values, source, file.at(row.at))
                     if former_ids := row.former_ids + file.former_ids:
                         document = replace(document, former_ids=document.former_ids + former_ids)
+                    if file.place and file.place.former_label and document.labels == (file.place.label,):
+                        document = replace(document, former_labels=(file.place.former_label,))
                     if one_document and not document.id and (file.id or not self.options.upload_name):
                         document = _named_after(file, document)
                     if self.report.admits(document, self.needs):

@@ -80,6 +80,11 @@ class Place(NamedTuple):
     label: str | None
     in_maildir: bool = False
 
+    @property
+    def former_label(self) -> str | None:
+        """Return a Maildir folder's undecoded name, which was its label in ngstore 0.2.0, if that differs."""
+        return self.path[0] if self.in_maildir and self.label not in (None, self.path[0]) else None
+
 
 def places(tree: Tree, top: Parts = ()) -> dict[Parts, Place]:
     """For each file below `top` that may be a document."""

@@ -106,6 +106,9 @@ class _RowPlanner:
     ) -> None:
         """Plan one row, given its stored document, and the tombstones and former documents of its batch."""
         request, given = self._request, row.header
+        # Its category may have been renamed or removed under the name that it was read as before.
+        if knowledge.renames.touch(row.former_labels) and not set(given.labels) <= set(row.former_labels):
+            given = replace(given, labelling=Labelling(row.former_labels, row.former_labels))
         own_marks = {}
         if marks and not (old and old.labels):
             own_marks = {key: marks[key] for key in _tombstone_keys(row) if key in marks}
@@ -123,6 +126,8 @@ class _RowPlanner:
             return
 
         before = old.labelling if old and old.labels else correction
+        if before and row.former_labels and before.imported == row.former_labels:
+            before = before._replace(imported=given.labels)  # only the reading has changed, not the input
         # An input that has never had a label for it has nothing to set against a person's.
         overridden = request.override and bool(given.labels)
         labelling, reason = settle(

@@ -27,6 +27,8 @@ class StagedRow(NamedTuple):
     in_inbox: bool
     #: See `Document.former_ids`.
     former_ids: Sequence[str]
+    #: See `Document.former_labels`.
+    former_labels: tuple[str, ...]
 
 
 class Staging:
@@ -36,7 +38,7 @@ class Staging:
         self._rows = sqlite3.connect("")
         self._rows.executescript(
             """CREATE TABLE input (id TEXT UNIQUE, hash, labelling, source, path, metadata,
-                                   is_file, keys, place, origin, edited, in_inbox, former_ids, added_at);
+                                   is_file, keys, place, origin, edited, in_inbox, former, added_at);
                CREATE TABLE texts (text BLOB);
                CREATE TABLE plan (number INTEGER PRIMARY KEY, id TEXT UNIQUE,
                                   labelling, source, metadata, writes);"""
@@ -93,6 +95,7 @@ class Staging:
             if document.labels and not exported.edited:
                 self.unedited_exported += 1
         self.has_files |= document.path is not None
+        former = document.former_ids, document.former_labels
         row = {
             "id": document.id or id_for(document.text),
             "hash": digest(document.text),
@@ -106,7 +109,7 @@ class Staging:
             "origin": self.origins[exported.origin] if exported else None,
             "edited": bool(exported and exported.edited),
             "in_inbox": bool(exported and exported.in_inbox),
-            "former_ids": json.dumps(document.former_ids) if document.former_ids else None,
+            "former": json.dumps(former) if any(former) else None,
             "added_at": exported.added_at if exported else None,
         }
         if not self._insert(row, document):
@@ -160,6 +163,12 @@ class Staging:
             chosen = clean_labels(x for labels in ballots for x in labels if label_key(x) in winners)
             self.outvoted += outvoted
             votes = max(sum(rows for keys, rows in by_keys.items() if key in keys) for key in winners)
+            if outvoted:  # earlier releases gave it the labels of all its rows
+                every_label = json.dumps(clean_labels(label for labels in ballots for label in labels))
+                former = "json_array(json(coalesce(former -> 0, '[]')), json(?))"
+                self._rows.execute(
+                    f"UPDATE input SET former = {former} WHERE id = ?", (every_label, document_id)
+                )
             # Rows of an export that agree keep what it says about their corrections.
             self._rows.execute(
                 "UPDATE input SET labelling = ?, keys = ? WHERE id = ? AND (origin IS NULL OR ?)",
@@ -178,12 +187,14 @@ class Staging:
 
     def rows(self, *, files_only: bool = False) -> Iterator[StagedRow]:
         origins = {number: origin for origin, number in self.origins.items()}
-        columns = "rowid, origin, edited, in_inbox, former_ids, id, hash, labelling, source, path, metadata"
+        columns = "rowid, origin, edited, in_inbox, former, id, hash, labelling, source, path, metadata"
         rows = self._rows.execute(f"SELECT {columns} FROM input WHERE is_file >= ? ORDER BY 1", (files_only,))
-        for number, origin, edited, in_inbox, former_ids, name, text_hash, labelling, *rest in rows:
+        for number, origin, edited, in_inbox, former, name, text_hash, labelling, *rest in rows:
             header = DocumentHeader(name, text_hash, _labelling(labelling), *rest)
-            former = json.loads(former_ids) if former_ids else ()
-            yield StagedRow(number, header, origins.get(origin), bool(edited), bool(in_inbox), former)
+            ids, labels = json.loads(former) if former else ((), ())
+            yield StagedRow(
+                number, header, origins.get(origin), bool(edited), bool(in_inbox), ids, tuple(labels)
+            )
 
     def row_read(self, document_id: str) -> DocumentHeader | None:
         """Return the input's row with this id as it was read, if it has one."""

@@ -11,7 +11,7 @@ from support.helpers import labels
 
 from ngstore import NgstoreError, Reader, ReadOptions
 from ngstore.readers import streams
-from ngstore.readers.formats.html import visible_text
+from ngstore.readers.markup import visible_text
 from ngstore.readers.options import TEXTS
 
 CSV = b"text,label\nhi,a\n"

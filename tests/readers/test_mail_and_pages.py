@@ -10,7 +10,8 @@ from support.helpers import INPUTS, labels, run, spawn
 
 from ngstore import Document, NgstoreError, Reader, ReadOptions
 from ngstore.documents import id_for
-from ngstore.readers.formats.html import visible_text
+from ngstore.readers.folders import folder_tag
+from ngstore.readers.markup import visible_text
 from ngstore.readers.options import TEXTS
 
 MAILBOXES = INPUTS / "mailboxes"
@@ -273,3 +274,19 @@ def test_deep_nesting_is_refused_however_it_is_written(unit):
 )
 def test_a_long_page_with_omitted_end_tags_is_not_taken_for_a_deep_one(start, unit):
     assert visible_text(start + unit * 20_000) == "\n".join("x" * 20_000)
+
+
+def test_what_was_done_under_an_undecoded_maildir_name_still_holds(store, tmp_path):
+    root, documents = tmp_path / "Maildir", []
+    for number, name in enumerate(["&ANY-deme", "&ANY-deme", "&AMc-op", "&AMc-ay"]):
+        (root / f".{name}/cur").mkdir(parents=True, exist_ok=True)
+        (root / f".{name}/cur/{number}:2,S").write_text(f"Subject: {number}\n\n")
+        path = f"{folder_tag(root)}/{name}/{number}"
+        documents.append(Document(str(number), (name,), path, source=str(root), path=path))
+    store.train(documents)
+    store.relabel({documents[0].id: "corrected"})
+    store.remove_category("&AMc-op", yes=True)
+    store.rename_category("&AMc-ay", "tea")
+    for _ in range(2):
+        store.train(root, sync=True, yes=True)
+        assert stored_texts(store) == {"0": ["corrected"], "1": ["Ödeme"], "3": ["tea"]}

@@ -2,6 +2,7 @@
 
 import json
 import re
+from dataclasses import replace
 
 import pytest
 from support.helpers import INPUTS, labels, run
@@ -181,6 +182,24 @@ def test_removals_corrections_and_answers_follow_a_row_to_its_new_id(store, rows
         4,
         [{"correct": 1}],
     )
+
+
+@pytest.mark.parametrize(
+    ("name", "document", "former_labels"),
+    [
+        ("label-text.jsonl", Document("charged twice"), ("0",)),
+        ("votes.json", Document("The room was fine, I suppose", id="1"), ("negative", "positive")),
+        ("repeats-jan.csv", Document("CORNER MART"), ("Gifts", "Groceries")),
+    ],
+)
+def test_a_correction_outlasts_a_new_reading_of_the_same_labels(store, name, document, former_labels):
+    store.train([replace(document, labels=former_labels)])
+    store.relabel({document.id or id_for(document.text): "mine"})
+    for _ in range(2):
+        assert (store.train(INPUTS / name, yes=True).kept_relabels, stored(store)[document.text]) == (
+            1,
+            "mine",
+        )
 
 
 def test_a_sheet_reaches_a_document_that_is_stored_under_an_id_with_a_point(store, tmp_path):

@@ -11,8 +11,8 @@ from ngstore.documents import clean_text, id_for
 from ngstore.errors import InputError
 from ngstore.readers.decoding import MAX_ROW_LENGTH
 from ngstore.readers.formats import mailboxes
-from ngstore.readers.formats.html import former_visible_text
 from ngstore.readers.formats.mail_message import MessageReader, standard_header_text
+from ngstore.readers.markup import former_visible_text
 from ngstore.readers.plugin import InputFile
 from ngstore.readers.rows import Row
 

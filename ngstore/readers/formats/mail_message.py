@@ -9,7 +9,7 @@ from typing import Any
 
 from ngstore.readers.columns import column_key, matching
 from ngstore.readers.decoding import UNDECODABLE, text_chunks
-from ngstore.readers.formats.html import visible_text
+from ngstore.readers.markup import visible_text
 from ngstore.readers.plugin import InputFile
 from ngstore.readers.rows import BadFileError, BadRow, Row
 
