@@ -1,10 +1,8 @@
 """A table or a query in the user's own database: streamed from one snapshot, and never written to."""
 
 import os
-import sqlite3
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from pathlib import Path
 from typing import Any
 
 import sqlalchemy as sa
@@ -12,18 +10,17 @@ import sqlalchemy as sa
 from ngstore.documents import digest
 from ngstore.errors import InputError
 from ngstore.readers.columns import listed
+from ngstore.readers.dialects import dialect_of
 from ngstore.readers.options import ReadOptions
 from ngstore.readers.rows import ColumnError, Row, Rows
 from ngstore.readers.tables import distinct
-from ngstore.sqlite_uri import sqlite_uri
 from ngstore.urls import UNREADABLE_URL, is_secret, may_be_url, without_secrets
 
-_ROWS_AT_A_TIME = 1_000
-_SQLITE_READING = {
-    sqlite3.SQLITE_SELECT,
-    sqlite3.SQLITE_READ,
-    sqlite3.SQLITE_FUNCTION,
-    sqlite3.SQLITE_RECURSIVE,
+_DRIVER_ADVICE = {
+    "postgresql+psycopg": "pip install 'psycopg[binary]'",
+    "duckdb": "pip install duckdb-engine",
+    "mariadb": "pip install pymysql, and begin the URL with mariadb+pymysql://",
+    "mysql": "pip install pymysql, and begin the URL with mysql+pymysql://",
 }
 
 
@@ -54,79 +51,45 @@ class UserDatabase:
         self.table_name = f"table {table} in {place}" if table else None
 
     def rows(self) -> Iterator[tuple[list[str], Rows]]:
-        """One pair: the columns' names, and the rows, which must be read before this goes on."""
-        with self._reported(), self._connection() as connection:
-            result = self._result(connection.execution_options(stream_results=True, no_parameters=True))
-            if not result.returns_rows:
-                raise ColumnError("`query` must be a SELECT", parameter="query")
-            names = distinct(list(result.keys()))
-            yield names, self._numbered(names, result.yield_per(_ROWS_AT_A_TIME))
+        """Yield one pair: the columns' names, and the rows, which must be read before this goes on."""
+        dialect = dialect_of(self._url)
+        # Closing the connection rolls back whatever was done on it.
+        with self._reported(), dialect.engine(self._url).connect() as connection:
+            dialect.begin(connection)
+            # Every database answers one statement from one snapshot.
+            statement = self._query or f"SELECT * FROM {self._quoted_table(connection)}"
+            with dialect.run(connection, dialect.as_query(connection, statement)) as (columns, rows):
+                names = distinct(columns)
+                yield names, self._numbered(names, rows)
 
-    def _numbered(self, names: list[str], result: Any) -> Rows:
+    def _numbered(self, names: list[str], rows: Iterator[Sequence[Any]]) -> Rows:
         with self._reported():
-            for number, cells in enumerate(result, 1):
+            for number, cells in enumerate(rows, 1):
                 yield Row(dict(zip(names, cells, strict=True)), f"row {number}")
-
-    def _result(self, connection: sa.Connection) -> sa.CursorResult[Any]:
-        """One statement, which every database answers from one snapshot."""
-        statement = self._query or f"SELECT * FROM {self._quoted_table(connection)}"
-        if self._backend == "sqlite":
-            driver: Any = connection.connection.driver_connection
-            driver.set_authorizer(_only_reading)
-        elif self._backend != "postgresql":  # only a query can stand there
-            statement = f"SELECT * FROM ({statement}\n) ngstore_input"
-        return connection.exec_driver_sql(statement)
 
     def _quoted_table(self, connection: sa.Connection) -> str:
         schema, _, name = (self._table or "").rpartition(".")
-        inspector, quote = (
-            sa.inspect(connection.execution_options(stream_results=False)),
-            connection.dialect.identifier_preparer.quote,
-        )
-        found = name and inspector.has_table(name, schema or None)
-        names = (
-            []
-            if found
-            else inspector.get_table_names(schema or None) + inspector.get_view_names(schema or None)
-        )
-        connection.execution_options(stream_results=True)
-        if not found:
+        inspector = sa.inspect(connection)
+        if not name or not inspector.has_table(name, schema or None):
+            names = inspector.get_table_names(schema or None) + inspector.get_view_names(schema or None)
             problem = (
                 f"there is no table {self._table!r}" if name else "it is a database: give `table` or `query`"
             )
             raise ColumnError(f"{problem}. Tables found: {listed(sorted(names))}", parameter="table")
-        return ".".join(map(quote, filter(None, [schema, name])))
-
-    @contextmanager
-    def _connection(self) -> Iterator[sa.Connection]:
-        """Whatever is done on it is rolled back."""
-        url, settings = self._url, {}
-        if self._backend == "sqlite":
-            uri = sqlite_uri(Path(url.database or "").absolute(), "mode=ro")
-            url, settings = sa.make_url("sqlite://"), {"creator": lambda: sqlite3.connect(uri, 30, uri=True)}
-        elif self._backend == "postgresql":
-            url = url.difference_update_query(["schema"])  # so that a store's own URL will do
-            url = url.update_query_dict({"connect_timeout": url.query.get("connect_timeout", "10")})
-        with sa.create_engine(url, poolclass=sa.NullPool, **settings).connect() as connection:
-            if self._backend == "postgresql":
-                connection.exec_driver_sql("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY")
-            yield connection
+        return ".".join(map(connection.dialect.identifier_preparer.quote, filter(None, [schema, name])))
 
     @contextmanager
     def _reported(self) -> Iterator[None]:
+        """Word the errors of SQLAlchemy and of the driver for the user, without any password."""
+        try:
+            driver_error = self._url.get_dialect().import_dbapi().Error
+        except (sa.exc.NoSuchModuleError, ImportError) as error:
+            cure = _DRIVER_ADVICE.get(self._url.drivername) or getattr(error, "name", None)
+            message = f"no driver for '{self._backend}' databases is installed"
+            raise ColumnError(f"{message} ({cure})" if cure else message) from None
         try:
             yield
-        except (sa.exc.NoSuchModuleError, ImportError) as error:
-            cure = (
-                "pip install 'psycopg[binary]'"
-                if self._backend == "postgresql"
-                else getattr(error, "name", None)
-            )
-            message = f"no driver for '{self._backend}' databases is installed" + (
-                f" ({cure})" if cure else ""
-            )
-            raise ColumnError(message) from None
-        except sa.exc.SQLAlchemyError as error:
+        except (sa.exc.SQLAlchemyError, driver_error, UnicodeError, OverflowError) as error:
             reason = str(getattr(error, "orig", None) or error).strip().partition("\n")[0]
             secrets = [self._url.password, *(x for key, x in self._url.query.items() if is_secret(key))]
             raise ColumnError(
@@ -168,10 +131,3 @@ def _parsed(location: str) -> sa.URL:
     if url.drivername != "sqlite" and "@" in f"{url.host}{url.database}":  # the rest of a password
         raise InputError(UNREADABLE_URL)
     return url.set(drivername="postgresql+psycopg") if url.drivername in ("postgres", "postgresql") else url
-
-
-def _only_reading(action: int, subject: str | None, *_: object) -> int:
-    """A read-only connection can still make files, by ATTACH and VACUUM INTO."""
-    # A first use of json_each is reported as an update of the catalogue.
-    harmless = action in _SQLITE_READING or (action, subject) == (sqlite3.SQLITE_UPDATE, "sqlite_master")
-    return sqlite3.SQLITE_OK if harmless else sqlite3.SQLITE_DENY
