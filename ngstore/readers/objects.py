@@ -7,6 +7,8 @@ from typing import Any
 from ngstore.documents import Document, clean_id, clean_labels, clean_text
 from ngstore.errors import InputError
 from ngstore.metadata import plain
+from ngstore.readers.arrow import ClassNames, batch_rows, class_names, with_class_names
+from ngstore.readers.cells import converted_column
 from ngstore.readers.columns import ColumnRules, matching
 from ngstore.readers.conversion import Converter
 from ngstore.readers.labels import LabelReader
@@ -21,21 +23,73 @@ def items_of(given: Any, rules: ColumnRules) -> Iterable[Any]:
     """A single item is one row. Tables iterate over their columns, where their rows are meant."""
     if hasattr(given, "collect_schema") and not hasattr(given, "iter_rows"):  # a lazy Polars frame
         given = given.collect()
-    if hasattr(given, "iter_rows"):  # Polars
-        return given.iter_rows(named=True)  # type: ignore[no-any-return]
+    if hasattr(given, "iter_slices"):
+        return _polars_rows(given)
     if type(given).__module__.startswith("pyarrow"):
-        batches = given.to_batches(_ROWS_AT_A_TIME) if hasattr(given, "to_batches") else given
-        return (
-            row
-            for batch in ([given] if hasattr(batches, "to_pylist") else batches)
-            for row in batch.to_pylist()
-        )
+        return _arrow_rows(given)
+    if hasattr(given, "with_format") and getattr(given, "features", None):
+        return _hugging_face_rows(given)
     if isinstance(given, str | bytes | Mapping) or not isinstance(given, Iterable):
         return [given]
     if hasattr(given, "fetchone") and (columns := getattr(given, "description", None)):  # a cursor
         names = distinct([column[0] for column in columns])
         return (_named(names, row, rules) if isinstance(row, tuple) else row for row in given)
     return _pandas_rows(given, rules) if hasattr(given, "itertuples") else given
+
+
+def _polars_rows(frame: Any) -> Iterator[dict[str, Any]]:
+    from polars.exceptions import PanicException
+
+    errors = (PanicException, ValueError, OverflowError)
+    for part in frame.iter_slices(_ROWS_AT_A_TIME):
+        columns = [converted_column(x.name, x, type(x).to_list, errors) for x in part.iter_columns()]
+        for cells in zip(*columns, strict=True):
+            yield dict(zip(part.columns, cells, strict=True))
+
+
+def _arrow_rows(given: Any) -> Iterator[Any]:
+    """Yield the rows of a table, a record batch or a stream of batches, or the items of an array."""
+    if hasattr(given, "to_batches"):
+        batches = given.to_batches(_ROWS_AT_A_TIME)
+    else:
+        batches = [given] if hasattr(given, "to_pylist") else given
+    for batch in batches:
+        if hasattr(batch, "schema"):
+            yield from _named_rows(batch_rows(batch), class_names(batch.schema))
+        else:
+            yield from batch.to_pylist()
+
+
+def _hugging_face_rows(dataset: Any) -> Iterator[dict[str, Any]]:
+    """Yield the rows of a `Dataset` or an `IterableDataset`, with the names of its numbered labels."""
+    classes = class_names(dataset.features.arrow_schema)
+    chosen = getattr(dataset, "format", {})
+    if chosen.get("type") == "custom":  # another format would drop the user's transform
+        return _named_rows(dataset, classes)
+    if chosen and not chosen["output_all_columns"]:
+        dataset = dataset.select_columns(chosen["columns"])
+    # As Arrow, no image or sound is decoded.
+    batches = dataset.with_format("arrow").iter(_ROWS_AT_A_TIME)
+    return _named_rows((row for batch in batches for row in batch_rows(batch)), classes)
+
+
+class _NamedRow(dict[str, Any]):
+    """A row whose numbered labels have been given their names."""
+
+    def __init__(self, numbered: dict[str, Any], classes: ClassNames) -> None:
+        super().__init__(with_class_names(numbered, classes))
+        self._numbers = {column: numbered[column] for column in classes.keys() & numbered}
+
+    def numbers_of(self, labels: tuple[str, ...]) -> tuple[str, ...]:
+        """Return the numbers that these labels replaced, which earlier releases stored."""
+        for column, numbers in self._numbers.items():
+            if labels and labels_of(self[column]) == labels:
+                return labels_of(numbers)
+        return ()
+
+
+def _named_rows(rows: Iterable[dict[str, Any]], classes: ClassNames) -> Iterator[dict[str, Any]]:
+    return (_NamedRow(row, classes) if classes else row for row in rows)
 
 
 def _pandas_rows(frame: Any, rules: ColumnRules) -> Iterator[dict[str, Any]]:
@@ -53,12 +107,13 @@ def documents_of(items: Iterable[Any], rules: ColumnRules, report: ReadReport) -
     for number, item in enumerate(items, 1):
         try:
             row = _as_row(item, rules)
-            is_row = isinstance(row, Mapping)
-            yield (
-                converter.convert({str(k): v for k, v in row.items()})
-                if is_row
-                else _cleaned(row, converter.labels, rules)
-            )
+            if isinstance(row, Mapping):
+                document = converter.convert({str(k): v for k, v in row.items()})
+            else:
+                document = _cleaned(row, converter.labels, rules)
+            if isinstance(row, _NamedRow):
+                document = replace(document, former_labels=row.numbers_of(document.labels))
+            yield document
         except InputError as error:
             raise error.at(f"document {number}") from None
     converter.finish()

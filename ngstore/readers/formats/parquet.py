@@ -1,16 +1,21 @@
 """Parquet files, a batch of rows at a time."""
 
-import json
+from collections.abc import Iterator
 from contextlib import suppress
-from itertools import count
-from typing import Any
+from typing import Any, BinaryIO
 
+from ngstore.readers.arrow import batch_rows, class_names, with_class_names
+from ngstore.readers.partitions import with_columns
 from ngstore.readers.plugin import InputFile, reader
 from ngstore.readers.rows import BadFileError, ColumnError, Row, Rows
-from ngstore.readers.streams import check_expansion
+from ngstore.readers.streams import EXEMPT_BYTES, MAX_EXPANSION, check_expansion
 from ngstore.readers.tables import distinct
 
 _BATCH_ROWS, _BUFFER_BYTES = 1_000, 1 << 20
+#: Writers stop adding to a dictionary at about 1 MB.
+_LARGEST_DICTIONARY = 20_000_000
+#: In these encodings, a long value can be repeated at the cost of a few bits.
+_REPEATING_ENCODINGS = {"PLAIN_DICTIONARY", "RLE_DICTIONARY", "DELTA_BYTE_ARRAY"}
 
 
 @reader(suffixes=(".parquet", ".pq"), signature=rb"PAR1[\0-\x1f]")
@@ -18,43 +23,97 @@ def parquet(file: InputFile) -> Rows:
     """A Parquet table."""
     try:
         import pyarrow as pa
-        from pyarrow.parquet import ParquetFile
     except ImportError:
         raise ColumnError("Parquet needs pyarrow: pip install pyarrow") from None
 
-    stream, numbers = file.seekable(), count(1)
+    stream = file.seekable()
     try:
-        table = ParquetFile(stream, buffer_size=_BUFFER_BYTES, pre_buffer=False)
-        groups = map(table.metadata.row_group, range(table.num_row_groups))
-        check_expansion(stream.seek(0, 2), sum(group.total_byte_size for group in groups))
-        names, classes = distinct(table.schema_arrow.names), _class_names(table.schema_arrow.metadata)
-        file.rules.require(file.rules.with_paths(names))  # even if there is no row
-        for batch in table.iter_batches(_BATCH_ROWS, use_threads=False):
-            # Python's own times hold no nanoseconds.
-            columns = [
-                x.cast(pa.string()) if getattr(x.type, "unit", "") == "ns" else x for x in batch.columns
-            ]
-            for cells in zip(*(column.to_pylist(maps_as_pydicts="lossy") for column in columns), strict=True):
-                values = dict(zip(names, cells, strict=True))
-                values |= {name: _named(values[name], classes[name]) for name in classes.keys() & values}
-                yield Row(values, f"row {next(numbers)}")
+        table = _opened(stream)
+        names, classes = distinct(table.schema_arrow.names), class_names(table.schema_arrow)
+        index_name, index = _range_index(table)
+        # The columns are checked even if there is no row.
+        file.rules.require(file.rules.with_paths([*names, index_name] if index_name else names))
+        values = (row for batch in _batches(table, stream) for row in batch_rows(batch, _to_list))
+        rows = (Row(with_class_names(row, classes), f"row {number}") for number, row in enumerate(values, 1))
+        yield from with_columns(rows, ({index_name: x} for x in index), file.rules) if index_name else rows
     except (pa.ArrowException, OSError, UnicodeDecodeError) as error:
         raise BadFileError(f"it cannot be read as Parquet ({error})") from None
 
 
-def _class_names(metadata: dict[bytes, bytes] | None) -> dict[str, dict[int, str]]:
-    """Hugging Face's datasets hold numbers for labels, and their names in the file's footer."""
-    found = {}
-    with suppress(KeyError, TypeError, ValueError, AttributeError):
-        for column, feature in json.loads((metadata or {})[b"huggingface"])["info"]["features"].items():
-            inner = feature[0] if isinstance(feature, list) else feature.get("feature", feature)
-            if isinstance(inner, dict) and inner.get("_type") == "ClassLabel":
-                found[column] = dict(enumerate(inner["names"]))
-    return found
+def _opened(stream: BinaryIO, **settings: Any) -> Any:
+    from pyarrow.parquet import ParquetFile
+
+    return ParquetFile(stream, buffer_size=_BUFFER_BYTES, pre_buffer=False, **settings)
 
 
-def _named(value: Any, names: dict[int, str]) -> Any:
-    """-1 stands for a label that is withheld."""
-    if isinstance(value, list):
-        return [_named(item, names) for item in value]
-    return None if value == -1 else names.get(value, value)
+def _to_list(column: Any) -> list[Any]:
+    if getattr(column.type, "unit", "") == "ns":  # Python's own times hold no nanoseconds
+        column = column.cast("string")
+    return list(column.to_pylist(maps_as_pydicts="lossy"))
+
+
+def _range_index(table: Any) -> tuple[str | None, range]:
+    """Return the name and the values of a RangeIndex, which pandas keeps only in the footer."""
+    with suppress(KeyError, TypeError, ValueError, OverflowError):
+        [index] = table.schema_arrow.pandas_metadata["index_columns"]
+        values = range(index["start"], index["stop"], index["step"])
+        # A tool that filters or splits the rows copies the footer, which then no longer describes them.
+        if isinstance(index["name"], str) and len(values) == table.metadata.num_rows:
+            return index["name"], values
+    return None, range(0)
+
+
+def _batches(table: Any, stream: BinaryIO) -> Iterator[Any]:
+    """Yield the file's record batches, and refuse it before it decodes to much more than the limit."""
+    packed = stream.seek(0, 2)
+    limit = max(EXEMPT_BYTES, MAX_EXPANSION * packed)
+    groups = [table.metadata.row_group(number) for number in range(table.num_row_groups)]
+    check_expansion(packed, sum(group.total_byte_size for group in groups))
+    decoded = 0
+    for number, group in enumerate(groups):
+        longest_row, least_size = 1, 0
+        for position, column in enumerate(table.schema):
+            chunk, is_list = group.column(position), column.max_repetition_level > 0
+            least_size += chunk.num_values * max(column.length, 8 if is_list else 1)
+            check_expansion(packed, decoded + least_size)
+            if column.physical_type != "BYTE_ARRAY" or _REPEATING_ENCODINGS.isdisjoint(chunk.encodings):
+                continue
+            # The footer does not say how long the values are, but none is longer than its whole chunk.
+            longest_row += chunk.total_uncompressed_size
+            # One row of lists can hold any number of them, so small batches are no protection.
+            may_exceed_limit = is_list and chunk.num_values * chunk.total_uncompressed_size > limit
+            if may_exceed_limit and "DELTA_BYTE_ARRAY" not in chunk.encodings:
+                least_size += _dictionary_coded_size(stream, table.metadata, number, position)
+                check_expansion(packed, decoded + least_size)
+        size = max(1, min(_BATCH_ROWS, limit // longest_row))
+        for batch in table.iter_batches(size, row_groups=[number], use_threads=False):
+            decoded += sum(map(_decoded_size, batch.columns))
+            check_expansion(packed, decoded)
+            yield batch
+
+
+def _dictionary_coded_size(stream: BinaryIO, metadata: Any, group: int, position: int) -> int:
+    """Measure the values that a column chunk takes from its dictionary, without decoding them."""
+    coded = _opened(stream, metadata=metadata, read_dictionary=[position])
+    size = 0
+    for batch in coded.reader.iter_batches(_BATCH_ROWS, [group], [position], use_threads=False):
+        size += _decoded_size(batch.column(0))
+        # A writer whose dictionary is full stores each further value whole. Arrow would collect them all.
+        if batch.nbytes > _LARGEST_DICTIONARY:
+            break
+    return size
+
+
+def _decoded_size(array: Any) -> int:
+    """Return the bytes in an array's values, counting a dictionary's entry each time that it is used."""
+    import pyarrow as pa
+
+    if isinstance(array, pa.DictionaryArray) and array.type.value_type in (pa.string(), pa.binary()):
+        import pyarrow.compute as pc
+
+        return int(pc.binary_length(array.dictionary).take(array.indices).sum().as_py() or 0)
+    if isinstance(array, pa.StructArray):
+        return sum(map(_decoded_size, array.flatten()))
+    if isinstance(array, pa.ListArray | pa.LargeListArray | pa.FixedSizeListArray):
+        return _decoded_size(array.values)
+    return int(array.nbytes)

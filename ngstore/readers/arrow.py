@@ -1,0 +1,54 @@
+"""Arrow's record batches as rows, whether they come from a Parquet file or from a program."""
+
+import json
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import suppress
+from typing import Any
+
+from ngstore.readers.cells import converted_column
+from ngstore.readers.tables import distinct
+from ngstore.readers.values import plain_value
+
+#: For each column of numbered labels, the name of each number.
+ClassNames = Mapping[str, Mapping[int, str]]
+
+
+def batch_rows(
+    batch: Any, to_list: Callable[[Any], list[Any]] = lambda column: column.to_pylist()
+) -> Iterator[dict[str, Any]]:
+    """Yield the rows of a record batch or a table. `to_list` converts a column to Python's values."""
+    from pyarrow import ArrowException
+
+    names, errors = distinct(batch.schema.names), (ArrowException, ValueError, OverflowError)
+    columns = [
+        converted_column(name, column, to_list, errors)
+        for name, column in zip(names, batch.columns, strict=True)
+    ]
+    for cells in zip(*columns, strict=True):
+        yield dict(zip(names, cells, strict=True))
+
+
+def class_names(schema: Any) -> ClassNames:
+    """Return the names of numbered labels, which Hugging Face keeps in a schema's metadata."""
+    found = {}
+    with suppress(KeyError, TypeError, ValueError, AttributeError):
+        for column, feature in json.loads(schema.metadata[b"huggingface"])["info"]["features"].items():
+            inner = feature[0] if isinstance(feature, list) else feature.get("feature", feature)
+            if isinstance(inner, dict) and inner.get("_type") == "ClassLabel":
+                found[column] = dict(enumerate(inner["names"]))
+    return found
+
+
+def with_class_names(row: dict[str, Any], classes: ClassNames) -> dict[str, Any]:
+    """Return a row with names in place of its numbered labels."""
+    return row | {
+        column: _named(plain_value(row[column]), classes[column]) for column in classes.keys() & row
+    }
+
+
+def _named(value: Any, names: Mapping[int, str]) -> Any:
+    if isinstance(value, list):
+        return [_named(item, names) for item in value]
+    if value == -1:  # the label is withheld
+        return None
+    return names.get(value, value)

@@ -1,0 +1,81 @@
+"""Tables that Spark, Hive, Dask or pyarrow wrote as a folder of parts, and columns kept outside the rows."""
+
+import re
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import suppress
+from dataclasses import replace
+from typing import Any, NamedTuple
+from urllib.parse import unquote
+
+from ngstore.documents import Document, id_for
+from ngstore.errors import InputError
+from ngstore.readers.columns import ColumnRules, matching
+from ngstore.readers.conversion import Converter
+from ngstore.readers.folders import Parts
+from ngstore.readers.report import ReadReport
+from ngstore.readers.rows import Row, Rows
+
+_PART_NAME = re.compile(r"part[-.](?:[mr]-)?\d")
+_PARTITION_NAME = re.compile(r"[^=]+=.*")
+_NULL_PARTITION = "__HIVE_DEFAULT_PARTITION__"
+
+
+class Partition(NamedTuple):
+    """The place of one part in its table."""
+
+    #: The folders above the part, each named COLUMN=VALUE.
+    folders: Parts
+
+    @property
+    def columns(self) -> dict[str, str | None]:
+        pairs = (folder.partition("=") for folder in self.folders)
+        return {unquote(name): None if x == _NULL_PARTITION else unquote(x) for name, _, x in pairs}
+
+    def with_former_label(self, document: Document) -> Document:
+        """Note the whole name of the folder that gave a document its label, as earlier releases stored it."""
+        if self.folders and document.labels == (next(iter(self.columns.values())),):
+            return replace(document, former_labels=self.folders[:1])
+        return document
+
+
+def table_parts(
+    files: Iterable[Parts], top: Parts, is_table: Callable[[str], bool]
+) -> dict[Parts, Partition]:
+    """Return the files of the table in the folder `top`, or nothing if that folder is not one table."""
+    found, has_other_files = {}, False
+    for parts in files:
+        *folders, name = path = parts[len(top) :]
+        if path[0] == "_delta_log":
+            raise InputError(
+                "the folder is a Delta Lake table, whose files also hold the rows that were deleted. "
+                "Export it to Parquet first"
+            )
+        if any(_is_bookkeeping(step) for step in path):
+            continue
+        is_part = all(map(_PARTITION_NAME.fullmatch, folders)) if folders else _PART_NAME.match(name)
+        if is_part and is_table(name):
+            found[parts] = Partition(tuple(folders))
+        else:
+            has_other_files = True
+    return {} if has_other_files else found
+
+
+def with_columns(rows: Rows, columns: Iterator[Mapping[str, Any]], rules: ColumnRules) -> Rows:
+    """Add the next of `columns` to each row. A row that gets its id that way remembers the id of its text."""
+    converter = Converter(rules, rules, ReadReport())
+    for row in rows:
+        if not isinstance(row, Row):
+            yield row
+            continue
+        added = {name: value for name, value in next(columns).items() if name not in row.values}
+        former_ids = row.former_ids
+        if matching(added, rules.id_names):
+            with suppress(InputError):  # the reader reports a bad row
+                former = converter.convert(row.values)
+                former_ids += (former.id or id_for(former.text), *former.former_ids)
+        yield Row({**row.values, **added}, row.at, former_ids)
+
+
+def _is_bookkeeping(name: str) -> bool:
+    """Return whether Spark would pass over a file or a folder, as it does _SUCCESS and _temporary."""
+    return name.startswith("_") and "=" not in name
