@@ -70,6 +70,8 @@ class ColumnRules:
     options: ReadOptions
     needs: Needs
     mapping: ColumnMapping = field(default_factory=ColumnMapping)
+    #: The columns that a file's path adds to each of its rows.
+    path_columns: tuple[str, ...] = ()
 
     @property
     def text_names(self) -> tuple[str, ...]:
@@ -178,6 +180,7 @@ class ColumnRules:
 
     def missing(self, names: Sequence[str]) -> ColumnError | None:
         """What these columns lack, as an error to raise."""
+        names = [*names, *(name for name in self.path_columns if name not in names)]
         options, needs, found = self.filled(names), self.needs, f"Columns found: {listed(names)}"
         has_id = bool(matching(names, self.id_names))
         for parameter, wanted in (

@@ -92,7 +92,7 @@ class Converter:
         self._rows += 1
         if self._rows <= _ROWS_SAMPLED:
             self._html_rows.update(x for x in cells if x not in layout.html and _HTML.search(cells[x]))
-        title = values[layout.title] if layout.title else None
+        title = plain_value(values[layout.title]) if layout.title else None
         # Mail and XML bring a text that begins with its title already.
         if isinstance(title, str) and title.strip() and not f"{text}\n".startswith(f"{title}\n"):
             text = _joined([title, text])
@@ -172,7 +172,7 @@ def _below(value: Any, path: Sequence[str]) -> Any:
     if isinstance(value, Mapping):
         name = path[0] if path[0] in value else first_named(map(str, value), path[:1])
         return _below(value[name], path[1:]) if name in value else _ABSENT
-    if not isinstance(value := plain(value), list):
+    if not isinstance(value := plain_value(value), list):
         return _ABSENT
     if path[0].isdecimal():
         return _below(value[int(path[0])], path[1:]) if int(path[0]) < len(value) else None

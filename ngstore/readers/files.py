@@ -8,6 +8,7 @@ from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import repeat
 from pathlib import Path, PurePath
 from typing import cast
 
@@ -21,6 +22,7 @@ from ngstore.readers.detection import Format, Formats
 from ngstore.readers.folders import Folder, Opener, Parts, Place, Tree, folder_tag, former_paths, places
 from ngstore.readers.locations import STDIN, Location, printable, unreadable
 from ngstore.readers.options import LABELLED, TEXTS, Needs, ReadOptions
+from ngstore.readers.partitions import Partition, table_parts, with_columns
 from ngstore.readers.plugin import InputFile
 from ngstore.readers.report import ReadReport
 from ngstore.readers.rows import BadFileError, BadRow, ColumnError, LeftOut, Preamble, Rows
@@ -43,6 +45,8 @@ class _File:
     place: Place | None = None
     within: Expansion | None = None
     former_ids: tuple[str, ...] = ()
+    #: For one part of a table that is a folder.
+    partition: Partition | None = None
 
     @property
     def name(self) -> str:
@@ -119,6 +123,13 @@ class Reader:
             places(tree, top),
             folder_tag(Path(whole.location.source)),
         )
+        data = [parts for parts in found if not _ABOUT_THE_DATA.match(parts[-1])]
+        if table := table_parts(data, top, self._may_be_part):
+            for parts, opener in tree.openers(table):
+                path = os.path.join(whole.path, *parts)
+                part = _File(path, whole.location, within=tree.expansion, partition=table[parts])
+                yield from self._file(part, opener)
+            return
         if self.options.label_from_name:
             found = {parts: self._labelled_by_name(place) for parts, place in found.items()}
         wanted = {parts: place for parts, place in found.items() if not self._lacks_label(place)}
@@ -192,6 +203,9 @@ class Reader:
             top = data[0][:1] if wraps else ()
         yield from self._tree(whole, tree, top)
 
+    def _may_be_part(self, name: str) -> bool:
+        return not self._format.traits.one_document if self._format else self._is_table(name)
+
     def _is_table(self, name: str) -> bool:
         known = self._formats.by_suffix(name)
         return bool(known and not known.traits.in_folders)
@@ -203,9 +217,13 @@ class Reader:
             file.place and (file.place.label or self.needs.unfiled_files)
         )
         required = replace(self._rules, needs=TEXTS) if needs_no_column else self._rules
+        if file.partition:
+            required = replace(required, path_columns=tuple(file.partition.columns))
         with self._reporting(file), opener() as stream:
             name = None if piped or file.path == STDIN else file.path
             content = InputFile(stream, name, required, live=self.live and piped, within=file.within)
+            if not content.start and file.partition:  # Spark writes a part even with no rows
+                return
             if not content.start and self.needs.labels and not file.place:
                 raise ColumnError("it is empty, without even a header. Did what should write it fail?")
             if not file.place and not file.within:
@@ -250,9 +268,10 @@ class Reader:
             rules = ColumnRules(own_options, self.needs, own_mapping)
             required = replace(rules, needs=TEXTS)
         converter = Converter(rules, required, self.report if columns is None else ReadReport(), label)
-        yield from self._converted(
-            file, found.rows(content), converter, one_document=found.traits.one_document
-        )
+        rows = found.rows(content)
+        if file.partition:
+            rows = with_columns(rows, repeat(file.partition.columns), content.rules)
+        yield from self._converted(file, rows, converter, one_document=found.traits.one_document)
 
     def _converted(
         self, file: _File, rows: Rows, converter: Converter, *, one_document: bool = False
@@ -276,6 +295,8 @@ class Reader:
                         document = replace(document, former_ids=document.former_ids + former_ids)
                     if file.place and file.place.former_label and document.labels == (file.place.label,):
                         document = replace(document, former_labels=(file.place.former_label,))
+                    if file.partition:
+                        document = file.partition.with_former_label(document)
                     if one_document and not document.id and (file.id or not self.options.upload_name):
                         document = _named_after(file, document)
                     if self.report.admits(document, self.needs):

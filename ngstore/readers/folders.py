@@ -20,7 +20,7 @@ Opener = Callable[[], AbstractContextManager[io.BufferedIOBase]]
 
 _SYSTEM_NAMES = frozenset(
     {"thumbs.db", "ehthumbs.db", "desktop.ini", "icon\r", "__macosx", "$recycle.bin", "@eadir", "lost+found"}
-    | {"system volume information"}
+    | {"system volume information", "_success"}
 )
 #: What a mail program adds to a message's name once it has been seen.
 _MAILDIR_FLAGS = re.compile(r"[:;!]2,[A-Za-z]*$")

@@ -7,12 +7,15 @@ from typing import Any
 
 from ngstore.errors import InputError
 from ngstore.metadata import plain
+from ngstore.readers.cells import UnreadableCell
 
 
 def plain_value(value: Any) -> Any:
     """As JSON would have it. Labels may also come from a generator or a dictionary's keys."""
     if type(value) is str:
         return value
+    if isinstance(value, UnreadableCell):
+        raise InputError(value.cause)
     if isinstance(value, bytes | memoryview):
         raise InputError("a value is bytes, not text: decode it first")
     is_collection = isinstance(value, Iterable) and getattr(value, "ndim", 1) > 0
@@ -35,6 +38,8 @@ def as_text(value: object, what: str) -> str:
 
 def as_object(value: object) -> Mapping[str, Any] | None:
     """None for anything but a JSON object, or the text of one."""
+    if isinstance(value, UnreadableCell):
+        raise InputError(value.cause)
     if isinstance(value, str) and value.lstrip().startswith("{"):
         value = from_json(value)
     return value if isinstance(value, Mapping) else None
