@@ -4,22 +4,22 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from ngstore.documents import Document as Document
+    from ngstore.core.documents import Document as Document
     from ngstore.errors import NgstoreError as NgstoreError
     from ngstore.model_file import ModelFile as ModelFile
     from ngstore.model_file import load as load
     from ngstore.models.catalogue import plugins as plugins
     from ngstore.readers.files import Reader as Reader
     from ngstore.readers.options import ReadOptions as ReadOptions
-    from ngstore.registry import register as register
     from ngstore.results import *  # noqa: F403
+    from ngstore.runtime.registry import register as register
     from ngstore.store import Store as Store
 else:
     from ngstore import results
 
     # Imported on first use, so that `ngstore --help` loads neither numpy nor SQLAlchemy.
     _MODULES = {
-        "Document": "documents",
+        "Document": "core.documents",
         "ModelFile": "model_file",
         "NgstoreError": "errors",
         "ReadOptions": "readers.options",
@@ -27,11 +27,11 @@ else:
         "Store": "store",
         "load": "model_file",
         "plugins": "models.catalogue",
-        "register": "registry",
+        "register": "runtime.registry",
     } | {
         name: "results"
         for name, x in vars(results).items()
-        if getattr(x, "__module__", "") == results.__name__
+        if getattr(x, "__module__", "").startswith(results.__name__)
     }
     __all__ = sorted(_MODULES)
 

@@ -13,7 +13,7 @@ from typing import Any, NamedTuple, Protocol, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from ngstore import unicode
+from ngstore.core import unicode
 from ngstore.ngrams.arrays import Bools, Floats, Ints, sums
 from ngstore.ngrams.joining import joined
 from ngstore.ngrams.profiles import Comparison, Profile, read_only

@@ -1,11 +1,12 @@
 """Failures that ngstore expects. Each message names the cause and, where there is one, the cure.
 
-A message is worded for Python. It writes an argument as `wait` and a method as `Store.upgrade()`, in
-backquotes, and the command line shows those as its own flags and commands.
+A message that names an option or a command is a `Message`, which each interface words in its own terms.
 """
 
 from copy import copy
 from typing import Self
+
+from ngstore.messages import Message
 
 
 class NgstoreError(Exception):
@@ -20,10 +21,17 @@ class NgstoreError(Exception):
         #: The argument, or the field of `ReadOptions`, that is at fault or would cure it.
         self.parameter = parameter
 
+    @property
+    def message(self) -> str:
+        """The message as it was given. Unlike `str(error)`, this keeps a `Message` with its template."""
+        message: str = self.args[0]
+        return message
+
     def at(self, place: str | None) -> Self:
-        """The same error, with where it happened in front of its message."""
+        """Return a copy of this error whose message begins with the place where it happened."""
         placed = copy(self)
-        placed.args = (f"{place}: {self}",) if place else self.args
+        if place:
+            placed.args = (Message("{place}: {cause}", place=place, cause=self.message),)
         return placed
 
 

@@ -6,13 +6,13 @@ from contextlib import nullcontext
 from typing import overload
 
 from ngstore import results
-from ngstore.documents import Document, clean_text
+from ngstore.core.documents import Document, clean_text
 from ngstore.prediction.explanation import explain
 from ngstore.prediction.model_files import reading
 from ngstore.prediction.serving.classify import Classification
 from ngstore.readers.inputs import Documents, Input, Item
 from ngstore.readers.options import TEXTS, ReadOptions
-from ngstore.workers import Workers
+from ngstore.runtime.workers import Workers
 
 
 def load(path: str | os.PathLike[str], *, jobs: int = 1) -> "ModelFile":

@@ -12,7 +12,7 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_consistent_length, check_is_fitted, column_or_1d
 
 from ngstore.api import Example, Floats, Texts, chunks
-from ngstore.documents import clean_text
+from ngstore.core.documents import clean_text
 from ngstore.models.function_plugins import scheme_named
 from ngstore.models.parsing import DEFAULT_MODEL, parse
 from ngstore.models.training import InMemory

@@ -8,7 +8,7 @@ from typing import Any, Concatenate, Literal, ParamSpec, Self, TypeVar, overload
 
 from ngstore import results
 from ngstore.api import Texts
-from ngstore.documents import Document, clean_id, clean_text
+from ngstore.core.documents import Document, clean_id, clean_text
 from ngstore.errors import InputError, NoStoreError
 from ngstore.evaluation import analysis, comparison, held_out_file, live, sweep, tuning
 from ngstore.evaluation.evaluate import evaluate
@@ -41,6 +41,8 @@ from ngstore.readers.options import (
 )
 from ngstore.research import distances, finding
 from ngstore.research.matrix import matrix
+from ngstore.runtime.urls import hide_password
+from ngstore.runtime.workers import Workers
 from ngstore.storage.admin import browse, check, copy, erasure, inspect
 from ngstore.storage.admin.duplicates import NEAR, duplicates
 from ngstore.storage.backends.base import DEFAULT_WAIT, Transaction
@@ -58,8 +60,6 @@ from ngstore.updates.repair import mend, upgrade
 from ngstore.updates.review import Decisions
 from ngstore.updates.train import Import, keep_unanswered
 from ngstore.updates.undo import undo
-from ngstore.urls import hide_password
-from ngstore.workers import Workers
 
 P = ParamSpec("P")
 T = TypeVar("T")

@@ -15,7 +15,7 @@ NEWER = "\ua7cb\U0001e030\U00011f04\u0897\U000105d2\u0307"
 
 FINGERPRINT = """
 import hashlib
-from ngstore import unicode
+from ngstore.core import unicode
 
 every = [chr(code) for code in range(0x110000) if not 0xD800 <= code < 0xE000]
 text = " a".join(every) + "\\u0316\\u0307".join(every)

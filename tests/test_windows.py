@@ -15,7 +15,7 @@ from fastapi.testclient import TestClient
 from ngstore import Document, Store
 from ngstore.cli import wildcards
 from ngstore.cli.main import main
-from ngstore.sqlite_uri import sqlite_uri
+from ngstore.runtime.sqlite_files import sqlite_uri
 from ngstore.storage.backends import sqlite, sqlite_file
 from ngstore.web.app import create_app
 from ngstore.web.settings import Settings

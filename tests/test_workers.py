@@ -65,7 +65,7 @@ def test_a_worker_killed_midway(new_schema, cluster, monkeypatch, tmp_path):
 
 
 def test_an_unreachable_scheduler(tmp_path, monkeypatch):
-    monkeypatch.setattr("ngstore.workers.CONNECT_SECONDS", 0.2)
+    monkeypatch.setattr("ngstore.runtime.workers.CONNECT_SECONDS", 0.2)
     (path := tmp_path / "in.csv").write_text("text,label\nmoon,sky\n")
     result = run("train", path, "--scheduler", f"tcp://127.0.0.1:{postgres_server.free_port()}")
     assert (result.code, "cannot reach the Dask scheduler" in result.err) == (1, True)

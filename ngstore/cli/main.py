@@ -17,7 +17,7 @@ from ngstore.cli import terminal
 from ngstore.cli.help import TASKS
 from ngstore.cli.plumbing import group, subcommand
 from ngstore.errors import ConfirmationError, NgstoreError
-from ngstore.urls import hide_password
+from ngstore.runtime.urls import hide_password
 
 _COMMANDS = list(chain(*TASKS.values()))
 

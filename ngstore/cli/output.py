@@ -18,11 +18,11 @@ from typing import TYPE_CHECKING, Annotated, Any, Self, TextIO
 import typer
 
 from ngstore.cli import terminal, text_table
-from ngstore.destinations import replacing
 from ngstore.errors import InputError
 from ngstore.readers.formulas import guard
 from ngstore.report import latex
 from ngstore.report.text import ACTIVE, visible
+from ngstore.runtime.destinations import replacing
 
 if TYPE_CHECKING:
     from ngstore.store import Store

@@ -6,9 +6,9 @@ from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from typing import Any
 
-from ngstore import progress
 from ngstore.cli.wording import for_command_line
 from ngstore.report.text import visible
+from ngstore.runtime import progress
 
 _bars: Any = None
 

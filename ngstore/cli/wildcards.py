@@ -5,7 +5,7 @@ import os
 import sys
 from collections.abc import Sequence
 
-from ngstore.urls import may_be_url
+from ngstore.runtime.urls import may_be_url
 
 
 def expand_wildcards(paths: Sequence[str]) -> list[str]:

@@ -6,8 +6,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from itertools import chain
 from statistics import stdev
 
-from ngstore import taxonomy
-from ngstore.documents import Document, digest, excerpt, label_key
+from ngstore.core import taxonomy
+from ngstore.core.documents import Document, digest, excerpt, label_key
 from ngstore.evaluation import confidence, intervals, metrics
 from ngstore.readers.mapping import separator_of
 from ngstore.results import (

@@ -9,9 +9,9 @@ from ngstore.evaluation.trials import Trial
 from ngstore.prediction.serving.predictors import Predictors
 from ngstore.readers.inputs import Input
 from ngstore.results import Run
+from ngstore.runtime.workers import Workers
 from ngstore.storage.backends.base import Database
 from ngstore.storage.tables import runs
-from ngstore.workers import Workers
 
 
 def evaluate(

@@ -6,7 +6,7 @@ from dataclasses import replace
 from time import perf_counter
 
 from ngstore.api import Texts
-from ngstore.documents import Document, id_for
+from ngstore.core.documents import Document, id_for
 from ngstore.errors import InputError
 from ngstore.evaluation.outcomes import (
     Conditions,
@@ -20,17 +20,17 @@ from ngstore.evaluation.outcomes import (
 from ngstore.prediction.predictor import Predictor
 from ngstore.prediction.serving.batches import Batches
 from ngstore.prediction.serving.predictors import Predictors
-from ngstore.progress import task
 from ngstore.readers.columns import first_named
 from ngstore.readers.inputs import Input
 from ngstore.readers.options import Needs
 from ngstore.readers.values import as_confidence, is_blank
+from ngstore.runtime.progress import task
+from ngstore.runtime.workers import Workers
 from ngstore.storage.backends.base import Database, Transaction
 from ngstore.storage.snapshot import Snapshot
 from ngstore.storage.tables import aliases, cache
 from ngstore.storage.tables.documents import stored_hashes
 from ngstore.storage.tables.runs import Evaluation, Outcome, Verdict
-from ngstore.workers import Workers
 
 #: Of a file of another tool's answers.
 ANSWERS = Needs(

@@ -10,15 +10,15 @@ from typing import Any
 import numpy as np
 
 from ngstore.api import Texts
-from ngstore.documents import Document, digest, id_for, label_key, label_keys
+from ngstore.core.documents import Document, digest, id_for, label_key, label_keys
+from ngstore.core.labelling import Renames
+from ngstore.core.unicode import UNSPACED
 from ngstore.errors import InputError
 from ngstore.evaluation import confidence, metrics
-from ngstore.labelling import Renames
 from ngstore.models.model import Model
 from ngstore.prediction.predictor import Predictor
 from ngstore.results import Run
 from ngstore.storage.tables.runs import Evaluation, Outcome, Verdict
-from ngstore.unicode import UNSPACED
 
 _UNSPACED = re.compile(f"[{UNSPACED}]")
 

@@ -4,15 +4,15 @@ import json
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from ngstore.documents import Document
+from ngstore.core.documents import Document
+from ngstore.core.labelling import Renames
 from ngstore.errors import InputError
 from ngstore.evaluation.outcomes import Conditions, ExpectedLabels, Scored, summarise
 from ngstore.evaluation.slices import Slicer, require_key, value_of
 from ngstore.evaluation.trials import Folding, Trial, TrialRunner
-from ngstore.labelling import Renames
 from ngstore.models.training import InMemory
-from ngstore.progress import note
 from ngstore.readers.inputs import Input
+from ngstore.runtime.progress import note
 from ngstore.storage import selection
 from ngstore.storage.backends.base import Transaction
 from ngstore.storage.snapshot import Snapshot

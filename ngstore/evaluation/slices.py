@@ -2,10 +2,10 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 
-from ngstore.documents import Document, digest, id_for
+from ngstore.core.documents import Document, digest, id_for
+from ngstore.core.metadata import as_value
 from ngstore.errors import InputError
 from ngstore.evaluation import metrics
-from ngstore.metadata import as_value
 from ngstore.readers.columns import first_named, listed
 from ngstore.results import Slice
 from ngstore.storage.tables.runs import Outcome

@@ -5,18 +5,18 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from ngstore.api import Scheme
-from ngstore.documents import digest
+from ngstore.core.documents import digest
 from ngstore.evaluation.setup import Setup
 from ngstore.evaluation.trials import Trial
 from ngstore.models import spec
 from ngstore.models.model import Model
 from ngstore.models.options import show
 from ngstore.models.parsing import UnknownOptionError, parse
-from ngstore.progress import note
 from ngstore.results import Experiment
+from ngstore.runtime.progress import note
+from ngstore.runtime.workers import Workers
 from ngstore.storage.backends.base import Database
 from ngstore.storage.tables import runs
-from ngstore.workers import Workers
 
 
 def sweep(database: Database, workers: Workers, grid: str, setup: Setup, name: str | None) -> Experiment:

@@ -6,15 +6,15 @@ from time import perf_counter
 from typing import NamedTuple
 
 from ngstore.api import Example, Texts, chunks
-from ngstore.documents import Document, digest
+from ngstore.core.documents import Document, digest
 from ngstore.errors import InputError
 from ngstore.evaluation.outcomes import Scored, data_fingerprint, outcomes_of, unknown_labels
 from ngstore.models.folds import beyond_fraction, folds
 from ngstore.models.model import Model
 from ngstore.models.training import InMemory, TrainingData, Without
 from ngstore.prediction.predictor import Predictor, require_categories
-from ngstore.progress import shown_on, task
-from ngstore.workers import Workers
+from ngstore.runtime.progress import shown_on, task
+from ngstore.runtime.workers import Workers
 
 #: A few fitted states are kept, for models that share a part.
 _STATES_KEPT = 3

@@ -14,14 +14,14 @@ from ngstore.models.parsing import parse
 from ngstore.models.training import InMemory, up_to
 from ngstore.prediction.predictor import require_categories
 from ngstore.prediction.serving.predictors import Predictors
-from ngstore.progress import task
 from ngstore.results import Tuning
+from ngstore.runtime.progress import task
+from ngstore.runtime.workers import Workers
 from ngstore.storage.backends.base import Database
 from ngstore.storage.snapshot import Snapshot
 from ngstore.storage.tables import models, runs
 from ngstore.storage.tables.runs import Evaluation
 from ngstore.updates.models import add_model
-from ngstore.workers import Workers
 
 FOLDS = 5
 #: The chance of changing the model when none is better. It is divided among the candidates.

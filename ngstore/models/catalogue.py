@@ -3,12 +3,12 @@
 import inspect
 from string import digits
 
-from ngstore import registry
 from ngstore.errors import NgstoreError, SpecError
 from ngstore.models import spec
 from ngstore.models.options import options_of, show
-from ngstore.registry import KINDS, Kind
 from ngstore.results import PluginInfo
+from ngstore.runtime import registry
+from ngstore.runtime.registry import KINDS, Kind
 
 _KIND_BY_ARGUMENT: dict[object, Kind] = {
     "Comparison": "measure",

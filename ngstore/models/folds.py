@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 
 from ngstore.api import Example
-from ngstore.documents import digest
+from ngstore.core.documents import digest
 
 
 def strata(

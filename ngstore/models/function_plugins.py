@@ -10,13 +10,13 @@ from typing import Any
 
 import numpy as np
 
-from ngstore import registry
 from ngstore.api import Comparison, Encoder, Level, Scheme, Smoothed, Tokens, Unit, Vectors, unicode
 from ngstore.errors import NgstoreError, PluginError, SpecError
 from ngstore.models import spec
 from ngstore.models.options import Option, hash_of_files, options_of, show
 from ngstore.ngrams import schemes
-from ngstore.registry import Kind, Plugin
+from ngstore.runtime import registry
+from ngstore.runtime.registry import Kind, Plugin
 
 _TOKEN_TYPES: dict[schemes.Kind, Any] = {"bytes": bytes, "characters": str, "words": list | tuple}
 

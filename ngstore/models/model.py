@@ -29,11 +29,11 @@ from ngstore.api import (
     Unit,
     Vectors,
 )
-from ngstore.documents import digest
+from ngstore.core.documents import digest
 from ngstore.errors import NgstoreError, PluginError, SpecError
 from ngstore.models import held_out
 from ngstore.models.training import TrainingData
-from ngstore.registry import ForWorker, Plugin
+from ngstore.runtime.registry import ForWorker, Plugin
 
 Decision = Literal["auto", "best", "threshold"]
 

@@ -13,7 +13,7 @@ from typing import Any, Literal, Union, get_args, get_origin
 from ngstore import api
 from ngstore.errors import PluginError, SpecError
 from ngstore.models import spec
-from ngstore.registry import Kind, Plugin
+from ngstore.runtime.registry import Kind, Plugin
 
 _PLUGIN_TYPES: dict[Any, Kind] = {
     api.Unit: "unit",

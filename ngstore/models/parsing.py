@@ -8,13 +8,14 @@ import json
 from collections.abc import Mapping
 from typing import Any
 
-from ngstore import api, registry
-from ngstore.documents import digest
+from ngstore import api
+from ngstore.core.documents import digest
 from ngstore.errors import PluginError, SpecError
 from ngstore.models import spec
 from ngstore.models.function_plugins import Choice
 from ngstore.models.model import Decision, Model, naming_plugin
 from ngstore.models.options import Option, hash_of_files, options_of, show
+from ngstore.runtime import registry
 
 DEFAULT_MODEL = "stacked"
 DECISION = Option("decision", Decision, "auto")

@@ -7,7 +7,7 @@ from itertools import accumulate, product
 from typing import NamedTuple
 
 from ngstore.errors import SpecError
-from ngstore.registry import IN_FILE
+from ngstore.runtime.registry import IN_FILE
 
 MAX_GRID_POINTS = 10_000
 _NUMBER = r"\d{1,18}(?:\.\d+)?"

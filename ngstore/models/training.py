@@ -22,11 +22,11 @@ from ngstore.api import (
     Vectors,
     chunks,
 )
-from ngstore.documents import Document, digest, id_for, label_key, usual_spelling
+from ngstore.core.documents import Document, digest, id_for, label_key, usual_spelling
 from ngstore.errors import PluginError
 from ngstore.models.corpus_stats import CorpusStats
 from ngstore.models.vectors import VectorIndex, nearest
-from ngstore.progress import task
+from ngstore.runtime.progress import task
 
 #: How many of the first documents to take, given their lengths.
 SampleSize = Callable[[Sequence[int]], int]

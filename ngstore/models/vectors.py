@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from ngstore.api import Encoder, Example, Neighbour, Vectors
-from ngstore.progress import task
+from ngstore.runtime.progress import task
 
 #: An encoder is given this many texts at a time.
 BATCH = 1_000

@@ -12,10 +12,10 @@ from typing import Any
 
 import numpy as np
 
-from ngstore import unicode
+from ngstore.core import unicode
 from ngstore.ngrams.arrays import Ints
 from ngstore.ngrams.texts import chunks
-from ngstore.progress import task
+from ngstore.runtime.progress import task
 
 _N = 5
 _HASHES, _ORDERS, _HASHES_TO_AN_ORDER, _NEIGHBOURS = 64, 32, 8, 2

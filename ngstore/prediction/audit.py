@@ -7,12 +7,12 @@ from dataclasses import replace
 import numpy as np
 
 from ngstore.api import Bools, Example, Texts
-from ngstore.documents import excerpt, sheet_checksum
+from ngstore.core.documents import excerpt, sheet_checksum
 from ngstore.models.held_out import category_ranks, held_out
 from ngstore.prediction.calibration.features import Ranking
 from ngstore.prediction.predictor import Predictor
-from ngstore.progress import note, task
 from ngstore.results import Suspect
+from ngstore.runtime.progress import note, task
 from ngstore.storage import selection
 from ngstore.storage.backends.base import Transaction
 from ngstore.storage.tables import documents

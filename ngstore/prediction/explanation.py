@@ -6,12 +6,12 @@ from collections.abc import Sequence
 import numpy as np
 
 from ngstore.api import Floats, Neighbour, Scheme, Texts
-from ngstore.documents import excerpt
+from ngstore.core.documents import excerpt
+from ngstore.core.unicode import UNSPACED
 from ngstore.errors import InputError
 from ngstore.models.training import TrainingData
 from ngstore.prediction.predictor import Predictor
 from ngstore.results import Contribution, Explanation, Similar, Span
-from ngstore.unicode import UNSPACED
 
 # A Han or kana character, a run of other letters, or any other mark; each with the space after it.
 _PIECE = re.compile(rf"\s*(?:[{UNSPACED}]|[^\s{UNSPACED}]+)\s*")

@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ngstore import taxonomy
 from ngstore.api import Floats, Ints, Neighbour, Scores, Texts
+from ngstore.core import taxonomy
 from ngstore.errors import InputError, StoreError
 from ngstore.models.corpus_stats import CorpusStats
 from ngstore.models.model import Decision, Fitted, Model

@@ -7,15 +7,15 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 
 from ngstore.api import Texts, chunks
-from ngstore.documents import Document, clean_text, digest
+from ngstore.core.documents import Document, clean_text, digest
 from ngstore.errors import InputError
 from ngstore.models.model import Model
 from ngstore.models.training import InMemory
 from ngstore.prediction.predictor import Predictor
 from ngstore.prediction.serving.predictors import Predictors
-from ngstore.progress import note, task
 from ngstore.readers.objects import one_label
 from ngstore.results import Waiting
+from ngstore.runtime.progress import note, task
 from ngstore.storage.tables import categories, documents
 from ngstore.storage.tables.cache import FitCache
 from ngstore.storage.tables.documents import StoredDocument

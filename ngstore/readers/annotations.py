@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
-from ngstore.metadata import canonical_json, plain
+from ngstore.core.metadata import canonical_json, plain
 from ngstore.readers.columns import ColumnRules, listed, matching
 from ngstore.readers.labels import majority
 from ngstore.readers.rows import ColumnError

@@ -5,8 +5,8 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
 
-from ngstore import unicode
-from ngstore.documents import clean_labels, label_key
+from ngstore.core import unicode
+from ngstore.core.documents import clean_labels, label_key
 from ngstore.readers.label_names import as_pairs, named
 from ngstore.readers.options import Needs, ReadOptions
 from ngstore.readers.rows import ColumnError

@@ -6,16 +6,16 @@ from collections.abc import Iterable, Mapping, Sequence
 from functools import lru_cache
 from typing import Any
 
-from ngstore.documents import Document, clean_id, clean_labels, clean_text, id_for
+from ngstore.core.documents import Document, clean_id, clean_labels, clean_text, id_for
+from ngstore.core.metadata import plain
 from ngstore.errors import InputError
-from ngstore.metadata import plain
-from ngstore.progress import note
 from ngstore.readers.annotations import Annotations
 from ngstore.readers.columns import ColumnRules, Layout, first_named, listed, matching, normalised
 from ngstore.readers.labels import MISSING_MARKS, LabelReader, path_of
 from ngstore.readers.markup import visible_text
 from ngstore.readers.report import ReadReport
 from ngstore.readers.values import as_object, as_text, from_json, is_blank, plain_value
+from ngstore.runtime.progress import note
 
 _MAX_NAMES_KEPT = 1000
 _ROWS_SAMPLED = 200

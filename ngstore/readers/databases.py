@@ -7,14 +7,14 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from ngstore.documents import digest
+from ngstore.core.documents import digest
 from ngstore.errors import InputError
 from ngstore.readers.columns import listed
 from ngstore.readers.dialects import dialect_of
 from ngstore.readers.options import ReadOptions
 from ngstore.readers.rows import ColumnError, Row, Rows
 from ngstore.readers.tables import distinct
-from ngstore.urls import UNREADABLE_URL, is_secret, may_be_url, without_secrets
+from ngstore.runtime.urls import UNREADABLE_URL, is_secret, may_be_url, without_secrets
 
 _DRIVER_ADVICE = {
     "postgresql+psycopg": "pip install 'psycopg[binary]'",

@@ -5,7 +5,7 @@ import io
 from collections.abc import Callable, Iterable, Iterator
 from itertools import chain
 
-from ngstore.documents import MAX_TEXT_LENGTH
+from ngstore.core.documents import MAX_TEXT_LENGTH
 from ngstore.errors import InputError
 from ngstore.readers.rows import BadFileError
 

@@ -6,12 +6,12 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import PurePath
 
-from ngstore import registry
 from ngstore.errors import InputError, NgstoreError, PluginError
 from ngstore.readers.columns import matching
 from ngstore.readers.plugin import HEAD_LENGTH, InputFile, Traits
 from ngstore.readers.rows import BadFileError, BadRow, LeftOut, Preamble, Row, Rows
 from ngstore.readers.tables import DELIMITERS
+from ngstore.runtime import registry
 
 _COMPRESSED = re.compile(r"\.(?:gz|bz2|xz)$")
 #: Formats that people try, and that ngstore has no reader for. The first few are text.

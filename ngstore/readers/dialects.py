@@ -10,7 +10,7 @@ import sqlalchemy as sa
 
 from ngstore.readers.cells import UnreadableCell, decoded_cell
 from ngstore.readers.rows import ColumnError
-from ngstore.sqlite_uri import sqlite_uri
+from ngstore.runtime.sqlite_files import sqlite_uri
 
 _ROWS_AT_A_TIME = 1_000
 

@@ -12,7 +12,7 @@ from itertools import repeat
 from pathlib import Path, PurePath
 from typing import cast
 
-from ngstore.documents import Document, clean_id
+from ngstore.core.documents import Document, clean_id
 from ngstore.errors import InputError
 from ngstore.readers.archives import archive_in
 from ngstore.readers.columns import ColumnRules

@@ -11,7 +11,7 @@ from itertools import combinations
 from pathlib import Path
 from typing import NamedTuple
 
-from ngstore.documents import digest
+from ngstore.core.documents import digest
 from ngstore.readers.streams import Expansion
 
 #: A path below the top of a tree.

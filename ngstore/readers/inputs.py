@@ -6,9 +6,8 @@ from dataclasses import replace
 from itertools import chain, islice
 from typing import Any
 
-from ngstore.documents import Document
+from ngstore.core.documents import Document
 from ngstore.errors import InputError
-from ngstore.progress import note
 from ngstore.readers.columns import ColumnRules
 from ngstore.readers.detection import Formats
 from ngstore.readers.files import Reader
@@ -16,6 +15,7 @@ from ngstore.readers.objects import documents_of, items_of, name_of
 from ngstore.readers.options import IDS, TEXTS, Needs, ReadOptions
 from ngstore.readers.report import ReadReport
 from ngstore.results import ColumnMapping
+from ngstore.runtime.progress import note
 
 Path = str | os.PathLike[str]
 #: A `Document`; a mapping with the columns of a file's row; or (text, labels).

@@ -9,13 +9,13 @@ from typing import TYPE_CHECKING
 
 from ngstore.errors import InputError
 from ngstore.readers.options import ReadOptions
-from ngstore.urls import may_be_url
+from ngstore.runtime.sqlite_files import is_sqlite
+from ngstore.runtime.urls import may_be_url
 
 if TYPE_CHECKING:
     from ngstore.readers.databases import UserDatabase
 
 STDIN, STDIN_SOURCE = "-", "stdin"
-_SQLITE_HEADER = b"SQLite format 3\0"
 
 
 @dataclass(frozen=True)
@@ -62,10 +62,3 @@ def printable(name: str) -> str:
 
 def unreadable(error: OSError) -> InputError:
     return InputError(f"it cannot be read ({error.strerror or error})")
-
-
-def is_sqlite(path: str | Path) -> bool:
-    if not os.path.isfile(path) or not os.access(path, os.R_OK):
-        return False
-    with open(path, "rb") as file:
-        return file.read(len(_SQLITE_HEADER)) == _SQLITE_HEADER

@@ -4,9 +4,9 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import fields, is_dataclass, replace
 from typing import Any
 
-from ngstore.documents import Document, clean_id, clean_labels, clean_text
+from ngstore.core.documents import Document, clean_id, clean_labels, clean_text
+from ngstore.core.metadata import plain
 from ngstore.errors import InputError
-from ngstore.metadata import plain
 from ngstore.readers.arrow import ClassNames, batch_rows, class_names, with_class_names
 from ngstore.readers.cells import converted_column
 from ngstore.readers.columns import ColumnRules, matching

@@ -7,7 +7,7 @@ from dataclasses import replace
 from typing import Any, NamedTuple
 from urllib.parse import unquote
 
-from ngstore.documents import Document, id_for
+from ngstore.core.documents import Document, id_for
 from ngstore.errors import InputError
 from ngstore.readers.columns import ColumnRules, matching
 from ngstore.readers.conversion import Converter

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 
-from ngstore.documents import Document
+from ngstore.core.documents import Document
 from ngstore.errors import InputError
 from ngstore.readers.options import Needs
 from ngstore.readers.values import is_blank

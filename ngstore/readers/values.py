@@ -5,8 +5,8 @@ import math
 from collections.abc import Iterable, Mapping
 from typing import Any
 
+from ngstore.core.metadata import plain
 from ngstore.errors import InputError
-from ngstore.metadata import plain
 from ngstore.readers.cells import UnreadableCell
 
 

@@ -13,9 +13,9 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.text import Text
 
-from ngstore.progress import note
 from ngstore.report import fonts
 from ngstore.report.text import escaped, visible
+from ngstore.runtime.progress import note
 
 BLUE, RED, GREY, PALE = "#2166ac", "#c43e1c", "#66707c", "#dde2e8"
 

@@ -5,12 +5,12 @@ import re
 from pathlib import Path
 from typing import Any
 
-from ngstore.destinations import replacing
 from ngstore.errors import InputError
 from ngstore.report import distance_charts, experiment_charts, live, live_charts, page, run_charts, tables
 from ngstore.report.drawing import KINDS, render
 from ngstore.report.table_formats import as_csv, as_latex, as_markdown
 from ngstore.results import Distances, Experiment, LiveReport, Report
+from ngstore.runtime.destinations import replacing
 
 Subject = Report | Experiment | LiveReport
 Place = str | os.PathLike[str]

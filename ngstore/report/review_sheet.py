@@ -8,11 +8,11 @@ from typing import Any
 
 import xlsxwriter
 
-from ngstore.destinations import replacing
 from ngstore.readers.labels import as_cell
 from ngstore.readers.options import ACCEPT, KEEP
 from ngstore.report.data_files import write_text
 from ngstore.results import Suspect
+from ngstore.runtime.destinations import replacing
 
 #: Excel's limit is 32,767 UTF-16 units. A longer text goes on in further columns.
 _CELL_CHARACTERS = 16_000

@@ -12,11 +12,11 @@ from itertools import pairwise
 from typing import Any
 
 from ngstore.api import Unit, chunks
+from ngstore.core.unicode import UNSPACED
 from ngstore.errors import InputError
 from ngstore.ngrams import spelling
 from ngstore.results import Occurrence
 from ngstore.storage.tables.documents import StoredDocument
-from ngstore.unicode import UNSPACED
 
 #: Characters on each side.
 CONTEXT = 40

@@ -4,9 +4,9 @@ from ngstore.api import Example
 from ngstore.errors import InputError, SpecError
 from ngstore.models.model import Fitted, Model, naming_plugin
 from ngstore.models.training import InMemory, TrainingData
-from ngstore.progress import task
 from ngstore.research.each_document import EachDocument
 from ngstore.results import Distances
+from ngstore.runtime.progress import task
 from ngstore.storage import selection
 from ngstore.storage.snapshot import Snapshot
 from ngstore.storage.tables import documents

@@ -6,9 +6,9 @@ from ngstore.api import Encoder
 from ngstore.errors import InputError
 from ngstore.models.function_plugins import scheme_named
 from ngstore.models.model import Model
-from ngstore.progress import note
 from ngstore.research import concordance, similar
 from ngstore.results import Occurrence, Similar
+from ngstore.runtime.progress import note
 from ngstore.storage.admin import browse
 from ngstore.storage.backends.base import Transaction
 from ngstore.storage.tables import categories, documents, vectors

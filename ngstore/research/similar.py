@@ -6,7 +6,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from ngstore.api import Encoder, Floats, Scheme, Texts, sums
-from ngstore.documents import excerpt
+from ngstore.core.documents import excerpt
+from ngstore.core.unicode import UNSPACED
 from ngstore.models.model import Model
 from ngstore.research.distances import measuring
 from ngstore.research.each_document import EachDocument
@@ -16,7 +17,6 @@ from ngstore.storage.document_index import segments
 from ngstore.storage.snapshot import Snapshot
 from ngstore.storage.tables import documents
 from ngstore.storage.tables.cache import FitCache
-from ngstore.unicode import UNSPACED
 
 #: Dirichlet smoothing: each document is taken to have this many more n-grams, drawn from the whole corpus.
 PRIOR = 3_000

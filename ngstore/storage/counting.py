@@ -7,14 +7,14 @@ from typing import NamedTuple
 import numpy as np
 
 from ngstore.api import Counts, Scheme, Texts, chunks
-from ngstore.documents import label_key
+from ngstore.core.documents import label_key
 from ngstore.ngrams.arrays import densify, offsets, ranges, run_lengths
-from ngstore.progress import task
+from ngstore.runtime.progress import task
+from ngstore.runtime.workers import Workers
 from ngstore.storage import schema
 from ngstore.storage.backends.base import Transaction
 from ngstore.storage.schema import DocumentProfileRow
 from ngstore.storage.tables import categories, counts, documents
-from ngstore.workers import Workers
 
 #: Changes are merged in memory up to this many rows, so that most rows are written once, in key order.
 PENDING_ROWS = 12_000_000

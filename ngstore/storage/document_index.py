@@ -16,7 +16,7 @@ from ngstore.api import Floats, Ints, Scheme, Table, Texts, chunks
 from ngstore.errors import PluginError, SpecError
 from ngstore.models.function_plugins import unit_named
 from ngstore.ngrams.packed import PackedTable
-from ngstore.progress import task
+from ngstore.runtime.progress import task
 from ngstore.storage.tables import cache, documents
 from ngstore.storage.tables.cache import FitCache
 

@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from ngstore.api import Counts, Encoder, Example, Ngrams, Scheme, State, Totals
-from ngstore.documents import digest, label_key
+from ngstore.core.documents import digest, label_key
 from ngstore.models.parsing import same_model
 from ngstore.models.training import Owner, Reorder, SampleSize, TrainingData
 from ngstore.storage import costs, packed_counts

@@ -4,11 +4,11 @@ import re
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from ngstore import registry
 from ngstore.errors import SpecError
 from ngstore.models import spec
 from ngstore.models.function_plugins import Choice, chosen
 from ngstore.models.parsing import parse
+from ngstore.runtime import registry
 from ngstore.testing import classifiers, encoders, measures, readers, smoothers, units
 from ngstore.testing.findings import Finding
 

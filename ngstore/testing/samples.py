@@ -1,6 +1,6 @@
 """The texts that plugins are tried on."""
 
-from ngstore.documents import Document
+from ngstore.core.documents import Document
 
 _TEXTS = {
     "money": [

@@ -8,10 +8,10 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 
-from ngstore import taxonomy
-from ngstore.documents import Document, digest, label_key, label_keys
-from ngstore.labelling import Identity, Renames
-from ngstore.metadata import canonical_json
+from ngstore.core import taxonomy
+from ngstore.core.documents import Document, digest, label_key, label_keys
+from ngstore.core.labelling import Identity, Renames
+from ngstore.core.metadata import canonical_json
 from ngstore.readers.mapping import separator_of
 from ngstore.results import Prediction
 from ngstore.storage import schema

@@ -3,8 +3,8 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from ngstore.progress import task
 from ngstore.results import Revision, Update
+from ngstore.runtime.progress import task
 from ngstore.storage.backends.base import Transaction, batches, now
 from ngstore.storage.tables import cache, documents, predictions, revisions, runs
 from ngstore.updates import answers

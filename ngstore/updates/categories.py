@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Literal
 
-from ngstore import taxonomy
-from ngstore.documents import clean_labels, label_key
+from ngstore.core import taxonomy
+from ngstore.core.documents import clean_labels, label_key
+from ngstore.core.labelling import Alias, Renames, Tombstone
 from ngstore.errors import InputError
-from ngstore.labelling import Alias, Renames, Tombstone
 from ngstore.readers.mapping import packed, separator_of, unpacked
 from ngstore.results import ColumnMapping, Update
 from ngstore.storage.backends.base import Transaction

@@ -3,12 +3,12 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from ngstore.documents import clean_labels, digest, label_key, sheet_checksum
+from ngstore.core.documents import clean_labels, digest, label_key, sheet_checksum
+from ngstore.core.labelling import Renames, Tombstone
 from ngstore.errors import InputError
-from ngstore.labelling import Renames, Tombstone
 from ngstore.models.parsing import DEFAULT_MODEL, parse
-from ngstore.progress import note
 from ngstore.results import Relabelling, Removal
+from ngstore.runtime.progress import note
 from ngstore.storage import selection
 from ngstore.storage.backends.base import Transaction
 from ngstore.storage.tables import categories, documents, predictions

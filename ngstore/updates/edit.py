@@ -6,15 +6,15 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Concatenate, ParamSpec, TypeVar
 
-from ngstore.documents import clean_id, digest
+from ngstore.core.documents import clean_id, digest
 from ngstore.errors import ConfirmationError, ConflictError
-from ngstore.progress import note
+from ngstore.runtime.progress import note
+from ngstore.runtime.workers import Workers
 from ngstore.storage.admin import erasure
 from ngstore.storage.backends.base import Database, Transaction
 from ngstore.storage.tables import journal, revisions
 from ngstore.updates import guard
 from ngstore.updates.plan import Doubt, Plan
-from ngstore.workers import Workers
 
 P = ParamSpec("P")
 T = TypeVar("T")

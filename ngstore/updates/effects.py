@@ -5,9 +5,9 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from itertools import islice
 from typing import Any
 
-from ngstore.documents import label_key, label_keys
-from ngstore.labelling import Labelling
-from ngstore.metadata import loses_a_value
+from ngstore.core.documents import label_key, label_keys
+from ngstore.core.labelling import Labelling
+from ngstore.core.metadata import loses_a_value
 from ngstore.results import CategoryLoss
 from ngstore.storage.schema import CategoryRow
 from ngstore.storage.tables.documents import DocumentHeader

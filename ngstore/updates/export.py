@@ -6,12 +6,12 @@ from dataclasses import dataclass
 from itertools import chain
 from typing import Any
 
-from ngstore.documents import clean_id, clean_labels, label_key, label_keys
+from ngstore.core.documents import clean_id, clean_labels, label_key, label_keys
+from ngstore.core.labelling import UNLABELLED, Alias, Labelling, Origin, Tombstone
 from ngstore.errors import InputError
-from ngstore.labelling import UNLABELLED, Alias, Labelling, Origin, Tombstone
-from ngstore.progress import note
 from ngstore.readers import mapping
 from ngstore.results import ColumnMapping
+from ngstore.runtime.progress import note
 from ngstore.storage import selection
 from ngstore.storage.backends.base import Transaction
 from ngstore.storage.tables import aliases, documents, models, tombstones

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from ngstore.documents import digest, label_key, label_keys
+from ngstore.core.documents import digest, label_key, label_keys
 from ngstore.updates.effects import counted, described, such_as
 from ngstore.updates.plan import Doubt, Plan
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from ngstore.documents import digest, label_key, label_keys
+from ngstore.core.documents import digest, label_key, label_keys
 from ngstore.errors import InputError
 from ngstore.results import LabelChange
 from ngstore.storage.backends.base import Transaction

@@ -6,9 +6,9 @@ from collections.abc import Mapping, Sequence, Set
 from dataclasses import dataclass, replace
 from functools import cache
 
-from ngstore.documents import digest, id_for_hash, label_keys
-from ngstore.labelling import Labelling, Origin, Renames, Tombstone
-from ngstore.metadata import canonical_json
+from ngstore.core.documents import digest, id_for_hash, label_keys
+from ngstore.core.labelling import Labelling, Origin, Renames, Tombstone
+from ngstore.core.metadata import canonical_json
 from ngstore.storage.backends.base import Transaction, batches
 from ngstore.storage.tables import aliases, documents, revisions, tombstones
 from ngstore.storage.tables.documents import DocumentHeader

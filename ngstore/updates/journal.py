@@ -20,8 +20,8 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
-from ngstore.documents import digest, label_key
-from ngstore.labelling import Alias, Identity, Labelling, Renames, Tombstone
+from ngstore.core.documents import digest, label_key
+from ngstore.core.labelling import Alias, Identity, Labelling, Renames, Tombstone
 from ngstore.storage import schema
 from ngstore.storage.backends.base import Transaction, to_json
 from ngstore.storage.schema import JournalRow, RevisionRow

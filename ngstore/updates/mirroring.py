@@ -4,12 +4,12 @@ import json
 from collections.abc import Mapping
 from typing import TypeVar
 
-from ngstore.documents import label_key
+from ngstore.core.documents import label_key
+from ngstore.core.labelling import Alias, Identity, Origin, Renames, Tombstone
 from ngstore.errors import PluginError, SpecError
-from ngstore.labelling import Alias, Identity, Origin, Renames, Tombstone
 from ngstore.models.parsing import parse
-from ngstore.progress import note
 from ngstore.readers import mapping
+from ngstore.runtime.progress import note
 from ngstore.storage.backends.base import Transaction, to_json
 from ngstore.storage.tables import aliases, journal, tombstones
 from ngstore.updates.export import Settings

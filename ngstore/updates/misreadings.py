@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from itertools import chain
 
-from ngstore.documents import excerpt, label_keys
+from ngstore.core.documents import excerpt, label_keys
 from ngstore.readers.labels import may_be_placeholder
 from ngstore.readers.report import ReadReport
 from ngstore.storage.backends.base import Transaction

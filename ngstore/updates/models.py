@@ -4,17 +4,17 @@ from collections.abc import Mapping
 from contextlib import suppress
 
 from ngstore.api import Encoder, Scheme, chunks
-from ngstore.documents import clean_id
+from ngstore.core.documents import clean_id
 from ngstore.errors import InputError, PluginError, SpecError
 from ngstore.models.model import Model
 from ngstore.models.parsing import parse, same_model
-from ngstore.progress import note
 from ngstore.results import KeptModel
+from ngstore.runtime.progress import note
+from ngstore.runtime.workers import Workers
 from ngstore.storage.backends.base import Transaction
 from ngstore.storage.counting import stored_entries, write_counts
 from ngstore.storage.schema import ModelRow
 from ngstore.storage.tables import cache, counts, documents, models, vectors
-from ngstore.workers import Workers
 
 
 def add_model(transaction: Transaction, workers: Workers, model: Model, name: str | None = None) -> KeptModel:

@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterable, Sequence
 
-from ngstore import unicode
-from ngstore.documents import label_key, label_keys
+from ngstore.core import unicode
+from ngstore.core.documents import label_key, label_keys
 
 #: Shorter words differ by one letter on purpose, as codes and short words do.
 _SHORTEST = 5

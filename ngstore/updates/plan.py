@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
 
-from ngstore.labelling import Alias, Identity, Renames, Tombstone
+from ngstore.core.labelling import Alias, Identity, Renames, Tombstone
 from ngstore.models.model import Model
 from ngstore.storage.backends.base import Transaction
 from ngstore.storage.tables import categories

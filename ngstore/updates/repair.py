@@ -4,10 +4,11 @@ from collections.abc import Iterator
 from contextlib import suppress
 from itertools import chain
 
-from ngstore.documents import label_key
+from ngstore.core.documents import label_key
 from ngstore.errors import StoreError
 from ngstore.models.corpus_stats import CorpusStats
 from ngstore.results import Difference, Revision
+from ngstore.runtime.workers import Workers
 from ngstore.storage import schema
 from ngstore.storage.admin import erasure
 from ngstore.storage.admin.check import differences
@@ -16,7 +17,6 @@ from ngstore.storage.migrate import migrate
 from ngstore.storage.tables import cache, categories, documents, models, revisions, vectors
 from ngstore.updates.edit import Edit
 from ngstore.updates.writer import Change, Writer
-from ngstore.workers import Workers
 
 
 def mend(edit: Edit) -> list[Difference]:

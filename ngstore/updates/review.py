@@ -4,7 +4,7 @@ from collections.abc import Mapping, Set
 from dataclasses import dataclass, field
 from typing import Any
 
-from ngstore.documents import clean_labels, label_keys
+from ngstore.core.documents import clean_labels, label_keys
 from ngstore.readers.columns import first_named
 from ngstore.readers.inputs import Input, Stored, with_stored_ids
 from ngstore.readers.labels import as_labels

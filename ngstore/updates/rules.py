@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from ngstore.documents import label_keys
-from ngstore.labelling import Labelling, Origin, Renames
+from ngstore.core.documents import label_keys
+from ngstore.core.labelling import Labelling, Origin, Renames
 
 #: Why a row's labels were not taken as they are.
 Reason = Literal["kept_relabels", "redirected", "kept_out"]

@@ -6,12 +6,12 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
-from ngstore.documents import Document, clean_labels, digest, id_for, label_key, label_keys
+from ngstore.core.documents import Document, clean_labels, digest, id_for, label_key, label_keys
+from ngstore.core.labelling import Labelling, Origin
+from ngstore.core.metadata import canonical_json
 from ngstore.errors import InputError, StoreError
-from ngstore.labelling import Labelling, Origin
-from ngstore.metadata import canonical_json
-from ngstore.progress import task
 from ngstore.readers.labels import majority
+from ngstore.runtime.progress import task
 from ngstore.storage.tables.documents import DocumentHeader, StoredDocument
 from ngstore.updates import export
 from ngstore.updates.export import Settings

@@ -5,8 +5,8 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass
 from typing import Any
 
-from ngstore.labelling import Tombstone
-from ngstore.metadata import canonical_json, loses_a_value
+from ngstore.core.labelling import Tombstone
+from ngstore.core.metadata import canonical_json, loses_a_value
 from ngstore.storage.backends.base import Transaction
 from ngstore.storage.tables import documents, predictions
 from ngstore.storage.tables.documents import DocumentHeader

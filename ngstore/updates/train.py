@@ -6,16 +6,16 @@ from contextlib import closing
 from dataclasses import dataclass, fields, replace
 from typing import Any, Literal, TypeVar
 
-from ngstore.documents import Document
+from ngstore.core.documents import Document
 from ngstore.errors import InputError
 from ngstore.models.model import Model
 from ngstore.models.parsing import DEFAULT_MODEL, parse
-from ngstore.progress import note
 from ngstore.readers import mapping
 from ngstore.readers.inputs import Input
 from ngstore.readers.locations import STDIN_SOURCE
 from ngstore.readers.options import UNLABELLED
 from ngstore.results import InboxUpdate, TrainingSummary
+from ngstore.runtime.progress import note
 from ngstore.storage.backends.base import Transaction
 from ngstore.storage.backends.location import empty_store
 from ngstore.storage.tables import documents, models

@@ -7,9 +7,9 @@ from dataclasses import replace
 from itertools import chain
 from typing import Any
 
-from ngstore.documents import digest, label_key, label_keys
+from ngstore.core.documents import digest, label_key, label_keys
+from ngstore.core.labelling import UNLABELLED, Alias, Identity, Labelling, Tombstone
 from ngstore.errors import InputError
-from ngstore.labelling import UNLABELLED, Alias, Identity, Labelling, Tombstone
 from ngstore.readers import mapping
 from ngstore.results import Undone
 from ngstore.storage.backends.base import Transaction

@@ -7,8 +7,9 @@ from itertools import count
 from typing import NamedTuple
 
 from ngstore.api import chunks
-from ngstore.documents import label_key, label_keys
+from ngstore.core.documents import label_key, label_keys
 from ngstore.models.corpus_stats import scripts_of
+from ngstore.runtime.workers import Workers
 from ngstore.storage import packed_counts, schema
 from ngstore.storage.backends.base import Transaction, now
 from ngstore.storage.counting import Entry, write_counts
@@ -17,7 +18,6 @@ from ngstore.storage.tables import categories, documents, vectors
 from ngstore.storage.tables.documents import StoredDocument
 from ngstore.updates.effects import kind_of
 from ngstore.updates.models import current_encoders, current_schemes
-from ngstore.workers import Workers
 
 
 class Change(NamedTuple):

@@ -12,7 +12,7 @@ from starlette.requests import ClientDisconnect, Request
 from starlette.responses import RedirectResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from ngstore.progress import shown_on
+from ngstore.runtime.progress import shown_on
 from ngstore.web.errors import Refusal, error_response
 from ngstore.web.rendering import rendered
 from ngstore.web.settings import MAX_BODY_BYTES, MAX_UPLOAD_BYTES, Settings

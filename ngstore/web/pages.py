@@ -8,7 +8,7 @@ from fastapi import APIRouter, Query
 from fastapi.responses import HTMLResponse
 
 from ngstore import results
-from ngstore.documents import Document
+from ngstore.core.documents import Document
 from ngstore.errors import InputError, NgstoreError
 from ngstore.store import Store
 from ngstore.web import schemas

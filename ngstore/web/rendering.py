@@ -7,8 +7,8 @@ from typing import Any
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from starlette.responses import HTMLResponse
 
-from ngstore.documents import excerpt
-from ngstore.metadata import as_value
+from ngstore.core.documents import excerpt
+from ngstore.core.metadata import as_value
 from ngstore.report.table_formats import numeric_columns, shown
 from ngstore.report.text import tested_on, visible
 from ngstore.results import Span

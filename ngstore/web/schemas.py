@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal, Self, TypeVar
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 from ngstore import results
-from ngstore.documents import Document
+from ngstore.core.documents import Document
 from ngstore.web.settings import MAX_BATCH
 
 T = TypeVar("T")

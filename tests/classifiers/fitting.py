@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from ngstore.api import Floats, Texts
-from ngstore.documents import Document
+from ngstore.core.documents import Document
 from ngstore.models.model import Fitted
 from ngstore.models.parsing import parse
 from ngstore.models.training import InMemory

@@ -8,7 +8,7 @@ from classifiers.fitting import ORACLE, corpus, fit, labelled, scores
 
 from ngstore.api import Texts
 from ngstore.classifiers.profile import automatic_length
-from ngstore.documents import Document
+from ngstore.core.documents import Document
 
 EXPECTED = json.loads((ORACLE / "profile/expected.json").read_text(encoding="utf-8"))
 

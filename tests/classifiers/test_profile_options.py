@@ -8,10 +8,11 @@ import pytest
 from support.helpers import connected, synthetic
 
 import ngstore
-from ngstore import registry, testing
+from ngstore import testing
 from ngstore.api import Texts, measure
 from ngstore.models.parsing import parse
 from ngstore.models.training import InMemory
+from ngstore.runtime import registry
 
 DOCUMENTS = synthetic(15)
 TEXT = "the moon the moon rocket zebra soup"

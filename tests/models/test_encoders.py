@@ -11,7 +11,8 @@ from support.hashed import ENCODED, FETCHED, Centroid, hashed
 from support.helpers import connected, run, scores, synthetic, with_metadata
 
 import ngstore
-from ngstore import Document, NgstoreError, Store, registry, testing
+from ngstore import Document, NgstoreError, Store, testing
+from ngstore.runtime import registry
 from ngstore.sklearn import NgramClassifier
 from ngstore.web.app import create_app
 from ngstore.web.settings import Settings

@@ -8,8 +8,9 @@ import pytest
 from support.helpers import TOPICS, connected, contents, run, spawn, synthetic, write_jsonl
 
 import ngstore
-from ngstore import Store, registry
+from ngstore import Store
 from ngstore.errors import PluginError, SpecError
+from ngstore.runtime import registry
 
 MEASURE = "def overlap(c, scale: float = 1.0):\n    return -scale * len(c.document_ranks)\n"
 UNIT = "def halves(text):\n    return [word[{part}] for word in text.split()]\n"

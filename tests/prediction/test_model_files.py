@@ -15,11 +15,12 @@ import pytest
 from support.helpers import CLASSIFIERS, run, synthetic, with_metadata, write_jsonl
 
 import ngstore
-from ngstore import Document, NgstoreError, ReadOptions, Store, registry
+from ngstore import Document, NgstoreError, ReadOptions, Store
 from ngstore.api import Scheme, Unit, plugin
 from ngstore.models import held_out, packing
 from ngstore.models.training import InMemory
 from ngstore.prediction.model_files import format, reading
+from ngstore.runtime import registry
 from ngstore.sklearn import NgramClassifier
 
 FORMATS = Path(__file__).parent / "model_files"

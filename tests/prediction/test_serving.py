@@ -9,7 +9,8 @@ from contextlib import nullcontext
 import pytest
 from support.helpers import connected, synthetic
 
-from ngstore import Document, Store, progress
+from ngstore import Document, Store
+from ngstore.runtime import progress
 from ngstore.storage.tables.counts import StoredCounts
 
 

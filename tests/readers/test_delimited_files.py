@@ -6,7 +6,7 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from ngstore.documents import clean_text
+from ngstore.core.documents import clean_text
 from ngstore.errors import InputError
 from ngstore.readers.formulas import guard, unguard
 from ngstore.readers.options import TEXTS

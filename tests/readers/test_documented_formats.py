@@ -6,9 +6,9 @@ from pathlib import Path
 import openpyxl
 import pytest
 
-from ngstore import registry
 from ngstore.readers.files import Reader
 from ngstore.readers.options import TEXTS
+from ngstore.runtime import registry
 
 PAGE = (Path(__file__).parents[2] / "docs" / "formats.md").read_text(encoding="utf-8")
 EXAMPLES = dict(re.findall(r"^`(\S+)`\n\n```\w+\n(.*?)```", PAGE, re.MULTILINE | re.DOTALL))

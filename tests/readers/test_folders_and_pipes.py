@@ -4,7 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from ngstore.documents import digest
+from ngstore.core.documents import digest
 from ngstore.errors import InputError
 from ngstore.readers.files import Reader
 from ngstore.readers.options import TEXTS, ReadOptions

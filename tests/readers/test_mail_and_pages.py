@@ -9,7 +9,7 @@ import pytest
 from support.helpers import INPUTS, labels, run, spawn
 
 from ngstore import Document, NgstoreError, Reader, ReadOptions
-from ngstore.documents import id_for
+from ngstore.core.documents import id_for
 from ngstore.readers.folders import folder_tag
 from ngstore.readers.markup import visible_text
 from ngstore.readers.options import TEXTS

@@ -5,7 +5,8 @@ import shlex
 import pytest
 from support.helpers import INPUTS, labels, run
 
-from ngstore import Store, registry
+from ngstore import Store
+from ngstore.runtime import registry
 
 TWO = ["billing", "shipping"]
 BOTH = "billing shipping"

@@ -13,7 +13,7 @@ import pytest
 from support.helpers import labels, run, spawn
 
 from ngstore import Document, NgstoreError, Reader, ReadOptions
-from ngstore.documents import id_for
+from ngstore.core.documents import id_for
 
 TEXTS = ["a refund please", "where is my parcel", "wrong password"]
 LABELS = ["billing", "shipping/late", "login"]

@@ -8,7 +8,7 @@ import pytest
 from support.helpers import INPUTS, labels, run
 
 from ngstore import Document, NgstoreError, Reader, ReadOptions, Store
-from ngstore.documents import id_for
+from ngstore.core.documents import id_for
 from ngstore.errors import ConfirmationError
 
 BANK = ["--text-column", "Empfänger", "--label-column", "Kategorie"]

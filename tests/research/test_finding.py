@@ -8,9 +8,10 @@ from support.hashed import Centroid, hashed
 from support.helpers import connected, every_table, run, synthetic
 
 import ngstore
-from ngstore import Document, Occurrence, Store, registry
+from ngstore import Document, Occurrence, Store
 from ngstore.api import Texts
 from ngstore.research.similar import PRIOR
+from ngstore.runtime import registry
 from ngstore.storage import document_index
 
 QUERY = "the rocket and zebra soup"

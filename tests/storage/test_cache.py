@@ -9,7 +9,8 @@ from pathlib import Path
 import pytest
 from support.helpers import CLASSIFIERS, connected, contents, synthetic
 
-from ngstore import Store, progress
+from ngstore import Store
+from ngstore.runtime import progress
 from ngstore.storage import costs, counting
 from ngstore.storage.tables import cache, counts
 

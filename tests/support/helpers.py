@@ -18,8 +18,9 @@ import pytest
 from hypothesis import HealthCheck, Phase, settings
 from sqlalchemy import create_engine
 
-from ngstore import Document, progress
+from ngstore import Document
 from ngstore.cli.main import main
+from ngstore.runtime import progress
 from ngstore.storage import schema
 
 ROOT = Path(__file__).parents[2]

@@ -2,8 +2,8 @@ from pathlib import Path
 
 import pytest
 
-from ngstore import registry
 from ngstore.errors import SpecError
+from ngstore.runtime import registry
 from ngstore.testing import assert_conforms, check
 
 BROKEN = Path(__file__).with_name("broken_plugins.py")

@@ -5,8 +5,9 @@ from pathlib import Path
 
 import pytest
 
-from ngstore import api, registry
+from ngstore import api
 from ngstore.models.options import options_of
+from ngstore.runtime import registry
 
 ROOT = Path(__file__).parents[2]
 

@@ -12,7 +12,7 @@ from hypothesis.stateful import (
 from support.helpers import CLASSIFIERS, MACHINE, contents, labels, scores, synthetic
 
 from ngstore import Document, Store
-from ngstore.documents import clean_text
+from ngstore.core.documents import clean_text
 from ngstore.storage import counting
 
 PIECES = [

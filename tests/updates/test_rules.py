@@ -2,7 +2,7 @@
 
 import pytest
 
-from ngstore.labelling import Labelling, Origin, Renames
+from ngstore.core.labelling import Labelling, Origin, Renames
 from ngstore.updates.rules import Knowledge, settle
 
 NO_RENAMES, THEIRS = Renames({}), Origin("theirs", 5)

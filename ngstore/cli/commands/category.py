@@ -7,13 +7,13 @@ from typing import Annotated
 
 from typer import Argument, BadParameter, Option
 
-from ngstore import taxonomy
 from ngstore.cli import terminal
 from ngstore.cli.options import Author, Connection, NoCompact, Yes
 from ngstore.cli.output import Format, Output
 from ngstore.cli.plumbing import group, subcommand
 from ngstore.cli.summaries import show_update
-from ngstore.documents import label_key
+from ngstore.core import taxonomy
+from ngstore.core.documents import label_key
 from ngstore.errors import ConfirmationError
 from ngstore.results import Category, Update
 

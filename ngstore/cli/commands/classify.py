@@ -20,7 +20,7 @@ from ngstore.cli.options import (
 )
 from ngstore.cli.output import Output, Row
 from ngstore.cli.overwriting import spare_input_rows, spare_inputs
-from ngstore.documents import Document, excerpt
+from ngstore.core.documents import Document, excerpt
 from ngstore.errors import InputError
 from ngstore.readers.columns import matching
 from ngstore.results import (

@@ -6,7 +6,7 @@ from typer import Option
 
 from ngstore.cli.options import Connection
 from ngstore.cli.output import Output, Row
-from ngstore.documents import excerpt
+from ngstore.core.documents import excerpt
 from ngstore.readers.labels import as_cell
 from ngstore.results import Duplicate
 

@@ -11,7 +11,7 @@ from ngstore.cli.output import Output, Row
 from ngstore.cli.overwriting import spare_inputs
 from ngstore.cli.plumbing import group, subcommand
 from ngstore.cli.summaries import remark, remembered
-from ngstore.documents import excerpt
+from ngstore.core.documents import excerpt
 from ngstore.report.text import visible
 from ngstore.results import InboxUpdate, Waiting
 

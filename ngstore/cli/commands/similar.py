@@ -6,7 +6,7 @@ from typer import BadParameter, Option
 
 from ngstore.cli.options import Connection
 from ngstore.cli.output import Output
-from ngstore.documents import excerpt
+from ngstore.core.documents import excerpt
 from ngstore.results import Similar
 
 

@@ -13,8 +13,8 @@ from ngstore.models.training import TrainingData
 from ngstore.prediction.calibration import familiarity, features, logistic
 from ngstore.prediction.calibration.familiarity import Familiar, Vocabularies, Wording
 from ngstore.prediction.calibration.features import CANDIDATES, Ranking
-from ngstore.progress import task
-from ngstore.registry import code_of
+from ngstore.runtime.progress import task
+from ngstore.runtime.registry import code_of
 
 #: With fewer held-out documents than this, there is no confidence.
 FEWEST = 30

@@ -15,8 +15,8 @@ from ngstore.models.model import Model
 from ngstore.models.training import SAMPLE_CHARACTERS_FOR_SETS, TrainingData
 from ngstore.prediction.calibration import familiarity, fit
 from ngstore.prediction.model_files.pruning import Pruned, Pruner
-from ngstore.progress import task
 from ngstore.results import PruningCost
+from ngstore.runtime.progress import task
 
 
 class Validation(NamedTuple):

@@ -11,7 +11,6 @@ from typing import NamedTuple
 import numpy as np
 
 from ngstore.api import Counts, Encoder, Example, Neighbour, Ngrams, Scheme, State, Table, Texts, Totals
-from ngstore.destinations import replacing
 from ngstore.errors import InputError, SpecError
 from ngstore.models import spec
 from ngstore.models.model import Model
@@ -22,8 +21,9 @@ from ngstore.prediction.model_files import format
 from ngstore.prediction.model_files.pruning import Pruned, Pruner, require_prunable
 from ngstore.prediction.model_files.validation import validate
 from ngstore.prediction.predictor import Predictor
-from ngstore.registry import IN_FILE
 from ngstore.results import ColumnMapping, ExportedModel, PruningCost
+from ngstore.runtime.destinations import replacing
+from ngstore.runtime.registry import IN_FILE
 
 #: A model is watched as it answers this many documents.
 _PROBES = 10

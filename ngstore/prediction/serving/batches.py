@@ -6,9 +6,9 @@ from itertools import chain, islice
 from typing import Any, TypeVar
 
 from ngstore.api import chunks
-from ngstore.documents import Document
+from ngstore.core.documents import Document
 from ngstore.prediction.predictor import Predictor
-from ngstore.workers import Workers
+from ngstore.runtime.workers import Workers
 
 Result = TypeVar("Result")
 

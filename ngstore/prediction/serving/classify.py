@@ -6,14 +6,14 @@ from contextlib import AbstractContextManager, suppress
 from dataclasses import dataclass, replace
 
 from ngstore.api import Texts
-from ngstore.documents import Document, digest, id_for
+from ngstore.core.documents import Document, digest, id_for
 from ngstore.errors import InputError
 from ngstore.prediction.predictor import Predictor
 from ngstore.prediction.serving.batches import Batches
-from ngstore.progress import task
 from ngstore.readers.inputs import Input
 from ngstore.results import Prediction
-from ngstore.workers import Workers
+from ngstore.runtime.progress import task
+from ngstore.runtime.workers import Workers
 
 Answered = tuple[Document, Prediction]
 

@@ -20,9 +20,9 @@ from ngstore.models.model import Model
 from ngstore.models.parsing import DEFAULT_MODEL, parse
 from ngstore.models.training import Loaded
 from ngstore.prediction.predictor import Predictor, require_categories
-from ngstore.progress import note
 from ngstore.readers.mapping import separator_of
 from ngstore.results import Prepared
+from ngstore.runtime.progress import note
 from ngstore.storage import loading
 from ngstore.storage.backends.base import Database, Transaction
 from ngstore.storage.snapshot import Snapshot

@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from ngstore.documents import clean_text, id_for
+from ngstore.core.documents import clean_text, id_for
 from ngstore.errors import InputError
 from ngstore.readers.decoding import MAX_ROW_LENGTH
 from ngstore.readers.formats import mailboxes

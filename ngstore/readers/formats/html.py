@@ -2,7 +2,7 @@
 
 from contextlib import suppress
 
-from ngstore.documents import clean_text, id_for
+from ngstore.core.documents import clean_text, id_for
 from ngstore.errors import InputError
 from ngstore.readers.formats.text import whole_text
 from ngstore.readers.markup import former_visible_text, visible_text

@@ -11,7 +11,7 @@ from collections.abc import Callable, Iterable, Iterator
 from itertools import chain, pairwise
 from typing import NamedTuple
 
-from ngstore.documents import id_for
+from ngstore.core.documents import id_for
 from ngstore.readers.decoding import MAX_ROW_LENGTH
 from ngstore.readers.formats.mail_message import MAIN_HEADERS
 from ngstore.readers.plugin import InputFile

@@ -2,7 +2,7 @@
 
 import re
 
-from ngstore.documents import MAX_TEXT_LENGTH, clean_text, id_for
+from ngstore.core.documents import MAX_TEXT_LENGTH, clean_text, id_for
 from ngstore.readers.decoding import UNDECODABLE, UNDECODABLE_CAUSE, binary_file, numbered_lines
 from ngstore.readers.plugin import InputFile, reader
 from ngstore.readers.rows import BadFileError, BadRow, Row, Rows

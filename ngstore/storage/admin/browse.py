@@ -4,9 +4,9 @@ import json
 from collections.abc import Mapping
 from typing import Any
 
-from ngstore.documents import clean_text, label_key
+from ngstore.core.documents import clean_text, label_key
+from ngstore.core.metadata import as_value
 from ngstore.errors import InputError
-from ngstore.metadata import as_value
 from ngstore.results import Found, Status, StoredText
 from ngstore.storage.backends.base import Transaction
 from ngstore.storage.tables import categories, documents

@@ -10,7 +10,7 @@ import numpy as np
 from sqlalchemy import func, select
 
 from ngstore.api import Counts, Scheme, Texts, chunks
-from ngstore.documents import digest, label_key, usual_spelling
+from ngstore.core.documents import digest, label_key, usual_spelling
 from ngstore.errors import StoreError
 from ngstore.models.corpus_stats import CorpusStats, scripts_of
 from ngstore.models.vectors import are_alike, encoded

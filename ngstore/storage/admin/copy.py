@@ -2,9 +2,9 @@
 
 from sqlalchemy import Table, select, tuple_
 
+from ngstore.core.labelling import Origin
 from ngstore.errors import StoreError
-from ngstore.labelling import Origin
-from ngstore.progress import task
+from ngstore.runtime.progress import task
 from ngstore.storage import schema
 from ngstore.storage.backends.base import Database, Transaction, to_json
 from ngstore.storage.schema import StateRow

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from ngstore.documents import excerpt, label_keys
+from ngstore.core.documents import excerpt, label_keys
 from ngstore.errors import InputError
 from ngstore.ngrams.near_copies import near_pairs
 from ngstore.results import Duplicate

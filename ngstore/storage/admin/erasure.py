@@ -1,7 +1,7 @@
 """Finishing an erasure. Deleted rows leave stray copies in a database's files until those are rewritten."""
 
 from ngstore.errors import StoreError
-from ngstore.progress import note, task
+from ngstore.runtime.progress import note, task
 from ngstore.storage.backends.base import Database
 from ngstore.storage.tables import revisions
 

@@ -5,7 +5,7 @@ from dataclasses import fields
 
 from sqlalchemy import column, func, select, table
 
-from ngstore.documents import clean_id
+from ngstore.core.documents import clean_id
 from ngstore.errors import InputError
 from ngstore.readers import mapping
 from ngstore.results import Info, LengthBand, ProfileRow, SchemeSize

@@ -16,8 +16,8 @@ from sqlalchemy.exc import DBAPIError
 from ngstore.errors import NoStoreError, StoreError
 from ngstore.ngrams.arrays import Ints
 from ngstore.ngrams.sparse import Counts
-from ngstore.progress import note
 from ngstore.results import Rows
+from ngstore.runtime.progress import note
 from ngstore.storage import schema
 from ngstore.storage.backends.parameters import Parameters
 from ngstore.storage.migrate import migrate

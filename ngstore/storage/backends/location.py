@@ -7,9 +7,9 @@ from pathlib import Path
 from sqlalchemy import Engine, create_engine, make_url
 
 from ngstore.errors import StoreError
+from ngstore.runtime.urls import UNREADABLE_URL, may_be_url
 from ngstore.storage.backends.base import Database
 from ngstore.storage.backends.sqlite import Sqlite
-from ngstore.urls import UNREADABLE_URL, may_be_url
 
 Location = str | os.PathLike[str] | Engine
 

@@ -6,8 +6,8 @@ from collections.abc import Mapping, Sequence
 from datetime import UTC, date, datetime
 from typing import Any
 
+from ngstore.core.metadata import plain
 from ngstore.errors import InputError
-from ngstore.metadata import plain
 
 Parameters = Mapping[str, Any] | Sequence[Any]
 

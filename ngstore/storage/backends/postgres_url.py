@@ -8,7 +8,7 @@ import psycopg
 from psycopg.conninfo import conninfo_to_dict
 
 from ngstore.errors import StoreError
-from ngstore.urls import UNREADABLE_URL, is_secret, without_secrets
+from ngstore.runtime.urls import UNREADABLE_URL, is_secret, without_secrets
 
 DEFAULT_SCHEMA = "ngstore"
 

@@ -16,7 +16,7 @@ from ngstore.errors import InputError, StoreError
 from ngstore.ngrams.arrays import Ints
 from ngstore.ngrams.sparse import Counts
 from ngstore.results import Rows
-from ngstore.sqlite_uri import sqlite_uri
+from ngstore.runtime.sqlite_files import sqlite_uri
 from ngstore.storage import schema
 from ngstore.storage.backends.base import (
     COUNTS,

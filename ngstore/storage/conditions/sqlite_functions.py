@@ -11,7 +11,7 @@ from datetime import datetime, timedelta
 from decimal import ROUND_HALF_UP, Context, Decimal
 from typing import Any
 
-from ngstore import unicode
+from ngstore.core import unicode
 from ngstore.errors import InputError
 from ngstore.storage.conditions.values import (
     INTEGER_LIMIT,

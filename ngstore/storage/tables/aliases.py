@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 from sqlalchemy import select
 
-from ngstore.labelling import Alias, Renames
+from ngstore.core.labelling import Alias, Renames
 from ngstore.storage import schema
 from ngstore.storage.backends.base import Transaction
 from ngstore.storage.schema import AliasRow

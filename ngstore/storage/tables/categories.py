@@ -7,7 +7,7 @@ from difflib import get_close_matches
 
 from sqlalchemy import select
 
-from ngstore.documents import check_same_word, clean_labels, label_key, usual_spelling
+from ngstore.core.documents import check_same_word, clean_labels, label_key, usual_spelling
 from ngstore.errors import InputError
 from ngstore.results import Category
 from ngstore.storage import schema

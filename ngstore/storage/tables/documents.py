@@ -13,8 +13,8 @@ from typing import Any
 
 from sqlalchemy import bindparam, func, literal_column, select
 
-from ngstore.documents import digest
-from ngstore.labelling import Labelling
+from ngstore.core.documents import digest
+from ngstore.core.labelling import Labelling
 from ngstore.models.corpus_stats import CorpusStats
 from ngstore.storage import schema
 from ngstore.storage.backends.base import Transaction, batches, to_json

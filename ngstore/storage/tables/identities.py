@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 
 from sqlalchemy import select
 
-from ngstore.labelling import Identity
+from ngstore.core.labelling import Identity
 from ngstore.storage import schema
 from ngstore.storage.backends.base import Transaction
 from ngstore.storage.schema import IdentityRow

@@ -7,9 +7,9 @@ from typing import Any, NamedTuple
 
 from sqlalchemy import select
 
-from ngstore.documents import clean_id
+from ngstore.core.documents import clean_id
+from ngstore.core.metadata import as_value, canonical_json
 from ngstore.errors import InputError
-from ngstore.metadata import as_value, canonical_json
 from ngstore.readers.columns import column_key
 from ngstore.results import CategoryMetrics, Experiment, Run, Slice
 from ngstore.storage import schema

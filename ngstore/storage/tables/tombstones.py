@@ -5,8 +5,8 @@ from collections.abc import Iterable, Mapping
 
 from sqlalchemy import select
 
-from ngstore.documents import digest
-from ngstore.labelling import Labelling, Tombstone
+from ngstore.core.documents import digest
+from ngstore.core.labelling import Labelling, Tombstone
 from ngstore.storage import schema
 from ngstore.storage.backends.base import Transaction, batches
 from ngstore.storage.schema import TombstoneRow

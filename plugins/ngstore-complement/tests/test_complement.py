@@ -4,7 +4,7 @@ from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.naive_bayes import ComplementNB
 
 from ngstore.api import Texts
-from ngstore.documents import Document
+from ngstore.core.documents import Document
 from ngstore.errors import SpecError
 from ngstore.models.parsing import parse
 from ngstore.models.training import InMemory

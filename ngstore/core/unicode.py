@@ -53,6 +53,6 @@ def _may_be_newer(text: str) -> bool:
 @cache
 def _unknown_character() -> re.Pattern[str]:
     """The file lists the ranges of code points that Unicode 14 assigns, in hexadecimal."""
-    ranges = resources.files("ngstore").joinpath("unicode-14.txt").read_text("ascii")
+    ranges = resources.files("ngstore.core").joinpath("unicode-14.txt").read_text("ascii")
     known = re.sub(r"([0-9A-F]+)\s*", lambda code: re.escape(chr(int(code[1], 16))), ranges)
     return re.compile(f"([^{known}])")

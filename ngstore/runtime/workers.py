@@ -15,8 +15,8 @@ from dataclasses import dataclass
 from itertools import chain, islice
 from typing import Any, TypeVar
 
-from ngstore import progress
 from ngstore.errors import InputError, NgstoreError
+from ngstore.runtime import progress
 
 Shared = TypeVar("Shared")
 Item = TypeVar("Item")

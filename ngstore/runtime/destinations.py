@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import BinaryIO
 
 from ngstore.errors import InputError
-from ngstore.readers.locations import is_sqlite
+from ngstore.runtime.sqlite_files import is_sqlite
 
 _SQLITE_COMPANION = re.compile(r"-(?:wal|shm|journal)$")
 

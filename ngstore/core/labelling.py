@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Any, NamedTuple
 
-from ngstore.documents import clean_labels, label_key, label_keys
+from ngstore.core.documents import clean_labels, label_key, label_keys
 
 
 class Labelling(NamedTuple):

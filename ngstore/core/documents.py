@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from itertools import combinations, groupby
 from typing import Any
 
-from ngstore import unicode
+from ngstore.core import unicode
 from ngstore.errors import InputError
 
 MAX_TEXT_LENGTH = 20_000_000

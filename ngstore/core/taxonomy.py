@@ -1,6 +1,6 @@
 """Labels that are paths, such as card/lost."""
 
-from ngstore.documents import label_key
+from ngstore.core.documents import label_key
 
 
 def ancestors(label: str, separator: str) -> list[str]:

@@ -14,7 +14,7 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any, Literal, get_args
 
-from ngstore.documents import digest
+from ngstore.core.documents import digest
 from ngstore.errors import PluginError, SpecError
 
 Kind = Literal["classifier", "measure", "smoother", "unit", "encoder", "reader"]
