@@ -29,10 +29,11 @@ class Vocabulary:
         return f"`{name}`"
 
     def command(self, command: Command) -> str:
-        argument = (
-            f"{command.flag}=True" if command.flag else repr(command.argument) if command.argument else ""
-        )
-        return f"`Store.{command.method}({argument})`"
+        if command.flag:
+            return f"`Store.{command.method}({command.flag}=True)`"
+        if command.argument:
+            return f"`Store.{command.method}({command.argument!r})`"
+        return f"`Store.{command.method}()`"
 
     def word(self, value: Any) -> Any:
         """Return a message, an option or a command in this interface's words. Other values are unchanged."""
