@@ -2,14 +2,13 @@
 
 import os
 from collections.abc import Iterable, Iterator
-from contextlib import nullcontext
 from typing import overload
 
 from ngstore import results
 from ngstore.core.documents import Document, clean_text
 from ngstore.prediction.explanation import explain
 from ngstore.prediction.model_files import reading
-from ngstore.prediction.serving.classify import Classification
+from ngstore.prediction.serving.classify import Classification, are_plain
 from ngstore.readers.inputs import Documents, Input, Item
 from ngstore.readers.options import TEXTS, ReadOptions
 from ngstore.runtime.workers import Workers
@@ -65,9 +64,12 @@ class ModelFile:
         min_confidence: float | None = None,
         options: ReadOptions | None = None,
     ) -> results.Prediction | list[results.Prediction]:
-        """As `Store.classify`."""
+        """Answer one text or several, as `Store.classify` does."""
+        call = self._classification(top, min_confidence)
+        if options is None and are_plain(texts):
+            return call.of_plain_texts(texts)
         given = Input(texts, options, TEXTS, self._mapping, paths=False)
-        found = [answer for _, answer in self._classification(top, min_confidence).answers(given)]
+        found = [answer for _, answer in call.answers(given)]
         return found[0] if isinstance(texts, str | Document) else found
 
     def classify_files(
@@ -79,18 +81,18 @@ class ModelFile:
         least_confident: int | None = None,
         options: ReadOptions | None = None,
     ) -> Iterator[tuple[Document, results.Prediction]]:
-        """As `Store.classify_files`."""
+        """Yield each row of an input with its answer, as `Store.classify_files` does."""
         given = Input(paths, options, TEXTS, self._mapping)
         return self._classification(top, min_confidence).of_files(given, least_confident)
 
     def explain(self, text: str) -> results.Explanation:
-        """As `Store.explain`."""
+        """Show which n-grams gave a text its label, as `Store.explain` does."""
         return explain(self._predictor, clean_text(text))
 
     def categories(self) -> list[results.Category]:
-        """As `Store.categories`."""
+        """List the categories with their numbers of documents, as `Store.categories` does."""
         data = self._predictor.data
         return list(map(results.Category, data.categories, data.sizes.tolist()))
 
     def _classification(self, top: int, min_confidence: float | None) -> Classification:
-        return Classification(lambda bulk: nullcontext(self._predictor), self._workers, top, min_confidence)
+        return Classification(self._predictor, None, self._workers, top, min_confidence)

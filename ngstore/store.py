@@ -22,7 +22,7 @@ from ngstore.prediction.distinctive import distinctive
 from ngstore.prediction.explanation import explain
 from ngstore.prediction.model_files import writing
 from ngstore.prediction.predictor import Predictor
-from ngstore.prediction.serving.classify import Classification
+from ngstore.prediction.serving.classify import Classification, are_plain
 from ngstore.prediction.serving.predictors import Predictors
 from ngstore.readers import mapping
 from ngstore.readers.inputs import Documents, Input, Item, read_ids
@@ -425,17 +425,13 @@ class Store:
         call = self._classification(
             model, top, min_confidence, save=save, inbox=inbox, source=source, yes=yes
         )
-        # Plain texts have no columns, so the store need not be asked for its mapping.
-        is_plain = all(
-            isinstance(x, str | Document) for x in (texts if isinstance(texts, list | tuple) else [texts])
-        )
-        given = Input(
-            texts,
-            options,
-            TEXTS_TO_SAVE if save or inbox else TEXTS,
-            None if is_plain else self._mapping(),
-            paths=False,
-        )
+        if options is None and are_plain(texts):
+            return call.of_plain_texts(texts)
+        # A `Document` has no columns, so the store need not be asked for its mapping.
+        items = texts if isinstance(texts, list | tuple) else [texts]
+        has_rows = not all(isinstance(item, str | Document) for item in items)
+        needs = TEXTS_TO_SAVE if save or inbox else TEXTS
+        given = Input(texts, options, needs, self._mapping() if has_rows else None, paths=False)
         found = [answer for _, answer in call.answers(given)]
         return found[0] if isinstance(texts, str | Document) else found
 
@@ -1022,7 +1018,8 @@ class Store:
         yes: Yes,
     ) -> Classification:
         return Classification(
-            lambda bulk: self._predictors.ready(model, bulk=bulk),
+            self._predictors,
+            model,
             self._workers,
             top,
             min_confidence,

@@ -31,8 +31,10 @@ from ngstore.api import (
 )
 from ngstore.core.documents import digest
 from ngstore.errors import NgstoreError, PluginError, SpecError
-from ngstore.models import held_out
-from ngstore.models.training import TrainingData
+from ngstore.messages import Message
+from ngstore.models import held_out, spec
+from ngstore.models.options import show
+from ngstore.models.training import StateKey, TrainingData
 from ngstore.runtime.registry import ForWorker, Plugin
 
 Decision = Literal["auto", "best", "threshold"]
@@ -40,6 +42,8 @@ Decision = Literal["auto", "best", "threshold"]
 
 @dataclass(frozen=True, eq=False)
 class Model:
+    """A classifier with all of its options chosen. `parsing.parse` makes one from a spec."""
+
     #: The shortest spec for it, which leaves out the options that have their defaults.
     spec: str
     #: The spec with every option.
@@ -52,17 +56,22 @@ class Model:
     #: The units and the encoders that its options name.
     units: Sequence[Unit]
     encoders: Sequence[Encoder]
-    #: What the scores depend on besides the documents: options, versions and code.
+    #: A hash of all that the scores depend on besides the documents: options, versions and code.
     scoring_key: str
     #: A hash of the files that its options name. Empty if they name none.
     files: str
-    #: How a worker makes it from its spec, since the worker must load the plugins for itself.
+    #: The function with which a worker makes this model again, since it must load the plugins for itself.
     parse_again: Callable[[str, str, ForWorker], "Model"]
 
     @property
     def name(self) -> str:
-        """The classifier's."""
+        """The name of the classifier."""
         return self.plugins[0].name
+
+    def state_name(self, number: int) -> str:
+        """Return the name of a state that its classifier caches. Most cache just one, whose number is 0."""
+        options = {name: show(value) for name, value in self.options.items() if name != "decision"}
+        return f"{spec.write(self.name, options)}#{number}"
 
     @cached_property
     def fingerprint(self) -> str:
@@ -85,7 +94,7 @@ class Model:
         return all(hasattr(p.target, "per_category") for p in self.plugins if p.kind == "classifier")
 
     def reordered(self, state: State, columns: Ints) -> State:
-        """Its classifier's cached state, with each category k moved to `columns[k]`."""
+        """Return its classifier's cached state with each category k moved to `columns[k]`."""
         patterns, old_columns = getattr(self.classifier, "per_category", ()), columns.argsort()
         return dict(state) | {
             name: value.reordered(columns) if isinstance(value, Table) else value[..., old_columns]
@@ -97,7 +106,7 @@ class Model:
         return list(dict.fromkeys(self.classifier.schemes()))
 
     def fit(self, training: Any) -> "Fitted":
-        """`training` is a `TrainingData`, or the `Training` that an enclosing classifier was given."""
+        """Fit the classifier on a `TrainingData`, or on the `Training` of an enclosing classifier."""
         if isinstance(training, _Training):
             data, owner = training.data, training.owner
         else:
@@ -115,7 +124,7 @@ class Model:
 
 @contextmanager
 def naming_plugin(plugin: Plugin) -> Iterator[None]:
-    """Name the plugin in whatever goes wrong inside it."""
+    """Report any unexpected exception in the block as a failure of this plugin."""
     try:
         yield
     except (NgstoreError, MemoryError):
@@ -126,12 +135,15 @@ def naming_plugin(plugin: Plugin) -> Iterator[None]:
 
 @dataclass(frozen=True)
 class Fitted:
+    """A fitted classifier, wrapped so that its results are checked and its failures name the plugin."""
+
     model: Model
     scorer: Any
     data: TrainingData
 
     @property
     def leaves_out(self) -> bool:
+        """Whether it can score a training document as if that were not stored, without a new fit."""
         return hasattr(self.scorer, "score_left_out")
 
     @property
@@ -148,6 +160,7 @@ class Fitted:
             return self._checked(self.scorer.score_left_out(texts, labels), len(texts))
 
     def score_sample(self) -> Scores:
+        """Return the held-out scores of the calibration sample, which are computed once."""
         return self._sample_scores
 
     @cached_property
@@ -159,15 +172,17 @@ class Fitted:
 
     def explain(self, texts: Texts, category: int) -> Reasons:
         if not hasattr(self.scorer, "explain"):
-            raise SpecError(
-                f"{self.model.plugins[0]} cannot explain its scores: choose another `model`",
-                parameter="model",
+            message = Message(
+                "{plugin} cannot explain its scores: choose another {option.model}",
+                plugin=str(self.model.plugins[0]),
             )
+            raise SpecError(message, parameter="model")
         with naming_plugin(self.model.plugins[0]):
             reasons: Reasons = self.scorer.explain(texts, category)
         return reasons
 
     def _checked(self, result: Any, texts: int) -> Scores:
+        """Check the scores that a plugin returned for this many texts, and fill in what it left out."""
         scores = result if isinstance(result, Scores) else Scores(result)
         values, width = np.asarray(scores.values, np.float64), len(self.data.categories)
         if values.shape != (texts, width):
@@ -183,12 +198,12 @@ class Fitted:
 
 
 class _Training:
-    """The `api.Training` of one model, whose cached state no other model can meet."""
+    """The `api.Training` that one classifier is given. It names that classifier's cached states."""
 
     def __init__(self, data: TrainingData, model: Model, owner: str) -> None:
         self.data, self.owner = data, owner
-        self._keys = (f"{model.scoring_key} {call}" for call in count())
-        self._reorder = model.reordered if model.ignores_names else None
+        self._model = model
+        self._state_numbers = count()
 
     @property
     def categories(self) -> Sequence[str]:
@@ -223,4 +238,7 @@ class _Training:
         return self.data.nearest(encoder, texts, count)
 
     def cached(self, compute: Callable[[], State]) -> State:
-        return self.data.cached(next(self._keys), compute, self._reorder, self.owner)
+        model, number = self._model, next(self._state_numbers)
+        reorder = model.reordered if model.ignores_names else None
+        key = StateKey(model.state_name(number), f"{model.scoring_key} {number}", reorder, self.owner)
+        return self.data.cached(key, compute)

@@ -1,10 +1,11 @@
-"""What models are fitted on: documents in memory, or any others with some of them held out."""
+"""The data that models are fitted on: its base class, documents in memory, and folds of other data."""
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence, Set
 from dataclasses import replace
 from functools import cached_property
 from itertools import chain
+from typing import NamedTuple
 
 import numpy as np
 
@@ -28,59 +29,73 @@ from ngstore.models.corpus_stats import CorpusStats
 from ngstore.models.vectors import VectorIndex, nearest
 from ngstore.runtime.progress import task
 
-#: How many of the first documents to take, given their lengths.
+#: A function that is given the lengths of the first documents, and returns how many of them to take.
 SampleSize = Callable[[Sequence[int]], int]
-#: Moves a cached state to another order of the categories, given the new column of each old one.
-Reorder = Callable[[State, Ints], State]
-#: The full spec of the model that a cached state is for: the blend's, for a member of one. A store saves the
-#: state only if it keeps that model. Calibration has None, and is always saved.
-Owner = str | None
 
-#: The sample is the documents with the lowest hashes, up to these limits. Sets of labels need more text.
+
+class StateKey(NamedTuple):
+    """Identifies a state, which is a set of arrays that a classifier or a calibration has fitted."""
+
+    #: The state's name within its model. Model files hold it, so it does not depend on the code.
+    name: str
+    #: The key in a cache. It changes with the model's options, and with its plugins' versions and code.
+    fingerprint: str
+    #: Moves the state to another order of the categories, given the new column of each old one. If it is
+    #: set, a store keeps the state when a category is renamed.
+    reorder: Callable[[State, Ints], State] | None
+    #: The full spec of the outermost model. A store saves the state only if it keeps that model. For a
+    #: calibration this is None, and the state is always saved.
+    owner: str | None
+
+
+#: The calibration sample is the documents with the lowest hashes, up to these limits. A corpus with several
+#: labels to a document needs more text.
 SAMPLE_DOCUMENTS = 2_000
 SAMPLE_CHARACTERS = 500_000
 SAMPLE_CHARACTERS_FOR_SETS = 2_000_000
-#: Its documents times the categories.
+#: The limit on the number of the sample's documents times the number of categories.
 SAMPLE_CELLS = 1_000_000
 _SAMPLE_FLOOR = 150
 
 
 def up_to(characters: float, *, fewest: int) -> SampleSize:
-    """As many documents as fit in `characters`, and never fewer than `fewest`."""
+    """Return a rule that takes as many documents as fit in `characters`, and at least `fewest`."""
     return lambda lengths: max(int(np.cumsum(lengths).searchsorted(characters)), fewest)
 
 
 class TrainingData:
-    """Labelled documents. A subclass says where they are; the counts that it lacks are made from them."""
+    """Labelled documents and their n-gram counts.
 
-    #: Whether it needs no connection and never changes, so that threads and workers can share it.
+    A subclass says where the documents are. By default, a scheme is counted from them when it is first used.
+    """
+
+    #: Whether the data needs no connection and never changes, so that threads and workers can share it.
     self_contained = False
 
-    def __init__(self, categories: Sequence[str], sizes: Ints, known: "TrainingData | None" = None) -> None:
-        """`known` has the same documents, and what it holds in memory is used again."""
+    def __init__(self, categories: Sequence[str], sizes: Ints) -> None:
         self.categories = tuple(categories)
         self.sizes = sizes
-        self._examples: Sequence[Example] | None = known._examples if known else None
-        #: The schemes that are in memory whole.
-        self._counts: dict[Scheme, Counts] = dict(known._counts) if known else {}
-        #: What models have cached.
-        self._states: dict[str, State] = dict(known._states) if known else {}
-        self.vector_index: VectorIndex = known.vector_index if known else VectorIndex()
-        self._vectors: dict[Encoder, Vectors] = dict(known._vectors) if known else {}
+        self.vector_index = VectorIndex()
+        self._examples: Sequence[Example] | None = None
+        #: The schemes that are in memory in full.
+        self._counts: dict[Scheme, Counts] = {}
+        #: The states that models have fitted, by `StateKey.fingerprint`.
+        self._states: dict[str, State] = {}
+        self._vectors: dict[Encoder, Vectors] = {}
 
     def examples(self) -> Sequence[Example]:
-        """Ordered by the hash of the text and then by id, so never by arrival."""
+        """Return the documents, ordered by the hash of the text and then by id, and so never by arrival."""
         if self._examples is None:
-            raise PluginError("after `fit`, a classifier may only look up the schemes that it has named")
+            raise PluginError("a classifier cannot read the documents here, but only their counts")
         return self._examples
 
     def first(self, limit: int, size: SampleSize) -> Sequence[Example]:
-        """A sample from the head of `examples`, of at most `limit`."""
+        """Return as many of the first `examples` as the rule `size` takes, and at most `limit`."""
         head = self.examples()[:limit]
         return head[: size([len(example.text) for example in head])]
 
     def sample(self, characters: int | None = None) -> Sequence[Example]:
-        """Ordered as `examples` are. It has all the copies of a text, or none."""
+        """Return the calibration sample, in the order of `examples`. It has all copies of a text, or none."""
         limit = min(SAMPLE_DOCUMENTS, max(SAMPLE_CELLS // len(self.categories), _SAMPLE_FLOOR))
         if characters is None:
             characters = SAMPLE_CHARACTERS_FOR_SETS if self.stats.has_label_sets else SAMPLE_CHARACTERS
@@ -126,11 +141,11 @@ class TrainingData:
     def nearest(self, encoder: Encoder, texts: Texts, count: int) -> list[list[Neighbour]]:
         return nearest(self.examples(), self.vectors(encoder), self.vector_index.of(encoder, texts), count)
 
-    def cached(self, key: str, compute: Callable[[], State], reorder: Reorder | None, owner: Owner) -> State:
-        """With `reorder`, a store keeps the state when a category is renamed."""
-        if key not in self._states:
-            self._states[key] = compute()
-        return self._states[key]
+    def cached(self, key: StateKey, compute: Callable[[], State]) -> State:
+        """Return the state with this key, and call `compute` for it only if it is not known yet."""
+        if key.fingerprint not in self._states:
+            self._states[key.fingerprint] = compute()
+        return self._states[key.fingerprint]
 
     def keep_counts(self, schemes: Set[Scheme]) -> None:
         """Free the counts of all the other schemes."""
@@ -140,30 +155,15 @@ class TrainingData:
         self.vector_index, self._vectors = VectorIndex(), {}
 
     def keep_states(self, latest: int) -> None:
+        """Free all the fitted states but this many of the latest."""
         self._states = dict(list(self._states.items())[-latest:])
 
     def _count(self, schemes: Sequence[Scheme]) -> Mapping[Scheme, Counts]:
         return count_by_category(self.examples(), schemes, len(self.categories))
 
 
-class Loaded(TrainingData):
-    """What other training data had in memory at one moment. It needs no connection, and never changes."""
-
-    self_contained = True
-
-    def __init__(self, original: TrainingData) -> None:
-        super().__init__(original.categories, original.sizes, original)
-        self.stats = original.stats
-
-    def counts(self, scheme: Scheme) -> Counts:
-        return self._counts[scheme] if scheme in self._counts else self._count([scheme])[scheme]
-
-    def cached(self, key: str, compute: Callable[[], State], reorder: Reorder | None, owner: Owner) -> State:
-        return self._states[key] if key in self._states else compute()
-
-
 class InMemory(TrainingData):
-    """Needs no database, and can be sent to a worker."""
+    """Documents in a list. This data needs no database, and can be sent to a worker."""
 
     def __init__(self, categories: Sequence[str], examples: Sequence[Example]) -> None:
         super().__init__(categories, _sizes(examples, len(categories)))
@@ -171,7 +171,7 @@ class InMemory(TrainingData):
 
     @staticmethod
     def of(documents: Iterable[Document]) -> "InMemory":
-        """The same categories and order as a store of these documents has."""
+        """Return these documents with the categories and the order that a store would give them."""
         documents = list(documents)
         spellings: dict[str, Counter[str]] = {}
         for label in chain.from_iterable(document.labels for document in documents):
@@ -187,7 +187,10 @@ class InMemory(TrainingData):
     def extended(
         self, categories: Sequence[str], columns: Sequence[int], new: Sequence[Example]
     ) -> "InMemory":
-        """With more documents, of which only the new are counted. `columns` places today's categories."""
+        """Return a copy with more documents, and count only the new ones.
+
+        `columns` gives the position in `categories` of each present category.
+        """
         old = [e._replace(labels=tuple(columns[label] for label in e.labels)) for e in self.examples()]
         both = InMemory(categories, sorted([*old, *new], key=lambda e: (digest(e.text), e.labels)))
         both.vector_index = VectorIndex(self.vector_index)
@@ -210,15 +213,15 @@ class Without(TrainingData):
         self._renumbered = np.cumsum(sizes > 0, dtype=np.int32) - 1
         self.held_out = held_out
         self._held_ids = {example.id for example in held_out}
-        self._taken: dict[Scheme, Counts] = {}
-        #: The held-out texts in chunks. Scoring these very objects reuses their counts.
+        self._held_out_counts: dict[Scheme, Counts] = {}
+        #: The held-out documents in chunks. Scoring these same `Texts` objects reuses their counts.
         self.batches = [(chunk, Texts(e.text for e in chunk)) for chunk in chunks(held_out, lambda e: e.text)]
 
     def examples(self) -> Sequence[Example]:
-        return self._left(self._whole.examples())
+        return self._remaining(self._whole.examples())
 
     def first(self, limit: int, size: SampleSize) -> Sequence[Example]:
-        head = self._left(self._whole.first(limit + len(self.held_out), len))[:limit]
+        head = self._remaining(self._whole.first(limit + len(self.held_out), len))[:limit]
         return head[: size([len(example.text) for example in head])]
 
     @cached_property
@@ -226,33 +229,38 @@ class Without(TrainingData):
         return self._whole.stats.with_examples(self.held_out, -1)
 
     def _count(self, schemes: Sequence[Scheme]) -> Mapping[Scheme, Counts]:
-        return {scheme: self._less(self._whole.counts(scheme), scheme).compact() for scheme in schemes}
+        return {
+            scheme: self._subtract_held_out(self._whole.counts(scheme), scheme).compact()
+            for scheme in schemes
+        }
 
     def lookup(self, scheme: Scheme, ngrams: Ngrams) -> Counts:
-        return self._less(self._whole.lookup(scheme, ngrams), scheme)
+        return self._subtract_held_out(self._whole.lookup(scheme, ngrams), scheme)
 
     def totals(self, scheme: Scheme) -> Totals:
-        whole, taken = self._whole.totals(scheme), self._held_counts(scheme)
+        whole, held = self._whole.totals(scheme), self._held_counts(scheme)
         return Totals(
-            (whole.counts - taken.column_sums)[self.columns],
-            (whole.documents - taken.document_sums)[self.columns],
+            (whole.counts - held.column_sums)[self.columns],
+            (whole.documents - held.document_sums)[self.columns],
         )
 
     def load_vectors(self, encoder: Encoder) -> None:
         self._whole.vectors(encoder)
 
-    def _less(self, counts: Counts, scheme: Scheme) -> Counts:
+    def _subtract_held_out(self, counts: Counts, scheme: Scheme) -> Counts:
         left = counts.minus(self._held_counts(scheme))
         return replace(left, width=len(self.columns), columns=self._renumbered[left.columns])
 
     def _held_counts(self, scheme: Scheme) -> Counts:
-        if scheme not in self._taken:
+        if scheme not in self._held_out_counts:
             width = self.whole_width
             parts = [_by_category(texts, scheme, chunk, width) for chunk, texts in self.batches]
-            self._taken[scheme] = Counts.total(parts or [_by_category(Texts([]), scheme, [], width)])
-        return self._taken[scheme]
+            self._held_out_counts[scheme] = Counts.total(
+                parts or [_by_category(Texts([]), scheme, [], width)]
+            )
+        return self._held_out_counts[scheme]
 
-    def _left(self, examples: Sequence[Example]) -> list[Example]:
+    def _remaining(self, examples: Sequence[Example]) -> list[Example]:
         renumbered = self._renumbered.tolist()
         return [
             Example(example.id, example.text, tuple(renumbered[label] for label in example.labels))
@@ -264,6 +272,7 @@ class Without(TrainingData):
 def count_by_category(
     examples: Sequence[Example], schemes: Sequence[Scheme], width: int
 ) -> Mapping[Scheme, Counts]:
+    """Count the n-grams of each scheme in each of `width` categories, a chunk of documents at a time."""
     parts: dict[Scheme, list[Counts]] = {scheme: [] for scheme in schemes}
     with task("Counting", len(examples)) as advance:
         for chunk in list(chunks(examples, lambda example: example.text)) or [[]]:
@@ -271,7 +280,7 @@ def count_by_category(
             for scheme, counted in parts.items():
                 counted.append(_by_category(texts, scheme, chunk, width))
                 texts.forget(scheme)
-                # Merging when the newcomers outweigh the rest keeps both time and memory in proportion.
+                # Merge once the new parts outgrow the running total, which bounds both time and memory.
                 if sum(len(part.values) for part in counted[1:]) > 3 * len(counted[0].values):
                     counted[:] = [Counts.total(counted)]
             advance(len(chunk))
@@ -283,5 +292,6 @@ def _by_category(texts: Texts, scheme: Scheme, examples: Sequence[Example], widt
 
 
 def _sizes(examples: Sequence[Example], width: int) -> Ints:
+    """Return the number of documents in each category."""
     labels = np.fromiter(chain.from_iterable(example.labels for example in examples), np.int64)
     return np.bincount(labels, minlength=width)

@@ -26,7 +26,9 @@ def explain(predictor: Predictor, text: str) -> Explanation:
             parameter="text",
         )
     winner, runner_up = decisions.order[0, :2].tolist()
-    ours, theirs = predictor.fitted.explain(texts, winner), predictor.fitted.explain(texts, runner_up)
+    with predictor.reading():
+        ours, theirs = predictor.fitted.explain(texts, winner), predictor.fitted.explain(texts, runner_up)
+        neighbours = described(predictor.data, ours.neighbours)
 
     pieces = _PIECE.findall(text)
     weights = np.zeros(len(pieces))
@@ -56,7 +58,7 @@ def explain(predictor: Predictor, text: str) -> Explanation:
         spans=list(map(Span, pieces, weights.tolist())),
         model=predictor.model.spec,
         revision=predictor.revision,
-        neighbours=described(predictor.data, ours.neighbours),
+        neighbours=neighbours,
     )
 
 

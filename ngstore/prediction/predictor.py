@@ -1,6 +1,7 @@
 """A fitted, calibrated model that decides."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -9,8 +10,10 @@ import numpy as np
 from ngstore.api import Floats, Ints, Neighbour, Scores, Texts
 from ngstore.core import taxonomy
 from ngstore.errors import InputError, StoreError
+from ngstore.messages import Message
 from ngstore.models.corpus_stats import CorpusStats
 from ngstore.models.model import Decision, Fitted, Model
+from ngstore.models.model_data import ModelData
 from ngstore.models.training import TrainingData
 from ngstore.prediction.calibration.familiarity import said_once
 from ngstore.prediction.calibration.features import Ranking
@@ -53,6 +56,8 @@ class Predictor:
     calibration: Calibration | None
     #: Set if the labels are paths.
     separator: str | None = None
+    #: For a served model that is not loaded, the snapshot in which it looks n-grams up during this call.
+    source: TrainingData | None = None
 
     @staticmethod
     def fit(model: Model, data: TrainingData, revision: int = 0, *, confidence: bool = True) -> "Predictor":
@@ -65,14 +70,28 @@ class Predictor:
     def __reduce__(self) -> tuple[Any, ...]:
         return Predictor.fit, (self.model, self.data, self.revision), {"separator": self.separator}
 
+    @property
+    def is_loaded(self) -> bool:
+        """Whether it answers from memory alone, so that it needs no connection and can go to a worker."""
+        return self.data.self_contained
+
+    def reading(self) -> AbstractContextManager[None]:
+        """Let the model read from `source` until the block ends."""
+        return self.data.reading(self.source) if isinstance(self.data, ModelData) else nullcontext()
+
     def decide(self, texts: Texts, min_confidence: float | None = None) -> Decisions:
+        """Score a batch of texts, and choose each one's labels or its reason to abstain."""
+        with self.reading():
+            return self._decide(texts, min_confidence)
+
+    def _decide(self, texts: Texts, min_confidence: float | None) -> Decisions:
         if min_confidence and not self.calibration:
-            raise InputError(
-                f"`min_confidence` needs a confidence, and that needs at least {FEWEST} stored documents "
-                "that share their category with another",
-                code="no_confidence",
-                parameter="min_confidence",
+            message = Message(
+                "{option.min_confidence} needs a confidence, and that needs at least {fewest} stored "
+                "documents that share their category with another",
+                fewest=FEWEST,
             )
+            raise InputError(message, code="no_confidence", parameter="min_confidence")
         scores = self.fitted.score(texts)
         ranking = self._ranking(scores, texts)
         wanted = ranking.scores == ranking.scores[:, :1]

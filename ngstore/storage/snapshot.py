@@ -1,4 +1,4 @@
-"""One revision of a store, as training data. It is good only while its transaction lasts."""
+"""One revision of a store, as training data. It is valid only while its transaction lasts."""
 
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
@@ -9,7 +9,7 @@ import numpy as np
 from ngstore.api import Counts, Encoder, Example, Ngrams, Scheme, State, Totals
 from ngstore.core.documents import digest, label_key
 from ngstore.models.parsing import same_model
-from ngstore.models.training import Owner, Reorder, SampleSize, TrainingData
+from ngstore.models.training import SampleSize, StateKey, TrainingData
 from ngstore.storage import costs, packed_counts
 from ngstore.storage.backends.base import Transaction
 from ngstore.storage.tables import categories, documents, models, vectors
@@ -17,18 +17,16 @@ from ngstore.storage.tables.cache import FitCache
 from ngstore.storage.tables.counts import StoredCounts
 from ngstore.storage.tables.documents import StoredDocument
 
-#: Saved with each cached state: the id of the category in each of its columns.
+#: The name of an array that is saved with each cached state. It holds the category id of each column.
 _IDS = "category ids"
 
 
 class Snapshot(TrainingData):
-    def __init__(
-        self, transaction: Transaction, fits: FitCache | None = None, known: TrainingData | None = None
-    ) -> None:
+    """Looks a few n-grams up in the database's index, and reads a whole scheme once that is cheaper."""
+
+    def __init__(self, transaction: Transaction, fits: FitCache | None = None) -> None:
         rows = categories.in_order(transaction)
-        super().__init__(
-            [row.name for row in rows], np.array([row.documents for row in rows], np.int64), known
-        )
+        super().__init__([row.name for row in rows], np.array([row.documents for row in rows], np.int64))
         self.transaction = transaction
         self.revision = transaction.state.revision
         self.stats = documents.stats(transaction)
@@ -49,9 +47,8 @@ class Snapshot(TrainingData):
 
     def lookup(self, scheme: Scheme, ngrams: Ngrams) -> Counts:
         self._looked_up[scheme] += len(ngrams)
-        if self._in_database(scheme) and not costs.cheaper_to_load(
-            self.stored, scheme, self._looked_up[scheme]
-        ):
+        so_far = self._looked_up[scheme]
+        if self._in_database(scheme) and not costs.cheaper_to_load(self.stored, scheme, so_far):
             return self.stored.lookup(scheme, ngrams)
         return super().lookup(scheme, ngrams)
 
@@ -67,11 +64,14 @@ class Snapshot(TrainingData):
         if stored := vectors.by_id(self.transaction, encoder):
             data.vector_index.add(encoder, {e.text: stored[e.id] for e in self.examples() if e.id in stored})
 
-    def cached(self, key: str, compute: Callable[[], State], reorder: Reorder | None, owner: Owner) -> State:
-        return super().cached(key, lambda: self._stored_state(key, compute, reorder, owner), reorder, owner)
+    def cached(self, key: StateKey, compute: Callable[[], State]) -> State:
+        return super().cached(key, lambda: self._stored_state(key, compute))
 
     def load_if_it_fits(self, scheme: Scheme, transaction: Transaction) -> bool:
-        """Read a kept scheme, perhaps through another connection that sees the same revision."""
+        """Read a kept scheme into memory, or return False if it is too large.
+
+        `transaction` may belong to another connection that sees the same revision.
+        """
         own = Snapshot(transaction, replace(self._fits, transaction=transaction))
         if not (counts := packed_counts.read(own._fits, own.stored, scheme)):
             if not costs.fits_in_memory(own.stored, scheme):
@@ -82,29 +82,34 @@ class Snapshot(TrainingData):
 
     def _count(self, schemes: Sequence[Scheme]) -> Mapping[Scheme, Counts]:
         unkept = [scheme for scheme in schemes if not self.stored.keeps(scheme)]
-        counted = super()._count(unkept) if unkept else {}
-        return {
-            s: counted.get(s) or packed_counts.read(self._fits, self.stored, s) or self._read_rows(s)
-            for s in schemes
-        }
+        found = dict(super()._count(unkept)) if unkept else {}
+        for scheme in schemes:
+            if scheme not in found:
+                found[scheme] = packed_counts.read(self._fits, self.stored, scheme) or self._read_rows(scheme)
+        return found
 
     def _read_rows(self, scheme: Scheme) -> Counts:
+        """Read all the rows of a scheme, and queue them for the cache in packed form."""
         counts = self.stored.read_all(scheme)
         packed_counts.add(self._fits, self.stored, scheme, counts)
         return counts
 
-    def _stored_state(
-        self, key: str, compute: Callable[[], State], reorder: Reorder | None, owner: Owner
-    ) -> State:
-        """The cache outlasts a rename, which may change the order of the columns."""
-        key = key if reorder else f"{key} {digest(repr(self.categories))}"
-        if found := dict(self._fits.get(key) or {}):
+    def _stored_state(self, key: StateKey, compute: Callable[[], State]) -> State:
+        """Read a state from the store's cache, or else compute it and queue it for that cache."""
+        cache_key = key.fingerprint
+        if not key.reorder:
+            # The cache outlasts a rename, so a state that depends on the names must be keyed by them.
+            cache_key += f" {digest(repr(self.categories))}"
+        if found := dict(self._fits.get(cache_key) or {}):
             columns = self.stored.column_of_id[np.asarray(found.pop(_IDS))]
-            return reorder(found, columns) if reorder and (np.diff(columns) < 0).any() else found
+            order_has_changed = (np.diff(columns) < 0).any()
+            if key.reorder and order_has_changed:
+                return key.reorder(found, columns)
+            return found
         state = compute()
         # Merely trying a model must not swell the store with what it has fitted.
-        if owner is None or self._fits.keep_everything or self._keeps_model(owner):
-            self._fits.added[key] = {**state, _IDS: self.stored.category_ids}
+        if key.owner is None or self._fits.keep_everything or self._keeps_model(key.owner):
+            self._fits.added[cache_key] = {**state, _IDS: self.stored.category_ids}
         return state
 
     def _keeps_model(self, full_spec: str) -> bool:
@@ -112,6 +117,7 @@ class Snapshot(TrainingData):
         return full_spec in kept or any(same_model(stored, full_spec) for stored in kept)
 
     def _in_database(self, scheme: Scheme) -> bool:
+        """Tell whether the store keeps a scheme that has not been read into memory."""
         return scheme not in self._counts and self.stored.keeps(scheme)
 
     def _example(self, document: StoredDocument) -> Example:

@@ -249,7 +249,7 @@ def test_a_damaged_newer_or_other_file_is_refused_with_the_cause(local, file):
     flipped = [whole[:at] + bytes([whole[at] ^ 1]) + whole[at + 1 :] for at in range(16, len(whole), 997)]
     cases = {
         "is damaged": [*flipped, *(whole[:size] for size in (14, 16, 19, 500, -1)), whole + b"\n"],
-        "has format 2, newer": [whole[:14] + b"\2" + whole[15:]],
+        "has format 3, newer": [whole[:14] + b"\3" + whole[15:]],
         "is not a model file": [b"", pickle.dumps({}), file.with_name("default.db").read_bytes()],
     }
     for cause, contents in cases.items():
@@ -334,3 +334,24 @@ def test_every_released_format_gives_the_answers_that_it_gave(saved):
 
 def test_the_present_format_has_a_saved_file():
     assert list(FORMATS.glob(f"{format.FORMAT}-*.ngmodel"))
+
+
+def test_states_are_found_by_name_and_not_by_their_order(file):
+    saved = FORMATS / "2-others.ngmodel"
+    facts, states = format.read(saved)
+    counts, totals, *fitted = map(packing.unpacked, states)
+    assert len(fitted) == 6
+    reversed_facts = replace(facts, state_names=facts.state_names[::-1])
+    file.write_bytes(b"".join(format.encoded(reversed_facts, [counts, totals, *fitted[::-1]])))
+    texts = ["I was charged twice", "Where is my parcel?"]
+    assert ngstore.load(file).classify(texts) == ngstore.load(saved).classify(texts)
+
+
+def test_a_state_is_found_after_its_classifier_has_gained_an_option(file):
+    saved = FORMATS / "2-stacked.ngmodel"
+    facts, states = format.read(saved)
+    names = [name.replace("balance=0.1,", "") for name in facts.state_names]
+    assert names != facts.state_names
+    older = replace(facts, state_names=names)
+    file.write_bytes(b"".join(format.encoded(older, list(map(packing.unpacked, states)))))
+    assert ngstore.load(file).classify("my invoice") == ngstore.load(saved).classify("my invoice")

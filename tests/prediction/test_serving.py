@@ -10,7 +10,9 @@ import pytest
 from support.helpers import connected, synthetic
 
 from ngstore import Document, Store
+from ngstore.classifiers.stacked import Stacked
 from ngstore.runtime import progress
+from ngstore.storage import costs
 from ngstore.storage.tables.counts import StoredCounts
 
 
@@ -98,3 +100,19 @@ def test_a_file_that_has_been_still_is_not_opened_until_it_changes(tmp_path, mon
             assert store.classify("rocket").revision == 2
         Store(path).remove("d1")
         assert store.classify("rocket").revision == 3
+
+
+@pytest.mark.parametrize("fits_in_memory", [True, False])
+def test_a_model_is_fitted_once_for_each_revision(store, monkeypatch, fits_in_memory):
+    fits, fit = [], Stacked.fit
+    monkeypatch.setattr(Stacked, "fit", lambda self, training: fits.append(1) or fit(self, training))
+    if not fits_in_memory:
+        monkeypatch.setattr(costs, "MAX_LOADED_ROWS", 1)
+    store.train(synthetic(60))
+    for revisions in (1, 2):
+        with ThreadPoolExecutor(3) as pool:
+            answers = list(pool.map(store.classify, ["goal match"] * 9))
+        assert answers == [answers[0]] * 9
+        assert store.explain("goal match").label == answers[0].label
+        assert len(fits) == revisions
+        store.train([(f"one more text {revisions}", "sport")])

@@ -8,8 +8,8 @@ import numpy as np
 
 from ngstore.api import Example, Floats, Ints, Scores, State, Texts, with_copies
 from ngstore.models.held_out import category_ranks
-from ngstore.models.model import Fitted, Model
-from ngstore.models.training import TrainingData
+from ngstore.models.model import Fitted
+from ngstore.models.training import StateKey, TrainingData
 from ngstore.prediction.calibration import familiarity, features, logistic
 from ngstore.prediction.calibration.familiarity import Familiar, Vocabularies, Wording
 from ngstore.prediction.calibration.features import CANDIDATES, Ranking
@@ -19,6 +19,8 @@ from ngstore.runtime.registry import code_of
 #: With fewer held-out documents than this, there is no confidence.
 FEWEST = 30
 _LOWEST_THRESHOLD = 0.2
+#: The name of the calibration among a model's states.
+STATE_NAME = "calibration"
 
 
 @dataclass(frozen=True)
@@ -49,9 +51,8 @@ class Calibration:
 
 
 def calibrate(fitted: Fitted) -> Calibration | None:
-    """None if there are too few documents."""
-    reorder = _reordered if fitted.model.ignores_names else None
-    state: Any = fitted.data.cached(cache_key(fitted.model), lambda: _fit(fitted), reorder, owner=None)
+    """Return the model's calibration, or None if there are too few documents."""
+    state: Any = cached_state(fitted)
     if not state:
         return None
     familiar = Familiar(*(state[name] for name in Familiar._fields))
@@ -61,11 +62,15 @@ def calibrate(fitted: Fitted) -> Calibration | None:
     )
 
 
-def cache_key(model: Model) -> str:
-    return f"calibration {code_of(__name__)} {model.scoring_key}"
+def cached_state(fitted: Fitted) -> State:
+    """Return the arrays of the model's calibration, and fit them unless they are cached."""
+    fingerprint = f"{STATE_NAME} {code_of(__name__)} {fitted.model.scoring_key}"
+    reorder = _reordered if fitted.model.ignores_names else None
+    return fitted.data.cached(StateKey(STATE_NAME, fingerprint, reorder, owner=None), lambda: _fit(fitted))
 
 
 def _reordered(state: State, columns: Ints) -> State:
+    """Return a calibration's state with each category k moved to `columns[k]`."""
     if not state:
         return state
     first, second = np.divmod(np.asarray(state["pairs"]), len(columns))

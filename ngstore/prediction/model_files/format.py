@@ -7,7 +7,8 @@
 | the rest but 4 | `Facts` and the states, as `packing` writes them |
 | 4 | the CRC-32 of all before them |
 
-The states are the counts, the totals, and then each cached one, in the order in which fitting asks for them.
+The states are the counts, the totals, and then the fitted states that `Facts.state_names` names. Format 1 has
+no such names: its fitted states are in the order in which the model asks for them.
 """
 
 import os
@@ -20,19 +21,22 @@ import numpy as np
 
 from ngstore.api import State
 from ngstore.errors import InputError
+from ngstore.messages import Message
 from ngstore.models import packing
 from ngstore.models.model import Model
 
-FORMAT = 1
+FORMAT = 2
 _SIGNATURE = b"ngstore model\n"
 _BODY, _CHECKSUM = len(_SIGNATURE) + 2, 4
 
 
 @dataclass(frozen=True)
 class Facts:
+    """Everything in a model file that is not an array."""
+
     spec: str
     revision: int
-    #: The release that wrote it, and those of `versions_of` its model.
+    #: The release of ngstore that wrote the file, and the result of `versions_of` for its model.
     written_by: str
     versions: dict[str, str]
     categories: list[str]
@@ -40,10 +44,15 @@ class Facts:
     #: The fields of the store's `CorpusStats`, and some of its `ColumnMapping`.
     stats: dict[str, Any]
     mapping: dict[str, Any]
+    #: The name of each fitted state. It is None in format 1.
+    state_names: list[str] | None = None
 
 
 def versions_of(model: Model) -> dict[str, str]:
-    """What must be the same where the file is read. For ngstore's own plugins, the format promises that."""
+    """Return the plugins' versions that must be the same where the file is read.
+
+    ngstore's own classifiers, measures and smoothers are not listed, because the format covers them.
+    """
     # Units and encoders say when their results change, so a new release of their package may still do.
     others = [
         plugin
@@ -61,6 +70,7 @@ def versions_of(model: Model) -> dict[str, str]:
 
 
 def encoded(facts: Facts, states: Sequence[State]) -> list[bytes]:
+    """Return the parts of a model file, in order."""
     head, body = _SIGNATURE + FORMAT.to_bytes(2, "little"), packing.pack(states, vars(facts))
     return [head, body, zlib.crc32(body, zlib.crc32(head)).to_bytes(_CHECKSUM, "little")]
 
@@ -71,8 +81,12 @@ def read(path: str | os.PathLike[str]) -> tuple[Facts, list[packing.Packed]]:
         with open(path, "rb") as file:
             head = file.read(_BODY)
             if not head.startswith(_SIGNATURE):
-                hint = ": it is a database, and a store goes in `db`" if head.startswith(b"SQLite") else ""
-                raise _refusal(f"{path} is not a model file{hint}", "not_a_model_file")
+                message = f"{path} is not a model file"
+                if head.startswith(b"SQLite"):
+                    message = Message(
+                        "{cause}: it is a database, and a store goes in {option.db}", cause=message
+                    )
+                raise _refusal(message, "not_a_model_file")
             file.seek(0)
             content = np.fromfile(file, np.uint8).data
     except OSError as error:

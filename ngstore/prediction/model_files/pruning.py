@@ -1,30 +1,29 @@
 """Leaving out of a fitted model the n-grams that few texts hold. The weights that remain do not change."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import TypeVar
 
 import numpy as np
 
 from ngstore.api import (
-    Bools,
     Counts,
-    Encoder,
     Example,
-    Neighbour,
     Ngrams,
     Scheme,
-    State,
     Table,
-    Texts,
-    Totals,
     sums,
 )
 from ngstore.errors import InputError
+from ngstore.messages import Message
 from ngstore.models.model import Model
-from ngstore.models.training import Owner, Reorder, TrainingData, count_by_category
+from ngstore.models.model_data import ModelData
+from ngstore.models.training import TrainingData, count_by_category
 from ngstore.ngrams.near_copies import near_pairs
+
+AnyTable = TypeVar("AnyTable", bound=Table)
 
 #: Texts of this similarity are near-copies, as they are by default for `duplicates`.
 _NEAR = 0.7
@@ -66,13 +65,19 @@ class Pruner:
         texts = sums(counts.rows, counts.documents, len(counts.ngrams)) - texts_left_out
         return counts.ngrams.take(np.maximum(groups, texts // _NEAR_COPIES_PER_TEXT) >= self.min_documents)
 
-    def prune_counts(self, scheme: Scheme, counts: Counts) -> Counts:
-        """Empty the rows of the rare n-grams."""
-        return counts.keep(self._is_kept(counts.ngrams, [scheme])[counts.rows])
-
-    def prune_state(self, state: State) -> State:
-        """Remove the rare n-grams from each table that a classifier has cached."""
-        return {name: self._prune_table(x) if isinstance(x, Table) else x for name, x in state.items()}
+    def prune(self, whole: ModelData) -> ModelData:
+        """Return a copy of a model's data without the rare n-grams. The totals stay as they are."""
+        pruned = ModelData.like(whole, has_documents=False)
+        pruned.scheme_totals = whole.scheme_totals
+        for scheme in whole.schemes_read:
+            pruned.tables[str(scheme)] = self._prune_table(whole.counts(scheme), [scheme])
+        # A fitted table does not say which scheme it is of, so any scheme of its shape can vouch for a row.
+        for name, state in whole.states.items():
+            pruned.states[name] = {
+                key: self._prune_table(value, self.holders) if isinstance(value, Table) else value
+                for key, value in state.items()
+            }
+        return pruned
 
     def small_categories(self, data: TrainingData) -> list[str]:
         """Name the categories that have too few different texts to keep any n-gram that is theirs alone."""
@@ -92,64 +97,38 @@ class Pruner:
     def _kept(self) -> dict[Scheme, Ngrams]:
         return {scheme: self.kept(scheme) for scheme in self.holders}
 
-    def _prune_table(self, table: Table) -> Table:
-        # A cached table does not say which scheme it is of, so any scheme of its shape can vouch for a row.
-        return table.keep(self._is_kept(table.ngrams, self.holders)[table.rows]).compact()
-
-    def _is_kept(self, ngrams: Ngrams, schemes: Iterable[Scheme]) -> Bools:
-        found = np.zeros(len(ngrams), bool)
-        for kept in (self._kept[scheme] for scheme in schemes):
+    def _prune_table(self, table: AnyTable, schemes: Iterable[Scheme]) -> AnyTable:
+        """Return the rows of a table whose n-grams stay under one of these schemes."""
+        ngrams = table.ngrams
+        is_kept = np.zeros(len(ngrams), bool)
+        for scheme in schemes:
+            kept = self._kept[scheme]
             if (kept.kind, kept.n) == (ngrams.kind, ngrams.n):
-                found |= kept.find(ngrams) >= 0
-        return found
+                is_kept |= kept.find(ngrams) >= 0
+        return table.keep(is_kept[table.rows]).compact()
 
 
-class Pruned(TrainingData):
-    """What a pruned model file would give a model. The model must have been fitted on `whole` already."""
-
-    def __init__(self, whole: TrainingData, pruner: Pruner) -> None:
-        super().__init__(whole.categories, whole.sizes)
-        self.stats, self.vector_index = whole.stats, whole.vector_index
-        self._whole, self._pruner = whole, pruner
-
-    def lookup(self, scheme: Scheme, ngrams: Ngrams) -> Counts:
-        return self._pruner.prune_counts(scheme, self._whole.lookup(scheme, ngrams))
-
-    def totals(self, scheme: Scheme) -> Totals:
-        return self._whole.totals(scheme)
-
-    def nearest(self, encoder: Encoder, texts: Texts, count: int) -> list[list[Neighbour]]:
-        return [[] for _ in texts]
-
-    def cached(self, key: str, compute: Callable[[], State], reorder: Reorder | None, owner: Owner) -> State:
-        return self._pruner.prune_state(self._whole.cached(key, compute, reorder, owner))
-
-    def _count(self, schemes: Sequence[Scheme]) -> Mapping[Scheme, Counts]:
-        return {s: self._pruner.prune_counts(s, self._whole.counts(s)).compact() for s in schemes}
-
-
-def require_prunable(model: Model, states: Iterable[State], counts: Sequence[Counts], width: int) -> None:
-    """Refuse a model that keeps n-grams outside its tables, or an array that goes with a table's rows.
-
-    `counts` are those that it reads whole when it is loaded, and `width` is the number of categories.
-    """
-    for state in states:
+def require_prunable(model: Model, data: ModelData) -> None:
+    """Refuse a model that keeps n-grams outside its tables, or an array that goes with a table's rows."""
+    counts = [data.counts(scheme) for scheme, is_read_whole in data.schemes_read.items() if is_read_whole]
+    for state in data.states.values():
         tables = [*counts, *(value for value in state.values() if isinstance(value, Table))]
         table_lengths = {length for table in tables for length in (len(table.ngrams), len(table.values))}
         for name, value in state.items():
             if isinstance(value, Table):
                 continue
             array = np.asarray(value)
-            lengths = set(array.shape) - {width}
+            lengths = set(array.shape) - {len(data.categories)}
             is_long = not model.encoders and max(lengths, default=0) > _LONGEST_PLAIN_ARRAY
             if array.dtype.kind in "SU" or is_long or lengths & table_lengths:
-                raise InputError(
-                    f"the rare n-grams cannot be left out of '{model.spec}': its array '{name}' may hold "
-                    "n-grams, or an element for each. Choose another `model`, or set `min_documents` to 1 "
-                    "for an exact copy, which can give away a name or a number",
-                    code="cannot_prune",
-                    parameter="min_documents",
+                message = Message(
+                    "the rare n-grams cannot be left out of '{spec}': its array '{name}' may hold n-grams, "
+                    "or an element for each. Choose another {option.model}, or set {option.min_documents} to "
+                    "1 for an exact copy, which can give away a name or a number",
+                    spec=model.spec,
+                    name=name,
                 )
+                raise InputError(message, code="cannot_prune", parameter="min_documents")
 
 
 def _near_copy_groups(texts: Sequence[str]) -> dict[str, int]:

@@ -1,19 +1,19 @@
-"""Fitting a model again on what its file recorded, which computes nothing."""
+"""Turning a model file into a predictor."""
 
 import os
 from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from ngstore.api import Counts, Encoder, Neighbour, Ngrams, Scheme, State, Texts, Totals
+from ngstore.api import Totals
 from ngstore.errors import PluginError, SpecError
 from ngstore.models import packing
 from ngstore.models.corpus_stats import CorpusStats
+from ngstore.models.model_data import ModelData
 from ngstore.models.parsing import parse
-from ngstore.models.training import Owner, Reorder, TrainingData
+from ngstore.prediction.calibration import fit as calibration
 from ngstore.prediction.model_files import format
 from ngstore.prediction.predictor import Predictor
 from ngstore.readers.mapping import from_fields
@@ -21,6 +21,7 @@ from ngstore.results import ColumnMapping
 
 
 def read(path: str | os.PathLike[str]) -> tuple[Predictor, ColumnMapping]:
+    """Return the file's predictor, and the columns in which its store found a row's text and id."""
     facts, states = format.read(path)
     try:
         model = parse(facts.spec)
@@ -35,46 +36,30 @@ def read(path: str | os.PathLike[str]) -> tuple[Predictor, ColumnMapping]:
                 "install that version, or export the model again"
             )
     try:
-        mapping, data = from_fields(facts.mapping), Recorded(os.path.abspath(path), facts, *states)
+        mapping, data = from_fields(facts.mapping), _model_data(facts, *states)
         return replace(Predictor.fit(model, data, facts.revision), separator=mapping.path_separator), mapping
     except packing.DAMAGE as error:
         raise format.damaged(path, f"it lacks what its model needs ({error!r})") from None
 
 
-class Recorded(TrainingData):
-    """Counts are looked up in the packed form that they have in the file."""
+def _model_data(facts: format.Facts, counts: Any, totals: Any, *fitted: packing.Packed) -> ModelData:
+    """Arrange a file's arrays as the data of a loaded model. The counts stay in their packed form."""
+    stats = CorpusStats(facts.stats["documents"], facts.stats["multilabel"], Counter(facts.stats["scripts"]))
+    data = ModelData(facts.categories, np.array(facts.sizes, np.int64), stats, has_documents=False)
+    data.self_contained = True
+    data.tables = dict(counts)
+    data.scheme_totals = {scheme: Totals(*rows) for scheme, rows in totals.items()}
+    states = [packing.unpacked(state) for state in fitted]
+    if facts.state_names is None:
+        data.unnamed_states = states
+    else:
+        data.states = dict(zip(map(_present_name, facts.state_names), states, strict=True))
+    return data
 
-    self_contained = True
 
-    def __init__(
-        self, path: str, facts: format.Facts, counts: Any, totals: Any, *cached: packing.Packed
-    ) -> None:
-        super().__init__(facts.categories, np.array(facts.sizes, np.int64))
-        self.stats = CorpusStats(
-            facts.stats["documents"], facts.stats["multilabel"], Counter(facts.stats["scripts"])
-        )
-        self._path, self._packed, self._totals, self._cached = path, counts, totals, cached
-
-    def lookup(self, scheme: Scheme, ngrams: Ngrams) -> Counts:
-        counts: Counts = self._table(scheme).select(ngrams)
-        return counts
-
-    def totals(self, scheme: Scheme) -> Totals:
-        return Totals(*self._totals[str(scheme)])
-
-    def nearest(self, encoder: Encoder, texts: Texts, count: int) -> list[list[Neighbour]]:
-        return [[] for _ in texts]
-
-    def cached(self, key: str, compute: Callable[[], State], reorder: Reorder | None, owner: Owner) -> State:
-        # A key holds a hash of the code, which any release may change. The order stays.
-        return super().cached(key, lambda: packing.unpacked(self._cached[len(self._states)]), reorder, owner)
-
-    def _count(self, schemes: Sequence[Scheme]) -> Mapping[Scheme, Counts]:
-        return {scheme: self._table(scheme).unpacked() for scheme in schemes}
-
-    def _table(self, scheme: Scheme) -> Any:
-        if str(scheme) not in self._packed:
-            raise PluginError(
-                f"{self._path} lacks the counts of {scheme}, which its model did not use before"
-            )
-        return self._packed[str(scheme)]
+def _present_name(name: str) -> str:
+    """Return a state's name as this release writes it, since its classifier may have gained options."""
+    if name == calibration.STATE_NAME:
+        return name
+    spec, _, number = name.rpartition("#")
+    return parse(spec).state_name(int(number))

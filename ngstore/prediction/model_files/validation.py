@@ -14,7 +14,8 @@ from ngstore.models import held_out
 from ngstore.models.model import Model
 from ngstore.models.training import SAMPLE_CHARACTERS_FOR_SETS, TrainingData
 from ngstore.prediction.calibration import familiarity, fit
-from ngstore.prediction.model_files.pruning import Pruned, Pruner
+from ngstore.prediction.model_files.extraction import extract
+from ngstore.prediction.model_files.pruning import Pruner
 from ngstore.results import PruningCost
 from ngstore.runtime.progress import task
 
@@ -35,7 +36,8 @@ def validate(model: Model, data: TrainingData, pruner: Pruner) -> Validation:
     with task("Testing the pruned model", len(sample)) as advance:
         for rest in held_out.splits(data, sample):
             whole_parts += held_out.of_split(model.fit(rest), rest)
-            pruned_parts += held_out.of_split(model.fit(Pruned(rest, pruner.without(rest.held_out))), rest)
+            shipped = pruner.without(rest.held_out).prune(extract(model, rest).data)
+            pruned_parts += held_out.of_split(model.fit(shipped), rest)
             advance(len(rest.held_out))
     whole, pruned = (held_out.in_order(data, sample, parts) for parts in (whole_parts, pruned_parts))
     tested = sum(len(examples) for examples, _ in whole_parts)

@@ -41,7 +41,7 @@ class Batches:
     ) -> Iterator[tuple[Document, Result]]:
         """Each document with its part of `work((predictor, option), batch)`, in order."""
         # Look-ups need the connection, which stays in this process.
-        workers = self._workers if self.bulk and predictor.data.self_contained else Workers()
+        workers = self._workers if self.bulk and predictor.is_loaded else Workers()
         in_flight: deque[list[Document]] = deque()
 
         def sent() -> Iterator[list[Document]]:

@@ -1,78 +1,108 @@
-"""Answering a stream of documents."""
+"""Answering texts for one call of `classify`, and saving the answers if it asks for that."""
 
 import heapq
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import AbstractContextManager, suppress
+from contextlib import AbstractContextManager, nullcontext, suppress
 from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, TypeGuard
 
 from ngstore.api import Texts
-from ngstore.core.documents import Document, digest, id_for
+from ngstore.core.documents import Document, clean_text, digest, id_for
 from ngstore.errors import InputError
+from ngstore.messages import Message
 from ngstore.prediction.predictor import Predictor
-from ngstore.prediction.serving.batches import Batches
+from ngstore.prediction.serving.batches import BULK_CHARACTERS, Batches
 from ngstore.readers.inputs import Input
 from ngstore.results import Prediction
 from ngstore.runtime.progress import task
 from ngstore.runtime.workers import Workers
 
+if TYPE_CHECKING:  # A model file must not load the database code.
+    from ngstore.prediction.serving.predictors import Predictors
+
 Answered = tuple[Document, Prediction]
 
-#: How many scores, of a text for a category, are in memory at a time.
+#: At most this many scores, one for each text and category, are in memory at a time.
 _CELLS = 2_000_000
+
+
+def are_plain(texts: object) -> TypeGuard[str | Sequence[str]]:
+    """Tell whether an input is a string or a list of strings, which needs no reader."""
+    if isinstance(texts, list | tuple):
+        return all(isinstance(text, str) for text in texts)
+    return isinstance(texts, str)
 
 
 @dataclass(frozen=True)
 class Classification:
     """The settings of one call, as `Store.classify` describes them."""
 
-    #: Gives a predictor that is good until the block ends. It is told whether there is much to do.
-    ready: Callable[[bool], AbstractContextManager[Predictor]]
+    #: The models of a store, or the one predictor of a model file.
+    predictors: "Predictors | Predictor"
+    model: str | None
     workers: Workers
     top: int
     min_confidence: float | None
-    #: Is given each row, the hash of its text and its answer, if they are to be saved.
+    #: If answers are to be saved, the function that is given each row, its text's hash and its answer.
     save: Callable[[Sequence[tuple[Document, str, Prediction]]], object] | None = None
-    #: Is given the documents that got no label, if they are to be kept.
+    #: If the documents that get no label are to go to the inbox, the function that is given them.
     keep: Callable[[Sequence[Document]], object] | None = None
-    #: A name to record for both, in place of each document's own source.
+    #: The source to record for what is saved or kept, in place of each document's own.
     source: str | None = None
 
     def __post_init__(self) -> None:
         if self.top < 0:
-            raise InputError("`top` is 0 or more", parameter="top")
+            raise InputError(Message("{option.top} is 0 or more"), parameter="top")
         if not 0 <= (self.min_confidence or 0) <= 1:
-            raise InputError("`min_confidence` is from 0 to 1", parameter="min_confidence")
+            raise InputError(Message("{option.min_confidence} is from 0 to 1"), parameter="min_confidence")
+
+    def of_plain_texts(self, texts: str | Sequence[str]) -> Prediction | list[Prediction]:
+        """Return the answer to one string, or a list of the answers to several."""
+        if not isinstance(texts, str):
+            return [answer for _, answer in self.answers(_as_documents(texts))]
+        if self.save or self.keep:
+            [(_, answer)] = self.answers(_as_documents([texts]))
+            return answer
+        text = clean_text(texts)
+        with self._ready(bulk=len(text) >= BULK_CHARACTERS) as predictor:
+            decisions = predictor.decide(Texts([text]), self.min_confidence)
+            return predictor.predictions(decisions, [id_for(text)], self.top)[0]
+
+    def of_files(self, given: Input, least_confident: int | None) -> Iterator[Answered]:
+        """Yield each row of an input with its answer, or only this many of the least confident."""
+        if least_confident is not None:
+            yield from self._least_confident(given, least_confident)
+        elif given.live:
+            yield from self._as_they_arrive(given)
+        else:
+            yield from self._with_progress(given)
+        given.note_left_out()
 
     def answers(self, documents: Iterable[Document]) -> Iterator[Answered]:
-        """All from one revision."""
+        """Yield each document with its answer, all from one revision. Then save or keep what is asked for."""
         to_save, to_keep, batches = [], [], Batches(documents, self.workers)
         # A caller who stops early still has the answers so far saved.
-        with self.ready(batches.bulk) as predictor, suppress(GeneratorExit):
+        with self._ready(bulk=batches.bulk) as predictor, suppress(GeneratorExit):
             for document, answer in batches.map(_classify, predictor, (self.top, self.min_confidence)):
-                answer = answer if answer.id else replace(answer, id=id_for(document.text))
+                if not answer.id:
+                    answer = replace(answer, id=id_for(document.text))
                 source = self.source or document.source
                 if self.save:
-                    to_save.append(
-                        (
-                            replace(document, text="", source=source, columns=None),
-                            digest(document.text),
-                            answer,
-                        )
-                    )
+                    row = replace(document, text="", source=source, columns=None)
+                    to_save.append((row, digest(document.text), answer))
                 if self.keep and answer.abstained not in (None, "empty"):
                     to_keep.append(replace(document, id=answer.id, source=source, columns=None))
                 yield document, answer
-        if self.keep and to_keep:  # first, since a guard may stop it
+        if self.keep and to_keep:  # This comes first, because a guard may stop it.
             self.keep(to_keep)
         if self.save and to_save:
             self.save(to_save)
 
-    def of_files(self, given: Input, least_confident: int | None) -> Iterator[Answered]:
-        if least_confident is not None:
-            yield from self._least_confident(given, least_confident)
-        else:
-            yield from self._as_they_arrive(given) if given.live else self._with_progress(given)
-        given.note_left_out()
+    def _ready(self, *, bulk: bool) -> AbstractContextManager[Predictor]:
+        """Give a predictor that is valid until the block ends."""
+        if isinstance(self.predictors, Predictor):
+            return nullcontext(self.predictors)
+        return self.predictors.ready(self.model, bulk=bulk)
 
     def _with_progress(self, documents: Iterable[Document]) -> Iterator[Answered]:
         with task("Classifying") as advance:
@@ -81,31 +111,44 @@ class Classification:
                 advance(1)
 
     def _as_they_arrive(self, documents: Iterable[Document]) -> Iterator[Answered]:
-        """Each by the revision of its moment."""
-        list(self.answers([]))  # a missing store or model is told before the first line
+        """Answer each document as soon as it is read, from the revision that the store has then."""
+        list(self.answers([]))  # This reports a missing store or model before the first line arrives.
         for document in documents:
             yield from list(self.answers([document]))
 
     def _least_confident(self, documents: Iterable[Document], count: int) -> list[Answered]:
-        """Where confidence cannot be known, or is equal, the smaller lead over the runner-up comes first."""
+        """Return the answers with the lowest confidence, with ties broken by the lead over the runner-up."""
         answers = replace(self, top=max(self.top, 2)).answers(documents)
-        chosen = heapq.nsmallest(count, (pair for pair in answers if pair[1].abstained != "empty"), _sureness)
+        not_empty = (pair for pair in answers if pair[1].abstained != "empty")
+        chosen = heapq.nsmallest(count, not_empty, _confidence_and_lead)
         return [(document, self._within_top(answer)) for document, answer in chosen]
 
     def _within_top(self, answer: Prediction) -> Prediction:
+        """Return an answer with the scores of only its labels and its `top` best categories."""
         listed = [x for place, x in enumerate(answer.scores) if place < self.top or x.label in answer.labels]
         return replace(answer, scores=listed)
 
 
-def _sureness(pair: Answered) -> tuple[float, float]:
-    scores = pair[1].scores
-    return pair[1].confidence or 0, scores[0].score - scores[1].score if scores else -1
+def _as_documents(texts: Sequence[str]) -> Iterator[Document]:
+    for number, text in enumerate(texts, 1):
+        try:
+            yield Document(clean_text(text))
+        except InputError as error:
+            raise error.at(f"document {number}") from None
+
+
+def _confidence_and_lead(pair: Answered) -> tuple[float, float]:
+    answer = pair[1]
+    lead = answer.scores[0].score - answer.scores[1].score if answer.scores else -1
+    return answer.confidence or 0, lead
 
 
 def _classify(job: tuple[Predictor, tuple[int, float | None]], batch: Sequence[Document]) -> list[Prediction]:
+    """Answer one batch. This is the function that a worker runs."""
     predictor, (top, min_confidence) = job
     answers, step = [], max(_CELLS // len(predictor.data.categories), 1)
-    for some in (batch[first : first + step] for first in range(0, len(batch), step)):
-        decisions = predictor.decide(Texts(document.text for document in some), min_confidence)
-        answers += predictor.predictions(decisions, [document.id for document in some], top)
+    for first in range(0, len(batch), step):
+        part = batch[first : first + step]
+        decisions = predictor.decide(Texts(document.text for document in part), min_confidence)
+        answers += predictor.predictions(decisions, [document.id for document in part], top)
     return answers

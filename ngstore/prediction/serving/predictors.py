@@ -1,12 +1,10 @@
-"""Predictors that follow a changing store, for a process that lives through many revisions.
+"""Keeps each model fitted to the latest revision of a store, in a process that lives through many revisions.
 
-For each model, every revision takes the same steps:
+A model is fitted once for each revision. Its first call looks n-grams up in the database. Its second call,
+or a first call with much text, loads the counts into memory if they fit there.
 
-1. Its first call fits the model and looks the n-grams up in the index. That leaves it `_Fitted`.
-2. Its second call, or a first with much text, reads the counts into memory: `_Loaded`, or else `_TooLarge`.
-
-One thread takes a step while the others go on answering: by look-ups during the second, and during the first
-from the revision before, if that may still answer.
+One thread fits or loads a model while the others go on answering. During a load they use look-ups. During a
+fit they use the revision before, if that may still answer.
 """
 
 from collections.abc import Hashable, Iterator
@@ -16,9 +14,10 @@ from threading import Lock
 from time import perf_counter
 
 from ngstore.errors import SpecError
+from ngstore.messages import Command, Message
 from ngstore.models.model import Model
+from ngstore.models.model_data import ModelData
 from ngstore.models.parsing import DEFAULT_MODEL, parse
-from ngstore.models.training import Loaded
 from ngstore.prediction.predictor import Predictor, require_categories
 from ngstore.readers.mapping import separator_of
 from ngstore.results import Prepared
@@ -32,45 +31,46 @@ from ngstore.storage.tables.cache import FitCache
 _MODELS_IN_MEMORY = 4
 
 
-@dataclass(frozen=True)
-class _Fitted:
+@dataclass
+class _Served:
+    """A model that has been fitted to one state of the store."""
+
     stamp: str
-    data: Loaded
-
-
-class _TooLarge(_Fitted):
-    """Its counts stay in the database."""
-
-
-@dataclass(frozen=True)
-class _Loaded:
-    stamp: str
+    data: ModelData
     predictor: Predictor
+    load_was_tried: bool
 
 
 @dataclass
 class _Slot:
-    #: Held by the thread that takes the next step.
-    lock: Lock = field(default_factory=Lock)
-    stage: _Fitted | _Loaded | None = None
+    """The place in memory of one model."""
 
-    def stage_in(self, transaction: Transaction) -> _Fitted | _Loaded | None:
-        stage = self.stage
-        return stage if stage and stage.stamp == transaction.state.stamp else None
+    #: The thread that fits or loads the model holds this lock.
+    lock: Lock = field(default_factory=Lock)
+    served: _Served | None = None
+
+    def current(self, transaction: Transaction) -> _Served | None:
+        """Return the fitted model, unless the store has changed since it was fitted."""
+        served = self.served
+        if served and served.stamp == transaction.state.stamp:
+            return served
+        return None
 
 
 class Predictors:
+    """The fitted models of one store. It is safe to share between threads."""
+
     def __init__(self, database: Database, threads: int) -> None:
         self._database = database
         self._threads = threads
         self._slots: dict[str, _Slot] = {}
         self._parsed: dict[str, Model] = {}
         self._lock = Lock()
-        #: The model's name and the file's version at the last call, and what answered it.
+        #: The model's name and the file's version at the last call, and the loaded predictor that answered.
         self._last: tuple[tuple[str | None, Hashable], Predictor] | None = None
 
     def model(self, transaction: Transaction, wanted: str | None) -> Model:
-        """A kept model's name, else a spec; None for the default."""
+        """Return the model that `wanted` means: the name of a kept model, a spec, or None for the default."""
         kept = models.by_name(transaction)
         name = wanted or transaction.state.default_model or DEFAULT_MODEL
         spec = kept[name].full_spec if name in kept else name
@@ -82,111 +82,143 @@ class Predictors:
         except SpecError as error:
             if name in kept or ":" in name or not kept:
                 raise
-            raise SpecError(
-                f"{error}. This store's models are {', '.join(kept)}.", parameter="model"
-            ) from None
-        if _is_fixed(model):
+            message = Message(
+                "{cause}. This store's models are {names}.", cause=error.message, names=", ".join(kept)
+            )
+            raise SpecError(message, parameter="model") from None
+        if _cannot_change(model):
             self._parsed[spec] = model
         return model
 
     @contextmanager
     def ready(self, wanted: str | None, *, bulk: bool = False) -> Iterator[Predictor]:
-        """A predictor that is good until the block ends. For `bulk` work, it is loaded at once."""
+        """Give a predictor that is valid until the block ends. For `bulk` work it is loaded at once."""
         version, last = self._database.file_version(), self._last
         if version and last and last[0] == (wanted, version):
             yield last[1]
             return
         with cache.reading(self._database) as fits:
+            state = fits.transaction.state
             predictor = self.for_transaction(fits, wanted, bulk=bulk, older_will_do=True)
-            predictor = replace(predictor, separator=separator_of(fits.transaction.state.mapping))
-            current = predictor.revision == fits.transaction.state.revision
-            lasting = current and isinstance(predictor.data, Loaded) and _is_fixed(predictor.model)
-            self._last = ((wanted, version), predictor) if lasting else None
+            predictor = replace(predictor, separator=separator_of(state.mapping))
+            is_current = predictor.revision == state.revision
+            if is_current and predictor.is_loaded and _cannot_change(predictor.model):
+                self._last = ((wanted, version), predictor)
+            else:
+                self._last = None
             yield predictor
 
     def for_transaction(
         self, fits: FitCache, wanted: str | None, *, bulk: bool, older_will_do: bool = False
     ) -> Predictor:
+        """Return a predictor that is valid while the transaction of `fits` lasts.
+
+        With `older_will_do`, it may be of an earlier revision while another thread fits the present one.
+        """
         transaction = fits.transaction
         model = self.model(transaction, wanted)
         slot = self._slot(model)
-        stage = slot.stage_in(transaction)
-        if isinstance(stage, _Loaded):
-            return replace(stage.predictor, revision=transaction.state.revision)
-        if isinstance(stage, _TooLarge):
-            return _by_lookups(fits, model, stage)
+        served = slot.current(transaction)
+        if served and served.predictor.is_loaded:
+            return replace(served.predictor, revision=transaction.state.revision)
 
-        older = self._older(slot, transaction) if older_will_do and not stage else None
-        if not slot.lock.acquire(blocking=not stage and not older):
-            return older or _by_lookups(fits, model, stage)
-        try:
-            return self._next_step(slot, fits, model, bulk=bulk)
-        finally:
-            slot.lock.release()
+        snapshot = Snapshot(transaction, fits)
+        older = self._older(slot, transaction) if older_will_do and not served else None
+        if slot.lock.acquire(blocking=not served and not older):
+            try:
+                served = self._fit_or_load(slot, model, snapshot, bulk=bulk)
+            finally:
+                slot.lock.release()
+        elif older:
+            return older
+        assert served
+        source = None if served.predictor.is_loaded else snapshot
+        return replace(served.predictor, revision=snapshot.revision, source=source)
 
     def prepare(self, wanted: str | None, *, anew: bool = False) -> Prepared:
         """Fit and calibrate a model, and wait for a turn to cache it. `anew` ignores what is cached."""
         started = perf_counter()
         with self._database.reading() as transaction:
             fits = FitCache(transaction, ignore_stored=anew, keep_everything=True)
-            predictor = _by_lookups(fits, self.model(transaction, wanted), None)
+            snapshot = Snapshot(transaction, fits)
+            predictor = Predictor.fit(self.model(transaction, wanted), snapshot, snapshot.revision)
         fits.save(self._database, wait=True)
         calibrated, seconds = predictor.calibration is not None, perf_counter() - started
         return Prepared(predictor.model.spec, predictor.revision, predictor.decision, calibrated, seconds)
 
-    def _next_step(self, slot: _Slot, fits: FitCache, model: Model, *, bulk: bool) -> Predictor:
-        stage, state = slot.stage_in(fits.transaction), fits.transaction.state
-        if isinstance(stage, _Loaded):  # by the thread that this one waited for
-            return replace(stage.predictor, revision=state.revision)
-        snapshot = Snapshot(fits.transaction, fits, stage.data if stage else None)
+    def _fit_or_load(self, slot: _Slot, model: Model, snapshot: Snapshot, *, bulk: bool) -> _Served:
+        """Fit the model if this is its first call at this revision, and load it if it is the second."""
+        served = slot.current(snapshot.transaction)
+        if served:
+            if not served.load_was_tried:
+                self._load(model, served.data, snapshot)
+                served.load_was_tried = True
+            return served
+
         require_categories(snapshot)
-        if not stage:
-            _note_unkept(snapshot, model)
-        load = bulk or stage is not None
-        if not (load and loading.load(self._database, snapshot, model.schemes(), self._threads)):
-            predictor = Predictor.fit(model, snapshot, state.revision)
-            slot.stage = (_TooLarge if load else _Fitted)(state.stamp, Loaded(snapshot))
-            return predictor
-        for encoder in model.encoders:
-            snapshot.vectors(encoder)
-        if not stage:
-            Predictor.fit(model, snapshot)  # brings the documents and cached states that it needs into memory
-        slot.stage = _Loaded(state.stamp, Predictor.fit(model, Loaded(snapshot), state.revision))
-        return slot.stage.predictor
+        _note_unkept(snapshot, model)
+        data = ModelData.like(snapshot)
+        if bulk:
+            self._load(model, data, snapshot)
+        with data.reading(snapshot):
+            predictor = Predictor.fit(model, data, snapshot.revision)
+        slot.served = _Served(snapshot.transaction.state.stamp, data, predictor, load_was_tried=bulk)
+        return slot.served
+
+    def _load(self, model: Model, data: ModelData, snapshot: Snapshot) -> None:
+        """Bring the model's counts and vectors into memory, unless one of its schemes is too large."""
+        missing = [scheme for scheme in model.schemes() if str(scheme) not in data.tables]
+        if not loading.load(self._database, snapshot, missing, self._threads):
+            return
+        with data.reading(snapshot):
+            for scheme in missing:
+                data.counts(scheme)
+            for encoder in model.encoders:
+                data.vectors(encoder)
+        data.self_contained = True
 
     def _older(self, slot: _Slot, transaction: Transaction) -> Predictor | None:
-        """An older revision never answers after this process's own update, or after anyone's erasure."""
-        stage = slot.stage
-        if not isinstance(stage, _Loaded) or stage.predictor.revision < self._database.own_revision:
+        """Return the loaded predictor of an earlier revision, if it may still answer.
+
+        It may not after an update that this process made, or after an erasure that anyone made.
+        """
+        served = slot.served
+        if not served or not served.predictor.is_loaded:
             return None
-        intact = revisions.nothing_erased_since(transaction, stage.predictor.revision, stage.stamp)
-        return stage.predictor if intact else None
+        revision = served.predictor.revision
+        if revision < self._database.own_revision:
+            return None
+        if not revisions.nothing_erased_since(transaction, revision, served.stamp):
+            return None
+        return served.predictor
 
     def _slot(self, model: Model) -> _Slot:
+        """Return the model's slot, and drop the least recently used slot if there are too many."""
         with self._lock:
-            slot = self._slots[model.fingerprint] = self._slots.pop(model.fingerprint, _Slot())
+            slot = self._slots.pop(model.fingerprint, _Slot())
+            self._slots[model.fingerprint] = slot
             if len(self._slots) > _MODELS_IN_MEMORY:
                 del self._slots[next(iter(self._slots))]
         return slot
 
 
-def _is_fixed(model: Model) -> bool:
-    """A plugin that is not installed, and a file that an option names, may be edited between two calls."""
+def _cannot_change(model: Model) -> bool:
+    """Tell whether a model uses only installed plugins and names no file, which might be edited."""
     return all(plugin.package for plugin in model.plugins) and not model.files
 
 
-def _by_lookups(fits: FitCache, model: Model, stage: _Fitted | None) -> Predictor:
-    snapshot = Snapshot(fits.transaction, fits, stage.data if stage else None)
-    return Predictor.fit(model, snapshot, snapshot.revision)
-
-
 def _note_unkept(snapshot: Snapshot, model: Model) -> None:
+    """Tell the user about the counts and vectors that the model needs and the store does not keep."""
     kept = {(row.name, row.variant, row.version) for row in vectors.encoders(snapshot.transaction)}
     unkept = [str(scheme) for scheme in model.schemes() if not snapshot.stored.keeps(scheme)]
-    unkept += [
-        f"the vectors of {e.name}" for e in model.encoders if (e.name, e.variant, e.version) not in kept
-    ]
-    if unkept:
-        installed = all(plugin.package for plugin in model.plugins)
-        cure = f" `Store.add_model('{model.spec}')` keeps the counts." if installed else ""
-        note(f"The store does not keep {', '.join(unkept)}, so it is counted in memory.{cure}")
+    for encoder in model.encoders:
+        if (encoder.name, encoder.variant, encoder.version) not in kept:
+            unkept.append(f"the vectors of {encoder.name}")
+    if not unkept:
+        return
+    remark = f"The store does not keep {', '.join(unkept)}, so it is counted in memory."
+    if all(plugin.package for plugin in model.plugins):
+        remark = Message(
+            "{remark} {cure} keeps the counts.", remark=remark, cure=Command("add_model", model.spec)
+        )
+    note(remark)
