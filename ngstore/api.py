@@ -80,11 +80,13 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 
 def plugin(name: str) -> Any:
-    """The default of an option that names another plugin: `unit: Unit = plugin("word")`."""
+    """Return the default of an option that names another plugin: `unit: Unit = plugin("word")`."""
     return name
 
 
 def _declare(**facts: object) -> Callable[[Function], Function]:
+    """Return a decorator that records these facts as attributes of a function."""
+
     def decorate(function: Function) -> Function:
         vars(function).update(facts)
         return function
@@ -101,19 +103,22 @@ def unit(
     batch: Callable[..., Sequence[Tokens]] | None = None,
     portable: bool = False,
 ) -> Callable[[Function], Function]:
-    """Optional facts about a unit, which is a function from a text to its `Tokens`.
+    """Declare optional facts about a unit, which is a function from a text to its `Tokens`.
 
-    Stored counts are recounted when `version` changes, so it must cover the unit's rules and
-    dictionaries. Without it, the package's version is used. ngstore adds this Python's Unicode version,
-    unless the unit is `portable`: it gives the same tokens on every Python, as `unicode` helps it to.
-    `batch` takes a list of texts and the same options, for units that gain from seeing many at once.
+    Stored counts are recounted when `version` changes, so it must cover the unit's rules and dictionaries.
+    Without it, the package's version is used. ngstore adds this Python's Unicode version, unless the unit is
+    `portable`, which promises the same tokens on every Python. The `unicode` module helps a unit to keep that
+    promise.
+
+    `batch` is a function that takes a list of texts and the same options. It is for units that are faster
+    when they see many texts at once.
     """
     return _declare(version=version, batch=batch, portable=portable)
 
 
 # Encoders
 
-#: A row per text.
+#: An array with a row for each text.
 Vectors = NDArray[np.float32]
 
 
@@ -124,7 +129,7 @@ class Encoder:
     name: str
     #: The options that differ from their defaults, as in a spec.
     variant: str
-    #: Changes whenever the same text might give another vector.
+    #: This changes whenever the same text might give another vector.
     version: str
     encode: Callable[[Sequence[str]], Vectors] = field(compare=False, repr=False)
 
@@ -135,11 +140,13 @@ class Encoder:
 def encoder(
     *, version: str | Callable[[], str], fetch: Callable[..., Mapping[str, Any]] | None = None
 ) -> Callable[[Function], Function]:
-    """Optional facts about an encoder, which is a function from a list of texts to their `Vectors`.
+    """Declare optional facts about an encoder, which is a function from a list of texts to their `Vectors`.
 
-    Stored vectors are made again when `version` changes. `fetch` takes the same options, and is called only
-    for a spec that the user has just given. It may download a model, which the encoder itself must never do.
-    It returns the options that pin what it found, which are stored. A short spec leaves out `revision`.
+    Stored vectors are made again when `version` changes.
+
+    `fetch` takes the same options, and is called only for a spec that the user has just given. It may
+    download a model, which the encoder itself must never do. It returns the options that pin what it found,
+    and the store saves those. A short spec leaves out the option `revision`.
     """
     return _declare(version=version, fetch=fetch)
 
@@ -159,7 +166,11 @@ class Measure(Protocol):
 def measure(
     *, symmetric: bool = False, zero_on_self: bool = False, corpus: bool = False
 ) -> Callable[[Function], Function]:
-    """Optional claims about a measure, which `plugins check` tests; and whether it reads `c.corpus`."""
+    """Declare optional facts about a measure.
+
+    `plugins check` tests the claims `symmetric` and `zero_on_self`. Set `corpus` if the measure reads
+    `Comparison.corpus`.
+    """
     return _declare(symmetric=symmetric, zero_on_self=zero_on_self, corpus=corpus)
 
 
@@ -173,7 +184,8 @@ class Level:
     counts: Floats
     #: A number for the k-gram's first k - 1 tokens.
     contexts: Ints
-    #: How many distinct tokens precede it; its plain count at the top level and at a text's start.
+    #: The number of distinct tokens that precede the k-gram. At the top level, and at the start of a text,
+    #: this is its plain count.
     continuations: Floats
     #: The number of tokens that all categories share, with the end mark and the unknown token.
     vocabulary_size: int
@@ -189,23 +201,28 @@ class Level:
         return np.bincount(self.contexts)[self.contexts]
 
     def seen(self, times: int) -> int:
-        """How many k-grams have exactly this count."""
+        """Return the number of k-grams that have exactly this count."""
         return int(np.count_nonzero(self.counts == times))
 
     def continued(self) -> "Level":
-        """This level with its continuation counts for counts."""
+        """Return this level with its continuation counts in place of its counts, as Kneser-Ney needs."""
         return replace(self, counts=self.continuations)
 
 
 class Smoothed(NamedTuple):
-    """Each seen k-gram's probability as a fraction. What its context leaves over goes to backing off."""
+    """The probability of each seen k-gram, as a fraction.
+
+    The probability that is left over in a context goes to the lower order.
+    """
 
     numerators: Floats
-    #: The same for all the k-grams of one context.
+    #: All the k-grams of one context have the same denominator.
     denominators: Floats
 
 
 class Smoother(Protocol):
+    """A function that turns one category's k-gram counts into probabilities."""
+
     def __call__(self, level: Level, /) -> Smoothed: ...
 
 
@@ -225,7 +242,10 @@ class Example(NamedTuple):
 
 
 def with_copies(examples: Sequence[Example]) -> list[tuple[int, ...]]:
-    """For `score_left_out`: each example's labels, and those of the others that have its text."""
+    """Return each example's labels, together with those of the other examples that have the same text.
+
+    This is the form in which `score_left_out` takes labels.
+    """
     labels: dict[str, list[int]] = {}
     for example in examples:
         labels.setdefault(example.text, []).extend(example.labels)
@@ -250,34 +270,40 @@ class Training(Protocol):
     def sizes(self) -> Ints:
         """The number of documents in each category."""
 
-    def totals(self, scheme: Scheme) -> Totals: ...
+    def totals(self, scheme: Scheme) -> Totals:
+        """Return each category's total count and total document frequency under a scheme."""
 
     def lookup(self, scheme: Scheme, ngrams: Ngrams) -> Counts:
-        """The category counts of just these n-grams, row for row. It may be called after `fit`."""
+        """Return the category counts of these n-grams, a row for each. It may be called after `fit`."""
 
     def counts(self, scheme: Scheme) -> Counts:
-        """The category counts of every n-gram."""
+        """Return the category counts of every n-gram."""
 
     def examples(self) -> Sequence[Example]:
-        """Every document, in an order that depends on the contents alone."""
+        """Return every document, in an order that depends only on the documents' contents."""
 
     def sample(self) -> Sequence[Example]:
-        """The documents that confidence is calibrated on: a bounded number, with all of their copies."""
+        """Return the bounded sample that confidence is calibrated on, with all copies of its texts."""
 
     def vectors(self, encoder: Encoder) -> Vectors:
-        """A row for each of `examples`."""
+        """Return a vector for each of `examples`."""
 
     def encode(self, encoder: Encoder, texts: Texts) -> Vectors:
-        """Of any texts, with no work for those that are stored. It may be called after `fit`."""
+        """Return the vectors of any texts, reusing stored ones. It may be called after `fit`."""
 
     def nearest(self, encoder: Encoder, texts: Texts, count: int) -> list[list["Neighbour"]]:
-        """Each text's documents of the highest cosine; none in a model file. It may be called after `fit`."""
+        """Return the documents with the highest cosine similarity to each text.
+
+        It may be called after `fit`. A model file holds no documents, so there the lists are empty.
+        """
 
     def cached(self, compute: Callable[[], State]) -> State:
-        """`compute()`, or what it returned before for the same model, plugin versions and documents."""
+        """Return `compute()`, or its earlier result for the same model, plugin versions and documents."""
 
 
 class Neighbour(NamedTuple):
+    """A stored document that is similar to a text."""
+
     id: str
     similarity: float
 
@@ -286,12 +312,13 @@ class Scores(NamedTuple):
     """What `Scorer.score` returns when it has more to say than the scores."""
 
     values: Floats
-    #: False for a text of which the classifier knows nothing. Left out, that is a row of zeros.
+    #: This is false for a text of which the classifier knows nothing. By default, it is false for a text
+    #: whose scores are all zero.
     evidence: Bools | None = None
     #: The training documents that each text's scores rest on.
     neighbours: Sequence[Sequence[Neighbour]] | None = None
-    #: How much evidence each text has for its best category, from 0. It is for scores that do not show that,
-    #: such as probabilities. Left out, it is the best score's lead over the mean.
+    #: How much evidence each text has for its best category, from 0 upwards. Give it if the scores do not
+    #: show that, as probabilities do not. By default it is the best score's lead over the mean.
     strength: Floats | None = None
 
 
@@ -299,7 +326,7 @@ class Scorer(Protocol):
     """A fitted classifier. It may be called from several threads at once."""
 
     def score(self, texts: Texts) -> Floats | Scores:
-        """A row per text and a column per category; finite, and higher is better."""
+        """Return a row per text and a column per category. Scores are finite, and higher is better."""
 
 
 class Classifier(Protocol):
@@ -313,9 +340,10 @@ class Classifier(Protocol):
     """
 
     def schemes(self) -> Sequence[Scheme]:
-        """The schemes whose category counts it reads, which a store then keeps up to date."""
+        """Return the schemes whose category counts it reads. A store keeps those up to date."""
 
-    def fit(self, training: Training) -> Scorer: ...
+    def fit(self, training: Training) -> Scorer:
+        """Return a scorer for the categories of `training`."""
 
 
 @dataclass(frozen=True)
@@ -334,7 +362,7 @@ class Explains(Protocol):
     """A scorer with this method works with `ngstore explain`."""
 
     def explain(self, texts: Texts, category: int) -> Reasons:
-        """`texts` holds exactly one text."""
+        """Split a category's score into its parts. `texts` holds exactly one text."""
 
 
 class LeavesOut(Protocol):
@@ -359,7 +387,7 @@ class MeasuresCategories(Protocol):
     """A scorer with this method works with `ngstore distances`."""
 
     def distances(self) -> Floats:
-        """From each category, in the place of a text, to each category."""
+        """Return the distance from each category, treated as a text, to each category."""
 
 
 class Fitted(Protocol):
@@ -369,10 +397,10 @@ class Fitted(Protocol):
     def scorer(self) -> Scorer: ...
 
     def score(self, texts: Texts) -> Scores:
-        """`evidence` and `strength` are always filled in."""
+        """Score the texts. The result always has `evidence` and `strength`."""
 
     def score_sample(self) -> Scores:
-        """As `ScoresSample`, for any classifier: it is fitted again if it cannot leave a document out."""
+        """Score the sample as `ScoresSample` does, refitting if it cannot leave a document out."""
 
     def explain(self, texts: Texts, category: int) -> Reasons: ...
 

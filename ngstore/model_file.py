@@ -1,4 +1,4 @@
-"""`load`, and the `ModelFile` that it returns."""
+"""The function `load`, and the `ModelFile` that it returns."""
 
 import os
 from collections.abc import Iterable, Iterator

@@ -1,4 +1,4 @@
-"""Any ngstore model as a scikit-learn classifier of raw texts, and a vectorizer. They need no database."""
+"""A scikit-learn classifier and a vectorizer of raw texts. Neither needs a database."""
 
 import os
 from collections.abc import Iterable
@@ -23,12 +23,16 @@ from ngstore.results import ColumnMapping, ExportedModel
 
 
 class NgramClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
-    """`model` is a spec, such as `profile:n=5`. Each text has one label, and always gets one."""
+    """Any ngstore model as a scikit-learn classifier.
+
+    `model` is a spec, such as `profile:n=5`. Each text has one label, and the classifier never abstains.
+    """
 
     def __init__(self, model: str = DEFAULT_MODEL) -> None:
         self.model = model
 
     def fit(self, X: Iterable[str], y: Any) -> Self:
+        """Fit the model on texts and their labels, and forget any earlier ones."""
         self.__dict__.pop("classes_", None)
         self.partial_fit(X, y)._predictor()
         return self
@@ -51,25 +55,33 @@ class NgramClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         return self
 
     def predict(self, X: Iterable[str]) -> Any:
+        """Return the best class for each text."""
         best = np.concatenate([part.order[:, 0] for part in self._decide(X)])
         return self._present[best]
 
     def decision_function(self, X: Iterable[str]) -> Floats:
-        """The scores. With two classes, the second's less the first's."""
+        """Return each class's score. With two classes, return the second's score minus the first's."""
         own = np.concatenate([_untied(part.scores, part) for part in self._decide(X)])
         scores = self._widened(own, own.min(axis=1, keepdims=True) - 1)
         return scores[:, 1] - scores[:, 0] if len(self.classes_) == 2 else scores
 
     def predict_proba(self, X: Iterable[str]) -> Floats:
-        """Calibrated from 30 training texts on. With fewer, it only puts the scores on a scale of 0 to 1."""
+        """Return each class's probability.
+
+        The probabilities are calibrated once there are 30 training texts. With fewer, they are only the
+        scores on a scale from 0 to 1.
+        """
         return self._widened(np.concatenate([_untied(_probabilities(p), p) for p in self._decide(X)]), 0)
 
     def export_model(self, path: str | os.PathLike[str], *, min_documents: int = 2) -> ExportedModel:
-        """As `Store.export_model`. Unlike a pickle, the file holds no text. Its labels are strings."""
+        """Write a model file, as `Store.export_model` does.
+
+        Unlike a pickle, the file holds no text. Its labels are strings.
+        """
         return writing.write(self._predictor(), path, ColumnMapping(), min_documents, 0o666)
 
     def _widened(self, values: Floats, absent: Any) -> Floats:
-        """With a column for each class that `partial_fit` was told of but has seen no text of."""
+        """Add a column for each class that `partial_fit` was told of but has seen no text of."""
         wide = np.empty((len(values), len(self.classes_)))
         wide[:] = absent
         wide[:, self.classes_.searchsorted(self._present)] = values
@@ -80,6 +92,7 @@ class NgramClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         return [predictor.decide(Texts(batch)) for batch in list(chunks(_texts(X), str)) or [[]]]
 
     def _predictor(self) -> Predictor:
+        """Return the predictor for the texts so far, and fit it if they have changed."""
         check_is_fitted(self, "classes_")
         if len(self._present) < 2:
             raise ValueError("NgramClassifier needs texts of at least two classes, and has got 1 class")
@@ -88,7 +101,7 @@ class NgramClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         return self._ready
 
     def __getstate__(self) -> dict[str, Any]:
-        """Texts and plain arrays only, so that the counts always come from the units installed."""
+        """Pickle only texts and plain arrays, so that counts always come from the installed units."""
         state = dict(super().__getstate__())
         if "classes_" in state:
             state |= {"_data": copy(self._data), "_ready": None}
@@ -101,9 +114,10 @@ class NgramClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
 
 class NgramVectorizer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
-    """Raw texts as rows of the `top` most frequent n-grams, or of all for None, as `Store.matrix` makes them.
+    """Turns raw texts into rows of n-gram counts, as `Store.matrix` does.
 
-    Counts and frequencies are sparse. Z-scores are dense, and go by the texts that it was fitted on.
+    It uses the `top` most frequent n-grams, or all of them for None. Counts and frequencies are sparse.
+    Z-scores are dense, and use the mean and deviation of the texts that it was fitted on.
     """
 
     def __init__(
@@ -145,6 +159,7 @@ def _for_raw_texts(tags: Any) -> Any:
 
 
 def _texts(X: Any) -> list[str]:
+    """Check that `X` holds raw texts, and return them cleaned."""
     if isinstance(X, str):
         raise ValueError("X is a list of texts, not one text")
     texts = list(column_or_1d(np.asarray(X, object)) if hasattr(X, "shape") else X)
@@ -154,7 +169,7 @@ def _texts(X: Any) -> list[str]:
 
 
 def _untied(values: Floats, decisions: Decisions) -> Floats:
-    """On a tie `predict` takes the larger class and `argmax` the first, so the winner gets one more bit."""
+    """Raise the winner of each tie by the smallest step, so that `argmax` agrees with `predict`."""
     rows = np.flatnonzero(values.argmax(axis=1) != decisions.order[:, 0])
     untied = values.copy()
     untied[rows, decisions.order[rows, 0]] = np.nextafter(values[rows].max(axis=1), np.inf)
@@ -162,6 +177,7 @@ def _untied(values: Floats, decisions: Decisions) -> Floats:
 
 
 def _probabilities(decisions: Decisions) -> Floats:
+    """Turn confidences into rows that sum to 1. Without a calibration, use a softmax of the scores."""
     scores, confidences = decisions.scores, decisions.confidences
     if confidences is None:
         spread = np.maximum(scores.std(axis=1, keepdims=True), 1e-12)

@@ -1,9 +1,10 @@
-"""Every plugin, with its options or with why it cannot be used."""
+"""Listing every plugin, with its options or with the reason why it cannot be used."""
 
 import inspect
 from string import digits
 
 from ngstore.errors import NgstoreError, SpecError
+from ngstore.messages import Message
 from ngstore.models import spec
 from ngstore.models.options import options_of, show
 from ngstore.results import PluginInfo
@@ -21,12 +22,12 @@ _KIND_BY_ARGUMENT: dict[object, Kind] = {
 
 
 def plugins() -> list[PluginInfo]:
-    """This imports them all."""
+    """Import and describe every installed plugin."""
     return [_describe(kind, name) for kind in KINDS for name in registry.names(kind)]
 
 
 def kind_of(name: str) -> Kind:
-    """An installed plugin's kind is its entry point's; that of one in a file shows in its signature."""
+    """Return a plugin's kind, from its entry point or, for a plugin in a file, from its signature."""
     name = spec.read(name)[0]
     if registry.IN_FILE.fullmatch(name):
         target = registry.load("measure", name, files=True).target
@@ -40,7 +41,10 @@ def kind_of(name: str) -> Kind:
         known = ", ".join(name for kind in KINDS for name in registry.names(kind))
         raise SpecError(f"there is no plugin '{name}'; the plugins are {known}")
     if len(kinds) > 1:
-        raise SpecError(f"'{name}' may be a {' or a '.join(kinds)}: say which with `kind`", parameter="kind")
+        message = Message(
+            "'{name}' may be a {kinds}: say which with {option.kind}", name=name, kinds=" or a ".join(kinds)
+        )
+        raise SpecError(message, parameter="kind")
     return kinds[0]
 
 

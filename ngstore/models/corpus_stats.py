@@ -1,4 +1,4 @@
-"""What is counted about a corpus besides its n-grams."""
+"""Statistics of a corpus other than its n-gram counts."""
 
 import re
 import unicodedata
@@ -26,28 +26,32 @@ class CorpusStats:
 
     @property
     def has_label_sets(self) -> bool:
+        """Whether enough documents have several labels for this to be a multi-label corpus."""
         return self.multilabel >= max(SEVERAL_SHARE * self.documents, SEVERAL_DOCUMENTS)
 
     def add(self, scripts: Iterable[str], labels: int, sign: int = 1) -> None:
+        """Count one document with these scripts and this many labels. A `sign` of -1 removes it."""
         self.documents += sign
         self.multilabel += sign * (labels > 1)
         for script in scripts:
             self.scripts[script] += sign
 
     def with_examples(self, examples: Iterable[Example], sign: int = 1) -> "CorpusStats":
+        """Return a copy with these documents added, or removed if `sign` is -1."""
         stats = CorpusStats(self.documents, self.multilabel, self.scripts.copy())
         for example in examples:
             stats.add(scripts_of(example.text), len(example.labels), sign)
         return stats
 
     def is_foreign(self, text: str) -> bool:
-        """Whether the text has letters, and none of a script that any document has."""
+        """Tell whether a text has letters, but none in a script that any document uses."""
         scripts = filter(None, map(_script, text))
         first = next(scripts, None)
         return first is not None and not any(self.scripts[script] > 0 for script in chain([first], scripts))
 
 
 def scripts_of(text: str) -> list[str]:
+    """Return the sorted names of the scripts of a text's letters."""
     if text.isascii() or not _BEYOND_LATIN.search(text):
         return ["LATIN"] if any(map(_script, text)) else []
     return sorted(set(map(_script, set(text))) - {""})
@@ -55,7 +59,10 @@ def scripts_of(text: str) -> list[str]:
 
 @cache
 def _script(character: str) -> str:
-    """A letter's Unicode name begins with its script: LATIN, CYRILLIC, CJK."""
+    """Return the script of a letter, such as LATIN or CJK, or "" for any other character.
+
+    A letter's Unicode name begins with its script.
+    """
     plain = unicodedata.normalize("NFKC", unicode.mask_newer(character))[0]
     is_letter = unicodedata.category(plain) in ("Lu", "Ll", "Lt", "Lo")
     return unicodedata.name(plain, "UNNAMED").split()[0] if is_letter else ""

@@ -1,4 +1,4 @@
-"""Splitting documents so that each part has its share of every category."""
+"""Stratified splits, in which each part has its share of every category."""
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
@@ -10,17 +10,17 @@ from ngstore.core.documents import digest
 def strata(
     examples: Sequence[Example], seed: int, ranks: Sequence[int] = (), groups: Mapping[str, str] | None = None
 ) -> list[list[list[Example]]]:
-    """Groups of copies of one text, in a seeded order, by the rarest label that each group has.
+    """Group the copies of each text, and sort the groups into strata by their rarest label.
 
-    Labels are ordered by `ranks`, or else by their columns. `groups` names the group of some ids instead.
+    Within a stratum, `seed` decides the order. The strata are ordered by `ranks`, or else by their labels'
+    columns. `groups` maps document ids to the names of groups, which then replace the grouping by text.
     """
     sizes = Counter(label for example in examples for label in example.labels)
     copies: dict[str, list[Example]] = {}
     for example in examples:
         name = groups.get(example.id) if groups else None
-        copies.setdefault(digest(f"{seed} {example.text}" if name is None else f"{seed}:{name}"), []).append(
-            example
-        )
+        key = f"{seed} {example.text}" if name is None else f"{seed}:{name}"
+        copies.setdefault(digest(key), []).append(example)
     by_label: dict[int, list[list[Example]]] = {}
     for _, group in sorted(copies.items(), key=lambda item: item[0]):
         rarest = min((sizes[x], ranks[x] if ranks else x) for example in group for x in example.labels)[1]
@@ -35,11 +35,15 @@ def folds(
     ranks: Sequence[int] = (),
     groups: Mapping[str, str] | None = None,
 ) -> list[list[Example]]:
-    """Each group, or else each text's copies, stay in one fold. Empty folds are left out."""
+    """Deal documents into `count` stratified folds, and return those that are not empty.
+
+    The copies of a text stay in one fold, and so do the documents of a named group.
+    """
     dealt: list[list[Example]] = [[] for _ in range(count)]
     for stratum in strata(examples, seed, ranks, groups):
         shares = [0] * count
-        # The largest go first, for even folds. Named groups seldom tie, so the seed would do nothing.
+        # Dealing the largest groups first gives even folds. Named groups are not sorted, because their sizes
+        # seldom tie and the seed would then have no effect.
         for group in stratum if groups else sorted(stratum, key=len, reverse=True):
             fold = min(range(count), key=lambda index: (shares[index], len(dealt[index])))
             shares[fold] += len(group)
@@ -48,7 +52,10 @@ def folds(
 
 
 def beyond_fraction(examples: Sequence[Example], fraction: float, seed: int) -> list[Example]:
-    """What to leave out to keep this share of every category. A smaller share is part of a larger."""
+    """Return the documents to leave out so that this fraction of every category remains.
+
+    With the same seed, what remains of a smaller fraction is part of what remains of a larger one.
+    """
     return [
         example
         for stratum in strata(examples, seed)

@@ -1,4 +1,4 @@
-"""Units, measures, smoothers and encoders with their options bound, and with what they return checked."""
+"""Binding units, measures, smoothers and encoders to their options, and checking what they return."""
 
 import math
 import re
@@ -33,6 +33,7 @@ class Choice:
 
     @staticmethod
     def named(kind: Kind, name: str, *, files: bool) -> "Choice":
+        """Load a plugin with its default options. A name such as `prefix4` also sets its `size`."""
         numbered = re.fullmatch(r"(\D+)(\d+)", name)
         known = registry.names(kind)
         sized = numbered if numbered and name not in known and numbered[1] in known else None
@@ -46,18 +47,19 @@ class Choice:
         return Choice(name, plugin, options, values)
 
     def given(self, settings: Mapping[str, str]) -> "Choice":
+        """Return this choice with some options set from their text in a spec."""
         parsed = {name: self.options[name].parse(text, self.plugin) for name, text in settings.items()}
         return Choice(self.name, self.plugin, self.options, {**self.values, **parsed})
 
     def fetched(self) -> "Choice":
-        """With what an encoder needs on this machine, and with the options that pin it."""
+        """Let an encoder download its model, and return this choice with the options that pin it."""
         if not (fetch := getattr(self.plugin.target, "fetch", None)):
             return self
         with _reporting(self.plugin):
             return replace(self, values={**self.values, **fetch(**self.values)})
 
     def bound(self) -> Any:
-        """What a classifier is given for this option."""
+        """Return the object that a classifier is given for this option."""
         if self.plugin.kind == "unit":
             return _unit(self)
         if self.plugin.kind == "encoder":
@@ -66,12 +68,12 @@ class Choice:
 
 
 def unit_named(name: str, variant: str = "", files: bool = False) -> Unit:
-    """The unit that has this `Unit.name` and `Unit.variant`."""
+    """Return the unit that has this `Unit.name` and `Unit.variant`."""
     return _unit(chosen("unit", name, variant, files=files))
 
 
 def scheme_named(unit: str, n: int) -> Scheme:
-    """`unit` is as a user gives it: `word`, `word:casing=turkish` or `file.py:function`."""
+    """Return the scheme of a unit as a user writes it: `word:casing=turkish` or `file.py:function`."""
     name, options = spec.read(unit)
     try:
         return Scheme(unit_named(name, spec.write("", options)[1:], files=True), n)
@@ -84,7 +86,7 @@ def encoder_named(name: str, variant: str = "", files: bool = False) -> Encoder:
 
 
 def chosen(kind: Kind, name: str, variant: str, *, files: bool) -> Choice:
-    """`variant` has options as a spec writes them."""
+    """Load a function plugin, and set the options that `variant` gives as `name=value,...`."""
     choice, settings = Choice.named(kind, name, files=files), spec.read(f"{kind}:{variant}")[1]
     if unknown := settings.keys() - choice.options.keys():
         raise SpecError(f"{choice.plugin} has no option '{min(unknown)}'")
@@ -93,7 +95,7 @@ def chosen(kind: Kind, name: str, variant: str, *, files: bool) -> Choice:
 
 @contextmanager
 def _reporting(plugin: Plugin) -> Iterator[None]:
-    """A plugin refuses its options with a `ValueError`. Anything else is its own failure."""
+    """Report a plugin's `ValueError` as a bad spec, and any other exception as the plugin's failure."""
     try:
         yield
     except ValueError as error:
@@ -103,6 +105,7 @@ def _reporting(plugin: Plugin) -> Iterator[None]:
 
 
 def _version(choice: Choice, *others: str) -> str:
+    """Return a string that changes whenever the plugin might give other results for the same text."""
     plugin, declared = choice.plugin, getattr(choice.plugin.target, "version", None)
     with _reporting(plugin):
         declared = declared() if callable(declared) else declared
@@ -112,6 +115,7 @@ def _version(choice: Choice, *others: str) -> str:
 
 
 def _variant(choice: Choice, but: str | None = None) -> str:
+    """Write the options that differ from their defaults, except the one named by `but`."""
     return ",".join(
         f"{option.name}={show(choice.values[option.name])}"
         for option in options_of(choice.plugin).values()
@@ -120,6 +124,7 @@ def _variant(choice: Choice, but: str | None = None) -> str:
 
 
 def _unit(choice: Choice) -> Unit:
+    """Bind a unit. The type of its result for an empty text shows which kind of tokens it makes."""
     plugin, values = choice.plugin, choice.values
     with _reporting(plugin):
         empty = plugin.target("", **values)
@@ -137,6 +142,8 @@ def _unit(choice: Choice) -> Unit:
 
 @dataclass(frozen=True)
 class _Tokenizer:
+    """Calls a unit on a list of texts, and checks its tokens."""
+
     plugin: Plugin
     values: Mapping[str, Any]
     name: str
@@ -161,10 +168,12 @@ class _Tokenizer:
 
 
 def _for_worker(plugin: Plugin, name: str, variant: str) -> tuple[Any, ...]:
+    """Return what `pickle` needs in order to load this plugin again in a worker."""
     return _in_worker, (plugin.kind, name, variant, plugin.code, registry.ForWorker([plugin]))
 
 
 def _in_worker(kind: Kind, name: str, variant: str, code: str, registered: registry.ForWorker) -> Any:
+    """Load a unit or an encoder in a worker, and check that it is the same code as the sender's."""
     registered.register()
     choice = chosen(kind, name, variant, files=True)
     if choice.plugin.code != code:
@@ -173,12 +182,14 @@ def _in_worker(kind: Kind, name: str, variant: str, code: str, registered: regis
 
 
 def _encoder(choice: Choice) -> Encoder:
-    """The plugin is not called yet: loading its model may be slow, and most commands need none."""
+    """Bind an encoder without calling it, since its model may be slow to load and is seldom needed."""
     return Encoder(choice.plugin.name, _variant(choice), _version(choice), _Encode(choice))
 
 
 @dataclass(frozen=True)
 class _Encode:
+    """Calls an encoder on a list of texts, and checks its vectors."""
+
     choice: Choice
 
     def __call__(self, texts: Sequence[str]) -> Vectors:
@@ -202,6 +213,8 @@ class _Encode:
 
 @dataclass(frozen=True)
 class _Measure:
+    """Calls a measure with its options, and checks that the distance is finite."""
+
     plugin: Plugin
     values: Mapping[str, Any]
 
@@ -223,6 +236,8 @@ class _Measure:
 
 @dataclass(frozen=True)
 class _Smoother:
+    """Calls a smoother with its options, and checks its probabilities."""
+
     plugin: Plugin
     values: Mapping[str, Any]
 

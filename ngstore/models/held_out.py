@@ -1,4 +1,7 @@
-"""Scores of training documents from a model that has not seen them. `fitted` is a `model.Fitted`."""
+"""Scoring training documents with a model that has not seen them.
+
+Each argument `fitted` is a `model.Fitted`, which cannot be imported here without a cycle.
+"""
 
 from collections.abc import Iterable, Iterator, Sequence
 from math import ceil
@@ -17,9 +20,10 @@ _HELD_SHARE = 0.2
 
 
 def held_out(fitted: Any, examples: Sequence[Example]) -> Iterator[Scored]:
-    """A text at a time where the classifier can leave one out, else by as few folds as will do.
+    """Yield chunks of training documents with their held-out scores.
 
-    The copies of a text go out together, so `examples` must hold all of them or none.
+    This uses leave-one-out if the classifier supports it, and otherwise as few folds as possible. The copies
+    of a text are held out together, so `examples` must hold all of them or none.
     """
     data = fitted.data
     if fitted.leaves_out:
@@ -71,7 +75,7 @@ def in_order(data: TrainingData, sample: Sequence[Example], parts: Iterable[Scor
 
 
 def category_ranks(data: TrainingData, examples: Sequence[Example]) -> Ints:
-    """Each category's place by size and then by its documents, so that no rename can change it."""
+    """Rank the categories by size and then by their documents, so that no rename changes the order."""
     members: list[list[int]] = [[] for _ in data.categories]
     for position, example in enumerate(examples):
         for label in example.labels:

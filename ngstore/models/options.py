@@ -1,4 +1,4 @@
-"""A plugin's options: its keyword arguments with defaults, read from text by their annotations."""
+"""A plugin's options, which are its keyword arguments with defaults. Their annotations parse them."""
 
 import hashlib
 import inspect
@@ -33,7 +33,7 @@ class Option:
 
     @property
     def plugin_kind(self) -> Kind | None:
-        """Set if the value is the name of a unit, measure, smoother or encoder."""
+        """The kind of plugin that the value names, or None if it names no plugin."""
         optional = get_args(self.annotation)[1:] == (NoneType,)
         return _PLUGIN_TYPES.get(get_args(self.annotation)[0] if optional else self.annotation)
 
@@ -43,9 +43,11 @@ class Option:
 
     @property
     def takes(self) -> str:
+        """A description of the values that the option takes, for a message."""
         return _describe(self.annotation)
 
     def parse(self, text: str, owner: object) -> Any:
+        """Convert a value as a spec writes it. `owner` is the plugin, which an error names."""
         try:
             return _parse(text, self.annotation)
         except (ValueError, KeyError):
@@ -54,6 +56,7 @@ class Option:
 
 @cache
 def options_of(plugin: Plugin) -> dict[str, Option]:
+    """Read a plugin's options from its signature."""
     try:
         parameters = inspect.signature(plugin.target, eval_str=True).parameters.values()
     except Exception as error:
@@ -66,13 +69,14 @@ def options_of(plugin: Plugin) -> dict[str, Option]:
 
 
 def _annotation(parameter: inspect.Parameter) -> Any:
+    """Return a parameter's annotation, or else the type of its default."""
     if parameter.annotation is not parameter.empty:
         return parameter.annotation
     return Path if isinstance(parameter.default, Path) else type(parameter.default)
 
 
 def hash_of_files(values: Iterable[Any]) -> str:
-    """A hash of the files and folders that these option values name. Empty if they name none."""
+    """Hash the files and folders that these option values name. Return "" if they name none."""
     members = [member for value in values for member in (value if isinstance(value, tuple) else [value])]
     paths = [member for member in members if isinstance(member, Path)]
     total = hashlib.sha256()
@@ -90,7 +94,7 @@ def hash_of_files(values: Iterable[Any]) -> str:
 
 
 def show(value: Any) -> str:
-    """A value as a spec writes it."""
+    """Write a value as a spec does."""
     if isinstance(value, tuple):
         return "+".join(map(show, value))
     if isinstance(value, bool | NoneType):
@@ -101,6 +105,7 @@ def show(value: Any) -> str:
 
 
 def _parse(text: str, annotation: Any) -> Any:
+    """Convert text to the annotated type, or raise `ValueError` or `KeyError`."""
     origin, arguments = get_origin(annotation), get_args(annotation)
     if origin is Literal:
         return {show(choice): choice for choice in arguments}[text]
@@ -125,6 +130,7 @@ def _parse(text: str, annotation: Any) -> Any:
 
 
 def _describe(annotation: Any) -> str:
+    """Describe the values of an annotated type in words."""
     origin, arguments = get_origin(annotation), get_args(annotation)
     if origin is Literal:
         return "|".join(map(show, arguments))

@@ -1,7 +1,7 @@
-"""Named arrays and tables as bytes, and back with no copy. Nothing is pickled.
+"""Packing named arrays and tables into bytes, and unpacking them without a copy. Nothing is pickled.
 
-The bytes are the length of a JSON header, the header, and then the arrays that it describes. Each part
-begins at a multiple of 8. Model files hold this form, so a change to it is a new format of theirs.
+The bytes are the length of a JSON header, the header, and then the arrays that it describes. Each part begins
+at a multiple of 8. Model files hold this form, so a change to it needs a new model file format.
 """
 
 import json
@@ -20,25 +20,25 @@ from ngstore.ngrams.packed import PackedTable
 
 Packed = Mapping[str, NDArray[Any] | PackedTable]
 
-#: What reading damaged bytes may raise.
+#: The exceptions that reading damaged bytes may raise.
 DAMAGE = (ValueError, KeyError, IndexError, TypeError, AttributeError, OverflowError, RecursionError)
 _ALIGNMENT = 8
 
 
 def pack(states: Sequence[State], facts: object = None) -> bytes:
-    """`facts` is anything that JSON can hold."""
+    """Pack states into bytes, together with `facts`, which is anything that JSON can hold."""
     body, lexicons = bytearray(), list[list[str]]()
 
-    def placed(array: NDArray[Any]) -> list[Any]:
+    def append_array(array: NDArray[Any]) -> list[Any]:
         if array.dtype.hasobject:
             raise PluginError("a classifier may cache only arrays of numbers or strings, and tables")
         start = len(body)
         body.extend(array.tobytes() + bytes(-array.nbytes % _ALIGNMENT))
         return [start, dtype_to_descr(array.dtype), array.shape]
 
-    def described(value: NDArray[Any] | Table) -> object:
+    def append_value(value: NDArray[Any] | Table) -> object:
         if not isinstance(value, Table):
-            return placed(np.asarray(value))
+            return append_array(np.asarray(value))
         table = PackedTable.of(value)
         index = table.index
         if (words := list(index.words)) not in lexicons:
@@ -49,10 +49,12 @@ def pack(states: Sequence[State], facts: object = None) -> bytes:
             "width": int(table.width),
             "lexicon": lexicons.index(words),
             "types": table.types,
-            "arrays": [placed(array) for array in (index.alphabet, index.keys, table.starts, *table.entries)],
+            "arrays": [
+                append_array(array) for array in (index.alphabet, index.keys, table.starts, *table.entries)
+            ],
         }
 
-    contents = [{name: described(value) for name, value in state.items()} for state in states]
+    contents = [{name: append_value(value) for name, value in state.items()} for state in states]
     header = json.dumps(
         {"facts": facts, "states": contents, "lexicons": lexicons}, separators=(",", ":")
     ).encode()
@@ -61,7 +63,7 @@ def pack(states: Sequence[State], facts: object = None) -> bytes:
 
 
 def unpack(buffer: memoryview) -> tuple[list[Packed], Any]:
-    """The states and the facts. The arrays are views of `buffer`."""
+    """Return the states and the facts that `pack` wrote. The arrays are views of `buffer`."""
     end = _ALIGNMENT + int.from_bytes(buffer[:_ALIGNMENT], "little")
     header, body = json.loads(bytes(buffer[_ALIGNMENT:end])), buffer[end:]
     lexicons = list(map(Lexicon, header["lexicons"]))
@@ -83,4 +85,5 @@ def unpack(buffer: memoryview) -> tuple[list[Packed], Any]:
 
 
 def unpacked(state: Packed) -> State:
+    """Return a state with each of its packed tables expanded to a `Table`."""
     return {name: x.unpacked() if isinstance(x, PackedTable) else x for name, x in state.items()}

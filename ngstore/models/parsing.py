@@ -28,7 +28,11 @@ class UnknownOptionError(SpecError):
 
 
 def parse(text: str, *, files: bool = False, fetch: bool = False) -> Model:
-    """`files` allows `file.py:function`, and `fetch` a download. Neither is for a stored spec."""
+    """Load the plugins that a spec names, and return its model.
+
+    `files` allows a plugin such as `file.py:function`, and `fetch` allows a download. Never set either for a
+    spec that comes from a store or a model file.
+    """
     name, given = spec.read(text)
     plugin = registry.load("classifier", name, files=files)
     options = {**options_of(plugin), DECISION.name: DECISION}
@@ -52,8 +56,10 @@ def parse(text: str, *, files: bool = False, fetch: bool = False) -> Model:
             value = choices[option.name].bound()
             settings.add(option.name, choices[option.name].name, option.default)
             inner_keys.append(getattr(value, "version", ""))
-            encoders += [value] if isinstance(value, api.Encoder) else []
-            units += [value] if isinstance(value, api.Unit) else []
+            if isinstance(value, api.Encoder):
+                encoders.append(value)
+            elif isinstance(value, api.Unit):
+                units.append(value)
         elif option.plugin_kind:
             value = None
             settings.add(option.name, value, option.default)
@@ -104,13 +110,15 @@ def parse(text: str, *, files: bool = False, fetch: bool = False) -> Model:
 
 
 def _member(text: str, *, files: bool, fetch: bool) -> Model:
+    """Parse a model that is an option of another model. It may be in parentheses."""
     try:
         return parse(text[1:-1] if text[0] == "(" else text, files=files, fetch=fetch)
-    except UnknownOptionError as error:  # which is not an option of the enclosing model
+    except UnknownOptionError as error:  # The enclosing model must not be blamed for this option.
         raise SpecError(str(error)) from None
 
 
 def _parse_again(full_spec: str, fingerprint: str, registered: registry.ForWorker) -> Model:
+    """Make a model again in a worker, and check that it has the same plugins as the sender's."""
     registered.register()
     model = parse(full_spec, files=True)
     if model.fingerprint != fingerprint:
@@ -121,6 +129,8 @@ def _parse_again(full_spec: str, fingerprint: str, registered: registry.ForWorke
 
 
 class _Settings:
+    """Collects all of a model's option values, and separately those that differ from their defaults."""
+
     def __init__(self) -> None:
         self.values: dict[str, Any] = {}
         self.changed: dict[str, str] = {}
@@ -138,13 +148,15 @@ def _configure_plugins(
     settings: dict[str, dict[str, str]] = {slot: {} for slot in choices}
     for name in sorted(given.keys() - options.keys(), key=lambda name: ("." in name, name)):
         only, _, option = name.rpartition(".")
-        takers = [slot for slot, choice in choices.items() if option in choice.options and only in ("", slot)]
-        if not takers:
+        slots_with_option = [
+            slot for slot, choice in choices.items() if option in choice.options and only in ("", slot)
+        ]
+        if not slots_with_option:
             known = dict.fromkeys([*options, *(inner for c in choices.values() for inner in c.options)])
             raise UnknownOptionError(
                 f"{owner} has no option '{name}'; its options are {', '.join(known)}", name
             )
-        for slot in takers:
+        for slot in slots_with_option:
             settings[slot][option] = given[name]
     return {slot: choice.given(settings[slot]) for slot, choice in choices.items()}
 
@@ -156,14 +168,15 @@ def _add_plugin_settings(
     for slot, choice in choices.items():
         for name, option in choice.options.items():
             values = {show(other.values[name]) for other in choices.values() if name in other.options}
-            clear = name not in options and len(values) == 1
+            is_unambiguous = name not in options and len(values) == 1
             value = choice.values[name]
             # What pins a model is in the full spec alone, so that the short one stays as people write it.
             default = value if choice.plugin.kind == "encoder" and name == "revision" else option.default
-            settings.add(name if clear else f"{slot}.{name}", value, default)
+            settings.add(name if is_unambiguous else f"{slot}.{name}", value, default)
 
 
 def _joined(specs: list[str]) -> str:
+    """Join the specs of member models with `+`, in parentheses where they have options."""
     return "+".join(f"({member})" if ":" in member else member for member in specs)
 
 

@@ -20,7 +20,7 @@ class Point(NamedTuple):
 
 
 def read(spec: str) -> tuple[str, dict[str, str]]:
-    """A spec's name, and its options as they are written."""
+    """Split a spec into its name and its options, whose values stay as they are written."""
     spec = spec.strip()
     # A colon within parentheses belongs to an inner grid.
     outer = _without_parentheses(spec)
@@ -39,18 +39,19 @@ def read(spec: str) -> tuple[str, dict[str, str]]:
 
 
 def _without_parentheses(text: str) -> str:
-    """With a blank for each character within them."""
+    """Replace each character within parentheses by a space."""
     depths = accumulate((character == "(") - (character == ")") for character in text)
     return "".join(" " if depth > 0 else character for character, depth in zip(text, depths, strict=True))
 
 
 def write(name: str, options: Mapping[str, str]) -> str:
+    """Join a name and its options into a spec."""
     settings = ",".join(f"{option}={value}" for option, value in options.items())
     return f"{name}:{settings}" if settings else name
 
 
 def split(text: str, separator: str) -> list[str]:
-    """The parts between the separators that stand outside parentheses."""
+    """Split a text at the separators that stand outside parentheses."""
     parts, depth = [""], 0
     for character in text:
         depth += (character == "(") - (character == ")")
@@ -64,7 +65,7 @@ def split(text: str, separator: str) -> list[str]:
 
 
 def grid(spec: str) -> list[Point]:
-    """The points of `profile:n=3..5,measure=a|b`, or of grids in parentheses: `weighted|(knn:k=1|3)`."""
+    """List the points of a grid such as `profile:n=3..5,measure=a|b` or `weighted|(knn:k=1|3)`."""
     heads, options = read(spec)
     axes = {option: _choices(value) for option, value in options.items()}
     points: list[Point] = []
@@ -80,6 +81,7 @@ def grid(spec: str) -> list[Point]:
 
 
 def _choices(value: str) -> list[str]:
+    """List the values of one option in a grid, with alternatives and ranges expanded."""
     choices: list[str] = []
     for part in split(value, "|") or [""]:
         match = _RANGE.fullmatch(part)
@@ -88,6 +90,7 @@ def _choices(value: str) -> list[str]:
 
 
 def _numbers(written: re.Match[str]) -> list[str]:
+    """List the numbers of a range that `_RANGE` has matched."""
     first, last, step = (Decimal(written[part] or 1) for part in ("first", "last", "step"))
     if not step or (not written["step"] and (first % 1 or last % 1)):
         raise SpecError(f"the range '{written[0]}' needs a step above 0, as in 0.1..0.5/0.1")

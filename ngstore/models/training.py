@@ -113,6 +113,7 @@ class TrainingData:
         return set(self._counts)
 
     def counts(self, scheme: Scheme) -> Counts:
+        """Return all the counts of a scheme by category, and keep them in memory."""
         self.load([scheme])
         return self._counts[scheme]
 
@@ -122,6 +123,7 @@ class TrainingData:
             self._counts |= self._count(missing)
 
     def lookup(self, scheme: Scheme, ngrams: Ngrams) -> Counts:
+        """Return the category counts of these n-grams, a row for each."""
         return self.counts(scheme).select(ngrams)
 
     def totals(self, scheme: Scheme) -> Totals:
@@ -159,6 +161,7 @@ class TrainingData:
         self._states = dict(list(self._states.items())[-latest:])
 
     def _count(self, schemes: Sequence[Scheme]) -> Mapping[Scheme, Counts]:
+        """Produce the counts of schemes that are not in memory yet."""
         return count_by_category(self.examples(), schemes, len(self.categories))
 
 
@@ -248,6 +251,7 @@ class Without(TrainingData):
         self._whole.vectors(encoder)
 
     def _subtract_held_out(self, counts: Counts, scheme: Scheme) -> Counts:
+        """Subtract the held-out documents from counts, and drop the categories that they emptied."""
         left = counts.minus(self._held_counts(scheme))
         return replace(left, width=len(self.columns), columns=self._renumbered[left.columns])
 
@@ -261,6 +265,7 @@ class Without(TrainingData):
         return self._held_out_counts[scheme]
 
     def _remaining(self, examples: Sequence[Example]) -> list[Example]:
+        """Return the examples that are not held out, with their labels in this data's columns."""
         renumbered = self._renumbered.tolist()
         return [
             Example(example.id, example.text, tuple(renumbered[label] for label in example.labels))

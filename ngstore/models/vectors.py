@@ -15,23 +15,25 @@ _RECENT = 5_000
 
 
 class VectorIndex:
-    """By encoder and text. Threads may share it: at worst, two of them encode the same text."""
+    """Vectors by encoder and text. Threads may share it, and at worst two of them encode the same text."""
 
     def __init__(self, known: "VectorIndex | None" = None) -> None:
-        self._kept: dict[Encoder, dict[str, Any]] = (
-            {e: dict(x) for e, x in known._kept.items()} if known else {}
-        )
+        self._kept: dict[Encoder, dict[str, Any]] = {}
+        if known:
+            self._kept = {encoder: dict(vectors) for encoder, vectors in known._kept.items()}
         self._recent: dict[Encoder, dict[str, Any]] = {}
 
     def add(self, encoder: Encoder, by_text: Mapping[str, Any]) -> None:
+        """Keep vectors that have been made already."""
         self._kept.setdefault(encoder, {}).update(by_text)
 
     def keep(self, encoder: Encoder, texts: Iterable[str]) -> None:
-        """Encode those that are not here yet, for good."""
+        """Encode the texts that have no vector yet, and keep their vectors."""
         kept = self._kept.get(encoder, {})
         self.add(encoder, encoded(encoder, (text for text in texts if text not in kept)))
 
     def of(self, encoder: Encoder, texts: Iterable[str]) -> Vectors:
+        """Return a vector for each text. Those that had to be encoded are remembered for a while."""
         texts, kept, recent = list(texts), self._kept.get(encoder, {}), self._recent.get(encoder, {})
         new = encoded(encoder, (text for text in texts if text not in kept and text not in recent))
         if 0 < len(new) <= _RECENT:
@@ -43,7 +45,7 @@ class VectorIndex:
 
 
 def encoded(encoder: Encoder, texts: Iterable[str]) -> dict[str, Any]:
-    """Shortest first, since a batch is padded to its longest text."""
+    """Encode each distinct text. They are sorted by length, since a batch is padded to its longest."""
     distinct, vectors = sorted(set(texts), key=lambda text: (len(text), text)), dict[str, Any]()
     if len(distinct) <= BATCH:
         return dict(zip(distinct, encoder.encode(distinct), strict=True)) if distinct else {}
@@ -55,7 +57,7 @@ def encoded(encoder: Encoder, texts: Iterable[str]) -> dict[str, Any]:
 
 
 def are_alike(first: Vectors, second: Vectors) -> bool:
-    """A vector's last digits depend on the processor, and on the other texts in its batch."""
+    """Tell whether two vectors are equal but for rounding, which varies by processor and by batch."""
     return first.shape == second.shape and bool(
         np.linalg.norm(first - second) <= 1e-3 * np.linalg.norm(first)
     )
@@ -64,7 +66,7 @@ def are_alike(first: Vectors, second: Vectors) -> bool:
 def nearest(
     examples: Sequence[Example], stored: Vectors, queries: Vectors, count: int
 ) -> list[list[Neighbour]]:
-    """By cosine. Ties go by the order of `examples`."""
+    """Return each query's most similar examples by cosine. Ties go by the order of `examples`."""
     lengths = np.maximum(np.linalg.norm(stored, axis=1), 1e-12)
     found = []
     for query in queries:

@@ -1,4 +1,4 @@
-"""Stored documents whose labels the rest of the corpus disagrees with."""
+"""Finding the stored documents whose labels the rest of the corpus disagrees with."""
 
 import json
 from collections.abc import Iterator, Sequence
@@ -21,7 +21,7 @@ from ngstore.storage.tables import documents
 def audit(
     transaction: Transaction, predictor: Predictor, top: int | None, where: str | None
 ) -> list[Suspect]:
-    """The documents whose best label, when they are held out, is none of their own; most suspect first."""
+    """List the documents whose best held-out label is none of their own, the most suspect first."""
     wanted = None if where is None else selection.document_ids(transaction, where)
     if wanted is not None:
         note(f"The condition selects {len(wanted):,} of {transaction.state.documents:,} documents.")
@@ -43,6 +43,11 @@ def audit(
 def _suspects(
     predictor: Predictor, examples: Sequence[Example], ranking: Ranking, evidence: Bools
 ) -> Iterator[Suspect]:
+    """Yield the suspects among some documents.
+
+    Suspicion is the gap between the best score and the document's own label's score. It is measured once
+    against the range of the scores and once against their size, and the two ratios are multiplied.
+    """
     data, calibration, scores = predictor.data, predictor.calibration, ranking.scores
     best, own = scores[:, 0], np.where(ranking.truth(examples), scores, scores[:, -1:]).max(axis=1)
     suspicion = (best - own) ** 2 / np.maximum((best - scores[:, -1]) * (np.abs(best) + np.abs(own)), 1e-24)

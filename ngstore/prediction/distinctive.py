@@ -14,6 +14,7 @@ from ngstore.storage.tables import categories, models
 def distinctive(
     transaction: Transaction, name: str, unit: str | None, n: int | None, top: int
 ) -> list[Distinctive]:
+    """List a category's `top` most distinctive n-grams under each kept scheme that matches."""
     snapshot = Snapshot(transaction)
     column = snapshot.categories.index(categories.named(transaction, name).name)
     schemes = [models.scheme_of(transaction, row) for row in schemes_like(transaction, unit, n)]
@@ -21,6 +22,7 @@ def distinctive(
 
 
 def _ranked(data: TrainingData, category: int, scheme: Scheme, top: int) -> list[Distinctive]:
+    """Rank the n-grams that a category over-uses, by the log-likelihood ratio of document frequencies."""
     counts = data.counts(scheme)
     inside = counts.with_values(counts.documents).column(category)
     outside = sums(counts.rows, counts.documents, len(inside)) - inside
@@ -40,6 +42,6 @@ def _ranked(data: TrainingData, category: int, scheme: Scheme, top: int) -> list
 
 
 def _log_likelihood(holding: Floats, documents: int) -> Floats:
-    """The log likelihood of `holding` among `documents`, at the rate that suits them best."""
+    """Return the maximum binomial log-likelihood of `holding` successes in `documents` trials."""
     both = np.stack([holding, documents - holding])
     return np.asarray((both * np.log(np.maximum(both, 1) / documents)).sum(axis=0))

@@ -18,6 +18,7 @@ _PIECE = re.compile(rf"\s*(?:[{UNSPACED}]|[^\s{UNSPACED}]+)\s*")
 
 
 def explain(predictor: Predictor, text: str) -> Explanation:
+    """Classify a text, and compare each n-gram's part in its best two categories' scores."""
     texts = Texts([text])
     decisions = predictor.decide(texts)
     if decisions.abstentions[0]:
@@ -63,6 +64,7 @@ def explain(predictor: Predictor, text: str) -> Explanation:
 
 
 def described(data: TrainingData, neighbours: Sequence[Neighbour]) -> list[Similar]:
+    """Look up the labels and an excerpt of each neighbour."""
     wanted = {near.id for near in neighbours}
     found = {example.id: example for example in data.examples() if example.id in wanted} if wanted else {}
     return [
@@ -72,9 +74,10 @@ def described(data: TrainingData, neighbours: Sequence[Neighbour]) -> list[Simil
 
 
 def _by_piece(by_position: Floats, scheme: Scheme, pieces: list[str]) -> Floats:
-    """Spread each n-gram over its tokens, and give each piece the tokens that it makes on its own.
+    """Turn a weight for each n-gram position into a weight for each piece of the text.
 
-    A unit does not say where its tokens came from, so this is a close fit rather than an exact one.
+    Each n-gram's weight is spread over its tokens, and each piece gets as many tokens as it makes on its own.
+    A unit does not say where its tokens came from, so this is a close fit and not an exact one.
     """
     by_token = np.convolve(by_position, np.full(scheme.n, 1 / scheme.n))
     lengths = [

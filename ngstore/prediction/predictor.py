@@ -1,4 +1,4 @@
-"""A fitted, calibrated model that decides."""
+"""A fitted and calibrated model, which turns scores into labels and confidences."""
 
 from collections.abc import Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
@@ -22,22 +22,23 @@ from ngstore.results import Abstention, Prediction, Score
 
 
 class Decisions(NamedTuple):
-    """For a batch of texts."""
+    """What a predictor has decided for a batch of texts, as arrays with a row for each text."""
 
-    #: A column per category.
+    #: The scores, with a column for each category.
     scores: Floats
-    #: Each text's categories from the best.
+    #: Each text's categories, the best first.
     order: Ints
-    #: For the first columns of `order`; the rest are 0. None without calibration.
+    #: The confidences of the first columns of `order`. The rest are 0. It is None without a calibration.
     confidences: Floats | None
     #: The places in `order` of each text's labels.
     chosen: Sequence[Sequence[int]]
     abstentions: Sequence[Abstention | None]
     neighbours: Sequence[Sequence[Neighbour]] | None
-    #: By text, where its best label fell short: the parent that it gets instead, and that one's confidence.
+    #: For each text whose best label fell short, the parent label that it gets instead, and its confidence.
     parents: Mapping[int, tuple[str, float]]
 
     def confidence(self, text: int, place: int) -> float | None:
+        """Return the confidence of the category at this place in a text's ranking, if there is one."""
         if self.confidences is None or self.abstentions[text] not in (None, "low confidence"):
             return None
         return float(self.confidences[text, place]) if place < self.confidences.shape[1] else 0.0
@@ -45,23 +46,27 @@ class Decisions(NamedTuple):
 
 @dataclass(frozen=True)
 class Predictor:
-    """Safe to share between threads if its data is. Sent to a worker, it is fitted again from its caches."""
+    """A fitted classifier with its calibration.
+
+    It is safe to share between threads if its data is. A worker receives only the model and the data, and
+    rebuilds the scorer from the data's cached states.
+    """
 
     model: Model
     data: TrainingData
     revision: int
     fitted: Fitted
-    #: The model's, with `auto` resolved.
+    #: The model's decision rule, with `auto` resolved.
     decision: Decision
     calibration: Calibration | None
-    #: Set if the labels are paths.
+    #: The separator between the levels of a label, if the labels are paths.
     separator: str | None = None
     #: For a served model that is not loaded, the snapshot in which it looks n-grams up during this call.
     source: TrainingData | None = None
 
     @staticmethod
     def fit(model: Model, data: TrainingData, revision: int = 0, *, confidence: bool = True) -> "Predictor":
-        """Without `confidence`, it is calibrated only if its decisions need that."""
+        """Fit and calibrate a model. Without `confidence`, calibrate only if its decisions need that."""
         require_categories(data)
         fitted, decision = model.fit(data), _decision(model, data.stats)
         calibration = calibrate(fitted) if confidence or decision == "threshold" else None
@@ -111,12 +116,11 @@ class Predictor:
         ]
         parents = {}
         if self.separator and min_confidence and confidences is not None:
-            unsure = (text for text, why in enumerate(abstentions) if why == "low confidence")
-            found = {
-                x: self._parent(ranking.categories[x], confidences[x], self.separator, min_confidence)
-                for x in unsure
-            }
-            parents = {text: parent for text, parent in found.items() if parent}
+            for text, why in enumerate(abstentions):
+                if why == "low confidence":
+                    order = ranking.categories[text]
+                    if parent := self._parent(order, confidences[text], self.separator, min_confidence):
+                        parents[text] = parent
         return Decisions(
             scores.values, ranking.categories, confidences, chosen, abstentions, scores.neighbours, parents
         )
@@ -124,7 +128,7 @@ class Predictor:
     def _parent(
         self, order: Ints, confidences: Floats, separator: str, least: float
     ) -> tuple[str, float] | None:
-        """The deepest one above the best label whose categories together reach this confidence."""
+        """Return the best label's deepest ancestor whose categories together reach `least` confidence."""
         names = [self.data.categories[column] for column in order[: len(confidences)]]
         for parent in reversed(taxonomy.ancestors(names[0], separator)):
             own = confidences[[taxonomy.is_within(name, parent, separator) for name in names]]
@@ -134,11 +138,11 @@ class Predictor:
         return None
 
     def _ranking(self, scores: Scores, texts: Texts) -> Ranking:
-        """Ties go to the category with more documents, and then to the first by name."""
+        """Rank the categories. Ties go to the one with more documents, and then to the first by name."""
         return Ranking.of(scores, np.argsort(-self.data.sizes, kind="stable"), texts)
 
     def _confidences(self, calibration: Calibration, ranking: Ranking, *, exclusive: bool) -> Floats:
-        """A passage that is said again and again gets no more than it would if it were said once."""
+        """Return the confidences. A repeated passage gets no more than it would if it were said once."""
         confidences = calibration.confidences(ranking, self.data.sizes, exclusive=exclusive)
         passages = {row: once for row, text in enumerate(ranking.texts) if (once := said_once(text)) != text}
         if passages:
@@ -149,23 +153,25 @@ class Predictor:
         return confidences
 
     def predictions(self, decisions: Decisions, ids: Sequence[str | None], top: int) -> list[Prediction]:
+        """Turn decisions into a result for each text, which lists its `top` best categories."""
         return [self._prediction(decisions, text, name, top) for text, name in enumerate(ids)]
 
     def _prediction(self, decisions: Decisions, text: int, name: str | None, top: int) -> Prediction:
         chosen, abstention = decisions.chosen[text], decisions.abstentions[text]
-        scores = {}
+        scores, guess = {}, None
         if abstention in (None, "low confidence"):
+            guess = self.data.categories[decisions.order[text, 0]]
             for place in sorted({*range(min(top, len(self.data.categories))), *chosen}):
                 column = decisions.order[text, place]
                 score = float(decisions.scores[text, column])
                 scores[place] = Score(self.data.categories[column], score, decisions.confidence(text, place))
         labels = [scores[place].label for place in chosen]
-        guess = (
-            self.data.categories[decisions.order[text, 0]] if abstention in (None, "low confidence") else None
-        )
         confidence = decisions.confidence(text, 0)
         if parent := decisions.parents.get(text):
             labels, confidence, abstention = [parent[0]], parent[1], None
+        neighbours = None
+        if decisions.neighbours:
+            neighbours = [near._asdict() for near in decisions.neighbours[text]]
         return Prediction(
             id=name,
             label=labels[0] if labels else None,
@@ -176,12 +182,11 @@ class Predictor:
             model=self.model.spec,
             revision=self.revision,
             abstained=abstention,
-            neighbours=[near._asdict() for near in decisions.neighbours[text]]
-            if decisions.neighbours
-            else None,
+            neighbours=neighbours,
         )
 
     def _abstention(self, text: str, evidence: bool, confident: bool) -> Abstention | None:
+        """Return the reason why a text gets no label, or None if it gets one."""
         if not text.strip():
             return "empty"
         if not self.model.encoders and self.data.stats.is_foreign(text):  # an encoder may know the language
@@ -192,6 +197,7 @@ class Predictor:
 
 
 def require_categories(data: TrainingData) -> None:
+    """Raise an error unless there are at least two categories to choose between."""
     if len(data.categories) < 2:
         has = f"only the category '{data.categories[0]}'" if data.categories else "no documents"
         raise StoreError(
@@ -201,6 +207,7 @@ def require_categories(data: TrainingData) -> None:
 
 
 def _decision(model: Model, stats: CorpusStats) -> Decision:
+    """Resolve the decision rule `auto`: a threshold for a multi-label corpus, and else the best label."""
     if model.decision != "auto":
         return model.decision
     return "threshold" if stats.has_label_sets else "best"

@@ -1,4 +1,4 @@
-"""The inbox, in the order in which labels would teach the most."""
+"""Ordering the inbox by how much a label would teach, which is margin-based uncertainty sampling."""
 
 import heapq
 import json
@@ -9,6 +9,7 @@ from dataclasses import replace
 from ngstore.api import Texts, chunks
 from ngstore.core.documents import Document, clean_text, digest
 from ngstore.errors import InputError
+from ngstore.messages import Message
 from ngstore.models.model import Model
 from ngstore.models.training import InMemory
 from ngstore.prediction.predictor import Predictor
@@ -34,6 +35,7 @@ def listed(
     skip: set[str],
     descriptions: Mapping[str, str],
 ) -> list[Waiting]:
+    """List the inbox's texts with a suggested label for each, as `Store.inbox` describes."""
     transaction, predictor = fits.transaction, None
     seed = f"{transaction.state.revision} {len(skip)}"
     texts = (
@@ -51,14 +53,15 @@ def listed(
 
 
 def _from_descriptions(model: Model, descriptions: Mapping[str, str]) -> Predictor:
-    """Each category has one document: its name as words, and what describes it."""
+    """Fit a predictor on one document for each category, made of its name and its description."""
     texts = {
         one_label(name): re.sub(r"[_./-]+", " ", name) + (f": {about}" if about else "")
         for name, about in descriptions.items()
     }
     data = InMemory.of(Document(clean_text(text), (name,)) for name, text in texts.items())
     if len(data.categories) < 2:
-        raise InputError("`categories` must name at least two to choose between", parameter="categories")
+        message = Message("{option.categories} must name at least two to choose between")
+        raise InputError(message, parameter="categories")
     if not model.encoders:
         note(f"'{model.spec}' has no encoder, so only words shared with a description count.")
     return Predictor.fit(replace(model, decision="best"), data, confidence=False)
@@ -67,7 +70,10 @@ def _from_descriptions(model: Model, descriptions: Mapping[str, str]) -> Predict
 def _most_useful(
     predictor: Predictor | None, texts: Iterable[StoredDocument], top: int | None
 ) -> list[Waiting]:
-    """The smallest lead over the runner-up comes first. Without a predictor, the order stays as it is."""
+    """Sort texts by the best category's lead over the runner-up, the smallest first.
+
+    Copies and texts with hardly any letters go last. Without a predictor, the order is otherwise unchanged.
+    """
     seen: set[str] = set()
 
     def usefulness(waiting: Waiting) -> tuple[bool, float]:
@@ -75,11 +81,12 @@ def _most_useful(
         seen.add(key)
         return is_copy or sum(map(str.isalpha, waiting.text[:1000])) < _FEWEST_LETTERS, waiting.lead or 0
 
-    judged = _judged(predictor, texts)
-    return sorted(judged, key=usefulness) if top is None else heapq.nsmallest(top, judged, usefulness)
+    guessed = _with_guesses(predictor, texts)
+    return sorted(guessed, key=usefulness) if top is None else heapq.nsmallest(top, guessed, usefulness)
 
 
-def _judged(predictor: Predictor | None, texts: Iterable[StoredDocument]) -> Iterator[Waiting]:
+def _with_guesses(predictor: Predictor | None, texts: Iterable[StoredDocument]) -> Iterator[Waiting]:
+    """Yield each waiting text with the predictor's guess, confidence and lead, if it has them."""
     with task("Ranking") as advance:
         for chunk in chunks(texts, lambda waiting: waiting.text):
             decisions = predictor and predictor.decide(Texts(waiting.text for waiting in chunk))

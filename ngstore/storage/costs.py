@@ -7,7 +7,7 @@ from ngstore.storage.tables.counts import StoredCounts
 MAX_LOADED_ROWS = 8_000_000
 #: Looking up one n-gram costs about as much as reading this many rows in order.
 _ROWS_PER_LOOKUP = 12
-#: Rows are counted only if a scheme may be small enough, guessing this many documents to a row.
+#: Counting a scheme's rows takes time, so their number is first estimated with this many documents a row.
 _DOCUMENTS_PER_ROW = 6
 _FEW_LOOKUPS = 20_000
 
@@ -17,7 +17,7 @@ def fits_in_memory(stored: StoredCounts, scheme: Scheme) -> bool:
 
 
 def cheaper_to_load(stored: StoredCounts, scheme: Scheme, lookups: int) -> bool:
-    """Whether this many look-ups cost as much as loading the scheme would."""
+    """Tell whether this many look-ups cost as much as loading the scheme would."""
     rows = min(lookups * _ROWS_PER_LOOKUP, MAX_LOADED_ROWS)
     may_be_small = lookups > _FEW_LOOKUPS and stored.most_rows(scheme) < rows * _DOCUMENTS_PER_ROW
     return may_be_small and stored.has_at_most(scheme, rows)

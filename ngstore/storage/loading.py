@@ -9,7 +9,7 @@ from ngstore.storage.snapshot import Snapshot
 
 
 def load(database: Database, snapshot: Snapshot, schemes: Sequence[Scheme], threads: int) -> bool:
-    """False if one of the schemes is too large."""
+    """Read schemes into a snapshot's memory. Return False if one of them is too large."""
     stamp = snapshot.transaction.state.stamp
 
     def read(scheme: Scheme) -> None:

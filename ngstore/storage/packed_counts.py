@@ -23,7 +23,7 @@ MOST_CHANGED = 0.01
 
 
 def add(fits: FitCache, stored: StoredCounts, scheme: Scheme, counts: Counts) -> None:
-    """Of counts that a reader has just read."""
+    """Queue freshly read counts for the cache, if they are large enough to be worth it."""
     if _is_worth_packing(counts):
         fits.added[cache.counts_key(scheme)] = _entry(
             counts, stored.category_ids, fits.transaction.state.revision
@@ -31,7 +31,7 @@ def add(fits: FitCache, stored: StoredCounts, scheme: Scheme, counts: Counts) ->
 
 
 def write(transaction: Transaction, scheme: Scheme, counts: Counts) -> None:
-    """Of all the counts of the revision that is being made. Their columns are category ids."""
+    """Cache all the counts of the revision that is being made. Their columns are category ids."""
     if _is_worth_packing(counts):
         entry = _entry(counts, np.arange(counts.width), transaction.state.revision + 1)
         cache.put(transaction, cache.counts_key(scheme), entry)
@@ -46,7 +46,7 @@ def _entry(counts: Counts, category_ids: Ints, revision: int) -> State:
 
 
 def read(fits: FitCache, stored: StoredCounts, scheme: Scheme) -> Counts | None:
-    """As of the reader's revision. None if they are not there, or too old."""
+    """Return the cached counts as of the reader's revision, or None if they are missing or too old."""
     found: Any = fits.get(cache.counts_key(scheme))
     if not found:
         return None
@@ -63,12 +63,14 @@ def read(fits: FitCache, stored: StoredCounts, scheme: Scheme) -> Counts | None:
     elif (np.diff(columns[columns >= 0]) < 0).any():
         counts = counts.reordered(np.arange(counts.width))
         add(fits, stored, scheme, counts)
-    sound = counts.columns.min(initial=0) >= 0 and (counts.column_sums == stored.totals(scheme).counts).all()
-    return counts if sound else None
+    is_consistent = (
+        counts.columns.min(initial=0) >= 0 and (counts.column_sums == stored.totals(scheme).counts).all()
+    )
+    return counts if is_consistent else None
 
 
 def _patched(old: Counts, fresh: Counts) -> Counts:
-    """The rows of `fresh` replace those of its n-grams. Any category that has gone was only in those."""
+    """Replace the rows of some n-grams by fresh ones. A category that has gone occurred only in those."""
     stale, rows = np.zeros(len(old.ngrams), bool), old.ngrams.find(fresh.ngrams)
     stale[rows[rows >= 0]] = True
     return Counts.total([old.keep(~stale[old.rows]), fresh])

@@ -1,4 +1,4 @@
-"""How far a text is like those that confidence was learnt on. Beyond them, it must not be extrapolated."""
+"""Out-of-domain detection, which limits the confidence of a text that is unlike the calibration sample."""
 
 import zlib
 from functools import cache
@@ -9,16 +9,16 @@ import numpy as np
 from ngstore.api import Counts, Floats, Ints, Ngrams, Scheme, Texts, sums
 from ngstore.models.parsing import parse
 
-#: This share of the sample is taken to be at the edge of what is familiar, and of what is long enough.
+#: The quantiles of the sample below which a text is unfamiliar, and below which it is too short.
 _UNFAMILIAR, _SHORT = 0.015, 0.005
-#: How quickly the ceiling falls beyond that edge, per standard deviation.
+#: How quickly the highest possible confidence of an unfamiliar text falls, per standard deviation.
 _DECAY = 0.8
 #: The odds that a text of the usual likeness belongs to no category, and their growth per standard deviation.
 _ODDS, _ODDS_GROWTH = 0.002, 1.5
-#: A text under this many characters is a scrap, unless the sample has such texts.
+#: A text with fewer characters than this is penalised further, unless the sample has such texts.
 _SCRAP = 16
-#: How much each of `_signs` counts, and how much it varies by chance alone in a text of one word.
-_SIGN_WEIGHTS, _SIGN_NOISE = np.array([1, 0.5, 0.5]), np.array([0.6, 0.3, 0.3])
+#: The weight of each out-of-domain feature, and how much it varies by chance in a text of one word.
+_FEATURE_WEIGHTS, _FEATURE_NOISE = np.array([1, 0.5, 0.5]), np.array([0.6, 0.3, 0.3])
 #: With a lower share of distinct word pairs than this, a text repeats itself, unless the sample's do too.
 _VARIED = 0.8
 _PAIR_FACTORS = np.array([0x9E3779B1, 1], np.uint32)
@@ -27,9 +27,9 @@ VOCABULARY = "sample vocabulary"
 
 
 class Wording(NamedTuple):
-    """What a text's words show, whatever the classifier. Each has an element per text."""
+    """Features of texts that do not depend on the classifier. Each has an element for each text."""
 
-    #: In characters.
+    #: The length in characters.
     length: Floats
     distinct_words: Floats
     #: The shares of its distinct words, and word pairs, that the sample has.
@@ -40,6 +40,7 @@ class Wording(NamedTuple):
 
     @staticmethod
     def of(texts: Texts, vocabulary: Ints) -> "Wording":
+        """Measure texts against a vocabulary, which is sorted hashes of words and word pairs."""
         words, pairs = map(texts.count, schemes())
         distinct, all_words = np.maximum(words.document_sums, 1), np.maximum(words.column_sums, 1)
         by_pairs = np.maximum(pairs.document_sums, 1) / np.maximum(pairs.column_sums, 1)
@@ -80,11 +81,11 @@ def vocabularies(texts: Texts) -> Vocabularies:
 
 
 class Familiar(NamedTuple):
-    """What the sample's texts are like."""
+    """A model of what the calibration sample's texts are like."""
 
     #: The range of the logarithm of their numbers of distinct words.
     sizes: Floats
-    #: For each of `_signs`, a line in that size: its mean, and the logarithm of its spread.
+    #: For each out-of-domain feature, linear fits in that size of its mean and of its log spread.
     means: Floats
     spreads: Floats
     #: The likeness below which a text is unfamiliar, and the likeness's standard deviation.
@@ -95,13 +96,14 @@ class Familiar(NamedTuple):
 
     @staticmethod
     def fit(wording: Wording, strength: Floats) -> "Familiar":
+        """Fit it to the sample's wording and to the strength of its held-out scores."""
         sizes = np.quantile(np.log(wording.distinct_words), [0.01, 0.99])
-        design, signs = _design(wording, sizes), _signs(wording, strength)
-        means = np.linalg.lstsq(design, signs, rcond=1e-8)[0].astype(np.float64)
-        errors = np.abs(signs - design @ means)
+        design, features = _design(wording, sizes), _out_of_domain_features(wording, strength)
+        means = np.linalg.lstsq(design, features, rcond=1e-8)[0].astype(np.float64)
+        errors = np.abs(features - design @ means)
         spreads = np.linalg.lstsq(design, np.log(errors + 0.3 * errors.mean(axis=0) + 1e-3), rcond=1e-8)[0]
         likeness = _likeness(wording, strength, sizes, means, spreads)
-        # However alike the sample's texts are, the edge keeps its distance.
+        # The bounds keep a very uniform sample from making every other text unfamiliar.
         edge, deviation = np.minimum(np.quantile(likeness, _UNFAMILIAR), -3), np.maximum(likeness.std(), 1.5)
         shortest = np.quantile(wording.length, _SHORT)
         least_variety = np.minimum(np.quantile(wording.variety, 0.01), _VARIED)
@@ -112,7 +114,7 @@ class Familiar(NamedTuple):
         )
 
     def limit(self, confidence: Floats, wording: Wording, strength: Floats) -> Floats:
-        """Lower it for a text that is unfamiliar, shorter than the sample's, or repetitive."""
+        """Lower the confidence of a text that is unfamiliar, shorter than the sample's, or repetitive."""
         likeness = _likeness(wording, strength, self.sizes, self.means, self.spreads)
         ceiling = np.exp(-_DECAY * np.maximum(self.edge - likeness, 0) / self.deviation)
         odds = _ODDS * np.exp(np.minimum(-_ODDS_GROWTH * likeness / self.deviation, 50))
@@ -123,7 +125,7 @@ class Familiar(NamedTuple):
 
 
 def said_once(text: str) -> str:
-    """The passage that a text repeats from start to end. Any other text is returned as it is."""
+    """Return the passage that a text repeats from start to end, or else the text itself."""
     # The first and the last word of a passage come again with it, which rules out most texts quickly.
     ends = text.split(maxsplit=1)[:-1] + text.rsplit(maxsplit=1)[1:]
     if any(text.count(word) == 1 for word in ends):
@@ -137,26 +139,37 @@ def said_once(text: str) -> str:
     return text
 
 
-def _signs(wording: Wording, strength: Floats) -> Floats:
-    """All are low for a text of another kind: evidence per character, known words and known word pairs."""
+def _out_of_domain_features(wording: Wording, strength: Floats) -> Floats:
+    """Return each text's evidence per character, and its shares of known words and known word pairs.
+
+    All three are low for a text from another domain.
+    """
     shares = np.arcsin(np.sqrt([wording.known, wording.known_pairs]))
     return np.stack([np.log(np.maximum(strength, 1e-12) / wording.length), *shares], 1)
 
 
 def _design(wording: Wording, sizes: Floats) -> Floats:
-    """What is usual depends on a text's size, within the range that the sample has."""
+    """Return the design matrix of a regression on a text's size, clipped to the sample's range of sizes."""
     size = np.clip(np.log(wording.distinct_words), *sizes) - sizes.mean()
     return np.stack([np.ones(len(size)), size], 1)
 
 
 def _likeness(wording: Wording, strength: Floats, sizes: Floats, means: Floats, spreads: Floats) -> Floats:
-    """The signs added up, each as a distance from what is usual. Few words vary by chance alone."""
+    """Return a weighted sum of each text's standardised out-of-domain features. Lower is less familiar.
+
+    The spread has a floor, because the features of a short text vary by chance alone.
+    """
     design = _design(wording, sizes)
-    spread = np.maximum(np.exp(design @ spreads), np.outer(wording.distinct_words**-0.5, _SIGN_NOISE))
-    return np.asarray(((_signs(wording, strength) - design @ means) / spread * _SIGN_WEIGHTS).sum(axis=1))
+    spread = np.maximum(np.exp(design @ spreads), np.outer(wording.distinct_words**-0.5, _FEATURE_NOISE))
+    return np.asarray(
+        ((_out_of_domain_features(wording, strength) - design @ means) / spread * _FEATURE_WEIGHTS).sum(
+            axis=1
+        )
+    )
 
 
 def _known_share(seen: Counts, hashed: Ints, vocabulary: Ints) -> Floats:
+    """Return the share of each text's distinct n-grams whose hashes are in the vocabulary."""
     distinct = seen.document_sums
     if not len(vocabulary):
         return np.zeros(len(distinct))
@@ -165,7 +178,7 @@ def _known_share(seen: Counts, hashed: Ints, vocabulary: Ints) -> Floats:
 
 
 def hashes(*each: Ngrams) -> list[Ints]:
-    """Of words or word pairs that share their `words`. Model files hold these, so they must not change."""
+    """Hash words or word pairs that share their `words`. Model files hold these, so they must not change."""
     encoded = (word.encode(errors="surrogatepass") for word in each[0].words)
     of_words = np.fromiter(map(zlib.crc32, encoded), np.uint32, len(each[0].words))
     return [of_words[ngrams.tokens] @ _PAIR_FACTORS[-ngrams.n :] for ngrams in each]
@@ -173,5 +186,5 @@ def hashes(*each: Ngrams) -> list[Ints]:
 
 @cache
 def schemes() -> list[Scheme]:
-    """Words and word pairs, as the default classifier has counted them already."""
+    """Return the schemes of words and word pairs, which the default classifier has counted already."""
     return parse("weighted:chars=0").schemes()

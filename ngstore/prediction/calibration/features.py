@@ -1,4 +1,7 @@
-"""What calibration knows about an answer. Scores may be of any scale, so these are logarithms and ratios."""
+"""The features from which confidence is predicted.
+
+A classifier's scores may be of any scale, so the features are logarithms and ratios.
+"""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -13,7 +16,7 @@ CANDIDATES = 12
 
 
 class Ranking(NamedTuple):
-    """Each text's categories from the best, and their scores in that order."""
+    """Each text's categories, the best first, and their scores in that order."""
 
     categories: Ints
     scores: Floats
@@ -22,7 +25,7 @@ class Ranking(NamedTuple):
 
     @staticmethod
     def of(scores: Scores, preferred: Ints, texts: Texts) -> "Ranking":
-        """`preferred` lists the categories in the order in which they win ties."""
+        """Rank the categories by their scores. `preferred` lists them in the order in which they win ties."""
         order = preferred[np.argsort(-scores.values[:, preferred], axis=1, kind="stable")]
         return Ranking(order, np.take_along_axis(scores.values, order, 1), np.asarray(scores.strength), texts)
 
@@ -32,7 +35,7 @@ class Ranking(NamedTuple):
         return np.asarray(np.maximum(self.scores[:, 0] - self.scores.mean(axis=1), 1e-12))
 
     def truth(self, examples: Sequence[Example]) -> Bools:
-        """Which of the ranked categories are each document's own."""
+        """Return whether each ranked category is one of its document's own labels."""
         own = np.zeros(self.categories.shape, bool)
         for row, example in enumerate(examples):
             own[row, list(example.labels)] = True
@@ -40,24 +43,38 @@ class Ranking(NamedTuple):
 
 
 def label_pairs(examples: Sequence[Example], width: int) -> Ints:
-    """Each ordered pair of labels that a document has, a label with itself included, as one number."""
+    """Encode each ordered pair of a document's labels as one number, and return them all sorted.
+
+    A label is also paired with itself.
+    """
     pairs = [first * width + second for e in examples for first in e.labels for second in e.labels]
     return np.sort(np.array(pairs, np.int64))
 
 
 def of_best(ranking: Ranking, wording: Wording) -> Floats:
-    """A row per text. What a text says again is discounted, since it is no further evidence."""
+    """Return the features of each text's best category. Repetition is discounted, as it adds no evidence."""
     scores, variety = ranking.scores, wording.variety
     margin, lead = scores[:, 0] - scores[:, 1], ranking.lead
-    sizes = lead, np.maximum(ranking.strength, 1e-12), wording.length
     # For scores that are log probabilities, as a softmax's are, these are the log odds of the best.
-    odds = -np.logaddexp.reduce((scores[:, 1:CANDIDATES] - scores[:, :1]) * variety[:, None], axis=1)
-    columns = np.arcsinh(margin * variety), _level(scores[:, 0]) * variety, margin / lead, wording.known
-    return np.stack([*columns, odds, *(np.log(size * variety) for size in sizes)], axis=-1)
+    log_odds = -np.logaddexp.reduce((scores[:, 1:CANDIDATES] - scores[:, :1]) * variety[:, None], axis=1)
+    features = {
+        "margin over the runner-up": np.arcsinh(margin * variety),
+        "best score": _level(scores[:, 0]) * variety,
+        "margin as a share of the lead": margin / lead,
+        "share of known words": wording.known,
+        "log odds": log_odds,
+        "lead over the mean": np.log(lead * variety),
+        "strength of evidence": np.log(np.maximum(ranking.strength, 1e-12) * variety),
+        "length": np.log(wording.length * variety),
+    }
+    return np.stack(list(features.values()), axis=-1)
 
 
 def of_others(ranking: Ranking, sizes: Ints, pairs: Ints, truth: Bools | None = None) -> Floats:
-    """By text, candidate after the best, and feature. `truth` is for texts that are among the `pairs`."""
+    """Return the features of the candidates after the best, indexed by text, candidate and feature.
+
+    Give `truth` for texts that are among the `pairs`, so that their own labels are not counted.
+    """
     scores, best, others = ranking.scores, ranking.categories[:, :1], ranking.categories[:, 1:CANDIDATES]
     own = scores[:, 1:CANDIDATES]
     following = np.hstack([scores[:, 2:], scores[:, -1:]])[:, : own.shape[1]]
@@ -71,23 +88,26 @@ def of_others(ranking: Ranking, sizes: Ints, pairs: Ints, truth: Bools | None = 
     together, with_best = documents_with(best, others), documents_with(best, best)
     if truth is not None:
         together, with_best = together - (truth[:, :1] & truth[:, 1:]), with_best - truth[:, :1]
-    columns = [
-        np.arcsinh(scores[:, :1] - own),
-        _level(own),
-        (scores[:, :1] - own) / np.exp(log_lead),
-        (own - following) / np.exp(log_lead),
-        log_lead,
-        log_length,
-        np.log1p(np.arange(own.shape[1])),
-        np.log(sizes[others]),
-        np.log((together + 0.1) / (with_best + 2)),  # how often it accompanies the best category
-    ]
-    stacked = np.empty((*own.shape, len(columns)))
-    for place, column in enumerate(columns):
+    features = {
+        "gap to the best": np.arcsinh(scores[:, :1] - own),
+        "score": _level(own),
+        "gap to the best as a share of the lead": (scores[:, :1] - own) / np.exp(log_lead),
+        "gap to the next as a share of the lead": (own - following) / np.exp(log_lead),
+        "lead of the best over the mean": log_lead,
+        "length": log_length,
+        "rank": np.log1p(np.arange(own.shape[1])),
+        "size of the category": np.log(sizes[others]),
+        "co-occurrence with the best": np.log((together + 0.1) / (with_best + 2)),
+    }
+    stacked = np.empty((*own.shape, len(features)))
+    for place, column in enumerate(features.values()):
         stacked[..., place] = column
     return stacked
 
 
 def _level(scores: Floats) -> Floats:
-    """Far below 0, a score is a distance or a log probability, whose level moves when a fold is held out."""
+    """Compress scores, and clip those far below 0.
+
+    Such a score is a distance or a log probability, whose level shifts when a fold is held out.
+    """
     return np.arcsinh(np.maximum(scores, -3))

@@ -1,4 +1,4 @@
-"""From any classifier's scores to the probability that a label is right, learnt from held-out scores."""
+"""Learning from held-out scores how any classifier's scores map to the probability of being right."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -25,6 +25,8 @@ STATE_NAME = "calibration"
 
 @dataclass(frozen=True)
 class Calibration:
+    """What turns one model's scores into confidences."""
+
     #: One logistic fit for the best category, and one for those after it.
     best: Floats
     others: Floats
@@ -37,7 +39,7 @@ class Calibration:
     familiar: Familiar
 
     def confidences(self, ranking: Ranking, sizes: Ints, *, exclusive: bool) -> Floats:
-        """A column per candidate. If they are `exclusive`, they fall, and sum to at most 1."""
+        """Return a column for each candidate. If they are `exclusive`, they fall and sum to at most 1."""
         wording = Wording.of(ranking.texts, self.vocabulary)
         best = logistic.predict(self.best, features.of_best(ranking, wording))
         # Nothing about a text makes its answer worse than a guess.
@@ -78,6 +80,7 @@ def _reordered(state: State, columns: Ints) -> State:
 
 
 def _fit(fitted: Fitted) -> State:
+    """Score the sample with its documents held out, and fit a calibration to those scores."""
     data = fitted.data
     if data.stats.documents < FEWEST:
         return {}
@@ -110,10 +113,11 @@ def from_scores(
     right, further_right = truth[:, 0], truth[:, 1:CANDIDATES].ravel()
     others = logistic.fit(further, further_right)
 
-    # A label raises the expected F1 just when its probability is above half the best F1 to be had.
+    # A label raises the expected F1 exactly when its probability is above half the best achievable F1.
     taken = further_right[np.argsort(-logistic.predict(others, further), kind="stable")]
-    hits = right.sum() + np.append(0, taken.cumsum())
-    f1 = 2 * hits / (sum(len(example.labels) for example in scored) + len(right) + np.arange(len(hits)))
+    true_positives = right.sum() + np.append(0, taken.cumsum())
+    predicted_positives = len(right) + np.arange(len(true_positives))
+    f1 = 2 * true_positives / (sum(len(example.labels) for example in scored) + predicted_positives)
     return {
         "best": logistic.fit(features.of_best(ranking, wording), right),
         "others": others,

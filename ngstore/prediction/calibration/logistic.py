@@ -10,14 +10,18 @@ _REACH = 5.0
 
 
 def fit(features: Floats, outcomes: Bools) -> Floats:
-    """Three rows, with a column per feature and one for the intercept: means, scales and weights."""
+    """Fit a ridge-penalised logistic regression by Newton's method.
+
+    The result has three rows: means, scales and weights. It has a column for each feature, and a last one for
+    the intercept.
+    """
     spread = features.std(axis=0)
     constant = spread <= 1e-9 * np.maximum(np.abs(features).max(axis=0), 1)
     means, scales = np.append(features.mean(axis=0), 0), np.append(np.where(constant, np.inf, spread), 1)
     design = _design(features, means, scales)
     # Platt's targets: outcomes that are all alike give a probability short of 0 or 1.
-    hits, misses = outcomes.sum(), (~outcomes).sum()
-    targets = np.where(outcomes, (hits + 1) / (hits + 2), 1 / (misses + 2))
+    positives, negatives = outcomes.sum(), (~outcomes).sum()
+    targets = np.where(outcomes, (positives + 1) / (positives + 2), 1 / (negatives + 2))
     ridge = np.append(np.full(features.shape[1], _RIDGE), 1e-6)
 
     def loss(weights: Floats) -> float:
@@ -39,12 +43,13 @@ def fit(features: Floats, outcomes: Bools) -> Floats:
 
 
 def predict(fitted: Floats, features: Floats) -> Floats:
-    """`features` has them along its last axis."""
+    """Return the probabilities for `features`, whose last axis is the features."""
     means, scales, weights = fitted
     return _sigmoid((_design(features, means, scales) * weights).sum(axis=-1))
 
 
 def _design(features: Floats, means: Floats, scales: Floats) -> Floats:
+    """Append the intercept to the features, and standardise and clip them."""
     with_intercept = np.concatenate([features, np.ones((*features.shape[:-1], 1))], axis=-1)
     return np.asarray(np.clip((with_intercept - means) / scales, -_REACH, _REACH))
 

@@ -132,7 +132,7 @@ def require_prunable(model: Model, data: ModelData) -> None:
 
 
 def _near_copy_groups(texts: Sequence[str]) -> dict[str, int]:
-    """Number the groups of near-copies from 1, and give every other text `_NO_GROUP`."""
+    """Give each group of near-copies a number from 1, and every other text `_NO_GROUP`."""
     from scipy.sparse import coo_array
     from scipy.sparse.csgraph import connected_components
 

@@ -12,16 +12,16 @@ from ngstore.runtime.workers import Workers
 
 Result = TypeVar("Result")
 
-#: A larger batch looks fewer n-grams up twice, but loses more than that in fresh memory.
+#: A larger batch would repeat fewer look-ups, but allocating its memory would cost more than that saves.
 BATCH_CHARACTERS = 3_000_000
-#: Smaller, so that the work can be shared out evenly.
+#: Workers get smaller batches, so that the work is shared out evenly.
 SHARED_BATCH_CHARACTERS = 2_000_000
 #: From this much text on, loading a model costs less than looking its n-grams up.
 BULK_CHARACTERS = 1_000_000
 
 
 class Batches:
-    """Reads ahead on being made, to know whether the input is large."""
+    """A stream of documents in batches. It reads two batches ahead, to know whether the input is large."""
 
     def __init__(self, documents: Iterable[Document], workers: Workers) -> None:
         size = SHARED_BATCH_CHARACTERS if workers.parallel else BATCH_CHARACTERS
@@ -39,7 +39,10 @@ class Batches:
         option: Any = None,
         prepare: Callable[[list[Document]], Iterable[Document]] = list,
     ) -> Iterator[tuple[Document, Result]]:
-        """Each document with its part of `work((predictor, option), batch)`, in order."""
+        """Call `work((predictor, option), batch)` on each batch, and yield each document with its result.
+
+        The order is kept. `prepare` may change or filter a batch before the work is done.
+        """
         # Look-ups need the connection, which stays in this process.
         workers = self._workers if self.bulk and predictor.is_loaded else Workers()
         in_flight: deque[list[Document]] = deque()

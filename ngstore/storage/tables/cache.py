@@ -33,20 +33,25 @@ class FitCache:
         self._stamp = self.transaction.state.stamp
 
     def get(self, key: str) -> State | None:
+        """Return a cached state, or None if it is missing or damaged."""
         with suppress(*packing.DAMAGE):
             return packing.unpacked(found) if (found := self.get_packed(key)) is not None else None
         return None
 
     def get_packed(self, key: str) -> packing.Packed | None:
+        """Return a cached state with its tables still packed, or None if it is missing or damaged."""
         parts = select(_cache.c.arrays).where(_cache.c.fingerprint == key).order_by(_cache.c.part)
         packed = bytearray().join([] if self.ignore_stored else self.transaction.run(parts).scalars())
         try:
             return packing.unpack(memoryview(packed))[0][0] if packed else None
         except packing.DAMAGE:
-            return None  # damaged, so computed again
+            return None  # The caller computes it again.
 
     def save(self, database: Database, *, wait: bool = False) -> None:
-        """Dropped if the store has changed since; without `wait`, also if it is busy or read-only."""
+        """Write the added states, unless the store has changed since they were fitted.
+
+        Without `wait`, they are also dropped if the store is busy or read-only.
+        """
         if not self.added:
             return
         try:
@@ -61,13 +66,14 @@ class FitCache:
 
 @contextmanager
 def reading(database: Database) -> Iterator[FitCache]:
-    """A read transaction in which models are fitted."""
+    """Open a read transaction in which models are fitted, and afterwards save what they have added."""
     with database.reading() as transaction:
         yield (fits := FitCache(transaction))
     fits.save(database)
 
 
 def put(transaction: Transaction, key: str, state: State) -> None:
+    """Write a state to the cache, in place of any with the same key."""
     packed = packing.pack([state])
     starts = enumerate(range(0, len(packed), _PART_BYTES))
     transaction.delete(_cache.c.fingerprint, [key])
@@ -75,17 +81,18 @@ def put(transaction: Transaction, key: str, state: State) -> None:
 
 
 def keys_with(transaction: Transaction, part: str) -> Sequence[str]:
+    """List the cache's keys that contain this text."""
     keys = select(_cache.c.fingerprint).where(_cache.c.part == 0, _cache.c.fingerprint.contains(part))
     return transaction.run(keys).scalars().all()
 
 
 def clear_fits(transaction: Transaction) -> None:
-    """All but the packed counts, which can be brought up to date."""
+    """Delete everything from the cache but the packed counts, which can be brought up to date."""
     transaction.run(_cache.delete().where(~_cache.c.fingerprint.startswith(_COUNTS)))
 
 
 def clear_counts(transaction: Transaction, schemes: Iterable[Scheme]) -> None:
-    """Of every version of these schemes' units."""
+    """Delete the packed counts of these schemes, for every version of their units."""
     for scheme in schemes:
         transaction.run(
             _cache.delete().where(_cache.c.fingerprint.startswith(_prefix(scheme), autoescape=True))
@@ -93,6 +100,7 @@ def clear_counts(transaction: Transaction, schemes: Iterable[Scheme]) -> None:
 
 
 def counts_key(scheme: Scheme) -> str:
+    """Return the key under which a scheme's packed counts are cached."""
     return _prefix(scheme) + scheme.unit.version
 
 
