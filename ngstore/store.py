@@ -92,7 +92,7 @@ class Store:
         self._author = author
         self._database = locate(db, wait, schema)
         self._workers = Workers(jobs, scheduler)
-        self._predictors = Predictors(self._database, jobs)
+        self._predictors = Predictors(self._database)
 
     def close(self) -> None:
         """Close the connections, unless they are those of an engine that was given."""

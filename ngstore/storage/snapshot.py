@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import replace
 
 import numpy as np
 
@@ -67,17 +66,14 @@ class Snapshot(TrainingData):
     def cached(self, key: StateKey, compute: Callable[[], State]) -> State:
         return super().cached(key, lambda: self._stored_state(key, compute))
 
-    def load_if_it_fits(self, scheme: Scheme, transaction: Transaction) -> bool:
-        """Read a kept scheme into memory, or return False if it is too large.
-
-        `transaction` may belong to another connection that sees the same revision.
-        """
-        own = Snapshot(transaction, replace(self._fits, transaction=transaction))
-        if not (counts := packed_counts.read(own._fits, own.stored, scheme)):
-            if not costs.fits_in_memory(own.stored, scheme):
+    def load_if_they_fit(self, schemes: Sequence[Scheme]) -> bool:
+        """Bring schemes into memory. Stop, and return False, at a kept scheme that is too large."""
+        for scheme in filter(self._in_database, schemes):
+            counts = packed_counts.read(self._fits, self.stored, scheme)
+            if not counts and not costs.fits_in_memory(self.stored, scheme):
                 return False
-            counts = own._read_rows(scheme)
-        self._counts[scheme] = counts
+            self._counts[scheme] = counts or self._read_rows(scheme)
+        self.load(schemes)
         return True
 
     def _count(self, schemes: Sequence[Scheme]) -> Mapping[Scheme, Counts]:

@@ -22,7 +22,6 @@ from ngstore.prediction.predictor import Predictor, require_categories
 from ngstore.readers.mapping import separator_of
 from ngstore.results import Prepared
 from ngstore.runtime.progress import note
-from ngstore.storage import loading
 from ngstore.storage.backends.base import Database, Transaction
 from ngstore.storage.snapshot import Snapshot
 from ngstore.storage.tables import cache, models, revisions, vectors
@@ -60,9 +59,8 @@ class _Slot:
 class Predictors:
     """The fitted models of one store. It is safe to share between threads."""
 
-    def __init__(self, database: Database, threads: int) -> None:
+    def __init__(self, database: Database) -> None:
         self._database = database
-        self._threads = threads
         self._slots: dict[str, _Slot] = {}
         self._parsed: dict[str, Model] = {}
         self._lock = Lock()
@@ -151,7 +149,7 @@ class Predictors:
         served = slot.current(snapshot.transaction)
         if served:
             if not served.load_was_tried:
-                self._load(model, served.data, snapshot)
+                _load(model, served.data, snapshot)
                 served.load_was_tried = True
             return served
 
@@ -159,23 +157,11 @@ class Predictors:
         _note_unkept(snapshot, model)
         data = ModelData.like(snapshot)
         if bulk:
-            self._load(model, data, snapshot)
+            _load(model, data, snapshot)
         with data.reading(snapshot):
             predictor = Predictor.fit(model, data, snapshot.revision)
         slot.served = _Served(snapshot.transaction.state.stamp, data, predictor, load_was_tried=bulk)
         return slot.served
-
-    def _load(self, model: Model, data: ModelData, snapshot: Snapshot) -> None:
-        """Bring the model's counts and vectors into memory, unless one of its schemes is too large."""
-        missing = [scheme for scheme in model.schemes() if str(scheme) not in data.tables]
-        if not loading.load(self._database, snapshot, missing, self._threads):
-            return
-        with data.reading(snapshot):
-            for scheme in missing:
-                data.counts(scheme)
-            for encoder in model.encoders:
-                data.vectors(encoder)
-        data.self_contained = True
 
     def _older(self, slot: _Slot, transaction: Transaction) -> Predictor | None:
         """Return the loaded predictor of an earlier revision, if it may still answer.
@@ -200,6 +186,19 @@ class Predictors:
             if len(self._slots) > _MODELS_IN_MEMORY:
                 del self._slots[next(iter(self._slots))]
         return slot
+
+
+def _load(model: Model, data: ModelData, snapshot: Snapshot) -> None:
+    """Bring the model's counts and vectors into memory, unless one of its schemes is too large."""
+    missing = [scheme for scheme in model.schemes() if str(scheme) not in data.tables]
+    if not snapshot.load_if_they_fit(missing):
+        return
+    with data.reading(snapshot):
+        for scheme in missing:
+            data.counts(scheme)
+        for encoder in model.encoders:
+            data.vectors(encoder)
+    data.self_contained = True
 
 
 def _cannot_change(model: Model) -> bool:
