@@ -1,4 +1,4 @@
-"""What `Store` returns, with a module for each topic. Every class can also be imported from `ngstore`."""
+"""The types that `Store` returns, with a module for each topic. They can all be imported from `ngstore`."""
 
 from ngstore.results.answers import *  # noqa: F403
 from ngstore.results.contents import *  # noqa: F403

@@ -11,8 +11,9 @@ class Score:
     """One category's score for a text."""
 
     label: str
-    #: Higher is better.
+    #: Higher is better. The scale depends on the classifier.
     score: float
+    #: The probability that this label is right, or None if the model is not calibrated.
     confidence: float | None
 
 
@@ -21,25 +22,27 @@ class Prediction:
     """The answer for one text."""
 
     id: str | None
-    #: The best label, or None when it abstains.
+    #: The best label, or None if the model abstains.
     label: str | None
+    #: Every label that was given. There can be several with `decision=threshold`, or on a tie.
     labels: list[str]
-    #: The probability that the best label is right. None if it cannot be known.
+    #: The probability that the best label is right, or None if the model is not calibrated.
     confidence: float | None
+    #: The highest-scoring categories, best first.
     scores: list[Score]
     model: str
     revision: int
-    #: Why there is no label.
+    #: The reason why there is no label, if the model abstains.
     abstained: Abstention | None = None
-    #: The stored documents that the answer rests on, where the classifier names them.
+    #: The stored documents that the answer is based on, for classifiers such as `knn` that name them.
     neighbours: list[dict[str, Any]] | None = None
-    #: The best category, also where `min_confidence` withheld it or gave its parent instead.
+    #: The best category, even if `min_confidence` withheld it or replaced it with its parent.
     best_guess: str | None = None
 
 
 @dataclass(frozen=True)
 class Waiting:
-    """A text in the inbox."""
+    """A text in the inbox, with the label that the model suggests for it."""
 
     id: str
     suggestion: str | None
@@ -52,30 +55,31 @@ class Waiting:
 
 @dataclass(frozen=True)
 class Contribution:
-    """One n-gram's part in the scores of the label and of the runner-up."""
+    """How much one n-gram adds to the scores of the best label and of the runner-up."""
 
     unit: str
     n: int
     ngram: str
-    #: Its occurrences in the text.
+    #: How many times the n-gram occurs in the text.
     count: int
     contribution: float
     runner_up_contribution: float
-    #: Above 0, it speaks for the label; below, for the runner-up.
+    #: The first contribution minus the second. It is positive if the n-gram favours the best label.
     difference: float
 
 
 @dataclass(frozen=True)
 class Span:
-    """A word of the text, with its share of the differences of the n-grams that it is in."""
+    """A piece of an explained text, usually a word, with a weight for highlighting it."""
 
     text: str
+    #: Its share of the `difference` of every n-gram that overlaps it.
     weight: float
 
 
 @dataclass(frozen=True)
 class Similar:
-    """A stored document that is like a text. The higher its score, the more so."""
+    """A stored document that is similar to a text. A higher score means that it is more similar."""
 
     id: str
     score: float
@@ -85,22 +89,26 @@ class Similar:
 
 @dataclass(frozen=True)
 class Explanation:
-    """`score` is `base` plus all the contributions, and likewise for the runner-up."""
+    """The reasons why a text got its label rather than the runner-up.
+
+    `score` equals `base` plus all the contributions, and the same holds for the runner-up.
+    """
 
     label: str
     confidence: float | None
     score: float
+    #: The part of the score that does not come from an n-gram, such as the category's prior.
     base: float
     runner_up: str
     runner_up_score: float
     runner_up_base: float
-    #: From the strongest for the label to the strongest against it.
+    #: They are sorted from the strongest evidence for the label to the strongest evidence against it.
     contributions: list[Contribution]
-    #: Joined, they are the text.
+    #: Joining the spans gives the whole text.
     spans: list[Span]
     model: str
     revision: int
-    #: The stored documents that are most like the text, where the classifier names them.
+    #: The stored documents that are most similar to the text, if the classifier names them.
     neighbours: list[Similar] = field(default_factory=list)
 
 
@@ -112,12 +120,12 @@ class Suspect:
     #: The label that is suggested instead.
     label: str
     current_labels: list[str]
-    #: That the suggestion is right.
+    #: The probability that the suggested label is right.
     confidence: float | None
-    #: From 0 to 1: how far its own label is behind, against both the scores' range and their size.
+    #: How far its current label scores below the suggestion, from 0 to 1. docs/answers.md has the formula.
     suspicion: float
     excerpt: str
-    #: The same for a whole list. By it `relabel_from` knows a list that nobody has edited.
+    #: A checksum of the whole audit, by which `relabel_from` detects a sheet that nobody has edited.
     sheet: str = ""
     text: str = ""
     metadata: dict[str, Any] | None = None

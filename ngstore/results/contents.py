@@ -7,13 +7,15 @@ from typing import Any
 
 @dataclass(frozen=True)
 class Category:
+    """A category and its number of documents."""
+
     name: str
     documents: int
 
 
 @dataclass(frozen=True)
 class LengthBand:
-    """Documents of `shortest` to `longest` characters."""
+    """The number of documents that are from `shortest` to `longest` characters long."""
 
     shortest: int
     longest: int
@@ -22,21 +24,25 @@ class LengthBand:
 
 @dataclass(frozen=True)
 class SchemeSize:
-    """How much one scheme has counted."""
+    """The size of the counts of one n-gram scheme, such as word bigrams."""
 
     unit: str
+    #: The unit's options that are not at their defaults.
     variant: str
     n: int
-    #: Distinct n-grams; for n = 1, the unit's vocabulary.
+    #: The number of distinct n-grams. For n = 1, this is the size of the vocabulary.
     ngrams: int
     occurrences: int
-    #: The mean. A text too short for an n-gram counts as one token short.
+    #: The mean length of a document. A text that is too short for an n-gram counts as n - 1 tokens.
     tokens_per_document: float
 
 
 @dataclass(frozen=True)
 class ColumnMapping:
-    """The reading options that a store remembers from `train`. An empty part goes by the usual names."""
+    """The reading options that a store remembers from `train`.
+
+    Where a field names no column, the column is found by its usual names, such as `text` or `label`.
+    """
 
     text_columns: tuple[str, ...] = ()
     label_columns: tuple[str, ...] = ()
@@ -46,12 +52,12 @@ class ColumnMapping:
     unlabelled_as: str | None = None
     literal_labels: bool = False
     level_columns: tuple[str, ...] = ()
-    #: Set if the store's labels are paths.
+    #: The string between the parts of a label, or None if the labels are not paths.
     path_separator: str | None = None
     html_columns: tuple[str, ...] = ()
-    #: Pairs of a label as inputs give it and its name.
+    #: Each pair is a label as inputs write it, such as a number, and the name that it is given.
     label_names: tuple[tuple[str, str], ...] = ()
-    #: The encoding that was given for a file with these columns.
+    #: The encoding that the user gave for a file whose columns were `encoding_columns`.
     encoding: str | None = None
     encoding_columns: tuple[str, ...] = ()
 
@@ -66,25 +72,27 @@ class Info:
     documents: int
     default_model: str | None
     label_column: str | None
-    #: Documents with more than one label.
+    #: The number of documents that have more than one label.
     several_labels: int
-    #: Texts that more than one document has, and those of them whose copies are labelled differently.
+    #: The number of texts that more than one document has.
     duplicate_texts: int
+    #: The number of duplicate texts whose copies have different labels.
     conflicting_texts: int
     categories: list[Category]
+    #: The categories that have too few documents to be learnt.
     small_categories: list[str]
     lengths: list[LengthBand]
     schemes: list[SchemeSize]
-    #: Whether removed text may still be in the database's files, until `compact` has rewritten them.
+    #: Whether erased text may still be in the database's files. `Store.compact` clears it.
     erasure_pending: bool
     mapping: ColumnMapping
-    #: Texts that wait for a label.
+    #: The number of texts that wait for a label.
     inbox: int
 
 
 @dataclass(frozen=True)
 class Status:
-    """What is quick to know about a store. All is 0 where there is none yet."""
+    """A store's revision and sizes. They are all 0 if the store does not exist yet."""
 
     revision: int = 0
     documents: int = 0
@@ -95,7 +103,7 @@ class Status:
 
 @dataclass(frozen=True)
 class StoredText:
-    """A document; or, with no labels, a text in the inbox."""
+    """A stored document. If it has no labels, it is a text in the inbox."""
 
     id: str
     text: str
@@ -107,7 +115,7 @@ class StoredText:
 
 @dataclass(frozen=True)
 class Found:
-    """Some of the documents that a search found, and how many it found in all."""
+    """One page of the results of a search, with the total number of matches."""
 
     total: int
     documents: list[StoredText]
@@ -115,16 +123,16 @@ class Found:
 
 @dataclass(frozen=True)
 class Duplicate:
-    """One of a group of documents whose texts are equal, or nearly."""
+    """A member of a group of documents whose texts are the same or almost the same."""
 
     group: int
     id: str
     current_labels: list[str]
     #: Whether the group's documents differ in their labels.
     conflict: bool
-    #: True for one document of each group.
+    #: True for the one document in each group that `remove_from` would keep.
     keep: bool
-    #: To the document that links it with the group. It is 1 for an exact copy.
+    #: The Jaccard similarity to the document that links this one to the group. It is 1 for an exact copy.
     similarity: float
     excerpt: str
 
@@ -144,34 +152,38 @@ class ProfileRow:
 
 @dataclass(frozen=True)
 class Distinctive:
-    """An n-gram that sets a category apart."""
+    """An n-gram that is more common in one category than in the others."""
 
     unit: str
     variant: str
     n: int
     ngram: str
-    #: The share of the category's documents that hold it, and of the other categories'.
+    #: The share of the category's documents that contain the n-gram.
     share: float
+    #: The share of the other categories' documents that contain it.
     share_elsewhere: float
-    #: The log-likelihood ratio G² of those two shares being different.
+    #: The log-likelihood ratio G² for the difference between the two shares.
     strength: float
 
 
 @dataclass(frozen=True)
 class Difference:
-    """Where a store disagrees with a recount of its documents."""
+    """A disagreement between what a store holds and a recount of its documents."""
 
-    #: Which part of the store.
+    #: The part of the store that is wrong.
     part: str
     problem: str
 
 
 class Rows(list[dict[str, Any]]):
-    """A query's rows as mappings. A column whose name is taken gets a number: `count`, `count_2`."""
+    """The rows of a query as dictionaries. A repeated column name is numbered, as in `count`, `count_2`."""
 
     def __init__(self, names: Iterable[str], rows: Iterable[Iterable[Any]]) -> None:
         self.columns: list[str] = []
         for name in names:
-            numbered = (f"{name}_{number}" for number in range(2, len(self.columns) + 2))
-            self.columns.append(next(x for x in (name, *numbered) if x not in self.columns))
+            unique_name, number = name, 1
+            while unique_name in self.columns:
+                number += 1
+                unique_name = f"{name}_{number}"
+            self.columns.append(unique_name)
         super().__init__(dict(zip(self.columns, row, strict=True)) for row in rows)

@@ -1,20 +1,24 @@
-"""How saved answers have fared against the labels that came later."""
+"""Reports that compare saved answers with the labels that their texts were given later."""
 
 from dataclasses import dataclass
 
 
 @dataclass(frozen=True)
 class Week:
-    """The texts whose first saved answer is from the week that begins on this Monday, in UTC."""
+    """The figures for the texts whose first saved answer was made in one week."""
 
+    #: The date of the week's Monday, in UTC.
     week: str
     texts: int
+    #: The number of texts that the model gave a label.
     answered: int
-    #: The answers whose text has since got a label, and those of them that were right.
+    #: The number of answers that can be judged, because their text has been labelled since.
     judged: int
+    #: The number of judged answers that were right.
     right: int
-    #: Texts by their best guess, and by the label that came later.
+    #: For each category, the number of texts for which it was the model's best guess.
     guesses: dict[str, int]
+    #: For each category, the number of texts that were given that label later.
     labels: dict[str, int]
 
     @property
@@ -28,10 +32,10 @@ class Week:
 
 @dataclass(frozen=True)
 class Movement:
-    """A share that has moved by more than chance."""
+    """A statistically significant change in a weekly figure."""
 
     week: str
-    #: `accuracy` or `answered`; or a category's share of the `labels` or of the `guesses`.
+    #: The figure that changed: "accuracy", "answered", or a category's share of the "labels" or "guesses".
     kind: str
     category: str | None
     before: float
@@ -41,7 +45,7 @@ class Movement:
 
 @dataclass(frozen=True)
 class LiveReport:
-    """How the saved answers have fared."""
+    """The quality of the saved answers by week, and the significant changes in it."""
 
     model: str | None
     weeks: list[Week]

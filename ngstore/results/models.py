@@ -10,6 +10,7 @@ class KeptModel:
     name: str
     spec: str
     default: bool
+    #: The kinds of n-gram that the model needs counted, such as "word 2".
     schemes: tuple[str, ...]
 
 
@@ -19,15 +20,16 @@ class Prepared:
 
     model: str
     revision: int
+    #: "best" if the model gives one label, or "threshold" if it can give several.
     decision: str
-    #: False if there are too few documents for a confidence.
+    #: False if the store has too few documents to calibrate a confidence.
     calibrated: bool
     seconds: float
 
 
 @dataclass(frozen=True)
 class PruningCost:
-    """How often a model's best label is right on held-out documents, with and without its rare n-grams."""
+    """A model's accuracy on held-out documents, with its rare n-grams and without them."""
 
     documents: int
     whole_accuracy: float
@@ -41,28 +43,29 @@ class ExportedModel:
     path: str
     model: str
     revision: int
-    #: How many n-grams of the documents it holds.
+    #: The number of n-grams in the file.
     ngrams: int
     bytes: int
-    #: False if there were too few documents for a confidence.
+    #: False if the store had too few documents to calibrate a confidence.
     calibrated: bool
-    #: How many n-grams too few texts hold.
+    #: The number of n-grams that were left out because they occur in too few texts.
     ngrams_left_out: int
-    #: None for an exact copy, and if there were too few documents to hold out.
+    #: The accuracy that this cost. It is None for an exact copy, or if there were too few documents to tell.
     cost: PruningCost | None
-    #: The categories with too few different texts to keep any n-gram that is theirs alone.
+    #: The categories that have too few different texts to keep any n-gram of their own.
     small_categories: list[str]
 
 
 @dataclass(frozen=True)
 class PluginInfo:
-    """An installed or registered plugin. `error` says why it cannot be used, if so."""
+    """An installed or registered plugin."""
 
     kind: str
     name: str
     package: str | None
     version: str | None
-    #: Each option's default, as a spec writes it.
+    #: The default value of each option, written as it would be in a spec.
     options: dict[str, str]
     summary: str
+    #: The reason why the plugin cannot be used, or None if it can.
     error: str | None

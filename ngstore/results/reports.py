@@ -7,7 +7,7 @@ from ngstore.results.runs import CategoryMetrics, Run
 
 @dataclass(frozen=True)
 class Reliability:
-    """The answers in one bin of confidence: their mean confidence, and the share that were right."""
+    """One bin of a reliability diagram: the mean confidence of its answers, and their accuracy."""
 
     confidence: float
     accuracy: float
@@ -16,7 +16,7 @@ class Reliability:
 
 @dataclass(frozen=True)
 class Coverage:
-    """With this `min_confidence`: the share of documents answered, and of answers that are right."""
+    """The share of documents that are answered, and their accuracy, if `min_confidence` is `threshold`."""
 
     threshold: float
     coverage: float
@@ -25,11 +25,11 @@ class Coverage:
 
 @dataclass(frozen=True)
 class Headline:
-    """One of a run's main figures."""
+    """One of a run's main metrics, such as accuracy."""
 
     metric: str
     value: float
-    #: The 95% interval.
+    #: The bounds of its 95% confidence interval.
     low: float
     high: float
 
@@ -39,7 +39,7 @@ class Confusion:
     """How often one label was given in place of another."""
 
     expected: str
-    #: None where the label was missed and no wrong one was given in its place.
+    #: None if the expected label was missed and no wrong label was given instead.
     predicted: str | None
     documents: int
 
@@ -57,7 +57,7 @@ class Mistake:
 
 @dataclass(frozen=True)
 class LengthMetrics:
-    """Test documents of `shortest` to `longest` characters."""
+    """The micro-F1 of the test documents that are from `shortest` to `longest` characters long."""
 
     shortest: int
     longest: int
@@ -67,21 +67,25 @@ class LengthMetrics:
 
 @dataclass(frozen=True)
 class WordLengthMetrics:
-    """Test documents of `shortest` to `longest` words. The bins are of about equal size."""
+    """The micro-F1 of the test documents that are from `shortest` to `longest` words long.
+
+    The bins are chosen to hold about the same number of documents.
+    """
 
     shortest: int
     longest: int
     documents: int
     micro_f1: float
-    #: Over the folds; for a test file, the figure's standard error.
+    #: The standard deviation of the micro-F1 over the folds, or its standard error for a test file.
     deviation: float
 
 
 @dataclass(frozen=True)
 class Slice:
-    """The figures of the test documents that have one value for a metadata key, or none."""
+    """The metrics of the test documents that have one value for a metadata key."""
 
     key: str
+    #: None stands for the documents that lack the key.
     value: str | None
     documents: int
     accuracy: float
@@ -91,7 +95,7 @@ class Slice:
 
 @dataclass(frozen=True)
 class LevelMetrics:
-    """The figures when every label is cut to its first `level` parts."""
+    """The metrics at one level of a taxonomy, with every label cut to its first `level` parts."""
 
     level: int
     categories: int
@@ -102,46 +106,47 @@ class LevelMetrics:
 
 @dataclass(frozen=True)
 class Report:
-    """Everything that is known of one run."""
+    """The full analysis of one run."""
 
     run: Run
     headlines: list[Headline]
-    #: Over all the folds at once.
+    #: The metrics of each category, computed from the answers of all the folds together.
     categories: list[CategoryMetrics]
-    #: The cells of the confusion matrix off its diagonal, the fullest first.
+    #: The off-diagonal cells of the confusion matrix, largest first.
     confusions: list[Confusion]
-    #: The most confident first.
+    #: The wrong answers, most confident first.
     mistakes: list[Mistake]
     lengths: list[LengthMetrics]
     reliability: list[Reliability]
     coverage: list[Coverage]
     slices: list[Slice] = field(default_factory=list)
-    #: Empty unless the store's labels are paths.
+    #: This is empty unless the store's labels are paths.
     levels: list[LevelMetrics] = field(default_factory=list)
-    #: Empty for a run from before words were counted.
+    #: This is empty for a run from an earlier release that did not record lengths in words.
     word_lengths: list[WordLengthMetrics] = field(default_factory=list)
 
     def threshold_for(self, accuracy: float) -> Coverage | None:
-        """The `min_confidence` that answers the most documents at this accuracy, if any does."""
+        """Return the threshold that answers the most documents with at least this accuracy, or None."""
         return next((point for point in reversed(self.coverage) if point.accuracy >= accuracy), None)
 
 
 @dataclass(frozen=True)
 class FigureChange:
-    """One metric in two runs."""
+    """The values of one metric in two runs, with a significance test of their difference."""
 
     metric: str
     a: float
     b: float
-    #: b minus a, and its 95% interval.
+    #: The difference is `b` minus `a`. `low` and `high` bound its 95% confidence interval.
     difference: float
     low: float
     high: float
-    #: Two-sided, from a paired permutation test.
+    #: The two-sided p-value of a paired permutation test.
     p_value: float
 
     @property
     def significant(self) -> bool:
+        """Whether the p-value is below 0.05 and the confidence interval excludes 0."""
         return self.p_value < 0.05 and (self.low > 0 or self.high < 0)
 
 
@@ -161,6 +166,7 @@ class Flip:
     """A document that exactly one of the runs got right."""
 
     document: str
+    #: "fixed" if only run `b` got it right, or "broken" if only run `a` did.
     change: str
     expected: list[str]
     a: list[str]
@@ -174,32 +180,32 @@ class RunComparison:
     a: Run
     b: Run
     figures: list[FigureChange]
-    #: The largest change first.
+    #: They are sorted with the largest change first.
     categories: list[CategoryChange]
     flips: list[Flip]
 
 
 @dataclass(frozen=True)
 class Rival:
-    """One run against a baseline."""
+    """The comparison of one run of an experiment with the baseline."""
 
     run: int
     model: str
-    #: The values that tell it from the experiment's other runs.
+    #: This run's values for the options that the experiment varied.
     point: dict[str, str]
     value: float
-    #: Its value less the baseline's, with a 95% interval that is not corrected.
+    #: Its value minus the baseline's. The 95% interval is not corrected for multiple comparisons.
     difference: float
     low: float
     high: float
     p_value: float
-    #: By Holm's method, for all the rivals together.
+    #: The p-value after Holm's correction for the number of runs that were compared.
     adjusted_p_value: float
 
 
 @dataclass(frozen=True)
 class BaselineComparison:
-    """An experiment's runs against one run, by one metric."""
+    """The comparison of every run of an experiment with a baseline run, on one metric."""
 
     baseline: Run
     metric: str

@@ -7,7 +7,7 @@ from typing import Any
 
 @dataclass(frozen=True)
 class Distance:
-    """From `a`, in the place of a text, to `b`."""
+    """The distance from `a` to `b`. An asymmetric measure treats `a` as the text and `b` as the category."""
 
     a: str
     b: str
@@ -16,24 +16,26 @@ class Distance:
 
 @dataclass(frozen=True)
 class Distances:
-    """Between every two categories, or documents. Iterating over it gives each `Distance`."""
+    """The distances between all pairs of categories or documents. Iterating over it yields each pair."""
 
     model: str
-    #: Of the categories, or the documents' ids.
+    #: The names of the categories, or the ids of the documents.
     names: list[str]
-    #: Each one's categories, with commas between them.
+    #: For each name, its categories joined by commas. Figures are coloured by these.
     groups: list[str]
-    #: A square numpy array, from the row to the column.
+    #: A square numpy array, in which `values[i, j]` is the distance from `names[i]` to `names[j]`.
     values: Any
 
     def __iter__(self) -> Iterator[Distance]:
         for a, row in zip(self.names, self.values, strict=True):
-            yield from (Distance(a, b, x) for b, x in zip(self.names, row.tolist(), strict=True) if a != b)
+            for b, distance in zip(self.names, row.tolist(), strict=True):
+                if a != b:
+                    yield Distance(a, b, distance)
 
 
 @dataclass(frozen=True)
 class Occurrence:
-    """An n-gram where a document has it, with the text on each side."""
+    """One occurrence of an n-gram in a document, with the text on each side of it."""
 
     document: str
     before: str
@@ -43,11 +45,11 @@ class Occurrence:
 
 @dataclass(frozen=True)
 class Matrix:
-    """The documents by the corpus's most frequent n-grams."""
+    """A document-term matrix of the corpus's most frequent n-grams."""
 
     ids: list[str]
     labels: list[list[str]]
-    #: The most frequent first.
+    #: The n-gram of each column, most frequent first.
     ngrams: list[str]
-    #: A numpy array, with a row a document and a column an n-gram.
+    #: A numpy array, with a row for each document and a column for each n-gram.
     values: Any

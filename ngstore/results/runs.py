@@ -7,16 +7,17 @@ from typing import Any
 
 @dataclass(frozen=True, kw_only=True)
 class Run:
-    """One evaluation. Its figures are those of all the answers together, with or without folds."""
+    """One stored evaluation. With folds, its metrics are computed from all the folds' answers together."""
 
     id: int = 0
     name: str | None = None
     created_at: str = ""
+    #: The model's shortest spec, which leaves out the options that have their default values.
     model: str
-    #: With every option.
+    #: The model's spec with every option written out.
     spec: str
     classifier: str
-    #: As resolved: `length=auto` has become a number here.
+    #: The values that the options had after fitting. For example, `length=auto` is a number here.
     options: Mapping[str, Any]
     decision: str | None
     revision: int
@@ -24,7 +25,7 @@ class Run:
     accuracy: float
     micro_f1: float
     macro_f1: float
-    #: With folds: the sample standard deviation and the mean of the folds' own figures.
+    #: The sample standard deviations and the means of the per-fold metrics. They are None without folds.
     accuracy_sd: float | None = None
     micro_f1_sd: float | None = None
     macro_f1_sd: float | None = None
@@ -39,26 +40,27 @@ class Run:
     source: str | None
     #: A fingerprint of the test documents and their labels.
     data: str
-    #: How many test texts the model was also trained on.
+    #: The number of test texts that the model was also trained on.
     seen_in_training: int
+    #: The test labels that the training documents lack.
     unknown_labels: Sequence[str]
     versions: Mapping[str, Any]
     fit_seconds: float
     score_seconds: float
     experiment: int | None = None
-    #: The values that its sweep varied.
+    #: This run's values for the options that its sweep varied.
     point: Mapping[str, str] | None = None
-    #: Equal for two runs that must give the same result.
+    #: Two runs with the same fingerprint must give the same result, so a resumed sweep can skip one.
     fingerprint: str = ""
     repeats: int = 1
     group_by: str | None = None
-    #: The conditions `where` and `test_where`, without the values that might be someone's name.
+    #: The conditions `where` and `test_where`, without any literal that could identify a person.
     selection: str | None = None
     test_selection: str | None = None
 
     @property
     def ranking_key(self) -> tuple[float, float]:
-        """What runs are ranked by. Higher is better."""
+        """The key for ranking runs: micro-F1, with ties broken by macro-F1."""
         return self.micro_f1, self.macro_f1
 
 
@@ -78,15 +80,16 @@ class Experiment:
 
     @property
     def optimistic(self) -> bool:
-        """Whether the best was chosen on the very test file that its figures come from."""
+        """Whether the best run's metrics are biased upwards, because its own test file selected it."""
         return len(self.runs) > 1 and self.best.folds is None
 
 
 @dataclass(frozen=True)
 class CategoryMetrics:
-    """`support` is the number of test documents that have the label."""
+    """The precision, recall and F1 of one category."""
 
     category: str
+    #: The number of test documents that have this label.
     support: int
     precision: float
     recall: float
@@ -95,20 +98,23 @@ class CategoryMetrics:
 
 @dataclass(frozen=True)
 class Tuning:
-    """What a search for a better default model found."""
+    """The result of a search for a better default model."""
 
-    #: The default model before and after.
+    #: The default model before the search.
     previous: str
+    #: The default model after it.
     model: str
     changed: bool
-    #: The best other model, its micro-F1 less the previous one's, and the 95% interval of that.
+    #: The best of the other models that were tried.
     challenger: str | None
+    #: The challenger's micro-F1 minus the previous model's. `low` and `high` bound its 95% interval.
     gain: float
     low: float
     high: float
-    #: What an update costs now: the schemes to count, and the wait for the first answer after it.
+    #: The n-gram schemes that each update now has to count.
     schemes: list[str]
+    #: How long the first answer after an update now takes.
     first_answer_seconds: float
     experiment: int
-    #: The previous model's first.
+    #: The runs of the search, starting with the previous model's.
     runs: list[Run]

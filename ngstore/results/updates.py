@@ -7,7 +7,7 @@ from typing import Literal
 
 @dataclass(frozen=True)
 class CategoryLoss:
-    """A category that loses most of its documents: `lost` of the `documents` that it had."""
+    """A category that loses most of its documents. It had `documents`, and loses `lost` of them."""
 
     name: str
     documents: int
@@ -16,35 +16,38 @@ class CategoryLoss:
 
 @dataclass(frozen=True)
 class Update:
-    """What a change did, or with `dry_run` would do. `revision` is the store's afterwards."""
+    """What a change did, or what it would do if it is a dry run."""
 
+    #: The store's revision after the change.
     revision: int
+    #: These four are numbers of labelled documents. Texts in the inbox are counted separately.
     added: int = 0
     changed: int = 0
     unchanged: int = 0
     removed: int = 0
     new_categories: list[str] = field(default_factory=list)
-    #: The ids of the documents that have lost the labels which a person gave them.
+    #: The ids of the documents whose manually corrected labels were discarded.
     dropped_corrections: list[str] = field(default_factory=list)
-    #: Whether it made a new revision.
+    #: Whether the change made a new revision. It makes none if nothing differs.
     revised: bool = False
     dry_run: bool = False
-    #: The stored texts that got another under their id, and the documents whose labels changed.
+    #: The number of stored texts that were replaced by a different text with the same id.
     replaced: int = 0
+    #: The number of documents whose labels changed.
     relabelled: int = 0
-    #: Of the relabelled documents, those that lost their labels and now wait in the inbox.
+    #: The number of relabelled documents that lost all their labels and now wait in the inbox.
     to_inbox: int = 0
-    #: The changes to texts that neither had nor got a label. The tallies above leave them out.
+    #: These three count the texts that had no label before the change and have none after it.
     inbox_added: int = 0
     inbox_changed: int = 0
     inbox_removed: int = 0
-    #: The ids that lost their saved answers, and no text.
+    #: The number of ids whose saved answers were erased, although no text was erased with them.
     answers_removed: int = 0
-    #: Without the categories that the command named.
+    #: The categories that lose most of their documents, except those that the command named.
     category_losses: list[CategoryLoss] = field(default_factory=list)
-    #: What it erases, replaces and relabels, in sentences that every interface shows.
+    #: Sentences that say what is erased, replaced and relabelled. Every interface shows these.
     effects: list[str] = field(default_factory=list)
-    #: In a dry run, what a real one would ask about.
+    #: In a dry run, the reasons for which a real run would ask for confirmation.
     doubts: list[str] = field(default_factory=list)
 
 
@@ -52,9 +55,9 @@ class Update:
 class Removal(Update):
     """What `remove` did."""
 
-    #: Ids that no document had. They stay out of later imports too, and their saved predictions are erased.
+    #: The number of ids that no document had. Their saved answers are erased, and later imports skip them.
     missing: int = 0
-    #: Texts that were erased from the inbox.
+    #: The number of texts that were erased from the inbox.
     inbox: int = 0
 
 
@@ -62,9 +65,9 @@ class Removal(Update):
 class Relabelling(Update):
     """What `relabel` did."""
 
-    #: Of the unchanged documents, those whose labels a person has now confirmed.
+    #: The number of unchanged documents whose labels are now marked as confirmed.
     confirmed: int = 0
-    #: Rows of a review sheet that were skipped, since the document has changed since the sheet was written.
+    #: The number of rows that were skipped because their document changed after the sheet was written.
     stale: int = 0
 
 
@@ -72,10 +75,12 @@ class Relabelling(Update):
 class Undone(Update):
     """What `undo` did, and what it could not bring back."""
 
+    #: The number of the revision that was reversed.
     undoes: int = 0
-    #: How many texts the revision replaced or removed, by the source that had them: "" for a program.
+    #: For each source, the number of texts that the revision replaced or erased, which cannot be restored.
+    #: The key "" stands for documents that a program passed in without a source.
     lost_texts: dict[str, int] = field(default_factory=dict)
-    #: Documents whose metadata it replaced. They keep the new.
+    #: The number of documents whose metadata the revision replaced. They keep the new metadata.
     lost_metadata: int = 0
 
 
@@ -83,29 +88,33 @@ class Undone(Update):
 class TrainingSummary(Update):
     """What `train` did with its input."""
 
-    #: Rows whose document keeps its corrected labels, and rows whose label led to a renamed category.
+    #: The number of rows whose labels were ignored, because their document's labels have been corrected.
     kept_relabels: int = 0
+    #: The number of rows whose label was replaced by the name that its category has now.
     redirected: int = 0
-    #: Rows of a removed document or category.
+    #: The number of rows that were skipped because their document or category was removed earlier.
     kept_out: int = 0
-    #: Documents from another source whose labels this input has replaced.
+    #: The number of documents from another source whose labels this input replaced.
     taken_over: int = 0
-    #: Of the removed documents, those whose row arrived with an empty text.
+    #: The number of documents that were removed because their row now has an empty text.
     redacted: int = 0
-    #: Rows that repeat another's id and text, and texts under differing labels.
+    #: The number of rows that repeat the id and text of an earlier row.
     repeats: int = 0
+    #: The number of texts that appear with different labels.
     conflicts: int = 0
-    #: Rows left out: with no label, with no text, and bad ones under `skip_bad`.
+    #: The number of rows that were left out because they have no label.
     unlabelled: int = 0
+    #: The number of rows that were left out because they have no text.
     empty: int = 0
+    #: A message for each bad row that `skip_bad` left out.
     skipped: Sequence[str] = ()
-    #: By file, where it is not UTF-8.
+    #: The encoding of each file that was not in UTF-8.
     encodings: dict[str, str] = field(default_factory=dict)
-    #: The parts of the store's `ColumnMapping` that the options changed, in words.
+    #: Descriptions of how the options changed the store's `ColumnMapping`.
     mapping_changes: Sequence[str] = ()
-    #: By reason, the rows that their file marks as no longer valid, such as deleted mail.
+    #: For each reason, the number of rows that their file marks as invalid, such as deleted mail.
     left_out: dict[str, int] = field(default_factory=dict)
-    #: The rows and annotations whose labels lost to those of most others for the same text.
+    #: The number of rows and annotations whose labels lost a majority vote among those for the same text.
     outvoted: int = 0
     #: The text columns that look like HTML, and were stored with their tags.
     html_columns: Sequence[str] = ()
@@ -119,12 +128,15 @@ class InboxUpdate:
     added: int = 0
     changed: int = 0
     unchanged: int = 0
-    #: Rows left out: of a stored document, of a removed one, and with no text.
+    #: The number of rows that were left out because their id belongs to a labelled document.
     labelled: int = 0
+    #: The number of rows that were left out because their id was removed earlier.
     kept_out: int = 0
+    #: The number of rows that were left out because they have no text.
     empty: int = 0
+    #: Descriptions of how the options changed the store's `ColumnMapping`.
     mapping_changes: Sequence[str] = ()
-    #: As in `Update`.
+    #: The remaining fields have the same meanings as in `Update`.
     revision: int = 0
     revised: bool = False
     effects: list[str] = field(default_factory=list)
@@ -144,18 +156,19 @@ class Revision:
     author: str | None
     #: The input that it read, if it read one.
     source: str | None
+    #: The number of the revision that this one reversed, if it was made by `undo`.
     undoes: int | None
 
 
 @dataclass(frozen=True)
 class LabelChange:
-    """Who gave a document a label, took it away or confirmed it."""
+    """An entry in a document's history: one label that was added, removed or confirmed."""
 
     revision: int
     created_at: str
     author: str | None
     command: str
     source: str | None
-    #: None where the document itself was removed.
+    #: None if the document itself was removed.
     category: str | None
     change: Literal["added", "removed", "confirmed"]
