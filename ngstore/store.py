@@ -1,4 +1,7 @@
-"""`Store`. Each method opens a transaction and calls a function of the layers below."""
+"""The `Store` class, which is ngstore's Python API.
+
+Each method opens a transaction and calls a function of the layers below.
+"""
 
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
@@ -14,6 +17,7 @@ from ngstore.evaluation import analysis, comparison, held_out_file, live, sweep,
 from ngstore.evaluation.evaluate import evaluate
 from ngstore.evaluation.setup import Setup
 from ngstore.evaluation.slices import Slicer
+from ngstore.messages import Message
 from ngstore.models.function_plugins import scheme_named
 from ngstore.models.parsing import parse
 from ngstore.prediction import usefulness
@@ -66,17 +70,28 @@ T = TypeVar("T")
 
 
 class Store:
-    """One labelling task in SQLite or Postgres. Everything that the command line does is a method here.
+    """A set of labelled documents in SQLite or Postgres, with the models that are trained on them.
 
-    It is safe to share between threads. Nothing is opened until a method needs it.
+    Everything that the command line does is a method of this class. A store is safe to share between
+    threads, and it does not open the database until a method needs it.
 
     Args:
-        db: A path, a URL or an SQLAlchemy engine. By default `$NGSTORE_DB`, else ngstore.db.
-        schema: The Postgres schema, in place of the one in the URL.
-        wait: How many seconds a writer waits for its turn.
-        jobs: How many processes share a large piece of work.
-        scheduler: The address of a Dask scheduler, whose workers are used instead.
-        author: Who is recorded as having made a revision, unless a method names someone.
+        db: The path of an SQLite file, a database URL or an SQLAlchemy engine. By default, it is
+            `$NGSTORE_DB`, or else ngstore.db.
+        schema: The Postgres schema to use, instead of the one in the URL.
+        wait: How many seconds to wait for another writer to finish.
+        jobs: How many processes to use for large pieces of work.
+        scheduler: The address of a Dask scheduler, whose workers are then used instead of local processes.
+        author: The name to record as the author of each revision, unless a method is given another.
+
+    Example:
+        The methods' examples use a `store` that has been trained like this one.
+
+        >>> from ngstore import Store
+        >>> with Store("support.db") as store:
+        ...     summary = store.train("examples/support/train.jsonl")
+        ...     store.classify("I was charged twice this month").label
+        'billing'
     """
 
     def __init__(
@@ -95,7 +110,11 @@ class Store:
         self._predictors = Predictors(self._database)
 
     def close(self) -> None:
-        """Close the connections, unless they are those of an engine that was given."""
+        """Close the database connections. An engine that was passed to `Store` is left open.
+
+        Example:
+            >>> store.close()
+        """
         self._database.close()
 
     def __enter__(self) -> Self:
@@ -128,29 +147,51 @@ class Store:
         document_profile_length: int | Literal["all"] | None = None,
         options: ReadOptions | None = None,
     ) -> results.TrainingSummary:
-        """Add or update documents by id, as one revision. The first call makes the store.
+        """Add documents, or update those whose ids are already stored, and return a summary.
+
+        The whole change is one revision. The first call creates the store.
 
         Args:
-            documents: Paths or a database's URL; or the documents themselves, also as a table or a cursor.
-            model: The spec of a model to keep, or several. The first one ever kept is the default.
-            source: A name to record for this input, in place of its path.
-            sync: Also erase the documents, inbox texts and saved answers of the same source that the input
-                lacks.
-            inbox: Put the rows that have no label in the inbox.
-            dry_run: Work out the summary, and write nothing.
-            override: Let the input win over earlier relabels, renames and merges.
-            restore_removed: Let it bring back removed documents and categories.
-            keep_redacted: Keep a stored document whose row arrives with an empty text.
-            revision: The one that you last saw. If any of these documents has changed since, that raises
-                `ConflictError`.
-            yes: Go on with a change that looks like a mistake, which otherwise raises `ConfirmationError`.
-                Give True, that error's `confirmation`, or a function that is shown the doubt and decides.
-            author: Who is recorded as having made the revision. By default the login name.
-            compact: Whether to rewrite the store after erasing a text. If not, `compact` does it later.
-            document_profile_length: How many n-grams each document's profile holds from now on.
-            options: How to read the input.
+            documents: A path, a database URL or a list of them. It can also be the data itself, as `Document`
+                objects, `(text, labels)` pairs, mappings, a data frame or a cursor.
+            model: The spec of a model to keep up to date, or several. The first one that a store keeps
+                becomes its default.
+            source: The name to record as the source of these documents, instead of the input's path.
+            sync: Also erase the documents, inbox texts and saved answers that came from the same source and
+                are no longer in the input.
+            inbox: Put the rows that have no label in the inbox, instead of leaving them out.
+            dry_run: Return what would change, and write nothing.
+            override: Let the input's labels replace earlier corrections, renames and merges.
+            restore_removed: Let the input bring back documents and categories that were removed.
+            keep_redacted: Keep a stored document whose row now has an empty text, instead of erasing it.
+            revision: The revision that you last read. `ConflictError` is raised if one of these documents has
+                changed since then.
+            yes: Confirm a change that looks like a mistake, which otherwise raises `ConfirmationError`. True
+                allows any change, and the error's `confirmation` allows only the change that it described. A
+                function is called with that description, and returns whether to go on.
+            author: The name to record as the author of the revision. By default, it is the store's `author`
+                or the login name.
+            compact: Whether to rewrite the store after erasing a text. If False, call `compact` later.
+            document_profile_length: How many n-grams of each scheme the view `document_profiles` lists for a
+                document from now on.
+            options: How to read the input, such as which columns hold the text and the labels.
+
+        Example:
+            >>> summary = store.train("examples/support/new.csv")
+            >>> summary.added, summary.new_categories
+            (30, ['privacy'])
+            >>> from ngstore import ReadOptions
+            >>> rows = [{"question": "Where is my order?", "team": "shipping"}]
+            >>> columns = ReadOptions(text_columns=("question",), label_column="team")
+            >>> store.train(rows, options=columns, yes=True).added
+            1
         """
-        needs = PART_LABELLED if inbox else SYNCED if sync else LABELLED
+        if inbox:
+            needs = PART_LABELLED
+        elif sync:
+            needs = SYNCED
+        else:
+            needs = LABELLED
         return Import(
             input=self._input(documents, options, needs),
             specs=[model] if isinstance(model, str) else model,
@@ -175,20 +216,31 @@ class Store:
         author: str | None = None,
         compact: bool = True,
     ) -> results.Removal:
-        """Erase documents, inbox texts and their saved predictions. They stay out of later inputs.
+        """Erase documents or inbox texts, with their saved answers. Later imports skip their ids.
 
         Args:
             ids: One id, or several.
-            where: Instead of `ids`, an SQL condition on the columns of the view `documents`.
-            missing_ok: Accept ids that the store does not know, and keep those out of later imports too.
-            revision, dry_run, yes, author, compact: As for `train`.
+            where: An SQL condition on the view `documents` that selects what to erase, instead of `ids`.
+            missing_ok: Accept ids that are not in the store. Later imports skip those too.
+            revision: The revision that you last read. `ConflictError` is raised if one of these documents has
+                changed since then.
+            dry_run: Return what would change, and write nothing.
+            yes: Confirm a change that would otherwise raise `ConfirmationError`. See `train`.
+            author: The name to record as the author of the revision.
+            compact: Whether to rewrite the store after erasing a text. If False, call `compact` later.
+
+        Example:
+            >>> store.remove(["t001", "t002"]).removed
+            2
+            >>> store.remove(where="text LIKE '%refund%'", dry_run=True).removed
+            5
         """
         wanted = list(map(name_of, _several(ids)))
         editor = self._editor(author, yes=yes, compact=compact, dry_run=dry_run, seen=revision)
         if where is None:
             return editor.run(corrections.remove, wanted, None, missing_ok=missing_ok)
         if wanted:
-            raise InputError("give ids or `where`, not both", parameter="where")
+            raise InputError(Message("give ids or {option.where}, not both"), parameter="where")
         return editor.run(corrections.remove_where, corrections.Condition(where))
 
     def remove_from(
@@ -201,12 +253,21 @@ class Store:
         author: str | None = None,
         compact: bool = True,
     ) -> results.Removal:
-        """`remove` the ids in a file.
+        """Erase the documents whose ids are listed in a file, as `remove` does.
 
         Args:
             path: A table with a column of ids, or a text file with one id on each line.
-            options: How to read it.
-            missing_ok, dry_run, author, compact: As for `remove`.
+            options: How to read the file, such as which column holds the ids.
+            missing_ok: Accept ids that are not in the store. Later imports skip those too.
+            dry_run: Return what would change, and write nothing.
+            author: The name to record as the author of the revision.
+            compact: Whether to rewrite the store after erasing a text. If False, call `compact` later.
+
+        Example:
+            >>> from pathlib import Path
+            >>> _ = Path("ids.txt").write_text("t001")
+            >>> store.remove_from("ids.txt").removed
+            1
         """
         ids, source = read_ids(path, options, self._headers)
         return self._editor(author, compact=compact, dry_run=dry_run).run(
@@ -224,14 +285,28 @@ class Store:
         yes: Yes = False,
         author: str | None = None,
     ) -> results.Relabelling:
-        """Replace documents' labels, or confirm them. They stay until the input's own labels change.
+        """Correct the labels of documents, or give labels to texts in the inbox.
+
+        A correction survives later imports until the input's own labels for that document change. Giving a
+        document the labels that it already has confirms them, so `audit` stops listing it.
 
         Args:
-            labels: For the id of each document or inbox text, its label or all of its labels. With `where`,
-                just the label or labels.
-            where: As for `remove`. It selects only documents.
-            replacing: With `where`, take only this category's documents, and leave them their other labels.
-            revision, dry_run, yes, author: As for `train`.
+            labels: A mapping from each id to its new label or labels. With `where`, give only the label or
+                labels.
+            where: An SQL condition on the view `documents` that selects the documents to relabel.
+            replacing: With `where`, relabel only the documents of this category, and replace only this one of
+                their labels.
+            revision: The revision that you last read. `ConflictError` is raised if one of these documents has
+                changed since then.
+            dry_run: Return what would change, and write nothing.
+            yes: Confirm a change that would otherwise raise `ConfirmationError`. See `train`.
+            author: The name to record as the author of the revision.
+
+        Example:
+            >>> store.relabel({"t002": "account"}).changed
+            1
+            >>> store.document("t002").labels
+            ['account']
         """
         editor = self._editor(author, yes=yes, dry_run=dry_run, seen=revision)
         if where is not None and not hasattr(labels, "items"):
@@ -239,7 +314,8 @@ class Store:
                 corrections.relabel_where, corrections.Condition(where), labels_of(labels), replacing
             )
         if where is not None or replacing or not hasattr(labels, "items"):
-            raise InputError("give labels by id, or else labels and `where`", parameter="labels")
+            message = Message("give labels by id, or else labels and {option.where}")
+            raise InputError(message, parameter="labels")
         return editor.run(
             corrections.relabel, Decisions({name_of(key): labels_of(new) for key, new in labels.items()})
         )
@@ -253,14 +329,20 @@ class Store:
         yes: Yes = False,
         author: str | None = None,
     ) -> results.Relabelling:
-        """`relabel` from a table, such as a reviewed `audit`. Rows with no label are passed over.
+        """Correct labels from a table, such as a reviewed `audit`. Rows without a label are skipped.
 
         Args:
-            sheet: A path or rows, with a column of ids and one of labels.
-            options: How to read it.
-            dry_run, yes, author: As for `train`.
+            sheet: A path, or the rows themselves, with a column of ids and a column of labels.
+            options: How to read the table, such as which columns hold the ids and the labels.
+            dry_run: Return what would change, and write nothing.
+            yes: Confirm a change that would otherwise raise `ConfirmationError`. See `train`.
+            author: The name to record as the author of the revision.
+
+        Example:
+            >>> store.relabel_from([{"id": "t002", "label": "account"}]).changed
+            1
         """
-        # A sheet has columns of its own, but its labels are written as the store's inputs write them.
+        # A sheet has its own column names, but its label cells are parsed like those of the training inputs.
         usual = self._mapping() or results.ColumnMapping()
         cells = results.ColumnMapping(
             label_separator=usual.label_separator, literal_labels=usual.literal_labels
@@ -277,14 +359,21 @@ class Store:
         yes: Yes = False,
         author: str | None = None,
     ) -> results.Update:
-        """Rename a category. An input's old label leads to the new name from now on.
+        """Rename a category. Later imports that use the old name are given the new one.
 
         Args:
-            name: The category. Where labels are paths, it may be a parent, whose children move with it.
+            name: The category's current name. If the labels are paths, it can be a parent, and its children
+                are renamed with it.
             new_name: A name that no other category has now.
-            inputs_mean: If another category has had that name, whether an input that uses it means that
-                "old" category or this "new" one.
-            yes, author: As for `train`. Without `inputs_mean`, a yes keeps the old meaning.
+            inputs_mean: Needed only if another category once had the new name. It says which category later
+                inputs mean by that name, the "old" one or this "new" one.
+            yes: Confirm the reuse of a name without giving `inputs_mean`. Inputs then keep the old meaning.
+            author: The name to record as the author of the revision.
+
+        Example:
+            >>> _ = store.rename_category("billing", "payments")
+            >>> store.document("t002").labels
+            ['payments']
         """
         return self._editor(author, yes=yes).run(
             category_updates.rename, name, one_label(new_name), inputs_mean
@@ -299,12 +388,20 @@ class Store:
         yes: Yes = False,
         author: str | None = None,
     ) -> results.Update:
-        """Make one category of several.
+        """Merge several categories into one. Later imports that use their names are given the new one.
 
         Args:
-            names: The categories.
-            into: An existing category or a new name. Without it, the last of `names` takes in the others.
-            inputs_mean, yes, author: As for `rename_category`.
+            names: The categories to merge.
+            into: An existing category or a new name. By default, it is the last of `names`.
+            inputs_mean: Needed only if another category once had the new name. It says which category later
+                inputs mean by that name, the "old" one or this "new" one.
+            yes: Confirm the reuse of a name without giving `inputs_mean`. Inputs then keep the old meaning.
+            author: The name to record as the author of the revision.
+
+        Example:
+            >>> _ = store.merge_categories(["returns", "shipping"], into="logistics")
+            >>> store.document("t001").labels
+            ['logistics']
         """
         target = None if into is None else one_label(into)
         return self._editor(author, yes=yes).run(category_updates.merge, _several(names), target, inputs_mean)
@@ -312,19 +409,33 @@ class Store:
     def remove_category(
         self, name: str, *, yes: Yes = False, author: str | None = None, compact: bool = True
     ) -> results.Update:
-        """Take a label from its documents, and erase those that have no other.
+        """Remove a label from all its documents, and erase the documents that have no other label.
 
         Args:
-            name: The category.
-            yes, author, compact: As for `train`. It always asks before it erases a document.
+            name: The category to remove.
+            yes: Confirm the erasure. Without it, `ConfirmationError` is raised if any document would be
+                erased.
+            author: The name to record as the author of the revision.
+            compact: Whether to rewrite the store after erasing a text. If False, call `compact` later.
+
+        Example:
+            >>> store.remove_category("feedback", yes=True).removed
+            40
         """
         return self._editor(author, yes=yes, compact=compact).run(category_updates.remove, name)
 
     def set_path_separator(self, separator: str | None) -> None:
-        """Say that the labels are paths, such as card/lost. An unsure answer can then be a parent.
+        """Declare that the labels are paths in a taxonomy, such as "card/lost".
+
+        If the best label is below `min_confidence`, `classify` can then answer with its parent.
 
         Args:
-            separator: What stands between their parts. None makes them plain names again.
+            separator: The string between the parts of a path. None makes the labels plain names again.
+
+        Example:
+            >>> store.set_path_separator("/")
+            >>> store.path_separator()
+            '/'
         """
         self._editor(None).run(category_updates.set_separator, separator)
 
@@ -339,10 +450,20 @@ class Store:
         compact: bool = True,
         options: ReadOptions | None = None,
     ) -> results.InboxUpdate:
-        """Keep texts that wait for a label, by id. The first call makes the store.
+        """Add texts to the inbox, where they wait for a label. The first call creates the store.
 
         Args:
-            documents, source, dry_run, yes, author, compact, options: As for `train`. Any labels are ignored.
+            documents: The texts, in any form that `train` takes. Their labels are ignored.
+            source: The name to record as the source of these texts, instead of the input's path.
+            dry_run: Return what would change, and write nothing.
+            yes: Confirm a change that would otherwise raise `ConfirmationError`. See `train`.
+            author: The name to record as the author of the revision.
+            compact: Whether to rewrite the store after erasing a text. If False, call `compact` later.
+            options: How to read the input, such as which column holds the text.
+
+        Example:
+            >>> store.add_to_inbox([{"id": "q1", "text": "Can I pay by invoice?"}]).waiting
+            1
         """
         given = Import(self._input(documents, options, UNLABELLED), _source(source), inbox=True)
         return given.add_to_inbox(self._editor(author, yes=yes, compact=compact, dry_run=dry_run))
@@ -356,11 +477,23 @@ class Store:
         author: str | None = None,
         compact: bool = True,
     ) -> results.Undone:
-        """Reverse a revision, as a new one. The texts that it replaced or removed do not come back.
+        """Reverse a revision by making a new one.
+
+        Texts that the revision replaced or erased cannot be restored. Texts that it added are erased.
 
         Args:
-            revision: Its number. By default the latest.
-            dry_run, yes, author, compact: As for `train`. It always asks before it erases a text.
+            revision: The number of the revision to reverse, by default the latest.
+            dry_run: Return what would change, and write nothing.
+            yes: Confirm the erasure. Without it, `ConfirmationError` is raised if any text would be erased.
+            author: The name to record as the author of the revision.
+            compact: Whether to rewrite the store after erasing a text. If False, call `compact` later.
+
+        Example:
+            >>> _ = store.relabel({"t002": "account"})
+            >>> store.undo().undoes
+            2
+            >>> store.document("t002").labels
+            ['billing']
         """
         return self._editor(author, yes=yes, compact=compact, dry_run=dry_run).run(undo, revision)
 
@@ -409,18 +542,29 @@ class Store:
         yes: Yes = False,
         options: ReadOptions | None = None,
     ) -> results.Prediction | list[results.Prediction]:
-        """One answer for one text, or a list for several, all from one revision.
+        """Classify one text and return its prediction, or classify several and return a list.
+
+        All the predictions of one call come from the same revision.
 
         Args:
-            texts: Texts or documents. A string is a text here, never a path.
-            model: A kept model's name, or a spec. By default the store's default model.
-            top: How many of the best categories to list with their scores.
-            min_confidence: Give no label whose confidence is below this.
-            save: Also put the answers in the `predictions` view.
+            texts: A text or a `Document`, or several texts, documents or rows. A string is never taken for a
+                path.
+            model: The name of a kept model, or a spec. By default, the store's default model is used.
+            top: How many of the best categories to list in `scores`.
+            min_confidence: Give no label if its confidence is below this probability.
+            save: Also save the answers, which then appear in the view `predictions`.
             inbox: Put the texts that get no label in the inbox.
-            source: The name to record for what is saved or kept, so that a sync of that source can erase it.
-            yes: With `inbox`, as for `train`.
+            source: The source to record for saved answers and inbox texts, so that a sync of that source can
+                erase them.
+            yes: With `inbox`, confirm a change that would otherwise raise `ConfirmationError`. See `train`.
             options: Which columns to read, if `texts` are rows.
+
+        Example:
+            >>> store.classify("I was charged twice this month").label
+            'billing'
+            >>> answers = store.classify(["Where is my parcel?", "hello there"], min_confidence=0.6)
+            >>> [(answer.label, answer.abstained) for answer in answers]
+            [('shipping', None), (None, 'low confidence')]
         """
         call = self._classification(
             model, top, min_confidence, save=save, inbox=inbox, source=source, yes=yes
@@ -449,13 +593,27 @@ class Store:
         least_confident: int | None = None,
         options: ReadOptions | None = None,
     ) -> Iterator[tuple[Document, results.Prediction]]:
-        """Each row with its answer, streamed in order. From a pipe, each line is answered as it arrives.
+        """Classify the rows of an input, and yield each document with its prediction, in order.
+
+        The input is streamed. From a pipe, each line is answered as soon as it arrives.
 
         Args:
-            paths: Paths, or the documents themselves.
-            model, top, min_confidence, save, inbox, source, yes: As for `classify`.
-            least_confident: Yield only this many rows, those that are most worth labelling.
-            options: How to read the input.
+            paths: A path or several, or any other input that `train` takes.
+            model: The name of a kept model, or a spec. By default, the store's default model is used.
+            top: How many of the best categories to list in `scores`.
+            min_confidence: Give no label if its confidence is below this probability.
+            save: Also save the answers, which then appear in the view `predictions`.
+            inbox: Put the texts that get no label in the inbox.
+            source: The source to record for saved answers and inbox texts, instead of the input's path.
+            yes: With `inbox`, confirm a change that would otherwise raise `ConfirmationError`. See `train`.
+            least_confident: Yield only this many rows, those that the model is least sure of.
+            options: How to read the input, such as which column holds the text.
+
+        Example:
+            >>> rows = store.classify_files("examples/support/test.jsonl")
+            >>> labels = {document.id: answer.label for document, answer in rows}
+            >>> len(labels)
+            60
         """
         call = self._classification(
             model, top, min_confidence, save=save, inbox=inbox, source=source, yes=yes
@@ -464,11 +622,18 @@ class Store:
         yield from call.of_files(given, least_confident)
 
     def explain(self, text: str, *, model: str | None = None) -> results.Explanation:
-        """The n-grams that count for the best label and against the runner-up.
+        """Return how much each n-gram of a text adds to the scores of the best label and the runner-up.
 
         Args:
             text: The text to explain.
-            model: As for `classify`.
+            model: The name of a kept model, or a spec. By default, the store's default model is used.
+
+        Example:
+            >>> explanation = store.explain("I was charged twice for my parcel")
+            >>> explanation.label, explanation.runner_up
+            ('billing', 'shipping')
+            >>> explanation.contributions[-1].ngram  # the strongest evidence for the runner-up
+            'parcel'
         """
         with self._predictors.ready(model) as predictor:
             return explain(predictor, clean_text(text))
@@ -482,13 +647,21 @@ class Store:
         skip: Iterable[str] = (),
         categories: Mapping[str, str] | Iterable[str] = (),
     ) -> list[results.Waiting]:
-        """The texts that wait for a label, with the one whose label would teach the most first.
+        """List the texts that wait for a label, starting with those that the model would learn most from.
 
         Args:
-            model, top: As for `audit`.
-            sample: Look at only this many, which are others at each revision.
-            skip: Ids to leave out.
-            categories: Suggest from these names, or names and descriptions, and not from the documents.
+            model: The name of a kept model, or a spec. By default, the store's default model is used.
+            top: Return at most this many texts.
+            sample: Rank only a sample of this many texts, which is quicker. Each revision draws another
+                sample.
+            skip: The ids of texts to leave out.
+            categories: Category names, or a mapping from names to descriptions. The suggestions then come
+                from these words instead of the stored documents.
+
+        Example:
+            >>> _ = store.add_to_inbox([{"id": "q1", "text": "I was charged twice"}])
+            >>> [(waiting.id, waiting.suggestion) for waiting in store.inbox()]
+            [('q1', 'billing')]
         """
         described = categories if isinstance(categories, Mapping) else dict.fromkeys(_several(categories), "")
         with cache.reading(self._database) as fits:
@@ -499,12 +672,19 @@ class Store:
     def audit(
         self, *, model: str | None = None, top: int | None = None, where: str | None = None
     ) -> list[results.Suspect]:
-        """Stored documents whose label is probably wrong, most suspect first.
+        """List the stored documents whose labels are probably wrong, starting with the most suspect.
+
+        Each document is classified as if it were not in the store.
 
         Args:
-            model: As for `classify`.
-            top: List only this many.
-            where: List only the documents that meet this condition, as for `remove`.
+            model: The name of a kept model, or a spec. By default, the store's default model is used.
+            top: Return at most this many documents.
+            where: List only the documents that meet this SQL condition on the view `documents`.
+
+        Example:
+            >>> _ = store.train([{"id": "slip", "text": "My card was charged twice", "label": "shipping"}])
+            >>> [(suspect.current_labels, suspect.label) for suspect in store.audit(where="id = 'slip'")]
+            [(['shipping'], 'billing')]
         """
         with cache.reading(self._database) as fits:
             chosen = self._predictors.model(fits.transaction, model)
@@ -531,22 +711,30 @@ class Store:
         predictions: Documents | None = None,
         options: ReadOptions | None = None,
     ) -> results.Run:
-        """Score a model, and store the run.
+        """Evaluate a model on a test set or by cross-validation, and store the result as a run.
 
         Args:
-            documents: A labelled test set. Without one, the stored documents are cross-validated.
-            model: As for `classify`.
-            folds: How many folds to cross-validate in. By default 5.
-            seed: Decides the folds, and which documents a `fraction` takes.
-            fraction: Train on this share of the stored documents.
-            where: Use only the stored documents that meet this condition, as for `remove`.
-            test_where: Test on those that meet this one, and train on the rest.
-            group_by: A metadata key. Documents with the same value stay in one fold.
-            repeats: How many times to cross-validate, each with the next seed.
-            by: A metadata key, or several, for whose values figures are stored too.
-            name: A name to find the run by.
-            predictions: Another tool's answers for `documents`, to score instead of a model's.
-            options: How to read `documents`.
+            documents: A labelled test set, in any form that `train` takes. Without one, the stored documents
+                are cross-validated.
+            model: The name of a kept model, or a spec. By default, the store's default model is used.
+            folds: The number of cross-validation folds, by default 5.
+            seed: The random seed that assigns the folds, and chooses the documents of a `fraction`.
+            fraction: Train on only this share of the stored documents.
+            where: Use only the documents that meet this SQL condition on the view `documents`.
+            test_where: Test on the stored documents that meet this SQL condition, and train on the rest.
+            group_by: A metadata key. Documents that have the same value for it stay in one fold.
+            repeats: How many times to repeat the cross-validation, each time with the next seed.
+            by: A metadata key, or several. The metrics are also stored for each value of the key.
+            name: A name by which other methods can refer to the run.
+            predictions: Another tool's answers for `documents`, to evaluate instead of a model's.
+            options: How to read `documents`, such as which columns hold the text and the labels.
+
+        Example:
+            >>> run = store.evaluate("examples/support/test.jsonl")
+            >>> run.documents, run.accuracy > 0.8
+            (60, True)
+            >>> store.evaluate(model="weighted", folds=3).documents
+            240
         """
         setup = Setup(
             self._test_set(documents, options),
@@ -578,13 +766,29 @@ class Store:
         name: str | None = None,
         options: ReadOptions | None = None,
     ) -> results.Experiment:
-        """A run for each point of a grid. After an interruption, the same call goes on where it stopped.
+        """Evaluate every model in a grid, and store the runs as one experiment.
+
+        If a sweep is interrupted, the same call resumes it.
 
         Args:
-            grid: A spec with choices and ranges, such as `profile:n=3..6,measure=keselj|cosine`; or several.
-            documents, folds, seed, where, test_where, group_by, repeats, by, options: As for `evaluate`.
-            fractions: Try each point on each of these shares of the training documents.
-            name: A name to find the experiment by.
+            grid: A spec with choices and ranges, such as `profile:n=3..6,measure=keselj|cosine`, or several
+                such specs.
+            documents: A labelled test set. Without one, the stored documents are cross-validated.
+            folds: The number of cross-validation folds, by default 5.
+            seed: The random seed that assigns the folds, and chooses the documents of each fraction.
+            fractions: Train each model on each of these shares of the stored documents.
+            where: Use only the documents that meet this SQL condition on the view `documents`.
+            test_where: Test on the stored documents that meet this SQL condition, and train on the rest.
+            group_by: A metadata key. Documents that have the same value for it stay in one fold.
+            repeats: How many times to repeat the cross-validation, each time with the next seed.
+            by: A metadata key, or several. The metrics are also stored for each value of the key.
+            name: A name by which other methods can refer to the experiment.
+            options: How to read `documents`, such as which columns hold the text and the labels.
+
+        Example:
+            >>> experiment = store.sweep("profile:n=3..4", "examples/support/test.jsonl")
+            >>> [run.model for run in experiment.runs]
+            ['profile:n=3', 'profile:n=4']
         """
         setup = Setup(
             self._test_set(documents, options),
@@ -601,23 +805,33 @@ class Store:
         return sweep.sweep(self._database, self._workers, grid, setup, name)
 
     def tune(self, seconds: float = 60, *, seed: int = 0) -> results.Tuning:
-        """Search by cross-validation, and make the winner the default if it is clearly better.
+        """Search for a better model by cross-validation, and make it the default if it is clearly better.
 
         Args:
-            seconds: How long to search.
-            seed: Decides the folds.
+            seconds: How long to search. A fold that has started is always finished.
+            seed: The random seed that assigns the folds.
+
+        Example:
+            >>> tuning = store.tune(seconds=1)
+            >>> tuning.previous
+            'stacked'
         """
         return tuning.tune(self._database, self._predictors, self._workers, seconds, seed)
 
     def runs(
         self, *, classifier: str | None = None, experiment: int | str | None = None, name: str | None = None
     ) -> list[results.Run]:
-        """The stored runs, oldest first.
+        """List the stored runs, oldest first.
 
         Args:
-            classifier: Only this classifier's.
-            experiment: Only those of the experiment with this number or name.
-            name: Only those whose name holds this.
+            classifier: List only the runs of this classifier, such as "profile".
+            experiment: List only the runs of the experiment with this number or name.
+            name: List only the runs whose name contains this string.
+
+        Example:
+            >>> _ = store.evaluate("examples/support/test.jsonl", name="baseline")
+            >>> [(run.id, run.name) for run in store.runs()]
+            [(1, 'baseline')]
         """
         with self._database.reading() as transaction:
             number = None if experiment is None else runs.experiment(transaction, experiment).id
@@ -625,28 +839,44 @@ class Store:
         return [run for run in found if (name or "") in (run.name or "")]
 
     def experiment(self, which: int | str | None = None) -> results.Experiment:
-        """A stored sweep or tuning.
+        """Return a stored sweep or tuning, with its runs.
 
         Args:
-            which: Its number or name. By default the latest.
+            which: The experiment's number or name, by default the latest.
+
+        Example:
+            >>> _ = store.sweep("profile:n=3..4", "examples/support/test.jsonl", name="lengths")
+            >>> len(store.experiment("lengths").runs)
+            2
         """
         return self._read(runs.experiment, which)
 
     def name_run(self, run: int | str, name: str | None) -> results.Run:
-        """Give a run a name.
+        """Set or clear the name of a stored run, and return the run.
 
         Args:
-            run: Its number, or its present name.
-            name: One that no other run has, or None for no name.
+            run: The run's number or its current name.
+            name: A name that no other run has, or None to clear the name.
+
+        Example:
+            >>> run = store.evaluate("examples/support/test.jsonl")
+            >>> store.name_run(run.id, "baseline").name
+            'baseline'
         """
         with self._database.writing() as transaction:
             return runs.rename(transaction, runs.find(transaction, run), name)
 
     def delete_runs(self, which: int | str | Iterable[int | str]) -> list[results.Run]:
-        """Delete runs, and return them.
+        """Delete stored runs, and return them.
 
         Args:
-            which: One run's number or name, or several.
+            which: A run's number or name, or several.
+
+        Example:
+            >>> run = store.evaluate("examples/support/test.jsonl")
+            >>> _ = store.delete_runs(run.id)
+            >>> store.runs()
+            []
         """
         with self._database.writing() as transaction:
             return runs.delete(transaction, _several(which))
@@ -658,31 +888,50 @@ class Store:
         texts: Documents | None = None,
         options: ReadOptions | None = None,
     ) -> results.Report:
-        """Analyse a stored run. Nothing is classified again.
+        """Analyse a stored run by category, confusion, length and confidence, without classifying again.
 
         Args:
-            run: Its number or name. By default the latest.
-            texts: Its test set, for excerpts of the mistakes.
+            run: The run's number or name, by default the latest.
+            texts: The run's test set. Runs store no text, so this supplies the excerpts of the mistakes.
             options: How to read `texts`.
+
+        Example:
+            >>> _ = store.evaluate("examples/support/test.jsonl")
+            >>> {row.category: row.recall for row in store.report().categories}["privacy"]
+            0.0
         """
         return self._read(analysis.report, run, () if texts is None else self._input(texts, options, TEXTS))
 
     def live_report(self, *, model: str | None = None, weeks: int = 26) -> results.LiveReport:
-        """Saved predictions by week, against the labels that came later.
+        """Compare the saved answers with the labels that their texts were given later, week by week.
 
         Args:
-            model: Only the answers of this kept model or spec. By default every model's.
-            weeks: How many of the last weeks.
+            model: Use only the answers of this kept model or spec. By default, every model's are used.
+            weeks: How many of the most recent weeks to report.
+
+        Example:
+            >>> _ = store.classify([{"id": "q1", "text": "I was charged twice"}], save=True)
+            >>> _ = store.train([{"id": "q1", "text": "I was charged twice", "label": "billing"}])
+            >>> store.live_report().weeks[-1].accuracy
+            1.0
         """
         with self._database.reading() as transaction:
             spec = model and self._predictors.model(transaction, model).spec
             return live.live_report(transaction, spec, weeks)
 
     def compare(self, a: int | str, b: int | str) -> results.RunComparison:
-        """How one run differs from another on the same test documents.
+        """Compare two runs on the same test documents, with intervals and p-values for the differences.
 
         Args:
-            a, b: The runs' numbers or names. A difference is `b` less `a`.
+            a: The number or name of the first run.
+            b: The number or name of the second run. Each difference is `b` minus `a`.
+
+        Example:
+            >>> _ = store.evaluate("examples/support/test.jsonl", name="default")
+            >>> _ = store.evaluate("examples/support/test.jsonl", model="profile:n=1", name="letters")
+            >>> change = store.compare("letters", "default").figures[0]
+            >>> change.metric, change.difference > 0, change.significant
+            ('accuracy', True, True)
         """
         with self._database.reading() as transaction:
             return comparison.compare(transaction, runs.find(transaction, a), runs.find(transaction, b))
@@ -694,12 +943,18 @@ class Store:
         *,
         metric: str = "micro_f1",
     ) -> results.BaselineComparison:
-        """Each run of an experiment against one baseline, with p-values that Holm's method has corrected.
+        """Compare each run of an experiment with a baseline, correcting the p-values by Holm's method.
 
         Args:
-            experiment: Its number or name. By default the latest.
-            baseline: Any run on the same test documents. By default the experiment's first.
-            metric: accuracy, micro_f1 or macro_f1.
+            experiment: The experiment's number or name, by default the latest.
+            baseline: The number or name of any run on the same test documents. By default, it is the
+                experiment's first run.
+            metric: The metric to compare, which is "accuracy", "micro_f1" or "macro_f1".
+
+        Example:
+            >>> _ = store.sweep("profile:n=3..5", "examples/support/test.jsonl")
+            >>> [rival.model for rival in store.compare_experiment().rivals]
+            ['profile:n=4', 'profile:n=5']
         """
         return self._read(comparison.against_baseline, experiment, baseline, metric)
 
@@ -708,12 +963,17 @@ class Store:
     def distances(
         self, *, model: str | None = None, documents: bool = False, where: str | None = None
     ) -> results.Distances:
-        """The distances between every two categories.
+        """Return the distance between the n-gram profiles of every pair of categories or documents.
 
         Args:
-            model: A `profile` spec, or a kept one's name. By default the cosine of character trigrams.
-            documents: Between every two documents instead.
-            where: Only the documents that meet this condition, as for `remove`.
+            model: A `profile` spec, or the name of a kept one. By default, the distance is the cosine
+                distance between character trigrams.
+            documents: Compare the documents instead of the categories.
+            where: Use only the documents that meet this SQL condition on the view `documents`.
+
+        Example:
+            >>> store.distances().values.shape
+            (6, 6)
         """
         with cache.reading(self._database) as fits:
             chosen = self._predictors.model(fits.transaction, model or distances.DEFAULT_MODEL)
@@ -730,15 +990,23 @@ class Store:
         n: int | None = None,
         top: int = 10,
     ) -> list[results.Similar]:
-        """The stored documents that are nearest to a text, by a smoothed n-gram model of each.
+        """List the stored documents that are most similar to a text.
+
+        By default, they are ranked by the text's likelihood under a smoothed n-gram model of each document.
 
         Args:
-            text: An excerpt, a query or a whole text.
-            document: Instead of `text`, the id of a document or an inbox text, which is not listed itself.
-            model: Rank by this model's encoder, or by the measure of this `profile` spec, instead.
-            encoder: Rank by the encoder that the store keeps, instead.
-            unit, n: The n-grams. By default 5 characters, or 2 for a text in Chinese or Japanese.
-            top: How many to return.
+            text: A query, an excerpt or a whole text.
+            document: The id of a document or an inbox text to search for, instead of `text`. It is left out
+                of the results.
+            model: Rank by this model's encoder instead, or by its measure if it is a `profile` spec.
+            encoder: Rank by the encoder that the store keeps instead.
+            unit: The unit of the n-grams, by default characters.
+            n: The length of the n-grams. By default it is 5, or 2 for a text in Chinese or Japanese.
+            top: How many documents to return.
+
+        Example:
+            >>> store.similar("split the payment into instalments", top=1)[0].id
+            't003'
         """
         query = None if text is None else clean_text(text), None if document is None else name_of(document)
         with cache.reading(self._database) as fits:
@@ -748,13 +1016,18 @@ class Store:
     def concordance(
         self, ngram: str, *, category: str | None = None, unit: str | None = None, top: int | None = None
     ) -> list[results.Occurrence]:
-        """Each occurrence of an n-gram with the text around it, by the documents' ids.
+        """List every occurrence of an n-gram with the text around it, in order of document id.
 
         Args:
-            ngram: As `profile` shows it, or as a text has it.
-            category: Only in this one's documents.
-            unit: What the n-gram is made of. By default words, or else characters.
-            top: Only the first so many.
+            ngram: The n-gram, spelt as `profile` shows it or as it appears in a text.
+            category: Search only the documents of this category.
+            unit: The unit of the n-gram. By default, whole words are tried first, and then characters.
+            top: Return at most this many occurrences.
+
+        Example:
+            >>> found = store.concordance("printer")[0]
+            >>> found.document, found.match, found.after
+            ('t001', 'printer', '.')
         """
         return self._read(finding.occurrences, clean_text(ngram), unit, category, top and max(top, 0))
 
@@ -767,22 +1040,33 @@ class Store:
         values: str = "count",
         where: str | None = None,
     ) -> results.Matrix:
-        """The documents by the corpus's most frequent n-grams, counted in the whole texts.
+        """Return a document-term matrix of the corpus's most frequent n-grams.
 
         Args:
-            unit, n: The n-grams. A unit may have options, as in `word:casing=turkish`.
-            top: How many.
-            values: `count`; `frequency`, its share of the document's n-grams; or `z`, the z-score of that.
-            where: Only the documents that meet this condition, as for `remove`.
+            unit: The unit of the n-grams. It can have options, as in `word:casing=turkish`.
+            n: The length of the n-grams.
+            top: How many n-grams to include, one in each column.
+            values: What a cell holds. "count" is the number of occurrences, "frequency" is their share of the
+                document's n-grams, and "z" is the z-score of that share.
+            where: Use only the documents that meet this SQL condition on the view `documents`.
+
+        Example:
+            >>> store.matrix(unit="char", n=3, top=50).values.shape
+            (240, 50)
         """
         return self._read(matrix, scheme_named(unit, n), top, values, where)
 
     def tokens(self, text: str, *, unit: str = "word", n: int = 1) -> list[str]:
-        """What a unit makes of a text, in order and spelt as in the profiles. It needs no store.
+        """Split a text into tokens or n-grams, spelt as they are in the profiles. This needs no store.
 
         Args:
-            text: Any text.
-            unit, n: As for `matrix`. With an `n` above 1, it gives the n-grams.
+            text: The text to split.
+            unit: The unit to split it into. It can have options, as in `word:casing=turkish`.
+            n: The length of the n-grams. With 1, the result is the tokens themselves.
+
+        Example:
+            >>> store.tokens("Where is my parcel?", n=2)
+            ['where is', 'is my', 'my parcel', 'parcel ?']
         """
         texts, scheme = Texts([clean_text(text)]), scheme_named(unit, n)
         return texts.count(scheme).ngrams.spell(texts.occurrences(scheme))
@@ -790,53 +1074,87 @@ class Store:
     # Models
 
     def models(self) -> list[results.KeptModel]:
-        """The models whose counts the store keeps up to date."""
+        """List the kept models, which are those whose counts every update keeps current.
+
+        Example:
+            >>> [(model.name, model.default) for model in store.models()]
+            [('stacked', True)]
+        """
         return self._read(models.listed)
 
     def add_model(self, spec: str, name: str | None = None) -> results.KeptModel:
-        """Keep a model's counts up to date from now on. Only the schemes that are missing are counted.
+        """Keep a model, so that every later update keeps its counts current.
+
+        Only the n-gram schemes that the store does not have yet are counted.
 
         Args:
-            spec: Such as `profile:n=5,length=1000`.
-            name: What to call it. By default its spec.
+            spec: A classifier with its options, such as `profile:n=5,length=1000`.
+            name: A name for the model, by default its spec.
+
+        Example:
+            >>> _ = store.add_model("profile:n=5", name="bytes")
+            >>> store.classify("Where is my parcel?", model="bytes").model
+            'profile:n=5'
         """
         return self._write(add_model, parse(spec, fetch=True), name)
 
     def use_model(self, model: str) -> results.KeptModel:
-        """Make a model the default.
+        """Make a model the store's default.
 
         Args:
-            model: A kept model's name, or a spec, which is then kept.
+            model: The name of a kept model, or a spec, which the store then keeps.
+
+        Example:
+            >>> _ = store.use_model("weighted")
+            >>> store.classify("Where is my parcel?").model
+            'weighted'
         """
         return self._write(use_model, model)
 
     def remove_model(self, model: str) -> list[str]:
-        """Stop keeping a model. Returns the schemes that were freed because no other model needs them.
+        """Stop keeping a model, and return the n-gram schemes that were deleted since no model needs them.
 
         Args:
-            model: Its name or its spec.
+            model: The model's name or spec.
+
+        Example:
+            >>> _ = store.add_model("profile:n=5", name="bytes")
+            >>> store.remove_model("bytes")
+            ['byte 5']
         """
         with self._database.writing() as transaction:
             return remove_model(transaction, model)
 
     def prepare(self, model: str | None = None) -> results.Prepared:
-        """Fit and calibrate a model now and cache the results, so that the next answer need not.
+        """Fit and calibrate a model now, and cache the results in the store, so the next answer is quick.
 
         Args:
-            model: As for `classify`.
+            model: The name of a kept model, or a spec. By default, the store's default model is used.
+
+        Example:
+            >>> store.prepare().calibrated
+            True
         """
         return self._predictors.prepare(model)
 
     def export_model(
         self, path: str | os.PathLike[str], *, model: str | None = None, min_documents: int = 2
     ) -> results.ExportedModel:
-        """Write a model as one file for `ngstore.load`. It holds n-grams, but no text, id or metadata.
+        """Write a model to one file that `ngstore.load` can read without a database.
+
+        The file holds n-grams, but no text, id or metadata.
 
         Args:
-            path: The file. One that is there is replaced once the new one is whole.
-            model: As for `classify`.
-            min_documents: Leave out the n-grams that fewer different texts than this hold. 1 makes an exact
-                copy, in which a rare n-gram can give away a name or a number.
+            path: Where to write the file. An existing file is replaced only once the new one is complete.
+            model: The name of a kept model, or a spec. By default, the store's default model is used.
+            min_documents: Leave out the n-grams that occur in fewer different texts than this. With 1, the
+                file is an exact copy of the model, and a rare n-gram in it can reveal a name or a number.
+
+        Example:
+            >>> import ngstore
+            >>> _ = store.export_model("support.ngmodel")
+            >>> ngstore.load("support.ngmodel").classify("I was charged twice").label
+            'billing'
         """
         with cache.reading(self._database) as fits:
             state, chosen = fits.transaction.state, self._predictors.model(fits.transaction, model)
@@ -846,10 +1164,15 @@ class Store:
             )
 
     def load_model(self, model: str | None = None) -> None:
-        """Bring a model into this process's memory, as its second use at a revision would.
+        """Load a model into this process's memory now, so that no later call has to wait for that.
 
         Args:
-            model: As for `classify`.
+            model: The name of a kept model, or a spec. By default, the store's default model is used.
+
+        Example:
+            >>> store.load_model()
+            >>> store.classify("I was charged twice").label
+            'billing'
         """
         with cache.reading(self._database) as fits:
             self._predictors.for_transaction(fits, model, bulk=True)
@@ -857,17 +1180,28 @@ class Store:
     # Looking inside
 
     def status(self) -> results.Status:
-        """The revision and the store's sizes. Unlike `info`, it is quick, and needs no store."""
+        """Return the revision, and the numbers of documents, categories and inbox texts.
+
+        Unlike `info`, this is quick, and it returns zeros if the store does not exist yet.
+
+        Example:
+            >>> store.status()
+            Status(revision=1, documents=240, categories=6, inbox=0, erasure_pending=False)
+        """
         try:
             return self._read(browse.status, erasure.is_pending(self._database))
         except NoStoreError:
             return results.Status()
 
     def document(self, document: str | int) -> results.StoredText:
-        """One document, or one text in the inbox.
+        """Return one stored document, or one text in the inbox.
 
         Args:
             document: Its id.
+
+        Example:
+            >>> store.document("t003").text
+            'Is it possible to split the payment into three instalments?'
         """
         return self._read(browse.document, name_of(document))
 
@@ -880,130 +1214,236 @@ class Store:
         offset: int = 0,
         top: int = 50,
     ) -> results.Found:
-        """Find documents, the newest first. A search by words or metadata finds texts in the inbox too.
+        """Search the documents, and return one page of the matches, newest first.
+
+        A search by words or by metadata also finds texts in the inbox.
 
         Args:
-            search: Words that must all be in the text or the id, in any case.
-            category: Only this one's.
-            metadata: The values that these keys must have.
-            offset, top: How many to pass over, and how many to return.
+            search: Words that must all occur in the text or the id. Case is ignored.
+            category: Return only the documents of this category.
+            metadata: Return only the documents whose metadata has these keys with these values.
+            offset: How many matches to skip.
+            top: How many matches to return.
+
+        Example:
+            >>> found = store.documents("split instalments", category="billing")
+            >>> found.total, found.documents[0].id
+            (1, 't003')
         """
         return self._read(browse.search, search, category, metadata or {}, max(offset, 0), max(top, 0))
 
     def info(self) -> results.Info:
-        """Describe the corpus: its categories, lengths, vocabularies and duplicates."""
+        """Describe the corpus: its categories, text lengths, vocabularies and duplicates.
+
+        Example:
+            >>> info = store.info()
+            >>> info.documents, info.default_model
+            (240, 'stacked')
+        """
         return self._read(inspect.info, self._database.name, erasure.is_pending(self._database))
 
     def categories(self) -> list[results.Category]:
-        """The categories by name, with their numbers of documents."""
+        """List the categories in order of name, each with its number of documents.
+
+        Example:
+            >>> store.categories()[0]
+            Category(name='account', documents=40)
+        """
         return self._read(categories.listed)
 
     def path_separator(self) -> str | None:
-        """What stands between the parts of a label, or None if the labels are plain names."""
+        """Return the string between the parts of a label, or None if the labels are not paths.
+
+        Example:
+            >>> print(store.path_separator())
+            None
+        """
         return self._read(lambda transaction: mapping.separator_of(transaction.state.mapping))
 
     def history(self) -> list[results.Revision]:
-        """The revisions, oldest first."""
+        """List the revisions, oldest first.
+
+        Example:
+            >>> [(revision.id, revision.command, revision.added) for revision in store.history()]
+            [(1, 'train', 240)]
+        """
         return self._read(revisions.listed)
 
     def document_history(self, document: str | int) -> list[results.LabelChange]:
-        """Who gave a document each label and who took it away, oldest first.
+        """List every change to a document's labels, with its author, oldest first.
 
         Args:
-            document: Its id.
+            document: The document's id.
+
+        Example:
+            >>> _ = store.relabel({"t002": "account"}, author="ann")
+            >>> changes = store.document_history("t002")
+            >>> sorted((row.change, row.category) for row in changes if row.author == "ann")
+            [('added', 'account'), ('removed', 'billing')]
         """
         return self._read(history.of_document, name_of(document))
 
     def profile(
         self, category: str, *, unit: str | None = None, n: int | None = None, top: int = 20
     ) -> list[results.ProfileRow]:
-        """A category's most frequent n-grams.
+        """List a category's most frequent n-grams, for each scheme that the store keeps.
 
         Args:
-            category: Its name.
-            unit, n: Only the kept schemes of this unit, or of this length.
-            top: How many n-grams of each scheme.
+            category: The category's name.
+            unit: List only the n-grams of this unit, such as "word" or "char".
+            n: List only the n-grams of this length.
+            top: How many n-grams to list for each scheme.
+
+        Example:
+            >>> [row.ngram for row in store.profile("billing", unit="word", n=1, top=2)]
+            ['.', 'the']
         """
         return self._read(inspect.category_profile, category, unit, n, top)
 
     def document_profile(
         self, document: str, *, unit: str | None = None, n: int | None = None, top: int = 20
     ) -> list[results.ProfileRow]:
-        """A document's most frequent n-grams.
+        """List a document's most frequent n-grams, for each scheme that the store keeps.
 
         Args:
-            document: Its id.
-            unit, n, top: As for `profile`.
+            document: The document's id.
+            unit: List only the n-grams of this unit, such as "word" or "char".
+            n: List only the n-grams of this length.
+            top: How many n-grams to list for each scheme.
+
+        Example:
+            >>> [(row.ngram, row.count) for row in store.document_profile("t001", unit="word", n=1, top=2)]
+            [('a', 2), ('i', 2)]
         """
         return self._read(inspect.document_profile, document, unit, n, top)
 
     def distinctive(
         self, category: str, *, unit: str | None = None, n: int | None = None, top: int = 20
     ) -> list[results.Distinctive]:
-        """The n-grams that set a category apart from the others.
+        """List the n-grams that best tell a category from the others, by log-likelihood ratio.
 
         Args:
-            category, unit, n, top: As for `profile`.
+            category: The category's name.
+            unit: List only the n-grams of this unit, such as "word" or "char".
+            n: List only the n-grams of this length.
+            top: How many n-grams to list for each scheme.
+
+        Example:
+            >>> store.distinctive("shipping", unit="word", n=1)[0].ngram
+            'delivery'
         """
         return self._read(distinctive, category, unit, n, top)
 
     def duplicates(self, *, near: bool = False, similarity: float | None = None) -> list[results.Duplicate]:
-        """Documents that have the same text, in groups. Those with conflicting labels come first.
+        """List the documents that have the same text, in groups. Groups whose labels conflict come first.
 
         Args:
-            near: Also texts that are almost equal.
-            similarity: The share of their character 5-grams that those must have in common. By default 0.7.
+            near: Also group texts that are almost the same.
+            similarity: The share of their character 5-grams that such texts must have in common, by default
+                0.7. Giving it implies `near`.
+
+        Example:
+            >>> _ = store.train([{"id": "copy", "text": store.document("t003").text, "label": "account"}])
+            >>> sorted((row.id, row.conflict) for row in store.duplicates())
+            [('copy', True), ('t003', True)]
         """
         return self._read(duplicates, NEAR if near and similarity is None else similarity)
 
     def sql(self, query: str, parameters: Parameters = ()) -> results.Rows:
-        """Read the views.
+        """Run a read-only SQL query on the store's views, and return the rows as dictionaries.
 
         Args:
-            query: One statement. It can change nothing.
-            parameters: A mapping for its `:name` placeholders, or a list for its `?` ones.
+            query: One SQL statement.
+            parameters: A mapping for the query's `:name` placeholders, or a list for its `?` placeholders.
+
+        Example:
+            >>> store.sql("SELECT documents FROM categories WHERE name = ?", ["billing"])
+            [{'documents': 40}]
         """
         return self._read(lambda transaction: transaction.query(query, parameters))
 
     # Upkeep
 
     def export(self, *, where: str | None = None) -> Iterator[dict[str, Any]]:
-        """Rows that `train` reads back to an equal store, corrections and inbox included.
+        """Yield the documents and inbox texts as rows, from which `train` can rebuild an equal store.
+
+        The rows also carry the corrections, the renames and the kept models.
 
         Args:
-            where: Only the documents and inbox texts that meet this condition, as for `remove`.
+            where: Export only the documents and inbox texts that meet this SQL condition on the view
+                `documents`.
+
+        Example:
+            >>> [(row["id"], row["labels"]) for row in store.export(where="id = 't002'")]
+            [('t002', ['billing'])]
         """
         with self._database.reading() as transaction:
             yield from export.export(transaction, where)
 
     def check(self, *, repair: bool = False) -> list[results.Difference]:
-        """Recount from the documents, and return what differed.
+        """Recount everything from the stored texts, and return the differences. A sound store has none.
 
         Args:
-            repair: Rebuild from the documents if anything differs.
+            repair: If anything differs, rebuild it from the stored texts.
+
+        Example:
+            >>> store.check()
+            []
         """
         return self._editor(None).run(mend) if repair else self._read(check.differences)
 
     def copy(self, target: Location, *, schema: str | None = None) -> None:
-        """Copy the whole store, runs included.
+        """Copy the whole store, with its history and runs, to another SQLite file or Postgres schema.
 
         Args:
-            target, schema: A place that has no store, given as to `Store`.
+            target: A path, a URL or an SQLAlchemy engine, where there is no store yet.
+            schema: The Postgres schema to copy into, instead of the one in the URL.
+
+        Example:
+            >>> from ngstore import Store
+            >>> store.copy("backup.db")
+            >>> with Store("backup.db") as backup:
+            ...     backup.status().documents
+            240
         """
         with closing(locate(target, self._database.wait, schema)) as database:
             copy.copy(self._database, database)
 
     def compact(self) -> int:
-        """Rewrite the store without its free space, and any remnant of removed text. Returns its bytes."""
+        """Rewrite the store to clear free space and all traces of erased text. Return its size in bytes.
+
+        Example:
+            >>> _ = store.remove("t001", compact=False)
+            >>> size = store.compact()
+            >>> store.status().erasure_pending
+            False
+        """
         erasure.compact(self._database)
         return self._read(lambda transaction: transaction.size())
 
     def upgrade(self) -> tuple[str, str]:
-        """Migrate to this release's format, all or nothing. Returns the format before and after."""
+        """Migrate the store to this release's format, and return its format before and after.
+
+        The migration is one transaction, so a failure leaves the store as it was.
+
+        Example:
+            >>> before, after = store.upgrade()
+            >>> before == after  # this store was up to date already
+            True
+        """
         return upgrade(self._database, self._workers)
 
     def file_mode(self) -> int:
-        """The widest permissions for a new file that holds this store's texts: on Postgres, 0600."""
+        """Return the widest permissions that a new file with this store's texts should have.
+
+        They are those of the SQLite file, or 0o600 for a store in Postgres.
+
+        Example:
+            >>> import os
+            >>> os.chmod("ngstore.db", 0o640)
+            >>> oct(store.file_mode())
+            '0o640'
+        """
         return self._database.file_mode()
 
     def _classification(
@@ -1029,9 +1469,11 @@ class Store:
         )
 
     def _headers(self, ids: Iterable[str]) -> Mapping[str, stored.DocumentHeader]:
+        """Look up the stored documents that have these ids, without their texts."""
         return self._read(stored.headers, ids)
 
     def _mapping(self) -> results.ColumnMapping | None:
+        """Return the column options that the store remembers, or None if there is no store yet."""
         try:
             return self._read(lambda transaction: mapping.unpacked(transaction.state.mapping))
         except NoStoreError:
@@ -1044,28 +1486,32 @@ class Store:
         return None if given is None else self._input(given, options, TEST_SET)
 
     def _editor(self, author: str | None, **settings: Any) -> Editor:
+        """Return an editor, which applies a change to the documents as one revision."""
         return Editor(self._database, self._workers, author or self._author, **settings)
 
     def _read(
         self, function: Callable[Concatenate[Transaction, P], T], *args: P.args, **named: P.kwargs
     ) -> T:
+        """Call a function in a read transaction, which is passed as its first argument."""
         with self._database.reading() as transaction:
             return function(transaction, *args, **named)
 
     def _write(
         self, function: Callable[Concatenate[Transaction, Workers, P], T], *args: P.args, **named: P.kwargs
     ) -> T:
+        """Call a function in a write transaction. Its first arguments are that and the workers."""
         with self._database.writing() as transaction:
             return function(transaction, self._workers, *args, **named)
 
 
 def _source(name: str | None) -> str | None:
+    """Normalise the name of a source. Refuse one that contains a password, since the store records it."""
     if name and hide_password(name) != name:
-        raise InputError(
-            "`source` is a name that the store keeps, and this one holds a password", parameter="source"
-        )
+        message = Message("{option.source} is a name that the store keeps, and this one holds a password")
+        raise InputError(message, parameter="source")
     return clean_id(name or "") or None
 
 
 def _several(given: Any) -> list[Any]:
+    """Return the items of an iterable as a list, or wrap a string or any other single value in one."""
     return list(given) if isinstance(given, Iterable) and not isinstance(given, str) else [given]
