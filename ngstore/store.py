@@ -6,7 +6,8 @@ Each method opens a transaction and calls a function of the layers below.
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import closing
-from functools import partial
+from dataclasses import fields
+from functools import partial, wraps
 from typing import Any, Concatenate, Literal, ParamSpec, Self, TypeVar, overload
 
 from ngstore import results
@@ -69,6 +70,24 @@ P = ParamSpec("P")
 T = TypeVar("T")
 
 
+def _pointing_to_read_options(method: Callable[P, T]) -> Callable[P, T]:
+    """Make a method say what to write when a field of `ReadOptions` is passed as a keyword argument."""
+    option_names = [field.name for field in fields(ReadOptions)]
+
+    @wraps(method)
+    def checked(*args: P.args, **named: P.kwargs) -> T:
+        for option in option_names:
+            # The command line's `--text-column` is the field `text_columns`.
+            if given := named.keys() & {option, option.removesuffix("s")}:
+                raise TypeError(
+                    f"{method.__name__}() has no argument {given.pop()!r}: "
+                    f"write options=ReadOptions({option}=...)"
+                )
+        return method(*args, **named)
+
+    return checked
+
+
 class Store:
     """A set of labelled documents in SQLite or Postgres, with the models that are trained on them.
 
@@ -128,6 +147,7 @@ class Store:
 
     # Changing the documents
 
+    @_pointing_to_read_options
     def train(
         self,
         documents: Documents,
@@ -439,6 +459,7 @@ class Store:
         """
         self._editor(None).run(category_updates.set_separator, separator)
 
+    @_pointing_to_read_options
     def add_to_inbox(
         self,
         documents: Documents,
@@ -579,6 +600,7 @@ class Store:
         found = [answer for _, answer in call.answers(given)]
         return found[0] if isinstance(texts, str | Document) else found
 
+    @_pointing_to_read_options
     def classify_files(
         self,
         paths: Documents,
@@ -694,6 +716,7 @@ class Store:
 
     # Experiments
 
+    @_pointing_to_read_options
     def evaluate(
         self,
         documents: Documents | None = None,
@@ -750,6 +773,7 @@ class Store:
         given = None if predictions is None else Input(predictions, None, held_out_file.ANSWERS)
         return evaluate(self._database, self._predictors, self._workers, setup, model, name, given)
 
+    @_pointing_to_read_options
     def sweep(
         self,
         grid: str | Sequence[str],
