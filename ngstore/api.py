@@ -14,6 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ngstore.core import unicode
+from ngstore.messages import Message
 from ngstore.ngrams.arrays import Bools, Floats, Ints, sums
 from ngstore.ngrams.joining import joined
 from ngstore.ngrams.profiles import Comparison, Profile, read_only
@@ -21,14 +22,18 @@ from ngstore.ngrams.schemes import Scheme, Tokens, Unit
 from ngstore.ngrams.sparse import Counts, Table
 from ngstore.ngrams.texts import Texts, chunks
 from ngstore.ngrams.vocabulary import Ngrams
+from ngstore.readers import reading
+from ngstore.readers.columns import ColumnRules
 from ngstore.readers.plugin import InputFile, reader
-from ngstore.readers.rows import BadFileError, BadRow, Row, Rows
+from ngstore.readers.rows import BadFileError, BadRow, ColumnError, LeftOut, Preamble, Row, Rows
 
 __all__ = [
     "BadFileError",
     "BadRow",
     "Bools",
     "Classifier",
+    "ColumnError",
+    "ColumnRules",
     "Comparison",
     "Counts",
     "Encoder",
@@ -39,12 +44,15 @@ __all__ = [
     "InputFile",
     "Ints",
     "LeavesOut",
+    "LeftOut",
     "Level",
     "Measure",
     "MeasuresCategories",
+    "Message",
     "Model",
     "Neighbour",
     "Ngrams",
+    "Preamble",
     "Profile",
     "Reasons",
     "Row",
@@ -70,6 +78,7 @@ __all__ = [
     "plugin",
     "read_only",
     "reader",
+    "reading",
     "sums",
     "unicode",
     "unit",

@@ -9,7 +9,7 @@ from ngstore.core.metadata import canonical_json, plain
 from ngstore.readers.columns import ColumnRules, listed, matching
 from ngstore.readers.labels import majority
 from ngstore.readers.rows import ColumnError
-from ngstore.readers.values import as_text
+from ngstore.readers.values import as_text, is_chat
 
 
 class Annotated(NamedTuple):
@@ -118,14 +118,6 @@ class Annotations:
             sum(outvoted.values()),
             next(iter(all_answers.values()), ()),
         )
-
-
-def is_chat(row: Mapping[str, Any]) -> bool:
-    """Return whether a row is a conversation, as files for fine-tuning a chat model have them."""
-    turns = row.get("messages")
-    return (
-        isinstance(turns, list) and bool(turns) and all(isinstance(x, Mapping) and "role" in x for x in turns)
-    )
 
 
 def _last_exchange(turns: Sequence[Mapping[str, Any]]) -> dict[str, Any]:

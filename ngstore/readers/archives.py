@@ -67,7 +67,8 @@ class _Zip(_Archive):
 
     @contextmanager
     def _open(self, member: zipfile.ZipInfo) -> Iterator[Any]:
-        refuse_encrypted(member)
+        if member.flag_bits & 1:
+            raise BadFileError("it is protected by a password: unpack the archive first")
         with damage_reported(), self._archive.open(member) as stream:
             yield _Reporting(stream)
 
@@ -127,11 +128,6 @@ class _Reporting(io.BufferedIOBase):
     def read(self, size: int | None = -1) -> bytes:
         with damage_reported():
             return bytes(self._stream.read(size))
-
-
-def refuse_encrypted(member: zipfile.ZipInfo) -> None:
-    if member.flag_bits & 1:
-        raise BadFileError("it is protected by a password: unpack the archive first")
 
 
 @contextmanager

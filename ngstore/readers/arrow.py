@@ -1,31 +1,30 @@
 """Arrow's record batches as rows, whether they come from a Parquet file or from a program."""
 
 import json
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from typing import Any
 
-from ngstore.readers.cells import converted_column
-from ngstore.readers.tables import distinct
+from ngstore.readers.cells import ToList, rows_from_columns
+from ngstore.readers.columns import distinct_names
 from ngstore.readers.values import plain_value
 
 #: For each column of numbered labels, the name of each number.
 ClassNames = Mapping[str, Mapping[int, str]]
 
 
-def batch_rows(
-    batch: Any, to_list: Callable[[Any], list[Any]] = lambda column: column.to_pylist()
-) -> Iterator[dict[str, Any]]:
-    """Yield the rows of a record batch or a table. `to_list` converts a column to Python's values."""
+def arrow_rows(batches: Iterable[Any], schema: Any, to_list: ToList) -> Iterator[dict[str, Any]]:
+    """Yield the rows of record batches, with the class names that their schema gives to numbered labels."""
+    classes = class_names(schema)
+    return (with_class_names(row, classes) for batch in batches for row in batch_rows(batch, to_list))
+
+
+def batch_rows(batch: Any, to_list: ToList = lambda column: column.to_pylist()) -> Iterator[dict[str, Any]]:
+    """Yield the rows of a record batch or a table. `to_list` converts a column to Python values."""
     from pyarrow import ArrowException
 
-    names, errors = distinct(batch.schema.names), (ArrowException, ValueError, OverflowError)
-    columns = [
-        converted_column(name, column, to_list, errors)
-        for name, column in zip(names, batch.columns, strict=True)
-    ]
-    for cells in zip(*columns, strict=True):
-        yield dict(zip(names, cells, strict=True))
+    errors = (ArrowException, ValueError, OverflowError)
+    return rows_from_columns(distinct_names(batch.schema.names), batch.columns, to_list, errors)
 
 
 def class_names(schema: Any) -> ClassNames:

@@ -1,7 +1,10 @@
 """Cells that Python cannot represent. One makes its row bad only if its column is used."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any
+
+ToList = Callable[[Any], list[Any]]
+Errors = tuple[type[BaseException], ...]
 
 
 # This is no dataclass, because JSON output would give the fields of one.
@@ -26,17 +29,27 @@ def decoded_cell(data: bytes, encoding: str = "utf-8") -> str | UnreadableCell:
         return UnreadableCell(f"the value {shown[:40]!r} is not valid {encoding.upper()}", shown)
 
 
-def converted_column(
-    name: str, column: Any, to_list: Callable[[Any], list[Any]], errors: tuple[type[BaseException], ...]
-) -> list[Any]:
-    """Convert a column that can be sliced, with an `UnreadableCell` for each value that raises an error."""
+def rows_from_columns(
+    names: Sequence[str], columns: Iterable[Any], to_list: ToList, errors: Errors
+) -> Iterator[dict[str, Any]]:
+    """Yield the rows of a table that is stored by column, as Arrow and Polars store theirs.
+
+    `to_list` converts a column to Python values. A value for which it raises one of `errors` becomes an
+    `UnreadableCell`.
+    """
+    lists = [
+        _convert_column(name, column, to_list, errors) for name, column in zip(names, columns, strict=True)
+    ]
+    for cells in zip(*lists, strict=True):
+        yield dict(zip(names, cells, strict=True))
+
+
+def _convert_column(name: str, column: Any, to_list: ToList, errors: Errors) -> list[Any]:
+    """Convert a whole column at once, or one value at a time if that fails."""
     try:
         return to_list(column)
     except errors as error:
         if len(column) <= 1:
             return [UnreadableCell(f"the value in the column {name!r} cannot be read ({error})")]
-    return [
-        cell
-        for index in range(len(column))
-        for cell in converted_column(name, column[index : index + 1], to_list, errors)
-    ]
+    slices = (column[index : index + 1] for index in range(len(column)))
+    return [_convert_column(name, one_value, to_list, errors)[0] for one_value in slices]

@@ -241,6 +241,17 @@ class ColumnRules:
         return (column,) if column else ()
 
 
+def distinct_names(names: Iterable[str]) -> list[str]:
+    """Return column names in which each blank or repeated one is made unique by its position."""
+    taken: dict[str, None] = {}
+    for position, name in enumerate(names, 1):
+        name = name or f"column {position}"
+        while name in taken:
+            name = f"{name} ({position})"
+        taken[name] = None
+    return list(taken)
+
+
 def listed(names: Sequence[str]) -> str:
     shown = [repr(name if len(name) <= 40 else name[:40] + "...") for name in names[:_MAX_LISTED]]
     return ", ".join(shown + ["..."] * (len(names) > _MAX_LISTED)) or "none"

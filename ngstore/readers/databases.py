@@ -9,11 +9,10 @@ import sqlalchemy as sa
 
 from ngstore.core.documents import digest
 from ngstore.errors import InputError
-from ngstore.readers.columns import listed
+from ngstore.readers.columns import distinct_names, listed
 from ngstore.readers.dialects import dialect_of
 from ngstore.readers.options import ReadOptions
 from ngstore.readers.rows import ColumnError, Row, Rows
-from ngstore.readers.tables import distinct
 from ngstore.runtime.urls import UNREADABLE_URL, is_secret, may_be_url, without_secrets
 
 _DRIVER_ADVICE = {
@@ -59,7 +58,7 @@ class UserDatabase:
             # Every database answers one statement from one snapshot.
             statement = self._query or f"SELECT * FROM {self._quoted_table(connection)}"
             with dialect.run(connection, dialect.as_query(connection, statement)) as (columns, rows):
-                names = distinct(columns)
+                names = distinct_names(columns)
                 yield names, self._numbered(names, rows)
 
     def _numbered(self, names: list[str], rows: Iterator[Sequence[Any]]) -> Rows:

@@ -1,4 +1,4 @@
-"""Bytes into text, through at most one chardet call a file, and text into lines."""
+"""Decodes bytes into text, with at most one chardet call for each file, and splits text into lines."""
 
 import codecs
 import io
@@ -7,28 +7,33 @@ from itertools import chain
 
 from ngstore.core.documents import MAX_TEXT_LENGTH
 from ngstore.errors import InputError
+from ngstore.messages import Message
 from ngstore.readers.rows import BadFileError
 
-# JSON may spend six characters on one.
+# A JSON escape takes six characters to write one.
 MAX_ROW_LENGTH = 6 * MAX_TEXT_LENGTH
 ROW_TOO_LONG = f"the row is longer than the limit of {MAX_ROW_LENGTH:,} characters"
 
-# Stands for bytes that do not decode, so that only their row is lost. No decoder produces a lone surrogate.
+# This replaces bytes that cannot be decoded, so that only their row is lost. It is a lone surrogate, which no
+# decoder produces.
 UNDECODABLE = "\udfff"
-UNDECODABLE_CAUSE = "some bytes are not in the encoding of the rest; name the file's encoding with `encoding`"
+UNDECODABLE_CAUSE = Message(
+    "some bytes are not in the encoding of the rest; name the file's encoding with {option.encoding}"
+)
 codecs.register_error("ngstore.mark", lambda error: (UNDECODABLE, getattr(error, "end", 0)))
 
 #: Below this confidence, chardet's guess is as likely to be damaged UTF-8 as a legacy code page.
-_LEAST_CONFIDENCE = 0.05
+_MIN_CONFIDENCE = 0.05
 
 
 class UnsureEncodingError(BadFileError):
-    """chardet could only guess, so the user must choose."""
+    """The encoding could not be detected with confidence, so the user must name it."""
 
     code = "unsure_encoding"
 
 
 def check_encoding(name: str) -> None:
+    """Raise `InputError` unless Python knows this name as a text encoding."""
     try:
         "".join(codecs.iterdecode([" ".encode(name)], name))
     except (LookupError, UnicodeError):
@@ -44,13 +49,15 @@ def text_chunks(
     note_encoding: Callable[[str], None],
     remembered: str | None = None,
 ) -> Iterator[str]:
-    """Yield the text without its byte-order mark, and with line feeds for line ends.
+    """Decode chunks into text with no byte-order mark, and with line feeds for line ends.
 
-    `remembered` is the encoding that the user chose for such a file before. It settles chardet's doubts.
+    If `encoding` is None, it is detected. `remembered` is the encoding that the user gave for a similar file,
+    which is used if detection is unsure. `note_encoding` is called with any encoding other than UTF-8 and
+    ASCII.
     """
     newlines = io.IncrementalNewlineDecoder(None, translate=True)
     at_start = True
-    for text in _decoded(chunks, encoding, note_encoding, remembered):
+    for text in _decode_chunks(chunks, encoding, note_encoding, remembered):
         if at_start and text:
             text, at_start = text.lstrip("\ufeff"), False
         if text := newlines.decode(text):
@@ -59,8 +66,13 @@ def text_chunks(
         yield text
 
 
+def decode_bytes(data: bytes, encoding: str | None = None) -> str:
+    """Decode bytes that are already in memory, in the same way as `text_chunks`."""
+    return "".join(text_chunks(iter([data]), encoding, lambda _: None))
+
+
 def numbered_lines(chunks: Iterable[str]) -> Iterator[tuple[int, str]]:
-    """Lines without their ends. Unlike `splitlines`, only a line feed ends one."""
+    """Yield each line with its number, and without its end. Only a line feed ends a line."""
     number = length = 0
     unfinished: list[str] = []
     for chunk in chunks:
@@ -78,60 +90,70 @@ def numbered_lines(chunks: Iterable[str]) -> Iterator[tuple[int, str]]:
         yield number + 1, "".join(unfinished)
 
 
-def _decoded(
+def _decode_chunks(
     chunks: Iterator[bytes],
     encoding: str | None,
     note_encoding: Callable[[str], None],
     remembered: str | None,
 ) -> Iterator[str]:
+    """Decode chunks in the given encoding, or in one detected from the first chunk that is not ASCII."""
     if encoding is None:
-        # ASCII says nothing about the encoding, so chardet is asked where it ends, however late that is.
+        # ASCII text says nothing about the encoding, so detection waits for the first other byte.
         for index, chunk in enumerate(chunks):
             if not chunk.isascii() or (index == 0 and b"\0" in chunk.partition(b"\n")[0]):
                 break
             yield chunk.decode("ascii")
         else:
             return
-        if not chunk.endswith((b"\n", b"\n\0")):  # it may end within a character
+        if not chunk.endswith((b"\n", b"\n\0")):  # The chunk may end in the middle of a character.
             chunk += next(chunks, b"")
-        encoding, chunks = _detect(chunk, remembered), chain([chunk], chunks)
+        encoding, chunks = _detect_encoding(chunk, remembered), chain([chunk], chunks)
     name = codecs.lookup(encoding).name
     if name not in ("utf-8", "utf-8-sig", "ascii"):
         note_encoding(name)
     try:
         yield from codecs.iterdecode(chunks, name, "ngstore.mark")
     except UnicodeError as error:
-        raise BadFileError(f"it is not {name} ({error}); name its `encoding`", parameter="encoding") from None
+        message = Message(
+            "it is not {name} ({error}); name its {option.encoding}", name=name, error=str(error)
+        )
+        raise BadFileError(message, parameter="encoding") from None
 
 
-def _detect(sample: bytes, remembered: str | None) -> str:
+def _detect_encoding(sample: bytes, remembered: str | None) -> str:
+    """Return the encoding of a sample of bytes.
+
+    Raise an error if it is binary, or if its encoding is unclear.
+    """
     import chardet
 
-    if b"\0" not in sample:  # among much English, a few words in another language would pass for Western text
+    # Drop the ASCII lines. Among much English, a few foreign words would be detected as Western European.
+    if b"\0" not in sample:
         sample = b"".join(line for line in sample.splitlines(keepends=True) if not line.isascii())
     found = chardet.detect(
         sample, max_bytes=len(sample), prefer_superset=not sample.isascii(), compat_names=False
     )
     if (guess := found["encoding"]) is None:
-        raise binary_file(found["mime_type"])
-    if found["confidence"] >= _LEAST_CONFIDENCE:
+        raise binary_file_error(found["mime_type"])
+    if found["confidence"] >= _MIN_CONFIDENCE:
         return guess
     if remembered:
         return remembered
     line = next((line for line in sample.decode(guess, "replace").splitlines() if not line.isascii()), "")
     start = max(next((place for place, letter in enumerate(line) if not letter.isascii()), 0) - 40, 0)
-    raise UnsureEncodingError(
-        f"its encoding is unclear. The best guess is {guess}, in which it has {line[start : start + 100]!r}. "
-        f"If that reads well, give `encoding` {guess}. If it is UTF-8 with damaged bytes, give `encoding` "
-        "utf-8, and `skip_bad` to leave out their rows",
-        parameter="encoding",
+    message = Message(
+        "its encoding is unclear. The best guess is {guess}, in which it has {excerpt!r}. If that reads "
+        "well, give {option.encoding} {guess}. If it is UTF-8 with damaged bytes, give {option.encoding} "
+        "utf-8, and {option.skip_bad} to leave out their rows",
+        guess=guess,
+        excerpt=line[start : start + 100],
     )
+    raise UnsureEncodingError(message, parameter="encoding")
 
 
-def binary_file(kind: str | None) -> BadFileError:
-    cure = (
-        "if it is text, give `encoding`"
-        if kind == "application/octet-stream"
-        else "that needs a reader plugin"
-    )
-    return BadFileError(f"it is a binary file ({kind}), not text; {cure}")
+def binary_file_error(mime_type: str | None) -> BadFileError:
+    """Return the error for a binary file that was to be read as text."""
+    cure = "that needs a reader plugin"
+    if mime_type == "application/octet-stream":
+        cure = Message("if it is text, give {option.encoding}")
+    return BadFileError(Message("it is a binary file ({kind}), not text; {cure}", kind=mime_type, cure=cure))

@@ -10,7 +10,6 @@ from ngstore.errors import InputError, NgstoreError, PluginError
 from ngstore.readers.columns import matching
 from ngstore.readers.plugin import HEAD_LENGTH, InputFile, Traits
 from ngstore.readers.rows import BadFileError, BadRow, LeftOut, Preamble, Row, Rows
-from ngstore.readers.tables import DELIMITERS
 from ngstore.runtime import registry
 
 _COMPRESSED = re.compile(r"\.(?:gz|bz2|xz)$")
@@ -143,7 +142,7 @@ def _plain_format(head: str, file: InputFile) -> str:
     if rules.needs.labels or rules.options.text_columns or rules.options.columns:
         return "csv"
     # Stricter than the search for a header in a known table, since the line may be a text itself.
-    for delimiter in DELIMITERS:
+    for delimiter in ",;\t|":
         cells = [cell.strip('"') for cell in first_line.split(delimiter)]
         if len(cells) > 1 and f"{delimiter} " not in first_line and matching(cells, rules.text_names):
             return "csv"

@@ -8,7 +8,6 @@ from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, replace
 from functools import partial
-from itertools import repeat
 from pathlib import Path, PurePath
 from typing import cast
 
@@ -19,10 +18,20 @@ from ngstore.readers.columns import ColumnRules
 from ngstore.readers.conversion import Converter
 from ngstore.readers.decoding import UnsureEncodingError, check_encoding
 from ngstore.readers.detection import Format, Formats
-from ngstore.readers.folders import Folder, Opener, Parts, Place, Tree, folder_tag, former_paths, places
+from ngstore.readers.folders import (
+    Folder,
+    Opener,
+    Parts,
+    Place,
+    Tree,
+    folder_tag,
+    former_paths,
+    is_trashed,
+    places,
+)
 from ngstore.readers.locations import STDIN, Location, printable, unreadable
 from ngstore.readers.options import LABELLED, TEXTS, Needs, ReadOptions
-from ngstore.readers.partitions import Partition, table_parts, with_columns
+from ngstore.readers.partitions import Partition, table_parts, with_extra_columns
 from ngstore.readers.plugin import InputFile
 from ngstore.readers.report import ReadReport
 from ngstore.readers.rows import BadFileError, BadRow, ColumnError, LeftOut, Preamble, Rows
@@ -268,9 +277,9 @@ class Reader:
             rules = ColumnRules(own_options, self.needs, own_mapping)
             required = replace(rules, needs=TEXTS)
         converter = Converter(rules, required, self.report if columns is None else ReadReport(), label)
-        rows = found.rows(content)
-        if file.partition:
-            rows = with_columns(rows, repeat(file.partition.columns), content.rules)
+        rows = with_extra_columns(found.rows(content), file.partition, content.rules)
+        if found.name == "mail" and is_trashed(file.path):
+            rows = iter([LeftOut("marked as deleted")])
         yield from self._converted(file, rows, converter, one_document=found.traits.one_document)
 
     def _converted(

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
 from ngstore.errors import InputError
-from ngstore.readers.decoding import text_chunks
+from ngstore.readers.decoding import decode_bytes
 from ngstore.readers.values import from_json
 
 #: Pairs of a label as an input gives it and its name.
@@ -45,7 +45,7 @@ def _bare(label: str) -> str:
 
 def _read(path: Path) -> Iterable[object]:
     try:
-        text = "".join(text_chunks(iter([path.read_bytes()]), None, lambda _: None)).rstrip()
+        text = decode_bytes(path.read_bytes()).rstrip()
     except OSError as error:
         raise InputError(f"{path}: it cannot be read ({error.strerror})", parameter="label_names") from None
     except InputError as error:

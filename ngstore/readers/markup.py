@@ -1,43 +1,30 @@
 """The text that a browser would show of some HTML."""
 
 import re
-from collections.abc import Set
+from collections.abc import Collection
 from typing import Any
 
 from ngstore.readers.html_nesting import check_nesting
 
 _UNSEEN = frozenset({"script", "style", "template", "noscript", "svg", "iframe", "object"})
-#: The elements that ngstore 0.2.0 set on lines of their own. Ids that it made from a text depend on them.
-_FORMER_BLOCKS = frozenset(
-    {"address", "article", "aside", "blockquote", "br", "caption", "dd", "div", "dl", "dt", "figcaption"}
-    | {"footer", "form", "h1", "h2", "h3", "h4", "h5", "h6", "header", "hr", "li", "main", "nav", "ol"}
-    | {"option", "p", "pre", "section", "summary", "table", "td", "th", "title", "tr", "ul"}
-)
-_BLOCKS = (
-    _FORMER_BLOCKS
-    | {"center", "details", "dialog", "dir", "fieldset", "figure", "hgroup", "legend", "listing", "menu"}
-    | {"plaintext", "search", "xmp"}
+#: Each of these elements starts and ends a line.
+_BLOCKS = frozenset(
+    {"address", "article", "aside", "blockquote", "br", "caption", "center", "dd", "details", "dialog", "dir"}
+    | {"div", "dl", "dt", "fieldset", "figcaption", "figure", "footer", "form", "h1", "h2", "h3", "h4", "h5"}
+    | {"h6", "header", "hgroup", "hr", "legend", "li", "listing", "main", "menu", "nav", "ol", "option", "p"}
+    | {"plaintext", "pre", "search", "section", "summary", "table", "td", "th", "title", "tr", "ul", "xmp"}
 )
 #: XHTML may close these at once. In HTML, such a tag would swallow the rest of the page.
 _SELF_CLOSED = re.compile(r"<(?:script|style|title|textarea|iframe|object)\b[^<>]*/>", re.IGNORECASE)
 _HIDING = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden", re.IGNORECASE)
 
 
-def visible_text(page: str) -> str:
-    """Return a page's text, with a line for each paragraph, cell or heading.
+def visible_text(page: str, *, inline: Collection[str] = ()) -> str:
+    """Return the visible text of an HTML page, with a line for each paragraph, cell or heading.
 
-    Raises:
-        BadFileError: If the page is nested too deeply.
+    The block-level elements that are named in `inline` do not start a line. A page that is nested too deeply
+    raises `BadFileError`.
     """
-    return _text(page, _BLOCKS)
-
-
-def former_visible_text(page: str) -> str:
-    """Return a page's text as ngstore 0.2.0 read it, to find the id that it had then."""
-    return _text(page, _FORMER_BLOCKS)
-
-
-def _text(page: str, blocks: Set[str]) -> str:
     from selectolax.lexbor import LexborHTMLParser
 
     page = _SELF_CLOSED.sub("", page)
@@ -53,7 +40,7 @@ def _text(page: str, blocks: Set[str]) -> str:
             text = node.text_content or ""
             pieces.append(text if node.parent.tag == "pre" else text.replace("\n", " "))
         elif node.is_element_node and not _is_hidden(node):
-            edge = "\n" * (node.tag in blocks)
+            edge = "\n" if node.tag in _BLOCKS and node.tag not in inline else ""
             waiting += [edge, *reversed(list(node.iter(include_text=True))), edge]
     return "\n".join(filter(None, (" ".join(line.split()) for line in "".join(pieces).split("\n"))))
 

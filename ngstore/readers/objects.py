@@ -8,12 +8,11 @@ from ngstore.core.documents import Document, clean_id, clean_labels, clean_text
 from ngstore.core.metadata import plain
 from ngstore.errors import InputError
 from ngstore.readers.arrow import ClassNames, batch_rows, class_names, with_class_names
-from ngstore.readers.cells import converted_column
-from ngstore.readers.columns import ColumnRules, matching
+from ngstore.readers.cells import rows_from_columns
+from ngstore.readers.columns import ColumnRules, distinct_names, matching
 from ngstore.readers.conversion import Converter
 from ngstore.readers.labels import LabelReader
 from ngstore.readers.report import ReadReport
-from ngstore.readers.tables import distinct
 from ngstore.readers.values import as_text, plain_value
 
 _ROWS_AT_A_TIME = 1_000
@@ -32,7 +31,7 @@ def items_of(given: Any, rules: ColumnRules) -> Iterable[Any]:
     if isinstance(given, str | bytes | Mapping) or not isinstance(given, Iterable):
         return [given]
     if hasattr(given, "fetchone") and (columns := getattr(given, "description", None)):  # a cursor
-        names = distinct([column[0] for column in columns])
+        names = distinct_names([column[0] for column in columns])
         return (_named(names, row, rules) if isinstance(row, tuple) else row for row in given)
     return _pandas_rows(given, rules) if hasattr(given, "itertuples") else given
 
@@ -42,9 +41,7 @@ def _polars_rows(frame: Any) -> Iterator[dict[str, Any]]:
 
     errors = (PanicException, ValueError, OverflowError)
     for part in frame.iter_slices(_ROWS_AT_A_TIME):
-        columns = [converted_column(x.name, x, type(x).to_list, errors) for x in part.iter_columns()]
-        for cells in zip(*columns, strict=True):
-            yield dict(zip(part.columns, cells, strict=True))
+        yield from rows_from_columns(part.columns, part.iter_columns(), lambda x: x.to_list(), errors)
 
 
 def _arrow_rows(given: Any) -> Iterator[Any]:
@@ -97,7 +94,7 @@ def _pandas_rows(frame: Any, rules: ColumnRules) -> Iterator[dict[str, Any]]:
     asked = filter(None, [*rules.options.named_columns, rules.mapping.id_column])
     if matching([str(name) for name in frame.index.names if name not in frame.columns], asked):
         frame = frame.reset_index()
-    names = distinct(list(map(str, frame.columns)))
+    names = distinct_names(list(map(str, frame.columns)))
     return (dict(zip(names, row, strict=True)) for row in frame.itertuples(index=False, name=None))
 
 

@@ -1,10 +1,10 @@
 """Tables that Spark, Hive, Dask or pyarrow wrote as a folder of parts, and columns kept outside the rows."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import replace
-from typing import Any, NamedTuple
+from typing import NamedTuple
 from urllib.parse import unquote
 
 from ngstore.core.documents import Document, id_for
@@ -60,20 +60,24 @@ def table_parts(
     return {} if has_other_files else found
 
 
-def with_columns(rows: Rows, columns: Iterator[Mapping[str, Any]], rules: ColumnRules) -> Rows:
-    """Add the next of `columns` to each row. A row that gets its id that way remembers the id of its text."""
+def with_extra_columns(rows: Rows, partition: Partition | None, rules: ColumnRules) -> Rows:
+    """Merge each row's `extra_values`, and the columns of its partition, into its values.
+
+    Earlier releases did not read these columns, so a row that gets its id from one keeps its former id too.
+    """
     converter = Converter(rules, rules, ReadReport())
+    partition_columns = partition.columns if partition else None
     for row in rows:
-        if not isinstance(row, Row):
-            yield row
-            continue
-        added = {name: value for name, value in next(columns).items() if name not in row.values}
-        former_ids = row.former_ids
-        if matching(added, rules.id_names):
-            with suppress(InputError):  # the reader reports a bad row
-                former = converter.convert(row.values)
-                former_ids += (former.id or id_for(former.text), *former.former_ids)
-        yield Row({**row.values, **added}, row.at, former_ids)
+        if isinstance(row, Row):
+            for columns in filter(None, [row.extra_values, partition_columns]):
+                added = {name: value for name, value in columns.items() if name not in row.values}
+                former_ids = row.former_ids
+                if matching(added, rules.id_names):
+                    with suppress(InputError):  # The row is reported when it is converted again.
+                        former = converter.convert(row.values)
+                        former_ids += (former.id or id_for(former.text), *former.former_ids)
+                row = Row({**row.values, **added}, row.at, former_ids)
+        yield row
 
 
 def _is_bookkeeping(name: str) -> bool:

@@ -1,23 +1,36 @@
-"""What every format hands to the reader: rows of named values, and word of the rows it could not read."""
+"""What a reader plugin yields and raises: rows of named values, and reports of what it could not read."""
 
 from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
+from ngstore.core.documents import clean_text, id_for
 from ngstore.errors import InputError
 
 
 class Row(NamedTuple):
+    """The values of one document, by column name."""
+
     values: Mapping[str, Any]
-    #: Where in the file: "line 7". Empty when the row is the whole file.
+    #: The row's position, such as "line 7". It is empty if the row is the whole file.
     at: str
-    #: See `Document.former_ids`.
+    #: The ids that earlier versions of the reader gave this row. See `Document.former_ids`.
     former_ids: tuple[str, ...] = ()
+    #: Columns that the file keeps outside its rows, such as a pandas index. They never replace `values`.
+    extra_values: Mapping[str, Any] | None = None
+
+
+def former_ids_for(text: str) -> tuple[str, ...]:
+    """Return the `Row.former_ids` of a row that has no id, and that used to be read as `text`."""
+    try:
+        return (id_for(clean_text(text)),)
+    except InputError:  # An invalid text was never stored.
+        return ()
 
 
 class LeftOut(NamedTuple):
     """A row that the file itself marks as no longer valid. The summary counts these."""
 
-    #: Completes "Left out 3 rows that are ...", as "marked as deleted" does.
+    #: A phrase that completes "Left out 3 rows that are ...", such as "marked as deleted".
     reason: str
 
 
@@ -29,7 +42,7 @@ class BadRow(NamedTuple):
 
 
 class Preamble:
-    """Stands for what a file holds besides its rows, such as a title above the header."""
+    """A marker that the file holds something besides its rows, such as a title above the header."""
 
 
 Rows = Iterator[Row | BadRow | LeftOut | Preamble]
@@ -51,4 +64,5 @@ class ColumnError(BadFileError):
     code = "bad_columns"
 
     def found_at(self, where: str) -> "ColumnError":
-        return ColumnError(str(self), where, parameter=self.parameter)
+        """Return a copy of this error with a position in the file."""
+        return ColumnError(self.message, where, parameter=self.parameter)

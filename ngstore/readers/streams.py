@@ -44,8 +44,14 @@ def is_compressed(stream: io.BufferedIOBase) -> bool:
     return bool(_SIGNATURES.match(start))
 
 
+def expansion_limit(packed: int) -> int:
+    """Return the most bytes that a compressed file of this size may expand to."""
+    return max(EXEMPT_BYTES, MAX_EXPANSION * packed)
+
+
 def check_expansion(packed: int, unpacked: int) -> None:
-    if unpacked > max(EXEMPT_BYTES, MAX_EXPANSION * packed):
+    """Raise `BadFileError` if data expands so much that it may be a decompression bomb."""
+    if unpacked > expansion_limit(packed):
         raise BadFileError(
             f"it unpacks to more than {MAX_EXPANSION} times its size, the limit for a compressed file"
         )

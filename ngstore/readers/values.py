@@ -62,12 +62,20 @@ def is_blank(value: object) -> bool:
     return value is None or (isinstance(value, str) and (not value or value.isspace()))
 
 
-# Python writes NaN for a missing value. `strict=False` lets a string hold a raw tab.
-JSON_DECODER = json.JSONDecoder(parse_constant=lambda _: None, strict=False)
+def is_chat(row: Mapping[str, Any]) -> bool:
+    """Return whether a row is a conversation, in the format that is used to fine-tune chat models."""
+    turns = row.get("messages")
+    if not isinstance(turns, list) or not turns:
+        return False
+    return all(isinstance(turn, Mapping) and "role" in turn for turn in turns)
+
+
+#: Parses JSON leniently. NaN, which Python writes for a missing value, is None, and a string may hold a tab.
+parse_json = json.JSONDecoder(parse_constant=lambda _: None, strict=False).decode
 
 
 def from_json(text: str) -> object:
     try:
-        return JSON_DECODER.decode(text)
+        return parse_json(text)
     except (ValueError, RecursionError):
         return None

@@ -1,4 +1,4 @@
-"""Excel and OpenDocument workbooks."""
+"""Reads Excel and OpenDocument workbooks."""
 
 import datetime
 import io
@@ -15,22 +15,27 @@ from python_calamine import (
     SheetVisibleEnum,
 )
 
-from ngstore.readers.columns import ColumnRules, listed, matching
-from ngstore.readers.formats.sheet_extents import Extent, measure_sheets
-from ngstore.readers.plugin import InputFile, reader
-from ngstore.readers.rows import BadFileError, ColumnError, Rows
-from ngstore.readers.streams import check_expansion
-from ngstore.readers.tables import MAX_TITLE_ROWS, HeaderSearch, likeliest, table_rows
-from ngstore.readers.values import as_text
+from ngstore.api import (
+    BadFileError,
+    ColumnError,
+    ColumnRules,
+    InputFile,
+    Message,
+    Rows,
+    reader,
+    reading,
+)
+from ngstore.formats.sheet_extents import Extent, measure_sheets
+from ngstore.formats.tables import MAX_TITLE_ROWS, NO_HEADER, HeaderSearch, closest_search, table_rows
 
-# A workbook is held in memory whole.
+# The whole workbook is held in memory.
 MAX_WORKBOOK_BYTES = 500_000_000
 
 
 # The signatures are those of Zip (xlsx, xlsm, xlsb, ods) and of OLE (xls).
 @reader(suffixes=(".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"), signature=rb"PK\x03\x04|\xd0\xcf\x11\xe0")
 def excel(file: InputFile) -> Rows:
-    """A sheet of an Excel or OpenDocument workbook."""
+    """Read a sheet of an Excel or OpenDocument workbook."""
     try:
         extents = _measure(file.seekable())
         found = _find_table(CalamineWorkbook.from_filelike(file.seekable()), extents, file.rules)
@@ -39,8 +44,8 @@ def excel(file: InputFile) -> Rows:
     if found:
         sheet, header_index = found
         records = (
-            ([_cell_text(cell) for cell in cells], _at(sheet, index))
-            for index, cells in enumerate(_unmerged(sheet, header_index))
+            ([_cell_text(cell) for cell in cells], _position(sheet, index))
+            for index, cells in enumerate(_unmerged_rows(sheet, header_index))
             if index >= header_index
         )
         header = (list(file.options.columns), "") if file.options.columns else next(records)
@@ -52,75 +57,76 @@ def _measure(data: BinaryIO) -> dict[str, Extent]:
     if (size := data.seek(0, io.SEEK_END)) > MAX_WORKBOOK_BYTES:
         raise BadFileError(f"the workbook is over the limit of {MAX_WORKBOOK_BYTES:,} bytes; save it as CSV")
     if not zipfile.is_zipfile(data):
-        return {}  # an .xls sheet has at most 65,536 rows and 256 columns
+        return {}  # An .xls sheet has at most 65,536 rows and 256 columns.
     with zipfile.ZipFile(data) as archive:
-        check_expansion(size, sum(member.file_size for member in archive.infolist()))
+        reading.check_expansion(size, sum(member.file_size for member in archive.infolist()))
         return measure_sheets(archive)
 
 
 def _find_table(
     workbook: CalamineWorkbook, extents: dict[str, Extent], rules: ColumnRules
 ) -> tuple[CalamineSheet, int] | None:
-    """The one sheet that has the columns needed, and the index of its header row: -1 if it has none."""
+    """Return the only sheet that has the required columns, and the index of its header row.
+
+    The index is -1 if the user has named the columns. The result is None if every sheet is empty.
+    """
     tables = []
     searches = []
     for name in _sheet_names(workbook, rules.options.sheet):
         if name in extents:
             extents[name].check(name)
-        sheet = _sheet(workbook, name)
+        sheet = _load_sheet(workbook, name)
         if rules.options.columns:
-            tables += [(sheet, -1)] * bool(sheet.height)
+            if sheet.height:
+                tables.append((sheet, -1))
             continue
         searches.append(search := HeaderSearch(rules))
         for index, cells in enumerate(_cells(sheet, MAX_TITLE_ROWS + 1)):
-            if search.is_header([_cell_text(cell) for cell in cells], _at(sheet, index)):
+            if search.is_header([_cell_text(cell) for cell in cells], _position(sheet, index)):
                 tables.append((sheet, index))
                 break
         else:
             if sheet.height and not search.saw_cells:
-                raise BadFileError(
-                    f"there is no header in the first {MAX_TITLE_ROWS + 1} rows", f"sheet {name!r}"
-                )
+                raise BadFileError(NO_HEADER, f"sheet {name!r}")
     if len(tables) > 1:
-        names = listed([sheet.name for sheet, _ in tables])
-        raise ColumnError(
-            f"more than one sheet holds documents: {names}. Choose with `sheet`", parameter="sheet"
-        )
+        names = reading.listed([sheet.name for sheet, _ in tables])
+        template = "more than one sheet holds documents: {names}. Choose with {option.sheet}"
+        raise ColumnError(Message(template, names=names), parameter="sheet")
     if not tables and any(search.saw_cells for search in searches):
-        raise likeliest(searches).failure()
+        raise closest_search(searches).failure()
     return tables[0] if tables else None
 
 
 def _sheet_names(workbook: CalamineWorkbook, wanted: str | None) -> list[str]:
+    """Return the names of the worksheets that match `wanted`, or of all the visible ones if it is None."""
     sheets = [sheet for sheet in workbook.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
     if wanted is None:
         return [sheet.name for sheet in sheets if sheet.visible == SheetVisibleEnum.Visible]
     names = [sheet.name for sheet in sheets]
-    if found := [wanted] if wanted in names else matching(names, [wanted]):
+    if wanted in names:
+        return [wanted]
+    if found := reading.matching(names, [wanted]):
         return found
-    raise ColumnError(
-        f"there is no sheet {wanted!r}, which `sheet` names. Sheets found: {listed(names)}", parameter="sheet"
-    )
+    template = "there is no sheet {wanted!r}, which {option.sheet} names. Sheets found: {names}"
+    raise ColumnError(Message(template, wanted=wanted, names=reading.listed(names)), parameter="sheet")
 
 
-def _sheet(workbook: CalamineWorkbook, name: str) -> CalamineSheet:
+def _load_sheet(workbook: CalamineWorkbook, name: str) -> CalamineSheet:
+    """Load a sheet, with its merged cells if the format records them."""
     try:
         return workbook.get_sheet_by_name(name, load_merged_cells=True)
-    except MergedCellsNotSupported:  # OpenDocument
+    except MergedCellsNotSupported:  # calamine does not read them from OpenDocument.
         return workbook.get_sheet_by_name(name, load_merged_cells=False)
 
 
-def _merged_ranges(sheet: CalamineSheet) -> list[tuple[tuple[int, int], tuple[int, int]]]:
-    try:
-        return sheet.merged_cell_ranges
-    except MergedCellsNotSupported:
-        return []
-
-
 def _cells(sheet: CalamineSheet, rows: int | None = None) -> list[list[Any]]:
+    """Return the cells of a sheet's first `rows` rows, or of all.
+
+    Name the row that cannot be converted, if any.
+    """
     try:
         return sheet.to_python(skip_empty_area=False, nrows=rows)
-    except BaseException as error:  # calamine converts whole rows, and a Rust panic is no `Exception`
+    except BaseException as error:  # A Rust panic in calamine is not an `Exception`.
         if not isinstance(error, OverflowError) and type(error).__name__ != "PanicException":
             raise
     readable = 0
@@ -128,25 +134,31 @@ def _cells(sheet: CalamineSheet, rows: int | None = None) -> list[list[Any]]:
         for _ in sheet.iter_rows():
             readable += 1
     cause = "a cell is formatted as a duration, and is too large for one: format it as a number or as text"
-    raise BadFileError(cause, _at(sheet, readable))
+    raise BadFileError(cause, _position(sheet, readable))
 
 
-def _unmerged(sheet: CalamineSheet, header_index: int) -> list[list[object]]:
-    """A label merged down over several rows is the label of each. Empty margins on the left are dropped."""
+def _unmerged_rows(sheet: CalamineSheet, header_index: int) -> list[list[object]]:
+    """Return a sheet's rows without the empty columns on the left.
+
+    A cell that is merged over several rows, as a label may be, is copied into each of them.
+    """
     rows = _cells(sheet)
-    for (top, left), (bottom, _) in _merged_ranges(sheet):
-        if top > header_index:
-            for cells in rows[top + 1 : bottom + 1]:
-                cells[left : left + 1] = rows[top][left : left + 1]
+    with suppress(MergedCellsNotSupported):
+        for (top, left), (bottom, _) in sheet.merged_cell_ranges:
+            if top > header_index:
+                for cells in rows[top + 1 : bottom + 1]:
+                    cells[left : left + 1] = rows[top][left : left + 1]
     margin = sheet.start[1] if sheet.start else 0
     return [cells[margin:] for cells in rows] if margin else rows
 
 
 def _cell_text(cell: object) -> str:
+    """Return a cell as text. A time of midnight is left out, since Excel stores dates that way."""
     if isinstance(cell, datetime.datetime) and cell.time() == datetime.time():
         cell = cell.date()
-    return as_text(cell, "cell")
+    return reading.as_text(cell, "cell")
 
 
-def _at(sheet: CalamineSheet, index: int) -> str:
+def _position(sheet: CalamineSheet, index: int) -> str:
+    """Describe a row's position for messages."""
     return f"sheet {sheet.name!r}, row {index + 1}"

@@ -1,15 +1,18 @@
-"""Parquet files, a batch of rows at a time."""
+"""Reads Parquet files, a batch of rows at a time."""
 
 from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any, BinaryIO
 
-from ngstore.readers.arrow import batch_rows, class_names, with_class_names
-from ngstore.readers.partitions import with_columns
-from ngstore.readers.plugin import InputFile, reader
-from ngstore.readers.rows import BadFileError, ColumnError, Row, Rows
-from ngstore.readers.streams import EXEMPT_BYTES, MAX_EXPANSION, check_expansion
-from ngstore.readers.tables import distinct
+from ngstore.api import (
+    BadFileError,
+    ColumnError,
+    InputFile,
+    Row,
+    Rows,
+    reader,
+    reading,
+)
 
 _BATCH_ROWS, _BUFFER_BYTES = 1_000, 1 << 20
 #: Writers stop adding to a dictionary at about 1 MB.
@@ -20,7 +23,7 @@ _REPEATING_ENCODINGS = {"PLAIN_DICTIONARY", "RLE_DICTIONARY", "DELTA_BYTE_ARRAY"
 
 @reader(suffixes=(".parquet", ".pq"), signature=rb"PAR1[\0-\x1f]")
 def parquet(file: InputFile) -> Rows:
-    """A Parquet table."""
+    """Read a Parquet table."""
     try:
         import pyarrow as pa
     except ImportError:
@@ -28,26 +31,30 @@ def parquet(file: InputFile) -> Rows:
 
     stream = file.seekable()
     try:
-        table = _opened(stream)
-        names, classes = distinct(table.schema_arrow.names), class_names(table.schema_arrow)
+        table = _open(stream)
+        names = reading.distinct_names(table.schema_arrow.names)
         index_name, index = _range_index(table)
         # The columns are checked even if there is no row.
         file.rules.require(file.rules.with_paths([*names, index_name] if index_name else names))
-        values = (row for batch in _batches(table, stream) for row in batch_rows(batch, _to_list))
-        rows = (Row(with_class_names(row, classes), f"row {number}") for number, row in enumerate(values, 1))
-        yield from with_columns(rows, ({index_name: x} for x in index), file.rules) if index_name else rows
+        for position, values in enumerate(
+            reading.arrow_rows(_batches(table, stream), table.schema_arrow, _to_list)
+        ):
+            extra_values = {index_name: index[position]} if index_name else None
+            yield Row(values, f"row {position + 1}", extra_values=extra_values)
     except (pa.ArrowException, OSError, UnicodeDecodeError) as error:
         raise BadFileError(f"it cannot be read as Parquet ({error})") from None
 
 
-def _opened(stream: BinaryIO, **settings: Any) -> Any:
+def _open(stream: BinaryIO, **settings: Any) -> Any:
+    """Open a Parquet file so that it is read through a small buffer."""
     from pyarrow.parquet import ParquetFile
 
     return ParquetFile(stream, buffer_size=_BUFFER_BYTES, pre_buffer=False, **settings)
 
 
 def _to_list(column: Any) -> list[Any]:
-    if getattr(column.type, "unit", "") == "ns":  # Python's own times hold no nanoseconds
+    """Convert an Arrow column to Python values."""
+    if getattr(column.type, "unit", "") == "ns":  # Python's time types cannot hold nanoseconds.
         column = column.cast("string")
     return list(column.to_pylist(maps_as_pydicts="lossy"))
 
@@ -64,18 +71,22 @@ def _range_index(table: Any) -> tuple[str | None, range]:
 
 
 def _batches(table: Any, stream: BinaryIO) -> Iterator[Any]:
-    """Yield the file's record batches, and refuse it before it decodes to much more than the limit."""
+    """Yield the file's record batches, and guard against a decompression bomb.
+
+    The decoded size is estimated from the footer before each row group is read, and is measured after each
+    batch. Batches are made smaller where the rows may be long.
+    """
     packed = stream.seek(0, 2)
-    limit = max(EXEMPT_BYTES, MAX_EXPANSION * packed)
+    limit = reading.expansion_limit(packed)
     groups = [table.metadata.row_group(number) for number in range(table.num_row_groups)]
-    check_expansion(packed, sum(group.total_byte_size for group in groups))
+    reading.check_expansion(packed, sum(group.total_byte_size for group in groups))
     decoded = 0
     for number, group in enumerate(groups):
-        longest_row, least_size = 1, 0
+        longest_row, min_size = 1, 0
         for position, column in enumerate(table.schema):
             chunk, is_list = group.column(position), column.max_repetition_level > 0
-            least_size += chunk.num_values * max(column.length, 8 if is_list else 1)
-            check_expansion(packed, decoded + least_size)
+            min_size += chunk.num_values * max(column.length, 8 if is_list else 1)
+            reading.check_expansion(packed, decoded + min_size)
             if column.physical_type != "BYTE_ARRAY" or _REPEATING_ENCODINGS.isdisjoint(chunk.encodings):
                 continue
             # The footer does not say how long the values are, but none is longer than its whole chunk.
@@ -83,18 +94,18 @@ def _batches(table: Any, stream: BinaryIO) -> Iterator[Any]:
             # One row of lists can hold any number of them, so small batches are no protection.
             may_exceed_limit = is_list and chunk.num_values * chunk.total_uncompressed_size > limit
             if may_exceed_limit and "DELTA_BYTE_ARRAY" not in chunk.encodings:
-                least_size += _dictionary_coded_size(stream, table.metadata, number, position)
-                check_expansion(packed, decoded + least_size)
+                min_size += _dictionary_coded_size(stream, table.metadata, number, position)
+                reading.check_expansion(packed, decoded + min_size)
         size = max(1, min(_BATCH_ROWS, limit // longest_row))
         for batch in table.iter_batches(size, row_groups=[number], use_threads=False):
             decoded += sum(map(_decoded_size, batch.columns))
-            check_expansion(packed, decoded)
+            reading.check_expansion(packed, decoded)
             yield batch
 
 
 def _dictionary_coded_size(stream: BinaryIO, metadata: Any, group: int, position: int) -> int:
     """Measure the values that a column chunk takes from its dictionary, without decoding them."""
-    coded = _opened(stream, metadata=metadata, read_dictionary=[position])
+    coded = _open(stream, metadata=metadata, read_dictionary=[position])
     size = 0
     for batch in coded.reader.iter_batches(_BATCH_ROWS, [group], [position], use_threads=False):
         size += _decoded_size(batch.column(0))

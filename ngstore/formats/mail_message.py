@@ -1,4 +1,4 @@
-"""One mail message as a row: its decoded headers and its text."""
+"""Converts one mail message into a row of its decoded headers and its text."""
 
 import base64
 import re
@@ -7,14 +7,18 @@ from contextlib import suppress
 from functools import cache, lru_cache
 from typing import Any
 
-from ngstore.readers.columns import column_key, matching
-from ngstore.readers.decoding import UNDECODABLE, text_chunks
-from ngstore.readers.markup import visible_text
-from ngstore.readers.plugin import InputFile
-from ngstore.readers.rows import BadFileError, BadRow, Row
+from ngstore.api import (
+    BadFileError,
+    BadRow,
+    InputFile,
+    Message,
+    Row,
+    reading,
+)
 
 MAIN_HEADERS = ("subject", "from", "to", "date", "message-id")
-#: The `email` package takes quadratic time and memory to parse a header. Each part has Content-* ones.
+#: The `email` package takes quadratic time and memory to parse a header. The limit for Content-* headers is
+#: lower, because every part of a message has them.
 MAX_HEADER_LENGTH = 100_000
 MAX_CONTENT_HEADER_LENGTH = 10_000
 
@@ -35,7 +39,7 @@ _FIRST_BOUNDARY = re.compile(rb"^--([!#-~]{1,70})\r?\ncontent-", re.IGNORECASE |
 
 
 class MessageReader:
-    """Reads the messages of one file."""
+    """A parser for the messages of one file."""
 
     codecs: Mapping[str, str] = _CODECS
 
@@ -48,20 +52,26 @@ class MessageReader:
         try:
             message = _parse(data)
             if not message.keys():
-                return BadRow("it has no mail headers. To read it as it is, give `input_format` text", at)
+                cause = Message(
+                    "it has no mail headers. To read it as it is, give {option.input_format} text"
+                )
+                return BadRow(cause, at)
             body = self._body(message)
-            # Any other header is a column only on request, so that none can pass for the text or a label.
+            # Other headers become columns only on request, so that none is mistaken for the text or a label.
             asked = [*options.named_columns, *mapping.keep_columns, *mapping.label_columns]
-            others = {name.lower() for name in matching(message.keys(), asked)}
+            others = {name.lower() for name in reading.matching(message.keys(), asked)}
             values = {name: self._header(message, name) for name in (*MAIN_HEADERS, *sorted(others))}
-        except (ValueError, IndexError, AttributeError, RecursionError) as error:  # what odd headers raise
+        # Malformed headers raise these.
+        except (ValueError, IndexError, AttributeError, RecursionError) as error:
             return BadRow(f"it cannot be read as mail ({type(error).__name__})", at)
         except BadFileError as error:
-            return BadRow(str(error), at)
-        if UNDECODABLE in body + values["subject"]:
-            return BadRow("the message is not in the encoding that it names: give `encoding`", at)
+            return BadRow(error.message, at)
+        if reading.UNDECODABLE in body + values["subject"]:
+            return BadRow(
+                Message("the message is not in the encoding that it names: give {option.encoding}"), at
+            )
         values["text"] = _joined(values["subject"], body)
-        if "body" in map(column_key, options.text_columns):
+        if "body" in map(reading.column_key, options.text_columns):
             values["body"] = body
         return Row(values, at)
 
@@ -71,7 +81,7 @@ class MessageReader:
         for raw in (value for key, value in message.raw_items() if key.lower() == name):
             _check_length(name, raw)
             text = raw if raw.isascii() else self._decoded(raw.encode(errors="surrogateescape"), None)
-            found.append(text if UNDECODABLE in text else self._header_text(text).strip())
+            found.append(text if reading.UNDECODABLE in text else self._header_text(text).strip())
         return found if len(found) > 1 and name not in MAIN_HEADERS else "".join(found[:1])
 
     def _header_text(self, value: str) -> str:
@@ -84,12 +94,12 @@ class MessageReader:
 
         with suppress(errors.HeaderParseError, BadFileError):
             text = "".join(self._decoded(data, charset) for data, charset in header.decode_header(words))
-            if UNDECODABLE not in text:
+            if reading.UNDECODABLE not in text:
                 return text
-        return standard_header_text(words)  # a damaged word is no reason to refuse the message
+        return standard_header_text(words)  # A damaged word is no reason to refuse the message.
 
     def _body(self, part: Any) -> str:
-        """Return a part's text. Of alternatives, that is the plain text or else the HTML."""
+        """Return the text of a MIME part. Among alternatives, plain text is preferred to HTML."""
         if (enclosed := self._enclosed_message(part)) is not None:
             return _joined(self._header(enclosed, "subject"), self._body(enclosed))
         kind, _, subtype = part.get_content_type().partition("/")
@@ -115,11 +125,14 @@ class MessageReader:
                 return _parse(base64.b64decode(enclosed.get_payload()))
             return enclosed
         if not part.is_multipart() and part.get_filename("").lower().endswith(".eml"):
-            return _parse(_payload(part)) or None  # a message with no headers is false
+            return _parse(_payload(part)) or None  # A message with no headers is falsy.
         return None
 
     def _body_without_boundary(self, part: Any) -> str:
-        """Read a multipart whose boundary never appears: by the one that it does use, or as plain text."""
+        """Return the text of a multipart whose declared boundary never appears.
+
+        It is split at the boundary that it does use, or else read as plain text.
+        """
         data = _payload(part)
         if boundary := _FIRST_BOUNDARY.search(data):
             content_type = f'Content-Type: {part.get_content_type()}; boundary="{boundary[1].decode()}"'
@@ -128,20 +141,21 @@ class MessageReader:
         return self._text(part)
 
     def _text(self, part: Any) -> str:
+        """Decode a plain-text or HTML part, and return its visible text."""
         text = self._decoded(_payload(part), part.get_content_charset())
-        if part.get_content_subtype() == "html" and UNDECODABLE not in text:
+        if part.get_content_subtype() == "html" and reading.UNDECODABLE not in text:
             text = self._visible_text(text)
         return text.strip()
 
     def _visible_text(self, page: str) -> str:
-        return visible_text(page)
+        return reading.visible_text(page)
 
     def _decoded(self, data: bytes, charset: str | None) -> str:
-        """Decode bytes. If they are not in the charset that they name, they are read as a file is."""
-        name = (charset or "ascii").partition("*")[0]  # a language may follow the star
+        """Decode bytes in their declared charset, or as a file would be decoded if that fails."""
+        name = (charset or "ascii").partition("*")[0]  # A language tag may follow the star.
         with suppress(LookupError, UnicodeError):
             return data.decode(self.codecs.get(name, name))
-        return "".join(text_chunks(iter([data]), self._file.options.encoding, lambda _: None))
+        return self._file.decode(data)
 
 
 def standard_header_text(value: str) -> str:
@@ -152,33 +166,39 @@ def standard_header_text(value: str) -> str:
 
 
 def _joined(*texts: str) -> str:
+    """Join the texts that are not empty with line feeds."""
     return "\n".join(filter(None, texts))
 
 
 def _payload(part: Any) -> bytes:
-    if transfer := part.get("content-transfer-encoding"):  # with a space after it, it would be ignored
+    """Return the bytes of a part, with its transfer encoding undone."""
+    # The `email` package ignores an encoding whose name is followed by a space.
+    if transfer := part.get("content-transfer-encoding"):
         part.replace_header("content-transfer-encoding", transfer.strip())
     data: bytes = part.get_payload(decode=True)
     return data
 
 
 def _check_length(name: str, value: str) -> None:
+    """Raise `BadFileError` if a header is too long to be parsed safely."""
     limit = MAX_CONTENT_HEADER_LENGTH if name.lower().startswith("content-") else MAX_HEADER_LENGTH
     if len(value) > limit:
         raise BadFileError(f"its {name.title()} header is longer than the limit of {limit:,} characters")
 
 
 def _parse(data: bytes) -> Any:
+    """Parse a message, ignoring any byte-order mark and blank lines before it."""
     return _parser().parsebytes(data.removeprefix(b"\xef\xbb\xbf").lstrip(b"\r\n"))
 
 
 @cache
 def _parser() -> Any:
+    """Return a mail parser that limits the length of headers and caches the parsed ones."""
     from email import headerregistry, parser, policy
 
     registry = headerregistry.HeaderRegistry()
 
-    @lru_cache(maxsize=32)  # a message parses a header again at each look-up
+    @lru_cache(maxsize=32)  # A message would otherwise parse a header again at each look-up.
     def parse_header(name: str, value: str) -> Any:
         _check_length(name, value)
         return registry(name, value)

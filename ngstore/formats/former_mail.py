@@ -1,4 +1,4 @@
-"""The ids that ngstore 0.2.0 gave to mail, so that removals and corrections made under them still hold.
+"""Computes the ids that ngstore 0.2.0 gave to mail, so that removals and corrections under them still hold.
 
 Those ids are hashes of the text as that release read it, so this module repeats its reading where it differs.
 """
@@ -7,20 +7,22 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from ngstore.core.documents import clean_text, id_for
-from ngstore.errors import InputError
-from ngstore.readers.decoding import MAX_ROW_LENGTH
-from ngstore.readers.formats import mailboxes
-from ngstore.readers.formats.mail_message import MessageReader, standard_header_text
-from ngstore.readers.markup import former_visible_text
-from ngstore.readers.plugin import InputFile
-from ngstore.readers.rows import Row
+from ngstore.api import (
+    InputFile,
+    Row,
+    reading,
+)
+from ngstore.formats import mailboxes
+from ngstore.formats.html import former_visible_text
+from ngstore.formats.mail_message import MessageReader, standard_header_text
 
 _ENVELOPE = re.compile(r"From .*\b(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun),? .*\d:\d\d.*\d", re.ASCII)
 _CODECS = {"iso-8859-1": "cp1252", "iso-8859-9": "cp1254", "gb2312": "gb18030"}
 
 
 class _FormerReader(MessageReader):
+    """A message reader that behaves as that of ngstore 0.2.0 did."""
+
     codecs = _CODECS
 
     def _header_text(self, value: str) -> str:
@@ -45,14 +47,11 @@ def former_text_ids(data: bytes, current: Row, file: InputFile) -> tuple[str, ..
     texts = [row.values[column] for column in columns]
     if texts == [current.values[column] for column in columns]:
         return ()
-    try:
-        return (id_for(clean_text("\n".join(text for text in map(str, texts) if text.strip()))),)
-    except InputError:  # such a text was never stored
-        return ()
+    return reading.former_ids_for("\n".join(text for text in map(str, texts) if text.strip()))
 
 
 class FormerMailbox:
-    """Follows the reader of a mailbox through a copy of its lines."""
+    """A second reader of a mailbox, which splits a copy of its lines as ngstore 0.2.0 did."""
 
     def __init__(self, lines: Iterable[bytes], file: InputFile) -> None:
         self._messages = _former_messages(lines, file)
@@ -68,9 +67,10 @@ class FormerMailbox:
 
 
 def _former_messages(lines: Iterable[bytes], file: InputFile) -> Iterator[tuple[range, str | None]]:
+    """Yield the line numbers and the former id of each message. The id is None for an unreadable one."""
     reader, ids = _FormerReader(file), mailboxes.MessageIds()
     for message in mailboxes.split(lines, lambda _, line, __: bool(_ENVELOPE.match(line))):
-        if not message.lines.start or len(message.data) > MAX_ROW_LENGTH:
+        if not message.lines.start or len(message.data) > reading.MAX_ROW_LENGTH:
             return
         row = reader.row(message.data, "")
         yield message.lines, ids.next_for(row) if isinstance(row, Row) else None

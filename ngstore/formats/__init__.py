@@ -1,0 +1,1 @@
+"""The built-in reader plugins, each of which yields the rows of one file format."""

@@ -1,1 +1,0 @@
-"""A module for each file format, which yields its rows."""
