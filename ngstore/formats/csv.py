@@ -8,17 +8,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from itertools import islice, tee
 
-from ngstore.api import (
-    BadFileError,
-    BadRow,
-    ColumnRules,
-    InputFile,
-    Message,
-    Preamble,
-    Rows,
-    reader,
-    reading,
-)
+from ngstore.api import BadFileError, BadRow, ColumnRules, InputFile, Message, Preamble, Rows, reader, reading
 from ngstore.formats.tables import MAX_TITLE_ROWS, NO_HEADER, HeaderSearch, closest_search, table_rows
 
 _DELIMITERS = ",;\t|"
@@ -33,6 +23,9 @@ _FASTTEXT_HINT = (
     "as sed 's/^/__label__/' does"
 )
 
+#: Each line comes with its number.
+Lines = Iterator[tuple[int, str]]
+
 
 @reader(suffixes=(".csv",), line_by_line=True)
 def comma_separated(file: InputFile) -> Rows:
@@ -44,7 +37,7 @@ def comma_separated(file: InputFile) -> Rows:
             (number, _ESCAPE.sub(lambda x: '""' if x[1] == '"' else "\\", line)) for number, line in lines
         )
     if names := list(file.options.columns):
-        delimiter = _delimiter_for(len(names), file.head, file.rules.filled(names).label_separator)
+        delimiter = _delimiter_for(len(names), file.head, file.rules.effective_options(names).label_separator)
         return table_rows(names, "", _Records(lines, delimiter, len(names), padded=False), file.rules)
     is_named_table = (file.name or "").lower().endswith((".csv", ".tsv", ".tab"))
     layout_hint = _FASTTEXT_HINT if file.rules.needs.labels and not is_named_table else ""
@@ -70,7 +63,7 @@ def _delimiter_for(width: int, head: str, label_separator: str | None) -> str:
     return max(others or "\t|;,", key=lambda delimiter: (fitting_rows(delimiter), delimiter in head))
 
 
-def _rows_below_header(lines: Iterator[tuple[int, str]], rules: ColumnRules, layout_hint: str) -> Rows:
+def _rows_below_header(lines: Lines, rules: ColumnRules, layout_hint: str) -> Rows:
     """Find the header and the delimiter, and yield the rows below the header.
 
     The header is the first row that has the required columns when it is split by any of the delimiters.
@@ -78,51 +71,49 @@ def _rows_below_header(lines: Iterator[tuple[int, str]], rules: ColumnRules, lay
     searches = {delimiter: HeaderSearch(rules) for delimiter in _DELIMITERS}
     unreadable, record_ends = None, 0
     for number in range(1, MAX_TITLE_ROWS + 2):
-        lines, readings = _peek_record(lines)
+        lines, parses = _peek_record(lines)
         at = f"line {number}"
-        if headers := [d for d, (cells, _) in readings.items() if searches[d].is_header(cells, at)]:
-            delimiter = max(headers, key=lambda delimiter: len(readings[delimiter][0]))
-            header, height = readings[delimiter]
+        if headers := [d for d, (cells, _) in parses.items() if searches[d].is_header(cells, at)]:
+            delimiter = max(headers, key=lambda delimiter: len(parses[delimiter][0]))
+            header, height = parses[delimiter]
             padded = f"{delimiter} " in "".join(line for _, line in islice(lines, height))
             if number > 1:
                 yield Preamble()
             yield from table_rows(header, at, _Records(lines, delimiter, len(header), padded=padded), rules)
             return
         line = next(lines, (0, ""))[1]
-        if not unreadable and (reading.UNDECODABLE in line or (not readings and number > record_ends)):
-            unreadable = BadFileError(
-                reading.UNDECODABLE_CAUSE if reading.UNDECODABLE in line else _MISPLACED_QUOTE, at
-            )
+        if not unreadable and reading.UNDECODABLE in line:
+            unreadable = BadFileError(reading.UNDECODABLE_CAUSE, at)
+        if not unreadable and not parses and number > record_ends:
+            unreadable = BadFileError(_MISPLACED_QUOTE, at)
         # A line within a quoted cell need not be a valid record by itself.
-        record_ends = max([record_ends, *(number + height - 1 for _, height in readings.values())])
+        record_ends = max([record_ends, *(number + height - 1 for _, height in parses.values())])
     if unreadable or (search := closest_search(searches.values())).saw_cells:
         raise unreadable or search.failure(layout_hint)
     if any(line.strip(f"{_DELIMITERS} ") for _, line in lines):
         raise BadFileError(NO_HEADER)
 
 
-def _peek_record(
-    lines: Iterator[tuple[int, str]],
-) -> tuple[Iterator[tuple[int, str]], dict[str, tuple[list[str], int]]]:
+def _peek_record(lines: Lines) -> tuple[Lines, dict[str, tuple[list[str], int]]]:
     """Parse the next record with each delimiter, without consuming it.
 
     Return an iterator that replaces `lines`, and a mapping from each delimiter that works to the record's
     cells and its number of lines.
     """
     lines, *copies = tee(lines, 1 + len(_DELIMITERS))
-    readings = {}
+    parses = {}
     for delimiter, copy in zip(_DELIMITERS, copies, strict=True):
         ahead = (f"{line}\n" for _, line in islice(copy, MAX_TITLE_ROWS))
         records = csv.reader(ahead, delimiter=delimiter, skipinitialspace=True, strict=True)
         with suppress(csv.Error):
-            readings[delimiter] = next(records, []), records.line_num
-    return lines, readings
+            parses[delimiter] = next(records, []), records.line_num
+    return lines, parses
 
 
 class _Records:
     """An iterator over the records below a header. After a malformed record, it resumes at the next line."""
 
-    def __init__(self, lines: Iterator[tuple[int, str]], delimiter: str, width: int, *, padded: bool) -> None:
+    def __init__(self, lines: Lines, delimiter: str, width: int, *, padded: bool) -> None:
         self._lines = lines
         self._delimiter = delimiter if width > 1 else _NO_DELIMITER
         self._width = width
@@ -152,9 +143,8 @@ class _Records:
         if any(reading.UNDECODABLE in line for _, line in self._record_lines):
             return BadRow(reading.UNDECODABLE_CAUSE, at)
         if self._delimiter == "\t" and len(self._record_lines) > 1 and self._each_line_is_a_row():
-            return BadRow(
-                f"a quote joins {len(self._record_lines)} lines that each look like a row: remove it", at
-            )
+            count = len(self._record_lines)
+            return BadRow(f"a quote joins {count} lines that each look like a row: remove it", at)
         return [reading.unguard(cell) for cell in cells], at
 
     def _each_line_is_a_row(self) -> bool:
@@ -190,7 +180,6 @@ class _Records:
             length = (length if self._record_lines else 0) + len(line[1]) + 1
             self._record_lines.append(line)
             if length > reading.MAX_ROW_LENGTH:
-                raise BadFileError(
-                    f"{reading.ROW_TOO_LONG}; is a quote left open?", f"line {self._record_lines[0][0]}"
-                )
+                at = f"line {self._record_lines[0][0]}"
+                raise BadFileError(f"{reading.ROW_TOO_LONG}; is a quote left open?", at)
             yield line[1] + "\n"

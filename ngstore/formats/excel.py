@@ -15,16 +15,7 @@ from python_calamine import (
     SheetVisibleEnum,
 )
 
-from ngstore.api import (
-    BadFileError,
-    ColumnError,
-    ColumnRules,
-    InputFile,
-    Message,
-    Rows,
-    reader,
-    reading,
-)
+from ngstore.api import BadFileError, ColumnError, ColumnRules, InputFile, Message, Rows, reader, reading
 from ngstore.formats.sheet_extents import Extent, measure_sheets
 from ngstore.formats.tables import MAX_TITLE_ROWS, NO_HEADER, HeaderSearch, closest_search, table_rows
 

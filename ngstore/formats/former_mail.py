@@ -7,11 +7,7 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from ngstore.api import (
-    InputFile,
-    Row,
-    reading,
-)
+from ngstore.api import InputFile, Row, reading
 from ngstore.formats import mailboxes
 from ngstore.formats.html import former_visible_text
 from ngstore.formats.mail_message import MessageReader, standard_header_text

@@ -121,9 +121,8 @@ def _unwrap_rows(row: Row | BadRow, rules: ColumnRules, *, is_first: bool) -> Ro
         if wanted:
             problem = f"it has no array of rows at {wanted!r}"
         template = "{problem}. Arrays found: {found}. Choose with {option.rows}"
-        raise ColumnError(
-            Message(template, problem=problem, found=reading.listed(list(arrays))), parameter="rows"
-        )
+        message = Message(template, problem=problem, found=reading.listed(list(arrays)))
+        raise ColumnError(message, parameter="rows")
     else:
         yield row
 
@@ -144,26 +143,22 @@ def _pandas_rows(value: Any, rules: ColumnRules) -> list[Row | BadRow | Preamble
     """
     if not isinstance(value, dict) or not value:
         return None
+    parts = value.values()
+    first = next(iter(parts))
+    kind = type(first)
     if isinstance(names := value.get("columns"), list) and isinstance(value.get("data"), list):
-        rules = replace(
-            rules, options=replace(rules.options, columns=tuple(reading.distinct_names(map(str, names))))
-        )
+        columns = tuple(reading.distinct_names(map(str, names)))
+        rules = replace(rules, options=replace(rules.options, columns=columns))
         rows = value["data"]
-    elif (kind := type(first := next(iter(value.values())))) not in (dict, list) or not all(
-        type(x) is kind and len(x) == len(first) for x in value.values()
-    ):
+    elif kind not in (dict, list) or not all(type(x) is kind and len(x) == len(first) for x in parts):
         return None
     elif reading.matching(value, rules.text_names):
-        keys = first if kind is dict else range(len(first))
-        if kind is dict and not all(x.keys() == first.keys() for x in value.values()):
+        if kind is dict and not all(column.keys() == first.keys() for column in parts):
             return None
+        keys = first if kind is dict else range(len(first))
         rows = [{name: column[key] for name, column in value.items()} for key in keys]
-    elif (
-        kind is dict
-        and not rules.paths
-        and all(reading.matching(row, rules.text_names) for row in value.values())
-    ):
-        rows = list(value.values())
+    elif kind is dict and not rules.paths and all(reading.matching(row, rules.text_names) for row in parts):
+        rows = list(parts)
     else:
         return None
     return [Preamble(), *(_row(row, f"row {number}", rules) for number, row in enumerate(rows, 1))]

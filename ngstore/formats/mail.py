@@ -8,6 +8,9 @@ from ngstore.formats.former_mail import FormerMailbox, former_text_ids
 from ngstore.formats.mail_message import MessageReader
 
 _TOO_LONG = f"the message is longer than the limit of {reading.MAX_ROW_LENGTH:,} bytes"
+_NO_ENVELOPE = Message(
+    'a mailbox must begin with a "From " line. For one message, give {option.input_format} mail'
+)
 
 
 @reader(suffixes=(".eml",), one_document=True)
@@ -30,12 +33,7 @@ def mbox(file: InputFile) -> Rows:
     for message in mailboxes.split(lines, mailboxes.is_envelope):
         at = f"line {message.lines.start}"
         if not message.lines.start:
-            raise BadFileError(
-                Message(
-                    'a mailbox must begin with a "From " line. '
-                    "For one message, give {option.input_format} mail"
-                )
-            )
+            raise BadFileError(_NO_ENVELOPE)
         if len(message.data) > reading.MAX_ROW_LENGTH:
             raise BadFileError(_TOO_LONG, at)
         former_ids = former.ids_within(message.lines)

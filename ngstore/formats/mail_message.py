@@ -7,14 +7,7 @@ from contextlib import suppress
 from functools import cache, lru_cache
 from typing import Any
 
-from ngstore.api import (
-    BadFileError,
-    BadRow,
-    InputFile,
-    Message,
-    Row,
-    reading,
-)
+from ngstore.api import BadFileError, BadRow, InputFile, Message, Row, reading
 
 MAIN_HEADERS = ("subject", "from", "to", "date", "message-id")
 #: The `email` package takes quadratic time and memory to parse a header. The limit for Content-* headers is
@@ -37,6 +30,9 @@ _ENCODED_WORD = r"=\?[^?\s]*\?[bq]\?[ ->@-~]*\?="
 _ENCODED_WORDS = re.compile(rf"{_ENCODED_WORD}(?:[ \t]*{_ENCODED_WORD})*", re.IGNORECASE | re.ASCII)
 _FIRST_BOUNDARY = re.compile(rb"^--([!#-~]{1,70})\r?\ncontent-", re.IGNORECASE | re.MULTILINE)
 
+_NO_HEADERS = Message("it has no mail headers. To read it as it is, give {option.input_format} text")
+_WRONG_ENCODING = Message("the message is not in the encoding that it names: give {option.encoding}")
+
 
 class MessageReader:
     """A parser for the messages of one file."""
@@ -52,10 +48,7 @@ class MessageReader:
         try:
             message = _parse(data)
             if not message.keys():
-                cause = Message(
-                    "it has no mail headers. To read it as it is, give {option.input_format} text"
-                )
-                return BadRow(cause, at)
+                return BadRow(_NO_HEADERS, at)
             body = self._body(message)
             # Other headers become columns only on request, so that none is mistaken for the text or a label.
             asked = [*options.named_columns, *mapping.keep_columns, *mapping.label_columns]
@@ -67,9 +60,7 @@ class MessageReader:
         except BadFileError as error:
             return BadRow(error.message, at)
         if reading.UNDECODABLE in body + values["subject"]:
-            return BadRow(
-                Message("the message is not in the encoding that it names: give {option.encoding}"), at
-            )
+            return BadRow(_WRONG_ENCODING, at)
         values["text"] = _joined(values["subject"], body)
         if "body" in map(reading.column_key, options.text_columns):
             values["body"] = body

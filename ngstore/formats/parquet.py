@@ -4,15 +4,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any, BinaryIO
 
-from ngstore.api import (
-    BadFileError,
-    ColumnError,
-    InputFile,
-    Row,
-    Rows,
-    reader,
-    reading,
-)
+from ngstore.api import BadFileError, ColumnError, InputFile, Row, Rows, reader, reading
 
 _BATCH_ROWS, _BUFFER_BYTES = 1_000, 1 << 20
 #: Writers stop adding to a dictionary at about 1 MB.
@@ -36,9 +28,8 @@ def parquet(file: InputFile) -> Rows:
         index_name, index = _range_index(table)
         # The columns are checked even if there is no row.
         file.rules.require(file.rules.with_paths([*names, index_name] if index_name else names))
-        for position, values in enumerate(
-            reading.arrow_rows(_batches(table, stream), table.schema_arrow, _to_list)
-        ):
+        rows = reading.arrow_rows(_batches(table, stream), table.schema_arrow, _to_list)
+        for position, values in enumerate(rows):
             extra_values = {index_name: index[position]} if index_name else None
             yield Row(values, f"row {position + 1}", extra_values=extra_values)
     except (pa.ArrowException, OSError, UnicodeDecodeError) as error:

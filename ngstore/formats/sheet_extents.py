@@ -16,9 +16,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache
 
-from ngstore.api import (
-    BadFileError,
-)
+from ngstore.api import BadFileError
 
 MAX_CELLS_PER_FILLED_CELL = 100
 EXEMPT_CELLS = 5_000_000

@@ -3,15 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Sequence
 
-from ngstore.api import (
-    BadRow,
-    ColumnError,
-    ColumnRules,
-    Message,
-    Row,
-    Rows,
-    reading,
-)
+from ngstore.api import BadRow, ColumnError, ColumnRules, Message, Row, Rows, reading
 
 MAX_TITLE_ROWS = 30
 NO_HEADER = f"there is no header in the first {MAX_TITLE_ROWS + 1} rows"
@@ -34,10 +26,10 @@ class HeaderSearch:
             return False
         self._widths[len(cells)] += 1
         offered = self._rules.with_paths(reading.distinct_names([cell.strip() for cell in cells]))
-        roles = self._rules.parts_named(offered)
+        roles = self._rules.count_roles(offered)
         # A data row may contain a word such as "message" too, but it is no wider than the rows above it.
         stands_out = roles > 1 or len(names) > self._widest or self._widest == self._filled_rows == 1
-        if stands_out and not self._rules.missing(offered):
+        if stands_out and not self._rules.missing_column_error(offered):
             return True
         rank = (roles if stands_out else 0, min(len(names), 2))
         if rank > self._best_row[0]:
@@ -66,7 +58,7 @@ class HeaderSearch:
         `layout_hint` is added if that row does not look like a header at all.
         """
         (roles, _), names, at = self._best_row
-        error = self._rules.missing(self._rules.with_paths(names))
+        error = self._rules.missing_column_error(self._rules.with_paths(names))
         message = error.message if error else "there is no header"
         if not roles:
             template = "{cause}. If this row is data, name the columns with {option.columns}{hint}"
@@ -120,7 +112,7 @@ def _unnamed_positions(header: list[str], names: list[str], rules: ColumnRules) 
 
     Those left of the first named column do not count, because pandas writes row numbers there.
     """
-    asked = reading.matching(names, rules.filled(names).named_columns)
+    asked = reading.matching(names, rules.effective_options(names).named_columns)
     first = next((position for position, cell in enumerate(header) if cell.strip()), 0)
     return [x for x in range(first, len(header)) if not header[x].strip() and names[x] not in asked]
 

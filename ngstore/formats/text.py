@@ -2,14 +2,7 @@
 
 import re
 
-from ngstore.api import (
-    BadRow,
-    InputFile,
-    Row,
-    Rows,
-    reader,
-    reading,
-)
+from ngstore.api import BadRow, InputFile, Row, Rows, reader, reading
 
 # A label starts a word, or follows a colour code in lines captured from a terminal.
 _FASTTEXT_LABEL = re.compile(r"(?:(?<!\S)|\x1b\[[0-9;]*m)__label__(\S*)\s*")
@@ -26,15 +19,16 @@ def lines(file: InputFile) -> Rows:
     """Read each line as a document."""
     for number, line in file.lines(strict=False):
         at = f"line {number}"
-        yield (
-            BadRow(reading.UNDECODABLE_CAUSE, at) if reading.UNDECODABLE in line else Row({"text": line}, at)
-        )
+        if reading.UNDECODABLE in line:
+            yield BadRow(reading.UNDECODABLE_CAUSE, at)
+        else:
+            yield Row({"text": line}, at)
 
 
 @reader(columns=("text", "labels"), line_by_line=True)
 def fasttext(file: InputFile) -> Rows:
     """Read lines that mark their labels with __label__."""
-    separator = file.rules.filled([]).label_separator
+    separator = file.rules.effective_options([]).label_separator
     for row in lines(file):
         if not isinstance(row, Row):
             yield row

@@ -10,17 +10,7 @@ from xml.parsers.expat import ErrorString
 from defusedxml import DefusedXmlException
 from defusedxml.ElementTree import DefusedXMLParser
 
-from ngstore.api import (
-    BadFileError,
-    BadRow,
-    ColumnRules,
-    InputFile,
-    Message,
-    Row,
-    Rows,
-    reader,
-    reading,
-)
+from ngstore.api import BadFileError, BadRow, ColumnRules, InputFile, Message, Row, Rows, reader, reading
 
 # This element is wrapped around every file, so that one without a root element can be parsed too.
 _ROOT = "ngstore-file"
@@ -154,9 +144,8 @@ class _ItemCollector:
         if not keys and element.tag not in self.item_tags:
             return False
         # Markup in a text may have a <body> of its own.
-        in_text = any(
-            reading.column_key(outer.tag) == "text" for outer in (element, *(e for e, _ in self._open))
-        )
+        enclosing = [element, *(outer for outer, _ in self._open)]
+        in_text = any(reading.column_key(outer.tag) == "text" for outer in enclosing)
         if in_text and not keys & self._label_keys:
             return False
         textless = bool(keys & self._label_keys and keys & (self._id_keys | {"title"}))
@@ -185,9 +174,8 @@ class _ItemCollector:
         fields: dict[str, list[str]] = {}
         for child in item:
             nested = len(child) and reading.column_key(child.tag) in self._label_keys
-            fields.setdefault(child.tag, []).extend(
-                _element_text(e).strip() for e in (child if nested else [child])
-            )
+            elements = list(child) if nested else [child]
+            fields.setdefault(child.tag, []).extend(_element_text(each).strip() for each in elements)
         values: dict[str, Any] = dict(item.attrib)
         for name, texts in fields.items():
             if len(texts) > 1 and reading.column_key(name) in self._id_keys:
@@ -197,7 +185,7 @@ class _ItemCollector:
             several_labels = len(texts) > 1 and reading.column_key(name) in self._label_keys
             values[name] = texts if several_labels else "\n".join(texts)
         title = next((name for name in values if reading.column_key(name) == "title"), None)
-        if title and not self._rules.filled(list(values)).text_columns:
+        if title and not self._rules.effective_options(list(values)).text_columns:
             text = next((name for name in values if reading.column_key(name) in self._text_keys), "text")
             values[text] = "\n".join(filter(None, [values[title], values.get(text)]))
         self.rows.append(Row(values, f"line {line}"))

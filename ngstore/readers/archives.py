@@ -1,4 +1,4 @@
-"""Zip and tar files as trees. Nothing is unpacked to disk, and symbolic links are left out."""
+"""Presents zip and tar files as trees. Nothing is unpacked to disk, and symbolic links are left out."""
 
 import io
 import lzma
@@ -18,96 +18,102 @@ from ngstore.readers.streams import ChunkFile, Expansion, byte_chunks, check_exp
 
 MAX_PATH_DEPTH = 100
 MAX_PATH_LENGTH = 4096
-#: What a folder counts for in the unpacked size, since a short path can name many folders.
+#: Each folder counts as this many unpacked bytes, because a short path can name many folders.
 _FOLDER_BYTES = 1024
 #: A zip file with one of these is a workbook or some other office document.
 _OFFICE_MEMBERS = {"[Content_Types].xml", "mimetype"}
 _DAMAGE = (zipfile.BadZipFile, tarfile.TarError, zlib.error, lzma.LZMAError, EOFError, NotImplementedError)
 
 
-def archive_in(file: InputFile) -> Tree | None:
-    with damage_reported():
+def open_archive(file: InputFile) -> Tree | None:
+    """Return the tree in a zip or tar file, or None for any other file, including an office document."""
+    with _reporting_damage():
         if file.start.startswith((b"PK\x03\x04", b"PK\x05\x06")):
             archive = zipfile.ZipFile(file.seekable(), metadata_encoding="utf-8")
-            return (
-                _Zip(archive, _size(file.seekable()))
-                if _OFFICE_MEMBERS.isdisjoint(archive.namelist())
-                else None
-            )
-        return (
-            _Tar(file.on_disk or file.seekable()) if file.start[257:263] in (b"ustar\0", b"ustar ") else None
-        )
+            if _OFFICE_MEMBERS.isdisjoint(archive.namelist()):
+                return _Zip(archive, file.seekable())
+        elif file.start[257:263] in (b"ustar\0", b"ustar "):
+            return _Tar(file.on_disk or file.seekable())
+    return None
 
 
 class _Archive(Tree):
-    def __init__(self, size: int) -> None:
-        super().__init__()
-        self.expansion, self._size, self._unpacked = Expansion(size), size, 0
+    """A tree whose declared size is checked against the limit on expansion while it is listed."""
 
-    def _list(self, name: str, size: int, *, is_file: bool, is_folder: bool) -> None:
-        parts = _parts(name)
+    def __init__(self, stream: Any) -> None:
+        super().__init__()
+        self._size, self._unpacked = stream.seek(0, io.SEEK_END), 0
+        self.expansion = Expansion(self._size)
+
+    def _add_member(self, name: str, size: int, *, is_file: bool, is_folder: bool) -> None:
+        """Add a member, and the folders above it, to the listing."""
+        parts = _split_path(name)
         new_folders = {parts[:depth] for depth in range(len(parts) + is_folder)} - self.folders
         self._unpacked += size + _FOLDER_BYTES * len(new_folders)
         check_expansion(self._size, self._unpacked)
         self.folders |= new_folders
-        self.files += [parts] * bool(is_file and parts)
+        if is_file and parts:
+            self.files.append(parts)
 
 
 class _Zip(_Archive):
-    def __init__(self, archive: zipfile.ZipFile, size: int) -> None:
-        super().__init__(size)
+    def __init__(self, archive: zipfile.ZipFile, stream: Any) -> None:
+        super().__init__(stream)
         self._archive = archive
         for member in archive.infolist():
             is_file = not member.is_dir() and not stat.S_ISLNK(member.external_attr >> 16)
-            self._list(member.filename, member.file_size, is_file=is_file, is_folder=member.is_dir())
+            self._add_member(member.filename, member.file_size, is_file=is_file, is_folder=member.is_dir())
 
     def openers(self, wanted: Collection[Parts]) -> Iterator[tuple[Parts, Opener]]:
-        members = {_parts(member.filename): member for member in self._archive.infolist()}
+        members = {_split_path(member.filename): member for member in self._archive.infolist()}
         return ((parts, partial(self._open, members[parts])) for parts in sorted(wanted))
 
     @contextmanager
     def _open(self, member: zipfile.ZipInfo) -> Iterator[Any]:
         if member.flag_bits & 1:
             raise BadFileError("it is protected by a password: unpack the archive first")
-        with damage_reported(), self._archive.open(member) as stream:
-            yield _Reporting(stream)
+        with _reporting_damage(), self._archive.open(member) as stream:
+            yield _MemberStream(stream)
 
 
 class _Tar(_Archive):
-    """It is read twice, since what a file's place means depends on the other files."""
+    """A tar file.
+
+    It is read once to list it and again for its content, since labels depend on the whole list.
+    """
 
     def __init__(self, stream: Any) -> None:
-        super().__init__(_size(stream))
+        super().__init__(stream)
         self._stream = stream
         for _, member in self._members():
-            self._list(
-                member.name, member.size, is_file=member.isfile() or member.islnk(), is_folder=member.isdir()
-            )
+            is_file = member.isfile() or member.islnk()
+            self._add_member(member.name, member.size, is_file=is_file, is_folder=member.isdir())
 
     def openers(self, wanted: Collection[Parts]) -> Iterator[tuple[Parts, Opener]]:
-        with damage_reported():
+        with _reporting_damage():
             for archive, member in self._members():
-                if (member.isfile() or member.islnk()) and (parts := _parts(member.name)) in wanted:
+                if (member.isfile() or member.islnk()) and (parts := _split_path(member.name)) in wanted:
                     yield parts, partial(self._open, archive, member)
 
     def _open(self, archive: tarfile.TarFile, member: tarfile.TarInfo) -> io.BufferedIOBase:
         if member.islnk():
             raise BadFileError("it is a hard link: pack the archive with tar's hard-dereference option")
-        return _Reporting(archive.extractfile(member))
+        return _MemberStream(archive.extractfile(member))
 
     def _members(self) -> Iterator[tuple[tarfile.TarFile, tarfile.TarInfo]]:
+        """Read the archive from its start, and yield each member with the open archive."""
         self._stream.seek(0)
         chunks = byte_chunks(self._stream)
         with tarfile.open(
             fileobj=ChunkFile(chunks), mode="r|", encoding="utf-8", tarinfo=_StrictMember
         ) as archive:
             yield from ((archive, member) for member in archive)
-        for _ in chunks:  # the checksum comes last
+        for _ in chunks:  # Read to the end, where a compressed file has its checksum.
             pass
 
 
 class _StrictMember(tarfile.TarInfo):
-    """`tarfile` takes a damaged or missing header for the end of the archive."""
+    """A member whose damaged or missing header is an error. `tarfile` would take it for the archive's end."""
 
     @classmethod
     def fromtarfile(cls, archive: tarfile.TarFile) -> Self:
@@ -119,20 +125,20 @@ class _StrictMember(tarfile.TarInfo):
             raise tarfile.ReadError(str(error)) from None
 
 
-class _Reporting(io.BufferedIOBase):
-    """A member whose damage is bad input, whichever reader meets it."""
+class _MemberStream(io.BufferedIOBase):
+    """A member's stream that raises `BadFileError` for damage, so that no reader plugin is blamed for it."""
 
     def __init__(self, stream: Any) -> None:
         self._stream = stream
 
     def read(self, size: int | None = -1) -> bytes:
-        with damage_reported():
+        with _reporting_damage():
             return bytes(self._stream.read(size))
 
 
 @contextmanager
-def damage_reported() -> Iterator[None]:
-    """Report a failure to unpack something as bad input."""
+def _reporting_damage() -> Iterator[None]:
+    """Turn any failure to unpack an archive into a `BadFileError`."""
     try:
         yield
     except _DAMAGE as error:
@@ -143,7 +149,7 @@ def damage_reported() -> Iterator[None]:
         ) from None
 
 
-def _parts(name: str) -> Parts:
+def _split_path(name: str) -> Parts:
     """Split a member's path into names, and refuse one that is too long or too deep."""
     if len(name) <= MAX_PATH_LENGTH:
         parts = tuple(part for part in name.replace("\\", "/").split("/") if part not in ("", "."))
@@ -153,7 +159,3 @@ def _parts(name: str) -> Parts:
         f"the path that starts {name[:40]!r} is over the limit of {MAX_PATH_DEPTH} levels or "
         f"{MAX_PATH_LENGTH:,} characters for a path in an archive"
     )
-
-
-def _size(stream: Any) -> int:
-    return int(stream.seek(0, io.SEEK_END))

@@ -1,4 +1,4 @@
-"""Arrow's record batches as rows, whether they come from a Parquet file or from a program."""
+"""Converts Arrow record batches into rows, whether they come from a Parquet file or from a program."""
 
 import json
 from collections.abc import Iterable, Iterator, Mapping
@@ -41,13 +41,14 @@ def class_names(schema: Any) -> ClassNames:
 def with_class_names(row: dict[str, Any], classes: ClassNames) -> dict[str, Any]:
     """Return a row with names in place of its numbered labels."""
     return row | {
-        column: _named(plain_value(row[column]), classes[column]) for column in classes.keys() & row
+        column: _class_name(plain_value(row[column]), classes[column]) for column in classes.keys() & row
     }
 
 
-def _named(value: Any, names: Mapping[int, str]) -> Any:
+def _class_name(value: Any, names: Mapping[int, str]) -> Any:
+    """Replace a class number, or each one in a list, by its name."""
     if isinstance(value, list):
-        return [_named(item, names) for item in value]
-    if value == -1:  # the label is withheld
+        return [_class_name(item, names) for item in value]
+    if value == -1:  # Hugging Face uses -1 for a label that is withheld.
         return None
     return names.get(value, value)

@@ -1,4 +1,4 @@
-"""Cells that Python cannot represent. One makes its row bad only if its column is used."""
+"""Handles cells that Python cannot represent. Such a cell makes its row bad only if its column is used."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any
@@ -7,21 +7,21 @@ ToList = Callable[[Any], list[Any]]
 Errors = tuple[type[BaseException], ...]
 
 
-# This is no dataclass, because JSON output would give the fields of one.
+# This is not a dataclass, because JSON output would then show its fields.
 class UnreadableCell:
-    """Stands in for a value that could not be converted."""
+    """A placeholder for a value that could not be converted."""
 
     def __init__(self, cause: str, shown: str = "\ufffd") -> None:
         self.cause = cause
         self._shown = shown
 
     def __str__(self) -> str:
-        """Return what to write where the user's own columns are given back."""
+        """Return the text to show when the user's own columns are written back out."""
         return self._shown
 
 
 def decoded_cell(data: bytes, encoding: str = "utf-8") -> str | UnreadableCell:
-    """Decode a cell that should hold text."""
+    """Decode a cell that should hold text, or return an `UnreadableCell` if its bytes are invalid."""
     try:
         return data.decode(encoding)
     except UnicodeDecodeError:

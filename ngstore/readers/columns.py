@@ -1,4 +1,4 @@
-"""Which columns hold the text, the labels and the id."""
+"""Decides which columns of an input hold the text, the labels and the id."""
 
 import re
 from collections.abc import Iterable, Sequence
@@ -7,7 +7,8 @@ from functools import cached_property, lru_cache
 
 from ngstore.core import unicode
 from ngstore.core.documents import clean_labels, label_key
-from ngstore.readers.label_names import as_pairs, named
+from ngstore.messages import Message, Option
+from ngstore.readers.label_names import as_pairs, name_for_label
 from ngstore.readers.options import Needs, ReadOptions
 from ngstore.readers.rows import ColumnError
 from ngstore.results import ColumnMapping
@@ -18,54 +19,62 @@ TITLE_NAMES = ("title", "subject")
 _LABEL_NAME_COLUMNS = ("label_text", "label_name")
 LABEL_NAMES = ("label", "labels", "category", "categories", "class", "topic", "topics")
 SPACY_LABELS = "cats"
-#: What is added to the name of a repeated column, by `tables.distinct` and by pandas.
+#: `distinct_names` and pandas add these suffixes to the name of a repeated column.
 _REPEAT_MARK = re.compile(r"(?: \(\d{1,3}\)|\.\d{1,3})$")
 _SEPARATORS = re.compile(r"[\s_\-\ufeff\u200b]+")
 _MAX_LISTED = 30
-_LONGEST_NAME = 1_000
+_MAX_NAME_LENGTH = 1_000
 
 
 def normalised(name: str) -> str:
-    """A column's name whatever its case or spacing: "Ticket Type" is ticket_type."""
-    head = name[:_LONGEST_NAME]  # the search for a header also meets whole texts
+    """Return a column's name in lower case with underscores, so that "Ticket Type" is ticket_type."""
+    head = name[:_MAX_NAME_LENGTH]  # The search for a header also passes whole texts.
     return _SEPARATORS.sub("_", label_key(unicode.normalize("NFKC", head))).strip("_")
 
 
 @lru_cache(maxsize=1024)
 def column_key(name: str) -> str:
+    """Return the key by which column names are compared. It ignores case, spaces, "-" and "_"."""
     return normalised(name).replace("_", "")
 
 
 def matching(names: Iterable[str], wanted: Iterable[str]) -> list[str]:
+    """Return the names that match any of `wanted` by `column_key`, in their own order and spelling."""
     keys = set(map(column_key, wanted))
     return [name for name in names if column_key(name) in keys]
 
 
 @dataclass(frozen=True)
 class Layout:
-    """The columns that play each part, as the file spells them."""
+    """The role of each column in an input, with the names spelt as the input spells them."""
 
-    #: The user's, with the store's mapping filled in.
+    #: The user's options, with the store's mapping filled in.
     options: ReadOptions
     texts: tuple[str, ...]
-    #: Those of the texts that hold HTML.
+    #: The text columns that hold HTML.
     html: tuple[str, ...]
-    #: A column that becomes the text's first line, and one with the name of a numbered label.
+    #: The column that becomes the text's first line.
     title: str | None
+    #: The column that holds the name of a numbered label.
     label_name: str | None
     labels: tuple[str, ...]
-    #: Further columns that have a label column's name.
+    #: Further columns whose header repeats that of a label column.
     repeated_labels: tuple[str, ...]
     id: str | None
-    #: Pairs of the name as the user gave it and the column.
+    #: The columns to keep as metadata, as pairs of the user's spelling and the input's.
     kept: tuple[tuple[str, str], ...]
     metadata: str | None
+    #: The column in which an export records a document's history.
     exported: str | None
 
 
 @dataclass(frozen=True)
 class ColumnRules:
-    """An option comes first, then the store's mapping where it fits the input, then the usual names."""
+    """The rules that give columns their roles.
+
+    An explicit option comes first, then the store's mapping where it fits the input, and then the usual
+    names.
+    """
 
     options: ReadOptions
     needs: Needs
@@ -75,18 +84,19 @@ class ColumnRules:
 
     @property
     def text_names(self) -> tuple[str, ...]:
-        given = (
-            self.options.text_columns or self.mapping.text_columns + self.mapping.html_columns + TEXT_NAMES
-        )
-        return given + self.options.html_columns
+        """The names that a text column may have."""
+        default = self.mapping.text_columns + self.mapping.html_columns + TEXT_NAMES
+        return (self.options.text_columns or default) + self.options.html_columns
 
     @property
     def label_names(self) -> tuple[str, ...]:
+        """The names that a label column may have."""
         usual = self.needs.preferred_labels + LABEL_NAMES + self.needs.other_labels
         return self.options.label_columns or self.mapping.label_columns + usual
 
     @property
     def id_names(self) -> tuple[str, ...]:
+        """The names that the id column may have, with the preferred one first."""
         return (self.options.id_column,) if self.options.id_column else (self.mapping.id_column or "id", "id")
 
     @cached_property
@@ -98,43 +108,43 @@ class ColumnRules:
         if not (names := self._names_of_labels):
             return labels
         is_complete = bool(self.options.label_names) and self.needs.labels
-        return clean_labels(named(label, names, is_complete=is_complete) for label in labels)
+        return clean_labels(name_for_label(label, names, is_complete=is_complete) for label in labels)
 
     @cached_property
     def paths(self) -> list[str]:
-        """The wanted names that may lead into nested values."""
+        """The wanted column names that contain a dot, and so may be paths into nested values."""
         kept = self.options.keep_columns + self.mapping.keep_columns
         return [name for name in self.text_names + self.label_names + self.id_names + kept if "." in name]
 
     def with_paths(self, names: Sequence[str]) -> list[str]:
-        """With the paths that begin in one of these columns. Only the rows can tell where they end."""
-        inside = [
-            x for x in self.paths if not matching(names, [x]) and matching(names, [x.partition(".")[0]])
-        ]
-        return [*names, *inside]
+        """Return these column names, and the wanted dotted paths that begin with one of them.
 
-    def parts_named(self, names: Sequence[str]) -> int:
-        """How many of text, label and id have a column among these."""
+        Whether such a path leads to a value is known only once the rows are read.
+        """
+        paths = [path for path in self.paths if not matching(names, [path])]
+        return [*names, *(path for path in paths if matching(names, [path.partition(".")[0]]))]
+
+    def count_roles(self, names: Sequence[str]) -> int:
+        """Count how many of the three roles (text, label and id) have a column among these."""
         return sum(bool(matching(names, part)) for part in (self.text_names, self.label_names, self.id_names))
 
-    def filled(self, names: Sequence[str]) -> ReadOptions:
-        """The options, with the parts of the mapping that apply to these columns."""
+    def effective_options(self, names: Sequence[str]) -> ReadOptions:
+        """Return the user's options, completed by the parts of the store's mapping that fit these columns."""
         given, mapping = self.options, self.mapping
 
         def present(wanted: Iterable[str | None]) -> tuple[str, ...]:
             return tuple(name for name in wanted if name and matching(names, [name]))
 
         texts = present(mapping.text_columns)
-        # With only some of its parts here, a text that is whole in a usual column is the better one.
+        # If only some of the remembered text columns are here, prefer a column with a usual name for a text.
         if texts != mapping.text_columns and set(matching(names, TEXT_NAMES)) - set(matching(names, texts)):
             texts = ()
         labels = given.label_columns or (mapping.label_columns if present(mapping.label_columns) else ())
         if list(map(column_key, labels)) == list(map(column_key, mapping.label_columns)):
+            separator = mapping.label_separator if given.label_separator is None else given.label_separator
             given = replace(
                 given,
-                label_separator=mapping.label_separator
-                if given.label_separator is None
-                else given.label_separator,
+                label_separator=separator,
                 unlabelled_as=given.unlabelled_as or mapping.unlabelled_as,
                 literal_labels=given.literal_labels or mapping.literal_labels,
             )
@@ -155,18 +165,23 @@ class ColumnRules:
         )
 
     def layout(self, names: Sequence[str]) -> Layout:
-        """Refuses what is ambiguous. What is absent is for `require`, since JSON rows may leave keys out."""
-        rules = ColumnRules(self.filled(names), self.needs)
-        id_column = _one(names, rules.id_names[:1], "the id", "id_column")
-        labels = rules._labels(list(dict.fromkeys(names)), id_column)
-        kept = ((name, _one(names, [name], name, "keep_columns")) for name in rules.options.keep_columns)
-        texts = rules._texts(names, id_column, labels)
-        # Named columns are taken as they are. A title that the store joins itself is in a whole text already.
+        """Assign roles to these columns. Raise `ColumnError` if more than one could fill a role.
+
+        A missing column is not an error here, because a JSON row may leave keys out. `require` checks for
+        those.
+        """
+        rules = ColumnRules(self.effective_options(names), self.needs)
+        id_column = _pick(names, rules.id_names[:1], "the id", "id_column")
+        labels = rules._choose_labels(list(dict.fromkeys(names)), id_column)
+        kept = ((name, _pick(names, [name], name, "keep_columns")) for name in rules.options.keep_columns)
+        texts = rules._choose_texts(names, id_column, labels)
+        # No title is added to text columns that the user has named. A title that is one of the store's
+        # remembered text columns is not added either, because a whole text already includes it.
         taken = [id_column, *labels, *matching(names, self.label_names + self.mapping.text_columns)]
         titles = [] if rules.options.text_columns or self.needs.id else [x for x in names if x not in taken]
         return Layout(
             options=rules.options,
-            texts=texts,
+            texts=tuple(texts),
             html=tuple(matching(texts, rules.options.html_columns)),
             title=first_named(titles, TITLE_NAMES),
             label_name=None if rules.options.label_columns else first_named(names, _LABEL_NAME_COLUMNS),
@@ -178,11 +193,10 @@ class ColumnRules:
             exported=None if self.options.upload_name else first_named(names, ["ngstore"]),
         )
 
-    def missing(self, names: Sequence[str]) -> ColumnError | None:
-        """What these columns lack, as an error to raise."""
+    def missing_column_error(self, names: Sequence[str]) -> ColumnError | None:
+        """Return an error for the first required column that is not among these, or None if all are."""
         names = [*names, *(name for name in self.path_columns if name not in names)]
-        options, needs, found = self.filled(names), self.needs, f"Columns found: {listed(names)}"
-        has_id = bool(matching(names, self.id_names))
+        options, needs, found = self.effective_options(names), self.needs, listed(names)
         for parameter, wanted in (
             ("text_columns", options.text_columns if not needs.id else ()),
             ("label_column", options.label_columns if needs.labels else ()),
@@ -192,50 +206,52 @@ class ColumnRules:
         ):
             for name in wanted:
                 if name and not matching(names, [name]):
-                    who = f"`{parameter}`" if name in self.options.named_columns else "the store's mapping"
-                    return ColumnError(
-                        f"there is no column {name!r}, which {who} names. {found}", parameter=parameter
-                    )
-        for part, parameter, lacking in (
-            ("id", "id_column", needs.id and not has_id),
-            ("text", "text_columns", (needs.text or not has_id) and not matching(names, self.text_names)),
-            (
-                "label",
-                "label_column",
-                needs.labels and not matching(names, (*self.label_names, SPACY_LABELS)),
-            ),
-        ):
-            if lacking:
-                other = ", or an id column with `id_column`" if part == "text" and not needs.text else ""
-                message = f"there is no {part} column. {found}. Name it with `{parameter}`{other}"
-                return ColumnError(message, parameter=parameter)
-        return None
+                    who = Option(parameter) if name in self.options.named_columns else "the store's mapping"
+                    template = "there is no column {name!r}, which {who} names. Columns found: {found}"
+                    message = Message(template, name=name, who=who, found=found)
+                    return ColumnError(message, parameter=parameter)
+        has_id, alternative = bool(matching(names, self.id_names)), ""
+        if needs.id and not has_id:
+            role, parameter = "id", "id_column"
+        elif (needs.text or not has_id) and not matching(names, self.text_names):
+            role, parameter = "text", "text_columns"
+            alternative = "" if needs.text else Message(", or an id column with {option.id_column}")
+        elif needs.labels and not matching(names, (*self.label_names, SPACY_LABELS)):
+            role, parameter = "label", "label_column"
+        else:
+            return None
+        template = "there is no {role} column. Columns found: {found}. Name it with {cure}{alternative}"
+        message = Message(template, role=role, found=found, cure=Option(parameter), alternative=alternative)
+        return ColumnError(message, parameter=parameter)
 
     def require(self, names: Sequence[str]) -> None:
-        if error := self.missing(names):
+        """Raise `ColumnError` if a required column is not among these."""
+        if error := self.missing_column_error(names):
             raise error
 
-    def _texts(self, names: Sequence[str], id_column: str | None, labels: Sequence[str]) -> tuple[str, ...]:
+    def _choose_texts(self, names: Sequence[str], id_column: str | None, labels: Sequence[str]) -> list[str]:
+        """Choose the text columns. There are none if the rows are to be identified by their ids."""
         unclear = not self.options.text_columns and len(matching(names, TEXT_NAMES)) > 1
         if self.needs.id or (id_column and unclear and not self.needs.text):
-            return ()
+            return []
         if self.options.text_columns:
-            columns = [_one(names, [name], "the text", "text_columns") for name in self.options.text_columns]
+            columns = [_pick(names, [name], "the text", "text_columns") for name in self.options.text_columns]
         else:
-            columns = [_one(names, TEXT_NAMES, "the text", "text_columns", taken=(id_column, *labels))]
-        return tuple(column for column in columns if column is not None)
+            columns = [_pick(names, TEXT_NAMES, "the text", "text_columns", taken=(id_column, *labels))]
+        return [column for column in columns if column is not None]
 
-    def _labels(self, names: Sequence[str], id_column: str | None) -> tuple[str, ...]:
+    def _choose_labels(self, names: Sequence[str], id_column: str | None) -> tuple[str, ...]:
+        """Choose the label columns. If labels are optional, an unclear choice gives none and no error."""
         given = self.options.label_columns
         if not self.needs.labels:
             found = matching(names, self.label_names)
             return tuple(found) if len(found) == (len(given) or 1) else ()
         if given:
-            return tuple(filter(None, (_one(names, [name], "the label", "label_column") for name in given)))
+            return tuple(filter(None, (_pick(names, [name], "the label", "label_column") for name in given)))
         taken = (id_column, *matching(names, (*self.options.text_columns, *self.needs.other_labels)))
         column = (
             first_named(names, self.needs.preferred_labels)
-            or _one(names, self.label_names, "the label", "label_column", taken)
+            or _pick(names, self.label_names, "the label", "label_column", taken)
             or first_named(names, [SPACY_LABELS])
         )
         return (column,) if column else ()
@@ -253,23 +269,34 @@ def distinct_names(names: Iterable[str]) -> list[str]:
 
 
 def listed(names: Sequence[str]) -> str:
+    """Format names as a quoted list for a message, shortening long names and long lists."""
     shown = [repr(name if len(name) <= 40 else name[:40] + "...") for name in names[:_MAX_LISTED]]
-    return ", ".join(shown + ["..."] * (len(names) > _MAX_LISTED)) or "none"
+    if len(names) > _MAX_LISTED:
+        shown.append("...")
+    return ", ".join(shown) or "none"
 
 
 def first_named(names: Iterable[str], preferred: Iterable[str]) -> str | None:
+    """Return the name that matches the earliest of `preferred`, or None if none matches."""
     return next((name for wanted in preferred for name in matching(names, [wanted])), None)
 
 
-def _one(
+def _pick(
     names: Sequence[str], wanted: Sequence[str], what: str, parameter: str, taken: Sequence[str | None] = ()
 ) -> str | None:
+    """Return the one column that matches `wanted`, or None. Raise `ColumnError` if several are equally good.
+
+    An exact spelling is preferred, and then a column that is not `taken` by another role. The error names the
+    role as `what`, and the option that would settle the choice as `parameter`.
+    """
     found = matching(names, wanted)
     if len(found) > 1:
         exact = [name for name in found if len(wanted) == 1 and name == wanted[0]]
         found = exact or [name for name in found if name not in taken] or found
     if len(found) > 1:
-        cure = f"Choose with `{parameter}`" if len(set(found)) > 1 else "Rename all but one"
-        message = f"more than one column could hold {what}: {listed(found)}. Columns found: {listed(names)}"
-        raise ColumnError(f"{message}. {cure}", parameter=parameter)
+        cure = "Rename all but one"
+        if len(set(found)) > 1:
+            cure = Message("Choose with {name}", name=Option(parameter))
+        cause = f"more than one column could hold {what}: {listed(found)}. Columns found: {listed(names)}"
+        raise ColumnError(Message("{cause}. {cure}", cause=cause, cure=cure), parameter=parameter)
     return found[0] if found else None

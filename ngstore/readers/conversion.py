@@ -1,4 +1,4 @@
-"""A row of named values as a cleaned document."""
+"""Converts a row of named values into a cleaned document."""
 
 import re
 from collections import Counter
@@ -14,7 +14,7 @@ from ngstore.readers.columns import ColumnRules, Layout, first_named, listed, ma
 from ngstore.readers.labels import MISSING_MARKS, LabelReader, path_of
 from ngstore.readers.markup import visible_text
 from ngstore.readers.report import ReadReport
-from ngstore.readers.values import as_object, as_text, from_json, is_blank, plain_value
+from ngstore.readers.values import as_list, as_object, as_text, from_json, is_blank, plain_value
 from ngstore.runtime.progress import note
 
 _MAX_NAMES_KEPT = 1000
@@ -24,16 +24,20 @@ _ABSENT = object()
 
 
 class Converter:
-    """Converts the rows of one input. In JSON and XML each row may have other columns."""
+    """A converter for the rows of one input. In JSON and XML, each row may have different columns."""
 
     def __init__(
         self, rules: ColumnRules, required: ColumnRules, report: ReadReport, label: str | None = None
     ) -> None:
-        """`required` says which columns some row must have. `label` is for the rows that bring none."""
+        """Prepare to convert rows by `rules`.
+
+        `required` says which columns must appear in at least one row. `label` is given to rows that have
+        none.
+        """
         self._rules, self._required, self._report, self._label = rules, required, report, label
         self._names: dict[str, None] = {}
-        #: The rows so far, and by column those of the first ones that have HTML tags.
         self._rows = 0
+        #: For each text column, the number of sampled rows that have HTML tags in it.
         self._html_rows: Counter[str] = Counter()
         self._layout = lru_cache(maxsize=256)(self._new_layout)
         self._annotations = Annotations(rules)
@@ -42,24 +46,26 @@ class Converter:
     def convert(
         self, row: Mapping[str, Any], source: str | None = None, place: str | None = None
     ) -> Document:
-        values, withheld, outvoted, all_answers = self._annotations.of(row)
+        """Return the document for one row. `place` is the row's position, for messages."""
+        flat, withheld, outvoted, all_answers = self._annotations.flatten(row)
         self._report.outvoted += outvoted
-        if paths := self._rules.paths:
-            found = {path: _below(values, path.split(".")) for path in paths if not matching(values, [path])}
-            values = {**values, **{path: value for path, value in found.items() if value is not _ABSENT}}
+        values = flat
+        for path in self._rules.paths:
+            if not matching(flat, [path]) and (value := _value_at_path(flat, path.split("."))) is not _ABSENT:
+                values = {**values, path: value}
         layout = self._layout(tuple(values))
         text, raw_text = self._texts(values, layout)
         exported = _exported(values, layout)
         labels = () if withheld else self._labels(values, layout)
-        former_labels = (
-            clean_labels(self.labels.of_value(all_answers, literal=True)) if all_answers else labels
-        )
+        former_labels = labels
+        if all_answers:
+            former_labels = clean_labels(self.labels.parse_value(all_answers, literal=True))
         if exported is None and not withheld:
             if layout.label_name and labels and all(label.isdecimal() for label in labels):
-                labels = clean_labels(self.labels.of_cell(values[layout.label_name])) or labels
+                labels = clean_labels(self.labels.parse_cell(values[layout.label_name])) or labels
             labels = labels or clean_labels([self._label or layout.options.unlabelled_as or ""])
             labels = self._rules.named_labels(labels)
-            if not labels and any(_says_something(values[column]) for column in layout.labels):
+            if not labels and any(_has_value(values[column]) for column in layout.labels):
                 self._report.without_any_label += 1
 
         given_id = clean_id(as_text(plain_value(values[layout.id]), "id")) if layout.id else ""
@@ -84,7 +90,7 @@ class Converter:
         )
 
     def _texts(self, values: Mapping[str, Any], layout: Layout) -> tuple[str, str]:
-        """Return a row's text, and what that would be with its HTML tags and without its title."""
+        """Return a row's text, and also its raw text, which keeps its HTML tags and has no title."""
         cells = {column: as_text(plain_value(values[column]), "text") for column in layout.texts}
         text = raw_text = _joined(cells.values())
         if layout.html:
@@ -93,13 +99,17 @@ class Converter:
         if self._rows <= _ROWS_SAMPLED:
             self._html_rows.update(x for x in cells if x not in layout.html and _HTML.search(cells[x]))
         title = plain_value(values[layout.title]) if layout.title else None
-        # Mail and XML bring a text that begins with its title already.
+        # The mail and XML readers have already put the title at the start of the text.
         if isinstance(title, str) and title.strip() and not f"{text}\n".startswith(f"{title}\n"):
             text = _joined([title, text])
         return text, raw_text
 
     def finish(self, name: str = "The input") -> None:
-        """Only a column that no row has is a mistake."""
+        """Check the input as a whole, after its last row. `name` names it in messages.
+
+        A required column that no row had is an error. Columns that look like HTML are added to the report,
+        and the user is told if a column that is part of the store's texts is missing.
+        """
         if not (names := list(self._names)):
             return
         self._required.require(names)
@@ -108,15 +118,17 @@ class Converter:
                 self._report.html_columns.append(column)
         remembered = () if self._rules.options.text_columns else self._rules.mapping.text_columns
         lacking = [column for column in remembered if not matching(names, [column])]
-        if lacking and self._rules.filled(names).text_columns:
+        if lacking and self._rules.effective_options(names).text_columns:
             note(f"{name} has no column {listed(lacking)}, which is part of this store's texts.")
 
     def _new_layout(self, names: tuple[str, ...]) -> Layout:
+        """Work out the layout for a set of columns that has not been seen yet, and add it to the report."""
         if len(self._names) < _MAX_NAMES_KEPT:
             self._names.update(dict.fromkeys(names))
         layout = self._rules.layout(names)
-        # Such a row would pass for an empty text, and might be used before the end of the input.
-        if not self._rules.needs.labels and not layout.texts and len(names) > self._rules.parts_named(names):
+        # Check at once, since a row with no text column would be answered as an empty text before `finish`
+        # runs.
+        if not self._rules.needs.labels and not layout.texts and len(names) > self._rules.count_roles(names):
             self._required.require(list(self._names))
         self._report.has_columns = True
         self._report.columns = self._report.columns or tuple(
@@ -126,65 +138,64 @@ class Converter:
         return layout
 
     def _labels(self, values: Mapping[str, Any], layout: Layout) -> tuple[str, ...]:
+        """Return the labels in a row's label columns, which may hold names, flags or the levels of a path."""
         options, found = layout.options, []
+        literal, has_several_columns = options.literal_labels, len(options.label_columns) > 1
         try:
             if options.level_columns:
-                levels = [
-                    self.labels.of_cell(values[x], x, literal=options.literal_labels)
-                    if (x := first_named(layout.labels, [name]))
-                    else []
-                    for name in options.level_columns
-                ]
+                columns = [first_named(layout.labels, [name]) for name in options.level_columns]
+                levels = [self.labels.parse_cell(values[x], x, literal=literal) if x else [] for x in columns]
                 return clean_labels([path_of(levels, options.path_separator or "/")])
             for column in layout.labels + layout.repeated_labels:
-                flag = self.labels.of_flag(values[column], column) if len(options.label_columns) > 1 else None
-                if flag is None:
-                    names = self.labels.of_cell(
-                        values[column], column, options.label_separator, literal=options.literal_labels
-                    )
-                    if len(options.label_columns) > 1 and column in layout.labels:
+                cell = values[column]
+                names = self.labels.parse_flag(cell, column) if has_several_columns else None
+                if names is None:
+                    names = self.labels.parse_cell(cell, column, options.label_separator, literal=literal)
+                    if has_several_columns and column in layout.labels:
                         self._report.labels_by_column.setdefault(column, set()).update(filter(None, names))
-                    found += names
-                found += flag or []
+                found += names
             return clean_labels(found)
         except InputError:
-            if not self._rules.needs.labels:  # so they cannot make a row bad
+            if not self._rules.needs.labels:  # Labels that are not needed cannot make a row bad.
                 return ()
             raise
 
 
 def _joined(parts: Iterable[str]) -> str:
+    """Join the parts of a text with line feeds, leaving out blank ones if there are several."""
     parts = list(parts)
     return parts[0] if len(parts) == 1 else "\n".join(part for part in parts if part.strip())
 
 
-def _says_something(cell: Any) -> bool:
+def _has_value(cell: Any) -> bool:
     """Return whether a label cell has a value, even one that gives no label."""
     value = plain(cell)
     return not is_blank(value) and str(value).strip() not in MISSING_MARKS
 
 
-def _below(value: Any, path: Sequence[str]) -> Any:
-    """What a dotted path leads to. In a list, a number picks one item, and a name is looked up in each."""
+def _value_at_path(value: Any, path: Sequence[str]) -> Any:
+    """Return the value at a dotted path, or `_ABSENT` if there is none.
+
+    In a list, a number picks one item, and a name is looked up in every item.
+    """
     if not path or is_blank(value):
         return value
     value = from_json(value) if isinstance(value, str) else value
     if isinstance(value, Mapping):
         name = path[0] if path[0] in value else first_named(map(str, value), path[:1])
-        return _below(value[name], path[1:]) if name in value else _ABSENT
+        return _value_at_path(value[name], path[1:]) if name in value else _ABSENT
     if not isinstance(value := plain_value(value), list):
         return _ABSENT
     if path[0].isdecimal():
-        return _below(value[int(path[0])], path[1:]) if int(path[0]) < len(value) else None
-    found = [x for item in value if (x := _below(item, path)) is not _ABSENT]
-    return (
-        [x for item in found for x in (item if isinstance(item, list) else [item])]
-        if found or not value
-        else _ABSENT
-    )
+        return _value_at_path(value[int(path[0])], path[1:]) if int(path[0]) < len(value) else None
+    found = [x for item in value if (x := _value_at_path(item, path)) is not _ABSENT]
+    if value and not found:
+        return _ABSENT
+    return [x for item in found for x in as_list(item)]
 
 
 def _metadata(values: Mapping[str, Any], layout: Layout) -> Mapping[str, Any] | None:
+    """Return a row's metadata: the object in its `metadata` column, with the kept columns added."""
     own = as_object(values[layout.metadata]) if layout.metadata else None
     added = {name: plain_value(values[column]) for name, column in layout.kept}
     metadata: Mapping[str, Any] | None = plain({**(own or {}), **added} if added else own)
@@ -192,6 +203,7 @@ def _metadata(values: Mapping[str, Any], layout: Layout) -> Mapping[str, Any] | 
 
 
 def _exported(values: Mapping[str, Any], layout: Layout) -> Mapping[str, Any] | None:
+    """Return the object that an export wrote into a row's `ngstore` column, or None if there is none."""
     if layout.exported is None or is_blank(value := plain(values[layout.exported])) or value == "null":
         return None
     if (exported := as_object(value)) is None:

@@ -43,21 +43,11 @@ def check_encoding(name: str) -> None:
         ) from None
 
 
-def text_chunks(
-    chunks: Iterator[bytes],
-    encoding: str | None,
-    note_encoding: Callable[[str], None],
-    remembered: str | None = None,
-) -> Iterator[str]:
-    """Decode chunks into text with no byte-order mark, and with line feeds for line ends.
-
-    If `encoding` is None, it is detected. `remembered` is the encoding that the user gave for a similar file,
-    which is used if detection is unsure. `note_encoding` is called with any encoding other than UTF-8 and
-    ASCII.
-    """
+def normalise_text(chunks: Iterable[str]) -> Iterator[str]:
+    """Yield chunks of text without a leading byte-order mark, and with line feeds for line ends."""
     newlines = io.IncrementalNewlineDecoder(None, translate=True)
     at_start = True
-    for text in _decode_chunks(chunks, encoding, note_encoding, remembered):
+    for text in chunks:
         if at_start and text:
             text, at_start = text.lstrip("\ufeff"), False
         if text := newlines.decode(text):
@@ -67,8 +57,8 @@ def text_chunks(
 
 
 def decode_bytes(data: bytes, encoding: str | None = None) -> str:
-    """Decode bytes that are already in memory, in the same way as `text_chunks`."""
-    return "".join(text_chunks(iter([data]), encoding, lambda _: None))
+    """Decode and normalise bytes that are already in memory, in the same way as a file."""
+    return "".join(normalise_text(decode_chunks(iter([data]), encoding, None, lambda _: None)))
 
 
 def numbered_lines(chunks: Iterable[str]) -> Iterator[tuple[int, str]]:
@@ -90,13 +80,17 @@ def numbered_lines(chunks: Iterable[str]) -> Iterator[tuple[int, str]]:
         yield number + 1, "".join(unfinished)
 
 
-def _decode_chunks(
+def decode_chunks(
     chunks: Iterator[bytes],
     encoding: str | None,
-    note_encoding: Callable[[str], None],
     remembered: str | None,
+    note_encoding: Callable[[str], None],
 ) -> Iterator[str]:
-    """Decode chunks in the given encoding, or in one detected from the first chunk that is not ASCII."""
+    """Decode chunks in the given encoding, or in one detected from the first chunk that is not ASCII.
+
+    `remembered` is the encoding that the user gave for a similar file, which is used if detection is unsure.
+    `note_encoding` is called with any encoding other than UTF-8 and ASCII.
+    """
     if encoding is None:
         # ASCII text says nothing about the encoding, so detection waits for the first other byte.
         for index, chunk in enumerate(chunks):
@@ -114,9 +108,7 @@ def _decode_chunks(
     try:
         yield from codecs.iterdecode(chunks, name, "ngstore.mark")
     except UnicodeError as error:
-        message = Message(
-            "it is not {name} ({error}); name its {option.encoding}", name=name, error=str(error)
-        )
+        message = Message("{cause}; name its {option.encoding}", cause=f"it is not {name} ({error})")
         raise BadFileError(message, parameter="encoding") from None
 
 

@@ -1,4 +1,4 @@
-"""For each kind of user's database: how to open it read-only, run one query and convert its cells."""
+"""Opens each kind of source database read-only, runs one query on it, and converts the cells."""
 
 import sqlite3
 from collections.abc import Callable, Iterator, Sequence
@@ -8,18 +8,19 @@ from typing import Any
 
 import sqlalchemy as sa
 
+from ngstore.messages import Message
 from ngstore.readers.cells import UnreadableCell, decoded_cell
 from ngstore.readers.rows import ColumnError
 from ngstore.runtime.sqlite_files import sqlite_uri
 
 _ROWS_AT_A_TIME = 1_000
 
-#: The columns' names, and the cells of each row.
+#: A query's result is the names of its columns, and the cells of each row.
 Result = tuple[list[str], Iterator[Sequence[Any]]]
 
 
 class Dialect:
-    """Any database that SQLAlchemy has a driver for."""
+    """The default way to read a database, which suits any that SQLAlchemy has a driver for."""
 
     def engine(self, url: sa.URL) -> sa.Engine:
         """Create an engine that connects to the database."""
@@ -47,6 +48,8 @@ class Dialect:
 
 
 class SQLite(Dialect):
+    """An SQLite file, which is opened in read-only mode."""
+
     def engine(self, url: sa.URL) -> sa.Engine:
         def connect() -> sqlite3.Connection:
             uri = sqlite_uri(Path(url.database or "").absolute(), "mode=ro")
@@ -73,8 +76,10 @@ class SQLite(Dialect):
 
 
 class Postgres(Dialect):
+    """Postgres through any driver, in a read-only transaction."""
+
     def engine(self, url: sa.URL) -> sa.Engine:
-        url = url.difference_update_query(["schema"])  # so that a store's own URL will do
+        url = url.difference_update_query(["schema"])  # This lets the user give a store's own URL.
         url = url.update_query_dict({"connect_timeout": url.query.get("connect_timeout", "10")})
         return super().engine(url)
 
@@ -82,7 +87,7 @@ class Postgres(Dialect):
         connection.exec_driver_sql("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY")
 
     def as_query(self, connection: sa.Connection, statement: str) -> str:
-        return statement  # a cursor can be declared only for a query
+        return statement  # Postgres declares a cursor only for a query.
 
 
 class Psycopg(Postgres):
@@ -105,15 +110,17 @@ class Psycopg(Postgres):
         with driver.cursor("ngstore_input") as cursor:
             columns = cursor.execute(query).description or []
             loaders = [self._loader(driver, column.type_code) for column in columns]
-            yield [column.name for column in columns], self._fetched(driver, loaders)
+            yield [column.name for column in columns], self._fetch_rows(driver, loaders)
 
     @staticmethod
-    def _fetched(driver: Any, loaders: Sequence[Callable[[bytes], Any]]) -> Iterator[Sequence[Any]]:
+    def _fetch_rows(driver: Any, loaders: Sequence[Callable[[bytes], Any]]) -> Iterator[Sequence[Any]]:
+        """Fetch the cursor's rows in batches, and convert each cell with its column's loader."""
         fetch = f"FETCH {_ROWS_AT_A_TIME} FROM ngstore_input"
         encoding = driver.info.parameter_status("client_encoding")
         is_unchecked = driver.info.parameter_status("server_encoding") == "SQL_ASCII"
         while True:
-            if is_unchecked:  # the server would end the query at the first invalid byte, in any column
+            # Otherwise, the server would end the query at the first invalid byte in any column.
+            if is_unchecked:
                 driver.execute("SET LOCAL client_encoding TO SQL_ASCII", prepare=False)
             batch = driver.execute(fetch, prepare=False).pgresult
             if is_unchecked:
@@ -166,16 +173,19 @@ class MariaDB(Dialect):
             ]
 
     def _from_bytes(self, data: bytes | bytearray, type_code: object) -> int | str | UnreadableCell:
+        """Convert a BIT, BINARY or BLOB cell to a number or a text."""
         if type_code == self._BIT:
             return int.from_bytes(data)
         if type_code != self._BINARY:
             return decoded_cell(bytes(data))
-        # BINARY pads a text with zero bytes. Most often it holds no text, but a UUID or a hash.
+        # BINARY pads its value with zero bytes. It usually holds a UUID or a hash, which is given in hex.
         text = decoded_cell(bytes(data).rstrip(b"\0"))
         return text if isinstance(text, str) and text.strip() and text.isprintable() else data.hex()
 
 
 class DuckDB(Dialect):
+    """DuckDB, whose own parser checks that the statement is a query."""
+
     def engine(self, url: sa.URL) -> sa.Engine:
         # A database in memory, from which a query can read files, cannot be opened read-only.
         is_stored = bool(url.database) and not str(url.database).startswith(":memory:")
@@ -198,4 +208,5 @@ def dialect_of(url: sa.URL) -> Dialect:
 
 
 def _not_a_query() -> ColumnError:
-    return ColumnError("`query` must be a SELECT", parameter="query")
+    """Return the error for a statement that is not a SELECT."""
+    return ColumnError(Message("{option.query} must be a SELECT"), parameter="query")

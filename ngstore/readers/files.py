@@ -1,4 +1,4 @@
-"""Files, folders, archives, pipes and databases in; cleaned documents out."""
+"""Reads files, folders, archives, pipes and databases as cleaned documents."""
 
 import io
 import os
@@ -13,7 +13,8 @@ from typing import cast
 
 from ngstore.core.documents import Document, clean_id
 from ngstore.errors import InputError
-from ngstore.readers.archives import archive_in
+from ngstore.messages import Message
+from ngstore.readers.archives import open_archive
 from ngstore.readers.columns import ColumnRules
 from ngstore.readers.conversion import Converter
 from ngstore.readers.decoding import UnsureEncodingError, check_encoding
@@ -29,12 +30,12 @@ from ngstore.readers.folders import (
     is_trashed,
     places,
 )
-from ngstore.readers.locations import STDIN, Location, printable, unreadable
+from ngstore.readers.locations import STDIN, Location, printable, unreadable_error
 from ngstore.readers.options import LABELLED, TEXTS, Needs, ReadOptions
 from ngstore.readers.partitions import Partition, table_parts, with_extra_columns
 from ngstore.readers.plugin import InputFile
 from ngstore.readers.report import ReadReport
-from ngstore.readers.rows import BadFileError, BadRow, ColumnError, LeftOut, Preamble, Rows
+from ngstore.readers.rows import BadFileError, BadRow, ColumnError, LeftOut, Preamble, Row, Rows
 from ngstore.readers.streams import Expansion
 from ngstore.readers.values import is_blank
 from ngstore.results import ColumnMapping
@@ -46,27 +47,40 @@ _ABOUT_THE_DATA = re.compile(
 
 @dataclass(frozen=True)
 class _File:
-    #: As the user would write it.
+    """One file to be read, which may be inside a folder or an archive."""
+
+    #: The path as the user would write it.
     path: str
     location: Location
-    #: For a file among others: its id, and what its place says.
+    #: A file in a folder of categories has an id and a place, which come from its path.
     id: str | None = None
     place: Place | None = None
+    #: The size limit of the archive that the file is in.
     within: Expansion | None = None
     former_ids: tuple[str, ...] = ()
-    #: For one part of a table that is a folder.
+    #: This is set for a part file of a partitioned table.
     partition: Partition | None = None
 
     @property
     def name(self) -> str:
+        """The file's name in messages."""
         return "stdin" if self.path == STDIN else printable(self.path)
 
     def at(self, where: str) -> str:
+        """Describe a position in the file, such as "line 7", for messages."""
         return f"{self.name}, {where}" if where else self.name
+
+    def member(self, tree: Tree, parts: Parts) -> "_File":
+        """Return a file inside this one, which is the folder or the archive that `tree` lists."""
+        return _File(os.path.join(self.path, *parts), self.location, within=tree.expansion)
 
 
 class Reader:
-    """Streams the documents of several inputs. By default, only those with a text and a label."""
+    """An iterable over the documents in files, folders, archives, pipes and databases.
+
+    By default, it yields only the documents that have both a text and a label. What it leaves out is recorded
+    in `report`.
+    """
 
     def __init__(
         self,
@@ -83,11 +97,10 @@ class Reader:
         self._rules = ColumnRules(options, needs, mapping)
         self._locations = [Location.of(os.fspath(path), options) for path in paths]
         if (options.table or options.query) and not any(x.database for x in self._locations):
-            raise InputError(
-                "`table` and `query` are for a database: give its URL, or an SQLite file", parameter="table"
-            )
+            template = "{option.table} and {option.query} are for a database: give its URL, or an SQLite file"
+            raise InputError(Message(template), parameter="table")
         self.sources = [location.source for location in self._locations]
-        #: For each source that has every row of one database table, that table's name as a source.
+        #: For each source that has every row of one database table, the source name of that table.
         self.whole_tables = {
             x.source: x.database.table_name
             for x in self._locations
@@ -102,74 +115,72 @@ class Reader:
         self.report = ReadReport()
 
     def __iter__(self) -> Iterator[Document]:
-        # A second pass must not count everything twice. Callers may hold the report, so it is kept.
+        # Reset the report in place. A second pass must not count everything twice, and callers may hold it.
         vars(self.report).update(vars(ReadReport()))
         for location in self._locations:
-            # An upload's path says nothing, so its source gives its suffix and its name in messages.
+            # An upload has a temporary path, so its suffix and its name in messages come from its source.
             file = _File(location.source if self.options.upload_name else location.path, location)
             if location.database:
-                yield from self._database(replace(file, path=location.source))
+                yield from self._read_database(replace(file, path=location.source))
             elif location.path == STDIN:
-                yield from self._file(file, lambda: nullcontext(cast(io.BufferedIOBase, sys.stdin.buffer)))
+                stdin = cast(io.BufferedIOBase, sys.stdin.buffer)
+                yield from self._read_file(file, lambda: nullcontext(stdin))  # noqa: B023 (it is used at once)
             elif os.path.isdir(location.path):
-                yield from self._tree(file, Folder(Path(location.path)), ())
+                yield from self._read_tree(file, Folder(Path(location.path)), ())
             else:
-                yield from self._file(file, partial(open, location.path, "rb"))  # type: ignore[arg-type]
+                yield from self._read_file(file, partial(open, location.path, "rb"))  # type: ignore[arg-type]
 
-    def _database(self, file: _File) -> Iterator[Document]:
+    def _read_database(self, file: _File) -> Iterator[Document]:
+        """Yield the documents of a database table or query."""
         assert file.location.database
         self.report.formats.add("database")
-        with self._reporting(file):
-            for names, rows in file.location.database.rows():
-                self._rules.require(self._rules.with_paths(names))  # even if there is no row
-                yield from self._converted(file, rows, Converter(self._rules, self._rules, self.report))
+        with self._handling_errors(file), file.location.database.read() as (names, rows):
+            self._rules.require(self._rules.with_paths(names))  # Check the columns even if there is no row.
+            yield from self._convert_rows(file, rows, Converter(self._rules, self._rules, self.report))
 
-    def _tree(self, whole: _File, tree: Tree, top: Parts) -> Iterator[Document]:
+    def _read_tree(self, container: _File, tree: Tree, top: Parts) -> Iterator[Document]:
+        """Yield the documents below `top` in a folder or an archive.
+
+        That is either a partitioned table, or a folder with a subfolder for each category.
+        """
         for error in tree.errors:
-            self._bad(str(error.filename), unreadable(error))
-        root, found, tag = (
-            os.path.join(whole.path, *top),
-            places(tree, top),
-            folder_tag(Path(whole.location.source)),
-        )
-        data = [parts for parts in found if not _ABOUT_THE_DATA.match(parts[-1])]
-        if table := table_parts(data, top, self._may_be_part):
+            self._skip_or_raise(str(error.filename), unreadable_error(error))
+        root = os.path.join(container.path, *top)
+        found = places(tree, top)
+        tag = folder_tag(Path(container.location.source))
+        if table := table_parts(_data_files(found), top, self._may_be_part):
             for parts, opener in tree.openers(table):
-                path = os.path.join(whole.path, *parts)
-                part = _File(path, whole.location, within=tree.expansion, partition=table[parts])
-                yield from self._file(part, opener)
+                part = replace(container.member(tree, parts), partition=table[parts])
+                yield from self._read_file(part, opener)
             return
         if self.options.label_from_name:
             found = {parts: self._labelled_by_name(place) for parts, place in found.items()}
         wanted = {parts: place for parts, place in found.items() if not self._lacks_label(place)}
         self.report.unlabelled += len(found) - len(wanted)
-        self.report.unread_ids |= {
-            "/".join([tag, *found[parts].path]) for parts in found.keys() - wanted.keys()
-        }
+        self.report.unread_ids.update("/".join([tag, *found[x].path]) for x in found if x not in wanted)
         if found and not wanted:
-            raise InputError(f"{root}: {self._why_unlabelled(whole.path, found)}", parameter="input_format")
+            raise InputError(self._why_unlabelled(container.path, found), parameter="input_format").at(root)
         for parts, opener in tree.openers(wanted):
             place = wanted[parts]
             if place.label and len(place.path) > 1:
                 self.report.folders.add(place.label)
             if place.label and len(place.path) > 2:
                 self.report.nested_folders.setdefault(place.label, os.path.join(root, place.path[0]))
-            path, name = os.path.join(whole.path, *parts), "/".join([tag, *place.path])
-            former = (
-                tuple("/".join([tag, *x]) for x in former_paths(parts[len(top) :]))
-                if place.in_maildir
-                else ()
-            )
-            yield from self._file(_File(path, whole.location, name, place, tree.expansion, former), opener)
+            old_paths = former_paths(parts[len(top) :]) if place.in_maildir else ()
+            name, *former = ("/".join([tag, *path]) for path in (place.path, *old_paths))
+            file = replace(container.member(tree, parts), id=name, place=place, former_ids=tuple(former))
+            yield from self._read_file(file, opener)
 
     def _labelled_by_name(self, place: Place) -> Place:
+        """Return a place with the label that `label_from_name` finds in its file's name, if any."""
         match = re.search(self.options.label_from_name or "", place.path[-1])
         return place._replace(label=match[1] if match else None)
 
     def _why_unlabelled(self, folder: str, files: Collection[Parts]) -> str:
         """Explain why no file of a folder has a label, and say how to give them one."""
         if self.options.label_from_name:
-            return f"`label_from_name` matches no file's name, such as {min(files)[-1]!r}"
+            template = "{option.label_from_name} matches no file's name, such as {name!r}"
+            return Message(template, name=min(files)[-1])
         stems = {PurePath(*parts).with_suffix("") for parts in files if parts[-1].endswith((".tsv", ".key"))}
         if any(PurePath(*parts).with_suffix("") in stems for parts in files if parts[-1].endswith(".txt")):
             return (
@@ -177,15 +188,16 @@ class Reader:
                 "ngstore does not read that layout: convert it to JSON Lines, with the keys id, text and "
                 "labels for each pair"
             )
-        return (
+        return Message(
             "no file is in a category's subfolder. Make a subfolder for each category; or take the labels "
-            "from the files' names, with `label_from_name` '^(.*?)_' for a name such as Label_Title.txt. If "
-            f"the files hold labelled rows, name one, as in {os.path.join(folder, *min(files))}, or give "
-            "`input_format` to read them all"
+            "from the files' names, with {option.label_from_name} '^(.*?)_' for a name such as "
+            "Label_Title.txt. If the files hold labelled rows, name one, as in {example}, or give "
+            "{option.input_format} to read them all",
+            example=os.path.join(folder, *min(files)),
         )
 
     def _lacks_label(self, place: Place) -> bool:
-        """Whether a file needs a category's folder, and is in none."""
+        """Return whether a file could get a required label only from a category's folder, and is in none."""
         if place.label or not self.needs.labels or self.needs.unfiled_files or self.options.unlabelled_as:
             return False
         known = self._format or self._formats.by_suffix(place.path[-1])
@@ -193,33 +205,33 @@ class Reader:
             return True
         return known.traits.one_document and not self.options.label_column
 
-    def _archive(self, whole: _File, tree: Tree) -> Iterator[Document]:
-        """It is read as what it would unpack to: one file, or one folder."""
-        top = whole.location.member
+    def _read_archive(self, container: _File, tree: Tree) -> Iterator[Document]:
+        """Yield an archive's documents, reading it as the file or the folder that it would unpack to."""
+        top = container.location.member
         if top and top not in tree.folders and top not in tree.files:
             raise ColumnError(f"it holds no {'/'.join(top)}")
-        data = (
-            [top] if top in tree.files else [x for x in places(tree, top) if not _ABOUT_THE_DATA.match(x[-1])]
-        )
+        data = [top] if top in tree.files else _data_files(places(tree, top))
         if len(data) == 1 and (len(data[0]) <= len(top) + 1 or self._is_table(data[0][-1])):
             for parts, opener in tree.openers(data):
-                yield from self._file(
-                    _File(os.path.join(whole.path, *parts), whole.location, within=tree.expansion), opener
-                )
+                yield from self._read_file(container.member(tree, parts), opener)
             return
         if not top and len({parts[0] for parts in data}) == 1:
+            # A single top-level folder may be a wrapper around the data, or the only category.
             wraps = any(len(parts) > 2 or self._is_table(parts[-1]) for parts in data)
             top = data[0][:1] if wraps else ()
-        yield from self._tree(whole, tree, top)
+        yield from self._read_tree(container, tree, top)
 
     def _may_be_part(self, name: str) -> bool:
+        """Return whether a file with this name could be a part of a partitioned table."""
         return not self._format.traits.one_document if self._format else self._is_table(name)
 
     def _is_table(self, name: str) -> bool:
+        """Return whether a file's suffix is that of a table format, such as CSV or Parquet."""
         known = self._formats.by_suffix(name)
         return bool(known and not known.traits.in_folders)
 
-    def _file(self, file: _File, opener: Opener) -> Iterator[Document]:
+    def _read_file(self, file: _File, opener: Opener) -> Iterator[Document]:
+        """Open one file, detect its format, and yield its documents. It may turn out to be an archive."""
         piped = file.location.is_pipe and not file.within
         # Where the folder gives the label, the file needs no column for it.
         needs_no_column = self.options.label_from_name or (
@@ -228,39 +240,41 @@ class Reader:
         required = replace(self._rules, needs=TEXTS) if needs_no_column else self._rules
         if file.partition:
             required = replace(required, path_columns=tuple(file.partition.columns))
-        with self._reporting(file), opener() as stream:
+        with self._handling_errors(file), opener() as stream:
             name = None if piped or file.path == STDIN else file.path
             content = InputFile(stream, name, required, live=self.live and piped, within=file.within)
-            if not content.start and file.partition:  # Spark writes a part even with no rows
+            if not content.start and file.partition:  # Spark writes a part file even if it has no rows.
                 return
             if not content.start and self.needs.labels and not file.place:
                 raise ColumnError("it is empty, without even a header. Did what should write it fail?")
             if not file.place and not file.within:
-                if archive := archive_in(content):
-                    yield from self._archive(file, archive)
+                if archive := open_archive(content):
+                    yield from self._read_archive(file, archive)
                     return
                 if file.location.member:
                     raise ColumnError(f"it is no archive, so it holds no {'/'.join(file.location.member)}")
             if self.options.label_from_name and not file.place:
-                file = replace(
-                    file, place=self._labelled_by_name(Place((os.path.basename(file.path),), None))
-                )
+                place = Place((os.path.basename(file.path),), None)
+                file = replace(file, place=self._labelled_by_name(place))
             try:
-                yield from self._documents(file, content, self._format or self._format_of(file, content))
+                yield from self._read_content(file, content, self._format or self._format_of(file, content))
             finally:
-                self.report.encodings |= {file.name: content.encoding} if content.encoding else {}
+                if content.encoding:
+                    self.report.encodings[file.name] = content.encoding
 
     def _format_of(self, file: _File, content: InputFile) -> Format:
+        """Detect a file's format. In a folder of categories, only its name and position decide."""
         if not file.place:
-            return self._formats.of(content)
+            return self._formats.detect(content)
         found = self._formats.named("mail") if file.place.in_maildir else self._formats.in_folder(file.path)
         if (table := self._formats.by_suffix(file.path)) and not table.traits.in_folders:
             self.report.tables_in_folders.setdefault(table.name, file.name)
         return found
 
-    def _documents(self, file: _File, content: InputFile, found: Format) -> Iterator[Document]:
+    def _read_content(self, file: _File, content: InputFile, found: Format) -> Iterator[Document]:
+        """Run a format's reader on an open file, and yield the documents for its rows."""
         self.report.formats.add(found.name)
-        if found.name == "mbox" and file.id:  # ngstore 0.1.0 stored a whole mailbox as one document
+        if found.name == "mbox" and file.id:  # ngstore 0.1.0 stored a whole mailbox as one document.
             file = replace(file, former_ids=(file.id,))
         rules, required, label = self._rules, content.rules, file.place and file.place.label
         if (columns := found.traits.columns) is not None:
@@ -270,6 +284,7 @@ class Reader:
                 raise ColumnError(
                     f"{found.name} files have no labels; put them in a folder for each category"
                 )
+            # The format's columns are fixed, so the options that name columns do not apply.
             own_options = ReadOptions(
                 unlabelled_as=self.options.unlabelled_as, label_names=self.options.label_names
             )
@@ -280,13 +295,13 @@ class Reader:
         rows = with_extra_columns(found.rows(content), file.partition, content.rules)
         if found.name == "mail" and is_trashed(file.path):
             rows = iter([LeftOut("marked as deleted")])
-        yield from self._converted(file, rows, converter, one_document=found.traits.one_document)
+        yield from self._convert_rows(file, rows, converter, one_document=found.traits.one_document)
 
-    def _converted(
+    def _convert_rows(
         self, file: _File, rows: Rows, converter: Converter, *, one_document: bool = False
     ) -> Iterator[Document]:
-        # Rows that a query picks for an answer or for the inbox are still their table's, whose sync erases
-        # them.
+        """Convert rows to documents, and yield those that the caller needs. Report the other rows."""
+        # Unlabelled rows that a query selects belong to their table, so a sync of that table can erase them.
         database = file.location.database
         source = (database.table_name if database and not self.needs.labels else None) or file.location.source
         for row in rows:
@@ -295,53 +310,64 @@ class Reader:
             elif isinstance(row, LeftOut):
                 self.report.left_out[row.reason] += 1
             elif isinstance(row, BadRow):
-                self._bad(file.at(row.at), InputError(row.cause))
-            # Among labelled rows a blank one is no row, though an empty file is still a document.
+                self._skip_or_raise(file.at(row.at), InputError(row.cause))
+            # In labelled data, a blank row is ignored. An empty file is still a document.
             elif not (self.needs.labels and row.at and all(map(is_blank, row.values.values()))):
                 try:
                     document = converter.convert(row.values, source, file.at(row.at))
-                    if former_ids := row.former_ids + file.former_ids:
-                        document = replace(document, former_ids=document.former_ids + former_ids)
-                    if file.place and file.place.former_label and document.labels == (file.place.label,):
-                        document = replace(document, former_labels=(file.place.former_label,))
-                    if file.partition:
-                        document = file.partition.with_former_label(document)
+                    document = _with_former_names(file, row, document)
                     if one_document and not document.id and (file.id or not self.options.upload_name):
-                        document = _named_after(file, document)
+                        document = _with_id_from_path(file, document)
                     if self.report.admits(document, self.needs):
                         yield document
                 except ColumnError as error:
                     raise error.found_at(row.at) from None
                 except InputError as error:
-                    self._bad(file.at(row.at), error)
+                    self._skip_or_raise(file.at(row.at), error)
         converter.finish(file.name)
 
     @contextmanager
-    def _reporting(self, file: _File) -> Iterator[None]:
+    def _handling_errors(self, file: _File) -> Iterator[None]:
+        """Add the file's name to any error in reading it, and skip the rest of it if `skip_bad` allows."""
         try:
             yield
-        except ColumnError as error:
-            raise InputError(str(error), code=error.code, parameter=error.parameter).at(
-                file.at(error.where)
-            ) from None
         except BadFileError as error:
-            if isinstance(error, UnsureEncodingError) and not file.place:  # skipping would lose every row
-                raise InputError(str(error), code=error.code, parameter=error.parameter).at(
-                    file.name
-                ) from None
-            rest = " (and the rest of the file is skipped)" if error.where and self.options.skip_bad else ""
-            self._bad(file.at(error.where), InputError(f"{error}{rest}", parameter=error.parameter))
+            # Skipping a whole input because of its encoding would lose every row.
+            if isinstance(error, ColumnError) or (isinstance(error, UnsureEncodingError) and not file.place):
+                fatal = InputError(error.message, code=error.code, parameter=error.parameter)
+                raise fatal.at(file.at(error.where)) from None
+            message = error.message
+            if error.where and self.options.skip_bad:
+                message = Message("{cause} (and the rest of the file is skipped)", cause=message)
+            self._skip_or_raise(file.at(error.where), InputError(message, parameter=error.parameter))
         except OSError as error:
-            self._bad(file.name, unreadable(error))
+            self._skip_or_raise(file.name, unreadable_error(error))
 
-    def _bad(self, place: str, error: InputError) -> None:
+    def _skip_or_raise(self, place: str, error: InputError) -> None:
+        """Record an error in the report if `skip_bad` is set, and otherwise raise it."""
         error = error.at(printable(place))
         if not self.options.skip_bad:
             raise error from None
-        self.report.skipped.append(printable(str(error)))
+        self.report.skipped.append(printable(error.message))
 
 
-def _named_after(file: _File, document: Document) -> Document:
+def _data_files(files: Collection[Parts]) -> list[Parts]:
+    """Return the files that are not a data set's README, licence or citation."""
+    return [parts for parts in files if not _ABOUT_THE_DATA.match(parts[-1])]
+
+
+def _with_former_names(file: _File, row: Row, document: Document) -> Document:
+    """Add the ids and the label that earlier releases gave to a document, so that a store recognises it."""
+    if former_ids := row.former_ids + file.former_ids:
+        document = replace(document, former_ids=document.former_ids + former_ids)
+    for folder in (file.place, file.partition):
+        if folder and folder.former_label and document.labels == (folder.label,):
+            document = replace(document, former_labels=(folder.former_label,))
+    return document
+
+
+def _with_id_from_path(file: _File, document: Document) -> Document:
+    """Give the document of a one-document file an id that is made from the file's path."""
     if file.id:
         return replace(document, id=clean_id(file.id), path=clean_id(file.id))
     return document if file.path == STDIN else replace(document, id=clean_id(file.path))

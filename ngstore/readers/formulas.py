@@ -1,4 +1,4 @@
-"""Keeps a spreadsheet from running a CSV cell as a formula, in a way that can be undone."""
+"""Escapes CSV cells that a spreadsheet would run as formulas, in a way that can be undone."""
 
 import re
 
@@ -8,10 +8,12 @@ _NUMBER = re.compile(r"'*[+-](?:[0-9]+(?:[.,][0-9]*)*|\.[0-9]+)(?:[eE][+-]?[0-9]
 
 
 def guard(cell: str) -> str:
+    """Put an apostrophe before a cell that a spreadsheet would run as a formula."""
     return "'" + cell if _looks_like_formula(cell) else cell
 
 
 def unguard(cell: str) -> str:
+    """Remove the apostrophe that `guard` added to a cell, if it added one."""
     return cell[1:] if cell.startswith("'") and _looks_like_formula(cell) else cell
 
 

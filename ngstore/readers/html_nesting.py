@@ -1,4 +1,4 @@
-"""A limit on how deeply a page nests, which is checked before the page is parsed.
+"""Checks how deeply an HTML page nests, before the page is parsed.
 
 An HTML parser searches its open elements at most tags, so deep nesting takes quadratic time. Lexbor has no
 limit of its own, and cannot be interrupted.

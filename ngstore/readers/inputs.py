@@ -1,4 +1,4 @@
-"""The forms in which a program may give documents."""
+"""Accepts documents in every form that a caller may give: paths, URLs, tables and Python objects."""
 
 import os
 from collections.abc import Callable, Container, Iterable, Iterator, Mapping
@@ -8,6 +8,7 @@ from typing import Any
 
 from ngstore.core.documents import Document
 from ngstore.errors import InputError
+from ngstore.messages import Message
 from ngstore.readers.columns import ColumnRules
 from ngstore.readers.detection import Formats
 from ngstore.readers.files import Reader
@@ -18,16 +19,16 @@ from ngstore.results import ColumnMapping
 from ngstore.runtime.progress import note
 
 Path = str | os.PathLike[str]
-#: A `Document`; a mapping with the columns of a file's row; or (text, labels).
+#: One document is a `Document`, a mapping with the columns of a row, or a (text, labels) pair.
 Item = Document | Mapping[str, Any] | tuple[str, Any]
-#: A path or a database's URL, several of them, or the documents themselves.
+#: An input is a path or a database's URL, several of those, or the documents themselves.
 Documents = Path | Iterable[Path] | Iterable[Item]
-#: Says which of these ids a store has.
+#: A function that returns those of the given ids that a store has.
 Stored = Callable[[Iterable[str]], Container[str]]
 
 
 class Input:
-    """Cleaned documents, whether from files or from a program, and a report of what was left out."""
+    """An iterable of cleaned documents from files or Python objects, with a report of what was left out."""
 
     def __init__(
         self,
@@ -38,12 +39,14 @@ class Input:
         *,
         paths: bool = True,
     ) -> None:
-        """`mapping` is the store's. Without `paths`, a string is a text."""
+        """Work out what kind of input `given` is. `mapping` holds the columns that the store remembers.
+
+        A string is taken for a path if `paths` is true, and for a text otherwise.
+        """
         self.options = options or ReadOptions()
         mapping = mapping or ColumnMapping()
-        mapping = (
-            ColumnMapping(path_separator=mapping.path_separator) if self.options.forget_mapping else mapping
-        )
+        if self.options.forget_mapping:
+            mapping = ColumnMapping(path_separator=mapping.path_separator)
         self._rules = ColumnRules(self.options, needs, mapping)
         items = iter(items_of(given, self._rules))
         head = list(islice(items, 1))
@@ -64,69 +67,74 @@ class Input:
         else:
             converted = documents_of(self._items, self._rules, self.report)
             documents = (document for document in converted if self.report.admits(document, needs))
-        return map(self._with_remembered_id, documents) if needs.remembered_id else documents
+        return map(self._require_remembered_id, documents) if needs.remembered_id else documents
 
-    def _with_remembered_id(self, document: Document) -> Document:
+    def _require_remembered_id(self, document: Document) -> Document:
+        """Return a document, or raise `InputError` if it lacks the id column that the store remembers."""
         column = self._rules.mapping.id_column
         if column and not document.id and self.report.has_columns:
-            raise InputError(
-                f"the row has no '{column}', which holds this store's ids, so what is saved for it could "
-                "never be matched with its label. Add that column, name another with `id_column`, or give "
-                "`forget_mapping`",
-                code="bad_columns",
-                parameter="id_column",
-            ).at(document.place)
+            message = Message(
+                "the row has no '{column}', which holds this store's ids, so what is saved for it could "
+                "never be matched with its label. Add that column, name another with {option.id_column}, or "
+                "give {option.forget_mapping}",
+                column=column,
+            )
+            raise InputError(message, code="bad_columns", parameter="id_column").at(document.place)
         return document
 
     def note_left_out(self) -> None:
-        """Note what was noticed or left out, for callers that return no summary of their own."""
+        """Log the report's remarks. This is for callers that return no summary of their own."""
         for remark in self.report.remarks():
             note(remark)
 
 
 def read_ids(path: Path, options: ReadOptions | None, stored: Stored) -> tuple[list[str], str | None]:
-    """From a table with a column of ids, or a file of one id a line. With them comes the source's name."""
+    """Read ids from a table's id column, or from a file with one on each line.
+
+    Return the ids, and the name of their source.
+    """
     options = options or ReadOptions()
     named = options.input_format or Formats().by_suffix(os.fspath(path))
-    is_table = options.id_column or options.table or options.query or (named and named != "lines")
-    given = Input(
-        path, options if is_table else replace(options, input_format="lines"), IDS if is_table else TEXTS
-    )
-    ids = (
-        [row.id or "" for row in _but_one_of_each_group(with_stored_ids(given, stored), stored)]
-        if is_table
-        else [name_of(row.text) for row in given]
-    )
+    if options.id_column or options.table or options.query or (named and named != "lines"):
+        given = Input(path, options, IDS)
+        ids = [row.id or "" for row in _without_keepers(with_stored_ids(given, stored), stored)]
+    else:
+        given = Input(path, replace(options, input_format="lines"), TEXTS)
+        ids = [name_of(row.text) for row in given]
     given.note_left_out()
     return ids, given.source
 
 
 def with_stored_ids(rows: Iterable[Document], stored: Stored) -> list[Document]:
-    """Give each row the id under which it is stored, if that is spelt as the file has it, such as 103.0."""
+    """Replace each row's id by a former spelling of it, such as 103.0, if the store has that one."""
     rows = list(rows)
-    there = stored(name for row in rows for name in row.former_ids) if any(x.former_ids for x in rows) else ()
-    return [replace(row, id=next((x for x in row.former_ids if x in there), row.id)) for row in rows]
+    in_store = (
+        stored(name for row in rows for name in row.former_ids) if any(x.former_ids for x in rows) else ()
+    )
+    return [replace(row, id=next((x for x in row.former_ids if x in in_store), row.id)) for row in rows]
 
 
-def _but_one_of_each_group(rows: list[Document], stored: Stored) -> list[Document]:
-    """In a sheet that `duplicates` wrote, a row marked `keep` stays if any of its copies is to go."""
+def _without_keepers(rows: list[Document], stored: Stored) -> list[Document]:
+    """Return the rows to remove. From a sheet that `duplicates` wrote, one row of each group is spared.
+
+    That row is the one marked `keep`, and it is spared only if another of its group is to be removed.
+    """
 
     def cell(row: Document, name: str) -> str:
         return str((row.columns or {}).get(name)).lower()
 
     if not rows or not {"group", "keep", "conflict"} <= (rows[0].columns or {}).keys():
         return rows
-    marked = {row.id for row in rows if cell(row, "keep") in ("true", "yes", "1", "x")}
-    # The sheet may be old. Where the one to keep has gone since, the next takes its place.
-    there = stored(row.id or "" for row in rows)
-    bereft = {cell(row, "group") for row in rows if row.id in marked and row.id not in there}
-    marked |= set(
-        {
-            cell(x, "group"): x.id for x in reversed(rows) if x.id in there and cell(x, "group") in bereft
-        }.values()
-    )
-    groups = bereft | {cell(row, "group") for row in rows if row.id not in marked}
-    going = [row for row in rows if row.id not in marked or cell(row, "group") not in groups]
-    if len(going) < len(rows):
+    keepers = {row.id for row in rows if cell(row, "keep") in ("true", "yes", "1", "x")}
+    # The sheet may be old. If a group's keeper has been removed since, its first stored row is kept instead.
+    in_store = stored(row.id or "" for row in rows)
+    groups_missing_keeper = {
+        cell(row, "group") for row in rows if row.id in keepers and row.id not in in_store
+    }
+    first_stored = {cell(row, "group"): row.id for row in reversed(rows) if row.id in in_store}
+    keepers |= {first_stored[group] for group in groups_missing_keeper if group in first_stored}
+    groups = groups_missing_keeper | {cell(row, "group") for row in rows if row.id not in keepers}
+    to_remove = [row for row in rows if row.id not in keepers or cell(row, "group") not in groups]
+    if len(to_remove) < len(rows):
         note(f"Keeping one document of each group, in {len(groups):,} groups.")
-    return going
+    return to_remove

@@ -1,4 +1,4 @@
-"""What a path that the user gives leads to. It is checked before anything is read."""
+"""Resolves each path or URL that the user gives, so that a wrong one is refused before anything is read."""
 
 import os
 import stat
@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ngstore.errors import InputError
+from ngstore.messages import Message
 from ngstore.readers.options import ReadOptions
 from ngstore.runtime.sqlite_files import is_sqlite
 from ngstore.runtime.urls import may_be_url
@@ -20,16 +21,19 @@ STDIN, STDIN_SOURCE = "-", "stdin"
 
 @dataclass(frozen=True)
 class Location:
+    """A file, a folder, a pipe, a member of an archive, or a database."""
+
     path: str
     #: The name that a store records for it.
     source: str
     is_pipe: bool = False
-    #: If the path goes on into an archive, as data.zip/train.csv does: that part of it.
+    #: The part of the path that is inside an archive, such as train.csv in data.zip/train.csv.
     member: tuple[str, ...] = ()
     database: "UserDatabase | None" = None
 
     @staticmethod
     def of(path: str, options: ReadOptions) -> "Location":
+        """Find what a path or a URL refers to. Raise `InputError` if it does not exist or cannot be read."""
         if path == STDIN:
             if sys.stdin is None:
                 raise InputError("stdin: it is closed")
@@ -51,14 +55,18 @@ class Location:
         except FileNotFoundError:
             raise InputError(f"{path}: there is no such file or folder") from None
         except OSError as error:
-            raise unreadable(error).at(path) from None
+            raise unreadable_error(error).at(path) from None
         return Location(path, source, stat.S_ISFIFO(mode) or stat.S_ISCHR(mode))
 
 
-def printable(name: str) -> str:
-    """A file's name may hold bytes that are no text."""
-    return name.encode(errors="backslashreplace").decode()
+def printable(text: str) -> str:
+    """Escape the undecodable bytes that a file's name may have brought into a text or a message."""
+    if isinstance(text, Message):
+        values = {name: printable(x) if isinstance(x, str) else x for name, x in text.values.items()}
+        return Message(text.template, **values)
+    return text.encode(errors="backslashreplace").decode()
 
 
-def unreadable(error: OSError) -> InputError:
+def unreadable_error(error: OSError) -> InputError:
+    """Convert an operating system's error into an `InputError`."""
     return InputError(f"it cannot be read ({error.strerror or error})")

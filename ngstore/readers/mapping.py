@@ -1,7 +1,7 @@
-"""How a store remembers the options that its input was read with."""
+"""Stores, updates and describes the column mapping, which is a store's memory of its reading options."""
 
 import json
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import lru_cache
 from typing import Any
@@ -10,7 +10,8 @@ from ngstore.readers.columns import column_key, matching
 from ngstore.readers.options import ReadOptions
 from ngstore.results import ColumnMapping
 
-_PARTS = {
+#: The fields of a mapping that are shown to the user, with their display names.
+_FIELDS = {
     "text_columns": "text",
     "label_columns": "labels",
     "id_column": "id",
@@ -27,21 +28,26 @@ _PARTS = {
 
 
 def packed(mapping: ColumnMapping) -> str | None:
+    """Serialise a mapping as JSON for the store. An empty mapping is None."""
     return json.dumps(vars(mapping), ensure_ascii=False) if mapping != ColumnMapping() else None
 
 
 @lru_cache(maxsize=8)
 def unpacked(text: str | None) -> ColumnMapping:
+    """Parse a mapping that `packed` has serialised."""
     return from_fields(json.loads(text or "{}"))
 
 
 def separator_of(text: str | None) -> str | None:
-    """What stands between the parts of a label, if the store's labels are paths."""
+    """Return the path separator in a serialised mapping, or None if the store's labels are not paths."""
     return unpacked(text).path_separator if text else None
 
 
 def from_fields(given: Mapping[str, Any]) -> ColumnMapping:
-    """Each value is brought to its type, since an export may have been edited."""
+    """Build a mapping from JSON fields.
+
+    Each value is coerced to its type, as an export may have been edited.
+    """
     fields: dict[str, Any] = {}
     for name, default in vars(ColumnMapping()).items():
         if not (value := given.get(name)):
@@ -56,20 +62,24 @@ def from_fields(given: Mapping[str, Any]) -> ColumnMapping:
 
 
 def updated(mapping: ColumnMapping, options: ReadOptions) -> ColumnMapping:
-    """Each option that is given replaces its part. Kept columns add up, since erasure may rest on one."""
-    if options.label_columns and not _same(options.label_columns, mapping.label_columns):
+    """Return a mapping in which each option that is given replaces the remembered one.
+
+    Kept columns accumulate instead, because an erasure may depend on one. A new label column resets the
+    options that describe labels.
+    """
+    if options.label_columns and not _same_names(options.label_columns, mapping.label_columns):
         mapping = replace(
             mapping, label_separator=None, unlabelled_as=None, literal_labels=False, label_names=()
         )
     if options.label_columns:
         mapping = replace(mapping, level_columns=options.level_columns)
-    given = {name: value for name in _PARTS if (value := getattr(options, name))}
+    changed: dict[str, Any] = {}
+    for name in _FIELDS:
+        value, names_columns = getattr(options, name), name.endswith(("column", "columns"))
+        # Another spelling of the same columns is not a change.
+        if value and not (names_columns and _same_names(value, getattr(mapping, name))):
+            changed[name] = value
     added = [name for name in options.keep_columns if not matching(mapping.keep_columns, [name])]
-    changed: dict[str, Any] = {
-        name: x
-        for name, x in given.items()
-        if not (name.endswith(("column", "columns")) and _same(x, getattr(mapping, name)))
-    }
     changed["keep_columns"] = (*mapping.keep_columns, *added)
     return replace(mapping, **changed)
 
@@ -77,7 +87,10 @@ def updated(mapping: ColumnMapping, options: ReadOptions) -> ColumnMapping:
 def reverted(
     before: ColumnMapping, after: ColumnMapping, present: ColumnMapping, named_since: Sequence[ColumnMapping]
 ) -> ColumnMapping:
-    """Take the change from `before` to `after` out of `present`, except for the parts set or named since."""
+    """Undo the change from `before` to `after` in the `present` mapping.
+
+    A field stays as it is if it has changed since, or if a later import in `named_since` gave it explicitly.
+    """
     restored: dict[str, Any] = {
         name: getattr(before, name)
         for name in vars(present)
@@ -90,27 +103,33 @@ def reverted(
     return replace(present, **restored)
 
 
-def described(mapping: ColumnMapping) -> Iterator[str]:
-    return (f"{part}: {_shown(value)}" for name, part in _PARTS.items() if (value := getattr(mapping, name)))
+def described(mapping: ColumnMapping) -> list[str]:
+    """Describe each field of a mapping that is set, as in "text: 'body'"."""
+    return differences(ColumnMapping(), mapping)
 
 
 def differences(old: ColumnMapping, new: ColumnMapping) -> list[str]:
-    pairs = ((part, getattr(old, name), getattr(new, name)) for name, part in _PARTS.items())
-    return [
-        f"{part}: {_shown(now)}" + (f" (was {_shown(was)})" if was else "")
-        for part, was, now in pairs
-        if was != now
-    ]
+    """Describe each field that differs between two mappings, with its new value and its old one."""
+    lines = []
+    for name, title in _FIELDS.items():
+        was, now = getattr(old, name), getattr(new, name)
+        if was != now:
+            lines.append(f"{title}: {_display(now)}" + (f" (was {_display(was)})" if was else ""))
+    return lines
 
 
-def _same(first: Any, second: Any) -> bool:
+def _same_names(first: Any, second: Any) -> bool:
+    """Return whether two column names, or two sequences of them, are equal apart from case and spacing."""
     keys = [[column_key(name) for name in ([x] if isinstance(x, str) else x or ())] for x in (first, second)]
     return keys[0] == keys[1]
 
 
-def _shown(value: object) -> str:
+def _display(value: object) -> str:
+    """Format the value of a mapping's field for the user."""
     if not value:
         return "not set"
     if isinstance(value, tuple) and isinstance(value[0], tuple):
         return f"{len(value):,} names"
-    return "yes" if value is True else ", ".join(map(repr, value if isinstance(value, tuple) else [value]))
+    if value is True:
+        return "yes"
+    return ", ".join(map(repr, value if isinstance(value, tuple) else [value]))

@@ -1,4 +1,4 @@
-"""The text that a browser would show of some HTML."""
+"""Extracts the text that a browser would show from HTML."""
 
 import re
 from collections.abc import Collection
@@ -14,7 +14,7 @@ _BLOCKS = frozenset(
     | {"h6", "header", "hgroup", "hr", "legend", "li", "listing", "main", "menu", "nav", "ol", "option", "p"}
     | {"plaintext", "pre", "search", "section", "summary", "table", "td", "th", "title", "tr", "ul", "xmp"}
 )
-#: XHTML may close these at once. In HTML, such a tag would swallow the rest of the page.
+#: XHTML allows these tags to be self-closing. In HTML, such a tag would swallow the rest of the page.
 _SELF_CLOSED = re.compile(r"<(?:script|style|title|textarea|iframe|object)\b[^<>]*/>", re.IGNORECASE)
 _HIDING = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden", re.IGNORECASE)
 
@@ -30,7 +30,7 @@ def visible_text(page: str, *, inline: Collection[str] = ()) -> str:
     page = _SELF_CLOSED.sub("", page)
     check_nesting(page, _BLOCKS)
     pieces = []
-    # This is a stack, because pages nest deeper than Python recurses.
+    # An explicit stack is used, because pages can nest deeper than Python's recursion limit.
     waiting: list[Any] = [LexborHTMLParser(page).root]
     while waiting:
         node = waiting.pop()
@@ -46,7 +46,7 @@ def visible_text(page: str, *, inline: Collection[str] = ()) -> str:
 
 
 def _is_hidden(node: Any) -> bool:
+    """Return whether a browser would show none of an element's text."""
     attributes = node.attributes
-    return (
-        node.tag in _UNSEEN or "hidden" in attributes or bool(_HIDING.search(attributes.get("style") or ""))
-    )
+    style = attributes.get("style") or ""
+    return node.tag in _UNSEEN or "hidden" in attributes or bool(_HIDING.search(style))

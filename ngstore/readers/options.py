@@ -1,19 +1,46 @@
-"""How an input is read: what the user says about it, and what the caller needs of it."""
+"""The user's options for reading an input, and the caller's requirements of it."""
 
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from ngstore.errors import InputError
+from ngstore.messages import Message
 from ngstore.readers.label_names import GivenNames, as_pairs
 
 
 @dataclass(frozen=True)
 class ReadOptions:
-    """Each field is as the option of the same name in docs/formats.md."""
+    """Options for reading an input. docs/formats.md describes them in full.
+
+    Args:
+        text_columns: The columns that are joined to make the text.
+        label_column: The column that holds the labels, or several such columns.
+        id_column: The column that holds each document's id.
+        label_separator: The text between several labels in one cell.
+        keep_columns: The columns to keep as metadata.
+        encoding: The encoding of the text, which is detected by default.
+        input_format: The name of the reader to use, which is detected by default.
+        sheet: The worksheet to read from a workbook.
+        skip_bad: Whether to skip and report unreadable rows and files, instead of raising an error.
+        columns: The names of the columns, for a table that has no header.
+        unlabelled_as: The label to give to rows that have none.
+        literal_labels: Whether to take labels as they are typed, without interpreting numbers or brackets.
+        backslash_escapes: Whether a CSV file escapes a quote with a backslash.
+        table: The table to read from a database.
+        query: The SELECT statement to run on a database.
+        forget_mapping: Whether to ignore the options that the store remembers from earlier inputs.
+        level_columns: The columns that hold the levels of a hierarchical label, with the top level first.
+        path_separator: The text between the levels of a hierarchical label.
+        upload_name: The original name of an uploaded file, which becomes its source. An upload is read only
+            as rows. It is never taken for an export, whose settings name models, or for a database.
+        html_columns: The text columns that hold HTML.
+        rows: The dotted path to the array of rows in a JSON object.
+        label_names: The names of labels that are numbers or URIs, as a file, a list or a mapping.
+        label_from_name: A regular expression whose first group takes a file's label from its name.
+    """
 
     text_columns: tuple[str, ...] = ()
-    #: One column, or several.
     label_column: str | Sequence[str] | None = None
     id_column: str | None = None
     label_separator: str | None = None
@@ -31,57 +58,55 @@ class ReadOptions:
     forget_mapping: bool = False
     level_columns: tuple[str, ...] = ()
     path_separator: str | None = None
-    #: For a temporary copy of someone else's file: the name that they gave it. That is then its source, and
-    #: it is only rows: never an export, whose settings name models, and never a database.
     upload_name: str | None = None
     html_columns: tuple[str, ...] = ()
     rows: str | None = None
-    #: A file, a list or a mapping. It is read at once, and held as pairs.
     label_names: GivenNames | None = None
     label_from_name: str | None = None
 
     def __post_init__(self) -> None:
-        # One name would otherwise be taken for its letters.
+        # A single name would otherwise be treated as a sequence of letters.
         for name in ("text_columns", "keep_columns", "columns", "level_columns", "html_columns"):
             object.__setattr__(self, name, _names(getattr(self, name)))
         object.__setattr__(self, "label_names", as_pairs(self.label_names))
         if self.label_from_name is not None:
             _check_pattern(self.label_from_name)
         if self.level_columns and self.label_column:
-            raise InputError("give `label_column` or `level_columns`, not both", parameter="level_columns")
+            message = Message("give {option.label_column} or {option.level_columns}, not both")
+            raise InputError(message, parameter="level_columns")
 
     @property
     def label_columns(self) -> tuple[str, ...]:
+        """The columns that labels are read from, whichever option names them."""
         return self.level_columns or _names(self.label_column)
 
     @property
     def named_columns(self) -> tuple[str, ...]:
-        return (
-            self.text_columns
-            + self.label_columns
-            + _names(self.id_column)
-            + self.keep_columns
-            + self.html_columns
-        )
+        """Every column that these options name."""
+        main_columns = self.text_columns + self.label_columns + _names(self.id_column)
+        return main_columns + self.keep_columns + self.html_columns
 
 
 def _check_pattern(pattern: str) -> None:
+    """Raise `InputError` unless `label_from_name` is a valid regular expression with a group."""
     try:
         problem = None if re.compile(pattern).groups else "it has no group"
     except re.error as error:
         problem = str(error)
     if problem:
-        message = f"`label_from_name` must be a regular expression with a group, such as '^(.*?)_': {problem}"
+        rule = Message("{option.label_from_name} must be a regular expression with a group")
+        message = Message("{rule}, such as '^(.*?)_': {problem}", rule=rule, problem=problem)
         raise InputError(message, parameter="label_from_name")
 
 
 def _names(given: str | Sequence[str] | None) -> tuple[str, ...]:
+    """Return None, one name or several names as a tuple without empty ones."""
     return tuple(filter(None, [given] if isinstance(given, str) else given or ()))
 
 
 @dataclass(frozen=True)
 class Needs:
-    """What the caller needs of an input. A part that it does not need is read only where it is clear."""
+    """What the caller requires of an input. An optional column is read only if it is unambiguous."""
 
     #: Whether there must be a column of texts. If not, a column of ids will do.
     text: bool = True
@@ -96,13 +121,13 @@ class Needs:
     empty_rows: bool = False
     #: Whether to read a folder's files that are in no category's subfolder, although there must be labels.
     unfiled_files: bool = False
-    #: Label columns that are taken before the usual ones, the first first.
+    #: The names of label columns that take precedence over the usual ones, in order of preference.
     preferred_labels: tuple[str, ...] = ()
-    #: Label columns that are taken if there is no usual one.
+    #: The names of label columns that are used if there is no usual one.
     other_labels: tuple[str, ...] = ()
 
 
-#: Every text, with or without labels.
+#: This reads every text, with or without labels.
 TEXTS = Needs(labels=False, unlabelled_rows=True, empty_rows=True)
 TEXTS_TO_SAVE = replace(TEXTS, remembered_id=True)
 UNLABELLED = Needs(labels=False, unlabelled_rows=True)
@@ -110,10 +135,10 @@ LABELLED = Needs()
 #: A sync must know every row that its source still has, and `train --inbox` keeps them all.
 SYNCED = Needs(unlabelled_rows=True)
 PART_LABELLED = Needs(unlabelled_rows=True, unfiled_files=True)
-#: A test document with no text is still one that should have got its label.
+#: A test document with no text still counts in the evaluation.
 TEST_SET = Needs(empty_rows=True)
 NEW_LABELS = Needs(text=False, id=True, empty_rows=True, other_labels=("decision",))
 IDS = Needs(text=False, labels=False, id=True, unlabelled_rows=True, empty_rows=True)
 
-#: What a review sheet's `decision` may say in place of a label.
+#: A review sheet's `decision` column may hold one of these in place of a label.
 KEEP, ACCEPT = "(keep)", "(accept)"

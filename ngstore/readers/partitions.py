@@ -1,13 +1,12 @@
-"""Tables that Spark, Hive, Dask or pyarrow wrote as a folder of parts, and columns kept outside the rows."""
+"""Reads tables that Spark, Hive, Dask or pyarrow wrote as a folder of part files."""
 
 import re
 from collections.abc import Callable, Iterable
 from contextlib import suppress
-from dataclasses import replace
 from typing import NamedTuple
 from urllib.parse import unquote
 
-from ngstore.core.documents import Document, id_for
+from ngstore.core.documents import id_for
 from ngstore.errors import InputError
 from ngstore.readers.columns import ColumnRules, matching
 from ngstore.readers.conversion import Converter
@@ -21,21 +20,26 @@ _NULL_PARTITION = "__HIVE_DEFAULT_PARTITION__"
 
 
 class Partition(NamedTuple):
-    """The place of one part in its table."""
+    """The position of one part file in its table."""
 
     #: The folders above the part, each named COLUMN=VALUE.
     folders: Parts
 
     @property
     def columns(self) -> dict[str, str | None]:
+        """The value of each partition column, as the folders' names give it."""
         pairs = (folder.partition("=") for folder in self.folders)
         return {unquote(name): None if x == _NULL_PARTITION else unquote(x) for name, _, x in pairs}
 
-    def with_former_label(self, document: Document) -> Document:
-        """Note the whole name of the folder that gave a document its label, as earlier releases stored it."""
-        if self.folders and document.labels == (next(iter(self.columns.values())),):
-            return replace(document, former_labels=self.folders[:1])
-        return document
+    @property
+    def label(self) -> str | None:
+        """The value of the first partition column, which is often the label."""
+        return next(iter(self.columns.values()), None)
+
+    @property
+    def former_label(self) -> str | None:
+        """The whole name of the first folder, COLUMN=VALUE, which earlier releases stored as the label."""
+        return self.folders[0] if self.folders else None
 
 
 def table_parts(
@@ -81,5 +85,5 @@ def with_extra_columns(rows: Rows, partition: Partition | None, rules: ColumnRul
 
 
 def _is_bookkeeping(name: str) -> bool:
-    """Return whether Spark would pass over a file or a folder, as it does _SUCCESS and _temporary."""
+    """Return whether Spark would ignore a file or a folder, as it does _SUCCESS and _temporary."""
     return name.startswith("_") and "=" not in name

@@ -4,21 +4,14 @@ import io
 import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import chain
 from typing import BinaryIO, TypeVar
 
 from ngstore.core.documents import MAX_TEXT_LENGTH
+from ngstore.readers import decoding
 from ngstore.readers.columns import ColumnRules
-from ngstore.readers.decoding import (
-    UNDECODABLE,
-    UNDECODABLE_CAUSE,
-    binary_file_error,
-    check_encoding,
-    decode_bytes,
-    numbered_lines,
-    text_chunks,
-)
+from ngstore.readers.decoding import UNDECODABLE, UNDECODABLE_CAUSE, check_encoding
 from ngstore.readers.rows import BadFileError, Rows
 from ngstore.readers.streams import ChunkFile, Expansion, byte_chunks, is_compressed
 
@@ -88,7 +81,7 @@ class InputFile:
 
         Bytes that cannot be decoded raise `BadFileError` if `strict` is set, and become `UNDECODABLE` if not.
         """
-        for number, line in numbered_lines(self.text()):
+        for number, line in decoding.numbered_lines(self.text()):
             if strict and UNDECODABLE in line:
                 raise BadFileError(UNDECODABLE_CAUSE, f"line {number}")
             yield number, line
@@ -106,12 +99,12 @@ class InputFile:
             raise BadFileError(UNDECODABLE_CAUSE, f"line {line}")
         # PDF is the one common binary format that can be all ASCII, in which case chardet never sees it.
         if text.startswith("%PDF-"):
-            raise binary_file_error("application/pdf")
+            raise decoding.binary_file_error("application/pdf")
         return text
 
     def decode(self, data: bytes) -> str:
         """Decode a part of the file in the encoding that the user gave, or else in a detected one."""
-        return decode_bytes(data, self.options.encoding)
+        return decoding.decode_bytes(data, self.options.encoding)
 
     def seekable(self) -> BinaryIO:
         """Return the content as a seekable binary file. Anything but a plain file is loaded into memory."""
@@ -137,7 +130,8 @@ class InputFile:
         if not (encoding := self.options.encoding) and (declared := _XML_ENCODING.match(self.start)):
             check_encoding(encoding := declared[1].decode())
         chunks, remembered = map(self._keep_for_replay, self._chunks), self._remembered_encoding()
-        return text_chunks(chunks, encoding, lambda name: setattr(self, "encoding", name), remembered)
+        texts = decoding.decode_chunks(chunks, encoding, remembered, partial(setattr, self, "encoding"))
+        return decoding.normalise_text(texts)
 
     def _remembered_encoding(self) -> str | None:
         """Return the encoding that the user gave for an earlier file, if this one has the same columns."""

@@ -1,4 +1,4 @@
-"""A file or a pipe as chunks of bytes, unpacked if it is compressed."""
+"""Reads a file or a pipe as chunks of bytes, and decompresses it if it is compressed."""
 
 import bz2
 import gzip
@@ -13,30 +13,36 @@ from typing import Any
 from ngstore.readers.rows import BadFileError
 
 CHUNK_BYTES = 1 << 18
-# Text packs 3 to 20 times. Small files are exempt, since they do no harm however well they pack.
+# Text compresses 3 to 20 times. Small files are exempt, since they do no harm however well they compress.
 MAX_EXPANSION = 200
 EXEMPT_BYTES = 100_000_000
 
 _OPENERS: dict[str, Callable[[Any], Any]] = {
     "gzip": gzip.open,
-    "bzip2": lambda packed: ChunkFile(_every_stream(packed, bz2.BZ2Decompressor)),
-    "xz": lambda packed: ChunkFile(_every_stream(packed, lambda: lzma.LZMADecompressor(lzma.FORMAT_XZ))),
+    "bzip2": lambda packed: ChunkFile(_concatenated_streams(packed, bz2.BZ2Decompressor)),
+    "xz": lambda packed: ChunkFile(
+        _concatenated_streams(packed, lambda: lzma.LZMADecompressor(lzma.FORMAT_XZ))
+    ),
 }
 _SIGNATURES = re.compile(rb"(?P<gzip>\x1f\x8b)|(?P<bzip2>BZh[1-9](?:1AY&SY|\x17rE8P))|(?P<xz>\xfd7zXZ\0)")
 
 
 def byte_chunks(stream: io.BufferedIOBase, *, live: bool = False) -> Iterator[bytes]:
-    """A `live` stream is passed on as it arrives, without waiting for a chunk to fill."""
+    """Yield a stream's bytes in chunks, decompressing gzip, bzip2 and xz.
+
+    The data of a `live` stream is passed on as it arrives, without waiting for a chunk to fill.
+    """
     read = stream.read1 if live else stream.read
     chunks = iter(lambda: read(CHUNK_BYTES), b"")
     first = next(chunks, b"")
     if found := _SIGNATURES.match(first):
-        yield from _unpacked(ChunkFile(chain([first], chunks)), str(found.lastgroup))
+        yield from _decompress(ChunkFile(chain([first], chunks)), str(found.lastgroup))
     elif first:
         yield from chain([first], chunks)
 
 
 def is_compressed(stream: io.BufferedIOBase) -> bool:
+    """Return whether a seekable stream is in gzip, bzip2 or xz format. Its position does not change."""
     position = stream.tell()
     stream.seek(0)
     start = stream.read(10)
@@ -58,12 +64,13 @@ def check_expansion(packed: int, unpacked: int) -> None:
 
 
 class Expansion:
-    """One limit for all the members of an archive, which may each be compressed again."""
+    """One limit on the decompressed size of all the members of an archive, which may be compressed again."""
 
     def __init__(self, packed: int) -> None:
         self.packed, self._unpacked = packed, 0
 
     def counted(self, chunks: Iterator[bytes]) -> Iterator[bytes]:
+        """Yield a member's chunks, and count them against the limit."""
         for chunk in chunks:
             self._unpacked += len(chunk)
             check_expansion(self.packed, self._unpacked)
@@ -71,7 +78,7 @@ class Expansion:
 
 
 class ChunkFile(io.RawIOBase):
-    """Chunks as a file that knows how much of it has been read."""
+    """A readable file over an iterator of chunks. `consumed` is the number of bytes read so far."""
 
     def __init__(self, chunks: Iterator[bytes]) -> None:
         self._chunks, self._chunk, self.consumed = chunks, io.BytesIO(), 0
@@ -88,7 +95,7 @@ class ChunkFile(io.RawIOBase):
         return size
 
 
-def _every_stream(
+def _concatenated_streams(
     packed: ChunkFile, new_decompressor: Callable[[], bz2.BZ2Decompressor | lzma.LZMADecompressor]
 ) -> Iterator[bytes]:
     """Decompress streams that are joined end to end, with any zero bytes as padding after each.
@@ -112,15 +119,16 @@ def _every_stream(
         pending = decompressor.unused_data
 
 
-def _unpacked(packed: ChunkFile, method: str) -> Iterator[bytes]:
+def _decompress(packed: ChunkFile, method: str) -> Iterator[bytes]:
+    """Yield decompressed chunks. Raise `BadFileError` for damaged data or a decompression bomb."""
     file, size, held = _OPENERS[method](packed), 0, []
     try:
         while chunk := file.read(CHUNK_BYTES):
             held.append(chunk)
             size += len(chunk)
             check_expansion(packed.consumed, size)
-            # What may be a bomb is held back: parsing millions of tiny rows would delay the refusal.
-            if size <= MAX_EXPANSION * (packed.consumed - CHUNK_BYTES):  # the libraries read ahead
+            # Hold back what may be a bomb, because parsing millions of tiny rows would delay the refusal.
+            if size <= MAX_EXPANSION * (packed.consumed - CHUNK_BYTES):  # The libraries read ahead.
                 yield from held
                 held = []
     except EOFError:

@@ -1,4 +1,4 @@
-"""A cell or a JSON value as text, an object or a confidence."""
+"""Converts a cell or a JSON value into text, an object or a confidence."""
 
 import json
 import math
@@ -11,7 +11,10 @@ from ngstore.readers.cells import UnreadableCell
 
 
 def plain_value(value: Any) -> Any:
-    """As JSON would have it. Labels may also come from a generator or a dictionary's keys."""
+    """Convert a cell to JSON's types, with a list for any other iterable, such as a generator.
+
+    Bytes and unreadable cells raise `InputError`.
+    """
     if type(value) is str:
         return value
     if isinstance(value, UnreadableCell):
@@ -23,6 +26,7 @@ def plain_value(value: Any) -> Any:
 
 
 def as_text(value: object, what: str) -> str:
+    """Convert a scalar to text, with "" for None and "3" for 3.0. `what` names the value in an error."""
     if isinstance(value, str):
         return value
     if value is None:
@@ -36,8 +40,13 @@ def as_text(value: object, what: str) -> str:
     return str(value)
 
 
+def as_list(value: Any) -> list[Any]:
+    """Return a list as it is, and any other value in a list of its own."""
+    return value if isinstance(value, list) else [value]
+
+
 def as_object(value: object) -> Mapping[str, Any] | None:
-    """None for anything but a JSON object, or the text of one."""
+    """Return a value as a mapping if it is a JSON object or the text of one, and otherwise return None."""
     if isinstance(value, UnreadableCell):
         raise InputError(value.cause)
     if isinstance(value, str) and value.lstrip().startswith("{"):
@@ -46,19 +55,22 @@ def as_object(value: object) -> Mapping[str, Any] | None:
 
 
 def as_confidence(value: object) -> float | None:
+    """Parse a confidence such as 0.9, "0,9" or "90%". Return None for a blank cell."""
     if not (text := as_text(value, "confidence").strip()):
         return None
     try:
         number = float(text.removesuffix("%").replace(",", "."))
     except ValueError:
         number = math.nan
-    number /= 100 if text.endswith("%") else 1
-    if not 0 <= number <= 1.001:  # fastText's probabilities reach 1.00001
+    if text.endswith("%"):
+        number /= 100
+    if not 0 <= number <= 1.001:  # fastText's probabilities reach 1.00001.
         raise InputError(f"the confidence {text[:40]!r} is not a number from 0 to 1")
     return min(number, 1.0)
 
 
 def is_blank(value: object) -> bool:
+    """Return whether a value is None, or a string of nothing but white space."""
     return value is None or (isinstance(value, str) and (not value or value.isspace()))
 
 
@@ -75,6 +87,7 @@ parse_json = json.JSONDecoder(parse_constant=lambda _: None, strict=False).decod
 
 
 def from_json(text: str) -> object:
+    """Parse a text as JSON, or return None if it is not valid."""
     try:
         return parse_json(text)
     except (ValueError, RecursionError):
