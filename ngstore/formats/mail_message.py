@@ -139,6 +139,7 @@ class MessageReader:
         return text.strip()
 
     def _visible_text(self, page: str) -> str:
+        """Return the text of an HTML part. The reader for former ids overrides this."""
         return reading.visible_text(page)
 
     def _decoded(self, data: bytes, charset: str | None) -> str:

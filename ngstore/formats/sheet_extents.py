@@ -152,6 +152,7 @@ def _xlsb_records(data: bytes) -> Iterator[tuple[int, bytes]]:
     stream = io.BytesIO(data)
 
     def read_number() -> int:
+        """Read a variable-length integer, which has seven bits in each of up to four bytes."""
         number = 0
         for shift in range(0, 28, 7):
             byte = stream.read(1)[0]

@@ -57,6 +57,8 @@ class _Archive(Tree):
 
 
 class _Zip(_Archive):
+    """A zip file. Its members are read in the order of their paths."""
+
     def __init__(self, archive: zipfile.ZipFile, stream: Any) -> None:
         super().__init__(stream)
         self._archive = archive
@@ -70,6 +72,7 @@ class _Zip(_Archive):
 
     @contextmanager
     def _open(self, member: zipfile.ZipInfo) -> Iterator[Any]:
+        """Open a member for reading, and refuse one that is encrypted."""
         if member.flag_bits & 1:
             raise BadFileError("it is protected by a password: unpack the archive first")
         with _reporting_damage(), self._archive.open(member) as stream:
@@ -96,6 +99,7 @@ class _Tar(_Archive):
                     yield parts, partial(self._open, archive, member)
 
     def _open(self, archive: tarfile.TarFile, member: tarfile.TarInfo) -> io.BufferedIOBase:
+        """Open the member that the archive has just reached, and refuse a hard link."""
         if member.islnk():
             raise BadFileError("it is a hard link: pack the archive with tar's hard-dereference option")
         return _MemberStream(archive.extractfile(member))

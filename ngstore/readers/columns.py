@@ -101,6 +101,7 @@ class ColumnRules:
 
     @cached_property
     def _names_of_labels(self) -> dict[str, str]:
+        """The name for each number or URI, from the options or else from the store's mapping."""
         return dict(as_pairs(self.options.label_names) or self.mapping.label_names)
 
     def named_labels(self, labels: tuple[str, ...]) -> tuple[str, ...]:

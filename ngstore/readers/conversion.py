@@ -126,8 +126,7 @@ class Converter:
         if len(self._names) < _MAX_NAMES_KEPT:
             self._names.update(dict.fromkeys(names))
         layout = self._rules.layout(names)
-        # Check at once, since a row with no text column would be answered as an empty text before `finish`
-        # runs.
+        # Check now, or a row with no text column would be answered as an empty text before `finish` runs.
         if not self._rules.needs.labels and not layout.texts and len(names) > self._rules.count_roles(names):
             self._required.require(list(self._names))
         self._report.has_columns = True

@@ -18,4 +18,5 @@ def unguard(cell: str) -> str:
 
 
 def _looks_like_formula(cell: str) -> bool:
+    """Return whether a cell starts as a formula does, after any apostrophes. A signed number does not."""
     return bool(_FORMULA.match(cell)) and not _NUMBER.fullmatch(cell)

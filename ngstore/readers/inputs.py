@@ -108,9 +108,8 @@ def read_ids(path: Path, options: ReadOptions | None, stored: Stored) -> tuple[l
 def with_stored_ids(rows: Iterable[Document], stored: Stored) -> list[Document]:
     """Replace each row's id by a former spelling of it, such as 103.0, if the store has that one."""
     rows = list(rows)
-    in_store = (
-        stored(name for row in rows for name in row.former_ids) if any(x.former_ids for x in rows) else ()
-    )
+    former_ids = [name for row in rows for name in row.former_ids]
+    in_store = stored(former_ids) if former_ids else ()
     return [replace(row, id=next((x for x in row.former_ids if x in in_store), row.id)) for row in rows]
 
 
@@ -128,9 +127,8 @@ def _without_keepers(rows: list[Document], stored: Stored) -> list[Document]:
     keepers = {row.id for row in rows if cell(row, "keep") in ("true", "yes", "1", "x")}
     # The sheet may be old. If a group's keeper has been removed since, its first stored row is kept instead.
     in_store = stored(row.id or "" for row in rows)
-    groups_missing_keeper = {
-        cell(row, "group") for row in rows if row.id in keepers and row.id not in in_store
-    }
+    removed_keepers = [row for row in rows if row.id in keepers and row.id not in in_store]
+    groups_missing_keeper = {cell(row, "group") for row in removed_keepers}
     first_stored = {cell(row, "group"): row.id for row in reversed(rows) if row.id in in_store}
     keepers |= {first_stored[group] for group in groups_missing_keeper if group in first_stored}
     groups = groups_missing_keeper | {cell(row, "group") for row in rows if row.id not in keepers}
