@@ -1,4 +1,4 @@
-"""A document, and the rules that make two texts, ids or labels the same."""
+"""The `Document` type, and the rules for when two texts, ids or labels are the same."""
 
 import hashlib
 import re
@@ -17,7 +17,8 @@ MAX_ID_BYTES = 2_000
 #: Normalising sorts each run of combining marks, in a time that grows with the square of its length.
 MAX_COMBINING_MARKS = 1_000
 
-# A quick first test. Of all that decomposes into combining marks, only two half-width kana marks are `\w`.
+# This pattern is a fast pre-filter. Of the characters that decompose into combining marks, only two
+# half-width kana marks match `\w`.
 _MAYBE_MARK = r"(?:[^\w\x00-\x7f]|[\uff9e\uff9f])"
 _MAYBE_TOO_MANY_MARKS = re.compile(rf"(?<!{_MAYBE_MARK}){_MAYBE_MARK}{{{MAX_COMBINING_MARKS + 1},}}+")
 
@@ -38,32 +39,33 @@ class Document:
     exported: Mapping[str, Any] | None = field(default=None, repr=False)
     #: Where it was read, for messages: "tickets.csv, line 7".
     place: str | None = field(default=None, compare=False, repr=False)
-    #: Ids under which an earlier release stored this text. Their removals and corrections hold for it.
+    #: Ids under which an earlier release stored this text. Their removals and corrections apply to it.
     former_ids: tuple[str, ...] = field(default=(), compare=False, repr=False, kw_only=True)
-    #: The labels as an earlier release read them, if they differ. What was done to those holds for it.
+    #: The labels as an earlier release read them, if they differ. Their renames apply to this document.
     former_labels: tuple[str, ...] = field(default=(), compare=False, repr=False, kw_only=True)
     #: The whole input row, for output that gives the user's columns back.
     columns: Mapping[str, Any] | None = field(default=None, compare=False, repr=False)
 
 
 def clean_text(text: str) -> str:
-    """The form in which a text is stored and scored: NFC, with line feeds for line ends."""
+    """Validate a text and return it as it is stored and scored: in NFC, with line feeds for line ends."""
     if len(text) > MAX_TEXT_LENGTH:
         raise InputError(f"the text is longer than the limit of {MAX_TEXT_LENGTH:,} characters")
-    return _composed(text, "text").replace("\r\n", "\n").replace("\r", "\n")
+    return _checked_nfc(text, "text").replace("\r\n", "\n").replace("\r", "\n")
 
 
 def clean_id(document_id: str) -> str:
-    cleaned = _name(document_id, "id")
+    """Validate an id and return it in NFC, without surrounding spaces."""
+    cleaned = _clean_name(document_id, "id")
     if len(cleaned.encode()) > MAX_ID_BYTES:
         raise InputError(f"the id is longer than the limit of {MAX_ID_BYTES:,} bytes")
     return cleaned
 
 
 def clean_labels(labels: Iterable[str]) -> tuple[str, ...]:
-    """Labels without blanks, surrounding spaces or repeats, in an order that ignores the input's."""
+    """Validate labels and return them sorted, without blanks, surrounding spaces or repeats."""
     by_key: dict[str, str] = {}
-    for label in sorted(_name(label, "label") for label in labels):
+    for label in sorted(_clean_name(label, "label") for label in labels):
         if len(label) > MAX_LABEL_LENGTH:
             raise InputError(f"a label is longer than the limit of {MAX_LABEL_LENGTH} characters")
         if label and (twin := by_key.setdefault(label_key(label), label)) != label:
@@ -72,17 +74,18 @@ def clean_labels(labels: Iterable[str]) -> tuple[str, ...]:
 
 
 def label_key(label: str) -> str:
-    """What labels that differ only in case have in common, Turkish dotted and dotless i included."""
+    """Return the case-folded form by which labels are compared. Turkish dotted and dotless i fold alike."""
     return unicode.normalize("NFC", unicode.casefold(label).replace("i\u0307", "i").replace("ı", "i"))
 
 
 def check_same_word(spellings: Iterable[str]) -> None:
-    """Spellings with one key may still be two words: sınır and sinir, or Maße and Masse."""
+    """Raise an error if spellings that fold to one key are different words.
+
+    Examples are sınır and sinir in Turkish, and Maße and Masse in German.
+    """
     for first, second in combinations(sorted(spellings), 2):
-        if any(
-            a and b and a != b
-            for a, b in zip(_telling_letters(first), _telling_letters(second), strict=False)
-        ):
+        letters = zip(_distinguishing_letters(first), _distinguishing_letters(second), strict=False)
+        if any(a and b and a != b for a, b in letters):
             raise InputError(
                 f"the labels '{first}' and '{second}' are different words that are equal in capitals, so a "
                 "store cannot keep them apart. Rename one, or spell them alike if they are one category",
@@ -90,10 +93,13 @@ def check_same_word(spellings: Iterable[str]) -> None:
             )
 
 
-def _telling_letters(label: str) -> list[str | None]:
-    """For each letter of its key, the small letter that it stands for, where that can be told."""
-    telling = {"i": "i", "İ": "i", "ı": "ı", "s": "s", "ß": "ß", "ẞ": "ß"}
-    return [telling.get(letter) for letter in label.replace("i\u0307", "i") for _ in label_key(letter)]
+def _distinguishing_letters(label: str) -> list[str | None]:
+    """Return, for each letter of the label's key, which of i, ı, s and ß it came from.
+
+    The entry is None for any other letter, and for an ambiguous capital such as I or S.
+    """
+    lowercase = {"i": "i", "İ": "i", "ı": "ı", "s": "s", "ß": "ß", "ẞ": "ß"}
+    return [lowercase.get(letter) for letter in label.replace("i\u0307", "i") for _ in label_key(letter)]
 
 
 def label_keys(labels: Iterable[str]) -> frozenset[str]:
@@ -101,42 +107,48 @@ def label_keys(labels: Iterable[str]) -> frozenset[str]:
 
 
 def usual_spelling(spellings: Mapping[str, int]) -> str:
-    """A category's name: the spelling that most of its documents use. Ties go by code point."""
+    """Return the spelling that most documents use, which names the category. Ties go by code point."""
     return min(spellings, key=lambda spelling: (-spellings[spelling], spelling))
 
 
 def digest(text: str) -> str:
-    """128 bits of a text's SHA-256, in hexadecimal."""
+    """Return the first 128 bits of a text's SHA-256, in hexadecimal."""
     return hashlib.sha256(text.encode()).hexdigest()[:32]
 
 
 def id_for(text: str) -> str:
-    """Return the id of a row that brings none."""
+    """Return the default id, which is derived from the text, for a row that has no id."""
     return id_for_hash(digest(text))
 
 
 def id_for_hash(text_hash: str) -> str:
+    """Return the default id of the text that has this `digest`."""
     return text_hash[:20]
 
 
 def sheet_checksum(labels: Mapping[str, Iterable[str]]) -> str:
-    """Of labels by id, in any order. The prefix keeps a spreadsheet from taking it for a number."""
+    """Return a checksum of an audit sheet's labels by id, which does not depend on their order.
+
+    The prefix stops a spreadsheet from reading it as a number.
+    """
     return "audit-" + digest(repr(sorted((key, *own) for key, own in labels.items())))[:8]
 
 
 def excerpt(text: str, length: int = 200) -> str:
-    """The text's beginning, on one line."""
+    """Return the beginning of a text on one line, in at most `length` characters."""
     words = " ".join(text[: 10 * length].split())
     return words if len(words) <= length else words[: length - 1] + "…"
 
 
-def _name(value: str, what: str) -> str:
+def _clean_name(value: str, what: str) -> str:
+    """Validate, normalise and strip an id or a label. `what` names it in error messages."""
     if "\0" in value:
         raise InputError(f"the {what} holds a NUL character")
-    return _composed(value, what).strip()
+    return _checked_nfc(value, what).strip()
 
 
-def _composed(value: str, what: str) -> str:
+def _checked_nfc(value: str, what: str) -> str:
+    """Return a string in NFC. Raise an error if it has a lone surrogate or too many combining marks."""
     if value.isascii():
         return value
     try:
@@ -145,13 +157,14 @@ def _composed(value: str, what: str) -> str:
         half = f"U+{ord(value[error.start]):04X}"
         raise InputError(f"the {what} holds half of a character (the lone surrogate {half})") from None
     if len(value) > MAX_COMBINING_MARKS and _has_too_many_marks(value):
-        raise InputError(
-            f"the {what} has more than the limit of {MAX_COMBINING_MARKS:,} combining marks in a row"
-        )
+        limit = f"the limit of {MAX_COMBINING_MARKS:,} combining marks in a row"
+        raise InputError(f"the {what} has more than {limit}")
     return unicode.normalize("NFC", value)
 
 
 def _has_too_many_marks(text: str) -> bool:
+    """Return whether the text has a run of more than `MAX_COMBINING_MARKS` combining marks."""
+
     def is_mark(character: str) -> bool:
         return bool(unicodedata.combining(unicodedata.normalize("NFKD", character)[0]))
 

@@ -1,4 +1,4 @@
-"""A document's labels, and what a store remembers in order to keep people's corrections. No SQL here."""
+"""A document's labels, and the records by which a store preserves people's corrections across imports."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -9,15 +9,17 @@ from ngstore.core.documents import clean_labels, label_key, label_keys
 
 
 class Labelling(NamedTuple):
-    #: Empty for a text that waits in the inbox.
+    """A document's current labels, and where they came from."""
+
+    #: The current labels. A text in the inbox has none.
     labels: tuple[str, ...]
-    #: What its input last said.
+    #: The labels that its input gave at the last import.
     imported: tuple[str, ...]
     #: When a person last relabelled it, if that correction still stands.
     corrected: str | None = None
     #: Whether that person gave it the labels that it already had.
     confirmed: bool = False
-    #: If the correction, or the waiting text, came with another store's export: that export's `Origin.tag`.
+    #: The `Origin.tag` of the export, if the correction or the inbox text came from another store.
     copied_from: str | None = None
     #: Whether a person has looked at this text with its earlier labels, and changed them.
     reviewed: bool = False
@@ -26,6 +28,7 @@ class Labelling(NamedTuple):
 
     @staticmethod
     def from_json(fields: Sequence[Any]) -> "Labelling":
+        """Rebuild a labelling from the JSON array of its fields."""
         return Labelling(tuple(fields[0]), tuple(fields[1]), *fields[2:])
 
     def corrected_to(self, labels: tuple[str, ...], *, by_hand: bool = True) -> "Labelling":
@@ -34,9 +37,8 @@ class Labelling(NamedTuple):
         if confirmed and self.confirmed:
             return self._replace(labels=labels)
         now = datetime.now(UTC).isoformat(timespec="microseconds")
-        return Labelling(
-            labels, self.imported, now, confirmed, reviewed=by_hand and bool(self.labels), votes=self.votes
-        )
+        reviewed = by_hand and bool(self.labels)
+        return Labelling(labels, self.imported, now, confirmed, reviewed=reviewed, votes=self.votes)
 
     def unreviewed(self) -> "Labelling":
         """Return the labelling for a new text under the same id, which nobody has looked at."""
@@ -52,49 +54,57 @@ class Identity(NamedTuple):
     name: str
     #: The folded name of the category that it stands for today. None once another has taken that name.
     key: str | None
-    #: Whether it was merged into that category. New answers then use another identity, so undo can part them.
+    #: Whether it was merged into that category. New answers then use another identity, so that an undo can
+    #: separate the two.
     merged: bool = False
 
     @staticmethod
     def named(name: str, *, merged: bool = False) -> "Identity":
+        """Return the identity of the category that has this name today."""
         return Identity(name, label_key(name), merged)
 
 
 class Alias(NamedTuple):
-    #: None for a category that was removed.
+    """The category to which an input's label is redirected."""
+
+    #: The category's current name, or None if it was removed.
     target: str | None
     copied_from: str | None = None
 
 
 class Tombstone(NamedTuple):
-    #: None for a document that is to stay out; or the corrected labels of one that may come back.
+    """The record of a removed document, which decides what happens if it is imported again."""
+
+    #: The corrected labels to restore if the document returns, or None if it must not be imported again.
     labelling: Labelling | None
     copied_from: str | None = None
 
 
 @dataclass(frozen=True)
 class Renames:
-    """Where labels lead. It is one step: a target is final."""
+    """A mapping from old labels to current ones. It is applied once, so a target is never renamed again."""
 
-    #: By folded label. None for a category that was removed.
+    #: The current name for each case-folded label, or None if its category was removed.
     targets: Mapping[str, str | None]
 
     def touch(self, labels: Sequence[str]) -> bool:
+        """Return whether any of the labels is renamed or removed."""
         return bool(self.targets) and not label_keys(labels).isdisjoint(self.targets)
 
     def resolve(self, labels: Sequence[str]) -> tuple[str, ...]:
+        """Return the labels under their current names, without those of removed categories."""
         if not self.touch(labels):
             return tuple(labels)
         return clean_labels(self.targets.get(label_key(label), label) or "" for label in labels)
 
     def then(self, later: "Renames") -> "Renames":
-        """Both, one after the other."""
+        """Return the mapping that has the effect of applying this one and then `later`."""
         followed = {key: x and later.targets.get(label_key(x), x) for key, x in self.targets.items()}
         return Renames({**later.targets, **followed})
 
 
 class Origin(NamedTuple):
-    """The store and the revision that an export came from. One from before the journal names neither."""
+    """The store and the revision that an export came from. Exports older than the journal name neither."""
 
     store: str = ""
     revision: int = 0
@@ -104,9 +114,10 @@ class Origin(NamedTuple):
 
     @property
     def tag(self) -> str | None:
+        """The value for `copied_from` that marks a record as imported from this export."""
         return f"{self.store}:{self.revision}" if self.store else None
 
     def knows(self, copied_from: str | None) -> bool:
-        """Whether this export is at least as late as the one of the same store that brought something."""
+        """Return whether the tag `copied_from` names this export, or an earlier one of the same store."""
         store, _, revision = (copied_from or "").partition(":")
         return bool(store) and store == self.store and int(revision) <= self.revision

@@ -1,4 +1,4 @@
-"""A document's metadata as plain JSON values, whatever types the program or the file gave."""
+"""Conversion of a document's metadata to plain JSON values, whatever types the input used."""
 
 import json
 import math
@@ -15,7 +15,11 @@ _MISSING_TYPES = {"NAType", "NaTType", "NoneType"}
 
 
 def plain(value: Any, depth: int = 0) -> Any:
-    """Numbers stay numbers and collections become lists. What JSON lacks, such as a date, becomes text."""
+    """Convert a value to JSON types.
+
+    Numbers stay numbers, collections become lists, and missing values become None. A type that JSON lacks,
+    such as a date, becomes a string.
+    """
     if isinstance(value, str | int):
         return value
     if depth > MAX_DEPTH:
@@ -27,7 +31,7 @@ def plain(value: Any, depth: int = 0) -> Any:
         return [plain(member, depth + 1) for member in members]
     if type(value).__name__ in _MISSING_TYPES:
         return None
-    if hasattr(value, "tolist"):  # numpy's and pandas' own
+    if hasattr(value, "tolist"):  # This is a numpy or pandas value.
         return _from_array(value, depth)
     if isinstance(value, Decimal) and value.is_finite() and value == value.to_integral_value():
         return int(value) if value.adjusted() < 1_000 else None
@@ -37,17 +41,18 @@ def plain(value: Any, depth: int = 0) -> Any:
 
 
 def _from_array(value: Any, depth: int) -> Any:
+    """Convert a numpy or pandas array or scalar to JSON types."""
     if getattr(value, "ndim", 0):
         return plain(list(value), depth)
     kind = getattr(getattr(value, "dtype", None), "kind", None)
-    if kind in ("M", "m"):  # times and durations, which `tolist` may turn into nanoseconds
+    if kind in ("M", "m"):  # `tolist` may turn times and durations into nanoseconds.
         return None if str(value) == "NaT" else str(value)
-    # Through its shortest spelling, a 32-bit 0.1 stays 0.1.
+    # A float goes through its shortest decimal form, so that a 32-bit 0.1 stays 0.1.
     return plain(float(str(value)) if kind == "f" else value.tolist(), depth)
 
 
 def canonical_json(value: object) -> str:
-    """JSON with the key order of Postgres's `jsonb`, so that the views read alike on both databases."""
+    """Serialise a value with the key order of Postgres's `jsonb`, so that both databases show it alike."""
 
     def ordered(item: Any) -> Any:
         if isinstance(item, dict):
@@ -72,7 +77,7 @@ def loses_a_value(old: str | None, new: str | None) -> bool:
 
 
 def as_value(value: Any) -> str | None:
-    """As text, by which documents can be grouped. None for one that is missing or blank."""
+    """Return a metadata value as the string by which documents are grouped, or None if it is blank."""
     if isinstance(value := plain(value), str):
         return value.replace("\0", "\ufffd") if value.strip() else None
     return None if value is None else canonical_json(value)

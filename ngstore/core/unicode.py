@@ -1,8 +1,8 @@
-"""Normalising and case folding that give the same result on every Python.
+"""Normalisation and case folding that give the same result on every version of Python.
 
-Each Python brings a newer version of Unicode, but Unicode never changes how a character that it has once
-assigned is normalised or folded. So ngstore keeps to the characters of one version, the oldest that it runs
-on, and takes every later character for a symbol that has no case and combines with nothing.
+Each Python brings a newer version of Unicode, but Unicode never changes how an assigned character is
+normalised or folded. ngstore therefore uses only the characters of the oldest version that it runs on. It
+treats every later character as a symbol that has no case and combines with nothing.
 """
 
 import re
@@ -34,11 +34,12 @@ def lower(text: str) -> str:
 
 
 def mask_newer(text: str) -> str:
-    """The text with U+FFFF, which is never assigned, for each character that only a later Unicode has."""
+    """Replace each character that is newer than Unicode 14 with U+FFFF, which is never assigned."""
     return _unknown_character().sub("\uffff", text) if _may_be_newer(text) else text
 
 
 def _on_known_characters(change: Callable[[str], str], text: str) -> str:
+    """Apply `change` to each run of Unicode 14 characters, and leave newer characters as they are."""
     if not _may_be_newer(text):
         return change(text)
     parts = _unknown_character().split(text)
@@ -47,12 +48,16 @@ def _on_known_characters(change: Callable[[str], str], text: str) -> str:
 
 
 def _may_be_newer(text: str) -> bool:
+    """Return whether this Python could treat some of the text's characters differently from Unicode 14."""
     return unicodedata.unidata_version != VERSION and not text.isascii()
 
 
 @cache
 def _unknown_character() -> re.Pattern[str]:
-    """The file lists the ranges of code points that Unicode 14 assigns, in hexadecimal."""
+    """Return a pattern that captures one character which Unicode 14 does not assign.
+
+    The data file lists the assigned ranges of code points in hexadecimal.
+    """
     ranges = resources.files("ngstore.core").joinpath("unicode-14.txt").read_text("ascii")
     known = re.sub(r"([0-9A-F]+)\s*", lambda code: re.escape(chr(int(code[1], 16))), ranges)
     return re.compile(f"([^{known}])")

@@ -1,4 +1,4 @@
-"""Writing a file that the user has named, without costing them what was there."""
+"""Atomic writing of an output file, so that a failure never destroys the file that was there."""
 
 import os
 import re
@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import BinaryIO
 
 from ngstore.errors import InputError
+from ngstore.messages import Message
 from ngstore.runtime.sqlite_files import is_sqlite
 
 _SQLITE_COMPANION = re.compile(r"-(?:wal|shm|journal)$")
@@ -15,12 +16,14 @@ _SQLITE_COMPANION = re.compile(r"-(?:wal|shm|journal)$")
 
 @contextmanager
 def replacing(path: Path, mode: int = 0o666) -> Iterator[BinaryIO]:
-    """A file is replaced only once the new one is complete, and keeps its permissions.
+    """Open a temporary file that replaces `path` when the block ends without an error.
 
-    A new file has at most those of `mode`, from its first byte on.
+    An existing file keeps its permissions, and a new file never has more than those of `mode`. A device or a
+    pipe is written directly. An SQLite database is never overwritten.
     """
     if re.match(r"\w[\w+]+:/", path.as_posix()):
-        raise InputError("the output is a URL, not a file. A store's URL goes in `db`", parameter="db")
+        message = Message("the output is a URL, not a file. A store's URL goes in {option.db}")
+        raise InputError(message, parameter="db")
     target = path.resolve()
     is_device = path.exists() and not path.is_file()
     partial = path if is_device else target.with_name(f".{target.name}.{os.getpid()}")

@@ -1,4 +1,4 @@
-"""How the library tells whoever is watching what it is doing, without printing anything itself."""
+"""Progress reports and notes. The library prints nothing itself, and each interface displays them."""
 
 import logging
 from collections.abc import Callable, Iterator
@@ -25,6 +25,6 @@ def shown_on(display: Display | None) -> Iterator[None]:
 
 
 def task(description: str, total: float | None = None) -> AbstractContextManager[Advance]:
-    """A stretch of long work. Call the value with each amount of `total` that is done."""
+    """Report the progress of a long task. The context yields a function to call with each amount done."""
     display = _display.get()
     return display(description, total) if display else nullcontext(lambda amount: None)

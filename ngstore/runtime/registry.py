@@ -1,4 +1,4 @@
-"""Where plugins come from: entry points, `register`, or a file that the user names."""
+"""The plugin registry. A plugin comes from an entry point, from `register`, or from a user's file."""
 
 import inspect
 import marshal
@@ -16,22 +16,25 @@ from typing import Any, Literal, get_args
 
 from ngstore.core.documents import digest
 from ngstore.errors import PluginError, SpecError
+from ngstore.messages import Message
 
 Kind = Literal["classifier", "measure", "smoother", "unit", "encoder", "reader"]
 KINDS: tuple[Kind, ...] = get_args(Kind)
 
-#: `path/to/file.py:function`
+#: Matches the name of a plugin in a file, such as `path/to/file.py:function`.
 IN_FILE = re.compile(r"(?P<path>[^=]+?\.py):(?P<name>\w+)")
 
 
 @dataclass(frozen=True)
 class Plugin:
+    """A loaded plugin: its function or class, and where it came from."""
+
     kind: Kind
     name: str
     target: Callable[..., Any]
-    #: A hash of its code, so that an edit never meets a stale result.
+    #: A hash of its code, so that results cached before an edit are not reused.
     code: str
-    #: None unless it is installed.
+    #: The package that provides it, and that package's version. Both are None unless it is installed.
     package: str | None = None
     version: str | None = None
 
@@ -39,6 +42,7 @@ class Plugin:
         return f"the {self.kind} '{self.name}'" + (f" (from {self.package})" if self.package else "")
 
     def failure(self, error: BaseException) -> PluginError:
+        """Return an error that attributes an exception to this plugin."""
         return PluginError(f"{self} failed with {type(error).__name__}: {error}")
 
 
@@ -70,7 +74,7 @@ def restored_afterwards() -> Iterator[None]:
 
 
 class ForWorker:
-    """The registered plugins among `plugins`, packed for a process that cannot look them up by name."""
+    """The plugins that `register` added, pickled for a worker process that cannot look them up by name."""
 
     def __init__(self, plugins: Iterable[Plugin]) -> None:
         import cloudpickle
@@ -83,22 +87,27 @@ class ForWorker:
                 raise PluginError(f"{plugin} cannot be sent to a worker: {error}") from error
 
     def register(self) -> None:
+        """Register the plugins in the current process, which is the worker."""
         for plugin in map(pickle.loads, self._packed):
             _registered[plugin.kind, plugin.name] = plugin
 
 
 def names(kind: Kind) -> list[str]:
+    """Return the sorted names of the installed and registered plugins of one kind."""
     return sorted({*_entry_points(kind), *(name for of, name in _registered if of == kind)})
 
 
 def load(kind: Kind, name: str, *, files: bool = False) -> Plugin:
-    """`files` allows `file.py:function`. It is never set for a name that was read from a store."""
+    """Return the plugin of this kind and name, importing it if necessary.
+
+    With `files`, the name may be `file.py:function`. Never set it for a name that was read from a store,
+    because opening a store must not run its author's code.
+    """
     if match := IN_FILE.fullmatch(name):
         if not files:
-            raise SpecError(
-                f"a store can name only installed plugins, and '{name}' is a file. "
-                "Install it as a package, or name it with `model` each time it is used."
-            )
+            cause = f"a store can name only installed plugins, and '{name}' is a file"
+            cure = Message("Install it as a package, or name it with {option.model} each time it is used.")
+            raise SpecError(Message("{cause}. {cure}", cause=cause, cure=cure))
         return _from_file(kind, name, Path(match["path"]), match["name"])
     if (kind, name) in _registered:
         return _registered[kind, name]
@@ -109,12 +118,12 @@ def load(kind: Kind, name: str, *, files: bool = False) -> Plugin:
 
 
 def packages(kind: Kind, name: str) -> list[tuple[str, str]]:
-    """The name and version of each package that offers this plugin. Nothing is imported."""
-    return [_release(point.dist) for point in _entry_points(kind).get(name, []) if point.dist]
+    """Return the name and version of each package that offers this plugin, without importing it."""
+    return [_name_and_version(point.dist) for point in _entry_points(kind).get(name, []) if point.dist]
 
 
 @cache
-def _release(distribution: metadata.Distribution) -> tuple[str, str]:
+def _name_and_version(distribution: metadata.Distribution) -> tuple[str, str]:
     facts = distribution.metadata
     return facts["Name"], facts["Version"]
 
@@ -126,6 +135,7 @@ def _all_entry_points() -> Any:
 
 @cache
 def _entry_points(kind: Kind) -> dict[str, list[metadata.EntryPoint]]:
+    """Return the entry points of one kind of plugin, by name. Several packages may use one name."""
     found: dict[str, list[metadata.EntryPoint]] = {}
     for point in _all_entry_points().select(group=f"ngstore.{kind}s"):
         found.setdefault(point.name, []).append(point)
@@ -134,6 +144,7 @@ def _entry_points(kind: Kind) -> dict[str, list[metadata.EntryPoint]]:
 
 @cache
 def _installed(kind: Kind, name: str) -> Plugin:
+    """Import an installed plugin. Raise an error if two packages offer it or if the import fails."""
     offers = packages(kind, name)
     if len(offers) > 1:
         rivals = " and ".join(sorted(package for package, _ in offers))
@@ -150,19 +161,20 @@ def _installed(kind: Kind, name: str) -> Plugin:
 
 @cache
 def code_of(module_name: str) -> str:
-    """A hash of a module's code and, in a package, of the modules beside it, which it may rely on."""
+    """Return a hash of a module's source, and of the other modules in its package that it may rely on."""
     module = sys.modules[module_name]
-    beside = (
-        sorted(Path(module.__file__).parent.glob("*.py")) if module.__package__ and module.__file__ else []
-    )
-    return digest(_module_text(module) + "".join(path.read_bytes().hex() for path in beside))[:12]
+    siblings = []
+    if module.__package__ and module.__file__:
+        siblings = sorted(Path(module.__file__).parent.glob("*.py"))
+    return digest(_module_source_hex(module) + "".join(path.read_bytes().hex() for path in siblings))[:12]
 
 
 def _from_file(kind: Kind, name: str, path: Path, attribute: str) -> Plugin:
+    """Run a user's Python file, and return its function or class `attribute` as a plugin."""
     try:
         text = path.expanduser().read_bytes()
         code = digest(text.hex())[:12]
-        module = _run(text, str(path), f"ngstore_file_{code}")
+        module = _execute_module(text, str(path), f"ngstore_file_{code}")
     except OSError as error:
         raise SpecError(f"the {kind} '{name}' cannot be read: {error.strerror}") from error
     except Exception as error:
@@ -173,8 +185,9 @@ def _from_file(kind: Kind, name: str, path: Path, attribute: str) -> Plugin:
 
 
 @cache
-def _run(text: bytes, filename: str, name: str) -> ModuleType:
-    # Compiled from the very bytes that were hashed: an import could use bytecode from before an edit.
+def _execute_module(text: bytes, filename: str, name: str) -> ModuleType:
+    """Run source code as a new module with this name."""
+    # Compile exactly the bytes that were hashed. An import could use bytecode from before an edit.
     module = sys.modules[name] = ModuleType(name)
     module.__file__ = filename
     exec(compile(text, filename, "exec"), vars(module))
@@ -182,15 +195,19 @@ def _run(text: bytes, filename: str, name: str) -> ModuleType:
 
 
 def _hash_of_definition(target: Callable[..., Any]) -> str:
-    """Covers its module and the values it closes over; and bytecode, for code typed at a prompt."""
+    """Return a hash of a function or class, which changes when its definition does.
+
+    It covers the module's source, the values in closures, and the bytecode, for code typed at a prompt.
+    """
     members = vars(target).values() if inspect.isclass(target) else [target]
     functions = [member for member in members if inspect.isfunction(member)]
-    parts = [_module_text(inspect.getmodule(target)), "" if functions else repr(target)]
+    parts = [_module_source_hex(inspect.getmodule(target)), "" if functions else repr(target)]
     for function in functions:
         parts += [marshal.dumps(function.__code__, 2).hex(), repr(inspect.getclosurevars(function)[:2])]
     return digest("\0".join(parts))[:12]
 
 
-def _module_text(module: ModuleType | None) -> str:
+def _module_source_hex(module: ModuleType | None) -> str:
+    """Return a module's source file in hexadecimal, or an empty string if it has no file."""
     path = getattr(module, "__file__", None)
     return Path(path).read_bytes().hex() if path and Path(path).is_file() else ""

@@ -1,4 +1,4 @@
-"""Keeping the passwords in database URLs out of messages."""
+"""Functions that keep the passwords in database URLs out of messages."""
 
 import re
 from collections.abc import Iterable
@@ -12,20 +12,25 @@ _URL = re.compile(r"://|password\s*=|^postgres[\w+]*:|^[^/\\]{2,}:.*@", re.IGNOR
 
 
 def may_be_url(text: str) -> bool:
-    """Even a mistyped one. It is never repeated in a message, or taken for a file's name."""
+    """Return whether a string looks like a database URL, even a mistyped one.
+
+    Such a string may contain a password, so it must not be shown in a message or used as a file name.
+    """
     return bool(_URL.search(text))
 
 
 def hide_password(text: str) -> str:
-    """In any URL within the text. One that was taken for a path has lost a slash."""
+    """Replace the password in any URL in the text with ***, even if `Path` has turned :// into :/."""
     return re.sub(r"(\w:/{1,2}[^\s:/@]*:)\S+@", r"\1***@", text)
 
 
 def is_secret(key: str) -> bool:
+    """Return whether the name of a connection parameter suggests that its value is a secret."""
     return bool(re.search("pass|pwd|secret|token", key, re.IGNORECASE))
 
 
 def without_secrets(message: str, secrets: Iterable[str]) -> str:
+    """Replace each of the secrets in a message with ***, whether it is plain or percent-encoded."""
     for secret in secrets:
         for form in (secret, quote(secret)):
             message = re.sub(rf"(?<!\w){re.escape(form)}(?!\w)", "***", message)

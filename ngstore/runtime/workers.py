@@ -1,6 +1,6 @@
-"""One way to run independent pieces of work: here, on this machine's cores, or on a Dask cluster.
+"""Execution of independent tasks in this process, in a process pool, or on a Dask cluster.
 
-A worker is sent all that it needs, and never opens the store.
+A worker is sent all the data that it needs, and never opens the store.
 """
 
 import os
@@ -16,6 +16,7 @@ from itertools import chain, islice
 from typing import Any, TypeVar
 
 from ngstore.errors import InputError, NgstoreError
+from ngstore.messages import Message
 from ngstore.runtime import progress
 
 Shared = TypeVar("Shared")
@@ -27,13 +28,17 @@ CONNECT_SECONDS = 10
 
 @dataclass(frozen=True)
 class Workers:
+    """The choice of where tasks run: in `jobs` local processes, or on a Dask cluster."""
+
     jobs: int = 1
     #: The address of a Dask scheduler, which is used instead of `jobs`.
     scheduler: str | None = None
 
     def __post_init__(self) -> None:
         if self.jobs < 1:
-            raise InputError(f"`jobs` must be at least 1, not {self.jobs}", parameter="jobs")
+            raise InputError(
+                Message("{option.jobs} must be at least 1, not {n}", n=self.jobs), parameter="jobs"
+            )
 
     @property
     def parallel(self) -> bool:
@@ -42,14 +47,17 @@ class Workers:
     def map(
         self, function: Callable[[Shared, Item], Result], shared: Shared, items: Iterable[Item]
     ) -> Iterator[Result]:
-        """`function(shared, item)` for each item, in order. Only a few items are in flight at a time."""
+        """Yield `function(shared, item)` for each item, in order.
+
+        `shared` is sent to each worker once. Only a few items are in progress at a time, which limits memory.
+        """
         items = iter(items)
         head = list(islice(items, 2 if self.parallel else 0))
         items = chain(head, items)
         if not self.scheduler and len(head) < 2:
             yield from (function(shared, item) for item in items)
             return
-        pool = _cluster(self.scheduler, shared) if self.scheduler else _processes(self.jobs, shared)
+        pool = _dask_cluster(self.scheduler, shared) if self.scheduler else _process_pool(self.jobs, shared)
         with pool as (submit, size):
             running: deque[Any] = deque()
             for item in items:
@@ -60,74 +68,78 @@ class Workers:
                 yield running.popleft().result()
 
 
-#: In a worker process: what all of its pieces of work share.
+#: In a worker process, this is a function that returns the data that all its tasks share.
 _shared: Any = None
 
 
 @contextmanager
-def _processes(jobs: int, shared: object) -> Iterator[tuple[Callable[..., Any], int]]:
+def _process_pool(jobs: int, shared: object) -> Iterator[tuple[Callable[..., Any], int]]:
+    """Start local workers. Yield a function that submits a task, and how many tasks to keep queued."""
     import multiprocessing
     from concurrent.futures import process
 
     pool: Any
     method = multiprocessing.get_start_method(allow_none=True) or multiprocessing.get_all_start_methods()[0]
-    if method == "fork":  # the workers then share the model's memory, and nothing need be copied
-        pool = process.ProcessPoolExecutor(jobs, initializer=_start, initargs=(lambda: shared,))
-    else:  # the standard pool would run the user's script again in each worker
+    if method == "fork":  # Forked workers share the model's memory, so nothing is copied.
+        pool = process.ProcessPoolExecutor(jobs, initializer=_initialize_worker, initargs=(lambda: shared,))
+    else:  # The standard pool would run the user's script again in each worker.
         from joblib.externals import loky
 
-        parcel = _Parcel(pickle.dumps(shared))
-        pool = loky.ProcessPoolExecutor(jobs, initializer=_start, initargs=(parcel.open,))
+        pickled = _Pickled(pickle.dumps(shared))
+        pool = loky.ProcessPoolExecutor(jobs, initializer=_initialize_worker, initargs=(pickled.open,))
     try:
-        yield lambda function, item: pool.submit(_call, function, item), jobs
+        yield lambda function, item: pool.submit(_run_in_worker, function, item), jobs
     except process.BrokenProcessPool as error:
-        raise NgstoreError(
-            "a worker process was killed, perhaps for memory: try fewer `jobs`", parameter="jobs"
-        ) from error
+        message = Message("a worker process was killed, perhaps for memory: try fewer {option.jobs}")
+        raise NgstoreError(message, parameter="jobs") from error
     finally:
         pool.shutdown(**{"cancel_futures" if method == "fork" else "kill_workers": True})
 
 
-def _start(shared: Callable[[], object]) -> None:
+def _initialize_worker(shared: Callable[[], object]) -> None:
+    """Prepare a new worker process: keep the shared data, set signal handlers and watch the parent."""
     global _shared
     _shared = shared
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the parent to answer
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # The parent handles Ctrl-C.
     signal.signal(signal.SIGTERM, signal.SIG_DFL)
-    threading.Thread(target=_end_with, args=(os.getppid(),), daemon=True).start()
+    threading.Thread(target=_exit_with_parent, args=(os.getppid(),), daemon=True).start()
 
 
-def _end_with(parent: int) -> None:
-    """An orphan would hold its parent's connection open, and with it the store's lock."""
+def _exit_with_parent(parent: int) -> None:
+    """Exit this worker as soon as its parent has died.
+
+    An orphan would keep its parent's connection open, and with it the store's lock.
+    """
     while os.getppid() == parent:
         time.sleep(0.1)
     os._exit(1)
 
 
-def _call(function: Callable[[Any, Any], Any], item: object) -> Any:
+def _run_in_worker(function: Callable[[Any, Any], Any], item: object) -> Any:
+    """Run one task on the shared data, with progress reports turned off."""
     with progress.shown_on(None):
         return function(_shared(), item)
 
 
 @contextmanager
-def _cluster(address: str, shared: object) -> Iterator[tuple[Callable[..., Any], int]]:
+def _dask_cluster(address: str, shared: object) -> Iterator[tuple[Callable[..., Any], int]]:
+    """Connect to Dask. Yield a function that submits a task, and how many tasks to keep queued."""
     try:
         from distributed import Client, KilledWorker
     except ImportError:
-        raise NgstoreError(
-            "`scheduler` needs Dask: pip install 'dask[distributed]'", parameter="scheduler"
-        ) from None
+        message = Message("{option.scheduler} needs Dask: pip install 'dask[distributed]'")
+        raise NgstoreError(message, parameter="scheduler") from None
     try:
         client: Any = Client(address, timeout=CONNECT_SECONDS, set_as_default=False)  # type: ignore[no-untyped-call]
     except (OSError, ValueError) as error:
-        raise NgstoreError(
-            f"cannot reach the Dask scheduler at {address}: {error}", parameter="scheduler"
-        ) from error
+        cause = f"cannot reach the Dask scheduler at {address}: {error}"
+        raise NgstoreError(cause, parameter="scheduler") from error
     with client:
-        # Submitted rather than scattered, so that the scheduler can supply it again when a worker dies.
-        parcel = client.submit(_Parcel, pickle.dumps(shared), pure=False)
+        # The data is submitted and not scattered, so that the scheduler can resend it if a worker dies.
+        pickled = client.submit(_Pickled, pickle.dumps(shared), pure=False)
 
         def submit(function: object, item: object) -> Any:
-            return client.submit(_Parcel.call, parcel, function, pickle.dumps(item), pure=False)
+            return client.submit(_Pickled.call, pickled, function, pickle.dumps(item), pure=False)
 
         if not (threads := sum(client.nthreads().values())):
             progress.note(f"Waiting for a worker to join {address}.")
@@ -137,20 +149,22 @@ def _cluster(address: str, shared: object) -> Iterator[tuple[Callable[..., Any],
             raise NgstoreError(f"workers died on one piece of work, perhaps for memory: {error}") from error
 
 
-class _Parcel:
-    """Travels as bytes, which Dask does not search for futures, and is opened once on each worker."""
+class _Pickled:
+    """A pickled value that each worker unpickles once. Dask does not search bytes for futures."""
 
     def __init__(self, packed: bytes) -> None:
         self._packed = packed
         self._opened: list[Any] = []
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _Parcel, (self._packed,)
+        return _Pickled, (self._packed,)
 
     def open(self) -> Any:
+        """Return the value, unpickling it on the first call."""
         if not self._opened:
             self._opened.append(pickle.loads(self._packed))
         return self._opened[0]
 
     def call(self, function: Callable[[Any, Any], Any], item: bytes) -> Any:
+        """Call a function with this value and a pickled item."""
         return function(self.open(), pickle.loads(item))
