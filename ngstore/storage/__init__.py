@@ -1,1 +1,1 @@
-"""All the SQL: the schema, the two databases, the tables, and upkeep."""
+"""All of ngstore's SQL: the schema, the two database backends, the tables, and maintenance."""

@@ -1,4 +1,4 @@
-"""Running the migrations. Importing Alembic is slow, so it waits until one is needed."""
+"""Schema migration. Alembic is slow to import, so it is imported only when a migration runs."""
 
 from importlib import resources
 
@@ -10,12 +10,12 @@ FOLDER = str(resources.files("ngstore.migrations"))
 
 
 def migrate(connection: Connection) -> None:
-    """Apply what is missing, inside the caller's transaction."""
+    """Apply the pending migrations inside the caller's transaction."""
     from alembic import command
     from alembic.config import Config
 
     if not connection.in_transaction():
-        connection.begin()  # or Alembic would begin one of its own, and commit it
+        connection.begin()  # Otherwise Alembic would begin its own transaction and commit it.
     config = Config()
     config.set_main_option("script_location", FOLDER.replace("%", "%%"))
     config.attributes.update(connection=connection, version_table=schema.VERSION_TABLE)

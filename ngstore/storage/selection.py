@@ -1,12 +1,14 @@
-"""Choosing records by a user's condition, which runs under the same read-only guard as any query.
+"""Selection of records by a user's SQL condition.
 
-The functions import `conditions` when they are called, because sqlglot would slow every start-up.
+A condition runs under the same read-only guard as any other query. The functions import `conditions` only
+when they are called, because importing sqlglot would slow every start-up.
 """
 
 from ngstore.errors import InputError
+from ngstore.messages import Message, Option
 from ngstore.storage.backends.base import Transaction
 
-#: Each of these has the columns of the view `documents`.
+#: Each of these subqueries has the columns of the view `documents`.
 _PREDICTIONS = """(
     SELECT document AS id, CAST(NULL AS text) AS text, source, {metadata} AS metadata, created_at AS added_at
     FROM _predictions)"""
@@ -45,20 +47,25 @@ def without_values(where: str) -> str:
 
 
 def _as_json(transaction: Transaction, value: str) -> str:
+    """Return SQL that gives an expression the type that the view's `metadata` column has."""
     return value if transaction.connection.dialect.name == "sqlite" else f"CAST({value} AS jsonb)"
 
 
 def _ids(
     transaction: Transaction, rows: str, where: str, parameter: str, *, id_matches_nothing: bool = False
 ) -> set[str]:
+    """Return the ids in `rows`, a view or a subquery, that meet the condition.
+
+    With `id_matches_nothing`, each test of equality, membership or pattern on the id counts as failed.
+    """
     from ngstore.storage.conditions import syntax
     from ngstore.storage.conditions.dialects import Dialect
     from ngstore.storage.conditions.translation import Translator
 
+    name = Option(parameter)
     if not where.strip():
-        raise InputError(
-            f"`{parameter}` is empty: give a condition on the view `documents`", parameter=parameter
-        )
+        message = Message("{name} is empty: give a condition on the view `documents`", name=name)
+        raise InputError(message, parameter=parameter)
     try:
         tree = syntax.parse(where)
         if id_matches_nothing:
@@ -70,4 +77,4 @@ def _ids(
         cause = "it is nested too deeply"
     except InputError as error:
         cause = str(error).removeprefix("the query failed: ")
-    raise InputError(f"`{parameter}` failed: {cause}", parameter=parameter)
+    raise InputError(Message("{name} failed: {cause}", name=name, cause=cause), parameter=parameter)

@@ -1,1 +1,1 @@
-"""Work on a whole store: describing, checking and copying it."""
+"""Operations on a whole store: browsing, describing, checking, compacting and copying it."""

@@ -1,4 +1,4 @@
-"""Finding documents for a person to look at."""
+"""Look-up and search of stored documents for display."""
 
 import json
 from collections.abc import Mapping
@@ -14,15 +14,16 @@ from ngstore.storage.tables.documents import StoredDocument
 
 
 def status(transaction: Transaction, erasure_pending: bool) -> Status:
+    """Return the store's revision and its numbers of documents, categories and inbox texts."""
     state, listed = transaction.state, categories.in_order(transaction)
-    return Status(
-        state.revision, state.documents, len(listed), documents.count_waiting(transaction), erasure_pending
-    )
+    waiting = documents.count_waiting(transaction)
+    return Status(state.revision, state.documents, len(listed), waiting, erasure_pending)
 
 
 def document(transaction: Transaction, name: str) -> StoredText:
+    """Return the document or inbox text whose id is `name`, or raise an error."""
     if stored := next(documents.by_id(transaction, [name]), None):
-        return _shown(stored)
+        return _to_result(stored)
     raise InputError(f"no stored document has the id '{name}'", code="unknown_document", parameter="document")
 
 
@@ -34,7 +35,10 @@ def search(
     offset: int,
     top: int,
 ) -> Found:
-    """Texts are searched here and not in SQL, where the two databases fold case differently."""
+    """Return a page of the documents that match the words, category and metadata, newest first.
+
+    The words are matched in Python and not in SQL, because the two databases fold case differently.
+    """
     wanted = label_key(clean_text(words or "")).split()
     category_id = categories.named(transaction, category).id if category else None
     numbers = documents.newest_first(transaction, category_id, with_waiting=bool(wanted or metadata))
@@ -48,11 +52,10 @@ def search(
 
     if wanted or metadata:
         numbers = [stored.number for stored in documents.by_number(transaction, numbers) if matches(stored)]
-    return Found(
-        len(numbers), list(map(_shown, documents.by_number(transaction, numbers[offset : offset + top])))
-    )
+    page = documents.by_number(transaction, numbers[offset : offset + top])
+    return Found(len(numbers), list(map(_to_result, page)))
 
 
-def _shown(stored: StoredDocument) -> StoredText:
+def _to_result(stored: StoredDocument) -> StoredText:
     metadata = json.loads(stored.metadata or "null")
     return StoredText(stored.id, stored.text, list(stored.labels), stored.source, metadata, stored.added_at)

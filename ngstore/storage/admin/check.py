@@ -1,4 +1,4 @@
-"""Recounting everything from the documents, to find where the store differs."""
+"""The consistency check, which recomputes everything from the documents and compares it with the store."""
 
 import json
 from collections import Counter
@@ -25,24 +25,27 @@ from ngstore.storage.tables.cache import FitCache
 
 
 def differences(transaction: Transaction) -> list[Difference]:
-    found = list(_in_documents(transaction))
+    """Return every way in which the store's derived data differs from a recount of its documents."""
+    found = list(_check_documents(transaction))
     if found:
-        return found  # counts cannot be compared until their categories are right
-    rows = models.schemes(transaction)
-    for row in rows:
+        return found  # Counts cannot be compared until their categories are right.
+    for row in models.schemes(transaction):
         scheme = models.scheme_of(transaction, row)
         if row.version == scheme.unit.version:
-            found += [Difference(str(scheme), problem) for problem in _in_scheme(transaction, row.id, scheme)]
+            found += [
+                Difference(str(scheme), problem) for problem in _check_counts(transaction, row.id, scheme)
+            ]
         else:
             found.append(Difference(str(scheme), f"was counted by version {row.version} of its unit"))
     if wrong := document_index.wrong_segments(FitCache(transaction)):
         found.append(Difference("search index", f"{wrong:,} of its parts differ from a recount"))
     for kept in vectors.encoders(transaction):
-        found += [Difference(str(kept), problem) for problem in _in_encoder(transaction, kept)]
+        found += [Difference(str(kept), problem) for problem in _check_vectors(transaction, kept)]
     return found
 
 
-def _in_encoder(transaction: Transaction, row: EncoderRow) -> Iterator[str]:
+def _check_vectors(transaction: Transaction, row: EncoderRow) -> Iterator[str]:
+    """Encode the documents again, and describe each problem with an encoder's stored vectors."""
     encoder = vectors.encoder_of(transaction, row)
     if row.version != encoder.version:
         yield f"its vectors were made by version {row.version}"
@@ -62,16 +65,19 @@ def _in_encoder(transaction: Transaction, row: EncoderRow) -> Iterator[str]:
         yield f"{wrong:,} vectors are missing, or differ from their texts"
 
 
-def _in_documents(transaction: Transaction) -> Iterator[Difference]:
+def _check_documents(transaction: Transaction) -> Iterator[Difference]:
+    """Yield the problems with the texts' hashes, the corpus statistics and the categories."""
     stored = {row.folded: row for row in categories.in_order(transaction)}
     columns = schema.documents.c
-    noted = {row[0]: row[1:] for row in transaction.run(select(columns.number, columns.hash, columns.length))}
+    recorded = {
+        row[0]: row[1:] for row in transaction.run(select(columns.number, columns.hash, columns.length))
+    }
     stats, links, altered = CorpusStats(), set(), []
     spellings: dict[str, Counter[str]] = {}
     for document in chain(documents.everything(transaction), documents.waiting(transaction)):
         if document.labels:
             stats.add(scripts_of(document.text), len(document.labels))
-        if noted[document.number] != (digest(document.text), len(document.text)):
+        if recorded[document.number] != (digest(document.text), len(document.text)):
             altered.append(document.id)
         for label in document.labels:
             key = label_key(label)
@@ -87,13 +93,13 @@ def _in_documents(transaction: Transaction) -> Iterator[Difference]:
         used, row = spellings.get(key, Counter()), stored.get(key)
         recounted = (usual_spelling(used), used.total(), used) if used else None
         if recounted != (row and (row.name, row.documents, json.loads(row.spellings))):
-            problem = (
-                f"'{key}' has {used.total():,} documents, and is stored with {row.documents if row else 0:,}"
-            )
+            count = row.documents if row else 0
+            problem = f"'{key}' has {used.total():,} documents, and is stored with {count:,}"
             yield Difference("categories", problem)
 
 
-def _in_scheme(transaction: Transaction, scheme_id: int, scheme: Scheme) -> Iterator[str]:
+def _check_counts(transaction: Transaction, scheme_id: int, scheme: Scheme) -> Iterator[str]:
+    """Recount one scheme, and describe each problem with its stored counts, totals and profiles."""
     snapshot = Snapshot(transaction)
     try:
         totals, stored = snapshot.totals(scheme), snapshot.stored.read_all(scheme)
@@ -105,7 +111,7 @@ def _in_scheme(transaction: Transaction, scheme_id: int, scheme: Scheme) -> Iter
         yield f"{empty:,} rows have a count of 0"
 
     columns = {row.id: column for column, row in enumerate(categories.in_order(transaction))}
-    recounted, wrong_profiles = _recounted(transaction, scheme_id, scheme, columns)
+    recounted, wrong_profiles = _recount(transaction, scheme_id, scheme, columns)
     if wrong_profiles:
         yield f"{wrong_profiles:,} document profiles differ from their texts"
     if not np.array_equal(totals, (recounted.column_sums, recounted.document_sums)):
@@ -115,21 +121,23 @@ def _in_scheme(transaction: Transaction, scheme_id: int, scheme: Scheme) -> Iter
         yield "the packed copy in the cache differs from a recount"
     excess = _difference(stored, recounted)
     if len(excess.values):
-        ngram, category = (
-            excess.ngrams.spell(excess.rows[:1])[0],
-            snapshot.categories[excess.columns[0]],
-        )
+        ngram = excess.ngrams.spell(excess.rows[:1])[0]
+        category = snapshot.categories[excess.columns[0]]
         yield f"{len(excess.values):,} counts differ from a recount, such as '{ngram}' in '{category}'"
 
 
 def _difference(stored: Counts, recounted: Counts) -> Counts:
+    """Subtract the stored counts from the recounted ones. Entries that agree drop out."""
     return Counts.total([replace(stored, values=-stored.values, documents=-stored.documents), recounted])
 
 
-def _recounted(
+def _recount(
     transaction: Transaction, scheme_id: int, scheme: Scheme, columns: Mapping[int, int]
 ) -> tuple[Counts, int]:
-    """The scheme's counts, and how many document profiles are wrong."""
+    """Count a scheme from the texts. Return the counts, and the number of wrong document profiles.
+
+    `columns` maps each category id to its column in the result.
+    """
     profiles = schema.document_profiles.c
     of_scheme = select(schema.document_profiles).where(profiles.scheme == scheme_id)
     unvisited = transaction.run(select(func.count()).where(profiles.scheme == scheme_id)).scalar_one()

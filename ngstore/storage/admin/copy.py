@@ -1,4 +1,4 @@
-"""Copying a whole store to another database, of either kind."""
+"""Copying of a whole store to another SQLite or Postgres database."""
 
 from sqlalchemy import Table, select, tuple_
 
@@ -10,24 +10,18 @@ from ngstore.storage.backends.base import Database, Transaction, to_json
 from ngstore.storage.schema import StateRow
 from ngstore.storage.tables import documents
 
-_PAGE_ROWS = {
-    schema.documents.name: 500,
-    schema.document_profiles.name: 5_000,
-    schema.vectors.name: 5_000,
-}
+_PAGE_ROWS = {schema.documents.name: 500, schema.document_profiles.name: 5_000, schema.vectors.name: 5_000}
 
 
 def copy(original: Database, target: Database) -> None:
-    """One revision, in one transaction. The cache is left behind."""
+    """Copy the current revision of a store, without its cache, to a new store in one transaction."""
     tables = [table for table in schema.metadata.tables.values() if table is not schema.cache]
     with original.reading() as reader:
         target.reserve(original.file_mode())
         with target.writing(create=True) as writer, task("Copying", len(tables)) as advance:
             if not writer.created:
-                raise StoreError(
-                    f"there is already a store at {target.name}; a copy never overwrites one",
-                    parameter="target",
-                )
+                message = f"there is already a store at {target.name}; a copy never overwrites one"
+                raise StoreError(message, parameter="target")
             identity = writer.state.identity
             writer.run(schema.state.delete())
             for table in tables:
@@ -38,7 +32,7 @@ def copy(original: Database, target: Database) -> None:
 
 
 def _mark_as_copied(writer: Transaction, original: StateRow, identity: str | None) -> None:
-    """The copy is another store, which the original's later exports can keep up to date."""
+    """Give the copy its own identity, and mark it as a mirror that the original's exports can update."""
     tag = Origin(original.identity or "", original.revision).tag
     for table in (schema.aliases, schema.tombstones):
         writer.run(table.update().values(copied_from=tag))
@@ -49,6 +43,7 @@ def _mark_as_copied(writer: Transaction, original: StateRow, identity: str | Non
 
 
 def _copy_table(reader: Transaction, writer: Transaction, table: Table) -> None:
+    """Copy a table's rows in pages, ordered by the primary key."""
     key = list(table.primary_key)
     if not key:
         writer.insert_values(table, map(tuple, reader.run(select(table))))

@@ -1,15 +1,20 @@
-"""Finishing an erasure. Deleted rows leave stray copies in a database's files until those are rewritten."""
+"""The last step of an erasure. Deleted rows remain in a database's files until those are rewritten."""
 
 from ngstore.errors import StoreError
+from ngstore.messages import Message
 from ngstore.runtime.progress import note, task
 from ngstore.storage.backends.base import Database
 from ngstore.storage.tables import revisions
 
 
 def compact(database: Database, *, patient: bool = True) -> None:
-    """Unless `patient`, it does not wait for older transactions to end."""
+    """Rewrite the store's files so that they hold no deleted text, and clear the pending erasure.
+
+    With `patient=False`, the call waits only briefly for older transactions to end.
+    """
     with task("Compacting"), database.writing() as transaction:
-        state, transaction.rewrite = transaction.state, "patiently" if patient else "at once"
+        state = transaction.state
+        transaction.rewrite = "patiently" if patient else "at once"
     if not state.erasure:
         return
     in_log = database.has_log()
@@ -24,15 +29,22 @@ def compact(database: Database, *, patient: bool = True) -> None:
 
 
 def finish(database: Database) -> None:
-    """After an erasure that has been committed, and that a failure here must not seem to take back."""
+    """Compact the store after a committed erasure.
+
+    A failure is reported as a note, because an error would suggest that the erasure had been rolled back.
+    """
     try:
         compact(database, patient=False)
     except StoreError as error:
-        reason = str(error).removesuffix(".").replace(". Nothing was changed", "")
-        note(f"Erasure is pending: {reason}. `Store.compact()` finishes it.")
+        reason = error.message
+        if not isinstance(reason, Message):
+            # The erasure has been committed, so it would mislead to say that nothing was changed.
+            reason = reason.removesuffix(".").replace(". Nothing was changed", "")
+        note(Message("Erasure is pending: {reason}. {command.compact} finishes it.", reason=reason))
 
 
 def is_pending(database: Database) -> bool:
-    with database.reading() as transaction:  # whose end also tries to empty the log
+    """Return whether erased text may still be in the database's files."""
+    with database.reading() as transaction:  # Ending a read also tries to empty the log.
         erasure = transaction.state.erasure
     return erasure == "rewrite" or (erasure == "log" and database.has_log())

@@ -1,12 +1,14 @@
-"""Looking inside a store: its corpus and its profiles."""
+"""Descriptions of a store: statistics of its corpus, and the profiles of categories and documents."""
 
 from collections import Counter
 from dataclasses import fields
+from typing import Any
 
 from sqlalchemy import column, func, select, table
 
 from ngstore.core.documents import clean_id
 from ngstore.errors import InputError
+from ngstore.messages import Message
 from ngstore.readers import mapping
 from ngstore.results import Info, LengthBand, ProfileRow, SchemeSize
 from ngstore.storage import schema
@@ -19,8 +21,9 @@ FEW_DOCUMENTS = 5
 
 
 def info(transaction: Transaction, name: str, erasure_pending: bool) -> Info:
+    """Return a summary of the store's documents, categories and schemes."""
     state, listed = transaction.state, categories.listed(transaction)
-    duplicates, conflicts = _repeated_texts(transaction)
+    duplicates, conflicts = _count_repeated_texts(transaction)
     return Info(
         store=name,
         bytes=transaction.size(),
@@ -35,26 +38,25 @@ def info(transaction: Transaction, name: str, erasure_pending: bool) -> Info:
         conflicting_texts=conflicts,
         categories=listed,
         small_categories=[category.name for category in listed if category.documents < FEW_DOCUMENTS],
-        lengths=_lengths(transaction),
+        lengths=_length_histogram(transaction),
         schemes=[_scheme_size(transaction, row) for row in models.schemes(transaction)],
         erasure_pending=erasure_pending,
     )
 
 
-def _repeated_texts(transaction: Transaction) -> tuple[int, int]:
-    """How many texts are stored more than once, and how many of those under different labels."""
+def _count_repeated_texts(transaction: Transaction) -> tuple[int, int]:
+    """Count the texts that are stored more than once, and those of them whose labels conflict."""
     texts, labels = schema.documents.c, schema.document_labels.c
     copies = func.count(texts.number.distinct())
     # Copies agree exactly when each of them has every label that any of them has.
     differ = select(func.count() != copies * func.count(labels.category.distinct()))
-    found = transaction.run(
-        differ.where(labels.document == texts.number).group_by(texts.hash).having(copies > 1)
-    )
-    conflicts = found.scalars().all()
+    query = differ.where(labels.document == texts.number).group_by(texts.hash).having(copies > 1)
+    conflicts = transaction.run(query).scalars().all()
     return len(conflicts), sum(conflicts)
 
 
-def _lengths(transaction: Transaction) -> list[LengthBand]:
+def _length_histogram(transaction: Transaction) -> list[LengthBand]:
+    """Count the documents in bands of length, each twice as wide as the one before."""
     length = schema.documents.c.length
     lengths = select(length, func.count()).where(documents.IS_LABELLED).group_by(length)
     bands: Counter[int] = Counter()
@@ -65,38 +67,39 @@ def _lengths(transaction: Transaction) -> list[LengthBand]:
 
 
 def _scheme_size(transaction: Transaction, row: SchemeRow) -> SchemeSize:
+    """Return a scheme's numbers of distinct n-grams and of occurrences, and the mean tokens per text."""
     counts, totals = schema.counts.c, schema.totals.c
     spellings = select(counts.ngram).distinct().where(counts.scheme == row.id).subquery()
     ngrams = transaction.run(select(func.count()).select_from(spellings)).scalar_one()
     occurrences = transaction.run(select(func.sum(totals["count"])).where(totals.scheme == row.id)).scalar()
     labels = sum(category.documents for category in categories.listed(transaction))
-    beyond = row.n - 1 - 2 * row.variant.endswith("boundaries")  # the tokens that begin no n-gram
-    tokens = round(int(occurrences) / labels + beyond, 1) if occurrences else 0.0
+    # A text of t tokens has t - (n - 1) n-grams, and two more if its boundaries are marked.
+    markers = 2 if row.variant.endswith("boundaries") else 0
+    tokens = round(int(occurrences) / labels + (row.n - 1 - markers), 1) if occurrences else 0.0
     return SchemeSize(row.unit, row.variant, row.n, ngrams, int(occurrences or 0), tokens)
 
 
 def schemes_like(transaction: Transaction, unit: str | None, n: int | None) -> list[SchemeRow]:
+    """Return the kept schemes with this unit and n, or raise an error. None matches any value."""
     rows = models.schemes(transaction)
     matching = [row for row in rows if unit in (None, row.unit) and n in (None, row.n)]
     if not matching:
-        raise InputError(
-            f"the store keeps no such profiles; it has {', '.join(map(str, rows)) or 'none'}. "
-            "`Store.add_model()` keeps more."
-        )
+        template = "the store keeps no such profiles; it has {kept}. {command.add_model} keeps more."
+        raise InputError(Message(template, kept=", ".join(map(str, rows)) or "none"))
     return matching
 
 
 def category_profile(
     transaction: Transaction, name: str, unit: str | None, n: int | None, top: int
 ) -> list[ProfileRow]:
+    """Return a category's `top` most frequent n-grams under each matching scheme."""
     category, counts, totals = categories.named(transaction, name).id, schema.counts.c, schema.totals.c
     profile = []
     for scheme in schemes_like(transaction, unit, n):
-        of_both = totals.scheme == scheme.id, totals.category == category
-        total = transaction.run(select(totals["count"]).where(*of_both)).scalar()
-        own = select(counts.ngram, counts["count"]).where(
-            counts.scheme == scheme.id, counts.category == category
-        )
+        total = transaction.run(
+            select(totals["count"]).filter_by(scheme=scheme.id, category=category)
+        ).scalar()
+        own = select(counts.ngram, counts["count"]).filter_by(scheme=scheme.id, category=category)
         rows = transaction.run(own.order_by(counts["count"].desc(), counts.ngram).limit(max(top, 0)))
         profile += [
             ProfileRow(scheme.unit, scheme.variant, scheme.n, rank, ngram, count, count / total)
@@ -108,15 +111,14 @@ def category_profile(
 def document_profile(
     transaction: Transaction, document: str, unit: str | None, n: int | None, top: int
 ) -> list[ProfileRow]:
+    """Return a document's `top` most frequent n-grams under each matching scheme."""
     document = clean_id(document)
     if not any(found.labels for found in documents.headers(transaction, [document]).values()):
-        raise InputError(
-            f"no labelled document has the id '{document}'", code="unknown_document", parameter="document"
-        )
-    view = table(
-        "document_profiles", *map(column, ["document", *(field.name for field in fields(ProfileRow))])
-    )
-    own = select(*list(view.c)[1:]).where(view.c.document == document, view.c.rank < top)
+        message = f"no labelled document has the id '{document}'"
+        raise InputError(message, code="unknown_document", parameter="document")
+    columns: list[Any] = [column(field.name) for field in fields(ProfileRow)]
+    view = table("document_profiles", column("document"), *columns)
+    own = select(*columns).where(view.c.document == document, view.c.rank < top)
     rows = transaction.rows(ProfileRow, own.order_by("unit", "variant", "n", "rank"))
     wanted = {(scheme.unit, scheme.variant, scheme.n) for scheme in schemes_like(transaction, unit, n)}
     return [row for row in rows if (row.unit, row.variant, row.n) in wanted]

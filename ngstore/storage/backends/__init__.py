@@ -1,1 +1,1 @@
-"""SQLite and Postgres, behind one kind of transaction."""
+"""The SQLite and Postgres backends, which share one interface for transactions."""

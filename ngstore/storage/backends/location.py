@@ -1,4 +1,4 @@
-"""From what the user names, a path, a URL or an engine, to a database."""
+"""Choice of the backend for a location, which is a path, a URL or an SQLAlchemy engine."""
 
 import os
 import re
@@ -15,7 +15,11 @@ Location = str | os.PathLike[str] | Engine
 
 
 def locate(location: Location | None, wait: float, schema: str | None = None) -> Database:
-    """Nothing is opened or created yet."""
+    """Return the database at a location, without opening or creating anything.
+
+    The default location is `NGSTORE_DB`, or else ngstore.db. `wait` is the timeout of the write lock, in
+    seconds.
+    """
     if location is None:
         location = os.environ.get("NGSTORE_DB") or "ngstore.db"
     engine = location if isinstance(location, Engine) else None
@@ -32,15 +36,14 @@ def locate(location: Location | None, wait: float, schema: str | None = None) ->
             from ngstore.storage.backends.postgres import Postgres
             from ngstore.storage.backends.postgres_url import PostgresUrl
         except ImportError:
-            raise StoreError(
-                "Postgres needs its driver: pip install 'psycopg[binary]'", parameter="db"
-            ) from None
+            message = "Postgres needs its driver: pip install 'psycopg[binary]'"
+            raise StoreError(message, parameter="db") from None
         return Postgres(PostgresUrl.parse(text, schema), wait, engine)
     raise StoreError(f"a store is kept in SQLite or Postgres, not in '{scheme[1]}'", parameter="db")
 
 
 def empty_store() -> Database:
-    """In memory, to stand in for a store that has not been made yet."""
+    """Create an empty store in memory, to stand in for one that does not exist yet."""
     database = Sqlite(None, 0, create_engine("sqlite://"))
     with database.writing(create=True):
         return database

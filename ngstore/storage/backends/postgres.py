@@ -1,4 +1,4 @@
-"""A store in one schema of a Postgres database."""
+"""The Postgres backend, which keeps a store in one schema of a database."""
 
 import zlib
 from collections.abc import Iterable, Iterator, Sequence
@@ -12,6 +12,7 @@ from sqlalchemy import Connection, Engine, Table, create_engine
 from sqlalchemy.exc import DBAPIError
 
 from ngstore.errors import StoreError
+from ngstore.messages import Message
 from ngstore.ngrams.arrays import Ints
 from ngstore.ngrams.sparse import Counts
 from ngstore.results import Rows
@@ -31,7 +32,7 @@ from ngstore.storage.backends.postgres_query import run_query
 from ngstore.storage.backends.postgres_url import PostgresUrl
 from ngstore.storage.backends.postgres_vacuum import vacuum
 
-_MOMENT_SECONDS = 0.25
+_SHORT_WAIT_SECONDS = 0.25
 
 _PACKED_NUMBERS = (
     "string_agg(int4send(category), ''), string_agg(int8send(count), ''), string_agg(int4send(documents), '')"
@@ -56,7 +57,7 @@ class PostgresTransaction(Transaction):
         postgres_counts.add(self.raw, scheme, deltas, extent)
 
     def counts_of(self, scheme: int, ngrams: Sequence[str]) -> tuple[Ints, CountColumns]:
-        # OFFSET 0 holds the planner to one index look-up per n-gram, whatever its statistics say.
+        # OFFSET 0 forces one index look-up per n-gram, whatever the planner's statistics say.
         places, rows = self._count_rows(
             "string_agg(int8send(place - 1), '')",
             "unnest(%b::text[]) WITH ORDINALITY AS wanted (spelling, place), "
@@ -75,6 +76,10 @@ class PostgresTransaction(Transaction):
         )
 
     def _count_rows(self, ngrams: str, rows: str, parameters: Sequence[object]) -> tuple[Any, CountColumns]:
+        """Read count rows as one binary string per column, which is faster than a tuple per row.
+
+        `ngrams` is the SQL aggregate that identifies the rows' n-grams, and `rows` is the FROM clause.
+        """
         statement = f"SELECT {ngrams}, {_PACKED_NUMBERS} FROM {rows}"
         first, *packed = self.raw.execute(statement, parameters, binary=True, prepare=False).fetchone()
         return first, CountColumns(*map(_numbers, packed, (">i4", ">i8", ">i4")))
@@ -95,15 +100,14 @@ class PostgresTransaction(Transaction):
         return int(self.raw.execute(statement, {"schema": self.schema_name}).fetchone()[0])
 
     def create_namespace(self) -> None:
-        # CREATE SCHEMA IF NOT EXISTS needs the right to create one even where it does exist.
-        if not self.raw.execute(
-            "SELECT 1 FROM pg_namespace WHERE nspname = %s", (self.schema_name,)
-        ).fetchone():
+        # CREATE SCHEMA IF NOT EXISTS needs the CREATE privilege even if the schema exists.
+        found = self.raw.execute("SELECT 1 FROM pg_namespace WHERE nspname = %s", (self.schema_name,))
+        if not found.fetchone():
             self.raw.execute(sql.SQL("CREATE SCHEMA {}").format(sql.Identifier(self.schema_name)))
 
     @contextmanager
     def keeping_grants(self) -> Iterator[None]:
-        """A view made again keeps its grants, and a new relation gets those of the store's state table."""
+        """Restore the grants of recreated views, and give new relations those of the state table."""
         before = self.tables()
         grants = self.raw.execute(
             "SELECT relname, privilege_type, is_grantable, "
@@ -116,10 +120,12 @@ class PostgresTransaction(Transaction):
             model = relation if relation in before else schema.state.name
             for privilege, grantable, role in (grant[1:] for grant in grants if grant[0] == model):
                 name = sql.Identifier(relation).as_string(self.raw)
-                self.raw.execute(f"GRANT {privilege} ON {name} TO {role}" + " WITH GRANT OPTION" * grantable)
+                option = " WITH GRANT OPTION" if grantable else ""
+                self.raw.execute(f"GRANT {privilege} ON {name} TO {role}{option}")
 
 
 def _numbers(packed: bytes | None, kind: str) -> Ints:
+    """Decode concatenated binary integers whose numpy dtype is `kind`."""
     return np.frombuffer(packed or b"", kind).astype(np.int64)
 
 
@@ -158,14 +164,12 @@ class Postgres(Database):
                 yield transaction
                 transaction.raw.execute("ROLLBACK" if mode == "read" else "COMMIT")
             if transaction.rewrite:
-                vacuum(
-                    transaction.raw,
-                    self._url.schema,
-                    self.wait if transaction.rewrite == "patiently" else _MOMENT_SECONDS,
-                )
+                wait = self.wait if transaction.rewrite == "patiently" else _SHORT_WAIT_SECONDS
+                vacuum(transaction.raw, self._url.schema, wait)
 
     def _begin(self, raw: Any, mode: Mode, *, create: bool) -> None:
-        # A writer that queued under REPEATABLE READ would go on to see the revision from before its wait.
+        """Begin a transaction in the store's schema, and take the write lock unless it is a read."""
+        # Under REPEATABLE READ, a writer that had waited for the lock would see an outdated revision.
         isolation = "REPEATABLE READ READ ONLY" if mode == "read" else "READ COMMITTED"
         path = sql.Identifier(self._url.schema).as_string(raw)
         raw.execute(f"BEGIN ISOLATION LEVEL {isolation}; SET LOCAL search_path = {path}; SET LOCAL jit = off")
@@ -175,25 +179,28 @@ class Postgres(Database):
             self._lock(raw, mode)
 
     def _lock(self, raw: Any, mode: Mode) -> None:
-        """Wait in short steps, which neither a role's statement_timeout nor its lock_timeout cuts off."""
+        """Take the store's advisory lock.
+
+        It polls, so that a role's statement_timeout or lock_timeout cannot cut the wait short.
+        """
         lock = zlib.crc32(b"ngstore") << 31 ^ zlib.crc32(self._url.schema.encode())
 
         def acquired() -> bool:
             return bool(raw.execute(f"SELECT pg_try_advisory_xact_lock({lock})").fetchone()[0])
 
         if mode == "write":
-            self._wait_for_turn(acquired)
+            self._wait_for_write_lock(acquired)
         elif not acquired():
-            raise self._timed_out()
+            raise self._lock_timeout_error()
 
-    def _explain(self, error: Any) -> str:
+    def _describe_error(self, error: Any) -> str:
+        cause = f"{self.name}: {self._reason(error)}"
         if isinstance(error, psycopg.errors.UndefinedTable):
-            return f"{self.name}: {self._reason(error)}. Does this role have USAGE on the schema?"
+            return f"{cause}. Does this role have USAGE on the schema?"
         if isinstance(error, psycopg.OperationalError):
-            return (
-                f"{self.name}: {self._reason(error)}. The store is whole: `Store.history()` shows its state."
-            )
-        return f"{self.name}: {self._reason(error)}. Nothing was changed."
+            return Message("{cause}. The store is whole: {command.history} shows its state", cause=cause)
+        return f"{cause}. Nothing was changed."
 
     def _reason(self, error: Any) -> str:
+        """Return the first line of a driver's error, with any password hidden."""
         return self._url.without_secrets(str(error).strip().partition("\n")[0].rstrip("."))

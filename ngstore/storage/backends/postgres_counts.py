@@ -1,4 +1,4 @@
-"""Writing counts to Postgres, in the way that is quickest for their number. `raw` is psycopg's connection."""
+"""Bulk writes of counts to Postgres. In every function, `raw` is the psycopg connection."""
 
 from dataclasses import replace
 from typing import Any
@@ -17,8 +17,8 @@ _MERGE = f"""
     ON CONFLICT (scheme, ngram, category) DO UPDATE
     SET count = _counts.count + excluded.count, documents = _counts.documents + excluded.documents"""
 _DELETE_EMPTY = "DELETE FROM _counts WHERE scheme = %s AND documents = 0 AND ngram = ANY(%s::text[])"
-_TAKE = """
-    WITH taken AS (
+_DELETE_RETURNING = """
+    WITH deleted AS (
         DELETE FROM _counts AS c
         USING unnest(%s::text[], %s::int[]) WITH ORDINALITY AS wanted (ngram, category, place)
         WHERE c.scheme = %s AND c.ngram BETWEEN %s AND %s
@@ -26,20 +26,25 @@ _TAKE = """
         RETURNING place, count, documents)
     SELECT string_agg(int8send(place - 1), ''), string_agg(int8send(count), ''),
            string_agg(int8send(documents), '')
-    FROM taken"""
+    FROM deleted"""
 
 
 def add(raw: Any, scheme: int, deltas: Counts, extent: Extent) -> None:
+    """Add signed counts to a scheme's rows, by the method that is fastest for their extent.
+
+    A small change is upserted, and a scheme's first counts are loaded with COPY. A large change deletes the
+    rows that it affects and loads their new totals with COPY.
+    """
     if extent == "small":
         for slab in deltas.slabs(_NGRAMS_PER_SLAB):
             _merge(raw, scheme, slab)
         return
     if extent == "large":
-        # One pass over the rows, which deletes those that change, and COPY are much quicker than merging.
+        # Deleting the affected rows in one scan and loading them again is much faster than an upsert.
         raw.execute("SET LOCAL enable_nestloop = off")
-        taken = np.hstack([_take(raw, scheme, slab) for slab in deltas.slabs(_NGRAMS_PER_SLAB)])
+        deleted = np.hstack([_delete_returning(raw, scheme, slab) for slab in deltas.slabs(_NGRAMS_PER_SLAB)])
         raw.execute("SET LOCAL enable_nestloop = DEFAULT")
-        totals = replace(deltas, values=deltas.values + taken[0], documents=deltas.documents + taken[1])
+        totals = replace(deltas, values=deltas.values + deleted[0], documents=deltas.documents + deleted[1])
         deltas = totals.keep(totals.documents != 0).compact()
     with raw.cursor().copy(f"COPY {COUNTS} FROM STDIN") as copy:
         for slab in deltas.slabs(_NGRAMS_PER_SLAB):
@@ -47,25 +52,32 @@ def add(raw: Any, scheme: int, deltas: Counts, extent: Extent) -> None:
 
 
 def _merge(raw: Any, scheme: int, slab: Counts) -> None:
-    ngrams = _quoted(slab.ngrams.spell())[slab.rows]
-    numbers = map(_formatted, (slab.columns, slab.values, slab.documents))
-    raw.execute(_MERGE, (scheme, *map(_array, (ngrams, *numbers))))
+    """Upsert a slab of signed counts, and delete the rows that reach zero."""
+    ngrams = _quote_elements(slab.ngrams.spell())[slab.rows]
+    numbers = map(_format_numbers, (slab.columns, slab.values, slab.documents))
+    raw.execute(_MERGE, (scheme, *map(_array_literal, (ngrams, *numbers))))
     if len(lowered := ngrams[slab.documents < 0]):
-        raw.execute(_DELETE_EMPTY, (scheme, _array(lowered)), prepare=False)
+        raw.execute(_DELETE_EMPTY, (scheme, _array_literal(lowered)), prepare=False)
 
 
-def _take(raw: Any, scheme: int, slab: Counts) -> Ints:
-    """Delete the rows of these entries. Returns their counts and documents, with 0 where there was none."""
+def _delete_returning(raw: Any, scheme: int, slab: Counts) -> Ints:
+    """Delete the stored rows for a slab's entries, and return what they held.
+
+    The result has a row of counts and a row of document counts, with 0 where nothing was stored.
+    """
     spelt = slab.ngrams.spell()
-    wanted = _array(_quoted(spelt)[slab.rows]), _array(_formatted(slab.columns))
-    packed = raw.execute(_TAKE, (*wanted, scheme, min(spelt), max(spelt)), binary=True, prepare=False)
+    wanted = _array_literal(_quote_elements(spelt)[slab.rows]), _array_literal(_format_numbers(slab.columns))
+    packed = raw.execute(
+        _DELETE_RETURNING, (*wanted, scheme, min(spelt), max(spelt)), binary=True, prepare=False
+    )
     places, *found = (np.frombuffer(column or b"", ">i8") for column in packed.fetchone())
-    taken = np.zeros((2, len(slab.values)), np.int64)
-    taken[:, places] = found
-    return taken
+    deleted = np.zeros((2, len(slab.values)), np.int64)
+    deleted[:, places] = found
+    return deleted
 
 
 def _copy_lines(scheme: int, slab: Counts) -> str:
+    """Format a slab of counts in the text format of COPY."""
     joined = "\0".join(slab.ngrams.spell())
     for plain, escape in _COPY_ESCAPES.items():
         joined = joined.replace(plain, escape)
@@ -74,20 +86,22 @@ def _copy_lines(scheme: int, slab: Counts) -> str:
     pieces[:, 1] = np.array(joined.split("\0"), object)[slab.rows]
     numbers = (slab.columns, "\t{}\t"), (slab.values, "{}\t"), (slab.documents, "{}\n")
     for index, (column, form) in enumerate(numbers, 2):
-        pieces[:, index] = _formatted(column, form)
+        pieces[:, index] = _format_numbers(column, form)
     return "".join(pieces.ravel().tolist())
 
 
-def _array(elements: Any) -> str:
-    """Written out here, since the driver would convert one element at a time."""
+def _array_literal(elements: Any) -> str:
+    """Join formatted elements into a Postgres array literal. The driver's own conversion is slower."""
     return "{" + ",".join(elements.tolist()) + "}"
 
 
-def _quoted(spelt: list[str]) -> Any:
+def _quote_elements(spelt: list[str]) -> Any:
+    """Quote and escape strings as elements of an array literal, in one pass over all of them."""
     escaped = "\0".join(spelt).replace("\\", r"\\").replace('"', r"\"")
     return np.array(f'"{escaped}"'.replace("\0", '"\0"').split("\0"), object)
 
 
-def _formatted(numbers: Ints, form: str = "{}") -> Any:
+def _format_numbers(numbers: Ints, form: str = "{}") -> Any:
+    """Format numbers as an array of strings, formatting each distinct number only once."""
     distinct = np.unique(numbers)
     return np.array(list(map(form.format, distinct.tolist())), object)[distinct.searchsorted(numbers)]

@@ -1,4 +1,4 @@
-"""Running a user's query on Postgres, where a read-only transaction still lets some changes through."""
+"""Execution of a user's query on Postgres, where a read-only transaction still allows some changes."""
 
 import re
 from typing import Any
@@ -12,10 +12,10 @@ from ngstore.storage.backends.parameters import Parameters, bound, for_psycopg
 
 _READ_ONLY = "the query failed: the store is read-only here"
 _FIRST_WORD = re.compile(r"(?:[\s(]|--[^\n\r]*|/\*(?:(?!/\*).)*?\*/)*+(\w*)", re.DOTALL)
-#: COPY, DO, CALL, PREPARE and the like can leave something behind that no rollback takes away.
+#: Only these statements may run. COPY, DO, CALL and PREPARE can have effects that no rollback undoes.
 _QUERY_WORDS = {"select", "with", "values", "table", "explain", "show"}
 
-# So can a superuser's functions, which write the server's files and end its sessions.
+# A superuser's query runs under a reading role, because its functions could write files or end sessions.
 _PREPARE = """
     SAVEPOINT query;
     SET LOCAL transaction_read_only = on;
@@ -25,7 +25,11 @@ _ADVISORY_LOCKS = "SELECT count(*) FROM pg_locks WHERE locktype = 'advisory' AND
 
 
 def run_query(raw: Any, statement: str, parameters: Parameters) -> Rows:
-    """Whatever it does is rolled back. The caller's transaction must not have written yet."""
+    """Run one read-only statement in a savepoint, and then roll the savepoint back.
+
+    The caller's transaction must not have written yet, because any write in it is attributed to the
+    statement.
+    """
     first = _FIRST_WORD.match(statement)
     if not first or first[1].lower() not in _QUERY_WORDS:
         raise InputError(f"{_READ_ONLY}, so give a SELECT, EXPLAIN or SHOW", parameter="query")
@@ -45,9 +49,8 @@ def run_query(raw: Any, statement: str, parameters: Parameters) -> Rows:
     except (psycopg.errors.ReadOnlySqlTransaction, psycopg.errors.InsufficientPrivilege) as error:
         raise InputError(f"{_READ_ONLY} ({error.diag.message_primary})", parameter="query") from None
     except psycopg.Error as error:
-        raise InputError(
-            f"the query failed: {error.diag.message_primary or error}", parameter="query"
-        ) from None
+        reason = error.diag.message_primary or error
+        raise InputError(f"the query failed: {reason}", parameter="query") from None
     finally:
         locked = not raw.broken and _released_new_locks(raw, locks)
     if wrote or locked or cursor.description is None:
@@ -56,7 +59,10 @@ def run_query(raw: Any, statement: str, parameters: Parameters) -> Rows:
 
 
 def _released_new_locks(raw: Any, before: object) -> bool:
-    """An advisory lock outlasts its transaction, and could keep every writer waiting."""
+    """Roll the query back, release any advisory locks that it took, and return whether it took any.
+
+    An advisory lock outlives its transaction, and could block every writer.
+    """
     raw.execute("ROLLBACK TO SAVEPOINT query")
     if raw.execute(_ADVISORY_LOCKS).fetchone() == before:
         return False

@@ -1,4 +1,4 @@
-"""A Postgres URL, read as psql reads it, and shown without its secrets."""
+"""Parsing of a Postgres URL by the rules of psql, and a form of it that is safe to show."""
 
 import re
 from dataclasses import dataclass
@@ -23,19 +23,19 @@ class PostgresUrl:
     #: libpq's keywords and their values.
     parameters: dict[str, str]
     schema: str
-    #: For messages.
+    #: The URL without its secrets, for messages.
     shown: str
 
     @staticmethod
     def parse(url: str, schema: str | None) -> "PostgresUrl":
-        """`schema` takes the place of the URL's own."""
+        """Parse a URL. If `schema` is given, it overrides the schema in the URL."""
         if not (match := _URL.fullmatch(url)):
             raise StoreError(UNREADABLE_URL, parameter="db")
-        try:  # libpq knows about several hosts, IPv6 addresses and sockets
+        try:  # libpq parses multiple hosts, IPv6 addresses and sockets.
             parameters = {k: str(v) for k, v in conninfo_to_dict(f"postgresql://{match['place']}").items()}
         except psycopg.Error:
             raise StoreError(UNREADABLE_URL, parameter="db") from None
-        if not re.fullmatch(r"[\d,]*", parameters.get("port", "")):  # it may be a password
+        if not re.fullmatch(r"[\d,]*", parameters.get("port", "")):  # A bad port may be a misplaced password.
             raise StoreError(UNREADABLE_URL, parameter="db")
 
         query = dict(parse_qsl(match["query"] or ""))
@@ -50,4 +50,5 @@ class PostgresUrl:
         return PostgresUrl(parameters, schema, f"postgresql://{login}{match['place']}?{public}")
 
     def without_secrets(self, message: str) -> str:
+        """Hide this URL's passwords and tokens wherever they occur in a message."""
         return without_secrets(message, (value for key, value in self.parameters.items() if is_secret(key)))

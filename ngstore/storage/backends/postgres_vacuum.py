@@ -1,4 +1,4 @@
-"""Rewriting a Postgres store's tables, and making sure that no deleted row went into the new files."""
+"""A VACUUM FULL of a Postgres store that verifies that no deleted row reached the new files."""
 
 import time
 from typing import Any
@@ -13,7 +13,7 @@ _GRACE_SECONDS = 5
 _TABLES = """
     FROM pg_class AS c JOIN pg_namespace AS n ON n.oid = c.relnamespace
     WHERE n.nspname = %(schema)s AND c.relkind = 'r'"""
-# A session of this database may still see deleted rows. One that writes, in any database, holds them too.
+# Deleted rows are kept for an older reader in this database, and for an older writer in any database.
 _OLDER_SESSIONS = """
     SELECT pid FROM pg_stat_activity
     WHERE pid <> pg_backend_pid() AND backend_type IS DISTINCT FROM 'autovacuum worker'
@@ -22,9 +22,13 @@ _OLDER_SESSIONS = """
 
 
 def vacuum(raw: Any, schema: str, wait: float) -> None:
-    """VACUUM FULL only warns about a table that it skips, and silently keeps rows that someone may see."""
+    """Rewrite the store's tables, and raise an error if deleted rows may remain in their files.
+
+    The checks are needed because VACUUM FULL only warns when it skips a table, and silently keeps rows that
+    another transaction may still see.
+    """
     revisions = sql.Identifier(schema, "_revisions").as_string(raw)
-    # The transaction that made the last revision. An id that is too old to compare is older than any session.
+    # Find the transaction that made the last revision. If its id has wrapped, no session can be older.
     (xid,) = raw.execute(
         f"SELECT (SELECT xmin::text FROM {revisions} WHERE age(xmin) >= 0 ORDER BY id DESC LIMIT 1)"
     ).fetchone()
@@ -40,9 +44,8 @@ def vacuum(raw: Any, schema: str, wait: float) -> None:
         time.sleep(0.05)
 
     files = dict(raw.execute(f"SELECT relname, relfilenode {_TABLES}", values).fetchall())
-    raw.execute(
-        sql.SQL("VACUUM FULL {}").format(sql.SQL(", ").join(sql.Identifier(schema, t) for t in files))
-    )
+    tables = sql.SQL(", ").join(sql.Identifier(schema, table) for table in files)
+    raw.execute(sql.SQL("VACUUM FULL {}").format(tables))
 
     # A rewrite records the oldest transaction whose deletions it had to keep.
     rewritten = (
@@ -50,9 +53,8 @@ def vacuum(raw: Any, schema: str, wait: float) -> None:
     )
     for table, file, owner, kept_rows in raw.execute(rewritten, values).fetchall():
         if file == files[table]:
-            raise StoreError(
-                f"removed text may still be in the server's files: compact as their owner, {owner}"
-            )
+            message = f"removed text may still be in the server's files: compact as their owner, {owner}"
+            raise StoreError(message)
         if kept_rows:
             raise StoreError(
                 "removed text may still be in the server's files: an open or prepared transaction, a "

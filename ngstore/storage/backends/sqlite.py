@@ -1,4 +1,4 @@
-"""A store in one SQLite file."""
+"""The SQLite backend, which keeps a store in one file."""
 
 import json
 import os
@@ -32,19 +32,24 @@ from ngstore.storage.backends.base import (
 from ngstore.storage.backends.parameters import Parameters, bound
 from ngstore.storage.backends.sqlite_file import SqliteFile
 
-#: The first with `->>` and JSON built in. Before 3.37, `group_concat` also drops a NUL separator.
+#: This version is the first with `->>` and built-in JSON. Before 3.37, `group_concat` drops a NUL separator.
 OLDEST_SQLITE = (3, 38)
 
 _OPEN_FILE = "ngstore.file"
-#: What a transaction sets on its connection.
+#: The pragmas that a transaction changes on its connection.
 _SETTINGS = ("busy_timeout", "secure_delete", "cache_size", "wal_autocheckpoint")
 _ROWS_PER_STATEMENT = 200
 _NGRAMS_PER_SLAB = 50_000
-_PATIENCE_MS = 250
-_MOMENT_MS = 20
+_BUSY_TIMEOUT_MS = 250
+_SHORT_BUSY_TIMEOUT_MS = 20
 
-_READING = {sqlite3.SQLITE_SELECT, sqlite3.SQLITE_READ, sqlite3.SQLITE_FUNCTION, sqlite3.SQLITE_RECURSIVE}
-_DESCRIBING = {"table_info", "table_xinfo", "table_list", "index_list", "index_info"}
+_READ_ACTIONS = {
+    sqlite3.SQLITE_SELECT,
+    sqlite3.SQLITE_READ,
+    sqlite3.SQLITE_FUNCTION,
+    sqlite3.SQLITE_RECURSIVE,
+}
+_READ_ONLY_PRAGMAS = {"table_info", "table_xinfo", "table_list", "index_list", "index_info"}
 
 
 class SqliteTransaction(Transaction):
@@ -56,12 +61,10 @@ class SqliteTransaction(Transaction):
         def statement(rows: int) -> str:
             # OR FAIL spares SQLite a journal for each statement; a failure rolls everything back anyway.
             insert = f"INSERT OR FAIL INTO {COUNTS} VALUES " + ",".join([f"({scheme},?,?,?,?)"] * rows)
+            if extent == "first":
+                return insert
             merge = "count = count + excluded.count, documents = documents + excluded.documents"
-            return (
-                insert
-                if extent == "first"
-                else f"{insert} ON CONFLICT (scheme, ngram, category) DO UPDATE SET {merge}"
-            )
+            return f"{insert} ON CONFLICT (scheme, ngram, category) DO UPDATE SET {merge}"
 
         for slab in deltas.slabs(_NGRAMS_PER_SLAB):
             rows = np.empty((len(slab.values), 4), object)
@@ -97,8 +100,11 @@ class SqliteTransaction(Transaction):
         )
 
     def _count_rows(self, ngrams: str, rows: str, parameters: Sequence[object]) -> tuple[Any, CountColumns]:
-        # One string a column, which numpy parses, costs a third of what a tuple a row does.
-        # The category and its documents are both below 2**31, so one number carries the two.
+        """Read count rows as one string per column, which costs a third as much as a tuple per row.
+
+        `ngrams` is the SQL aggregate that identifies the rows' n-grams, and `rows` is the FROM clause.
+        """
+        # The category id and the document count are both below 2**31, so one number can carry both.
         width = self.next_number(schema.categories)
         columns = f"{ngrams}, group_concat(documents * {width} + category), group_concat(count)"
         first, both, counts = self.raw.execute(f"SELECT {columns} FROM {rows}", parameters).fetchone()
@@ -108,13 +114,13 @@ class SqliteTransaction(Transaction):
     def query(self, statement: str, parameters: Parameters = ()) -> Rows:
         def authorize(action: int, subject: str | None, *_: object) -> int:
             # A first use of json_each is reported as an update of the catalogue, which nothing else may do.
-            harmless = (action == sqlite3.SQLITE_PRAGMA and subject in _DESCRIBING) or (
+            harmless = (action == sqlite3.SQLITE_PRAGMA and subject in _READ_ONLY_PRAGMAS) or (
                 action == sqlite3.SQLITE_UPDATE and subject == "sqlite_master"
             )
-            return sqlite3.SQLITE_OK if action in _READING or harmless else sqlite3.SQLITE_DENY
+            return sqlite3.SQLITE_OK if action in _READ_ACTIONS or harmless else sqlite3.SQLITE_DENY
 
         self.raw.set_authorizer(authorize)
-        # Python looks for Ctrl-C only while it runs, so a long query must call back now and then.
+        # Python handles Ctrl-C only while Python code runs, so a long query must call back periodically.
         self.raw.set_progress_handler(lambda: 0, 1_000_000)
         try:
             cursor = self.raw.execute(statement, bound(parameters, infers_types=False))
@@ -133,40 +139,38 @@ class SqliteTransaction(Transaction):
         return {name for (name,) in self.raw.execute("SELECT name FROM sqlite_master WHERE type = 'table'")}
 
     def analyze(self) -> None:
-        """Nothing to do: without statistics SQLite trusts the keys, which is right for every view."""
+        """Do nothing. Without statistics SQLite relies on the keys, which suits every view."""
 
     def size(self) -> int:
-        return int(
-            self.raw.execute(
-                "SELECT page_count * page_size FROM pragma_page_count, pragma_page_size"
-            ).fetchone()[0]
-        )
+        statement = "SELECT page_count * page_size FROM pragma_page_count, pragma_page_size"
+        return int(self.raw.execute(statement).fetchone()[0])
 
     def create_namespace(self) -> None:
-        """Nothing to do: SQLite creates the file when it connects."""
+        """Do nothing, because SQLite creates the file when it connects."""
 
 
 def _numbers(joined: str | None) -> Ints:
+    """Parse comma-separated integers."""
     return np.fromstring(joined or "", np.int64, sep=",")
 
 
 class Sqlite(Database):
-    """No connection outlives its transaction, so the file can be replaced between any two."""
+    """A store in SQLite. No connection outlives its transaction, so the file can be replaced between two."""
 
     def __init__(self, path: Path | None, wait: float, engine: Engine | None = None) -> None:
-        """`path` is None only for an `engine` whose database is in memory."""
+        """Prepare to open the file at `path`, which is None only for an `engine` that is in memory."""
         if sqlite3.sqlite_version_info < OLDEST_SQLITE:
             raise StoreError(
                 f"this Python has SQLite {sqlite3.sqlite_version}, and a store needs "
                 f"{'.'.join(map(str, OLDEST_SQLITE))} or later: use a newer Python or SQLite, or Postgres"
             )
         self._path = path and path.absolute()
-        #: What the engine's next connection in this thread opens.
-        self._next = threading.local()
+        #: Holds the URI that the engine's next connection in this thread will open.
+        self._next_connection = threading.local()
         owned = engine is None
         engine = engine or create_engine(
             "sqlite://",
-            creator=lambda: sqlite3.connect(self._next.uri, uri=True, check_same_thread=False),
+            creator=lambda: sqlite3.connect(self._next_connection.uri, uri=True, check_same_thread=False),
             isolation_level="AUTOCOMMIT",
             poolclass=NullPool,
         )
@@ -184,7 +188,7 @@ class Sqlite(Database):
 
     def reserve(self, mode: int) -> None:
         if self._path:
-            with suppress(OSError):  # it is there already, or connecting will say what is wrong
+            with suppress(OSError):  # Either the file exists, or connecting will report the problem.
                 os.close(os.open(self._path, os.O_CREAT | os.O_EXCL, mode))
 
     @contextmanager
@@ -197,18 +201,19 @@ class Sqlite(Database):
                 self._begin(transaction, mode, create=create)
                 if file and mode != "read":
                     locks.enter_context(file.writer_lock())
-                with self._watching(file, connection, mode):
+                with self._detecting_replacement(file, connection, mode):
                     yield transaction
                 transaction.raw.execute("ROLLBACK" if mode == "read" else "COMMIT")
                 if transaction.rewrite:
-                    self._queue(lambda: transaction.raw.execute("VACUUM"))
+                    self._retry_while_busy(lambda: transaction.raw.execute("VACUUM"))
             if file and writable:
-                _empty_log(file, transaction)
+                _checkpoint(file, transaction)
 
     @contextmanager
     def _connection(
         self, file: SqliteFile | None, mode: Mode, *, create: bool, writable: bool
     ) -> Iterator[Connection]:
+        """Check that the file exists and allows this mode, and open a connection for one transaction."""
         if file and not file.path.is_file():
             if file.path.is_dir():
                 raise self.not_a_store("it is a folder")
@@ -217,22 +222,22 @@ class Sqlite(Database):
             if not file.path.parent.is_dir():
                 raise StoreError(f"cannot make a store at {self.name}: there is no folder {file.path.parent}")
         if mode != "read" and not writable:
-            raise StoreError(
-                f"cannot change {self.name}: that needs permission to write it and its folder",
-                code="read_only",
-            )
+            message = f"cannot change {self.name}: that needs permission to write it and its folder"
+            raise StoreError(message, code="read_only")
         with ExitStack() as stack:
             if file and self._owned:
-                access = "mode=rwc" if create else "mode=rw"
-                access = access if writable else stack.enter_context(file.read_only_access())
-                self._next.uri = sqlite_uri(file.path, access)
+                if writable:
+                    access = "mode=rwc" if create else "mode=rw"
+                else:
+                    access = stack.enter_context(file.read_only_access())
+                self._next_connection.uri = sqlite_uri(file.path, access)
             connection = stack.enter_context(self._connect(file))
             if not self._owned:
                 stack.enter_context(_settings_restored(connection.connection.driver_connection))
             yield connection
 
     def _connect(self, file: SqliteFile | None) -> Connection:
-        """A connection of the caller's pool is dropped if it has a file open that has been replaced."""
+        """Return a connection, discarding any pooled one whose file has since been replaced."""
         while True:
             version = file.version() if file else None
             connection = self._engine.connect()
@@ -244,11 +249,12 @@ class Sqlite(Database):
             connection.close()
 
     def _begin(self, transaction: Transaction, mode: Mode, *, create: bool) -> None:
+        """Set the connection's pragmas and begin a transaction. A writer waits for the write lock."""
         raw = transaction.raw
         if mode == "read":
             raw.execute("PRAGMA busy_timeout = 30000")
             raw.execute("BEGIN")
-            raw.execute("PRAGMA schema_version")  # the first read fixes what the transaction sees
+            raw.execute("PRAGMA schema_version")  # The first read fixes the transaction's snapshot.
             return
 
         def begin() -> None:
@@ -256,39 +262,47 @@ class Sqlite(Database):
                 raw.execute("PRAGMA journal_mode = WAL")
             raw.execute("PRAGMA secure_delete = ON")
             raw.execute("PRAGMA cache_size = -65536")
-            raw.execute("PRAGMA wal_autocheckpoint = 0")  # only `_empty_log` checkpoints, under its lock
+            raw.execute("PRAGMA wal_autocheckpoint = 0")  # Only `_checkpoint` may do it, under its lock.
             raw.execute("BEGIN IMMEDIATE")
 
-        # Even a try waits a moment: a connection that is closing locks the file briefly.
-        raw.execute(f"PRAGMA busy_timeout = {_PATIENCE_MS if mode == 'write' else _MOMENT_MS}")
+        # Even the mode `try` waits briefly, because a connection that is closing locks the file.
+        raw.execute(
+            f"PRAGMA busy_timeout = {_BUSY_TIMEOUT_MS if mode == 'write' else _SHORT_BUSY_TIMEOUT_MS}"
+        )
         if mode == "write":
-            self._queue(begin)
+            self._retry_while_busy(begin)
         else:
             begin()
 
     @contextmanager
-    def _watching(self, file: SqliteFile | None, connection: Connection, mode: Mode) -> Iterator[None]:
-        """Fail, in place of any error that it causes, if the file is replaced or overwritten in the block."""
+    def _detecting_replacement(
+        self, file: SqliteFile | None, connection: Connection, mode: Mode
+    ) -> Iterator[None]:
+        """Raise an error if the file is replaced or overwritten during the block.
+
+        This error takes the place of any other error that the replacement caused.
+        """
         if not file:
             yield
             return
         # No checkpoint can change the file under a writer, or under a reader that found the log empty.
         log_size = file.log_size()
-        steady = not log_size if mode == "read" else log_size is not None
+        must_not_change = not log_size if mode == "read" else log_size is not None
         before = file.version()
         try:
             yield
         finally:
             after = file.version()
             same_file = bool(after and after.identity == connection.info[_OPEN_FILE])
-            # A file that was only moved away is still whole, and good enough for a reader.
-            if (steady and after != before) if same_file else mode != "read":
-                raise StoreError(
-                    f"{self.name} was replaced or overwritten while in use. Nothing was changed: try again.",
-                    code="replaced",
-                )
+            overwritten = same_file and must_not_change and after != before
+            # A file that was only moved away is still intact, so a reader may finish with it.
+            if overwritten or (not same_file and mode != "read"):
+                cause = f"{self.name} was replaced or overwritten while in use"
+                raise StoreError(f"{cause}. Nothing was changed: try again.", code="replaced")
 
-    def _queue(self, begin: Callable[[], object]) -> None:
+    def _retry_while_busy(self, begin: Callable[[], object]) -> None:
+        """Call `begin` until it stops failing with SQLITE_BUSY, or until `wait` runs out."""
+
         def acquired() -> bool:
             try:
                 begin()
@@ -298,12 +312,12 @@ class Sqlite(Database):
                 return False
             return True
 
-        self._wait_for_turn(acquired)
+        self._wait_for_write_lock(acquired)
 
-    def _explain(self, error: Any) -> str:
+    def _describe_error(self, error: Any) -> str:
         name = getattr(error, "sqlite_errorname", "")
         if name == "SQLITE_NOTADB":
-            return str(self.not_a_store("it is not an SQLite database"))
+            return self.not_a_store("it is not an SQLite database").message
         if name.startswith(("SQLITE_FULL", "SQLITE_IOERR")):
             return f"{self.name}: {error}. Nothing was changed; free some disk space and try again."
         if name.startswith(("SQLITE_READONLY", "SQLITE_CANTOPEN")):
@@ -311,20 +325,25 @@ class Sqlite(Database):
         return f"{self.name}: {error}. Nothing was changed."
 
 
-def _empty_log(file: SqliteFile, transaction: Transaction) -> None:
-    """The log holds old copies of pages. Readers try too, since the last of them was what kept it."""
+def _checkpoint(file: SqliteFile, transaction: Transaction) -> None:
+    """Copy the write-ahead log into the file and truncate it, if that is safe now.
+
+    The log may hold old copies of erased text. Readers try too, because an open reader may be what prevented
+    the writer's checkpoint.
+    """
     if not file.log_size():
         return
     with suppress(sqlite3.Error), file.checkpoint_lock() as allowed:
         if allowed:
-            transaction.raw.execute(f"PRAGMA busy_timeout = {_PATIENCE_MS if transaction.rewrite else 0}")
+            transaction.raw.execute(f"PRAGMA busy_timeout = {_BUSY_TIMEOUT_MS if transaction.rewrite else 0}")
             transaction.raw.execute("PRAGMA wal_checkpoint(TRUNCATE)")
 
 
 @contextmanager
 def _settings_restored(raw: Any) -> Iterator[None]:
+    """Restore the pragmas of a caller's connection when the block ends."""
     before = {name: raw.execute(f"PRAGMA {name}").fetchone()[0] for name in _SETTINGS}
-    if before["secure_delete"] == 2:  # the one value that cannot be set as it is shown
+    if before["secure_delete"] == 2:  # SQLite reports FAST as 2, but does not accept 2 for it.
         before["secure_delete"] = "FAST"
     try:
         yield

@@ -1,7 +1,7 @@
-"""A store's file, and the locks that keep other processes and other users from harming it.
+"""A store's SQLite file, and the locks that protect it from other processes and users.
 
-The database file itself is opened here only by a user who cannot write it: closing any descriptor of a file
-drops all the locks that SQLite holds on it in this process.
+This module opens the database file itself only for a user who cannot write it, because closing any descriptor
+of a file drops all the locks that SQLite holds on it in this process.
 """
 
 import os
@@ -33,7 +33,7 @@ class FileVersion(NamedTuple):
 
     @property
     def identity(self) -> tuple[int, int]:
-        """What `mv` and `rm` change, and writing does not."""
+        """The device and inode, which change when the file is replaced but not when it is written."""
         return self.device, self.inode
 
 
@@ -44,6 +44,7 @@ class SqliteFile:
         self._log = f"{self.path}-wal"
 
     def version(self) -> FileVersion | None:
+        """Return the file's identity, size and modification time, or None if it is missing."""
         try:
             found = self.path.stat()
         except OSError:
@@ -51,7 +52,7 @@ class SqliteFile:
         return FileVersion(found.st_dev, found.st_ino, found.st_size, found.st_mtime_ns)
 
     def settled_version(self) -> Hashable:
-        """Equal at two moments only if nothing was committed between them. None if that cannot be known."""
+        """Return a value that changes with every commit, or None if the file's times cannot show that."""
         if self.log_size() or not self.path.is_file():
             return None
         found = self.path.stat()
@@ -61,24 +62,24 @@ class SqliteFile:
         return (found.st_dev, found.st_ino, found.st_mtime_ns, found.st_ctime_ns) if settled else None
 
     def log_size(self) -> int | None:
-        """The bytes in the write-ahead log, or None if there is none."""
+        """Return the size of the write-ahead log in bytes, or None if there is no log."""
         try:
             return os.path.getsize(self._log)
         except OSError:
             return None
 
     def is_writable(self) -> bool:
-        """A writer also makes the log beside the file."""
+        """Return whether this user can write both the file and its folder, where the log is created."""
         effective = os.access in os.supports_effective_ids
         places = [self.path.parent, *filter(os.path.exists, [self.path])]
         return all(os.access(place, os.W_OK, effective_ids=effective) for place in places)
 
     @contextmanager
     def read_only_access(self) -> Iterator[str]:
-        """The URI parameters with which a user who cannot write reads safely, until the block ends.
+        """Yield the URI parameters with which a user who cannot write may safely read during the block.
 
-        Such a user must not create a log, which the owner could not write. Where there is none, the file is
-        opened as immutable, and two locks make that true: they hold off every checkpoint.
+        Such a user must not create a log, because the owner could not write to it. If there is no log, the
+        file is opened as immutable, and two locks keep it so by preventing every checkpoint.
         """
         with _flock(self.path.parent, exclusive=False), _connection_lock(self.path):
             log_size = self.log_size()
@@ -87,19 +88,19 @@ class SqliteFile:
 
     @contextmanager
     def writer_lock(self) -> Iterator[None]:
-        """Held for every write. See `checkpoint_lock`."""
+        """Hold the shared lock that prevents checkpoints during a write. See `checkpoint_lock`."""
         with _flock(self._log, exclusive=False):
             yield
 
     @contextmanager
     def checkpoint_lock(self) -> Iterator[bool]:
-        """Whether the log may be copied into the file now.
+        """Try to lock out writers, and yield whether a checkpoint is safe during the block.
 
-        Before SQLite 3.51.3, a checkpoint that runs beside another connection's write can lose commits
-        (sqlite.org/wal.html, "The WAL-Reset Bug"). SQLite's own write lock does not prevent that: a
-        checkpoint that cannot get it goes on without it.
+        Before SQLite 3.51.3, a checkpoint that runs during another connection's write can lose commits
+        (sqlite.org/wal.html, "The WAL-Reset Bug"). SQLite's own write lock does not prevent that, because a
+        checkpoint that cannot get the lock continues without it.
         """
-        # No immutable reader can begin while there is a log, so one look is enough.
+        # No immutable reader can begin while there is a log, so a single check is enough.
         with _flock(self.path.parent, exclusive=True) as no_immutable_reader:
             pass
         with _flock(self._log, exclusive=True) as no_writer:
@@ -108,7 +109,11 @@ class SqliteFile:
 
 @contextmanager
 def _flock(path: Path | str, *, exclusive: bool) -> Iterator[bool]:
-    """False if another holds it. A shared lock is waited for, and an exclusive one is not."""
+    """Lock a file or folder, and yield False if someone else holds the lock.
+
+    The call waits for a shared lock, but not for an exclusive one. A path that cannot be locked counts as
+    free.
+    """
     if not os.access(path, os.R_OK) or (sys.platform == "win32" and os.path.isdir(path)):
         yield True
         return
@@ -128,7 +133,7 @@ if sys.platform == "win32":
         length = _WINDOWS_LOCK_LENGTH if exclusive else 1
         for offset in cycle(range(_WINDOWS_LOCK_LENGTH)):
             os.lseek(descriptor, _WINDOWS_LOCK_START + offset, os.SEEK_SET)
-            with suppress(PermissionError):  # another holds it
+            with suppress(PermissionError):  # Another process holds the lock.
                 msvcrt.locking(descriptor, msvcrt.LK_NBLCK, length)
                 break
             if exclusive:
@@ -144,21 +149,25 @@ else:
 
     @contextmanager
     def _lock(descriptor: int, *, exclusive: bool) -> Iterator[bool]:
+        """Lock an open file with `flock`, and yield False if someone else holds the lock."""
         try:
             fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB if exclusive else fcntl.LOCK_SH)
             free = True
         except OSError as error:
-            free = not isinstance(error, BlockingIOError)  # some file systems have no such locks
+            free = not isinstance(error, BlockingIOError)  # Some file systems do not support locks.
         try:
             yield free
         finally:
             with suppress(OSError):
-                fcntl.flock(descriptor, fcntl.LOCK_UN)  # closing is not enough if a forked worker has it too
+                fcntl.flock(descriptor, fcntl.LOCK_UN)  # A forked worker may keep the descriptor open.
 
 
 @contextmanager
 def _connection_lock(path: Path) -> Iterator[None]:
-    """Count as an open connection, so that no other takes itself for the last and checkpoints on closing."""
+    """Take the lock that every open SQLite connection holds.
+
+    Without it, another connection could conclude that it is the last one, and checkpoint as it closes.
+    """
     if sys.platform != "linux" or not os.access(path, os.R_OK):
         yield
         return

@@ -24,7 +24,7 @@ _FAILURES = "ngstore.function_failures"
 
 
 class Spelling(NamedTuple):
-    """Two templates for `str.format`."""
+    """One operation's SQL on each database, as templates for `str.format`."""
 
     sqlite: str
     postgres: str
@@ -35,7 +35,7 @@ def _pattern(regex: str) -> str:
 
 
 def _exact(number: str) -> str:
-    """Go through text, because a direct cast keeps only 15 digits of a double."""
+    """Return SQL that converts a number through text, because a direct cast keeps only 15 digits."""
     return f"CAST(CAST({number} AS text) AS numeric)"
 
 
@@ -44,7 +44,10 @@ def _double(number: str) -> str:
 
 
 def _bigint(number: str) -> str:
-    """Give NULL beyond 64 bits. `greatest` turns a NULL into the lower limit, and so back into NULL."""
+    """Return SQL that converts a value to an integer, or to NULL if it does not fit in 64 bits.
+
+    `greatest` turns a NULL into the lower limit, which then becomes NULL again.
+    """
     clamped = f"least(greatest({number}, -{INTEGER_LIMIT}), {INTEGER_LIMIT})"
     return f"CAST(nullif(nullif({clamped}, {INTEGER_LIMIT}), -{INTEGER_LIMIT}) AS bigint)"
 
@@ -169,7 +172,7 @@ class Dialect:
             raise
 
     def apply(self, operation: str, kind: Kind, *operands: Value | str) -> Value:
-        """Spell an operation whose result is of this kind. An operand that is a `str` is SQL."""
+        """Return the SQL of an operation whose result has this kind. A `str` operand is already SQL."""
         spelling = _SPELLINGS[operation]
         template = spelling.sqlite if self.is_sqlite else spelling.postgres
         return Value(template.format(*(x if isinstance(x, str) else x.sql for x in operands)), kind)
@@ -178,7 +181,7 @@ class Dialect:
         return Value(self.generate(exp.Literal.string(text)), Kind.TEXT, literal=text)
 
     def identifier(self, name: exp.Expr) -> str:
-        """Use backticks on SQLite, which takes a double-quoted name that is no column for a string."""
+        """Quote a name. SQLite gets backticks, because it reads an unknown double-quoted name as a string."""
         if name.args.get("quoted") and self.is_sqlite:
             return "`" + name.name.replace("`", "``") + "`"
         return self.generate(name)

@@ -1,1 +1,1 @@
-"""A module for each table, or for a few that change together."""
+"""Reads and writes of the tables. Each module covers one table, or a few that change together."""

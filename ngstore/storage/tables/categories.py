@@ -1,4 +1,4 @@
-"""Categories, which come with their first document and go with their last."""
+"""The categories table. A category is created with its first document and deleted with its last."""
 
 import json
 from collections import Counter
@@ -9,6 +9,7 @@ from sqlalchemy import select
 
 from ngstore.core.documents import check_same_word, clean_labels, label_key, usual_spelling
 from ngstore.errors import InputError
+from ngstore.messages import Message
 from ngstore.results import Category
 from ngstore.storage import schema
 from ngstore.storage.backends.base import Transaction, to_json
@@ -16,26 +17,29 @@ from ngstore.storage.schema import CategoryRow
 
 
 def in_order(transaction: Transaction) -> list[CategoryRow]:
-    """By name."""
+    """Return the rows of all categories, sorted by name."""
     return transaction.rows(CategoryRow, select(schema.categories).order_by(schema.categories.c.name))
 
 
 def listed(transaction: Transaction) -> list[Category]:
+    """Return each category's name and number of documents, sorted by name."""
     return [Category(row.name, row.documents) for row in in_order(transaction)]
 
 
 def named(transaction: Transaction, name: str) -> CategoryRow:
+    """Return the category with this name, in any case, or raise an error that suggests close names."""
     rows = {row.folded: row for row in in_order(transaction)}
     key = label_key("".join(clean_labels([name])))
     if key not in rows:
         near = [f"'{rows[match].name}'" for match in get_close_matches(key, rows)]
-        cure = f"did you mean {' or '.join(near)}?" if near else "`Store.categories()` shows them"
-        raise InputError(f"there is no category '{name}': {cure}", code="unknown_category")
+        cure = f"did you mean {' or '.join(near)}?" if near else Message("{command.categories} shows them")
+        message = Message("there is no category '{name}': {cure}", name=name, cure=cure)
+        raise InputError(message, code="unknown_category")
     return rows[key]
 
 
 class CategoryCounter:
-    """How many documents use each spelling of each category, during one revision."""
+    """Tracks how many documents use each spelling of each category while a revision is written."""
 
     def __init__(self, transaction: Transaction) -> None:
         self._transaction = transaction
@@ -47,19 +51,19 @@ class CategoryCounter:
         self._touched: set[str] = set()
 
     def rename(self, old_key: str, new_key: str) -> None:
-        """The new name takes over the category's id, and with it all of its counts."""
+        """Give a new name the old category's id, and so its counts, unless the new name exists."""
         if new_key not in self._ids:
             self._ids[new_key], self._spellings[new_key] = self._ids[old_key], Counter()
 
     def number(self, labels: Iterable[str]) -> None:
-        """Give ids to the new ones in the order of their names, which is that of a table's columns."""
+        """Assign ids to new labels in name order, which is the column order of a count table."""
         for key in map(label_key, sorted(set(labels))):
             if key not in self._ids:
                 self._last_id += 1
                 self._ids[key], self._spellings[key] = self._last_id, Counter()
 
     def count(self, label: str, sign: int) -> int:
-        """Give or take one use of a label, and return its category's id."""
+        """Add or remove one use of a label, as `sign` is 1 or -1, and return its category's id."""
         key = label_key(label)
         if key not in self._ids:
             self.number([label])
@@ -68,15 +72,13 @@ class CategoryCounter:
         return self._ids[key]
 
     def save(self) -> None:
+        """Write the categories that changed, and delete those that have no documents left."""
+        rows = []
         for key in sorted(self._touched):
-            if (+self._spellings[key]).keys() - self._earlier_spellings:
-                check_same_word(+self._spellings[key])
+            if used := +self._spellings[key]:
+                if used.keys() - self._earlier_spellings:
+                    check_same_word(used)
+                spellings = to_json(dict(sorted(used.items())))
+                rows.append(CategoryRow(self._ids[key], key, usual_spelling(used), used.total(), spellings))
         self._transaction.delete(schema.categories.c.folded, self._touched)
-        rows = [
-            CategoryRow(
-                self._ids[key], key, usual_spelling(used), used.total(), to_json(dict(sorted(used.items())))
-            )
-            for key in sorted(self._touched)
-            if (used := +self._spellings[key])
-        ]
         self._transaction.insert(schema.categories, rows)

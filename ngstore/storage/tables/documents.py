@@ -21,24 +21,25 @@ from ngstore.storage.backends.base import Transaction, batches, to_json
 from ngstore.storage.schema import DocumentRow
 
 _documents, _columns = schema.documents, schema.documents.c
-_PAGE = 500
+_PAGE_SIZE = 500
 _HEADER = select(*(column for column in _columns if column.name not in ("text", "exact")))
-# The partial indexes are used only if a query has this very constant, and not a parameter.
+# The partial indexes are used only if a query contains this literal, and not a bound parameter.
 _NO_LABELS: Any = literal_column("'[]'")
 IS_LABELLED, IS_WAITING = _columns.labels != _NO_LABELS, _columns.labels == _NO_LABELS
+_WAITING_NUMBERS = select(_columns.number).where(IS_WAITING).order_by(_columns.hash, _columns.id)
 
 
 @dataclass(frozen=True, slots=True)
 class DocumentHeader:
-    """All that an import compares, which is everything but the text."""
+    """A stored document without its text. This is all that an import needs to compare."""
 
     id: str
     hash: str
     labelling: Labelling
     source: str | None
-    #: Where in a folder its file was last seen.
+    #: The path at which its file was last seen, if it came from a folder.
     path: str | None
-    #: JSON.
+    #: The metadata as a JSON object.
     metadata: str | None
 
     @property
@@ -60,22 +61,26 @@ class StoredDocument(DocumentHeader):
     labelled_at: str | None = None
 
     def with_header(self, header: DocumentHeader) -> "StoredDocument":
+        """Return a copy with the header's labelling, source, path and metadata."""
         return replace(
             self, labelling=header.labelling, source=header.source, path=header.path, metadata=header.metadata
         )
 
 
 def stats(transaction: Transaction) -> CorpusStats:
+    """Return the corpus statistics that the state table keeps."""
     state = transaction.state
     return CorpusStats(state.documents, state.several, Counter(json.loads(state.scripts)))
 
 
 def save_stats(transaction: Transaction, new: CorpusStats) -> None:
+    """Write the corpus statistics to the state table."""
     scripts = to_json(dict(sorted((+new.scripts).items())))
     transaction.set_state(documents=new.documents, several=new.multilabel, scripts=scripts)
 
 
 def insert(transaction: Transaction, new: Iterable[StoredDocument]) -> None:
+    """Insert new documents. A text with a NUL, which Postgres cannot hold, is also stored as bytes."""
     rows = (
         DocumentRow(
             number=document.number,
@@ -85,7 +90,7 @@ def insert(transaction: Transaction, new: Iterable[StoredDocument]) -> None:
             exact=document.text.encode() if "\0" in document.text else None,
             text=document.text.replace("\0", "\ufffd"),
             added_at=document.added_at,
-            **_changeable(document),
+            **_mutable_columns(document),
         )
         for document in new
     )
@@ -93,38 +98,37 @@ def insert(transaction: Transaction, new: Iterable[StoredDocument]) -> None:
 
 
 def update(transaction: Transaction, changed: Iterable[StoredDocument]) -> None:
-    """Write everything but the text."""
-    if values := [{"which": document.number, **_changeable(document)} for document in changed]:
+    """Write the changes to existing documents, apart from their texts."""
+    if values := [{"which": document.number, **_mutable_columns(document)} for document in changed]:
         transaction.run(_documents.update().where(_columns.number == bindparam("which")), values)
 
 
 def headers(transaction: Transaction, ids: Iterable[str]) -> dict[str, DocumentHeader]:
-    rows = (row for batch in batches(ids) for row in transaction.run(_HEADER.where(_columns.id.in_(batch))))
-    return {row.id: DocumentHeader(*_header(row)) for row in rows}
+    """Return the headers of the stored texts that have these ids, by id."""
+    return {row.id: _header(row) for row in transaction.rows_in(_HEADER, _columns.id, ids)}
 
 
 def headers_in_categories(transaction: Transaction, category_ids: Sequence[int]) -> list[DocumentHeader]:
-    rows = transaction.run(_HEADER.where(_is_in(category_ids)).order_by(_columns.number))
-    return [DocumentHeader(*_header(row)) for row in rows]
+    """Return the headers of the documents that are in any of these categories."""
+    rows = transaction.run(_HEADER.where(_in_any_category(category_ids)).order_by(_columns.number))
+    return [_header(row) for row in rows]
 
 
 def headers_by_number(transaction: Transaction, numbers: Iterable[int]) -> dict[int, DocumentHeader]:
-    queries = (_HEADER.where(_columns.number.in_(batch)) for batch in batches(numbers))
-    return {row.number: DocumentHeader(*_header(row)) for query in queries for row in transaction.run(query)}
+    return {row.number: _header(row) for row in transaction.rows_in(_HEADER, _columns.number, numbers)}
 
 
 def headers_of_files(transaction: Transaction) -> list[DocumentHeader]:
     """Return the documents and waiting texts that came from files in folders."""
     rows = transaction.run(_HEADER.where(_columns.path.is_not(None)).order_by(_columns.id))
-    return [DocumentHeader(*_header(row)) for row in rows]
+    return [_header(row) for row in rows]
 
 
 def from_source(transaction: Transaction, source: str | None) -> Sequence[Any]:
     """Return `id`, `copied_from`, `is_labelled` and `came_unlabelled` for each stored text of a source."""
     flags = IS_LABELLED.label("is_labelled"), (_columns.imported == _NO_LABELS).label("came_unlabelled")
-    return transaction.run(
-        select(_columns.id, _columns.copied_from, *flags).where(_columns.source == source)
-    ).all()
+    query = select(_columns.id, _columns.copied_from, *flags).where(_columns.source == source)
+    return transaction.run(query).all()
 
 
 def sources(transaction: Transaction) -> Sequence[str | None]:
@@ -142,45 +146,45 @@ def reviewed_ids(transaction: Transaction) -> set[str]:
 def learnt_by(transaction: Transaction, ids: Iterable[str], revision: int) -> set[str]:
     """Return those of the ids whose documents already had their label at this revision."""
     learnt = select(_columns.id).where(IS_LABELLED, func.coalesce(_columns.labelled_in, 0) <= revision)
-    queries = (learnt.where(_columns.id.in_(batch)) for batch in batches(ids))
-    return {name for query in queries for name in transaction.run(query).scalars()}
+    return {row.id for row in transaction.rows_in(learnt, _columns.id, ids)}
 
 
 def by_number(transaction: Transaction, numbers: Iterable[int]) -> Iterator[StoredDocument]:
+    """Yield the stored texts with these primary keys, in the order given. Missing ones are skipped."""
     return _paged(transaction, "number", numbers)
 
 
 def by_id(transaction: Transaction, ids: Iterable[str]) -> Iterator[StoredDocument]:
+    """Yield the stored texts with these ids, in the order given. Missing ones are skipped."""
     return _paged(transaction, "id", ids)
 
 
 def everything(transaction: Transaction, *order: str) -> Iterator[StoredDocument]:
-    return _where(transaction, order=order)
+    """Yield all labelled documents, sorted by the named columns or else by number."""
+    return _labelled_where(transaction, order=order)
 
 
 def waiting(transaction: Transaction) -> Iterator[StoredDocument]:
-    """Yield the texts in the inbox by their hashes, which is as good as a random order."""
-    return _paged(transaction, "number", transaction.run(_waiting_numbers()).scalars().all())
+    """Yield the texts in the inbox in the order of their hashes, which is as good as random."""
+    return _paged(transaction, "number", transaction.run(_WAITING_NUMBERS).scalars().all())
 
 
 def waiting_sample(transaction: Transaction, size: int, seed: str) -> Iterator[StoredDocument]:
     """Yield a random sample of the inbox. It takes copies of a text only if there are too few others."""
     start = digest(seed)
-    distinct = (
-        select(func.min(_columns.number)).where(IS_WAITING).group_by(_columns.hash).order_by(_columns.hash)
-    )
+    distinct = select(func.min(_columns.number)).where(IS_WAITING).group_by(_columns.hash)
+    # Hash order is as good as random. The sample starts at the seed's hash and wraps around.
+    ranges = _columns.hash > start, _columns.hash <= start
+    queries = [distinct.where(part).order_by(_columns.hash) for part in ranges]
     numbers: dict[int, None] = {}
-    for query in (
-        distinct.where(_columns.hash > start),
-        distinct.where(_columns.hash <= start),
-        _waiting_numbers(),
-    ):
+    for query in (*queries, _WAITING_NUMBERS):
         if len(numbers) < size:
             numbers |= dict.fromkeys(transaction.run(query.limit(size)).scalars())
     return _paged(transaction, "number", islice(numbers, size))
 
 
 def count_waiting(transaction: Transaction) -> int:
+    """Count the texts in the inbox."""
     return int(transaction.run(select(func.count()).where(IS_WAITING)).scalar_one())
 
 
@@ -190,80 +194,89 @@ def ids_by_number(transaction: Transaction) -> dict[int, str]:
 
 
 def with_hashes(transaction: Transaction, hashes: Sequence[str]) -> Iterator[StoredDocument]:
-    return _where(transaction, _columns.hash.in_(hashes))
+    """Yield the documents whose texts have these hashes."""
+    return _labelled_where(transaction, _columns.hash.in_(hashes))
 
 
 def newest_first(transaction: Transaction, category: int | None, *, with_waiting: bool) -> Sequence[int]:
-    """Return the numbers of one category's documents, or else of all."""
+    """Return the numbers of one category's documents, or of all documents, newest first."""
     query = select(_columns.number).order_by(_columns.number.desc())
     if category is not None:
-        query = query.where(_is_in([category]))
+        query = query.where(_in_any_category([category]))
     return transaction.run(query if with_waiting else query.where(IS_LABELLED)).scalars().all()
 
 
 def repeated(transaction: Transaction) -> Iterator[StoredDocument]:
-    """Those whose text another has too."""
+    """Yield the documents whose text is also that of another document."""
     hashes = select(_columns.hash).where(IS_LABELLED).group_by(_columns.hash).having(func.count() > 1)
-    return _where(transaction, _columns.hash.in_(hashes), order=["id"])
+    return _labelled_where(transaction, _columns.hash.in_(hashes), order=["id"])
 
 
 def all_metadata(transaction: Transaction) -> Iterator[dict[str, Any]]:
     """Yield the metadata of every document and waiting text that has any."""
-    return map(
-        json.loads, transaction.run(select(_columns.metadata).where(_columns.metadata.is_not(None))).scalars()
-    )
+    query = select(_columns.metadata).where(_columns.metadata.is_not(None))
+    return map(json.loads, transaction.run(query).scalars())
 
 
 def in_categories(
     transaction: Transaction, category_ids: Sequence[int], *order: str
 ) -> Iterator[StoredDocument]:
-    return _where(transaction, _is_in(category_ids), order=order)
+    """Yield the documents in any of these categories, sorted by the named columns."""
+    return _labelled_where(transaction, _in_any_category(category_ids), order=order)
 
 
 def lowest_hashes(
     transaction: Transaction, limit: int, size: Callable[[list[int]], int]
 ) -> Iterator[StoredDocument]:
-    """Of the first `limit` by hash, as many as `size` says, given their lengths."""
+    """Yield a stable pseudo-random sample: at most `limit` documents with the lowest hashes.
+
+    `size` receives the lengths of those documents, and returns how many of them to read.
+    """
     head = select(_columns.number, _columns.length).where(IS_LABELLED).order_by(_columns.hash, _columns.id)
     rows = transaction.run(head.limit(limit)).all()
     return _paged(transaction, "number", [row.number for row in rows[: size([row.length for row in rows])]])
 
 
 def stored_hashes(transaction: Transaction, hashes: Iterable[str]) -> set[str]:
-    """Those that stored texts have."""
-    queries = (
-        select(_columns.hash).where(IS_LABELLED, _columns.hash.in_(batch)) for batch in batches(hashes)
-    )
-    return {found for query in queries for found in transaction.run(query).scalars()}
+    """Return those of the hashes that belong to the text of a labelled document."""
+    labelled = select(_columns.hash).where(IS_LABELLED)
+    return {row.hash for row in transaction.rows_in(labelled, _columns.hash, hashes)}
 
 
-def _is_in(category_ids: Sequence[int]) -> Any:
+def _in_any_category(category_ids: Sequence[int]) -> Any:
     labels = schema.document_labels.c
     return _columns.number.in_(select(labels.document).where(labels.category.in_(category_ids)))
 
 
-def _waiting_numbers() -> Any:
-    return select(_columns.number).where(IS_WAITING).order_by(_columns.hash, _columns.id)
-
-
-def _where(transaction: Transaction, *conditions: Any, order: Sequence[str] = ()) -> Iterator[StoredDocument]:
+def _labelled_where(
+    transaction: Transaction, *conditions: Any, order: Sequence[str] = ()
+) -> Iterator[StoredDocument]:
+    """Yield the labelled documents that meet the SQLAlchemy conditions."""
     numbers = select(_columns.number).where(IS_LABELLED, *conditions).order_by(*order or ["number"])
     return _paged(transaction, "number", transaction.run(numbers).scalars().all())
 
 
 def _paged(transaction: Transaction, column: str, keys: Iterable[object]) -> Iterator[StoredDocument]:
-    """In the order of `keys`, and a page at a time, so that the tables may change in between."""
-    for page in batches(keys, _PAGE):
+    """Yield the stored texts whose `column` has one of the keys, in the order of the keys.
+
+    Each page is read in full before it is yielded, so the caller may write to the tables while it iterates.
+    """
+    for page in batches(keys, _PAGE_SIZE):
         rows = transaction.run(select(_documents).where(_columns[column].in_(page)))
         found = {getattr(row, column): row for row in rows}
         for row in (found[key] for key in page if key in found):
             text = row.text if row.exact is None else row.exact.decode()
             dates = row.added_at, row.labelled_in, row.labelled_at
-            yield StoredDocument(*_header(row), text, row.number, row.scripts, *dates)
+            header = row.id, row.hash, _labelling(row), row.source, row.path, row.metadata
+            yield StoredDocument(*header, text, row.number, row.scripts, *dates)
 
 
-def _header(row: Any) -> tuple[str, str, Labelling, str | None, str | None, str | None]:
-    labelling = Labelling(
+def _header(row: Any) -> DocumentHeader:
+    return DocumentHeader(row.id, row.hash, _labelling(row), row.source, row.path, row.metadata)
+
+
+def _labelling(row: Any) -> Labelling:
+    return Labelling(
         tuple(json.loads(row.labels)),
         tuple(json.loads(row.imported)),
         row.corrected,
@@ -272,10 +285,10 @@ def _header(row: Any) -> tuple[str, str, Labelling, str | None, str | None, str 
         bool(row.reviewed),
         row.votes or 1,
     )
-    return row.id, row.hash, labelling, row.source, row.path, row.metadata
 
 
-def _changeable(document: StoredDocument) -> dict[str, Any]:
+def _mutable_columns(document: StoredDocument) -> dict[str, Any]:
+    """Return the values of the columns that can change while the text stays the same."""
     return {
         "labels": to_json(document.labels),
         "imported": to_json(document.labelling.imported),

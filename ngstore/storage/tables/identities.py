@@ -17,6 +17,7 @@ def read(transaction: Transaction) -> dict[int, Identity]:
 
 
 def write(transaction: Transaction, changed: Mapping[int, Identity]) -> None:
+    """Insert or replace identities by id."""
     transaction.delete(schema.identities.c.id, changed)
     rows = (IdentityRow(number, x.name, x.key, int(x.merged)) for number, x in changed.items())
     transaction.insert(schema.identities, rows)

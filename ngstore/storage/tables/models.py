@@ -1,11 +1,12 @@
-"""The models that a store keeps, and the schemes that it keeps counted for them."""
+"""The models that a store keeps, and the schemes whose counts it maintains for them."""
 
 from collections.abc import Iterable, Mapping
 
 from sqlalchemy import select
 
 from ngstore.api import Scheme
-from ngstore.errors import PluginError, SpecError, StoreError
+from ngstore.errors import NgstoreError, PluginError, SpecError, StoreError
+from ngstore.messages import Command, Message, joined
 from ngstore.models.function_plugins import unit_named
 from ngstore.results import KeptModel
 from ngstore.storage import schema
@@ -17,16 +18,17 @@ _MODELS = select(_models).order_by(_models.c.name)
 
 
 def by_name(transaction: Transaction) -> dict[str, ModelRow]:
+    """Return the rows of the kept models, by name."""
     return {row.name: row for row in transaction.rows(ModelRow, _MODELS)}
 
 
 def schemes(transaction: Transaction) -> list[SchemeRow]:
-    return transaction.rows(
-        SchemeRow, select(_schemes).order_by(_schemes.c.unit, _schemes.c.variant, _schemes.c.n)
-    )
+    """Return the rows of the kept schemes, sorted by unit, variant and n."""
+    return transaction.rows(SchemeRow, select(_schemes).order_by("unit", "variant", "n"))
 
 
 def listed(transaction: Transaction) -> list[KeptModel]:
+    """Return each kept model with the names of the schemes that it uses."""
     links, kept = transaction.rows(ModelSchemeRow, select(_links)), schemes(transaction)
     return [
         KeptModel(
@@ -40,22 +42,25 @@ def listed(transaction: Transaction) -> list[KeptModel]:
 
 
 def scheme_of(transaction: Transaction, row: SchemeRow) -> Scheme:
-    """Loads the unit's plugin."""
+    """Load the scheme that a row describes, or raise an error if its unit's plugin is missing."""
     options = [option for option in row.variant.split(",") if option != "boundaries"]
     try:
         return Scheme(unit_named(row.unit, ",".join(options)), row.n, row.variant.endswith("boundaries"))
     except (SpecError, PluginError) as error:
         users = transaction.run(select(_links.c.model).where(_links.c.scheme == row.id)).scalars()
-        removals = " and ".join(f"`Store.remove_model('{name}')`" for name in users)
-        raise StoreError(
-            f"this store keeps counts of the unit '{row.unit}', which an update would leave behind: {error}. "
-            f"Install the package that provides it, or run {removals}.",
-            code="missing_unit",
-        ) from error
+        cause = f"this store keeps counts of the unit '{row.unit}', which an update would leave behind"
+        raise StoreError(missing_plugin_message(cause, error, users), code="missing_unit") from error
+
+
+def missing_plugin_message(cause: str, error: NgstoreError, models: Iterable[str]) -> Message:
+    """Return a message that advises installing a missing plugin, or removing the models that need it."""
+    removals = joined((Message("{remove}", remove=Command("remove_model", name)) for name in models), " and ")
+    template = "{cause}: {error}. Install the package that provides it, or run {removals}."
+    return Message(template, cause=cause, error=error.message, removals=removals)
 
 
 def add(transaction: Transaction, model: ModelRow, needed: Iterable[Scheme]) -> dict[int, Scheme]:
-    """Returns the schemes that have yet to be counted, by id."""
+    """Store a model and the schemes that it needs, and return the schemes that must be counted, by id."""
     transaction.delete(_models.c.name, [model.name])
     transaction.delete(_links.c.model, [model.name])
     transaction.insert(_models, [model])
@@ -72,7 +77,7 @@ def add(transaction: Transaction, model: ModelRow, needed: Iterable[Scheme]) -> 
 
 
 def remove(transaction: Transaction, name: str) -> list[SchemeRow]:
-    """Returns the schemes that no model needs any more, which go too."""
+    """Delete a model and the schemes that no other model needs, and return those schemes."""
     transaction.delete(_models.c.name, [name])
     transaction.delete(_links.c.model, [name])
     needed = set(transaction.run(select(_links.c.scheme)).scalars())
@@ -82,5 +87,6 @@ def remove(transaction: Transaction, name: str) -> list[SchemeRow]:
 
 
 def mark_current(transaction: Transaction, counted: Mapping[int, Scheme]) -> None:
+    """Record that these schemes have been counted with the current versions of their units."""
     for number, scheme in counted.items():
         transaction.run(_schemes.update().where(_schemes.c.id == number).values(version=scheme.unit.version))

@@ -12,8 +12,8 @@ from ngstore.storage.schema import PredictionRow
 
 _predictions, _columns = schema.predictions, schema.predictions.c
 
-# A text counts once, with the first answer that it got before it was learnt: that is the one that was acted
-# on.
+# Each text counts once, with the first answer that it got before it was learnt, because that is the answer
+# that was acted on.
 _TALLIES = text("""
     SELECT day, best_guess, answered, label, correct, count(*)
     FROM (SELECT substr(p.created_at, 1, 10) AS day, coalesce(guessed.name, g.name) AS best_guess,
@@ -39,7 +39,7 @@ class Tally(NamedTuple):
     day: str
     best_guess: str | None
     answered: int
-    #: The label that came later, if one has; and whether the answer, if there was one, was right.
+    #: The label that the text was given later, if any, and whether the answer was right.
     label: str | None
     correct: int | None
     texts: int
@@ -69,19 +69,18 @@ def set_verdicts(transaction: Transaction, verdicts: Mapping[tuple[str, int], Ve
 
 def among(transaction: Transaction, ids: Iterable[str]) -> set[str]:
     """Return those of the ids that have a saved answer."""
-    return set(_values(transaction, _columns.document, ids))
+    return {row.document for row in transaction.rows_in(select(_columns.document), _columns.document, ids)}
 
 
 def metadata_of(transaction: Transaction, ids: Iterable[str]) -> list[str | None]:
-    return _values(transaction, _columns.metadata, ids)
+    """Return the JSON metadata of every saved answer for these ids."""
+    return [row.metadata for row in transaction.rows_in(select(_columns.metadata), _columns.document, ids)]
 
 
 def without_text(transaction: Transaction) -> dict[str, list[Any]]:
-    """Return a few columns of the answers for each id that the store has no text for."""
+    """Return the source, hash, abstention and metadata of the answers for ids with no stored text."""
     has_text = exists().where(schema.documents.c.id == _columns.document)
-    query = select(
-        _columns.document, _columns.source, _columns.hash, _columns.abstained, _columns.metadata
-    ).distinct()
+    query = select(*_columns["document", "source", "hash", "abstained", "metadata"]).distinct()
     found: dict[str, list[Any]] = {}
     for row in transaction.run(query.where(~has_text)):
         found.setdefault(row.document, []).append(row)
@@ -95,15 +94,11 @@ def set_column(transaction: Transaction, column: str, values: Mapping[str, str |
 
 
 def erase(transaction: Transaction, ids: Iterable[str], since_revision: int = 0) -> int:
-    """Delete the answers for these ids that this revision or a later one gave, and count their rows."""
+    """Delete these ids' answers from `since_revision` onwards, and return the number of rows deleted."""
     delete = _predictions.delete().where(_columns.revision >= since_revision)
     return sum(transaction.run(delete.where(_columns.document.in_(batch))).rowcount for batch in batches(ids))
 
 
 def tallies(transaction: Transaction, model: str | None) -> list[Tally]:
+    """Count the saved answers of one model, or of all, by day, best guess and outcome."""
     return [Tally(*row) for row in transaction.run(_TALLIES, {"model": model})]
-
-
-def _values(transaction: Transaction, column: Any, ids: Iterable[str]) -> list[Any]:
-    queries = (select(column).where(_columns.document.in_(batch)) for batch in batches(ids))
-    return [value for query in queries for value in transaction.run(query).scalars()]

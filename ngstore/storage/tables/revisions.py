@@ -14,27 +14,34 @@ _columns = schema.revisions.c
 
 
 def add(transaction: Transaction, revision: Revision, *, changes_answers: bool) -> None:
+    """Record a revision and make it the current one.
+
+    A revision that `changes_answers` gets a new random stamp, by which loaded models see that they are stale.
+    """
     stamp = os.urandom(12).hex() if changes_answers else transaction.state.stamp
-    transaction.insert(
-        schema.revisions, [RevisionRow(**vars(revision), stamp=stamp, erased=transaction.erased)]
-    )
+    row = RevisionRow(**vars(revision), stamp=stamp, erased=transaction.erased)
+    transaction.insert(schema.revisions, [row])
     erasure = "rewrite" if transaction.erased else transaction.state.erasure
     transaction.set_state(revision=revision.id, stamp=stamp, erasure=erasure)
 
 
 def listed(transaction: Transaction) -> list[Revision]:
+    """Return all revisions, oldest first."""
     public = [_columns[field.name] for field in fields(Revision)]
     return transaction.rows(Revision, select(*public).order_by(_columns.id))
 
 
 def since(transaction: Transaction, revision: int, stamp: str | None = None) -> list[RevisionRow]:
-    """This revision and the later ones. With a `stamp`, none unless that very revision is this store's."""
-    rows = transaction.rows(
-        RevisionRow, select(schema.revisions).where(_columns.id >= revision).order_by(_columns.id)
-    )
+    """Return the given revision and all later ones.
+
+    The list is empty if the store lacks that revision, or if `stamp` is given and the revision has another.
+    """
+    query = select(schema.revisions).where(_columns.id >= revision).order_by(_columns.id)
+    rows = transaction.rows(RevisionRow, query)
     return rows if rows and rows[0].id == revision and stamp in (None, rows[0].stamp) else []
 
 
 def nothing_erased_since(transaction: Transaction, revision: int, stamp: str) -> bool:
+    """Return whether the store has this revision and stamp, and no later revision erased a text."""
     rows = since(transaction, revision, stamp)
     return bool(rows) and not any(row.erased for row in rows[1:])

@@ -1,4 +1,4 @@
-"""Stored evaluations. Of a test document, a run keeps the id, the length and a hash, never the text."""
+"""Stored evaluations. A run keeps each test document's id, length and hash, but never its text."""
 
 import json
 from collections.abc import Iterable, Mapping, Sequence
@@ -10,6 +10,7 @@ from sqlalchemy import select
 from ngstore.core.documents import clean_id
 from ngstore.core.metadata import as_value, canonical_json
 from ngstore.errors import InputError
+from ngstore.messages import Message
 from ngstore.readers.columns import column_key
 from ngstore.results import CategoryMetrics, Experiment, Run, Slice
 from ngstore.storage import schema
@@ -32,14 +33,14 @@ class Verdict(NamedTuple):
 
 
 class Outcome(NamedTuple):
-    """What became of one test document."""
+    """The result of classifying one test document."""
 
-    #: From 1, or 0 for a test file.
+    #: Folds are numbered from 1. A document from a test file has 0.
     fold: int
     document: str
     length: int
     hash: str
-    #: The best label and its confidence, and whether it is an expected one.
+    #: The best label, its confidence, and whether it is one of the expected labels.
     label: str | None
     confidence: float | None
     correct: bool
@@ -60,114 +61,86 @@ class Evaluation(NamedTuple):
 
     run: Run
     outcomes: Sequence[Outcome]
-    #: By fold.
+    #: The metrics of each category, by fold.
     metrics: Mapping[int, Sequence[CategoryMetrics]]
     slices: Sequence[Slice] = ()
 
 
 def save(transaction: Transaction, evaluation: Evaluation) -> Run:
+    """Store an evaluation, and return its run with the number and the time filled in."""
     number = transaction.state.last_run + 1
     transaction.set_state(last_run=number)
     name = free_name(transaction, evaluation.run.name)
     run = replace(evaluation.run, id=number, name=name, created_at=now())
     values = asdict(run)
-    values |= {
-        column: canonical_json(values[column]) for column in _JSON_COLUMNS if values[column] is not None
-    }
+    values |= {key: canonical_json(values[key]) for key in _JSON_COLUMNS if values[key] is not None}
     transaction.run(_runs.insert().values(**values))
 
     documents, predictions = [], []
-    for position, o in enumerate(evaluation.outcomes):
-        documents.append(
-            RunDocumentRow(
-                number,
-                position,
-                o.fold,
-                o.document,
-                o.length,
-                o.hash,
-                o.label,
-                o.confidence,
-                int(o.correct),
-                o.words,
-            )
-        )
-        predictions += [
-            RunPredictionRow(
-                number, position, v.category, int(v.expected), int(v.predicted), v.score, v.confidence
-            )
-            for v in o.verdicts
-        ]
+    for position, outcome in enumerate(evaluation.outcomes):
+        columns: dict[str, Any] = outcome._asdict() | {"correct": int(outcome.correct)}
+        for verdict in columns.pop("verdicts"):
+            flags = {"expected": int(verdict.expected), "predicted": int(verdict.predicted)}
+            predictions.append(RunPredictionRow(number, position, **verdict._asdict() | flags))
+        documents.append(RunDocumentRow(number, position, **columns))
     transaction.insert(schema.run_documents, documents)
     transaction.insert(schema.run_predictions, predictions)
     for fold, metrics in evaluation.metrics.items():
-        transaction.insert(
-            schema.run_metrics, (RunMetricsRow(run=number, fold=fold, **vars(m)) for m in metrics)
-        )
-    transaction.insert(
-        schema.run_slices,
-        (RunSliceRow(run=number, position=n, **vars(x)) for n, x in enumerate(evaluation.slices)),
-    )
+        metric_rows = (RunMetricsRow(run=number, fold=fold, **vars(category)) for category in metrics)
+        transaction.insert(schema.run_metrics, metric_rows)
+    slice_rows = (RunSliceRow(run=number, position=n, **vars(x)) for n, x in enumerate(evaluation.slices))
+    transaction.insert(schema.run_slices, slice_rows)
     return run
 
 
 def free_name(transaction: Transaction, name: str | None) -> str | None:
-    """The name, cleaned, if it can be given to a run."""
+    """Return the cleaned name for a run, or raise an error if it is a number or is already taken."""
     name = clean_id(name or "") or None
     if name and name.isdecimal():
-        raise InputError(
-            f"'{name}' would be taken for a run's number: choose a name with a letter in it", parameter="name"
-        )
+        message = f"'{name}' would be taken for a run's number: choose a name with a letter in it"
+        raise InputError(message, parameter="name")
     if name and transaction.run(select(_runs.c.id).where(_runs.c.name == name)).first():
-        raise InputError(
-            f"a run is already named '{name}': choose another name, or delete that run", parameter="name"
-        )
+        message = f"a run is already named '{name}': choose another name, or delete that run"
+        raise InputError(message, parameter="name")
     return name
 
 
 def listed(transaction: Transaction, **equal: object) -> list[Run]:
-    """The runs whose columns have these values, oldest first. None matches anything."""
+    """Return the runs whose columns have these values, oldest first. None matches any value."""
     conditions = [_runs.c[column] == value for column, value in equal.items() if value is not None]
-    return list(map(_run, transaction.run(select(_runs).where(*conditions).order_by(_runs.c.id))))
+    return list(map(_run_from_row, transaction.run(select(_runs).where(*conditions).order_by(_runs.c.id))))
 
 
 def find(transaction: Transaction, which: int | str | None) -> Run:
-    """By number or by name; the latest for None."""
-    query = select(_runs).where(*_naming(_runs, which)).order_by(_runs.c.id.desc()).limit(1)
+    """Return the run with this number or name, or the latest run if `which` is None."""
+    query = select(_runs).where(*_matching_number_or_name(_runs, which)).order_by(_runs.c.id.desc()).limit(1)
     if row := transaction.run(query).first():
-        return _run(row)
+        return _run_from_row(row)
+    message = Message("there is no run '{which}': {command.runs} lists them", which=which)
     if which is None:
-        raise InputError("the store has no runs yet: make one with `Store.evaluate()`", code="unknown_run")
-    raise InputError(f"there is no run '{which}': `Store.runs()` lists them", code="unknown_run")
+        message = Message("the store has no runs yet: make one with {command.evaluate}")
+    raise InputError(message, code="unknown_run")
 
 
 def outcomes(transaction: Transaction, run: Run) -> list[Outcome]:
+    """Return a run's result for each test document, in the order in which they were tested."""
     documents, predictions = schema.run_documents, schema.run_predictions
     verdicts: dict[int, list[Verdict]] = {}
     own = select(predictions).where(predictions.c.run == run.id).order_by(*predictions.primary_key)
     for row in transaction.rows(RunPredictionRow, own):
         verdict = Verdict(row.category, bool(row.expected), bool(row.predicted), row.score, row.confidence)
         verdicts.setdefault(row.position, []).append(verdict)
-    rows = transaction.rows(
-        RunDocumentRow, select(documents).where(documents.c.run == run.id).order_by(documents.c.position)
-    )
-    return [
-        Outcome(
-            r.fold,
-            r.document,
-            r.length,
-            r.hash,
-            r.label,
-            r.confidence,
-            bool(r.correct),
-            verdicts[r.position],
-            r.words,
-        )
-        for r in rows
-    ]
+    found = []
+    query = select(documents).where(documents.c.run == run.id).order_by(documents.c.position)
+    for stored in transaction.run(query):
+        columns: dict[str, Any] = stored._asdict()
+        columns.update(correct=bool(stored.correct), verdicts=verdicts[stored.position])
+        found.append(Outcome(*(columns[name] for name in Outcome._fields)))
+    return found
 
 
 def slices(transaction: Transaction, run: Run) -> list[Slice]:
+    """Return a run's metrics for each value of the metadata keys by which it was sliced."""
     columns = schema.run_slices.c
     own = select(*(columns[field.name] for field in fields(Slice))).where(columns.run == run.id)
     return transaction.rows(Slice, own.order_by(columns.position))
@@ -175,21 +148,20 @@ def slices(transaction: Transaction, run: Run) -> list[Slice]:
 
 def forget_values(transaction: Transaction, erased: Iterable[str | None]) -> None:
     """Delete the slices named after a value in this erased metadata, unless a stored document has it too."""
-    columns = schema.run_slices.c
+    erased_pairs = _key_value_pairs(map(json.loads, filter(None, erased)))
+    if not erased_pairs:
+        return
+    sliced = transaction.run(select(*schema.run_slices.c["key", "value"]).distinct()).all()
+    affected = [(key, value) for key, value in sliced if (column_key(key), value) in erased_pairs]
+    remaining = _key_value_pairs(all_metadata(transaction)) if affected else set()
+    for key, value in affected:
+        if (column_key(key), value) not in remaining:
+            transaction.run(schema.run_slices.delete().filter_by(key=key, value=value))
 
-    def pairs(all_metadata: Iterable[Mapping[str, Any]]) -> set[tuple[str, str | None]]:
-        return {
-            (column_key(key), as_value(x)) for own in all_metadata for key, x in own.items() if as_value(x)
-        }
 
-    if gone := pairs(map(json.loads, filter(None, erased))):
-        sliced = transaction.run(select(columns["key"], columns["value"]).distinct()).all()
-        named = [(key, value) for key, value in sliced if (column_key(key), value) in gone]
-        left = pairs(all_metadata(transaction)) if named else set()
-        for key, value in (pair for pair in named if (column_key(pair[0]), pair[1]) not in left):
-            transaction.run(
-                schema.run_slices.delete().where(columns["key"] == key, columns["value"] == value)
-            )
+def _key_value_pairs(metadata: Iterable[Mapping[str, Any]]) -> set[tuple[str, str | None]]:
+    """Return the normalised keys and non-blank values in some documents' metadata."""
+    return {(column_key(key), as_value(x)) for own in metadata for key, x in own.items() if as_value(x)}
 
 
 def rename(transaction: Transaction, run: Run, name: str | None) -> Run:
@@ -199,6 +171,7 @@ def rename(transaction: Transaction, run: Run, name: str | None) -> Run:
 
 
 def delete(transaction: Transaction, which: Iterable[int | str]) -> list[Run]:
+    """Delete runs by number or name, with any experiment that is left empty, and return them."""
     runs = [find(transaction, run) for run in which]
     numbers = [run.id for run in runs]
     for table in (schema.run_documents, schema.run_predictions, schema.run_metrics, schema.run_slices):
@@ -210,38 +183,40 @@ def delete(transaction: Transaction, which: Iterable[int | str]) -> list[Run]:
 
 
 def experiment_with(transaction: Transaction, fingerprint: str) -> int | None:
-    """The experiment that a sweep with this fingerprint has begun, if any."""
-    return transaction.run(
-        select(_experiments.c.id).where(_experiments.c.fingerprint == fingerprint)
-    ).scalar()
+    """Return the number of the experiment that has this fingerprint, if a sweep has begun one."""
+    return transaction.run(select(_experiments.c.id).filter_by(fingerprint=fingerprint)).scalar()
 
 
 def add_experiment(transaction: Transaction, grid: str, name: str | None, fingerprint: str) -> int:
+    """Return the number of the experiment with this fingerprint, creating it if it is missing."""
     if (number := experiment_with(transaction, fingerprint)) is None:
         number = transaction.next_number(_experiments)
-        transaction.insert(
-            _experiments, [ExperimentRow(number, clean_id(name or "") or None, now(), grid, fingerprint)]
-        )
+        row = ExperimentRow(number, clean_id(name or "") or None, now(), grid, fingerprint)
+        transaction.insert(_experiments, [row])
     return number
 
 
 def experiment(transaction: Transaction, which: int | str | None) -> Experiment:
-    """By number; or the latest of that name, or of all."""
-    query = select(_experiments).where(*_naming(_experiments, which)).order_by(_experiments.c.id.desc())
+    """Return an experiment by number, the latest with this name, or the latest of all for None."""
+    query = (
+        select(_experiments)
+        .where(*_matching_number_or_name(_experiments, which))
+        .order_by(_experiments.c.id.desc())
+    )
     if row := transaction.run(query.limit(1)).first():
         return Experiment(row.id, row.name, row.created_at, row.grid, listed(transaction, experiment=row.id))
-    raise InputError(
-        f"there is no experiment '{which}': `Store.runs()` lists each run's", code="unknown_experiment"
-    )
+    message = Message("there is no experiment '{which}': {command.runs} lists each run's", which=which)
+    raise InputError(message, code="unknown_experiment")
 
 
-def _naming(table: Any, which: int | str | None) -> list[Any]:
+def _matching_number_or_name(table: Any, which: int | str | None) -> list[Any]:
+    """Return the SQL conditions that select a row by number or name. None selects every row."""
     if which is None:
         return []
     is_number = str(which).isdecimal() and int(which) < 2**31
     return [table.c.id == int(which) if is_number else table.c.name == clean_id(str(which))]
 
 
-def _run(row: Any) -> Run:
+def _run_from_row(row: Any) -> Run:
     values = row._asdict()
     return Run(**values | {column: json.loads(values[column] or "null") for column in _JSON_COLUMNS})
