@@ -1,1 +1,1 @@
-"""Measuring models: on a file, by folds, over a grid, and against one another."""
+"""Evaluation of models: on a test file, by cross-validation, over a grid, and against one another."""

@@ -1,9 +1,9 @@
-"""Everything that a report says about one run, from its stored rows alone."""
+"""The report on one run, which is computed from the run's stored rows."""
 
 from bisect import bisect_left
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
-from itertools import chain
+from itertools import chain, product
 from statistics import stdev
 
 from ngstore.core import taxonomy
@@ -25,11 +25,12 @@ from ngstore.storage.tables.documents import with_hashes
 from ngstore.storage.tables.runs import Outcome, Verdict
 
 MISTAKES = 50
-#: There are at most this many bins of lengths in words, and none is planned smaller than this.
+#: The maximum number of bins by length in words, and the smallest bin size to aim for.
 _WORD_BINS, _SMALLEST_BIN = 10, 20
 
 
-def _worst(outcomes: Sequence[Outcome]) -> list[Outcome]:
+def _most_confident_mistakes(outcomes: Sequence[Outcome]) -> list[Outcome]:
+    """Return the wrong answers with the highest confidence, listing each document once."""
     wrong = [outcome for outcome in outcomes if outcome.label is not None and not outcome.correct]
     once: dict[tuple[str, str], Outcome] = {}
     for outcome in sorted(wrong, key=lambda outcome: -(outcome.confidence or 0)):
@@ -38,59 +39,68 @@ def _worst(outcomes: Sequence[Outcome]) -> list[Outcome]:
 
 
 def report(transaction: Transaction, which: int | str | None, texts: Iterable[Document]) -> Report:
-    """Mistakes get their excerpts from the stored documents, or from `texts`."""
+    """Build the report on the run with this number or name, or on the latest run.
+
+    A run stores no text, so the excerpts of its mistakes come from the stored documents or from `texts`.
+    """
     run = runs.find(transaction, which)
     outcomes = runs.outcomes(transaction, run)
-    wanted = {outcome.hash for outcome in _worst(outcomes)}
+    worst = _most_confident_mistakes(outcomes)
+    wanted = {outcome.hash for outcome in worst}
     known = chain((d.text for d in with_hashes(transaction, sorted(wanted))), (d.text for d in texts))
     excerpts = {key: excerpt(text) for text in known if (key := digest(text)) in wanted}
+    mistakes = [
+        Mistake(x.document, sorted(x.expected), sorted(x.predicted), x.confidence, excerpts.get(x.hash))
+        for x in worst
+    ]
+    separator = separator_of(transaction.state.mapping)
     return Report(
         run,
         [Headline(name, e.value, *e.interval()) for name, e in intervals.estimates(outcomes).items()],
         metrics.by_category(outcomes),
         _confusions(outcomes),
-        [
-            Mistake(o.document, sorted(o.expected), sorted(o.predicted), o.confidence, excerpts.get(o.hash))
-            for o in _worst(outcomes)
-        ],
+        mistakes,
         _by_length(outcomes),
         confidence.reliability(outcomes),
         confidence.coverage(outcomes),
         runs.slices(transaction, run),
-        _by_level(outcomes, separator) if (separator := separator_of(transaction.state.mapping)) else [],
+        _by_level(outcomes, separator) if separator else [],
         _by_words(outcomes),
     )
 
 
 def _by_level(outcomes: Sequence[Outcome], separator: str) -> list[LevelMetrics]:
+    """Return the metrics at each level of a label hierarchy, with the labels cut to that depth."""
     names = {verdict.category for outcome in outcomes for verdict in outcome.verdicts}
     levels = []
     for level in range(1, max(len(taxonomy.ancestors(name, separator)) for name in names) + 1):
         cut = {name: label_key(taxonomy.at_level(name, level, separator)) for name in names}
-        coarser = [_renamed(outcome, cut) for outcome in outcomes]
+        coarser = [_with_renamed_categories(outcome, cut) for outcome in outcomes]
         levels.append(LevelMetrics(level, len(set(cut.values())), *metrics.figures(coarser)))
     return levels
 
 
-def _renamed(outcome: Outcome, names: Mapping[str, str]) -> Outcome:
+def _with_renamed_categories(outcome: Outcome, names: Mapping[str, str]) -> Outcome:
+    """Return the outcome with its expected and predicted categories mapped through `names`."""
     expected, predicted = ({names[name] for name in side} for side in (outcome.expected, outcome.predicted))
-    return outcome._replace(
-        verdicts=[Verdict(x, x in expected, x in predicted, None, None) for x in expected | predicted]
-    )
+    verdicts = [
+        Verdict(name, name in expected, name in predicted, None, None) for name in expected | predicted
+    ]
+    return outcome._replace(verdicts=verdicts)
 
 
 def _confusions(outcomes: Sequence[Outcome]) -> list[Confusion]:
+    """Count each pair of a missed label and a wrongly predicted one (or None), most frequent first."""
     pairs: Counter[tuple[str, str | None]] = Counter()
     for outcome in outcomes:
         wrong: Sequence[str | None] = sorted(outcome.predicted - outcome.expected)
-        pairs.update(
-            (missed, given) for missed in outcome.expected - outcome.predicted for given in wrong or [None]
-        )
+        pairs.update(product(outcome.expected - outcome.predicted, wrong or [None]))
     ordered = sorted(pairs, key=lambda pair: (-pairs[pair], pair[0], pair[1] or ""))
     return [Confusion(*pair, pairs[pair]) for pair in ordered]
 
 
 def _by_length(outcomes: Sequence[Outcome]) -> list[LengthMetrics]:
+    """Return micro-F1 for bands of length in characters, each twice as wide as the one before."""
     bands: dict[int, list[Outcome]] = {}
     for outcome in outcomes:
         bands.setdefault(outcome.length.bit_length(), []).append(outcome)
@@ -101,21 +111,25 @@ def _by_length(outcomes: Sequence[Outcome]) -> list[LengthMetrics]:
 
 
 def _by_words(outcomes: Sequence[Outcome]) -> list[WordLengthMetrics]:
-    """Documents of one length stay in one bin, so the sizes differ where many are equally long."""
+    """Return micro-F1 for bins of about equal size by the number of words.
+
+    Documents of equal length stay in one bin, so the sizes differ where many are equally long.
+    """
     lengths = sorted(outcome.words for outcome in outcomes if outcome.words is not None)
+    if not lengths:
+        return []
     count = min(max(len(lengths) // metrics.repeats_in(outcomes) // _SMALLEST_BIN, 1), _WORD_BINS)
     bins: dict[int, list[Outcome]] = {}
-    for outcome in sorted(outcomes, key=lambda outcome: outcome.words or 0) if lengths else []:
+    for outcome in sorted(outcomes, key=lambda outcome: outcome.words or 0):
         bins.setdefault(bisect_left(lengths, outcome.words or 0) * count // len(lengths), []).append(outcome)
     return [
-        WordLengthMetrics(
-            own[0].words or 0, own[-1].words or 0, len(own), metrics.micro_f1(own), _deviation(own)
-        )
-        for own in bins.values()
+        WordLengthMetrics(x[0].words or 0, x[-1].words or 0, len(x), metrics.micro_f1(x), _micro_f1_sd(x))
+        for x in bins.values()
     ]
 
 
-def _deviation(outcomes: Sequence[Outcome]) -> float:
+def _micro_f1_sd(outcomes: Sequence[Outcome]) -> float:
+    """Return micro-F1's standard deviation over the folds, or its standard error if there is one fold."""
     if len(folds := {outcome.fold for outcome in outcomes}) > 1:
         return stdev(metrics.micro_f1([x for x in outcomes if x.fold == fold]) for fold in sorted(folds))
     return intervals.estimates(outcomes)["micro_f1"].standard_error

@@ -1,9 +1,10 @@
-"""Two runs on the same test documents, side by side."""
+"""Paired comparison of runs that were tested on the same documents."""
 
 from collections.abc import Sequence
 
 from ngstore.errors import InputError
 from ngstore.evaluation import intervals, metrics, significance
+from ngstore.messages import Message
 from ngstore.results import BaselineComparison, CategoryChange, FigureChange, Flip, Rival, Run, RunComparison
 from ngstore.storage.backends.base import Transaction
 from ngstore.storage.tables import runs
@@ -11,32 +12,36 @@ from ngstore.storage.tables.runs import Outcome
 
 
 def compare(transaction: Transaction, a: Run, b: Run) -> RunComparison:
-    _require_pairs(a, b)
+    """Compare run `b` with run `a`: the changes in each metric, in each category and in each answer."""
+    _require_same_test_data(a, b)
     first, second = (_in_shared_order(runs.outcomes(transaction, run)) for run in (a, b))
     figures = _figure_changes(first, second)
-    flips = [
-        Flip(
-            x.document,
-            "fixed" if _right(y) else "broken",
-            *map(sorted, (x.expected, x.predicted, y.predicted)),
-        )
-        for x, y in zip(first, second, strict=True)
-        if _right(x) != _right(y)
-    ]
+    flips = []
+    for old, new in zip(first, second, strict=True):
+        if _is_exact_match(old) != _is_exact_match(new):
+            change = "fixed" if _is_exact_match(new) else "broken"
+            flips.append(
+                Flip(old.document, change, *map(sorted, (old.expected, old.predicted, new.predicted)))
+            )
     return RunComparison(a, b, figures, _category_changes(first, second), flips)
 
 
 def against_baseline(
     transaction: Transaction, experiment: int | str | None, baseline: int | str | None, metric: str
 ) -> BaselineComparison:
+    """Compare each run of an experiment with a baseline run, by default its first, on one metric.
+
+    The p-values are adjusted for multiple comparisons by Holm's method.
+    """
     if metric not in metrics.Figures._fields:
-        raise InputError(f"`metric` is one of {', '.join(metrics.Figures._fields)}", parameter="metric")
+        message = Message("{option.metric} is one of {names}", names=", ".join(metrics.Figures._fields))
+        raise InputError(message, parameter="metric")
     listed = runs.experiment(transaction, experiment).runs
     base = listed[0] if baseline is None else runs.find(transaction, baseline)
     others, changes = [run for run in listed if run.id != base.id], []
     first = _in_shared_order(runs.outcomes(transaction, base))
     for run in others:
-        _require_pairs(base, run)
+        _require_same_test_data(base, run)
         figures = _figure_changes(first, _in_shared_order(runs.outcomes(transaction, run)))
         changes += [change for change in figures if change.metric == metric]
     adjusted = significance.holm([change.p_value for change in changes])
@@ -47,35 +52,40 @@ def against_baseline(
     return BaselineComparison(base, metric, rivals)
 
 
-def _require_pairs(a: Run, b: Run) -> None:
+def _require_same_test_data(a: Run, b: Run) -> None:
+    """Raise an error unless the two runs tested the same documents the same number of times."""
     if a.data != b.data:
         raise InputError(
-            f"runs {a.id} and {b.id} were tested on different data ({_data(a)}; {_data(b)}), so their "
-            "figures cannot be paired. Evaluate both models on the same documents and labels.",
+            f"runs {a.id} and {b.id} were tested on different data ({_describe_test_data(a)}; "
+            f"{_describe_test_data(b)}), so their figures cannot be paired. "
+            "Evaluate both models on the same documents and labels.",
             code="different_data",
         )
     if a.repeats != b.repeats:
-        message = f"runs {a.id} and {b.id} differ in their `repeats`, so their answers cannot be paired"
-        raise InputError(message, code="different_data")
+        template = "runs {a} and {b} differ in their {option.repeats}, so their answers cannot be paired"
+        raise InputError(Message(template, a=a.id, b=b.id), code="different_data")
 
 
 def _figure_changes(first: Sequence[Outcome], second: Sequence[Outcome]) -> list[FigureChange]:
+    """Return the change in each metric, with its confidence interval and p-value."""
     before, after = intervals.estimates(first), intervals.estimates(second)
     p_values = significance.p_values(first, second)
-    return [
-        FigureChange(
-            name, old.value, new.value, new.value - old.value, *new.interval_of_gain(old), p_values[name]
-        )
-        for (name, old), new in zip(before.items(), after.values(), strict=True)
-    ]
+    changes = []
+    for name, old in before.items():
+        new = after[name]
+        low, high = new.interval_of_gain(old)
+        gain = new.value - old.value
+        changes.append(FigureChange(name, old.value, new.value, gain, low, high, p_values[name]))
+    return changes
 
 
 def _in_shared_order(outcomes: Sequence[Outcome]) -> list[Outcome]:
-    """In an order that two runs on the same data share."""
+    """Sort outcomes so that those of two runs on the same documents line up."""
     return sorted(outcomes, key=lambda outcome: (outcome.document, outcome.hash, sorted(outcome.expected)))
 
 
 def _category_changes(first: Sequence[Outcome], second: Sequence[Outcome]) -> list[CategoryChange]:
+    """Return the change in each category's F1, largest first."""
     before, after = ({row.category: row for row in metrics.by_category(run)} for run in (first, second))
     changes = []
     for name, row in (before | after).items():
@@ -84,14 +94,11 @@ def _category_changes(first: Sequence[Outcome], second: Sequence[Outcome]) -> li
     return sorted(changes, key=lambda change: (-abs(change.difference), change.category))
 
 
-def _right(outcome: Outcome) -> bool:
+def _is_exact_match(outcome: Outcome) -> bool:
     return outcome.expected == outcome.predicted
 
 
-def _data(run: Run) -> str:
-    origin = (
-        f"the store at revision {run.revision}"
-        if run.folds or run.test_selection
-        else run.source or "a program"
-    )
-    return f"{run.documents:,} documents from {origin}"
+def _describe_test_data(run: Run) -> str:
+    if run.folds or run.test_selection:
+        return f"{run.documents:,} documents from the store at revision {run.revision}"
+    return f"{run.documents:,} documents from {run.source or 'a program'}"

@@ -1,4 +1,4 @@
-"""How far a run's confidences can be trusted, and what abstaining below one would give."""
+"""The calibration of a run's confidences, and the effect of abstaining below a threshold."""
 
 from collections.abc import Sequence
 
@@ -12,32 +12,40 @@ BINS = 15
 
 
 def reliability(outcomes: Sequence[Outcome]) -> list[Reliability]:
-    confidences, right = _answers(outcomes)
+    """Return a reliability diagram: the mean confidence and the accuracy in each bin of confidence."""
+    confidences, right = _confidences_and_correctness(outcomes)
     bins = np.minimum((confidences * BINS).astype(int), BINS - 1)
     members = (bins == index for index in np.unique(bins))
     return [Reliability(float(confidences[m].mean()), float(right[m].mean()), int(m.sum())) for m in members]
 
 
 def calibration_error(outcomes: Sequence[Outcome]) -> float | None:
+    """Return the expected calibration error, or None if no answer has a confidence."""
     bins = reliability(outcomes)
     gaps = [abs(part.confidence - part.accuracy) for part in bins]
     return float(np.average(gaps, weights=[part.documents for part in bins])) if bins else None
 
 
 def coverage(outcomes: Sequence[Outcome]) -> list[Coverage]:
-    """At every threshold of three decimals that makes a difference, from the highest."""
-    confidences, right = _answers(outcomes)
+    """Return the share answered and the accuracy at each confidence threshold, from the highest.
+
+    Thresholds have three decimals, and those that would change nothing are left out.
+    """
+    confidences, right = _confidences_and_correctness(outcomes)
     steps = np.floor(confidences * 1000).astype(int)
     answered = np.bincount(steps, minlength=1001)[::-1].cumsum()[::-1]
-    hits = np.bincount(steps, right, 1001)[::-1].cumsum()[::-1]
+    correct = np.bincount(steps, right, 1001)[::-1].cumsum()[::-1]
     return [
-        Coverage(step / 1000, float(answered[step] / len(outcomes)), float(hits[step] / answered[step]))
+        Coverage(step / 1000, float(answered[step] / len(outcomes)), float(correct[step] / answered[step]))
         for step in np.unique(steps)[::-1].tolist()
     ]
 
 
-def _answers(outcomes: Sequence[Outcome]) -> tuple[Floats, Floats]:
-    """Sorted, so that not even the last digit of a sum depends on the order of the test documents."""
+def _confidences_and_correctness(outcomes: Sequence[Outcome]) -> tuple[Floats, Floats]:
+    """Return the answers' confidences, and 1 or 0 for whether each answer was right.
+
+    They are sorted, so that rounding in a sum does not depend on the order of the test documents.
+    """
     pairs = sorted((o.confidence, o.correct) for o in outcomes if o.confidence is not None)
     confidences, right = np.array(pairs, np.float64).reshape(-1, 2).T
     return confidences, right

@@ -1,4 +1,4 @@
-"""One evaluation, from its arguments to its stored run."""
+"""The steps of `Store.evaluate`, from its arguments to a stored run."""
 
 from dataclasses import replace
 
@@ -6,6 +6,7 @@ from ngstore.errors import InputError
 from ngstore.evaluation import held_out_file
 from ngstore.evaluation.setup import Setup
 from ngstore.evaluation.trials import Trial
+from ngstore.messages import Message
 from ngstore.prediction.serving.predictors import Predictors
 from ngstore.readers.inputs import Input
 from ngstore.results import Run
@@ -23,31 +24,32 @@ def evaluate(
     name: str | None,
     answers: Input | None,
 ) -> Run:
-    """`answers` are another tool's, which are then scored instead of a model's."""
+    """Evaluate a model, or another tool's `answers`, and store the result as a run.
+
+    A test file is scored with the store's own fitted model. Cross-validation, or training on only some of the
+    documents, fits new models in memory.
+    """
     documents, (fraction,) = setup.documents, setup.fractions
     with database.reading() as transaction:
-        runs.free_name(transaction, name)  # a name that is taken is told before the work
+        runs.free_name(transaction, name)  # Reject a name that is taken before doing the work.
     if answers:
         if not documents or model or setup.where is not None:
-            message = "`predictions` are scored against a labelled file, and with no model or `where`"
-            raise InputError(message, parameter="predictions")
-        with database.reading() as transaction:
-            result = setup.sliced(
-                held_out_file.evaluate_answers(
-                    transaction, answers, setup.slicer.watch(documents), documents.source
-                )
+            message = Message(
+                "{option.predictions} are scored against a labelled file, and with no model or {option.where}"
             )
+            raise InputError(message, parameter="predictions")
+        test = setup.slicer.watch(documents)
+        with database.reading() as transaction:
+            result = held_out_file.evaluate_answers(transaction, answers, test, documents.source)
+        result = setup.sliced(result)
     elif documents and fraction == 1 and setup.where is None:
         test = setup.slicer.watch(documents)
-        result = setup.sliced(
-            held_out_file.evaluate_model(database, predictors, workers, model, test, documents.source)
-        )
+        result = held_out_file.evaluate_model(database, predictors, workers, model, test, documents.source)
+        result = setup.sliced(result)
     else:
         with database.reading() as transaction:
-            trial, revision = (
-                Trial(predictors.model(transaction, model), fraction),
-                transaction.state.revision,
-            )
+            trial = Trial(predictors.model(transaction, model), fraction)
+            revision = transaction.state.revision
             runner = setup.runner(transaction, [trial], confidence=True)
         [(_, parts)] = runner.run([trial], workers)
         result = setup.summarised(trial, parts, revision)

@@ -1,4 +1,4 @@
-"""Evaluating on labelled documents from outside the store: with a model, or with another tool's answers."""
+"""Evaluation on labelled documents from outside the store, of a model or of another tool's answers."""
 
 import os
 from collections.abc import Iterable, Sequence
@@ -32,7 +32,7 @@ from ngstore.storage.tables import aliases, cache
 from ngstore.storage.tables.documents import stored_hashes
 from ngstore.storage.tables.runs import Evaluation, Outcome, Verdict
 
-#: Of a file of another tool's answers.
+#: What the readers require of a file of another tool's answers.
 ANSWERS = Needs(
     text=False,
     unlabelled_rows=True,
@@ -49,6 +49,7 @@ def evaluate_model(
     documents: Iterable[Document],
     source: str | None,
 ) -> Evaluation:
+    """Classify the test documents with a model that is fitted on the whole store, and score the answers."""
     batches, started = Batches(documents, workers), perf_counter()
     with cache.reading(database) as fits:
         transaction, predictor = fits.transaction, predictors.for_transaction(fits, model, bulk=batches.bulk)
@@ -59,7 +60,7 @@ def evaluate_model(
                 outcomes.append(judged)
                 advance(1)
         scored = replace(
-            _against(Snapshot(transaction), outcomes),
+            _with_training_overlap(Snapshot(transaction), outcomes),
             decision=predictor.decision,
             resolved=predictor.fitted.resolved,
             fit_seconds=fitted - started,
@@ -71,7 +72,7 @@ def evaluate_model(
 def evaluate_answers(
     transaction: Transaction, answers: Input, documents: Iterable[Document], source: str | None
 ) -> Evaluation:
-    """Answers are matched to documents by id, or else by text; never by position."""
+    """Score another tool's answers. They are matched to documents by id or by text, never by position."""
     snapshot, tool = Snapshot(transaction), ", ".join(map(os.path.basename, answers.sources)) or "predictions"
     labels = ExpectedLabels(snapshot.categories, aliases.renames(transaction))
     by_id: dict[str, Document] = {}
@@ -88,24 +89,21 @@ def evaluate_answers(
                 f"{tool} has no answer for '{document.id}'. Give every test document a row, with its id or "
                 "its text; an empty label stands for no answer."
             )
-        predicted, probability = labels(found.labels), _confidence(found)
-        verdicts = [
-            Verdict(
-                name,
-                name in document.labels,
-                name in predicted,
-                None,
-                probability if (name,) == predicted else None,
-            )
-            for name in sorted({*predicted, *document.labels})
-        ]
-        outcomes.append(
-            outcome(document, 0, predicted, probability if len(predicted) == 1 else None, verdicts)
-        )
-    return summarise(tool, [_against(snapshot, outcomes)], Conditions(snapshot.revision, source))
+        predicted, probability = labels(found.labels), _read_confidence(found)
+        if len(predicted) != 1:
+            probability = None  # One confidence cannot describe several labels.
+        verdicts = []
+        for name in sorted({*predicted, *document.labels}):
+            confidence = probability if name in predicted else None
+            verdicts.append(Verdict(name, name in document.labels, name in predicted, None, confidence))
+        outcomes.append(outcome(document, 0, predicted, probability, verdicts))
+    return summarise(
+        tool, [_with_training_overlap(snapshot, outcomes)], Conditions(snapshot.revision, source)
+    )
 
 
-def _confidence(answer: Document) -> float | None:
+def _read_confidence(answer: Document) -> float | None:
+    """Return the confidence in an answer's columns or metadata, or None if it has none."""
     column = first_named(answer.columns or {}, ["predicted_confidence", "confidence"])
     given = (answer.columns or {}).get(column or "")
     try:
@@ -115,12 +113,13 @@ def _confidence(answer: Document) -> float | None:
 
 
 def _outcomes_of_batch(job: tuple[Predictor, None], batch: Sequence[Document]) -> list[Outcome]:
+    """Classify one batch of test documents. This may run in a worker."""
     return outcomes_of(job[0], batch, Texts(document.text for document in batch), 0)
 
 
-def _against(snapshot: Snapshot, outcomes: list[Outcome]) -> Scored:
+def _with_training_overlap(snapshot: Snapshot, outcomes: list[Outcome]) -> Scored:
+    """Return the outcomes with the number of texts that the store has too, and the labels that it lacks."""
     stored = stored_hashes(snapshot.transaction, {outcome.hash for outcome in outcomes})
     seen = sum(outcome.hash in stored for outcome in outcomes)
-    return Scored(
-        outcomes, seen_in_training=seen, unknown_labels=unknown_labels(outcomes, snapshot.categories)
-    )
+    unknown = unknown_labels(outcomes, snapshot.categories)
+    return Scored(outcomes, seen_in_training=seen, unknown_labels=unknown)

@@ -1,7 +1,8 @@
-"""Confidence intervals for a run's figures, and for the differences between two runs.
+"""Confidence intervals for a run's metrics, and for the differences between two runs.
 
-They rest on the jackknife: how far a figure moves when each test document in turn is left out. Percentiles of
-a bootstrap fall short with few documents a category, since a resample loses whole categories.
+They use the jackknife, which measures how far a metric moves when each test document is left out in turn.
+Bootstrap percentiles are too narrow when categories have few documents, because a resample loses whole
+categories.
 """
 
 import math
@@ -15,24 +16,27 @@ from ngstore.api import Floats, sums
 from ngstore.evaluation import metrics
 from ngstore.storage.tables.runs import Outcome
 
-#: Macro-F1 runs low on small categories, and there the jackknife sees only about half of that bias.
+#: Macro-F1 is biased downwards on small categories, and the jackknife detects only about half of that.
 _BIAS_ALLOWANCE = 2
-#: Each fold's documents train the other folds' models, so their answers are right or wrong together.
+#: The variance is multiplied by this in cross-validation. Each fold's documents train the other folds'
+#: models, so their errors are correlated.
 DEPENDENCE_OF_FOLDS = 2
 
 
 @dataclass(frozen=True)
 class Estimate:
+    """A metric's value, with the jackknife samples from which its uncertainty is computed."""
+
     value: float
-    #: The figure without each test document in turn.
+    #: The metric's value with each test document left out in turn.
     left_out: Floats
-    #: How many equally weighted documents the figure rests on, at most.
+    #: The upper limit of the effective sample size.
     documents: float
-    #: How many times the variance of independent answers it has.
+    #: The factor by which the variance exceeds that of independent answers.
     dependence: float = 1
 
     def interval(self) -> tuple[float, float]:
-        """Wilson's 95% interval, for the number of documents that would give this variance."""
+        """Return the 95% Wilson interval, for the effective sample size that the variance implies."""
         value, variance, z = self.value, self._variance, NormalDist().inv_cdf(0.975)
         spread = value * (1 - value)
         size = min(spread / variance, self.documents) if spread and variance else self.documents
@@ -40,21 +44,24 @@ class Estimate:
 
         def bound(share: float, side: int) -> float:
             share = min(max(share, 0), 1)
-            reach = z * math.sqrt(share * (1 - share) / size + (z / size) ** 2 / 4)
-            return (share + z**2 / size / 2 + side * reach) / (1 + z**2 / size)
+            margin = z * math.sqrt(share * (1 - share) / size + (z / size) ** 2 / 4)
+            return (share + z**2 / size / 2 + side * margin) / (1 + z**2 / size)
 
-        low, high = self._with_bias
+        low, high = self._bias_range
         return max(min(bound(low, -1), value), 0.0), min(max(bound(high, 1), value), 1.0)
 
     def interval_of_gain(self, before: "Estimate", tail: float = 0.025) -> tuple[float, float]:
-        """For this figure less `before`, on the same documents in order. Each end misses by `tail`."""
+        """Return the confidence interval of this metric minus `before`.
+
+        The probability beyond each end is `tail`. Both estimates must come from the same documents in order.
+        """
         documents = min(self.documents, before.documents)
         gain = Estimate(self.value - before.value, self.left_out - before.left_out, documents)
-        # Half a document is taken to have flipped each way, so that a few flips prove nothing.
+        # Add the variance of half a changed answer in each direction, so that a few changes prove nothing.
         variance = (gain._variance + 1 / documents**2) * max(self.dependence, before.dependence)
-        reach = NormalDist().inv_cdf(1 - tail) * math.sqrt(variance)
-        low, high = gain._with_bias
-        return max(low - reach, -1.0), min(high + reach, 1.0)
+        margin = NormalDist().inv_cdf(1 - tail) * math.sqrt(variance)
+        low, high = gain._bias_range
+        return max(low - margin, -1.0), min(high + margin, 1.0)
 
     @property
     def standard_error(self) -> float:
@@ -62,37 +69,46 @@ class Estimate:
 
     @property
     def _variance(self) -> float:
+        """The jackknife estimate of the metric's variance."""
         return float((len(self.left_out) - 1) * self.left_out.var())
 
     @property
-    def _with_bias(self) -> list[float]:
+    def _bias_range(self) -> list[float]:
+        """The value and the bias-corrected value, in ascending order."""
         bias = (len(self.left_out) - 1) * (float(self.left_out.mean()) - self.value)
         return sorted([self.value, self.value - _BIAS_ALLOWANCE * bias])
 
 
 def estimates(outcomes: Sequence[Outcome]) -> dict[str, Estimate]:
-    """By the name of the metric."""
+    """Return the estimates of accuracy, micro-F1 and macro-F1, by the name of the metric."""
     columns: dict[str, int] = {}
     cells = [
         (row, columns.setdefault(v.category, len(columns)), v.expected and v.predicted)
         for row, outcome in enumerate(outcomes)
         for v in outcome.verdicts
     ]
-    rows, categories, hits = np.array(cells).T
-    claims, size = hits + 1, len(outcomes)  # a label is claimed once if expected, and once if predicted
+    rows, categories, true_positives = np.array(cells).T
+    size = len(outcomes)
+    # F1's denominator counts a label once if it is expected, and once more if it is predicted.
+    label_counts = true_positives + 1
 
-    exact = sums(rows, 1 - hits, size) == 0
+    # Each of the three arrays holds the metric with one document left out at a time.
+    exact = sums(rows, 1 - true_positives, size) == 0
     accuracy = (exact.sum() - exact) / max(size - 1, 1)
-    micro = _f1(hits.sum() - sums(rows, hits, size), claims.sum() - sums(rows, claims, size))
+    other_positives = true_positives.sum() - sums(rows, true_positives, size)
+    micro = f1_score(other_positives, label_counts.sum() - sums(rows, label_counts, size))
 
-    all_hits, all_claims = sums(categories, hits, 0), sums(categories, claims, 0)
-    f1, claims_left = _f1(all_hits, all_claims), all_claims[categories] - claims
-    change = sums(rows, _f1(all_hits[categories] - hits, claims_left) - f1[categories], size)
-    macro = (f1.sum() + change) / np.maximum(len(f1) - sums(rows, claims_left == 0, size), 1)
-    # Every category weighs the same in macro-F1, so the small ones decide how much it rests on.
-    balanced_size = min(len(f1) ** 2 / float((2 / all_claims).sum()), size)
+    category_positives = sums(categories, true_positives, 0)
+    category_counts = sums(categories, label_counts, 0)
+    f1 = f1_score(category_positives, category_counts)
+    counts_left = category_counts[categories] - label_counts
+    f1_left = f1_score(category_positives[categories] - true_positives, counts_left)
+    change = sums(rows, f1_left - f1[categories], size)
+    macro = (f1.sum() + change) / np.maximum(len(f1) - sums(rows, counts_left == 0, size), 1)
+    # All categories weigh the same in macro-F1, so the small ones limit its effective sample size.
+    balanced_size = min(len(f1) ** 2 / float((2 / category_counts).sum()), size)
 
-    # Testing the same documents again steadies a figure, but says no more about other documents.
+    # Repeats reduce the noise of the folds, but add no information about other documents.
     dependence = DEPENDENCE_OF_FOLDS * metrics.repeats_in(outcomes) if outcomes[0].fold else 1
     figures = metrics.figures(outcomes)
     return {
@@ -102,5 +118,6 @@ def estimates(outcomes: Sequence[Outcome]) -> dict[str, Estimate]:
     }
 
 
-def _f1(hits: Floats, claims: Floats) -> Floats:
-    return 2 * hits / np.maximum(claims, 1)
+def f1_score(true_positives: Floats, label_counts: Floats) -> Floats:
+    """Return F1, given the true positives and the number of expected plus predicted labels."""
+    return 2 * true_positives / np.maximum(label_counts, 1)

@@ -17,28 +17,29 @@ class Figures(NamedTuple):
 
 
 def by_category(outcomes: Sequence[Outcome]) -> list[CategoryMetrics]:
-    """For each category that is expected or predicted."""
+    """Return the support, precision, recall and F1 of each category that is expected or predicted."""
     expected: Counter[str] = Counter()
     predicted: Counter[str] = Counter()
-    hits: Counter[str] = Counter()
+    true_positives: Counter[str] = Counter()
     for outcome in outcomes:
         for verdict in outcome.verdicts:
             expected[verdict.category] += verdict.expected
             predicted[verdict.category] += verdict.predicted
-            hits[verdict.category] += verdict.expected and verdict.predicted
+            true_positives[verdict.category] += verdict.expected and verdict.predicted
     return [
         CategoryMetrics(
             name,
             expected[name],
-            hits[name] / max(predicted[name], 1),
-            hits[name] / max(expected[name], 1),
-            2 * hits[name] / (expected[name] + predicted[name]),
+            true_positives[name] / max(predicted[name], 1),
+            true_positives[name] / max(expected[name], 1),
+            2 * true_positives[name] / (expected[name] + predicted[name]),
         )
-        for name in sorted(hits)
+        for name in sorted(true_positives)
     ]
 
 
 def figures(outcomes: Sequence[Outcome]) -> Figures:
+    """Return the accuracy, micro-F1 and macro-F1. An answer is accurate only if all its labels match."""
     exact = sum(all(v.expected == v.predicted for v in outcome.verdicts) for outcome in outcomes)
     macro = float(np.mean([metrics.f1 for metrics in by_category(outcomes)]))
     return Figures(exact / len(outcomes), micro_f1(outcomes), macro)
@@ -46,10 +47,10 @@ def figures(outcomes: Sequence[Outcome]) -> Figures:
 
 def micro_f1(outcomes: Sequence[Outcome]) -> float:
     verdicts = [verdict for outcome in outcomes for verdict in outcome.verdicts]
-    hits = sum(verdict.expected and verdict.predicted for verdict in verdicts)
-    return 2 * hits / max(len(verdicts) + hits, 1)
+    true_positives = sum(verdict.expected and verdict.predicted for verdict in verdicts)
+    return 2 * true_positives / max(len(verdicts) + true_positives, 1)
 
 
 def repeats_in(outcomes: Sequence[Outcome]) -> int:
-    """How many times cross-validation has tested each document."""
+    """Return how many times cross-validation tested each document."""
     return len(outcomes) // len({outcome.document for outcome in outcomes}) if outcomes[0].fold else 1

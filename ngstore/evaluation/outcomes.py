@@ -1,4 +1,4 @@
-"""Setting answers beside the expected labels, and summing them up as a run."""
+"""Comparison of answers with the expected labels, and the summary of the results as a run."""
 
 import json
 import platform
@@ -24,7 +24,7 @@ _UNSPACED = re.compile(f"[{UNSPACED}]")
 
 
 class ExpectedLabels:
-    """A test file's labels in the store's spelling, and under the names that renames have given them."""
+    """Translates a test file's labels into the store's spellings and current category names."""
 
     def __init__(self, categories: Sequence[str], aliases: Renames) -> None:
         self._names = {label_key(name): name for name in categories}
@@ -36,6 +36,7 @@ class ExpectedLabels:
         return tuple(self._names.setdefault(label_key(label), label) for label in renamed)
 
     def of(self, documents: Iterable[Document]) -> Iterator[Document]:
+        """Yield the labelled documents with their labels translated, giving an id to any that lacks one."""
         for document in documents:
             if document.labels:
                 yield replace(document, id=document.id or id_for(document.text), labels=self(document.labels))
@@ -44,6 +45,7 @@ class ExpectedLabels:
 def outcomes_of(
     predictor: Predictor, documents: Sequence[Document], texts: Texts, fold: int
 ) -> list[Outcome]:
+    """Classify test documents and return their outcomes. `texts` holds the same documents' texts."""
     decisions, names = predictor.decide(texts), predictor.data.categories
     columns = {name: column for column, name in enumerate(names)}
     places = decisions.order.argsort(axis=1)
@@ -67,34 +69,35 @@ def outcome(
     probability: float | None,
     verdicts: Sequence[Verdict],
 ) -> Outcome:
-    label, text = predicted[0] if predicted else None, document.text
+    """Build one test document's outcome. `predicted` starts with the best label."""
+    label = predicted[0] if predicted else None
     return Outcome(
         fold,
         document.id or "",
-        len(text),
-        digest(text),
+        len(document.text),
+        digest(document.text),
         label,
         probability,
         label in document.labels,
         verdicts,
-        _words_in(text),
+        _count_words(document.text),
     )
 
 
-def _words_in(text: str) -> int:
-    """What stands between spaces; but each Han or kana character is a word."""
+def _count_words(text: str) -> int:
+    """Count the whitespace-separated words in a text. Each Han or kana character counts as a word."""
     return len((text if text.isascii() else _UNSPACED.sub(" x ", text)).split())
 
 
 def data_fingerprint(documents: Iterable[tuple[str, str, Iterable[str]]]) -> str:
-    """Of test documents, each given as its id, the hash of its text and its labels."""
+    """Return a hash that identifies a test set, given each document's id, text hash and labels."""
     rows = sorted((name, text, sorted(label_keys(labels))) for name, text, labels in documents)
     return digest(json.dumps(rows))[:16]
 
 
 @dataclass(frozen=True)
 class Scored:
-    """What one model made of one fold, or of a test file."""
+    """The results of one model on one fold, or on a test file."""
 
     outcomes: list[Outcome]
     decision: str | None = None
@@ -107,6 +110,8 @@ class Scored:
 
 @dataclass(frozen=True)
 class Conditions:
+    """The settings of an evaluation that are recorded with its run."""
+
     revision: int
     source: str | None = None
     folds: int | None = None
@@ -119,7 +124,10 @@ class Conditions:
 
 
 def summarise(model: Model | str, parts: Sequence[Scored], conditions: Conditions) -> Evaluation:
-    """`model` is a name where the answers are another tool's."""
+    """Combine the results of all folds into an evaluation that is ready to store.
+
+    `model` is the name of a tool if the answers came from outside ngstore.
+    """
     outcomes = [outcome for part in parts for outcome in part.outcomes]
     if not outcomes:
         raise InputError("there is no labelled text to evaluate on")
@@ -131,8 +139,10 @@ def summarise(model: Model | str, parts: Sequence[Scored], conditions: Condition
     options: dict[str, Any] = {}
     versions: dict[str, Any] = {"python": platform.python_version(), "numpy": np.__version__}
     if isinstance(model, Model):
-        options = {**model.options, "decision": _agreed([part.decision for part in parts])}
-        options |= {name: _agreed([part.resolved.get(name) for part in parts]) for name in parts[0].resolved}
+        options = {**model.options, "decision": _common_value([part.decision for part in parts])}
+        options |= {
+            name: _common_value([part.resolved.get(name) for part in parts]) for name in parts[0].resolved
+        }
         versions |= model.versions
     once = outcomes[: len(outcomes) // conditions.repeats]
     run = Run(
@@ -156,9 +166,10 @@ def summarise(model: Model | str, parts: Sequence[Scored], conditions: Condition
 
 
 def unknown_labels(outcomes: Iterable[Outcome], categories: Sequence[str]) -> frozenset[str]:
+    """Return the expected labels that are not among the model's categories."""
     return frozenset(label for outcome in outcomes for label in outcome.expected) - set(categories)
 
 
-def _agreed(values: list[Any]) -> Any:
-    """One value if the folds agree, else each fold's."""
+def _common_value(values: list[Any]) -> Any:
+    """Return the value that all folds share, or the whole list if they differ."""
     return values[0] if all(value == values[0] for value in values) else values

@@ -1,4 +1,4 @@
-"""What models are trained on and tested on."""
+"""The choice of the documents on which an evaluation trains and tests."""
 
 import json
 from collections.abc import Iterable, Sequence
@@ -10,6 +10,7 @@ from ngstore.errors import InputError
 from ngstore.evaluation.outcomes import Conditions, ExpectedLabels, Scored, summarise
 from ngstore.evaluation.slices import Slicer, require_key, value_of
 from ngstore.evaluation.trials import Folding, Trial, TrialRunner
+from ngstore.messages import Message, Option
 from ngstore.models.training import InMemory
 from ngstore.readers.inputs import Input
 from ngstore.runtime.progress import note
@@ -39,64 +40,62 @@ class Setup:
 
     def __post_init__(self) -> None:
         if self.documents and self.test_where is not None:
-            raise InputError("give a test file or `test_where`, not both", parameter="test_where")
-        for name, is_given in (
-            ("folds", self.folds is not None),
-            ("group_by", self.group_by),
-            ("repeats", self.repeats != 1),
-        ):
+            raise InputError(
+                Message("give a test file or {option.test_where}, not both"), parameter="test_where"
+            )
+        given = {"folds": self.folds is not None, "group_by": self.group_by, "repeats": self.repeats != 1}
+        for name, is_given in given.items():
             if is_given and not self.in_folds:
-                other = "a test file" if self.documents else "`test_where`"
-                raise InputError(
-                    f"`{name}` is for cross-validating the stored documents: give it or {other}, not both",
-                    parameter=name,
-                )
+                other = "a test file" if self.documents else Option("test_where")
+                template = "{name} is for cross-validating the stored documents: give it or {other}, not both"
+                raise InputError(Message(template, name=Option(name), other=other), parameter=name)
         if self.repeats < 1:
-            raise InputError("`repeats` is 1 or more", parameter="repeats")
+            raise InputError(Message("{option.repeats} is 1 or more"), parameter="repeats")
         if not 0 <= self.seed < 2**63:
             raise InputError("the seed is a whole number from 0 up", parameter="seed")
         if not self.fractions or not all(0 < fraction <= 1 for fraction in self.fractions):
-            raise InputError(
-                "a fraction of the training documents is above 0 and at most 1", parameter="fraction"
-            )
+            message = "a fraction of the training documents is above 0 and at most 1"
+            raise InputError(message, parameter="fraction")
 
     @property
     def in_folds(self) -> bool:
+        """Whether the evaluation is a cross-validation, which it is when no test set is given."""
         return not self.documents and self.test_where is None
 
     def runner(self, transaction: Transaction, trials: Iterable[Trial], *, confidence: bool) -> TrialRunner:
+        """Return a runner that holds the documents, and the stored vectors that the trials need."""
         runner = self._runner(transaction, confidence=confidence)
         for encoder in {encoder for trial in trials for encoder in trial.model.encoders}:
             Snapshot(transaction).share_vectors(encoder, runner.data)
         return runner
 
     def _runner(self, transaction: Transaction, *, confidence: bool) -> TrialRunner:
+        """Read the documents into memory, and divide them into folds or into training and test sets."""
         documents = [
             Document(x.text, x.labels, x.id, json.loads(x.metadata or "null"), x.source)
             for x in stored.everything(transaction, "id")
         ]
         if self.where is not None:
-            documents, _ = _divided(transaction, documents, self.where, "where")
+            documents, _ = _split_by_condition(transaction, documents, self.where, "where")
         if self.in_folds:
-            folding = Folding(
-                DEFAULT_FOLDS if self.folds is None else self.folds, self.repeats, self._groups(documents)
-            )
-            return TrialRunner(
-                InMemory.of(self.slicer.watch(documents)), folding, self.seed, confidence=confidence
-            )
+            folds = DEFAULT_FOLDS if self.folds is None else self.folds
+            folding = Folding(folds, self.repeats, self._groups(documents))
+            data = InMemory.of(self.slicer.watch(documents))
+            return TrialRunner(data, folding, self.seed, confidence=confidence)
         test: Input | list[Document] = self.documents or []
         if self.test_where is not None:
-            test, documents = _divided(transaction, documents, self.test_where, "test_where")
+            test, documents = _split_by_condition(transaction, documents, self.test_where, "test_where")
             if not documents:
-                raise InputError("`test_where` leaves no document to train on", parameter="test_where")
+                message = Message("{option.test_where} leaves no document to train on")
+                raise InputError(message, parameter="test_where")
         data = InMemory.of(documents)
-        # A stored document's labels are final, where a file may still have a category's old name.
-        labels = ExpectedLabels(
-            data.categories, aliases.renames(transaction) if self.documents else Renames({})
-        )
+        # A stored document's labels are current, but a file may still use a category's old name.
+        renames = aliases.renames(transaction) if self.documents else Renames({})
+        labels = ExpectedLabels(data.categories, renames)
         return TrialRunner(data, list(labels.of(self.slicer.watch(test))), self.seed, confidence=confidence)
 
     def summarised(self, trial: Trial, parts: Sequence[Scored], revision: int) -> Evaluation:
+        """Combine a trial's results into an evaluation that records these settings and has its slices."""
         conditions = Conditions(
             revision,
             source=self.documents.source if self.documents else None,
@@ -111,21 +110,24 @@ class Setup:
         return self.sliced(summarise(trial.model, parts, conditions))
 
     def sliced(self, evaluation: Evaluation) -> Evaluation:
+        """Return the evaluation with its metrics for each metadata value added."""
         return evaluation._replace(slices=self.slicer.slices(evaluation.outcomes))
 
     def _groups(self, documents: Sequence[Document]) -> dict[str, str]:
+        """Return each document's value of `group_by`, by id. A group is never split across folds."""
         if not self.group_by:
             return {}
         require_key(documents, self.group_by, "group_by")
         return {x.id or "": value for x in documents if (value := value_of(x, self.group_by)) is not None}
 
 
-def _divided(
+def _split_by_condition(
     transaction: Transaction, documents: Sequence[Document], where: str, parameter: str
 ) -> tuple[list[Document], list[Document]]:
-    """Those that meet the condition, and the others."""
+    """Return the documents that meet the condition, and the others. Raise an error if none meets it."""
     ids = selection.document_ids(transaction, where, parameter)
     if not (chosen := [document for document in documents if document.id in ids]):
-        raise InputError(f"`{parameter}` selects no document", parameter=parameter)
-    note(f"`{parameter}` selects {len(chosen):,} of {len(documents):,} documents.")
+        raise InputError(Message("{name} selects no document", name=Option(parameter)), parameter=parameter)
+    template = "{name} selects {chosen:,} of {total:,} documents."
+    note(Message(template, name=Option(parameter), chosen=len(chosen), total=len(documents)))
     return chosen, [document for document in documents if document.id not in ids]

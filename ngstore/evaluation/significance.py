@@ -1,7 +1,7 @@
-"""P-values for the difference between two runs on the same documents.
+"""A paired permutation test for the difference between two runs on the same documents.
 
-If neither model is better, each document's two answers might as well have been given the other way round.
-The p-value is the share of such swaps that leave a difference at least as large, in either direction.
+If neither model is better, each document's two answers could equally have been swapped. The p-value is the
+share of such swaps that give a difference at least as large, in either direction.
 """
 
 import math
@@ -12,29 +12,31 @@ from typing import Any
 import numpy as np
 
 from ngstore.api import Floats
-from ngstore.evaluation.intervals import DEPENDENCE_OF_FOLDS
+from ngstore.evaluation.intervals import DEPENDENCE_OF_FOLDS, f1_score
 from ngstore.storage.tables.runs import Outcome
 
-#: If there are more ways to swap than this, so many are drawn at random.
+#: If there are more possible swaps than this, this many are drawn at random.
 DRAWS = 10_000
 _DRAWS_AT_A_TIME = 500
 
 
 def p_values(first: Sequence[Outcome], second: Sequence[Outcome]) -> dict[str, float]:
-    """By the name of the metric. The outcomes are in one order, with a document's repeats side by side."""
-    a, b = _tallies(first, second)
+    """Return the two-sided p-value of the difference in each metric, by the name of the metric.
+
+    Both runs' outcomes must be in the same order, with the repeats of a document next to each other.
+    """
+    a, b = _count_matrices(first, second)
     changes = (b - a)[np.flatnonzero(abs(b - a).sum(axis=1))]
     totals = np.asarray(a.sum(axis=0)), np.asarray(b.sum(axis=0))
-    observed = np.abs(_figures(totals[1][None]) - _figures(totals[0][None]))
-    # The answers of folds vary more than independent ones, which is as if their difference were smaller.
+    observed = np.abs(_metrics(totals[1][None]) - _metrics(totals[0][None]))
+    # Cross-validated answers vary more than independent ones, so their difference is scaled down.
     discount = math.sqrt(DEPENDENCE_OF_FOLDS) if first[0].fold or second[0].fold else 1
     observed /= discount
     as_large, tried = np.zeros(3), 0
-    for swaps in _swaps(changes.shape[0]):
+    for swaps in _random_swaps(changes.shape[0]):
         moved = swaps @ changes
-        as_large += (
-            np.abs(_figures(totals[1] - moved) - _figures(totals[0] + moved)) >= observed - 1e-12
-        ).sum(axis=0)
+        differences = np.abs(_metrics(totals[1] - moved) - _metrics(totals[0] + moved))
+        as_large += (differences >= observed - 1e-12).sum(axis=0)
         tried += len(swaps)
     found = dict(zip(("accuracy", "micro_f1", "macro_f1"), (as_large / tried).tolist(), strict=True))
 
@@ -42,48 +44,56 @@ def p_values(first: Sequence[Outcome], second: Sequence[Outcome]) -> dict[str, f
     if np.abs(flips).max(initial=0) <= 1:
         found["accuracy"] = _mcnemar(np.count_nonzero(flips), abs(flips.sum()) / discount)
         if all(len(outcome.expected) == len(outcome.predicted) == 1 for outcome in (*first, *second)):
-            found["micro_f1"] = found["accuracy"]  # they are one figure
+            found["micro_f1"] = found["accuracy"]  # With one label each, the two metrics are equal.
     return found
 
 
 def holm(p_values: Sequence[float]) -> list[float]:
-    """Adjusted so that, of all these comparisons together, any false finding has at most that chance."""
+    """Adjust p-values by Holm's method, which controls the family-wise error rate."""
     order = np.argsort(p_values, kind="stable")
     rising = np.maximum.accumulate(np.asarray(p_values)[order] * np.arange(len(order), 0, -1))
     return list(np.minimum(rising, 1)[order.argsort()].tolist())
 
 
-def _tallies(*runs: Sequence[Outcome]) -> list[Any]:
-    """For each run, a sparse row a document: its exact answers, then hits and claims by category."""
+def _count_matrices(*runs: Sequence[Outcome]) -> list[Any]:
+    """Return a sparse matrix for each run, with one row per document.
+
+    Column 0 counts exact matches. Each category then has two columns: its true positives, and its expected
+    plus predicted labels.
+    """
     from scipy.sparse import coo_array
 
     names = sorted({verdict.category for run in runs for outcome in run for verdict in outcome.verdicts})
-    hits = {name: 1 + 2 * place for place, name in enumerate(names)}
+    first_column = {name: 1 + 2 * place for place, name in enumerate(names)}
     matrices = []
     for run in runs:
         cells: list[tuple[int, int, int]] = []
         for row, (_, repeats) in enumerate(groupby(run, lambda outcome: (outcome.document, outcome.hash))):
             for outcome in repeats:
                 cells.append((row, 0, outcome.expected == outcome.predicted))
-                for v in outcome.verdicts:
-                    cells += [(row, hits[v.category], v.expected and v.predicted)]
-                    cells += [(row, hits[v.category] + 1, v.expected + v.predicted)]
+                for verdict in outcome.verdicts:
+                    column = first_column[verdict.category]
+                    cells.append((row, column, verdict.expected and verdict.predicted))
+                    cells.append((row, column + 1, verdict.expected + verdict.predicted))
         rows, columns, values = np.array(cells).T
-        matrices.append(
-            coo_array((values.astype(float), (rows, columns)), (rows[-1] + 1, 1 + 2 * len(names))).tocsr()
-        )
+        shape = rows[-1] + 1, 1 + 2 * len(names)
+        matrices.append(coo_array((values.astype(float), (rows, columns)), shape).tocsr())
     return matrices
 
 
-def _figures(tallies: Floats) -> Floats:
-    """For each row of summed tallies: the exact answers, micro-F1 and macro-F1."""
-    hits, claims = tallies[:, 1::2], tallies[:, 2::2]
-    macro = (2 * hits / np.maximum(claims, 1)).sum(axis=1) / (claims > 0).sum(axis=1)
-    return np.stack([tallies[:, 0], 2 * hits.sum(axis=1) / claims.sum(axis=1), macro], axis=1)
+def _metrics(totals: Floats) -> Floats:
+    """Return the number of exact matches, micro-F1 and macro-F1 for each row of summed counts."""
+    true_positives, label_counts = totals[:, 1::2], totals[:, 2::2]
+    micro = f1_score(true_positives.sum(axis=1), label_counts.sum(axis=1))
+    macro = f1_score(true_positives, label_counts).sum(axis=1) / (label_counts > 0).sum(axis=1)
+    return np.stack([totals[:, 0], micro, macro], axis=1)
 
 
-def _swaps(documents: int) -> Iterator[Floats]:
-    """Rows of 0 and 1. The first swaps nothing, so a p-value is never 0."""
+def _random_swaps(documents: int) -> Iterator[Floats]:
+    """Yield batches of rows in which 1 means that a document's two answers are swapped.
+
+    With few documents, all combinations are listed. The first row swaps nothing, so a p-value is never 0.
+    """
     if 2**documents <= DRAWS:
         yield (np.arange(2**documents)[:, None] >> np.arange(documents) & 1).astype(float)
         return
@@ -94,7 +104,10 @@ def _swaps(documents: int) -> Iterator[Floats]:
 
 
 def _mcnemar(flips: Any, lead: float) -> float:
-    """The same test worked out exactly: the chance that heads or tails leads by as much in so many tosses."""
+    """Return the p-value of McNemar's exact test.
+
+    `flips` is the number of documents that only one run got right, and `lead` is the better run's margin.
+    """
     from scipy.special import bdtr
 
     return min(2 * float(bdtr(math.floor((flips - lead) / 2), int(flips), 0.5)), 1.0) if flips else 1.0

@@ -1,4 +1,4 @@
-"""Sweeping a grid of models as one experiment that can be resumed."""
+"""A grid search over models, which is stored as one experiment and can be resumed."""
 
 import json
 from collections.abc import Mapping, Sequence
@@ -20,7 +20,11 @@ from ngstore.storage.tables import runs
 
 
 def sweep(database: Database, workers: Workers, grid: str, setup: Setup, name: str | None) -> Experiment:
-    points = _points(grid, setup.fractions)
+    """Evaluate every point of a grid, and return the experiment.
+
+    Each run is stored as soon as it is complete. The same sweep on the same data skips the stored points.
+    """
+    points = _expand_grid(grid, setup.fractions)
     with database.reading() as transaction:
         state, runner = transaction.state, setup.runner(transaction, points, confidence=False)
         setting = [state.stamp, runner.fingerprint(), len(runner.splits), setup.seed]
@@ -32,7 +36,7 @@ def sweep(database: Database, workers: Workers, grid: str, setup: Setup, name: s
     if done:
         note(f"Resuming experiment {number}: {len(done)} of {len(points)} points are done.")
 
-    groups = _sharing_schemes([trial for trial in points if fingerprints[trial] not in done])
+    groups = _group_by_schemes([trial for trial in points if fingerprints[trial] not in done])
     for index, group in enumerate(groups):
         runner.data.keep_counts({scheme for later in groups[index:] for scheme in later[0].model.schemes()})
         for trial, parts in runner.run(group, workers):
@@ -51,24 +55,21 @@ def sweep(database: Database, workers: Workers, grid: str, setup: Setup, name: s
         return runs.experiment(transaction, number)
 
 
-def _points(grid: str, fractions: Sequence[float]) -> Mapping[Trial, Mapping[str, str]]:
-    """Each trial with the values that tell it from the others.
+def _expand_grid(grid: str, fractions: Sequence[float]) -> Mapping[Trial, Mapping[str, str]]:
+    """Return the grid's trials, each with the option values that distinguish it from the others.
 
-    Every spec is parsed before any work, so that a mistake in the last one costs nothing.
+    Every spec is parsed before any work begins, so that a mistake in the last one wastes no time.
     """
-    refusals: dict[str, UnknownOptionError] = {}
-    parsed = [_where_they_exist(point, refusals) for point in spec.grid(grid)]
+    unknown: dict[str, UnknownOptionError] = {}
+    parsed = [_parse_known_options(point, unknown) for point in spec.grid(grid)]
     named = dict.fromkeys(option for _, given in parsed for option in given)
-    if unused := [error for option, error in refusals.items() if option not in named]:
+    if unused := [error for option, error in unknown.items() if option not in named]:
         raise unused[0]
 
     def settings(model: Model, given: dict[str, str]) -> dict[str, str]:
         defaults = {option: show(model.options[option]) for option in named if option in model.options}
-        return {
-            option: value
-            for option in named
-            if (value := given.get(option, defaults.get(option))) is not None
-        }
+        values = defaults | given
+        return {option: values[option] for option in named if option in values}
 
     listed = [(model, settings(model, given)) for model, given in parsed]
     varying = [option for option in named if len({own[option] for _, own in listed if option in own}) > 1]
@@ -81,22 +82,26 @@ def _points(grid: str, fractions: Sequence[float]) -> Mapping[Trial, Mapping[str
     }
 
 
-def _where_they_exist(
-    point: spec.Point, refusals: dict[str, UnknownOptionError]
+def _parse_known_options(
+    point: spec.Point, unknown: dict[str, UnknownOptionError]
 ) -> tuple[Model, dict[str, str]]:
-    """The point's model, without the options that it lacks. Those are noted in `refusals`."""
+    """Return a grid point's model and options, without the options that its classifier lacks.
+
+    The error for each dropped option is added to `unknown`.
+    """
     options = dict(point.options)
     while True:
         try:
             model = parse(spec.write(point.classifier, options), files=True, fetch=True)
         except UnknownOptionError as error:
-            refusals.setdefault(error.option, error)
+            unknown.setdefault(error.option, error)
             del options[error.option]
         else:
             return model, {"classifier": point.classifier} | options
 
 
-def _sharing_schemes(trials: Sequence[Trial]) -> list[list[Trial]]:
+def _group_by_schemes(trials: Sequence[Trial]) -> list[list[Trial]]:
+    """Group the trials that need the same schemes, so that counts can be freed between groups."""
     groups: dict[frozenset[Scheme], list[Trial]] = {}
     for trial in trials:
         groups.setdefault(frozenset(trial.model.schemes()), []).append(trial)

@@ -1,4 +1,4 @@
-"""Searching for a better model than the present one, by cross-validation and within a time limit."""
+"""A time-limited search, by cross-validation, for a model that is better than the default."""
 
 import os
 from collections.abc import Iterator, Sequence
@@ -24,7 +24,7 @@ from ngstore.storage.tables.runs import Evaluation
 from ngstore.updates.models import add_model
 
 FOLDS = 5
-#: The chance of changing the model when none is better. It is divided among the candidates.
+#: The probability of changing the model when none is better. It is divided among the candidates.
 FALSE_ALARM = 0.05
 
 #: Each classifier is tried first. The options of the best are tried next, then those of the others.
@@ -49,12 +49,16 @@ CANDIDATES = {
     "knn": [],
 }
 
-# Enough documents to tell models apart, and few enough for several to be tried in the time.
+# The sample must be large enough to tell models apart, and small enough to try several in the time.
 _CHARACTERS_PER_SECOND = 20_000
 _FEWEST_DOCUMENTS = 300
 
 
 def tune(database: Database, predictors: Predictors, workers: Workers, seconds: float, seed: int) -> Tuning:
+    """Try candidate models, and make the best one the default if it is significantly better.
+
+    Every model that was tried is stored as a run of one experiment.
+    """
     with database.reading() as transaction:
         present = predictors.model(transaction, None)
         tried = _search(Snapshot(transaction), present, seconds, seed, workers)
@@ -90,7 +94,10 @@ def tune(database: Database, predictors: Predictors, workers: Workers, seconds: 
 def _search(
     snapshot: Snapshot, present: Model, seconds: float, seed: int, workers: Workers
 ) -> dict[Model, Evaluation]:
-    """The models that there was time for, the present one first."""
+    """Cross-validate candidates until the time is up, and return their results.
+
+    The current model comes first, and is always evaluated in full.
+    """
     started = perf_counter()
     require_categories(snapshot)
     sample = _sample(snapshot, seconds)
@@ -98,9 +105,8 @@ def _search(
         snapshot.share_vectors(encoder, sample)
     folds = max(min(FOLDS, len({example.text for example in sample.examples()})), 2)
     runner = TrialRunner(sample, Folding(folds), seed, confidence=False)
-    conditions = Conditions(
-        snapshot.revision, None, folds, seed, len(sample.examples()) / snapshot.stats.documents
-    )
+    fraction = len(sample.examples()) / snapshot.stats.documents
+    conditions = Conditions(snapshot.revision, folds=folds, seed=seed, fraction=fraction)
 
     tried: dict[Model, Evaluation] = {}
     with task("Tuning", seconds) as advance:
@@ -108,9 +114,8 @@ def _search(
             began = perf_counter()
             parts = []
             sample.load(model.schemes())
-            for part in workers.map(
-                TrialRunner.score, runner, [(split, Trial(model)) for split in runner.splits]
-            ):
+            tasks = [(split, Trial(model)) for split in runner.splits]
+            for part in workers.map(TrialRunner.score, runner, tasks):
                 parts.append(part)
                 if tried and perf_counter() > started + seconds:
                     break
@@ -123,7 +128,11 @@ def _search(
 
 
 def _candidates(present: Model, tried: dict[Model, Evaluation]) -> Iterator[Model]:
-    """Reads `tried` as it grows."""
+    """Yield the current model, then each classifier, and then variants of the classifiers, best first.
+
+    The caller adds each result to `tried` while it iterates, and those results decide the order of the
+    variants.
+    """
 
     def untried(specs: Sequence[str]) -> Iterator[Model]:
         for spec in specs:
@@ -140,6 +149,7 @@ def _candidates(present: Model, tried: dict[Model, Evaluation]) -> Iterator[Mode
 
 
 def _sample(snapshot: Snapshot, seconds: float) -> InMemory:
+    """Return a sample of the documents whose size suits the time limit."""
     size = up_to(seconds * _CHARACTERS_PER_SECOND, fewest=_FEWEST_DOCUMENTS)
     examples = snapshot.first(snapshot.stats.documents, size)
     present = sorted({label for example in examples for label in example.labels})

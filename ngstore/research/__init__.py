@@ -1,1 +1,1 @@
-"""Looking at a corpus as a researcher does: distances, search, concordances and frequency tables."""
+"""Tools for corpus research: distances, similarity search, concordances and frequency tables."""

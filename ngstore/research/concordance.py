@@ -1,7 +1,7 @@
-"""Where an n-gram occurs, in the documents' own spelling.
+"""A concordance: the occurrences of an n-gram, in the documents' original spelling.
 
-A unit does not say where its tokens came from. So each word, or character, is given to it alone, and the
-tokens that come back are taken to stand there.
+A unit does not report the positions of its tokens. Each word or character is therefore tokenised on its own,
+and the resulting tokens are assigned its position.
 """
 
 import re
@@ -18,7 +18,7 @@ from ngstore.ngrams import spelling
 from ngstore.results import Occurrence
 from ngstore.storage.tables.documents import StoredDocument
 
-#: Characters on each side.
+#: The number of characters of context to show on each side.
 CONTEXT = 40
 _BATCH_CHARACTERS = 200_000
 _UNSPACED = re.compile(f"[{UNSPACED}]")
@@ -28,15 +28,18 @@ Placed = tuple[Any, int, int]
 
 
 def occurrences(stored: Iterable[StoredDocument], ngram: str, unit: Unit) -> Iterator[Occurrence]:
-    """`ngram` is as `profile` shows it, or as a text has it."""
-    locator = _Locator(unit)
+    """Yield each occurrence of an n-gram in the documents, with the text on both sides of it.
+
+    `ngram` may be written as a profile shows it, or as it appears in a text.
+    """
+    locator = _TokenLocator(unit)
     if not (wanted := locator.tokens_of_ngram(ngram)):
         raise InputError(f"the unit '{unit.name}' finds no token in the n-gram", parameter="ngram")
     for chunk in chunks(stored, lambda document: document.text, _BATCH_CHARACTERS):
         for document, tokens in zip(chunk, unit.tokenize([x.text for x in chunk]), strict=True):
-            if not _holds(tokens, wanted):
+            if not _may_contain(tokens, wanted):
                 continue
-            text, placed = document.text, locator.placed(document.text, tokens)
+            text, placed = document.text, locator.locate(document.text, tokens)
             found = [token for token, _, _ in placed]
             for first in (x for x, token in enumerate(found) if token == wanted[0]):
                 if found[first : first + len(wanted)] == wanted:
@@ -45,52 +48,57 @@ def occurrences(stored: Iterable[StoredDocument], ngram: str, unit: Unit) -> Ite
                     yield Occurrence(document.id, before, text[start:end], after)
 
 
-def _holds(tokens: Any, wanted: Sequence[Any]) -> bool:
-    """A quick test, which may pass a text that then has no occurrence."""
+def _may_contain(tokens: Any, wanted: Sequence[Any]) -> bool:
+    """Return whether a text's tokens may contain the wanted ones. This fast test has false positives."""
     if isinstance(tokens, bytes):
         return bytes(wanted) in tokens
     return "".join(wanted) in (tokens if isinstance(tokens, str) else "".join(tokens))
 
 
-class _Locator:
+class _TokenLocator:
+    """Maps a unit's tokens back to positions in the original text."""
+
     def __init__(self, unit: Unit) -> None:
         self._unit = unit
         self._tokens = cache(unit)
 
     def tokens_of_ngram(self, ngram: str) -> list[Any]:
+        """Split the n-gram that the user typed into the unit's tokens."""
         if self._unit.kind == "bytes":
             return list(spelling.read_bytes(ngram))
         text = spelling.read_word(ngram)
         if self._unit.kind == "words":
             return list(self._unit(text))
-        # The unit would add a space at each end, or take one away.
+        # Convert each character separately, because the unit would add or strip spaces at the ends.
         return list(re.sub(" +", " ", "".join(self._letters(character) or " " for character in text)))
 
-    def placed(self, text: str, tokens: Any) -> list[Placed]:
+    def locate(self, text: str, tokens: Any) -> list[Placed]:
+        """Return each of a text's tokens with its start and end in the text."""
         if self._unit.kind == "characters":
-            return self._characters(text, tokens)
-        shapes = "." * len(text) if self._unit.kind == "bytes" else "".join(map(_shape, text))
+            return self._locate_characters(text, tokens)
+        shapes = "." * len(text) if self._unit.kind == "bytes" else "".join(map(_character_class, text))
         spans = (piece.span() for piece in re.finditer(r"w+|\.", shapes))
         return [(token, start, end) for start, end in spans for token in self._tokens(text[start:end])]
 
-    def _characters(self, text: str, tokens: str) -> list[Placed]:
-        """A space stands for whatever lies between its neighbours."""
+    def _locate_characters(self, text: str, tokens: str) -> list[Placed]:
+        """Locate character tokens. A space token covers everything between its two neighbours."""
         # A mark may merge with the character before it, so the two are given to the unit together.
         starts = [start for start, character in enumerate(text) if not start or not _is_mark(character)]
-        spans = iter(
-            [span for span in pairwise([*starts, len(text)]) for _ in self._letters(text[slice(*span)])]
-        )
+        pieces = pairwise([*starts, len(text)])
+        spans = (span for span in pieces for _ in self._letters(text[slice(*span)]))
         nowhere = len(text), len(text)
         placed, done, (start, end) = [], 0, next(spans, nowhere)
         for token in tokens:
             if token == " ":
                 placed.append((token, min(done, start), start))
             else:
-                placed.append((token, start, done := end))
+                placed.append((token, start, end))
+                done = end
                 start, end = next(spans, nowhere)
         return placed
 
     def _letters(self, piece: str) -> str:
+        """Return the characters that the unit makes of a piece of text, without spaces."""
         return str(self._tokens(piece)).replace(" ", "")
 
 
@@ -100,8 +108,10 @@ def _is_mark(character: str) -> bool:
 
 
 @cache
-def _shape(character: str) -> str:
-    """`w` for a part of a word, and a full stop for a character that stands alone."""
+def _character_class(character: str) -> str:
+    """Return "w" for part of a word, " " for whitespace, and "." for a character that stands alone."""
     plain = unicodedata.normalize("NFKC", character)
+    if character.isspace():
+        return " "
     in_word = unicodedata.category(plain[0])[0] in "LNM" and not _UNSPACED.match(plain)
-    return " " if character.isspace() else "w" if in_word else "."
+    return "w" if in_word else "."

@@ -13,7 +13,7 @@ from ngstore.storage.tables.cache import FitCache
 
 
 class EachDocument(TrainingData):
-    """The categories are the ids, in order."""
+    """Training data whose categories are the sorted ids of all documents, or of those in `only`."""
 
     def __init__(self, fits: FitCache, only: Set[str] | None = None) -> None:
         ids = documents.ids_by_number(fits.transaction)
@@ -27,13 +27,13 @@ class EachDocument(TrainingData):
         return {scheme: self._from_index(scheme) for scheme in schemes}
 
     def _from_index(self, scheme: Scheme) -> Counts:
+        """Assemble a scheme's counts from the search index, with one column per document."""
         width = len(self.categories)
         parts = [Texts([]).count(scheme).regroup([], width)]
         for counts, numbers, _ in segments(self._fits, scheme):
             table = counts.unpacked() if isinstance(counts, PackedTable) else counts
             columns = self._column_of[numbers][table.columns]
-            whole = Counts(
-                table.ngrams, width, table.starts, columns, table.values, np.ones(len(columns), np.int8)
-            )
+            ones = np.ones(len(columns), np.int8)
+            whole = Counts(table.ngrams, width, table.starts, columns, table.values, ones)
             parts.append(whole.keep(columns >= 0).compact())
         return Counts.total(parts)
