@@ -1,6 +1,5 @@
 """Setting each of a batch's profiles against each stored one, by a measure."""
 
-from collections.abc import Sequence
 from itertools import pairwise
 
 import numpy as np
@@ -23,9 +22,9 @@ class Matcher:
         self, table: Table, totals: Floats, measure: Measure, corpus: Table | None, padded_to: int | None
     ) -> None:
         self.ranks = table.with_values(table.ranks)
-        self.profiles = tuple(Profile.each_column(table, ALL, totals))
         self._measure, self._padded_to = measure, padded_to
-        self._corpus = Profile.each_column(corpus, ALL, corpus.column_sums)[0] if corpus else None
+        self.corpus = Profile.each_column(corpus, ALL, corpus.column_sums)[0] if corpus else None
+        self.profiles = tuple(Profile.each_column(table, ALL, totals, self.corpus))
 
     def distances(self, overlaps: "Overlaps") -> tuple[Floats, Bools]:
         """By text and stored profile: the distance, and whether the two share an n-gram."""
@@ -45,16 +44,16 @@ class Matcher:
         length = self._padded_to or len(stored)
         # Two empty profiles are compared as if padded, so that a measure may divide by the two lengths.
         length = length if length or len(document) else 1
-        return self._measure(Comparison(document, stored, ours, theirs, length, self.profiles, self._corpus))
+        return self._measure(Comparison(document, stored, ours, theirs, length, self.profiles, self.corpus))
 
 
 class Overlaps:
     """The texts' cut profiles end to end, ready to be matched with one stored profile after another."""
 
     def __init__(self, seen: Table, length: int, matcher: Matcher, totals: Floats | None = None) -> None:
-        self.profiles: Sequence[Profile] = Profile.each_column(
-            seen, length, seen.column_sums if totals is None else totals
-        )
+        if totals is None:
+            totals = seen.column_sums
+        self.profiles = Profile.each_column(seen, length, totals, matcher.corpus)
         order = seen.ranking[0]
         order = order[seen.ranks[order] < length]
         self.rows = seen.rows[order]

@@ -14,23 +14,30 @@ from ngstore.ngrams.arrays import Ints
 
 
 class Lexicon(list[str]):
-    """Sorted words. Tables that share one, as those of words and of word pairs can, share its work too."""
+    """A sorted list of words, in which a word's number is its position. Several tables can share one."""
 
-    _latest: tuple[Sequence[str], Any] = (), None
+    #: The last argument and result of `numbers`. A sweep looks the same batch up at every point, and
+    #: translating its words is most of the cost of a look-up.
+    _last_lookup: tuple[Sequence[str], NDArray[np.uint32]] = (), np.zeros(0, np.uint32)
 
     def number(self, word: str) -> int:
-        """One past the last for a word that is not here."""
+        """Return the position of `word`, or the length of the list if it is absent."""
         number = bisect_left(self, word)
         return number if number < len(self) and self[number] == word else len(self)
 
     def numbers(self, words: Sequence[str]) -> NDArray[np.uint32]:
-        asked, numbers = self._latest
-        if asked is not words:
-            # A dictionary of all the words is quicker than a search for each, once enough are asked for.
-            few = 8 * len(words) < len(self)
-            found = map(self.number, words) if few else map(self._numbers.get, words, repeat(len(self)))
-            self._latest = words, (numbers := np.fromiter(found, np.uint32, len(words)))
-        return np.asarray(numbers)
+        """Return the `number` of each word."""
+        last_words, numbers = self._last_lookup
+        if words == last_words:
+            return numbers
+        # Binary search is quicker for a few words, because it avoids building a dictionary of them all.
+        if 8 * len(words) < len(self):
+            found = map(self.number, words)
+        else:
+            found = map(self._numbers.get, words, repeat(len(self)))
+        numbers = np.fromiter(found, np.uint32, len(words))
+        self._last_lookup = words, numbers
+        return numbers
 
     @cached_property
     def _numbers(self) -> dict[str, int]:
@@ -60,7 +67,7 @@ class Index:
         """The place of each row of `tokens`, or -1."""
         if not len(self.keys):
             return np.full(len(tokens), -1)
-        if words and words is not self.words:
+        if words and words != self.words:
             tokens = self.lexicon.numbers(words)[tokens]
         keys = self._keys_of(tokens)
         rows = self.keys.searchsorted(keys)

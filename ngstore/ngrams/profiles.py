@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
 from typing import Any, TypeVar
-from weakref import WeakKeyDictionary
 
 import numpy as np
 from numpy.typing import NDArray
@@ -24,14 +23,15 @@ def read_only(array: Array) -> Array:
 class Profile:
     """The most frequent n-grams of one document or category, from rank 0 down. Arrays are read-only."""
 
-    def __init__(self, table: Table, entries: Ints, total: float) -> None:
-        self._table, self._entries = table, entries
+    def __init__(
+        self, table: Table, entries: Ints, total: float, corpus_ranks: "_CorpusRanks | None" = None
+    ) -> None:
+        self._table, self._entries, self._corpus_ranks = table, entries, corpus_ranks
         values = table.values[entries]
         #: They are whole numbers unless `profile` has weighted them.
         self.counts: NDArray[Any] = read_only(values if values.dtype.kind == "f" else values.astype(np.int64))
         #: The sum of the counts before the profile was cut.
         self.total = total
-        self._ranks_in: WeakKeyDictionary[Profile, Ints] = WeakKeyDictionary()
 
     def __len__(self) -> int:
         return len(self.counts)
@@ -54,14 +54,17 @@ class Profile:
 
     def ranks_in(self, other: "Profile") -> Ints:
         """Each n-gram's rank in another profile of the same scheme, such as the corpus's; or -1."""
-        if other not in self._ranks_in:
-            rows = _rows_in(self._table, other._table)[self._table.rows[self._entries]]
-            self._ranks_in[other] = read_only(other._rank_of_row[rows])
-        return self._ranks_in[other]
+        if self._corpus_ranks and other is self._corpus_ranks[0]:
+            return self._corpus_ranks[1]
+        return read_only(np.array([other._rank_of_ngram.get(ngram, -1) for ngram in self.ngrams], np.int64))
+
+    @cached_property
+    def _rank_of_ngram(self) -> dict[str, int]:
+        return {ngram: rank for rank, ngram in enumerate(self.ngrams)}
 
     @cached_property
     def _rank_of_row(self) -> Ints:
-        """The last is for the row -1."""
+        """Map each row of the table to its rank. An extra last element maps the row -1 to the rank -1."""
         ranks = np.full(len(self._table.ngrams) + 1, -1)
         ranks[self._table.rows[self._entries]] = np.arange(len(self))
         return ranks
@@ -77,22 +80,27 @@ class Profile:
         return float(np.sqrt(np.square(self.frequencies).sum()))
 
     @staticmethod
-    def each_column(table: Table, length: int, totals: Floats) -> list["Profile"]:
-        """A profile for each column of a table of counts, cut at `length`."""
+    def each_column(
+        table: Table, length: int, totals: Floats, corpus: "Profile | None" = None
+    ) -> list["Profile"]:
+        """Build a profile of the `length` most frequent n-grams in each column of a table of counts.
+
+        If `corpus` is given, one search finds the ranks of all the n-grams in it, so that `ranks_in(corpus)`
+        costs nothing afterwards.
+        """
+        if corpus is not None:
+            rank_of_row = corpus._rank_of_row[corpus._table.ngrams.find(table.ngrams)]
         order, starts = table.ranking
-        cuts = [order[first:last][:length] for first, last in pairwise(starts.tolist())]
-        return [Profile(table, cut, total) for cut, total in zip(cuts, totals.tolist(), strict=True)]
+        profiles = []
+        for (first, last), total in zip(pairwise(starts.tolist()), totals.tolist(), strict=True):
+            entries = order[first:last][:length]
+            ranks = None if corpus is None else (corpus, read_only(rank_of_row[table.rows[entries]]))
+            profiles.append(Profile(table, entries, total, ranks))
+        return profiles
 
 
-#: All the profiles of a batch share one table, whose n-grams need be searched for only once.
-_searches: WeakKeyDictionary[Table, WeakKeyDictionary[Table, Ints]] = WeakKeyDictionary()
-
-
-def _rows_in(ours: Table, theirs: Table) -> Ints:
-    known = _searches.setdefault(ours, WeakKeyDictionary())
-    if theirs not in known:
-        known[theirs] = theirs.ngrams.find(ours.ngrams)
-    return known[theirs]
+#: The corpus's profile, and the rank in it of each n-gram of another profile.
+_CorpusRanks = tuple[Profile, Ints]
 
 
 @dataclass(slots=True)

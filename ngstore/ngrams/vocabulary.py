@@ -5,7 +5,6 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain, count
-from weakref import WeakKeyDictionary
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,10 +13,6 @@ from ngstore.ngrams import spelling
 from ngstore.ngrams.arrays import Bools, Ints, Packing, densify, run_lengths, run_offsets, stable_order
 from ngstore.ngrams.index import Index
 from ngstore.ngrams.schemes import Kind
-
-# A sweep makes the same large search at every point, so its result lives as long as both sides do.
-_WORTH_REMEMBERING = 10_000
-_found: WeakKeyDictionary["Ngrams", WeakKeyDictionary["Ngrams", dict[object, Ints]]] = WeakKeyDictionary()
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,14 +52,11 @@ class Ngrams:
         return list(map(" ".join, zip(*words[chosen.tokens.T].tolist(), strict=True)))
 
     def find(self, others: "Ngrams", part: slice = slice(None)) -> Ints:
-        """The row here of each of the `others`, or of a `part` of its tokens; -1 where it is absent."""
-        if len(others) < _WORTH_REMEMBERING:
-            return self.index.find(others.tokens[:, part], others.words)
-        known = _found.setdefault(others, WeakKeyDictionary()).setdefault(self, {})
-        if (key := part.indices(others.n)) not in known:
-            known[key] = self.index.find(others.tokens[:, part], others.words)
-            known[key].flags.writeable = False
-        return known[key]
+        """Return the row of each of the `others` in this set, or -1 where it is absent.
+
+        `part` selects the tokens of `others` to search for, such as each n-gram's prefix.
+        """
+        return self.index.find(others.tokens[:, part], others.words)
 
     @cached_property
     def index(self) -> Index:

@@ -54,6 +54,10 @@ def test_lengths_document_frequencies_and_the_uncut_corpus(lengths):
     )
     expected = [ranked(corpus).index(g) if g in corpus else -1 for g in whole.document.ngrams]
     assert list(whole.document.ranks_in(whole.corpus)) == expected and -1 in expected
+    food = list(whole.category.ngrams)
+    in_food = [food.index(g) if g in food else -1 for g in whole.document.ngrams]
+    assert list(whole.document.ranks_in(whole.category)) == in_food
+    assert list(whole.category.ranks_in(whole.corpus)) == [ranked(corpus).index(g) for g in food]
 
 
 def test_the_corpus_must_be_asked_for():
