@@ -1,1 +1,1 @@
-"""The built-in classifiers: counts in, scores out."""
+"""The built-in classifiers, which turn n-gram counts into a score for each category."""

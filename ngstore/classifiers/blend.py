@@ -1,4 +1,4 @@
-"""A weighted sum of other models' scores."""
+"""A classifier that takes a weighted sum of other models' scores."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -23,13 +23,13 @@ from ngstore.api import (
 )
 from ngstore.classifiers import mixing
 
-#: On each fitted weight, per standard deviation of its model's scores.
+#: The L2 penalty on each fitted weight, measured per standard deviation of its model's scores.
 PENALTY = 1.0
 
 
 @dataclass(frozen=True)
 class Blend:
-    """Several models added up, each on a common scale: models=linear+weighted,weights=1+1."""
+    """A weighted sum of several models on a common scale, as in models=linear+weighted,weights=1+1."""
 
     models: tuple[Model, ...] = plugin("linear+stacked")
     weights: Literal["fitted"] | tuple[float, ...] = ()
@@ -49,9 +49,11 @@ class Blend:
 
 
 class BlendScorer:
+    """A fitted blend, which holds its fitted member models and their weights."""
+
     def __init__(self, members: Sequence[Fitted], options: Blend, training: Training) -> None:
         self._members, weights = members, options.weights
-        self._scale = _scale if options.scale else _as_they_are
+        self._scale = options.scale
         self._training = training
         state: Any = training.cached(self._state) if weights == "fitted" else {}
         self._fitted = bool(state)
@@ -60,65 +62,63 @@ class BlendScorer:
         self._biases: Floats = state.get("biases", np.zeros(len(training.categories)))
 
     def score(self, texts: Texts) -> Scores:
-        return self._added([member.score(texts) for member in self._members])
+        return self._combine([member.score(texts) for member in self._members])
 
     def score_sample(self) -> Scores:
-        added = self._added([member.score_sample() for member in self._members])
-        return added._replace(values=self._mix.scores) if self._fitted and self._mix else added
+        """Return held-out scores for the calibration sample."""
+        combined = self._combine([member.score_sample() for member in self._members])
+        return combined._replace(values=self._mix.scores) if self._fitted and self._mix else combined
 
     def explain(self, texts: Texts, category: int) -> Reasons:
+        """Add up the members' explanations, scaled and weighted like their scores."""
         parts: dict[Scheme, Any] = defaultdict(float)
         base, neighbours = float(self._biases[category]), list[Neighbour]()
         for member, weight in zip(self._members, self._weights, strict=True):
-            floor, span = (value.item() for value in self._scale(member, member.score(texts).values))
+            offset, span = (x.item() for x in self._offset_and_span(member, member.score(texts).values))
             reasons = member.explain(texts, category)
-            base += weight * (reasons.base - floor) / span
+            base += weight * (reasons.base - offset) / span
             neighbours = neighbours or list(reasons.neighbours)
             for scheme, values in reasons.parts.items():
                 parts[scheme] += weight * values / span
         return Reasons(dict(parts), base, neighbours)
 
-    def _added(self, scores: Sequence[Scores]) -> Scores:
+    def _combine(self, scores: Sequence[Scores]) -> Scores:
+        """Return the weighted sum of the members' scores. The strength is the members' geometric mean."""
         evidence = np.any([np.asarray(each.evidence) for each in scores], axis=0)
         strength = np.prod([np.asarray(each.strength) for each in scores], axis=0) ** (1 / len(scores))
-        return Scores(
-            (self._scaled(scores) * self._weights).sum(axis=2) + self._biases, evidence, strength=strength
-        )
+        values = (self._scaled(scores) * self._weights).sum(axis=2) + self._biases
+        return Scores(values, evidence, strength=strength)
 
     def _scaled(self, scores: Sequence[Scores]) -> Floats:
-        """By text, category and member."""
-        scales = [
-            self._scale(member, each.values) for member, each in zip(self._members, scores, strict=True)
-        ]
-        return np.stack(
-            [(x.values - floor) / span for x, (floor, span) in zip(scores, scales, strict=True)], 2
-        )
+        """Return the scores on their common scale, indexed by text, category and member."""
+        scaled = []
+        for member, each in zip(self._members, scores, strict=True):
+            offset, span = self._offset_and_span(member, each.values)
+            scaled.append((each.values - offset) / span)
+        return np.stack(scaled, axis=2)
+
+    def _offset_and_span(self, member: Fitted, scores: Floats) -> tuple[Floats, Floats]:
+        """Return what to subtract from each text's scores, and what to divide them by afterwards.
+
+        Margins are left alone, because they already mean the same for every text. Other scores are scaled so
+        that the best is 1, and the worst or 0, whichever is lower, is 0.
+        """
+        if not self._scale or getattr(member.scorer, "gives_margins", False):
+            return np.zeros((len(scores), 1)), np.ones((len(scores), 1))
+        offset = np.minimum(scores.min(axis=1, keepdims=True), 0)
+        span = scores.max(axis=1, keepdims=True) - offset
+        return offset, np.where(span > 0, span, 1)
 
     def _state(self) -> State:
+        """Return the fitted weights and biases to cache, or nothing if they could not be fitted."""
         return {"weights": self._mix.weights, "biases": self._mix.biases} if self._mix else {}
 
     @cached_property
     def _mix(self) -> mixing.Mix | None:
-        if len(sample := self._training.sample()) < mixing.FEWEST:
+        """Fit the members' weights on their held-out scores. Return None if the sample is not enough."""
+        if len(sample := self._training.sample()) < mixing.MIN_DOCUMENTS:
             return None
         scores = [member.score_sample() for member in self._members]
         features, known = self._scaled(scores), np.all([np.asarray(each.evidence) for each in scores], axis=0)
         base = np.where(known[:, None], features.sum(axis=2), -np.inf)
         return mixing.learn(features, base, sample, np.full(len(scores), PENALTY), np.ones(len(scores), bool))
-
-
-def _scale(member: Fitted, scores: Floats) -> tuple[Floats, Floats]:
-    """What to subtract from each text's scores and then divide them by.
-
-    Margins already mean the same for every text. Other scores are made to reach 1 at the best, from 0
-    or from the worst, whichever is lower.
-    """
-    if getattr(member.scorer, "gives_margins", False):
-        return _as_they_are(member, scores)
-    floor = np.minimum(scores.min(axis=1, keepdims=True), 0)
-    span = scores.max(axis=1, keepdims=True) - floor
-    return floor, np.where(span > 0, span, 1)
-
-
-def _as_they_are(member: Fitted, scores: Floats) -> tuple[Floats, Floats]:
-    return np.zeros((len(scores), 1)), np.ones((len(scores), 1))

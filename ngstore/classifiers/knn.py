@@ -1,4 +1,4 @@
-"""The k nearest training documents, by the cosine between whole document profiles or by a measure."""
+"""A k-nearest-neighbours classifier, which compares documents by cosine similarity or by a measure."""
 
 from dataclasses import dataclass
 from typing import Literal
@@ -20,9 +20,9 @@ from ngstore.api import (
     plugin,
     sums,
 )
-from ngstore.classifiers.matching import ALL, Matcher, Overlaps, summed
+from ngstore.classifiers.matching import ALL, Matcher, Overlaps
 
-#: How many similarities are held at a time.
+#: At most this many similarities are in memory at a time.
 _BLOCK = 20_000_000
 
 
@@ -40,7 +40,7 @@ class NearestNeighbours:
     per_category = ()
 
     def __post_init__(self) -> None:
-        Scheme(self.unit, self.n)
+        Scheme(self.unit, self.n)  # This raises an error if n is out of range.
         if self.k < 1:
             raise ValueError("k must be at least 1")
         if self.length != "all" and self.length < 1:
@@ -50,12 +50,14 @@ class NearestNeighbours:
         return []
 
     def fit(self, training: Training) -> Scorer:
-        return (
-            MeasuredScorer(self, self.measure, training) if self.measure else NeighbourScorer(self, training)
-        )
+        if self.measure:
+            return MeasuredScorer(self, self.measure, training)
+        return NeighbourScorer(self, training)
 
 
 class NeighbourScorer:
+    """A scorer that finds neighbours by the cosine similarity of their count or TF-IDF vectors."""
+
     def __init__(self, options: NearestNeighbours, training: Training) -> None:
         self._options = options
         self._scheme = Scheme(options.unit, options.n)
@@ -63,13 +65,13 @@ class NeighbourScorer:
         self._ids = [example.id for example in examples]
         self._labels = [list(example.labels) for example in examples]
         self._width = len(training.categories)
-        counts = self._cut(Texts(example.text for example in examples))
+        counts = self._truncated_counts(Texts(example.text for example in examples))
         self._vectors = self._unit_vectors(counts, counts)
 
     def score(self, texts: Texts) -> Scores:
-        seen = self._cut(texts)
-        stored = self._vectors.select(seen.ngrams)
-        queries, documents = self._unit_vectors(seen, stored).matrix().T.tocsr(), stored.matrix()
+        text_counts = self._truncated_counts(texts)
+        stored = self._vectors.select(text_counts.ngrams)
+        queries, documents = self._unit_vectors(text_counts, stored).matrix().T.tocsr(), stored.matrix()
         scores = np.zeros((len(texts), self._width))
         neighbours: list[list[Neighbour]] = []
         step = max(_BLOCK // len(self._ids), 1)
@@ -81,49 +83,54 @@ class NeighbourScorer:
                 neighbours.append([Neighbour(self._ids[i], float(similarities[i])) for i in nearest])
         return Scores(scores, neighbours=neighbours)
 
-    def _cut(self, texts: Texts) -> Counts:
+    def _truncated_counts(self, texts: Texts) -> Counts:
+        """Count the texts' n-grams, and keep the `length` most frequent of each text."""
         counts, length = texts.count(self._scheme), self._options.length
         return counts if length == "all" else counts.keep(counts.ranks < length)
 
     def _nearest(self, similarities: Floats) -> list[int]:
+        """Return the k most similar documents, best first. Documents with no similarity are left out."""
         k = min(self._options.k, len(similarities))
         near = np.flatnonzero((similarities >= np.partition(similarities, -k)[-k]) & (similarities > 0))
         return list(near[np.argsort(-similarities[near], kind="stable")[:k]].tolist())
 
     def _unit_vectors(self, counts: Counts, stored: Table) -> Table:
-        """`stored` has the same rows as `counts`, and a column per training document."""
+        """Turn counts into vectors of unit length, with TF-IDF weights if `idf` is set.
+
+        `stored` supplies the document frequencies. It has the same rows as `counts`, and a column per
+        training document.
+        """
         values = counts.values.astype(np.float64)
         if self._options.idf:
-            rarity = 1 + np.log((1 + stored.width) / (1 + stored.row_lengths))
-            values = (1 + np.log(values)) * rarity[counts.rows]
+            idf = 1 + np.log((1 + stored.width) / (1 + stored.row_lengths))
+            values = (1 + np.log(values)) * idf[counts.rows]
         norms = np.sqrt(sums(counts.columns, values**2, counts.width))
         return counts.with_values(values / norms[counts.columns])
 
 
 class MeasuredScorer:
-    """Each document stands where `profile` has a category, so the measure is called once for each."""
+    """A scorer that finds neighbours by a measure, which it calls once for each training document."""
 
     def __init__(self, options: NearestNeighbours, measure: Measure, training: Training) -> None:
         self._k, self._scheme = options.k, Scheme(options.unit, options.n)
         self._examples, self._width = training.examples(), len(training.categories)
         self._length = ALL if options.length == "all" else options.length
         counts = Texts(example.text for example in self._examples).count(self._scheme)
-        corpus = summed(counts) if measure.needs_corpus else None
-        cut = counts.keep(counts.ranks < self._length)
+        corpus = counts.pooled() if measure.needs_corpus else None
+        truncated = counts.keep(counts.ranks < self._length)
         # Without padding, the shortest document would be the nearest to every text.
         longest = max(int(counts.ranks.max(initial=0)) + 1, 1)
-        self._matcher = Matcher(cut, counts.column_sums, measure, corpus, min(self._length, longest))
+        self._matcher = Matcher(truncated, counts.column_sums, measure, corpus, min(self._length, longest))
 
     def score(self, texts: Texts) -> Scores:
-        distances, related = self._matcher.distances(
-            Overlaps(texts.count(self._scheme), self._length, self._matcher)
-        )
+        overlaps = Overlaps(texts.count(self._scheme), self._length, self._matcher)
+        distances, related = self._matcher.distances(overlaps)
         scores, neighbours = np.zeros((len(texts), self._width)), []
         for text, row in enumerate(distances):
             order = np.argsort(row, kind="stable")
             nearest = order[related[text, order]][: self._k].tolist()
-            for place, document in enumerate(nearest, 1):
-                # A measure's scale is unknown, so a vote goes by the rank.
-                scores[text, list(self._examples[document].labels)] += 1 / place
+            for rank, document in enumerate(nearest, 1):
+                # A measure's scale is unknown, so each vote is the reciprocal of the neighbour's rank.
+                scores[text, list(self._examples[document].labels)] += 1 / rank
             neighbours.append([Neighbour(self._examples[x].id, -float(row[x])) for x in nearest])
         return Scores(scores, np.asarray(related.any(axis=1)), neighbours)

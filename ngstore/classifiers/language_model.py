@@ -1,8 +1,9 @@
-"""One smoothed backoff language model per category, times the prior (Tantuğ, 2010).
+"""A classifier with one smoothed backoff language model per category, and a prior (Tantuğ, 2010).
 
-In logarithms, backing off is a sum. A token starts from the uniform probability; each level adds its
-context's backoff weight, and a k-gram that the category has seen adds the difference between its own
-probability and the backed-off one. So a text's log probability is a dot product with its k-gram counts.
+In log space, backing off is a sum. A token starts from the uniform probability, and each level adds its
+context's backoff weight. A k-gram that the category has seen also adds the difference between its own log
+probability and the backed-off one. A text's log probability is therefore the dot product of its k-gram counts
+with a table of weights.
 """
 
 from dataclasses import dataclass
@@ -30,13 +31,13 @@ from ngstore.api import (
     sums,
 )
 
-#: The least probability that a context leaves for the tokens it has not seen, as in SRILM.
-_LEFT_OVER = 3e-6
+#: Each context leaves at least this much probability for unseen tokens, as in SRILM.
+_MIN_UNSEEN_MASS = 3e-6
 
 
 @dataclass(frozen=True)
 class LanguageModel:
-    """log10 of the prior times the text's probability under each category's n-gram model."""
+    """The log10 of the prior times the text's probability under each category's n-gram model."""
 
     unit: Unit = plugin("char")
     order: int = 4
@@ -52,10 +53,9 @@ class LanguageModel:
         return [Scheme(self.unit, n, boundaries=True) for n in range(1, self.order + 1)]
 
     def fit(self, training: Training) -> "LanguageModelScorer":
-        state = training.cached(
-            lambda: estimate([training.counts(s) for s in self.schemes()], self.smoothing)
-        )
-        return LanguageModelScorer(self.schemes(), state, np.log10(training.sizes / training.sizes.sum()))
+        schemes = self.schemes()
+        state = training.cached(lambda: estimate([training.counts(s) for s in schemes], self.smoothing))
+        return LanguageModelScorer(schemes, state, np.log10(training.sizes / training.sizes.sum()))
 
 
 @dataclass(frozen=True)
@@ -68,15 +68,19 @@ class NaiveBayes(LanguageModel):
 
 
 def estimate(levels: list[Counts], smoother: Smoother) -> State:
-    """A table of log10 weights per level, and what every token costs each category besides."""
+    """Estimate every category's backoff model from its counts of 1-grams, 2-grams and so on.
+
+    The result has a table of log10 weights for each level, under the keys "1", "2" and so on. "per_token"
+    holds the log10 probability that each category gives to every token before those weights are added.
+    """
     unigrams = levels[0]
     # The start mark has a row but is never predicted; the unknown token is predicted but has no row.
     vocabulary_size = len(unigrams.ngrams)
-    contexts = [unigrams.columns, *(_entries(low, high, slice(-1)) for low, high in pairwise(levels))]
-    suffixes = [
-        np.zeros_like(unigrams.columns),
-        *(_entries(*pair, slice(1, None)) for pair in pairwise(levels)),
-    ]
+    # For each entry of each level, these give its prefix's and its suffix's entry in the level below.
+    contexts, suffixes = [unigrams.columns], [np.zeros_like(unigrams.columns)]
+    for lower, higher in pairwise(levels):
+        contexts.append(_matching_entries(lower, higher, slice(-1)))
+        suffixes.append(_matching_entries(lower, higher, slice(1, None)))
 
     weights = [np.zeros(unigrams.width)]
     below = np.array([1 / vocabulary_size])
@@ -87,8 +91,8 @@ def estimate(levels: list[Counts], smoother: Smoother) -> State:
         if k + 1 < len(levels):
             continuations = np.where(at_start, counts, np.bincount(suffixes[k + 1], minlength=len(counts)))
         predicted = ~at_start if k == 0 else np.ones(len(counts), bool)
-        whole = Level(counts, contexts[k], continuations, vocabulary_size)
-        probabilities = _smooth(whole, level.columns, predicted, smoother)
+        joint = Level(counts, contexts[k], continuations, vocabulary_size)
+        probabilities = _smooth(joint, level.columns, predicted, smoother)
 
         backed_off = below[suffixes[k]]
         backoff = np.log10(
@@ -103,29 +107,38 @@ def estimate(levels: list[Counts], smoother: Smoother) -> State:
     return {"per_token": weights[0] - np.log10(vocabulary_size), **tables}
 
 
-def _entries(lower: Counts, higher: Counts, part: slice) -> Ints:
-    """For each entry of `higher`, the entry of `lower` that has `part` of its n-gram and its category."""
+def _matching_entries(lower: Counts, higher: Counts, part: slice) -> Ints:
+    """Map each entry of `higher` to the entry of `lower` for `part` of its n-gram in the same category."""
     rows = lower.ngrams.find(higher.ngrams, part)[higher.rows]
     cells = lower.rows.astype(np.int64) * lower.width + lower.columns
     return cells.searchsorted(rows * lower.width + higher.columns)
 
 
-def _smooth(whole: Level, categories: Ints, predicted: Bools, smoother: Smoother) -> Floats:
-    """The probability of each `predicted` k-gram in its context, one category at a time."""
+def _smooth(joint: Level, categories: Ints, predicted: Bools, smoother: Smoother) -> Floats:
+    """Return each `predicted` k-gram's probability in its context, smoothing each category separately.
+
+    `joint` holds the k-grams of all the categories, and `categories` says which one each belongs to.
+    """
     probabilities = np.ones(len(categories))
     entries = np.flatnonzero(predicted)
-    entries = entries[categories[entries].argsort(kind="stable")]
-    for own in np.split(entries, np.flatnonzero(np.diff(categories[entries])) + 1) if len(entries) else []:
-        # The k-grams are sorted, so those of one context stand together.
-        contexts = np.cumsum(np.diff(whole.contexts[own], prepend=-1) != 0) - 1
-        level = Level(whole.counts[own], contexts, whole.continuations[own], whole.vocabulary_size)
+    if not len(entries):
+        return probabilities
+    # numpy sorts narrow integers by radix sort, which is several times faster.
+    narrow = categories[entries].astype(np.min_scalar_type(categories.max()))
+    entries = entries[narrow.argsort(kind="stable")]
+    for own in np.split(entries, np.flatnonzero(np.diff(categories[entries])) + 1):
+        # The k-grams are sorted, so those of one context are adjacent.
+        contexts = np.cumsum(np.diff(joint.contexts[own], prepend=-1) != 0) - 1
+        level = Level(joint.counts[own], contexts, joint.continuations[own], joint.vocabulary_size)
         numerators, denominators = smoother(level)
-        least = np.ceil(sums(contexts, numerators, 0) / (1 - _LEFT_OVER))
-        probabilities[own] = numerators / np.maximum(denominators, least[contexts])
+        min_denominators = np.ceil(sums(contexts, numerators, 0) / (1 - _MIN_UNSEEN_MASS))
+        probabilities[own] = numerators / np.maximum(denominators, min_denominators[contexts])
     return probabilities
 
 
 class LanguageModelScorer:
+    """A scorer that computes log10 probabilities from the weights of `estimate`."""
+
     def __init__(self, schemes: list[Scheme], state: Any, priors: Floats) -> None:
         self._weights: dict[Scheme, Table] = {scheme: state[str(scheme.n)] for scheme in schemes}
         self._unigrams = schemes[0]
@@ -140,14 +153,14 @@ class LanguageModelScorer:
         known = self._weights[self._unigrams].ngrams.find(tokens.ngrams) >= 0
         if tokens.ngrams.kind != "words":
             known &= tokens.ngrams.tokens[:, 0] != ord(" ")
-        # Every text has the two boundary marks in common with the training texts.
+        # The two boundary marks are always known, so evidence takes more than two known tokens.
         return Scores(scores, sums(tokens.columns, known[tokens.rows], len(texts)) > 2)
 
     def explain(self, texts: Texts, category: int) -> Reasons:
         parts = {}
         for scheme, weights in self._weights.items():
-            seen = texts.count(scheme)
-            parts[scheme] = seen.values * weights.select(seen.ngrams).column(category)
+            counts = texts.count(scheme)
+            parts[scheme] = counts.values * weights.select(counts.ngrams).column(category)
         tokens = texts.count(self._unigrams)
         parts[self._unigrams] += tokens.values * ~tokens.ngrams.starts_text() * self._per_token[category]
         return Reasons(parts, float(self._priors[category]))

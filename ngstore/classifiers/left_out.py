@@ -1,4 +1,4 @@
-"""Stored counts as each of some training texts would find them, had it never been added."""
+"""Leave-one-out counts: the stored counts as each training text would see them if it were not stored."""
 
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
@@ -7,47 +7,58 @@ import numpy as np
 
 from ngstore.api import Counts, Ints
 
-#: About how many entries are worked on at a time. Small blocks stay in the processor's cache.
+#: A block has about this many entries. Small blocks stay in the processor's cache.
 BLOCK = 100_000
 
 
 class Block(NamedTuple):
-    """Each text has its own copy of the stored row of each of its n-grams, less itself."""
+    """The stored rows for some (text, n-gram) pairs, each with that text's own documents subtracted."""
 
-    #: For each copy: its text, and how often that holds the n-gram.
+    #: The text of each pair.
     texts: Ints
+    #: How often each pair's n-gram occurs in its text.
     counts: Ints
-    #: For each entry: its copy, its place in a table of texts by categories, and how many documents are left.
+    #: The pair that each entry belongs to.
     rows: Ints
+    #: Each entry's position in a flattened table of texts by categories.
     cells: Ints
+    #: The number of other documents in the entry's category that contain the n-gram.
     documents: Ints
 
 
 def own_documents(labels: Sequence[tuple[int, ...]], width: int) -> Ints:
-    """How many documents of each category each text stands for."""
+    """Count the stored documents that each text accounts for, with a column per category."""
     own = np.zeros((len(labels), width), np.int32)
     for text, categories in enumerate(labels):
         own[text] = np.bincount(categories, minlength=width)
     return own
 
 
-def blocks(seen: Counts, stored: Counts, own: Ints) -> Iterator[Block]:
-    lengths = stored.row_lengths[seen.rows]
-    # Each block is added into a table of the size of `own`.
-    for here in runs(lengths, max(BLOCK, own.size)):
-        texts, widths = seen.columns[here], lengths[here]
+def blocks(text_counts: Counts, stored: Counts, own: Ints) -> Iterator[Block]:
+    """Yield the leave-one-out counts for every n-gram of every text, in blocks of bounded size.
+
+    `stored` has the category counts for the rows of `text_counts`, and `own` comes from `own_documents`.
+    """
+    lengths = stored.row_lengths[text_counts.rows]
+    # Adding up a block costs `own.size` however small it is, so a block is at least that large.
+    for pairs in row_slices(lengths, max(BLOCK, own.size)):
+        texts, widths = text_counts.columns[pairs], lengths[pairs]
         rows = np.arange(len(widths)).repeat(widths)
-        entries = np.arange(len(rows)) + (stored.starts[seen.rows[here]] - widths.cumsum() + widths)[rows]
+        entries = (
+            np.arange(len(rows)) + (stored.starts[text_counts.rows[pairs]] - widths.cumsum() + widths)[rows]
+        )
         cells = texts[rows].astype(np.int64) * stored.width + stored.columns[entries]
         documents = stored.documents[entries] - own.ravel()[cells]
-        left = documents > 0
-        yield Block(texts, seen.values[here], rows[left], cells[left], documents[left])
+        remaining = documents > 0
+        yield Block(texts, text_counts.values[pairs], rows[remaining], cells[remaining], documents[remaining])
 
 
-def runs(lengths: Ints, size: int) -> Iterator[slice]:
-    """Consecutive rows whose lengths add up to about `size`."""
+def row_slices(lengths: Ints, size: int) -> list[slice]:
+    """Split rows into consecutive slices whose lengths add up to about `size`."""
     ends = lengths.cumsum()
-    if not len(ends) or ends[-1] <= size:
-        return iter([slice(0, len(ends))] if len(ends) else [])
+    if not len(ends):
+        return []
+    if ends[-1] <= size:
+        return [slice(0, len(ends))]
     edges = np.unique([0, *ends.searchsorted(np.arange(size, ends[-1], size)), len(ends)]).tolist()
-    return map(slice, edges[:-1], edges[1:])
+    return list(map(slice, edges[:-1], edges[1:]))

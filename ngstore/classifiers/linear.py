@@ -1,4 +1,4 @@
-"""A linear support vector machine per category, on word and character n-grams."""
+"""A classifier with one linear support vector machine per category, on word and character n-grams."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
@@ -23,8 +23,8 @@ from ngstore.api import (
 )
 from ngstore.classifiers import features, svm
 
-#: The solver is not shown a document's values below this: they are most of a long text, and say little.
-FAINT = 0.03
+#: Smaller feature values are dropped for training. They are most of a long text's, and matter little.
+MIN_FEATURE_VALUE = 0.03
 
 
 @dataclass(frozen=True)
@@ -51,7 +51,7 @@ class Linear:
         return []
 
     def blocks(self) -> list[tuple[list[Scheme], float]]:
-        """The groups of schemes that are scaled together, and the length that each is scaled to."""
+        """Return each group of schemes that is normalised together, with the length that it is scaled to."""
         words = [Scheme(self.unit, n) for n in range(1, self.words + 1)]
         chars = [Scheme(self.char_unit, n) for n in range(self.shortest, self.chars + 1)]
         chars = [scheme for scheme in chars if scheme not in words]
@@ -61,12 +61,14 @@ class Linear:
         state = training.cached(lambda: self._solve(training.examples(), len(training.categories)))
         return LinearScorer(self, state)
 
-    def counted(self) -> list[Scheme]:
+    def feature_schemes(self) -> list[Scheme]:
+        """Return the schemes that supply features. They are counted from the texts, and not stored."""
         return [scheme for block, _ in self.blocks() for scheme in block]
 
     def vectors(
         self, count: Callable[[Scheme], Counts], importance: Mapping[Scheme, Table], width: int
     ) -> dict[Scheme, Table]:
+        """Return the texts' feature vectors as a table for each scheme. `count` supplies their counts."""
         vectors: dict[Scheme, Table] = {}
         for block, length in self.blocks():
             tables = features.vectors({scheme: count(scheme) for scheme in block}, importance, width)
@@ -74,53 +76,63 @@ class Linear:
         return vectors
 
     def _solve(self, examples: Sequence[Example], width: int) -> State:
+        """Train the SVMs, and return their intercepts and each scheme's importances and weights."""
         from scipy.sparse import vstack
 
         batches = list(chunks(examples, lambda example: example.text))
         labels = [[example.labels for example in batch] for batch in batches]
-        counts = [self._count(Texts(example.text for example in batch)) for batch in batches]
-        importance = {s: features.importance([c[s] for c in counts], labels, width) for s in self.counted()}
-        # Popped, so that each chunk's counts are freed as soon as they have become rows.
-        matrix = vstack([self._rows(counts.pop(0), importance, width) for _ in batches], format="csr")
+        counts = [self._count(batch) for batch in batches]
+        importance = {
+            scheme: features.importance([chunk[scheme] for chunk in counts], labels, width)
+            for scheme in self.feature_schemes()
+        }
+        # Popping frees each chunk's counts as soon as they have been converted.
+        matrix = vstack(
+            [self._design_matrix(counts.pop(0), importance, width) for _ in batches], format="csr"
+        )
         weights, intercepts = svm.solve(matrix, [example.labels for example in examples], width, self.cost)
 
         state: dict[str, Any] = {"intercepts": intercepts}
         first = 0
         for scheme, table in importance.items():
-            own = weights[first : first + len(table.ngrams)]
+            rows = weights[first : first + len(table.ngrams)]
             first += len(table.ngrams)
             state[f"importance {scheme}"] = table
-            state[f"weights {scheme}"] = Table(
-                table.ngrams, width, own.indptr, own.indices, own.data
-            ).compact()
+            scheme_weights = Table(table.ngrams, width, rows.indptr, rows.indices, rows.data)
+            state[f"weights {scheme}"] = scheme_weights.compact()
         return state
 
-    def _count(self, texts: Texts) -> dict[Scheme, Counts]:
-        return {scheme: texts.count(scheme) for scheme in self.counted()}
+    def _count(self, examples: Sequence[Example]) -> dict[Scheme, Counts]:
+        texts = Texts(example.text for example in examples)
+        return {scheme: texts.count(scheme) for scheme in self.feature_schemes()}
 
-    def _rows(self, counts: Mapping[Scheme, Counts], importance: Mapping[Scheme, Table], width: int) -> Any:
-        """A sparse row per text, with a column for each n-gram of `importance`."""
+    def _design_matrix(
+        self, counts: Mapping[Scheme, Counts], importance: Mapping[Scheme, Table], width: int
+    ) -> Any:
+        """Build the solver's sparse input, with a row per text and a column per n-gram of `importance`."""
         from scipy.sparse import vstack
 
         vectors = self.vectors(counts.__getitem__, importance, width)
         parts = []
         for block, length in self.blocks():
             sizes = sum(counts[scheme].document_sums for scheme in block)
-            # A very long text has only faint values, and keeps those above their root mean square.
-            least = np.minimum(FAINT, length / np.sqrt(sizes + 1)).astype(np.float32)
+            # All the values of a very long text are small, so it keeps those above their root mean square.
+            thresholds = np.minimum(MIN_FEATURE_VALUE, length / np.sqrt(sizes + 1)).astype(np.float32)
             for scheme in block:
-                strong = vectors[scheme].keep(vectors[scheme].values >= least[vectors[scheme].columns])
+                strong = vectors[scheme].keep(vectors[scheme].values >= thresholds[vectors[scheme].columns])
                 parts.append(strong.compact().select(importance[scheme].ngrams).matrix())
         return vstack(parts, format="csr").T.tocsr()
 
 
 class LinearScorer:
+    """A scorer that returns each category's SVM margin."""
+
     gives_margins = True
 
     def __init__(self, options: Linear, state: Any) -> None:
-        self._options = options
-        self._importance: dict[Scheme, Table] = {s: state[f"importance {s}"] for s in options.counted()}
-        self._weights: dict[Scheme, Table] = {s: state[f"weights {s}"] for s in options.counted()}
+        self._options, schemes = options, options.feature_schemes()
+        self._importance: dict[Scheme, Table] = {s: state[f"importance {s}"] for s in schemes}
+        self._weights: dict[Scheme, Table] = {s: state[f"weights {s}"] for s in schemes}
         self._intercepts: Floats = state["intercepts"]
 
     def score(self, texts: Texts) -> Scores:

@@ -1,22 +1,20 @@
-"""Setting each of a batch's profiles against each stored one, by a measure."""
+"""Comparison of each text's profile with each stored profile, by a measure."""
 
 from itertools import pairwise
 
 import numpy as np
 
-from ngstore.api import Bools, Comparison, Counts, Floats, Ints, Measure, Profile, Table, read_only
+from ngstore.api import Bools, Comparison, Floats, Ints, Measure, Profile, Table, read_only
 
-#: As a length: no profile is cut.
+#: This profile length means that no profile is truncated.
 ALL = 2**31 - 1
 
 
-def summed(counts: Counts) -> Counts:
-    """All the columns as one."""
-    return counts.regroup([[(0, 1)]] * counts.width, 1)
-
-
 class Matcher:
-    """The stored side: a profile for each column of a table that has been cut already."""
+    """The stored profiles, one for each column of an already truncated table, and the measure to use.
+
+    `padded_to` is the length at which every stored profile is scored. With None, each has its real length.
+    """
 
     def __init__(
         self, table: Table, totals: Floats, measure: Measure, corpus: Table | None, padded_to: int | None
@@ -27,7 +25,7 @@ class Matcher:
         self.profiles = tuple(Profile.each_column(table, ALL, totals, self.corpus))
 
     def distances(self, overlaps: "Overlaps") -> tuple[Floats, Bools]:
-        """By text and stored profile: the distance, and whether the two share an n-gram."""
+        """Return the distances, and whether the profiles share an n-gram, by text and stored profile."""
         distances = np.empty((len(overlaps.profiles), len(self.profiles)))
         related = np.empty(distances.shape, bool)
         for column in range(len(self.profiles)):
@@ -40,37 +38,40 @@ class Matcher:
         return distances, related
 
     def distance(self, document: Profile, column: int, ours: Ints, theirs: Ints) -> float:
+        """Apply the measure to a document and one stored profile, given their shared n-grams' ranks."""
         stored = self.profiles[column]
         length = self._padded_to or len(stored)
         # Two empty profiles are compared as if padded, so that a measure may divide by the two lengths.
-        length = length if length or len(document) else 1
+        if not length and not len(document):
+            length = 1
         return self._measure(Comparison(document, stored, ours, theirs, length, self.profiles, self.corpus))
 
 
 class Overlaps:
-    """The texts' cut profiles end to end, ready to be matched with one stored profile after another."""
+    """The truncated profiles of a batch of texts, concatenated so that all can be matched at once."""
 
-    def __init__(self, seen: Table, length: int, matcher: Matcher, totals: Floats | None = None) -> None:
+    def __init__(self, counts: Table, length: int, matcher: Matcher, totals: Floats | None = None) -> None:
         if totals is None:
-            totals = seen.column_sums
-        self.profiles = Profile.each_column(seen, length, totals, matcher.corpus)
-        order = seen.ranking[0]
-        order = order[seen.ranks[order] < length]
-        self.rows = seen.rows[order]
-        self._ranks = seen.ranks[order].astype(np.int64)
+            totals = counts.column_sums
+        self.profiles = Profile.each_column(counts, length, totals, matcher.corpus)
+        order = counts.ranking[0]
+        order = order[counts.ranks[order] < length]
+        self.rows = counts.rows[order]
+        self._ranks = counts.ranks[order].astype(np.int64)
         self._starts = np.cumsum([0, *map(len, self.profiles)])
-        self._stored = matcher.ranks.select(seen.ngrams)
+        self._stored = matcher.ranks.select(counts.ngrams)
 
     def with_column(self, column: int) -> tuple[Ints, Ints, Ints]:
-        """The shared n-grams' ranks in the texts and in the stored profile, and where each text's begin."""
+        """Find the n-grams that the texts share with one stored profile.
+
+        Return their ranks in the texts, their ranks in the stored profile, and each text's offset in those
+        two arrays.
+        """
         order, starts = self._stored.ranking
-        here = order[starts[column] : starts[column + 1]]
+        entries = order[starts[column] : starts[column + 1]]
         rank_of = np.full(len(self._stored.ngrams), -1, np.int32)
-        rank_of[self._stored.rows[here]] = self._stored.values[here]
+        rank_of[self._stored.rows[entries]] = self._stored.values[entries]
         theirs = rank_of[self.rows]
         shared = np.flatnonzero(theirs >= 0)
-        return (
-            read_only(self._ranks[shared]),
-            read_only(theirs[shared].astype(np.int64)),
-            shared.searchsorted(self._starts),
-        )
+        text_ranks, stored_ranks = self._ranks[shared], theirs[shared].astype(np.int64)
+        return read_only(text_ranks), read_only(stored_ranks), shared.searchsorted(self._starts)

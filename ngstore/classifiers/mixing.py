@@ -1,6 +1,6 @@
-"""Learning how to add up several opinions of each category, from documents that they have not seen.
+"""Learning how to combine several scores for each category, from held-out documents.
 
-It is a softmax regression with one weight for each opinion and one bias for each category.
+The model is a softmax regression with one weight for each feature and one bias for each category.
 """
 
 from collections.abc import Sequence
@@ -11,88 +11,104 @@ import numpy as np
 from ngstore.api import Bools, Example, Floats, Ints
 from ngstore.classifiers.left_out import own_documents
 
-#: With fewer documents than this to learn from, nothing is learnt.
-FEWEST = 30
-#: Each document's label is set against at most this many categories. The others hardly count in a softmax.
+#: Nothing is fitted on fewer usable documents than this.
+MIN_DOCUMENTS = 30
+#: Only this many top categories compete for each document. The others hardly affect a softmax.
 CANDIDATES = 24
 BIAS_PENALTY = 3.0
 
 
 class Mix(NamedTuple):
+    """A fitted combination: a weight for each feature and a bias for each category."""
+
     weights: Floats
     biases: Floats
-    #: The documents' scores, each as if the mix had been learnt without it.
+    #: Each document's scores, as if the mix had been fitted without that document.
     scores: Floats
 
 
 def learn(
     features: Any, base: Floats, examples: Sequence[Example], penalties: Floats, scaled: Bools
 ) -> Mix | None:
-    """`features` is by document, category and opinion. `base` picks the candidates: -inf is never one.
+    """Fit the weights and biases, or return None if the examples are too few or too uninformative.
 
-    Each weight w costs its penalty times w²/2. If it is `scaled`, w is per standard deviation.
+    Args:
+        features: Held-out feature values, indexed by document, category and feature.
+        base: Scores that choose each document's candidate categories. A score of -inf is never chosen.
+        examples: The documents, which supply the true labels.
+        penalties: The L2 penalty of each feature. A weight w adds its penalty times w²/2 to the loss.
+        scaled: Which features are standardised before their penalty applies.
     """
-    order, present, right = _candidates(base, examples)
-    used = np.flatnonzero(right.any(axis=1) & (present & ~right).any(axis=1))
-    if len(used) < FEWEST:
+    order, present, is_true = _candidates(base, examples)
+    used = np.flatnonzero(is_true.any(axis=1) & (present & ~is_true).any(axis=1))
+    if len(used) < MIN_DOCUMENTS:
         return None
-    order, present, right = order[used], present[used], right[used]
-    targets, chance = (mask / mask.sum(axis=1, keepdims=True) for mask in (right, present))
-    # If `base` is no better than chance, all there is to learn is the gap that a held-out document leaves.
+    order, present, is_true = order[used], present[used], is_true[used]
+    targets, chance = (mask / mask.sum(axis=1, keepdims=True) for mask in (is_true, present))
+    # If `base` is no better than chance, the fit could only learn the label leak of leave-one-out.
     ranked = np.where(present, base[used[:, None], order], 0)
     if (ranked * (targets - chance)).sum() <= 1e-9:
         return None
 
     design = features[used[:, None], order].astype(np.float64)
     design -= (design * present[:, :, None]).sum(axis=1, keepdims=True) / present.sum(axis=1)[:, None, None]
-    spread = np.sqrt((design[present] ** 2).mean(axis=0))
-    scales = np.where(spread < 1e-6, 0, np.where(scaled, 1 / np.maximum(spread, 1e-6), 1))
-    # A category with no document here gets no bias, which could only be held against it.
-    biased = np.unique(order[right])
+    deviations = np.sqrt((design[present] ** 2).mean(axis=0))
+    scales = np.where(deviations < 1e-6, 0, np.where(scaled, 1 / np.maximum(deviations, 1e-6), 1))
+    # A category with no document in the sample gets no bias, because its bias could only be negative.
+    biased = np.unique(order[is_true])
     slots = np.full(base.shape[1], len(biased))
     slots[biased] = np.arange(len(biased))
     ridge = np.append(penalties, np.full(len(biased), BIAS_PENALTY))
-    solution, without_each = _Softmax(design * scales, slots[order], present, targets, ridge).solve()
+    solution, left_out = _Softmax(design * scales, slots[order], present, targets, ridge).solve()
 
-    def unpacked(parameters: Floats) -> tuple[Floats, Floats]:
+    def weights_and_biases(parameters: Floats) -> tuple[Floats, Floats]:
+        """Convert the solver's parameters to weights for unscaled features, and a bias per category."""
         weights, biases = np.split(parameters, [len(scales)], axis=-1)
         biases = np.concatenate([biases, np.zeros((*biases.shape[:-1], 1))], axis=-1)[..., slots]
         return _rounded(weights * scales), _rounded(biases)
 
-    each = np.tile(solution, (len(base), 1))
-    each[used] = without_each
-    weights, biases = unpacked(each)
-    return Mix(*unpacked(solution), np.einsum("dko,do->dk", features, weights) + biases)
+    per_document = np.tile(solution, (len(base), 1))
+    per_document[used] = left_out
+    weights, biases = weights_and_biases(per_document)
+    return Mix(*weights_and_biases(solution), np.einsum("dko,do->dk", features, weights) + biases)
 
 
 def _candidates(base: Floats, examples: Sequence[Example]) -> tuple[Ints, Bools, Bools]:
-    """Each document's best categories, which of them take part, and which of those are its own."""
+    """Return each document's top categories, a mask of the usable ones, and a mask of the true ones."""
     truth = own_documents([example.labels for example in examples], base.shape[1]) > 0
     order = np.argsort(-base, axis=1, kind="stable")
     ranked = np.take_along_axis(base, order, 1)
-    # A tie for the last place is left out whole, so that the order of the categories decides nothing.
+    # All the categories that tie at the cut-off are dropped, so that their order does not matter.
     cut = ranked[:, CANDIDATES : CANDIDATES + 1] if base.shape[1] > CANDIDATES else -np.inf
     order, present = order[:, :CANDIDATES], ranked[:, :CANDIDATES] > cut
     return order, present, np.take_along_axis(truth, order, 1) & present
 
 
 def _rounded(values: Floats) -> Floats:
-    """The last digits depend on the order in which the categories were summed, and so on their names."""
+    """Round off the last digits, which depend on the order of the categories and so on their names."""
     return values.astype(np.float32).astype(np.float64).round(9)
 
 
 class _Softmax(NamedTuple):
-    """All but `ridge` are by document and candidate. The parameters are the weights, then the biases."""
+    """A softmax regression with an L2 penalty.
+
+    Every array but `ridge` is indexed by document and candidate. The parameter vector holds the weights and
+    then the biases, and `ridge` holds each parameter's penalty.
+    """
 
     design: Floats
-    #: Which bias each candidate has. One past the last is for none.
+    #: The index of each candidate's bias. The index after the last bias means that it has none.
     slots: Ints
     present: Bools
     targets: Floats
     ridge: Floats
 
     def solve(self) -> tuple[Floats, Floats]:
-        """By Newton's method. One more step, for each document, takes that document out again."""
+        """Minimise the loss by Newton's method.
+
+        Return the solution, and for each document an approximate solution without that document, which takes
+        one more Newton step.
+        """
         parameters = np.zeros(len(self.ridge))
         for _ in range(50):
             gradients, hessian = self._derivatives(parameters)
@@ -112,24 +128,24 @@ class _Softmax(NamedTuple):
         return np.asarray(logits - np.log(np.exp(logits).sum(axis=1, keepdims=True)))
 
     def _loss(self, parameters: Floats) -> float:
-        return float(
-            self.ridge @ parameters**2 / 2 - (self.targets * self._log_probabilities(parameters)).sum()
-        )
+        """Return the cross-entropy plus the L2 penalty."""
+        log_likelihood = (self.targets * self._log_probabilities(parameters)).sum()
+        return float(self.ridge @ parameters**2 / 2 - log_likelihood)
 
     def _derivatives(self, parameters: Floats) -> tuple[Floats, Floats]:
-        """Each document's gradient, and the Hessian of the whole loss."""
-        probabilities, opinions = np.exp(self._log_probabilities(parameters)), self.design.shape[2]
-        biases = len(self.ridge) - opinions
+        """Return each document's gradient, and the Hessian of the whole loss."""
+        probabilities, feature_count = np.exp(self._log_probabilities(parameters)), self.design.shape[2]
+        bias_count = len(self.ridge) - feature_count
 
-        def expected(weights: Floats) -> Floats:
-            by_bias = np.zeros((len(weights), biases + 1))
-            np.put_along_axis(by_bias, self.slots, weights, 1)
-            return np.hstack([(weights[:, None] @ self.design)[:, 0], by_bias[:, :-1]])
+        def expected(distribution: Floats) -> Floats:
+            """Return each document's expected features and bias indicators under a distribution."""
+            by_bias = np.zeros((len(distribution), bias_count + 1))
+            np.put_along_axis(by_bias, self.slots, distribution, 1)
+            return np.hstack([(distribution[:, None] @ self.design)[:, 0], by_bias[:, :-1]])
 
-        means, flat = expected(probabilities), self.design.reshape(-1, opinions)
+        means, flat = expected(probabilities), self.design.reshape(-1, feature_count)
         weighted = flat.T * probabilities.ravel()
-        crossed = np.array([np.bincount(self.slots.ravel(), row, biases + 1)[:-1] for row in weighted])
-        squares = np.block(
-            [[weighted @ flat, crossed], [crossed.T, np.diag(means[:, opinions:].sum(axis=0))]]
-        )
-        return means - expected(self.targets), squares - means.T @ means + np.diag(self.ridge)
+        crossed = np.array([np.bincount(self.slots.ravel(), row, bias_count + 1)[:-1] for row in weighted])
+        bias_block = np.diag(means[:, feature_count:].sum(axis=0))
+        second_moments = np.block([[weighted @ flat, crossed], [crossed.T, bias_block]])
+        return means - expected(self.targets), second_moments - means.T @ means + np.diag(self.ridge)

@@ -1,4 +1,4 @@
-"""The nearest category profile (Graovac; after Kešelj, and Cavnar and Trenkle)."""
+"""The nearest-profile classifier (Graovac; after Kešelj, and Cavnar and Trenkle)."""
 
 from dataclasses import dataclass, replace
 from typing import Any, Literal
@@ -21,7 +21,7 @@ from ngstore.api import (
     plugin,
     sums,
 )
-from ngstore.classifiers.matching import ALL, Matcher, Overlaps, summed
+from ngstore.classifiers.matching import ALL, Matcher, Overlaps
 
 
 @dataclass(frozen=True)
@@ -39,64 +39,71 @@ class NearestProfile:
     per_category = ("counts *", "totals")
 
     def __post_init__(self) -> None:
-        if not self.schemes() or any(
-            isinstance(x, int) and x < 1 for x in (self.length, self.document_length)
-        ):
+        lengths = self.length, self.document_length
+        if not self.schemes() or any(isinstance(length, int) and length < 1 for length in lengths):
             raise ValueError("there must be an n, and a length must be at least 1")
 
     def schemes(self) -> list[Scheme]:
-        return [
-            Scheme(self.unit, n) for n in (sorted(set(self.n)) if isinstance(self.n, tuple) else [self.n])
-        ]
+        orders = self.n if isinstance(self.n, tuple) else (self.n,)
+        return [Scheme(self.unit, n) for n in sorted(set(orders))]
 
     def fit(self, training: Training) -> "ProfileScorer":
-        return ProfileScorer(self, training, training.cached(lambda: self._cut(training)))
+        return ProfileScorer(self, training, training.cached(lambda: self._truncated_profiles(training)))
 
     def weighted(self, counts: Counts, stored: Counts, sizes: Ints) -> Counts:
-        """`stored` has the category counts of the same n-grams. One that none holds is as rare as can be."""
+        """Multiply counts by the logarithm of each n-gram's rarity, as `rarity` defines it.
+
+        `stored` has the category counts of the same n-grams. An unknown n-gram gets the highest rarity.
+        """
         if self.rarity == "none":
             return counts
         if self.rarity == "categories":
             rarities = (1 + len(sizes)) / np.maximum(stored.row_lengths, 1)
         else:
-            rarities = (1 + sizes.sum()) / np.maximum(
-                sums(stored.rows, stored.documents, len(stored.ngrams)), 1
-            )
+            documents = sums(stored.rows, stored.documents, len(stored.ngrams))
+            rarities = (1 + sizes.sum()) / np.maximum(documents, 1)
         return replace(counts, values=counts.values * np.log(rarities)[counts.rows])
 
-    def _cut(self, training: Training) -> State:
+    def _truncated_profiles(self, training: Training) -> State:
+        """Build the state to cache: the categories' truncated profiles, their totals and the length."""
         stored = [training.counts(scheme) for scheme in self.schemes()]
         parts = [self.weighted(counts, counts, training.sizes) for counts in stored]
         whole = joined(parts)
         lengths = np.diff(whole.ranking[1])
-        length = {"auto": automatic_length(lengths), "all": max(lengths.max(), 1)}.get(
-            str(self.length), self.length
-        )
+        if self.length == "auto":
+            length = automatic_length(lengths)
+        elif self.length == "all":
+            length = max(lengths.max(), 1)
+        else:
+            length = self.length
         state: dict[str, Any] = {"totals": whole.column_sums, "length": np.array(length)}
         kept = np.split(whole.ranks < length, np.cumsum([len(part.values) for part in parts[:-1]], dtype=int))
         for counts, part, wanted in zip(stored, parts, kept, strict=True):
             state[f"counts {part.ngrams.n}"] = part.keep(wanted).compact()
             if self.measure.needs_corpus:
-                state[f"corpus {part.ngrams.n}"] = self.weighted(summed(counts), counts, training.sizes)
+                state[f"corpus {part.ngrams.n}"] = self.weighted(counts.pooled(), counts, training.sizes)
         return state
 
 
 def automatic_length(lengths: Ints) -> int:
-    """The shortest profile's length, leaving aside those under a quarter of the median."""
+    """Return the length of the shortest profile, ignoring those under a quarter of the median length."""
     lengths = lengths[lengths > 0]
     return int(lengths[lengths >= np.median(lengths) / 4].min()) if len(lengths) else 1
 
 
 class ProfileScorer:
+    """A scorer whose score is the negated distance from a text's profile to a category's."""
+
     def __init__(self, options: NearestProfile, training: Training, state: Any) -> None:
         self._options, self._training, self._schemes = options, training, options.schemes()
         length = int(state["length"])
         wanted = options.length if options.document_length == "same" else options.document_length
-        self._document_length = ALL if wanted == "all" else length if wanted == "auto" else wanted
+        named_lengths = {"all": ALL, "auto": length}
+        self._document_length = named_lengths[wanted] if isinstance(wanted, str) else wanted
         self._table, self._totals = joined([state[f"counts {s.n}"] for s in self._schemes]), state["totals"]
         needs_corpus = options.measure.needs_corpus
         self._corpus = joined([state[f"corpus {s.n}"] for s in self._schemes]) if needs_corpus else None
-        self._matcher = self._matching(padded_to=length if options.pad else None)
+        self._matcher = self._build_matcher(padded_to=length if options.pad else None)
         self.resolved = {"length": length}
 
     def score(self, texts: Texts) -> Scores:
@@ -104,16 +111,23 @@ class ProfileScorer:
         return Scores(-distances, np.asarray(related.any(axis=1)))
 
     def distances(self) -> Floats:
-        """Padding is for choosing among categories, and would only make a symmetric measure lopsided."""
-        matcher = self._matching(padded_to=None)
+        """Return the distance from each category to each category.
+
+        The profiles are not padded, because padding would make a symmetric measure asymmetric.
+        """
+        matcher = self._build_matcher(padded_to=None)
         return matcher.distances(Overlaps(self._table, self._document_length, matcher, self._totals))[0]
 
     def explain(self, texts: Texts, category: int) -> Reasons:
-        """A measure is a black box, so each shared n-gram is credited with what it would do alone."""
+        """Attribute the score to the n-grams that the text shares with the category.
+
+        A measure is a black box, so each n-gram's part is in proportion to its effect as the only shared one.
+        """
         overlaps = self._overlaps(texts)
         ours, theirs, _ = overlaps.with_column(category)
 
         def closeness(shared: slice) -> float:
+            """Return the score that the text would get if only this slice of the n-grams were shared."""
             return -self._matcher.distance(overlaps.profiles[0], category, ours[shared], theirs[shared])
 
         base = closeness(slice(0))
@@ -126,16 +140,17 @@ class ProfileScorer:
         parts = dict(zip(self._schemes, np.split(values, ends[:-1]), strict=True))
         return Reasons(parts, closeness(slice(None)) - float(values.sum()))
 
-    def _matching(self, padded_to: int | None) -> Matcher:
+    def _build_matcher(self, padded_to: int | None) -> Matcher:
         return Matcher(self._table, self._totals, self._options.measure, self._corpus, padded_to)
 
     def _overlaps(self, texts: Texts) -> Overlaps:
-        return Overlaps(
-            joined([self._counted(texts, s) for s in self._schemes]), self._document_length, self._matcher
-        )
+        counts = joined([self._weighted_counts(texts, scheme) for scheme in self._schemes])
+        return Overlaps(counts, self._document_length, self._matcher)
 
-    def _counted(self, texts: Texts, scheme: Scheme) -> Counts:
-        seen = texts.count(scheme)
+    def _weighted_counts(self, texts: Texts, scheme: Scheme) -> Counts:
+        """Count the texts' n-grams, and weight them by rarity like the categories' counts."""
+        counts = texts.count(scheme)
         if self._options.rarity == "none":
-            return seen
-        return self._options.weighted(seen, self._training.lookup(scheme, seen.ngrams), self._training.sizes)
+            return counts
+        stored = self._training.lookup(scheme, counts.ngrams)
+        return self._options.weighted(counts, stored, self._training.sizes)

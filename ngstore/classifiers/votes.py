@@ -1,4 +1,8 @@
-"""The formulas that `stacked` mixes. Each is a sum over a text's n-grams, of what their stored rows say."""
+"""The votes: the formulas that `stacked` uses as features. Each is a sum of terms over a text's n-grams.
+
+The notation is that of `weighted`. In addition, there are K categories, category k has n(k) documents, and
+all of them together have n. N is the sum of N(k).
+"""
 
 from typing import NamedTuple
 
@@ -6,94 +10,130 @@ import numpy as np
 
 from ngstore.api import Counts, Floats, Ints, Table, sums
 from ngstore.classifiers import left_out
-from ngstore.classifiers.weighted import Weighted, spread
-
-#: The first counts an n-gram as often as `weighted` does, and the others count it once.
-NAMES = ("born", "share", "bayes", "complement", "frequency", "presence", "rarity")
+from ngstore.classifiers.weighted import Weighted, distribution_and_purity
 
 
-class _Entries(NamedTuple):
-    """The cells of some stored rows that are not 0."""
+class _Entries:
+    """The statistics that the votes use, for the pairs of an n-gram g and a category k that contains it.
 
-    #: For each entry: its row, d(g, k), N(k) and n(k).
-    rows: Ints
-    documents: Ints
-    totals: Floats
-    sizes: Ints
-    #: For each row: the number of categories, and the sum of n(k).
-    categories: Ints
-    all_documents: Ints
+    `rows` gives each pair's n-gram. `documents`, `totals` and `sizes` give its d(g, k), N(k) and n(k).
+    `categories` and `all_documents` give K and n for each n-gram, since leaving a text out can change them.
+    """
 
-
-def _terms(options: Weighted, entries: _Entries) -> list[Floats]:
-    rows, held = entries.rows, entries.documents.astype(np.float64)
-    shares, purity = spread(rows, entries.documents, entries.totals, entries.categories)
-    support = np.maximum(sums(rows, held, len(purity)), 1)
-    trust = options.trust(purity, support)[rows]
-    return [
-        trust * np.sqrt(np.sqrt(shares)),
-        trust * np.sqrt(held / entries.sizes),
-        np.log(1 + held * (entries.categories / support)[rows]),
-        -np.log(1 - held / (support + 1)[rows]),
-        trust * np.log(1 + held),
-        trust,
-        (np.log(np.maximum(entries.all_documents, 1) / support) ** 2)[rows],
-    ]
+    def __init__(
+        self,
+        options: Weighted,
+        rows: Ints,
+        documents: Ints,
+        totals: Floats,
+        sizes: Ints,
+        categories: Ints,
+        all_documents: Ints,
+    ) -> None:
+        self.rows, self.documents, self.sizes = rows, documents.astype(np.float64), sizes
+        self.categories, self.all_documents = categories, all_documents
+        self.probabilities, purity = distribution_and_purity(rows, documents, totals, categories)
+        #: D(g) for each n-gram.
+        self.support = np.maximum(sums(rows, self.documents, len(purity)), 1)
+        self.trust = options.trust(purity, self.support)[rows]
 
 
-def terms_everywhere(totals: Floats, categories: int | Ints) -> Floats:
-    """What any stored n-gram adds for each category, even one that lacks it. The last axis is the votes."""
-    whole = np.maximum(totals.sum(axis=-1, keepdims=True), 1)
-    terms = np.zeros((*totals.shape, len(NAMES)))
-    terms[..., NAMES.index("bayes")] = -np.log1p(totals * categories / whole)
-    terms[..., NAMES.index("complement")] = np.log((whole - totals + 1) / whole)
+def _born(entries: _Entries) -> Floats:
+    """Return trust(g) × p(g, k)^0.25, which is the weight that `weighted` gives by default."""
+    return entries.trust * np.sqrt(np.sqrt(entries.probabilities))
+
+
+def _share(entries: _Entries) -> Floats:
+    """Return trust(g) times the square root of the share of the category's documents that contain g."""
+    return entries.trust * np.sqrt(entries.documents / entries.sizes)
+
+
+def _bayes(entries: _Entries) -> Floats:
+    """Return ln(1 + K × d(g, k) / D(g)), the n-gram's part of a smoothed naive Bayes log likelihood."""
+    return np.log(1 + entries.documents * (entries.categories / entries.support)[entries.rows])
+
+
+def _complement(entries: _Entries) -> Floats:
+    """Return -ln(1 - d(g, k) / (D(g) + 1)), the n-gram's part of complement naive Bayes."""
+    return -np.log(1 - entries.documents / (entries.support + 1)[entries.rows])
+
+
+def _frequency(entries: _Entries) -> Floats:
+    """Return trust(g) × ln(1 + d(g, k))."""
+    return entries.trust * np.log(1 + entries.documents)
+
+
+def _presence(entries: _Entries) -> Floats:
+    """Return trust(g), however many of the category's documents contain g."""
+    return entries.trust
+
+
+def _rarity(entries: _Entries) -> Floats:
+    """Return ln(n / D(g))², the squared inverse document frequency."""
+    return (np.log(np.maximum(entries.all_documents, 1) / entries.support) ** 2)[entries.rows]
+
+
+#: Fitted weights are saved in this order. The first vote is multiplied by the n-gram's sublinear count in
+#: the text, and the others count each distinct n-gram once.
+VOTES = (_born, _share, _bayes, _complement, _frequency, _presence, _rarity)
+
+
+def background_terms(totals: Floats, categories: int | Ints) -> Floats:
+    """Return what every known n-gram adds to a category's votes, even if the category lacks the n-gram.
+
+    Only the two naive Bayes votes have such a term. The last axis of the result is the vote.
+    """
+    grand_total = np.maximum(totals.sum(axis=-1, keepdims=True), 1)
+    terms = np.zeros((*totals.shape, len(VOTES)))
+    terms[..., VOTES.index(_bayes)] = -np.log1p(totals * categories / grand_total)
+    terms[..., VOTES.index(_complement)] = np.log((grand_total - totals + 1) / grand_total)
     return terms
 
 
 class Tables(NamedTuple):
-    """One scheme's votes: `born` as it is, and the others added up with their weights."""
+    """One scheme's terms: the unweighted Born vote, and the weighted sum of the other votes."""
 
     born: Table
     others: Table
 
 
 def tables(options: Weighted, stored: Counts, totals: Floats, sizes: Ints, weights: Floats) -> Tables:
+    """Compute the votes' terms for each entry of `stored`. `weights` has the fitted weight of each vote."""
     born, others = np.zeros((2, len(stored.values)))
-    for rows in left_out.runs(stored.row_lengths, left_out.BLOCK):
-        here, lengths = slice(stored.starts[rows.start], stored.starts[rows.stop]), stored.row_lengths[rows]
+    for rows in left_out.row_slices(stored.row_lengths, left_out.BLOCK):
+        block, lengths = slice(stored.starts[rows.start], stored.starts[rows.stop]), stored.row_lengths[rows]
         entries = _Entries(
+            options,
             rows=np.arange(len(lengths)).repeat(lengths),
-            documents=stored.documents[here],
-            totals=totals[stored.columns[here]],
-            sizes=sizes[stored.columns[here]],
+            documents=stored.documents[block],
+            totals=totals[stored.columns[block]],
+            sizes=sizes[stored.columns[block]],
             categories=np.full(len(lengths), len(sizes)),
             all_documents=np.full(len(lengths), sizes.sum()),
         )
-        born[here], *terms = _terms(options, entries)
-        for weight, term in zip(weights[1:], terms, strict=True):
-            others[here] += weight * term
+        born[block] = _born(entries)
+        for weight, vote in zip(weights[1:], VOTES[1:], strict=True):
+            others[block] += weight * vote(entries)
     return Tables(stored.with_values(born), stored.with_values(others))
 
 
 def left_out_sums(
-    options: Weighted, seen: Counts, stored: Counts, own: Ints, totals: Floats, sizes: Ints
+    options: Weighted, text_counts: Counts, stored: Counts, own: Ints, totals: Floats, sizes: Ints
 ) -> Floats:
-    """By training text, category and vote. `totals` and `sizes` have a row a text, less its `own`."""
+    """Compute the leave-one-out votes of training texts, indexed by text, category and vote.
+
+    `totals` and `sizes` have a row per text, from which the text's `own` documents are already subtracted.
+    """
     categories, all_documents = (sizes > 0).sum(axis=1), sizes.sum(axis=1)
-    summed, known = np.zeros((len(NAMES), own.size)), np.zeros(len(own))
-    for texts, counts, rows, cells, documents in left_out.blocks(seen, stored, own):
+    summed, known = np.zeros((len(VOTES), own.size)), np.zeros(len(own))
+    for texts, counts, rows, cells, documents in left_out.blocks(text_counts, stored, own):
+        cell_totals, cell_sizes = totals.ravel()[cells], sizes.ravel()[cells]
         entries = _Entries(
-            rows,
-            documents,
-            totals.ravel()[cells],
-            sizes.ravel()[cells],
-            categories[texts],
-            all_documents[texts],
+            options, rows, documents, cell_totals, cell_sizes, categories[texts], all_documents[texts]
         )
-        terms = _terms(options, entries)
-        terms[0] *= (1 + np.log(counts))[rows]
-        for total, term in zip(summed, terms, strict=True):
-            total += sums(cells, term, own.size)
+        summed[0] += sums(cells, _born(entries) * (1 + np.log(counts))[rows], own.size)
+        for total, vote in zip(summed[1:], VOTES[1:], strict=True):
+            total += sums(cells, vote(entries), own.size)
         known += sums(texts, np.bincount(rows, minlength=len(texts)) > 0, len(own))
-    everywhere = known[:, None, None] * terms_everywhere(totals, categories[:, None])
-    return np.asarray(summed.T.reshape(everywhere.shape) + everywhere)
+    background = known[:, None, None] * background_terms(totals, categories[:, None])
+    return np.asarray(summed.T.reshape(background.shape) + background)

@@ -1,7 +1,10 @@
-"""Each n-gram votes for the categories whose documents hold it.
+"""A classifier in which each n-gram votes for the categories whose documents contain it.
 
-A variant of Born's classifier (Guidotti and Ferrara, 2022). An n-gram's weights need only its own
-rows and the category totals, so nothing is fitted and leaving a document out is a subtraction.
+It is a variant of Born's classifier (Guidotti and Ferrara, 2022). An n-gram's weights depend only on its own
+counts and the category totals, so nothing is fitted, and leaving a document out is a subtraction.
+
+The notation is that of docs/classifiers.md. d(g, k) is the number of documents of category k that contain the
+n-gram g. N(k) is its sum over the n-grams, and D(g) is its sum over the categories.
 """
 
 from collections.abc import Sequence
@@ -34,32 +37,44 @@ class Weighted:
             raise ValueError("words and power must be above 0, and chars, focus and shrink at least 0")
 
     def schemes(self) -> list[Scheme]:
-        return list(self.shares())
+        return list(self.scheme_weights())
 
-    def shares(self) -> dict[Scheme, float]:
-        """Each scheme's part in the total. The first also sets the categories' scale."""
-        shares = {Scheme(self.unit, n): 1.0 for n in range(1, self.words + 1)}
-        return shares | ({Scheme(self.char_unit, self.chars): self.char_weight} if self.chars else {})
+    def scheme_weights(self) -> dict[Scheme, float]:
+        """Return each scheme's weight in the score. The first scheme also determines `category_scale`."""
+        weights = {Scheme(self.unit, n): 1.0 for n in range(1, self.words + 1)}
+        if self.chars:
+            weights[Scheme(self.char_unit, self.chars)] = self.char_weight
+        return weights
 
     def fit(self, training: Training) -> "WeightedScorer":
         return WeightedScorer(self, training)
 
     def weights(self, rows: Ints, documents: Ints, totals: Floats, categories: int | Ints) -> Floats:
-        """w(g, k) for entries that hold d(g, k) and N(k), where `rows` numbers the n-grams."""
-        shares, purity = spread(rows, documents, totals, categories)
+        """Compute the weight w(g, k) of each entry from its d(g, k) in `documents` and N(k) in `totals`.
+
+        `rows` gives the n-gram of each entry, and `categories` is the number of categories.
+        """
+        shares, purity = distribution_and_purity(rows, documents, totals, categories)
         return np.asarray(self.trust(purity, sums(rows, documents, len(purity)))[rows] * shares**self.power)
 
     def trust(self, purity: Floats, support: Floats) -> Floats:
-        """From H(g) and D(g)."""
+        """Return each n-gram's reliability, which grows with its purity H(g) and its support D(g)."""
         return np.asarray(purity**self.focus * support / np.maximum(support + self.shrink, 1))
 
-    def scale(self, totals: Floats) -> Floats:
-        """Dividing by a small power of a category's size keeps the small ones from starving."""
+    def category_scale(self, totals: Floats) -> Floats:
+        """Return the factor N(k)^-balance for each category, which keeps large categories from dominating."""
         return np.asarray(np.maximum(totals, 1) ** -self.balance)
 
 
-def spread(rows: Ints, documents: Ints, totals: Floats, categories: int | Ints) -> tuple[Floats, Floats]:
-    """p(g, k) for each entry, and H(g) for each row: 1 if it points to one category, 0 if to all alike."""
+def distribution_and_purity(
+    rows: Ints, documents: Ints, totals: Floats, categories: int | Ints
+) -> tuple[Floats, Floats]:
+    """Return p(g, k) for each entry, and the purity H(g) for each n-gram.
+
+    p(g, k) is d(g, k) / N(k), normalised over the categories. H(g) is 1 minus its normalised entropy: 1 if
+    the n-gram points to one category, and 0 if it points to all equally. `categories` is the number of
+    categories, given once or for each n-gram.
+    """
     shares = documents / totals
     size = np.size(categories) if np.ndim(categories) else 0
     shares /= sums(rows, shares, size)[rows]
@@ -68,51 +83,56 @@ def spread(rows: Ints, documents: Ints, totals: Floats, categories: int | Ints) 
 
 
 class WeightedScorer:
+    """A scorer that computes its weights from the stored counts of just the n-grams that it meets."""
+
     def __init__(self, options: Weighted, training: Training) -> None:
         self._options = options
         self._training = training
-        self._shares = options.shares()
-        self._totals = {scheme: training.totals(scheme).documents for scheme in self._shares}
-        self._scale = options.scale(next(iter(self._totals.values())))
+        self._scheme_weights = options.scheme_weights()
+        self._totals = {scheme: training.totals(scheme).documents for scheme in self._scheme_weights}
+        self._scale = options.category_scale(next(iter(self._totals.values())))
 
     def score(self, texts: Texts) -> Floats:
         scores = np.zeros((len(texts), len(self._scale)))
-        for scheme, share in self._shares.items():
-            seen = texts.count(scheme)
-            scores += share * damped(seen).dot(self._weights(scheme, seen))
+        for scheme, scheme_weight in self._scheme_weights.items():
+            counts = texts.count(scheme)
+            scores += scheme_weight * sublinear(counts).dot(self._weights(scheme, counts))
         return scores * self._scale
 
     def explain(self, texts: Texts, category: int) -> Reasons:
         parts = {}
-        for scheme, share in self._shares.items():
-            seen = texts.count(scheme)
-            weights = self._weights(scheme, seen).column(category)
-            parts[scheme] = share * self._scale[category] * damped(seen).values * weights
+        for scheme, scheme_weight in self._scheme_weights.items():
+            counts = texts.count(scheme)
+            weights = self._weights(scheme, counts).column(category)
+            parts[scheme] = scheme_weight * self._scale[category] * sublinear(counts).values * weights
         return Reasons(parts)
 
     def score_left_out(self, texts: Texts, labels: Sequence[tuple[int, ...]]) -> Floats:
+        """Score each training text with its own documents subtracted from the counts."""
         own = left_out.own_documents(labels, len(self._scale))
         remaining = (self._training.sizes > own).sum(axis=1)
         scores = np.zeros(own.shape)
         totals_left = []
-        for scheme, share in self._shares.items():
-            seen = texts.count(scheme)
-            stored = self._training.lookup(scheme, seen.ngrams)
-            totals = self._totals[scheme] - own * seen.document_sums[:, None]
+        for scheme, scheme_weight in self._scheme_weights.items():
+            counts = texts.count(scheme)
+            stored = self._training.lookup(scheme, counts.ngrams)
+            totals = self._totals[scheme] - own * counts.document_sums[:, None]
             totals_left.append(totals)
-            for block in left_out.blocks(seen, stored, own):
+            for block in left_out.blocks(counts, stored, own):
                 weights = self._options.weights(
                     block.rows, block.documents, totals.ravel()[block.cells], remaining[block.texts]
                 )
                 weights *= (1 + np.log(block.counts))[block.rows]
-                scores += share * sums(block.cells, weights, scores.size).reshape(own.shape)
-        return scores * self._options.scale(totals_left[0])
+                scores += scheme_weight * sums(block.cells, weights, scores.size).reshape(own.shape)
+        return scores * self._options.category_scale(totals_left[0])
 
-    def _weights(self, scheme: Scheme, seen: Counts) -> Table:
-        stored = self._training.lookup(scheme, seen.ngrams)
+    def _weights(self, scheme: Scheme, counts: Counts) -> Table:
+        """Look up the texts' n-grams, and return the table of their weights w(g, k)."""
+        stored = self._training.lookup(scheme, counts.ngrams)
         totals = self._totals[scheme][stored.columns]
         return stored.with_values(self._options.weights(stored.rows, stored.documents, totals, stored.width))
 
 
-def damped(seen: Counts) -> Table:
-    return seen.with_values(1 + np.log(seen.values))
+def sublinear(counts: Counts) -> Table:
+    """Replace each count with 1 + ln(count)."""
+    return counts.with_values(1 + np.log(counts.values))

@@ -1,4 +1,4 @@
-"""The three measures of Graovac's paper, in which an n-gram that only one side holds costs the most."""
+"""The three measures of Graovac's paper. An n-gram that only one profile has costs the most in each."""
 
 import numpy as np
 
@@ -7,19 +7,19 @@ from ngstore.api import Comparison, measure
 
 @measure(symmetric=True, zero_on_self=True)
 def symmetric_difference(c: Comparison) -> float:
-    """The number of n-grams that only one of the profiles holds."""
+    """Count the n-grams that are in only one of the two profiles."""
     return len(c.document) + c.category_length - 2 * len(c.document_ranks)
 
 
 @measure(symmetric=True, zero_on_self=True)
 def keselj(c: Comparison) -> float:
-    """The sum of squared relative differences in frequency (Kešelj)."""
+    """Sum the squared relative differences in frequency (Kešelj)."""
     ours, theirs = c.document.frequencies[c.document_ranks], c.category.frequencies[c.category_ranks]
     return 4 * (symmetric_difference(c) + float(np.square((ours - theirs) / (ours + theirs)).sum()))
 
 
 @measure(zero_on_self=True)
 def out_of_place(c: Comparison) -> float:
-    """How far each of the document's n-grams is from its rank in the category (Cavnar and Trenkle)."""
+    """Sum the differences between each n-gram's ranks in document and category (Cavnar and Trenkle)."""
     missing = len(c.document) - len(c.document_ranks)
     return missing * c.category_length + int(np.abs(c.document_ranks - c.category_ranks).sum())

@@ -1,1 +1,1 @@
-"""Texts into n-gram counts, in numpy. Nothing here knows of SQL, files or classifiers."""
+"""N-gram counting with numpy. This package knows nothing of SQL, files or classifiers."""

@@ -1,4 +1,4 @@
-"""A corpus's most frequent n-grams, as the columns of a table of texts."""
+"""Document-term matrices over the most frequent n-grams of a corpus."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -17,37 +17,46 @@ Values = Literal["count", "frequency", "z"]
 
 @dataclass(frozen=True)
 class Frequent:
+    """The most frequent n-grams of a corpus, which are the columns of a document-term matrix."""
+
     ngrams: Ngrams
-    #: The row in `ngrams` of each column: the most frequent first, and ties in the order of their bytes.
+    #: The row in `ngrams` of each column. The most frequent come first, and ties are in byte order.
     order: Ints
 
     @staticmethod
     def among(texts: Iterable[str], scheme: Scheme, top: int | None) -> "Frequent":
-        total = Texts([]).count(scheme).regroup([], 1)
+        """Find the `top` most frequent n-grams of the texts, or rank all of them if `top` is None."""
+        total = Texts([]).count(scheme).pooled()
         for chunk in chunks(texts, str):
-            total = Counts.total([total, Texts(chunk).count(scheme).regroup([[(0, 1)]] * len(chunk), 1)])
+            total = Counts.total([total, Texts(chunk).count(scheme).pooled()])
         kept = total.keep(total.ranks < (len(total.values) if top is None else top)).compact()
         return Frequent(kept.ngrams.tidied(), kept.ranking[0])
 
     def spell(self) -> list[str]:
+        """Return the n-gram of each column as text."""
         return self.ngrams.spell(self.order)
 
     def table(self, texts: Iterable[str], scheme: Scheme, *, relative: bool) -> Any:
-        """A sparse row a text: its counts or, if `relative`, their shares of all of its n-grams."""
+        """Return a sparse matrix of counts, with a row per text.
+
+        If `relative` is true, each count is divided by the text's total number of n-grams.
+        """
         from scipy.sparse import vstack
 
         parts = []
         for chunk in list(chunks(texts, str)) or [[]]:
-            seen = Texts(chunk).count(scheme)
-            own = seen.select(self.ngrams)
-            values = own.values / seen.column_sums[own.columns] if relative else own.values
-            parts.append(own.with_values(values).matrix()[self.order].T)
+            counts = Texts(chunk).count(scheme)
+            selected = counts.select(self.ngrams)
+            values = selected.values / counts.column_sums[selected.columns] if relative else selected.values
+            parts.append(selected.with_values(values).matrix()[self.order].T)
         return vstack(parts, format="csr").astype(float if relative else np.int64)
 
 
 def moments(frequencies: Floats) -> tuple[Floats, Floats]:
-    """Each column's mean and standard deviation. One that does not vary gets z-scores of 0."""
+    """Return each column's mean and standard deviation, for computing z-scores.
+
+    A constant column gets its exact value and a deviation of 1, so that its z-scores are 0.
+    """
     varies = np.ptp(frequencies, axis=0) > 0
-    return np.where(varies, frequencies.mean(axis=0), frequencies[0]), np.where(
-        varies, frequencies.std(axis=0), 1
-    )
+    means = np.where(varies, frequencies.mean(axis=0), frequencies[0])
+    return means, np.where(varies, frequencies.std(axis=0), 1)

@@ -1,8 +1,8 @@
-"""Finding n-grams by binary search, with each one as a single key."""
+"""Binary search for n-grams, each of which is encoded as a single sortable key."""
 
 from bisect import bisect_left
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import repeat
 from typing import Any
@@ -46,25 +46,33 @@ class Lexicon(list[str]):
 
 @dataclass(frozen=True, eq=False)
 class Index:
-    """An n-gram's key is its tokens as the digits of one integer or, where that would overflow, a string."""
+    """A search index over sorted n-grams.
+
+    An n-gram's key is an integer that has its tokens as digits. If such integers would overflow, the keys are
+    byte strings instead.
+    """
 
     n: int
-    #: The tokens in use, ascending. A token's digit is its place here from 1, and any other's is 0.
+    #: The tokens in use, sorted. A token's digit is its position here plus 1, and an unknown token's is 0.
     alphabet: Ints
-    #: What the tokens stand for, if they are words.
+    #: The words that the tokens refer to. It is empty for bytes and characters.
     words: Sequence[str]
-    #: Ascending.
+    #: The key of each n-gram, sorted.
     keys: NDArray[Any]
 
     @staticmethod
     def of(tokens: NDArray[np.uint32], words: Sequence[str]) -> "Index":
+        """Build the index of a sorted matrix of tokens, which has a row per n-gram."""
         used = np.zeros(int(tokens.max(initial=0)) + 1, bool)
         used[tokens] = True
-        shape = tokens.shape[1], used.nonzero()[0], words
-        return Index(*shape, Index(*shape, np.zeros(0))._keys_of(tokens))
+        unfilled = Index(tokens.shape[1], used.nonzero()[0], words, keys=np.zeros(0))
+        return replace(unfilled, keys=unfilled._keys_of(tokens))
 
     def find(self, tokens: NDArray[np.uint32], words: Sequence[str]) -> Ints:
-        """The place of each row of `tokens`, or -1."""
+        """Return the position in the index of each row of `tokens`, or -1 where it is absent.
+
+        For word n-grams, `words` is the list that `tokens` refers to.
+        """
         if not len(self.keys):
             return np.full(len(tokens), -1)
         if words and words != self.words:
@@ -75,7 +83,7 @@ class Index:
         return rows
 
     def tokens(self) -> NDArray[np.uint32]:
-        """The rows that it was made of."""
+        """Decode the keys into the matrix of tokens that the index was built from."""
         if self._powers is None:
             return self.keys.view(">u4").reshape(-1, self.n).astype(np.uint32)
         tokens, rest = np.empty((len(self.keys), self.n), np.uint32), self.keys
@@ -89,18 +97,20 @@ class Index:
         return self.words if isinstance(self.words, Lexicon) else Lexicon(self.words)
 
     def _keys_of(self, tokens: NDArray[np.uint32]) -> NDArray[Any]:
+        """Encode each row of `tokens` as one key."""
         if self._powers is None:
             return np.ascontiguousarray(tokens, ">u4").view(f"S{4 * self.n}")[:, 0]
         return np.asarray(self._digits.take(tokens, mode="clip") @ self._powers)
 
     @cached_property
     def _digits(self) -> Ints:
-        """By token. The last is for every higher one."""
+        """Map each token to its digit. The last element is 0, and stands for all higher tokens."""
         digits = np.zeros(int(self.alphabet.max(initial=0)) + 2, np.int64)
         digits[self.alphabet] = np.arange(1, len(self.alphabet) + 1)
         return digits
 
     @cached_property
     def _powers(self) -> Ints | None:
+        """Return the place value of each digit, or None if the keys would overflow an `int64`."""
         base = len(self.alphabet) + 1
         return base ** np.arange(self.n, dtype=np.int64)[::-1] if base**self.n < 2**63 else None

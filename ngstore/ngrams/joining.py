@@ -1,4 +1,4 @@
-"""Tables of several schemes, one below the other, so that one profile can hold n-grams of several lengths."""
+"""Stacking of tables from several schemes, so that one profile can hold n-grams of several lengths."""
 
 from collections.abc import Sequence
 from typing import Any, TypeVar
@@ -13,7 +13,10 @@ T = TypeVar("T", bound=Table)
 
 
 def joined(tables: Sequence[T]) -> T:
-    """The tables have the same columns. The result can `select` the rows of another that is joined alike."""
+    """Stack tables that have the same columns, one below the other.
+
+    The result can `select` the rows of another table that was joined from the same schemes.
+    """
     if len(tables) == 1:
         return tables[0]
     ngrams: Any = _JoinedNgrams([table.ngrams for table in tables])
@@ -23,7 +26,7 @@ def joined(tables: Sequence[T]) -> T:
 
 
 class _JoinedNgrams:
-    """As much of `Ngrams` as a table and a profile need."""
+    """Several `Ngrams` end to end, with the methods of `Ngrams` that tables and profiles use."""
 
     def __init__(self, parts: Sequence[Ngrams]) -> None:
         self._parts = parts
@@ -33,13 +36,16 @@ class _JoinedNgrams:
         return int(self._firsts[-1])
 
     def find(self, others: "_JoinedNgrams") -> Ints:
-        found = (ours.find(theirs) for ours, theirs in zip(self._parts, others._parts, strict=True))
-        return np.concatenate(
-            [np.where(x < 0, -1, x + first) for x, first in zip(found, self._firsts, strict=False)]
-        )
+        """Search each part for the n-grams of the matching part of `others`, like `Ngrams.find`."""
+        found = []
+        for ours, theirs, first in zip(self._parts, others._parts, self._firsts[:-1], strict=True):
+            rows = ours.find(theirs)
+            found.append(np.where(rows < 0, -1, rows + first))
+        return np.concatenate(found)
 
     def spell(self, rows: Ints) -> list[str]:
-        spelt, owners = np.empty(len(rows), object), self._firsts.searchsorted(rows, "right") - 1
+        """Return the n-grams of `rows` as text."""
+        spelt, part_of_row = np.empty(len(rows), object), self._firsts.searchsorted(rows, "right") - 1
         for number, part in enumerate(self._parts):
-            spelt[owners == number] = part.spell(rows[owners == number] - self._firsts[number])
+            spelt[part_of_row == number] = part.spell(rows[part_of_row == number] - self._firsts[number])
         return list(spelt)

@@ -1,4 +1,4 @@
-"""A table in as few bytes as still let its rows be looked up where they lie, as in a model file."""
+"""A compact form of a table, whose rows can be looked up without unpacking it, as in a model file."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -16,41 +16,40 @@ from ngstore.ngrams.vocabulary import Ngrams
 
 @dataclass(frozen=True, eq=False)
 class PackedTable:
+    """A `Table` or `Counts` with its n-grams as index keys and its integers in the narrowest types."""
+
     kind: Kind
     index: Index
     width: int
     starts: Ints
-    #: The columns, the values and, of `Counts`, the documents; each in the narrowest type that holds it.
+    #: The arrays of `Table.entry_arrays`, each in the narrowest type that holds its values.
     entries: Sequence[NDArray[Any]]
-    #: The types that those had, and get back.
+    #: The original type of each of those arrays.
     types: Sequence[str]
 
     @staticmethod
     def of(table: Table) -> "PackedTable":
+        """Pack a table."""
         entries, ngrams = table.entry_arrays(), table.ngrams.tidied()
-        return PackedTable(
-            ngrams.kind,
-            ngrams.index,
-            table.width,
-            _narrowed(table.starts),
-            list(map(_narrowed, entries)),
-            [array.dtype.name for array in entries],
-        )
+        narrowed = [_narrowed(array) for array in entries]
+        types = [array.dtype.name for array in entries]
+        return PackedTable(ngrams.kind, ngrams.index, table.width, _narrowed(table.starts), narrowed, types)
 
     def select(self, ngrams: Ngrams) -> Any:
-        """As `Table.select`."""
+        """Unpack only the rows of `ngrams`, like `Table.select`."""
         found = self.index.find(ngrams.tokens, ngrams.words)
         firsts = self.starts[found].astype(np.int64)
-        lengths = np.maximum(self.starts[found + 1] - firsts, 0)  # -1 gives the first start less the last
+        # An absent n-gram has the row -1, whose length comes out negative and is clipped to 0.
+        lengths = np.maximum(self.starts[found + 1] - firsts, 0)
         return self._table(ngrams, offsets(lengths), ranges(firsts, lengths))
 
     def unpacked(self) -> Any:
-        return self._table(
-            Ngrams.indexed_by(self.kind, self.index), self.starts.astype(np.int64), slice(None)
-        )
+        """Unpack the whole table."""
+        ngrams = Ngrams.indexed_by(self.kind, self.index)
+        return self._table(ngrams, self.starts.astype(np.int64), slice(None))
 
     def is_sound(self) -> bool:
-        """Whether every start and column is in range, which scipy would take on trust."""
+        """Check that every row offset and column number is in range, since scipy does not check them."""
         starts, columns = self.starts, self.entries[0]
         return bool(
             starts.dtype.kind == columns.dtype.kind == "u"
@@ -62,6 +61,7 @@ class PackedTable:
         )
 
     def _table(self, ngrams: Ngrams, starts: Ints, entries: Ints | slice) -> Table:
+        """Build a table from some of the entries, converted back to their original types."""
         arrays = [
             x[entries].astype(kind, copy=False) for x, kind in zip(self.entries, self.types, strict=True)
         ]
@@ -69,6 +69,7 @@ class PackedTable:
 
 
 def _narrowed(numbers: NDArray[Any]) -> NDArray[Any]:
+    """Convert non-negative integers to the smallest type that holds them. Other arrays are unchanged."""
     if numbers.dtype.kind not in "iu" or numbers.min(initial=0) < 0:
         return numbers
     return numbers.astype(np.min_scalar_type(int(numbers.max(initial=0))))

@@ -1,4 +1,4 @@
-"""Profiles in rank order, and the pair of them that a measure compares."""
+"""Ranked n-gram profiles, and the pair of profiles that a measure compares."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -16,21 +16,22 @@ Array = TypeVar("Array", bound=NDArray[Any])
 
 
 def read_only(array: Array) -> Array:
+    """Make an array read-only, and return it."""
     array.flags.writeable = False
     return array
 
 
 class Profile:
-    """The most frequent n-grams of one document or category, from rank 0 down. Arrays are read-only."""
+    """The most frequent n-grams of one document or category, in rank order. Its arrays are read-only."""
 
     def __init__(
         self, table: Table, entries: Ints, total: float, corpus_ranks: "_CorpusRanks | None" = None
     ) -> None:
         self._table, self._entries, self._corpus_ranks = table, entries, corpus_ranks
         values = table.values[entries]
-        #: They are whole numbers unless `profile` has weighted them.
+        #: The counts are integers, unless the `profile` classifier has weighted them by rarity.
         self.counts: NDArray[Any] = read_only(values if values.dtype.kind == "f" else values.astype(np.int64))
-        #: The sum of the counts before the profile was cut.
+        #: The sum of the counts before the profile was truncated.
         self.total = total
 
     def __len__(self) -> int:
@@ -38,22 +39,22 @@ class Profile:
 
     @cached_property
     def frequencies(self) -> Floats:
-        """Each count over `total`."""
+        """Return the relative frequencies, which are the counts divided by `total`."""
         return read_only(np.asarray(self.counts / self.total))
 
     @cached_property
     def ngrams(self) -> Sequence[str]:
-        """The n-grams as text, spelt as in the SQL views."""
+        """Return the n-grams as text, spelt as in the SQL views."""
         return tuple(self._table.ngrams.spell(self._table.rows[self._entries]))
 
     @cached_property
     def documents(self) -> Ints:
-        """How many of the profile's documents hold each n-gram."""
+        """Return the number of the profile's documents that contain each n-gram."""
         held = self._table.documents[self._entries] if isinstance(self._table, Counts) else np.ones(len(self))
         return read_only(held.astype(np.int64))
 
     def ranks_in(self, other: "Profile") -> Ints:
-        """Each n-gram's rank in another profile of the same scheme, such as the corpus's; or -1."""
+        """Return each n-gram's rank in another profile of the same scheme, or -1 where it is absent."""
         if self._corpus_ranks and other is self._corpus_ranks[0]:
             return self._corpus_ranks[1]
         return read_only(np.array([other._rank_of_ngram.get(ngram, -1) for ngram in self.ngrams], np.int64))
@@ -71,12 +72,12 @@ class Profile:
 
     @cached_property
     def mass(self) -> float:
-        """The sum of the frequencies: 1 unless the profile was cut, or is empty."""
+        """Return the sum of the frequencies, which is 1 unless the profile is truncated or empty."""
         return float(self.frequencies.sum())
 
     @cached_property
     def norm(self) -> float:
-        """The Euclidean length of the frequencies."""
+        """Return the Euclidean norm of the frequencies."""
         return float(np.sqrt(np.square(self.frequencies).sum()))
 
     @staticmethod
@@ -105,7 +106,7 @@ _CorpusRanks = tuple[Profile, Ints]
 
 @dataclass(slots=True)
 class Comparison:
-    """What a measure is given: two profiles, and where they overlap."""
+    """The argument of a measure: two profiles, and the n-grams that they share."""
 
     document: Profile
     category: Profile
@@ -121,7 +122,7 @@ class Comparison:
 
     @property
     def corpus(self) -> Profile:
-        """The uncut profile of all the categories together."""
+        """Return the untruncated profile of all the categories together."""
         if self._corpus is None:
             raise ValueError("`c.corpus` is costly, so a measure must ask for it: @measure(corpus=True)")
         return self._corpus

@@ -1,10 +1,10 @@
-"""What is counted: a unit turns a text into tokens, and a scheme takes them n at a time."""
+"""Units and schemes. A unit splits a text into tokens, and a scheme takes those tokens n at a time."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
-#: Bytes are a token each, a string is a token per character, and a list holds word-like tokens.
+#: A unit returns bytes (a token per byte), a string (a token per character) or a list of words.
 Tokens = bytes | str | Sequence[str]
 Kind = Literal["bytes", "characters", "words"]
 
@@ -19,7 +19,7 @@ class Unit:
     name: str
     #: The options that differ from their defaults, as in a spec.
     variant: str
-    #: Changes whenever the same text might give other tokens.
+    #: The version changes whenever the same text might give different tokens.
     version: str
     kind: Kind = field(compare=False)
     tokenize: Callable[[Sequence[str]], Sequence[Tokens]] = field(compare=False, repr=False)
@@ -31,7 +31,7 @@ class Unit:
 
 @dataclass(frozen=True)
 class Scheme:
-    """N-grams of one unit. With `boundaries`, one mark precedes a text's tokens and one follows them."""
+    """The n-grams of one unit. With `boundaries`, a start mark and an end mark surround each text."""
 
     unit: Unit
     n: int
@@ -45,6 +45,7 @@ class Scheme:
 
     @property
     def variant(self) -> str:
+        """Return the unit's non-default options and the `boundaries` flag as one string."""
         return ",".join(filter(None, [self.unit.variant, "boundaries" if self.boundaries else ""]))
 
     def __str__(self) -> str:

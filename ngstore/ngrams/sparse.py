@@ -21,17 +21,18 @@ from ngstore.ngrams.arrays import (
 )
 from ngstore.ngrams.vocabulary import Ngrams
 
-# Up to this many multiplications, numpy is done before scipy would have been imported.
+#: Up to this many multiplications, computing a product in numpy is quicker than importing scipy.
 SMALL_PRODUCT = 2_000_000
+#: A table of up to this many cells is made dense for a product.
 LARGEST_DENSE = 30_000_000
 
 
 @dataclass(frozen=True, eq=False)
 class Table:
-    """Entries in compressed-row form, sorted by row and then by column.
+    """A sparse table in compressed sparse row (CSR) form, with its entries sorted by row and then column.
 
-    `rows`, `columns` and `values` hold one element per entry, so a formula over a table is a formula
-    over those arrays.
+    `rows`, `columns` and `values` have one element per entry, so a formula over a table can be written as a
+    formula over those arrays.
     """
 
     ngrams: Ngrams
@@ -43,10 +44,12 @@ class Table:
 
     @cached_property
     def row_lengths(self) -> Ints:
+        """Return the number of entries in each row."""
         return run_lengths(self.starts)
 
     @cached_property
     def rows(self) -> Ints:
+        """Return the row of each entry."""
         return np.arange(len(self.ngrams), dtype=np.int32).repeat(self.row_lengths)
 
     @cached_property
@@ -55,36 +58,40 @@ class Table:
 
     @cached_property
     def ranking(self) -> tuple[Ints, Ints]:
-        """The entries by column and then by falling value, ties by n-gram; and where each column starts."""
+        """Return the entries in rank order, and the offset of each column in that order.
+
+        Entries are sorted by column and then by descending value. Ties are in the order of their n-grams.
+        """
         values = self.values
         if values.dtype.kind == "f":
             values = np.unique(values, return_inverse=True)[1]
-        most = int(values.max(initial=0))
-        order = stable_order(self.columns.astype(np.int64) * (most + 1) + (most - values))
+        largest = int(values.max(initial=0))
+        order = stable_order(self.columns.astype(np.int64) * (largest + 1) + (largest - values))
         return order, offsets(np.bincount(self.columns, minlength=self.width))
 
     @cached_property
     def ranks(self) -> Ints:
-        """Each entry's place in its column by `ranking`, from 0."""
+        """Return each entry's rank in its column. The largest value has rank 0."""
         order, starts = self.ranking
         ranks = np.empty(len(order), np.int32)
         ranks[order] = np.arange(len(order)) - starts[:-1].repeat(run_lengths(starts))
         return ranks
 
     def with_values(self, values: NDArray[Any]) -> "Table":
+        """Return a table with the same entries and different values."""
         return Table(self.ngrams, self.width, self.starts, self.columns, values)
 
     def keep(self, wanted: Bools) -> Self:
-        """Only the `wanted` entries, in the same rows."""
+        """Return a table with only the `wanted` entries. Rows that become empty stay."""
         return self._gather(self.ngrams, offsets(wanted)[self.starts], wanted)
 
     def compact(self) -> Self:
-        """Without the n-grams that have no entries."""
+        """Return the table without its empty rows."""
         filled = self.row_lengths > 0
         return self._gather(self.ngrams.take(filled), offsets(self.row_lengths[filled]), slice(None))
 
     def select(self, ngrams: Ngrams) -> Self:
-        """The rows of `ngrams`, in their order. An n-gram that is not here gets an empty row."""
+        """Return the rows of `ngrams`, in their order. An n-gram that is absent gets an empty row."""
         if ngrams is self.ngrams:
             return self
         found = self.ngrams.find(ngrams)
@@ -93,45 +100,43 @@ class Table:
         return self._gather(ngrams, offsets(lengths), ranges(firsts, lengths))
 
     def reordered(self, columns: Ints) -> Self:
-        """With each column k moved to `columns[k]`."""
+        """Return the table with each column k moved to `columns[k]`."""
         moved = replace(self, columns=columns[self.columns].astype(np.int32))
         order = stable_order(self.rows.astype(np.int64) * self.width + moved.columns)
         return moved._gather(self.ngrams, self.starts, order)
 
     def slabs(self, size: int) -> Iterator[Self]:
-        """The table in pieces of `size` rows."""
+        """Yield the table in consecutive pieces of `size` rows."""
         for first in range(0, len(self.ngrams), size):
             starts = self.starts[first : first + size + 1]
             ngrams = self.ngrams.take(slice(first, first + size))
             yield self._gather(ngrams, starts - starts[0], slice(starts[0], starts[-1]))
 
     def column(self, index: int) -> Floats:
-        """One column in full: a value per n-gram."""
+        """Return one column as a dense array, with a value per n-gram."""
         here = self.columns == index
         return sums(self.rows[here], self.values[here], len(self.ngrams))
 
-    def pairs(self, other: "Table") -> tuple[Ints, Ints]:
-        """Every entry here with every entry of the same row in `other`, which has the same n-grams."""
-        lengths = other.row_lengths[self.rows]
-        return np.arange(len(lengths)).repeat(lengths), ranges(other.starts[self.rows], lengths)
-
     def dot(self, other: "Table") -> Floats:
-        """For each column here and each of `other`, the sum over n-grams of the two values' product."""
+        """Return the dense matrix of dot products between this table's columns and those of `other`."""
         other = other.select(self.ngrams)
-        if self.width == 1 and len(self.values) == len(self.ngrams):  # one text, which has every row
+        if self.width == 1 and len(self.values) == len(self.ngrams):
+            # A single text has exactly one entry in every row.
             products = self.values.astype(np.float64).repeat(other.row_lengths) * other.values
             return sums(other.columns, products, other.width)[None]
         if int(self.row_lengths @ other.row_lengths) <= SMALL_PRODUCT:
-            mine, theirs = self.pairs(other)
-            cells = self.columns[mine].astype(np.int64) * other.width + other.columns[theirs]
-            products = self.values[mine].astype(np.float64, copy=False) * other.values[theirs]
+            # Pair each entry with every entry in the same row of `other`.
+            lengths = other.row_lengths[self.rows]
+            ours, theirs = np.arange(len(lengths)).repeat(lengths), ranges(other.starts[self.rows], lengths)
+            cells = self.columns[ours].astype(np.int64) * other.width + other.columns[theirs]
+            products = self.values[ours].astype(np.float64, copy=False) * other.values[theirs]
             return sums(cells, products, self.width * other.width).reshape(self.width, other.width)
         if len(self.ngrams) * other.width <= LARGEST_DENSE:
             return np.asarray(self.matrix().T @ other.matrix().toarray())
         return np.asarray((self.matrix().T.tocsr() @ other.matrix()).toarray())
 
     def matrix(self) -> Any:
-        """The table as a `scipy.sparse.csr_array` of floats."""
+        """Return the table as a `scipy.sparse.csr_array` of floats."""
         from scipy.sparse import csr_array
 
         index = np.int32 if len(self.values) < 2**31 else np.int64
@@ -139,15 +144,17 @@ class Table:
         return csr_array(arrays, shape=(len(self.ngrams), self.width))
 
     def _gather(self, ngrams: Ngrams, starts: Ints, entries: Ints | Bools | slice) -> Self:
+        """Build a table of the same class from the chosen entries, with new n-grams and row offsets."""
         return type(self)(ngrams, self.width, starts, *(array[entries] for array in self.entry_arrays()))
 
     def entry_arrays(self) -> tuple[NDArray[Any], ...]:
+        """Return the arrays that have an element per entry, in the order of the constructor's arguments."""
         return self.columns, self.values
 
 
 @dataclass(frozen=True, eq=False)
 class Counts(Table):
-    """A table whose `values` count occurrences, and which also counts the documents they are in."""
+    """A table whose `values` count occurrences, and whose `documents` count the documents they occur in."""
 
     documents: Ints
 
@@ -156,10 +163,15 @@ class Counts(Table):
 
     @cached_property
     def document_sums(self) -> Floats:
+        """Return the sum of `documents` in each column."""
         return sums(self.columns, self.documents, self.width)
 
     def regroup(self, members: Sequence[Sequence[tuple[int, int]]], width: int) -> "Counts":
-        """Add each column into the new columns that `members` lists for it, as (new column, sign)."""
+        """Add up the columns into a table of `width` new columns.
+
+        `members[k]` lists a `(new column, sign)` pair for each new column that column k is added to (sign 1)
+        or subtracted from (sign -1).
+        """
         lengths = np.fromiter(map(len, members), np.int64, len(members))
         columns, signs = np.array([pair for pairs in members for pair in pairs], np.int32).reshape(-1, 2).T
         entries: Ints | slice = slice(None)
@@ -171,8 +183,12 @@ class Counts(Table):
         values, documents = self.values[entries] * signs, self.documents[entries] * signs
         return Counts.summed(self.ngrams, width, self.rows[entries], columns[chosen], values, documents)
 
+    def pooled(self) -> "Counts":
+        """Add up all the columns into one."""
+        return self.regroup([[(0, 1)]] * self.width, 1)
+
     def minus(self, other: "Counts") -> "Counts":
-        """Take away counts that were once added to these. The rows stay, even if they are left empty."""
+        """Subtract counts that are included in these. Rows that become empty stay."""
         other = other.select(self.ngrams)
         entries = self._cells().searchsorted(other._cells())
         values, documents = self.values.copy(), self.documents.copy()
@@ -181,13 +197,14 @@ class Counts(Table):
         return Counts(self.ngrams, self.width, self.starts, self.columns, values, documents).keep(values != 0)
 
     def _cells(self) -> Ints:
+        """Return each entry's position in the flattened dense table."""
         return self.rows.astype(np.int64) * self.width + self.columns
 
     @staticmethod
     def summed(
         ngrams: Ngrams, width: int, rows: Ints, columns: Ints, values: Ints, documents: Ints
     ) -> "Counts":
-        """A table from entries in any order. Those of one cell add up, and a cell that comes to 0 goes."""
+        """Build a table from entries in any order. Duplicates are added up, and zeros are dropped."""
         cells = rows.astype(np.int64) * width + columns
         if not (cells[:-1] <= cells[1:]).all():
             order = stable_order(cells)
@@ -210,7 +227,7 @@ class Counts(Table):
 
     @staticmethod
     def total(parts: Sequence["Counts"]) -> "Counts":
-        """The sum of tables whose columns mean the same, with any n-grams."""
+        """Add up tables that have the same columns. Their n-grams may differ."""
         if len(parts) == 1:
             return parts[0]
         ngrams, places = Ngrams.union([part.ngrams for part in parts])

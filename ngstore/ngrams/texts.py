@@ -1,4 +1,4 @@
-"""A batch of texts, tokenised once per unit and counted once per scheme."""
+"""Batches of texts, which are tokenised once per unit and counted once per scheme."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -21,7 +21,7 @@ CHUNK_TEXTS = 20_000
 
 
 class Texts:
-    """Texts to score. Iterate over it for the strings, or ask for their n-gram counts."""
+    """A batch of texts. Iterate over it for the strings, or call `count` for their n-gram counts."""
 
     def __init__(self, texts: Iterable[str]) -> None:
         self._texts = list(texts)
@@ -38,27 +38,28 @@ class Texts:
         return self._texts[index]
 
     def count(self, scheme: Scheme) -> Counts:
-        """A row per distinct n-gram and a column per text."""
+        """Count the n-grams of a scheme, with a row per distinct n-gram and a column per text."""
         if scheme not in self._counts:
             self._counts[scheme] = self._stream(scheme).count(scheme.n)
         return self._counts[scheme]
 
     @property
     def schemes(self) -> list[Scheme]:
-        """Those that it has been counted by."""
+        """Return the schemes that have been counted so far."""
         return list(self._counts)
 
     def forget(self, scheme: Scheme) -> None:
-        """Free the counts of a scheme that will not be asked for again."""
+        """Free the counts of a scheme that will not be needed again."""
         self._counts.pop(scheme, None)
 
     def occurrences(self, scheme: Scheme) -> Ints:
-        """For a batch of one text: the row in `count(scheme)` of the n-gram at each position."""
+        """Return the row in `count(scheme)` of the n-gram at each position. The batch must hold one text."""
         stream = self._stream(scheme)
         windows = np.stack(stream.windows(scheme.n), axis=1)
         return Ngrams.of(stream.kind, windows.astype(np.uint32))[1]
 
     def _stream(self, scheme: Scheme) -> "_Stream":
+        """Return the texts' tokens for a scheme, tokenising them on first use."""
         key = scheme.unit, scheme.boundaries
         if key not in self._streams:
             self._streams[key] = _Stream.of(self._texts, *key)
@@ -67,19 +68,21 @@ class Texts:
 
 @dataclass(frozen=True)
 class _Stream:
-    """All the texts' tokens end to end, numbered from 0 in the order of their bytes."""
+    """The tokens of all the texts, concatenated. Tokens are numbered from 0 in byte order."""
 
     kind: Kind
     tokens: Ints
     #: What each token number stands for: a byte, a code point, or an index into `words`.
     alphabet: Ints
     words: Sequence[str]
-    #: The text that each token is in.
-    owners: Ints
+    #: The number of the text that each token belongs to.
+    text_numbers: Ints
+    #: The number of texts.
     width: int
 
     @staticmethod
     def of(texts: Sequence[str], unit: Unit, boundaries: bool) -> "_Stream":
+        """Tokenise the texts, add boundary marks if they are wanted, and number the tokens."""
         pieces: Sequence[Any] = unit.tokenize(texts)
         words: list[str] = []
         tokens: Ints
@@ -94,23 +97,29 @@ class _Stream:
             if boundaries:
                 pieces = [spelling.START + piece + spelling.END for piece in pieces]
             alphabet, tokens = densify(spelling.code_points("".join(pieces)))
-        owners = np.arange(len(pieces), dtype=np.int32).repeat(list(map(len, pieces)))
-        return _Stream(unit.kind, tokens, alphabet.astype(np.uint32), words, owners, len(pieces))
+        text_numbers = np.arange(len(pieces), dtype=np.int32).repeat(list(map(len, pieces)))
+        return _Stream(unit.kind, tokens, alphabet.astype(np.uint32), words, text_numbers, len(pieces))
 
     def windows(self, n: int) -> list[Ints]:
-        """The first token of every run of n, then the second, and so on."""
+        """Return n shifted views of the tokens. View i holds token i of every n-gram."""
         size = max(len(self.tokens) - n + 1, 0)
         return [self.tokens[shift : shift + size] for shift in range(n)]
 
     def count(self, n: int) -> Counts:
+        """Count the n-grams of each text.
+
+        Each occurrence is packed with its text's number into one key, so that sorting the keys and measuring
+        the runs of equal ones gives the counts.
+        """
         windows = self.windows(n)
-        owners = self.owners[: len(windows[0])]
-        token_bits, owner_bits = len(self.alphabet).bit_length(), self.width.bit_length()
-        packing = Packing([*((window, token_bits) for window in windows), (owners, owner_bits)])
+        text_numbers = self.text_numbers[: len(windows[0])]
+        token_bits, text_bits = len(self.alphabet).bit_length(), self.width.bit_length()
+        packing = Packing([*((window, token_bits) for window in windows), (text_numbers, text_bits)])
         keys = packing.keys
         if self.width > 1 and n > 1:
-            # An n-gram that spans two texts is sorted to the front, and left there.
-            keys[spanning := owners != self.owners[n - 1 :]] = -1
+            # N-grams that span two texts get the key -1, so that they sort first and can be sliced off.
+            spanning = text_numbers != self.text_numbers[n - 1 :]
+            keys[spanning] = -1
             keys.sort()
             keys = keys[np.count_nonzero(spanning) :]
         else:
@@ -118,26 +127,19 @@ class _Stream:
         entry_starts = run_offsets(keys)
         entries = keys[entry_starts[:-1]]
         columns = entries.astype(np.int32)
-        columns &= (1 << owner_bits) - 1
-        entries >>= owner_bits
+        columns &= (1 << text_bits) - 1
+        entries >>= text_bits
         starts = run_offsets(entries)
-        tokens = self.alphabet[packing.unpack(entries[starts[:-1]] << owner_bits)[:, :n]].astype(
-            np.uint32, copy=False
-        )
-        return Counts(
-            Ngrams(self.kind, tokens, self.words),
-            self.width,
-            starts,
-            columns,
-            values=np.subtract(entry_starts[1:], entry_starts[:-1], out=np.empty(len(columns), np.int32)),
-            documents=np.ones(len(entries), np.int8),
-        )
+        token_numbers = packing.unpack(entries[starts[:-1]] << text_bits)[:, :n]
+        ngrams = Ngrams(self.kind, self.alphabet[token_numbers].astype(np.uint32, copy=False), self.words)
+        values = np.subtract(entry_starts[1:], entry_starts[:-1], out=np.empty(len(columns), np.int32))
+        return Counts(ngrams, self.width, starts, columns, values, documents=np.ones(len(entries), np.int8))
 
 
 def chunks(
     items: Iterable[T], text_of: Callable[[T], str], characters: int | None = None
 ) -> Iterator[list[T]]:
-    """Consecutive lists of `items`, each small enough to count in memory."""
+    """Split `items` into consecutive lists whose texts are small enough to count in memory."""
     chunk: list[T] = []
     size = 0
     for item in items:

@@ -1,4 +1,4 @@
-"""A set of distinct n-grams, held as a sorted matrix of token numbers."""
+"""Sets of distinct n-grams, each held as a sorted matrix of token numbers."""
 
 from collections import defaultdict
 from collections.abc import Callable, Sequence
@@ -17,7 +17,7 @@ from ngstore.ngrams.schemes import Kind
 
 @dataclass(frozen=True, eq=False)
 class Ngrams:
-    """Distinct n-grams of one length, in the order of their tokens' raw bytes."""
+    """Distinct n-grams of one length, sorted by the raw bytes of their tokens."""
 
     kind: Kind
     #: A row per n-gram: bytes, code points, or indices into `words`.
@@ -33,18 +33,18 @@ class Ngrams:
         return int(self.tokens.shape[1])
 
     def take(self, rows: Ints | Bools | slice) -> "Ngrams":
-        """Some of the n-grams. `rows` must be in ascending order."""
+        """Return a subset of the n-grams. `rows` must be in ascending order."""
         return Ngrams(self.kind, self.tokens[rows], self.words)
 
     def tidied(self) -> "Ngrams":
-        """The same n-grams, without the words that none of them uses."""
+        """Return the same n-grams with unused words dropped from `words`."""
         if self.kind != "words":
             return self
         used, tokens = densify(self.tokens)
         return Ngrams(self.kind, tokens.astype(np.uint32), [self.words[index] for index in used.tolist()])
 
     def spell(self, rows: Ints | slice = slice(None)) -> list[str]:
-        """Each n-gram as it is stored and shown; or those of `rows`, in any order."""
+        """Return the n-grams as text, as they are stored and shown. `rows` selects some, in any order."""
         chosen = Ngrams(self.kind, self.tokens[rows], self.words).tidied()
         if self.kind != "words":
             return spelling.spell_symbols(chosen.tokens, are_bytes=self.kind == "bytes")
@@ -60,22 +60,24 @@ class Ngrams:
 
     @cached_property
     def index(self) -> Index:
+        """Build the search index that `find` uses."""
         return Index.of(self.tokens, self.words)
 
     def starts_text(self) -> Bools:
-        """Which n-grams begin with the mark that precedes a text."""
+        """Return a mask of the n-grams that begin with the start-of-text mark."""
         mark = self.index.lexicon.number(spelling.START) if self.kind == "words" else ord(spelling.START)
         return np.equal(self.tokens[:, 0], mark)
 
     @staticmethod
     def indexed_by(kind: Kind, index: Index) -> "Ngrams":
+        """Recover the n-grams from an index, and keep that index for their searches."""
         ngrams = Ngrams(kind, index.tokens(), index.words)
         vars(ngrams)["index"] = index
         return ngrams
 
     @staticmethod
     def of(kind: Kind, tokens: NDArray[np.uint32], words: Sequence[str] = ()) -> tuple["Ngrams", Ints]:
-        """The distinct rows of `tokens`, and the place of each row among them."""
+        """Return the distinct rows of `tokens`, and the position of each input row among them."""
         alphabet, dense = densify(tokens)
         keys = Packing((column, len(alphabet).bit_length()) for column in dense.T).keys
         order = stable_order(keys)
@@ -86,7 +88,7 @@ class Ngrams:
 
     @staticmethod
     def union(parts: Sequence["Ngrams"]) -> tuple["Ngrams", list[Ints]]:
-        """All the n-grams of `parts`, and the place of each part's among them."""
+        """Return the union of several sets, and the rows that each set's n-grams have in it."""
         words, numbers = number_words(list(chain.from_iterable(part.words for part in parts)))
         numbers_by_part = np.split(numbers, np.cumsum([len(part.words) for part in parts]))
         tokens = [
@@ -98,12 +100,12 @@ class Ngrams:
 
     @staticmethod
     def read(kind: Kind, n: int, joined: bytes | None) -> tuple["Ngrams", Ints]:
-        """Like `of`, from spellings with a NUL between each two, or from None for no spellings."""
+        """Parse NUL-separated spellings, and return what `of` returns for them. None means no spellings."""
         if joined is None:
             return Ngrams.of(kind, np.zeros((0, n), np.uint32))
         if kind != "words":
             tokens = spelling.read_symbols(joined, n, are_bytes=kind == "bytes")
-            # An n-gram comes once for each category that has it, and only the first need be sorted.
+            # An n-gram is repeated for each category that has it, so only the first of each run is sorted.
             starts = run_offsets(tokens.view(f"S{tokens.itemsize * n}")[:, 0])
             ngrams, rows = Ngrams.of(kind, tokens[starts[:-1]])
             return ngrams, rows.repeat(run_lengths(starts))
@@ -114,12 +116,15 @@ class Ngrams:
 def number_words(
     occurrences: list[str], normalise: Callable[[str], str] | None = None
 ) -> tuple[list[str], NDArray[np.uint32]]:
-    """The distinct words in order, and the number of each occurrence among them."""
-    # Each occurrence costs one dictionary look-up, all within C; a new word draws the next number.
-    arrivals: dict[str, int] = defaultdict(count().__next__)
-    by_arrival = np.fromiter(map(arrivals.__getitem__, occurrences), np.int32, len(occurrences))
-    distinct = list(map(normalise, arrivals) if normalise else arrivals)
+    """Return the sorted distinct words, and the index of each occurrence among them.
+
+    `normalise` is applied once to each distinct word, before sorting.
+    """
+    # Each occurrence costs one dictionary look-up, with no Python loop. A new word gets the next number.
+    first_seen: dict[str, int] = defaultdict(count().__next__)
+    unsorted_numbers = np.fromiter(map(first_seen.__getitem__, occurrences), np.int32, len(occurrences))
+    distinct = list(map(normalise, first_seen) if normalise else first_seen)
     order = sorted(range(len(distinct)), key=distinct.__getitem__)
     numbers = np.empty(len(order), np.uint32)
     numbers[order] = np.arange(len(order))
-    return [distinct[index] for index in order], numbers[by_arrival]
+    return [distinct[index] for index in order], numbers[unsorted_numbers]

@@ -4,7 +4,7 @@ from ngstore.api import Level, Smoothed
 
 
 def laplace(level: Level) -> Smoothed:
-    """Count every token of the vocabulary once more."""
+    """Add one to the count of every token in the vocabulary."""
     return Smoothed(level.counts + 1, level.totals + level.vocabulary_size)
 
 

@@ -1,4 +1,4 @@
-"""Bytes, characters, words, and the beginnings of words."""
+"""Units that split a text into bytes, characters, words or word prefixes."""
 
 import re
 import unicodedata
@@ -7,7 +7,7 @@ from typing import Literal
 
 from ngstore.api import unicode, unit
 
-#: `fold` also makes one letter of I, ı, İ and i, so that a word meets itself in Turkish and in English.
+#: `fold` also maps I, ı, İ and i to one letter, so that Turkish and English casings of a word match.
 Casing = Literal["fold", "turkish", "keep"]
 
 _PLANE = 0x10000
@@ -15,13 +15,13 @@ _PLANE = 0x10000
 
 @unit(version="1")
 def byte(text: str) -> bytes:
-    """The text's UTF-8 bytes, with no folding."""
+    """Split a text into its UTF-8 bytes, with no case folding."""
     return text.encode()
 
 
 @unit(version="1", portable=True)
 def char(text: str, *, casing: Casing = "fold", punctuation: bool = True, edges: bool = True) -> str:
-    """Characters, with white space made single spaces and, with `edges`, a space at each end."""
+    """Split a text into characters, with white space collapsed and, with `edges`, a space at each end."""
     parts = normalise(text, casing).split() if punctuation else word(text, casing=casing, punctuation=False)
     joined = " ".join(parts)
     return f" {joined} " if edges and joined else joined
@@ -29,21 +29,27 @@ def char(text: str, *, casing: Casing = "fold", punctuation: bool = True, edges:
 
 @unit(version="1", portable=True)
 def word(text: str, *, casing: Casing = "fold", punctuation: bool = True) -> list[str]:
-    """Runs of letters, digits and marks; each punctuation mark; each Han or kana character."""
+    """Split a text into words, single punctuation marks, and single Han or kana characters."""
     text = normalise(text, casing)
-    planes = 0 if text.isascii() else 1 if len(text.encode("utf-16-le")) == 2 * len(text) else 2
+    if text.isascii():
+        planes = 0
+    elif len(text.encode("utf-16-le")) == 2 * len(text):
+        planes = 1
+    else:
+        planes = 2
     return _word_pattern(planes, punctuation).findall(text)
 
 
 @unit(version="1", portable=True)
 def prefix(text: str, *, size: int = 4, casing: Casing = "fold", punctuation: bool = True) -> list[str]:
-    """The first letters of each word: prefix3, prefix4 and so on."""
+    """Keep the first letters of each word: prefix3, prefix4 and so on."""
     if size < 1:
         raise ValueError("a prefix has at least one letter")
     return [token[:size] for token in word(text, casing=casing, punctuation=punctuation)]
 
 
 def normalise(text: str, casing: Casing) -> str:
+    """Apply NFKC normalisation and, unless `casing` is "keep", straighten quotes and fold case."""
     text = unicode.normalize("NFKC", text)
     if casing != "keep":
         text = text.replace("’", "'").replace("‘", "'").replace("“", '"').replace("”", '"')
@@ -56,9 +62,10 @@ def normalise(text: str, casing: Casing) -> str:
 
 @cache
 def _word_pattern(planes: int, punctuation: bool) -> re.Pattern[str]:
-    """The pattern for ASCII text (0), for the basic plane (1), or for all of Unicode (2).
+    """Compile the pattern for ASCII (0 planes), the Basic Multilingual Plane (1) or all of Unicode (2).
 
-    All three find the same words in a text that they cover. The narrower are quicker to build and to run.
+    All three find the same words in a text that they cover, but the narrower ones are quicker to build and to
+    run.
     """
     letters = "0-9A-Za-z"
     if planes:
@@ -68,7 +75,10 @@ def _word_pattern(planes: int, punctuation: bool) -> re.Pattern[str]:
 
 
 def _letters_below(limit: int) -> str:
-    """Letters, digits and combining marks as character ranges; `re` has no class for the marks."""
+    """Return regular expression ranges for the letters, digits and combining marks below a code point.
+
+    They are listed because `re` has no character class for combining marks.
+    """
     spaced = re.sub(f"[{unicode.UNSPACED}]+", lambda run: " " * len(run[0]), "".join(map(chr, range(limit))))
     classes = "".join(map(unicodedata.category, unicode.mask_newer(spaced)))[::2]
     return "".join(f"{chr(run.start())}-{chr(run.end() - 1)}" for run in re.finditer("[LNM]+", classes))
