@@ -1,4 +1,4 @@
-"""Conformance checks for plugins, behind `ngstore plugins check`. They need no database."""
+"""Conformance checks for plugins, which `ngstore plugins check` runs. They need no database."""
 
 import re
 from collections.abc import Callable, Iterator
@@ -14,7 +14,7 @@ from ngstore.testing.findings import Finding
 
 __all__ = ["Finding", "assert_conforms", "check"]
 
-#: For each kind of function: its own checks, a model in which it is then tried, and its option there.
+#: Each kind of function has its own checks, a host model to try it in, and the host's option that takes it.
 _FUNCTIONS: dict[registry.Kind, tuple[Callable[[Choice], Iterator[Finding]], str, str]] = {
     "measure": (measures.findings, "profile:n=3,length=60", "measure"),
     "smoother": (smoothers.findings, "language-model:order=3", "smoothing"),
@@ -23,9 +23,10 @@ _FUNCTIONS: dict[registry.Kind, tuple[Callable[[Choice], Iterator[Finding]], str
 
 
 def check(kind: str, name: str) -> list[Finding]:
-    """Try a plugin. `name` is a registry name or `file.py:function`, and then any options, as in a spec.
+    """Run the conformance checks on a plugin, and return a finding for each.
 
-    A plugin that cannot be found or imported raises `NgstoreError`; any other fault is a failed finding.
+    `name` is a registered name or `file.py:function`, followed by any options, as in a spec. A plugin that
+    cannot be found or imported raises `NgstoreError`. Any other fault gives a failed finding.
     """
     known = _kind(kind)
     if known == "reader":
@@ -36,17 +37,21 @@ def check(kind: str, name: str) -> list[Finding]:
     choice = chosen(known, name, spec.write("", options)[1:], files=True)
     if known == "encoder":
         return list(encoders.findings(choice.fetched()))
-    own_checks, host, slot = _FUNCTIONS[known]
+    own_checks, host, host_option = _FUNCTIONS[known]
     findings = list(own_checks(choice))
     # A model would only fail again for the same reason, and say it less clearly.
     if all(finding.passed for finding in findings):
-        settings = [host, f"{slot}={name}", *(f"{slot}.{key}={value}" for key, value in options.items())]
+        settings = [
+            host,
+            f"{host_option}={name}",
+            *(f"{host_option}.{key}={value}" for key, value in options.items()),
+        ]
         findings += classifiers.findings_as_host(parse(",".join(settings), files=True))
     return findings
 
 
 def assert_conforms(kind: str, name_or_function: str | Callable[..., Any]) -> None:
-    """For pytest: raise `AssertionError` with every check that the plugin fails."""
+    """Raise an `AssertionError` that lists every check that the plugin fails. It is meant for tests."""
     if isinstance(name_or_function, str):
         name, findings = name_or_function, check(kind, name_or_function)
     else:
@@ -58,7 +63,8 @@ def assert_conforms(kind: str, name_or_function: str | Callable[..., Any]) -> No
 
 
 def _kind(kind: str) -> registry.Kind:
+    """Validate the name of a kind of plugin."""
     for known in registry.KINDS:
         if kind == known:
             return known
-    raise SpecError(f"'{kind}' is no kind of plugin; the kinds are {', '.join(registry.KINDS)}")
+    raise SpecError(f"'{kind}' is not a kind of plugin; the kinds are {', '.join(registry.KINDS)}")

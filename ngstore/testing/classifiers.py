@@ -1,4 +1,4 @@
-"""What a classifier must do."""
+"""Conformance checks for classifiers."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -16,32 +16,37 @@ _ALL_DOCUMENTS = [*DOCUMENTS, *ODD_DOCUMENTS]
 
 
 def findings(model: Model) -> Iterator[Finding]:
+    """Run the checks for a classifier, and yield a finding for each."""
     first = run(finite, model)
     yield first
     if not first.passed:
         return
     checks = [higher_is_better, repeatable, inputs_unchanged, declares_schemes]
     scorer = model.fit(InMemory.of(DOCUMENTS)).scorer
-    checks += [reasons_add_up] * hasattr(scorer, "explain")
-    checks += [left_out_equals_removed] * hasattr(scorer, "score_left_out")
+    if hasattr(scorer, "explain"):
+        checks.append(reasons_add_up)
+    if hasattr(scorer, "score_left_out"):
+        checks.append(left_out_equals_removed)
     yield from (run(check, model) for check in checks)
     yield from findings_as_host(model)
 
 
 def findings_as_host(model: Model) -> Iterator[Finding]:
-    """The checks that the model's unit, measure or smoother can make it fail."""
+    """Run the checks that a model can fail because of its unit, measure or smoother."""
     return (run(check, model) for check in [odd_data, one_equals_batch, incremental_equals_fresh])
 
 
 def finite(model: Model) -> None:
-    """`fit(training).score(texts)` gives finite scores, a row per text and a column per category.
+    """Check that `fit(training).score(texts)` gives finite scores, a row per text and a column per category.
+
     Smooth any count before taking its logarithm.
     """
     _scores(model, InMemory.of(DOCUMENTS), QUERIES)
 
 
 def higher_is_better(model: Model) -> None:
-    """The right category has the highest score for most of three easy texts.
+    """Check that the right category has the highest score for most of three easy texts.
+
     Negate a distance, and keep the columns in the order of `training.categories`.
     """
     right = (_scores(model, InMemory.of(DOCUMENTS), QUERIES).argmax(axis=1) == range(len(QUERIES))).sum()
@@ -49,7 +54,8 @@ def higher_is_better(model: Model) -> None:
 
 
 def repeatable(model: Model) -> None:
-    """Fitting or scoring again gives the same scores.
+    """Check that fitting or scoring again gives the same scores.
+
     Seed every random number, and change nothing that `training.cached` returned.
     """
     data = InMemory.of(DOCUMENTS)
@@ -61,7 +67,8 @@ def repeatable(model: Model) -> None:
 
 
 def inputs_unchanged(model: Model) -> None:
-    """The counts and documents are left as they were.
+    """Check that the counts and documents are left as they were.
+
     Other models share them, so work on copies: `table.with_values(table.values * 2)`.
     """
     data, fresh, texts = InMemory.of(DOCUMENTS), InMemory.of(DOCUMENTS), Texts(QUERIES)
@@ -69,12 +76,18 @@ def inputs_unchanged(model: Model) -> None:
     require(list(data.examples()) == list(fresh.examples()), "`training.examples()` was changed")
     require(np.array_equal(data.sizes, fresh.sizes), "`training.sizes` was changed")
     for scheme in model.schemes():
-        require(_same(data.counts(scheme), fresh.counts(scheme)), f"the training's {scheme} was changed")
-        require(_same(texts.count(scheme), Texts(QUERIES).count(scheme)), f"the texts' {scheme} was changed")
+        require(
+            _equal_counts(data.counts(scheme), fresh.counts(scheme)), f"the training's {scheme} was changed"
+        )
+        require(
+            _equal_counts(texts.count(scheme), Texts(QUERIES).count(scheme)),
+            f"the texts' {scheme} was changed",
+        )
 
 
 def declares_schemes(model: Model) -> None:
-    """`schemes()` names every scheme whose category counts are read.
+    """Check that `schemes()` names every scheme whose category counts are read.
+
     A store keeps only those; any other is counted again from all the documents at each use.
     """
     data = InMemory.of(DOCUMENTS)
@@ -84,7 +97,8 @@ def declares_schemes(model: Model) -> None:
 
 
 def odd_data(model: Model) -> None:
-    """Empty texts, unknown scripts, a one-word category and a lone category all get finite scores.
+    """Check that empty texts, unknown scripts, a one-word category and a lone category get finite scores.
+
     A text or a category may have no n-grams at all, so guard each division by a total.
     """
     for documents in (_ALL_DOCUMENTS, DOCUMENTS[:1], ODD_DOCUMENTS[-1:]):
@@ -94,33 +108,34 @@ def odd_data(model: Model) -> None:
 
 
 def one_equals_batch(model: Model) -> None:
-    """A text scores the same alone as in a batch.
+    """Check that a text scores the same alone as in a batch.
+
     Take statistics such as IDF or the vocabulary's size from the training, never from the texts being scored.
     """
     fitted, texts = model.fit(InMemory.of(DOCUMENTS)), [*QUERIES, *ODD_TEXTS]
     alone = [fitted.score(Texts([text])).values[0] for text in texts]
-    require_close(
-        alone, fitted.score(Texts(texts)).values, "its scores alone and in a batch", _tolerance(model)
-    )
+    together = fitted.score(Texts(texts)).values
+    require_close(alone, together, "its scores alone and in a batch", _tolerance(model))
 
 
 def incremental_equals_fresh(model: Model) -> None:
-    """After documents are removed, the scores are those of a fresh training on the rest.
+    """Check that after documents are removed, the scores are those of a fresh training on the rest.
+
     Keep fitted state in the scorer that `fit` returns, not in the classifier, its class or a global.
     """
     kept = DOCUMENTS[1:]
-    # Parsed again, since earlier checks have fitted `model`'s classifier on other documents.
+    # The spec is parsed again, because earlier checks have fitted `model`'s classifier on other documents.
     expected = _scores(parse(model.full_spec, files=True), InMemory.of(kept), QUERIES)
     whole = InMemory.of(_ALL_DOCUMENTS)
     _scores(model, whole, QUERIES)
     updated = Without(whole, [e for e in whole.examples() if e.id not in {document.id for document in kept}])
-    require_close(
-        _scores(model, updated, QUERIES), expected, "the scores after a removal and afresh", _tolerance(model)
-    )
+    found = _scores(model, updated, QUERIES)
+    require_close(found, expected, "the scores after a removal and afresh", _tolerance(model))
 
 
 def reasons_add_up(model: Model) -> None:
-    """The parts and the base that `explain` returns add up to the score.
+    """Check that the parts and the base that `explain` returns add up to the score.
+
     Give a value per n-gram of `texts.count(scheme)`, and put the rest, such as a prior, in `base`.
     """
     fitted = model.fit(InMemory.of(_ALL_DOCUMENTS))
@@ -135,9 +150,10 @@ def reasons_add_up(model: Model) -> None:
 
 
 def left_out_equals_removed(model: Model) -> None:
-    """`score_left_out` gives a document the scores that it gets once it is really removed.
-    Take it out once for each of its labels, which repeat for copies of the text. Take it out of the
-    totals too, and out of the number of categories if it is its category's last.
+    """Check that `score_left_out` gives a document the scores that it gets once it is really removed.
+
+    Take it out once for each of its labels, which repeat for copies of the text. Take it out of the totals
+    too, and out of the number of categories if it is its category's last.
     """
     documents = [*_ALL_DOCUMENTS, replace(_ALL_DOCUMENTS[0], id="a copy")]
     whole = InMemory.of(documents)
@@ -151,14 +167,15 @@ def left_out_equals_removed(model: Model) -> None:
 
 
 def _tolerance(model: Model) -> float:
-    """A vector's last digits depend on the other texts in its batch."""
+    """Return the allowed difference in scores. An encoder's last digits depend on the rest of its batch."""
     return 1e-3 if model.encoders else 1e-9
 
 
 def _scores(model: Model, data: TrainingData, texts: Sequence[str]) -> Floats:
+    """Fit the model on `data`, and return its scores for the texts."""
     return model.fit(data).score(Texts(texts)).values
 
 
-def _same(first: Counts, second: Counts) -> bool:
+def _equal_counts(first: Counts, second: Counts) -> bool:
     arrays = ("starts", "columns", "values", "documents")
     return all(np.array_equal(getattr(first, name), getattr(second, name)) for name in arrays)

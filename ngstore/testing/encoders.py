@@ -1,4 +1,4 @@
-"""What an encoder must do."""
+"""Conformance checks for encoders."""
 
 from collections.abc import Iterator
 
@@ -13,6 +13,7 @@ from ngstore.testing.samples import DOCUMENTS, ODD_TEXTS, QUERIES
 
 
 def findings(choice: Choice) -> Iterator[Finding]:
+    """Run the checks for an encoder, and yield a finding for each."""
     encoder = choice.bound()
     first = run(gives_vectors, encoder)
     yield first
@@ -21,12 +22,13 @@ def findings(choice: Choice) -> Iterator[Finding]:
 
 
 def gives_vectors(encoder: Encoder) -> None:
-    """A list of texts becomes an array of finite numbers, with a row for each."""
+    """Check that a list of texts becomes an array of finite numbers, with a row for each."""
     encoder.encode(QUERIES)
 
 
 def odd_texts(encoder: Encoder) -> None:
-    """Any text gets a vector of the same length: blank, very long, with NUL, or in an unexpected script.
+    """Check that any text gets a vector of the same length: blank, very long, with NUL, or in another script.
+
     Do not divide a vector of zeros by its length.
     """
     lengths = {encoder.encode([text]).shape[1] for text in [QUERIES[0], *ODD_TEXTS, "bank " * 5_000]}
@@ -34,7 +36,8 @@ def odd_texts(encoder: Encoder) -> None:
 
 
 def one_equals_batch(encoder: Encoder) -> None:
-    """A text has the same vector alone as in a batch, and each time.
+    """Check that a text has the same vector alone as in a batch, and each time.
+
     A stored vector is never made again, so it may not depend on chance or on other texts.
     """
     texts = [*QUERIES, *ODD_TEXTS]
@@ -43,7 +46,8 @@ def one_equals_batch(encoder: Encoder) -> None:
 
 
 def like_texts_are_near(encoder: Encoder) -> None:
-    """By cosine, the nearest document is of the right category for most of three easy texts.
+    """Check that the nearest document by cosine is of the right category for most of three easy texts.
+
     Keep the rows in the order of the texts.
     """
     data = InMemory.of(DOCUMENTS)

@@ -1,4 +1,7 @@
-"""What a reader must do. Only its author has files of its format, so these are about all other files."""
+"""Conformance checks for readers.
+
+Only a reader's author has files of its format, so these checks cover how it treats all other files.
+"""
 
 import io
 import re
@@ -17,23 +20,25 @@ _OTHER_FILES = [b"", b"\n\n", _CSV.encode(), b'{"text": [', b"\0\1\2\xff" * 50, 
 
 
 def findings(name: str) -> Iterator[Finding]:
+    """Run the checks for a reader, and yield a finding for each."""
     return (run(check, Formats.named(name)) for check in [claims_only_its_own, other_files])
 
 
 def claims_only_its_own(known: Format) -> None:
-    """Its suffixes are lower case and begin with a dot, and its patterns do not match an ordinary CSV file.
+    """Check that suffixes are lower case and begin with a dot, and that no pattern matches a plain CSV file.
+
     A pattern is tried on every input, so one that matches too much takes files away from other readers.
     """
     traits = known.traits
-    require(
-        all(re.fullmatch(r"\.[^A-Z.]+", suffix) for suffix in traits.suffixes), "a suffix can never match"
-    )
+    for suffix in traits.suffixes:
+        require(re.fullmatch(r"\.[^A-Z.]+", suffix), "a suffix can never match")
     require(not (traits.opening and re.match(traits.opening, _CSV)), "its opening matches a CSV file")
     require(not (traits.signature and re.match(traits.signature, _CSV.encode())), "its signature matches CSV")
 
 
 def other_files(known: Format) -> None:
-    """Any bytes give rows, bad rows or a `BadFileError`.
+    """Check that any bytes give rows, bad rows or a `BadFileError`.
+
     Catch the errors of your parser, and say what is wrong and where.
     """
     for content in _OTHER_FILES:

@@ -1,4 +1,4 @@
-"""The texts that plugins are tried on."""
+"""The sample texts that the conformance checks use."""
 
 from ngstore.core.documents import Document
 
@@ -29,14 +29,14 @@ DOCUMENTS = [
     for number, text in enumerate(texts)
 ]
 
-#: What a store may also hold, and may lose again.
+#: These are edge cases: two labels, a category of one word, and an empty text.
 ODD_DOCUMENTS = [
     Document("The bank bought the football team.", ("money", "sport"), "two-labels"),
     Document("zebra", ("one word",), "one-word"),
     Document("", ("blank",), "empty"),
 ]
 
-#: A new text for each category of `DOCUMENTS`, in their order.
+#: These are unseen texts, one for each category of `DOCUMENTS`, in the categories' order.
 QUERIES = [
     "Investors expect the bank to cut its interest rate.",
     "The coach said the team won the football match.",
