@@ -1,10 +1,10 @@
 """Graovac's experiments: the nearest byte n-gram profile, by n, the profile length L and the measure.
 
-Stores five experiments:
+The script stores five experiments:
   n        every n and measure, at the L of the shortest category profile
-  length   at the best n, every measure at multiples of that L, on both sides of the cliff
-  padded   the lengths beyond the cliff again, with ngstore's padding
-  rarity   at the best n, her rule beside profiles that are weighted by rarity
+  length   at the best n, every measure at multiples of that L, both below and above it
+  padded   the lengths above that L again, with ngstore's padding
+  rarity   at the best n, Graovac's method beside profiles that are weighted by rarity
   others   the best profile, an SVM, nearest neighbours and naive Bayes
 """
 
@@ -20,6 +20,7 @@ MULTIPLES = (0.03, 0.1, 0.3, 0.6, 1, 1.2, 2)
 
 
 def reproduce(store: Store, arguments: argparse.Namespace) -> None:
+    """Run the five experiments, and print their tables."""
     shared.fill(store, shared.read([arguments.train], arguments.sample))
     test = shared.read([arguments.test], arguments.sample)
     print(f"{len(test):,} test documents.\n")
@@ -41,12 +42,12 @@ def reproduce(store: Store, arguments: argparse.Namespace) -> None:
         runs = store.sweep(grid, test, name=name).runs
         shared.show_grid(f"Experiment {name}: micro-F1 at n={n}", runs, "length", "measure", "micro_f1")
 
-    hers = f"profile:{RULES},pad=false,n={n},measure={best.options['measure']}"
-    grid = f"{hers},length={lengths[1]}|{shortest},rarity=none|categories|documents"
+    original = f"profile:{RULES},pad=false,n={n},measure={best.options['measure']}"
+    grid = f"{original},length={lengths[1]}|{shortest},rarity=none|categories|documents"
     runs = store.sweep(grid, test, name="rarity").runs
     shared.show_grid(f"Experiment rarity: micro-F1 at n={n}", runs, "length", "rarity", "micro_f1")
 
-    runs = store.sweep([hers, "linear|knn|naive-bayes:decision=best"], test, name="others").runs
+    runs = store.sweep([original, "linear|knn|naive-bayes:decision=best"], test, name="others").runs
     p_values = ["", *(rival.adjusted_p_value for rival in store.compare_experiment("others").rivals)]
     shared.show(
         "Experiment others",

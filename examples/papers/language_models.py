@@ -1,6 +1,6 @@
 """Tantuğ's experiments: a language model per category, by unit, order and smoother, cross-validated.
 
-Stores an experiment for each unit, under the unit's name, and one named naive-bayes.
+The script stores an experiment for each unit, under the unit's name, and one named naive-bayes.
 """
 
 import argparse
@@ -14,15 +14,15 @@ SMOOTHERS = "laplace|witten-bell|absolute|kneser-ney|good-turing"
 
 
 def tokenisation(unit: str, language: str) -> str:
-    """Lower case, without punctuation."""
+    """Return the spec options for a unit, with lower case and without punctuation."""
     if unit == "root-pos":
         return "unit=root-pos,punctuation=false"
-    own = {"root": f",language={language}", "char": ",edges=false"}.get(unit, "")
-    return f"unit={unit},casing={'turkish' if language == 'tr' else 'fold'},punctuation=false{own}"
+    extra = {"root": f",language={language}", "char": ",edges=false"}.get(unit, "")
+    return f"unit={unit},casing={'turkish' if language == 'tr' else 'fold'},punctuation=false{extra}"
 
 
 def vocabulary_size(store: Store, unigrams: str) -> int:
-    """The model is kept just long enough to count its rows."""
+    """Count the distinct tokens of a unigram model, which is added to the store only for that query."""
     query = r"""SELECT count(DISTINCT ngram) AS size FROM category_profiles
                 WHERE unit <> 'byte' AND ngram NOT IN ('\<s>', '\</s>')"""
     kept = store.add_model(unigrams)
@@ -33,6 +33,7 @@ def vocabulary_size(store: Store, unigrams: str) -> int:
 
 
 def reproduce(store: Store, arguments: argparse.Namespace) -> None:
+    """Run an experiment for each unit, and print their tables."""
     shared.fill(store, shared.read(arguments.corpus, arguments.sample))
     baseline = f"naive-bayes:{tokenisation('word', arguments.language)},decision=best"
     best = {"naive-bayes": store.sweep(baseline, folds=arguments.folds, name="naive-bayes").best}

@@ -1,4 +1,4 @@
-"""What the two scripts have in common: their options, sampling a corpus, and printing tables."""
+"""Helpers that both scripts use to parse options, sample a corpus and print tables."""
 
 import argparse
 import contextlib
@@ -12,14 +12,22 @@ from ngstore.errors import NoStoreError
 
 
 def parser(description: str | None) -> argparse.ArgumentParser:
-    made = argparse.ArgumentParser(description=description, formatter_class=argparse.RawTextHelpFormatter)
-    made.add_argument("--db", required=True, help="a store for this corpus alone; a second call resumes")
-    made.add_argument("--sample", type=int, metavar="N", help="take at most N documents of each category")
-    made.add_argument("--jobs", type=int, default=1, help="processes to use")
-    return made
+    """Build an argument parser with the options that both scripts take."""
+    argument_parser = argparse.ArgumentParser(
+        description=description, formatter_class=argparse.RawTextHelpFormatter
+    )
+    argument_parser.add_argument(
+        "--db", required=True, help="a store for this corpus alone; a second call resumes"
+    )
+    argument_parser.add_argument(
+        "--sample", type=int, metavar="N", help="take at most N documents of each category"
+    )
+    argument_parser.add_argument("--jobs", type=int, default=1, help="processes to use")
+    return argument_parser
 
 
 def start(reproduce: Callable[[Store, argparse.Namespace], None], arguments: argparse.Namespace) -> None:
+    """Open the store and run `reproduce` on it. An ngstore error ends the script with its message."""
     try:
         with Store(arguments.db, jobs=arguments.jobs) as store:
             reproduce(store, arguments)
@@ -29,7 +37,10 @@ def start(reproduce: Callable[[Store, argparse.Namespace], None], arguments: arg
 
 
 def read(paths: Sequence[str], sample: int | None) -> list[Document]:
-    """A sample is drawn by the texts' hashes, so it is the same on every machine."""
+    """Read labelled documents, keeping at most `sample` of each category.
+
+    The sample is chosen by the texts' hashes, so it is the same on every machine.
+    """
     documents = list(Reader(paths))
     if sample is None:
         return documents
@@ -43,7 +54,7 @@ def read(paths: Sequence[str], sample: int | None) -> list[Document]:
 
 
 def fill(store: Store, documents: Sequence[Document]) -> None:
-    """Refuses a store that holds anything else, whose results would not be this corpus's."""
+    """Train the store on the documents. Exit if it holds any others, which would distort the results."""
     with contextlib.suppress(NoStoreError):
         stored = {row["text"] for row in store.sql("SELECT text FROM documents")}
         if stored - {document.text for document in documents}:
@@ -54,7 +65,7 @@ def fill(store: Store, documents: Sequence[Document]) -> None:
 
 
 def show(title: str, header: Sequence[object], rows: Iterable[Sequence[object]]) -> None:
-    """As Markdown."""
+    """Print a table as Markdown."""
     print(f"{title}\n")
     for row in (header, ["---"] * len(header), *rows):
         print("|", " | ".join(f"{cell:.4f}" if isinstance(cell, float) else str(cell) for cell in row), "|")
@@ -62,7 +73,10 @@ def show(title: str, header: Sequence[object], rows: Iterable[Sequence[object]])
 
 
 def show_grid(title: str, runs: Sequence, down: str, across: str, *figures: str) -> None:
-    """One metric by two options. A second figure is its deviation."""
+    """Print a metric in a table whose rows and columns are the options `down` and `across`.
+
+    `figures` names the metric, and may then name its standard deviation.
+    """
     cells = {
         (run.options[down], run.options[across]): " ± ".join(f"{getattr(run, name):.4f}" for name in figures)
         for run in runs

@@ -15,7 +15,7 @@ from ngstore_turkish.words import lower
 
 Tagger = Callable[[str], Iterable[tuple[str, Reading]]]
 
-#: The zemberek tag that answers to each universal one.
+#: The zemberek tag that corresponds to each universal one.
 TAGS = {
     "ADJ": "Adj",
     "ADP": "Postp",
@@ -42,7 +42,7 @@ class Word(NamedTuple):
 
 
 def read_treebank(path: Path) -> Iterator[tuple[str, list[Word]]]:
-    """Each sentence's text and written words. A word that the treebank splits counts as its first part."""
+    """Yield each sentence's text and words. A word that the treebank splits counts as its first part."""
     with (gzip.open if path.suffix == ".gz" else open)(path, "rt", encoding="utf-8") as file:
         blocks = file.read().strip().split("\n\n")
     for block in blocks:
@@ -59,7 +59,7 @@ def read_treebank(path: Path) -> Iterator[tuple[str, list[Word]]]:
 
 
 def align(gold: list[Word], tagged: list[tuple[str, Reading]]) -> Iterator[tuple[Word, Reading]]:
-    """The words that both split alike."""
+    """Yield the words that the treebank and the tagger tokenise identically, each with its reading."""
     forms = [word.form.replace("’", "'") for word in gold]
     matcher = SequenceMatcher(a=forms, b=[form for form, _ in tagged], autojunk=False)
     for i, j, size in matcher.get_matching_blocks():
@@ -67,6 +67,7 @@ def align(gold: list[Word], tagged: list[tuple[str, Reading]]) -> Iterator[tuple
 
 
 def plain_zemberek() -> Tagger:
+    """Return a tagger that uses zemberek's own pipeline, for comparison."""
     from zemberek import TurkishMorphology
 
     morphology = TurkishMorphology.create_with_defaults()

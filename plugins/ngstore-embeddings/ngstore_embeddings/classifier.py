@@ -1,4 +1,4 @@
-"""A linear head on the documents' stored vectors."""
+"""A linear classifier on the documents' stored embedding vectors."""
 
 from dataclasses import dataclass
 from typing import Any, Literal
@@ -31,7 +31,8 @@ class Embedding:
         return EmbeddingScorer(self.encoder, training, training.cached(lambda: self._solve(training)))
 
     def _solve(self, training: Training) -> State:
-        vectors = _of_unit_length(training.vectors(self.encoder))
+        """Fit the regression, and return its weights and biases. Several labels share a document equally."""
+        vectors = _normalised(training.vectors(self.encoder))
         targets = np.zeros((len(vectors), len(training.categories)), np.float32)
         for row, example in enumerate(training.examples()):
             targets[row, list(example.labels)] = 1 / len(example.labels)
@@ -41,20 +42,23 @@ class Embedding:
 
 
 class EmbeddingScorer:
+    """A scorer that encodes texts and applies the fitted regression."""
+
     def __init__(self, encoder: Encoder, training: Training, state: Any) -> None:
         self._encoder, self._training, self._state = encoder, training, state
-        self._directions = _of_unit_length(state["weights"].T)
+        self._directions = _normalised(state["weights"].T)
 
     def score(self, texts: Texts) -> Scores:
-        """Log probabilities but for a constant, which centres them on 0."""
-        vectors = _of_unit_length(self._training.encode(self._encoder, texts))
+        """Return the logits, centred on 0 for each text."""
+        vectors = _normalised(self._training.encode(self._encoder, texts))
         logits: Floats = vectors @ self._state["weights"] + self._state["biases"]
-        # How far a text points towards any category tells confidence whether it belongs to the store at all.
-        nearness = (vectors @ self._directions.T).max(axis=1).clip(1e-3)
+        # A low cosine with every category's weights tells calibration that the text may be off topic.
+        best_cosine = (vectors @ self._directions.T).max(axis=1).clip(1e-3)
         has_text = np.array([bool(text.strip()) for text in texts], bool)
-        return Scores(logits - logits.mean(axis=1, keepdims=True), has_text, strength=nearness)
+        return Scores(logits - logits.mean(axis=1, keepdims=True), has_text, strength=best_cosine)
 
     def explain(self, texts: Texts, category: int) -> Reasons:
+        """Return the score with the nearest training documents, since it has no parts by n-gram."""
         [neighbours] = self._training.nearest(self._encoder, texts, NEIGHBOURS)
         return Reasons(base=float(self.score(texts).values[0, category]), neighbours=neighbours)
 
@@ -69,5 +73,6 @@ def _automatic_cost(vectors: Vectors, categories: int) -> float:
     return cost / max(float(vectors.var(axis=0, dtype=np.float64).sum()), _LEAST_VARIANCE)
 
 
-def _of_unit_length(vectors: Vectors) -> Vectors:
+def _normalised(vectors: Vectors) -> Vectors:
+    """Scale each vector to unit length. A vector of zeros stays as it is."""
     return np.asarray(vectors / np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-12))

@@ -1,4 +1,4 @@
-"""Any sentence-transformers model as an encoder."""
+"""An encoder that runs any sentence-transformers model."""
 
 import os
 import re
@@ -13,7 +13,7 @@ import numpy as np
 from ngstore.api import Vectors, encoder
 from ngstore_embeddings import sources
 
-#: It knows over 50 languages, and is small enough to be quick on a processor.
+#: This model knows over 50 languages, and is small enough to be quick on a processor.
 DEFAULT_MODEL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 #: A text is cut to this many characters for each token that will be read, to spare the tokeniser the rest.
 _CHARACTERS_PER_TOKEN = 20
@@ -22,10 +22,11 @@ _E5_MODELS = re.compile(r"(?:multilingual-)?e5-(?:small|base|large)(?:-v2|-unsup
 _E5_PROMPT = "query:"
 
 # A fast tokeniser changes its own settings on each call.
-_one_at_a_time = Lock()
+_model_lock = Lock()
 
 
 def _fetch(model: str, revision: str | None, windows: int, prompt: str | None) -> dict[str, str]:
+    """Download the model if necessary, and return the options that pin its revision and its prompt."""
     if windows < 1:
         raise ValueError("windows must be at least 1")
     pinned = sources.pinned(model, revision)
@@ -44,15 +45,18 @@ def sentence_transformers(
     windows: int = 4,
     prompt: str | None = "auto",
 ) -> Vectors:
-    """A pretrained sentence encoder, by its name on the Hugging Face Hub or from a folder."""
-    with _one_at_a_time:
-        loaded = _loaded(model, revision)
+    """Encode texts with a pretrained model, named on the Hugging Face Hub or given as a folder.
+
+    A long text's vector is the mean of its first `windows` windows, weighted by their numbers of tokens.
+    """
+    with _model_lock:
+        loaded = _load_model(model, revision)
         prefix = _prefix(prompt)
         # The model adds a token at each end, and the prompt takes room in every window.
         size = loaded.max_seq_length - 2
         if prefix:
             size = max(size - len(loaded.tokenizer.tokenize(prefix)), 1)
-        pieces = [_pieces(loaded, text, windows, size) for text in texts]
+        pieces = [_split_into_windows(loaded, text, windows, size) for text in texts]
         flat = [piece for own in pieces for piece in own]
         vectors = loaded.encode(
             [text for text, _ in flat], prompt=prefix, normalize_embeddings=True, show_progress_bar=False
@@ -69,7 +73,7 @@ def _prefix(prompt: str | None) -> str | None:
     return f"{prompt} " if prompt else ""
 
 
-def _pieces(model: Any, text: str, windows: int, size: int) -> list[tuple[str, int]]:
+def _split_into_windows(model: Any, text: str, windows: int, size: int) -> list[tuple[str, int]]:
     """Return the first `windows` stretches of `size` tokens in a text, with their numbers of tokens."""
     if windows == 1 or len(text.encode()) < size / 2 or not getattr(model.tokenizer, "is_fast", False):
         return [(text, 1)]
@@ -83,9 +87,10 @@ def _pieces(model: Any, text: str, windows: int, size: int) -> list[tuple[str, i
 
 
 @cache
-def _loaded(model: str, revision: str | None) -> Any:
+def _load_model(model: str, revision: str | None) -> Any:
+    """Load a model from local files, once for each process. Code that comes with a model is never run."""
     folder = sources.folder_of(model, revision)
-    # Imported only now, since it takes seconds and most commands encode nothing.
+    # The imports are deferred, because they take seconds and most commands encode nothing.
     import torch
     from sentence_transformers import SentenceTransformer
     from transformers.utils import logging

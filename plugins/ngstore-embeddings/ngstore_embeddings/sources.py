@@ -1,20 +1,20 @@
-"""Where a model's files come from: the Hugging Face Hub, pinned by its commit, or a folder, by its hash."""
+"""Finding a model's files. A Hugging Face Hub model is pinned by its commit, and a folder by its hash."""
 
 import hashlib
 import os
 from contextlib import suppress
 from pathlib import Path
 
-#: The variable that says where a model's folder is now, if it is not where it was.
+#: This environment variable gives the new location of a model's folder that has moved.
 ELSEWHERE = "NGSTORE_ENCODER_FOLDER"
 
-#: Weights, settings and vocabularies. Code, pickles and the weights for other libraries are never fetched.
+#: Only weights, settings and vocabularies are fetched, and never code, pickles or other libraries' weights.
 _WANTED = ["*.json", "*.txt", "*.model", "*.safetensors"]
 _UNWANTED = ["onnx/*", "openvino/*", "*/onnx/*"]
 
 
 def pinned(model: str, revision: str | None) -> dict[str, str]:
-    """The options that name just this model. It is downloaded unless this machine has it."""
+    """Return the options that identify exactly this model, and download it if this machine lacks it."""
     if Path(model).expanduser().is_dir():
         folder = Path(model).expanduser().resolve()
         return {"model": str(folder), "revision": _checked_hash(folder, revision)}
@@ -32,7 +32,10 @@ def pinned(model: str, revision: str | None) -> dict[str, str]:
 
 
 def folder_of(model: str, revision: str | None) -> Path:
-    """Never downloads, since the name may come from someone else's store."""
+    """Return the local folder that holds a model.
+
+    This never downloads, because the model's name may come from someone else's store.
+    """
     if Path(model).is_absolute():
         folder = Path(model if Path(model).is_dir() else os.environ.get(ELSEWHERE) or model)
         if not folder.is_dir():
@@ -50,7 +53,7 @@ def folder_of(model: str, revision: str | None) -> Path:
 
 
 def _from_hub(model: str, revision: str | None, *, download: bool) -> Path:
-    """The folder's name is the commit."""
+    """Return a Hub model's snapshot folder, which is named after its commit."""
     from huggingface_hub import snapshot_download
 
     found = snapshot_download(
@@ -66,6 +69,7 @@ def _from_hub(model: str, revision: str | None, *, download: bool) -> Path:
 
 
 def _checked_hash(folder: Path, expected: str | None) -> str:
+    """Hash the model's files in a folder, and raise an error if a different hash was expected."""
     total = hashlib.sha256()
     for file in sorted(file for pattern in _WANTED for file in folder.rglob(pattern) if file.is_file()):
         name = file.relative_to(folder)

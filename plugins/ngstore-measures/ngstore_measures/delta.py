@@ -13,23 +13,23 @@ from ngstore.api import Comparison, Floats, Profile, measure
 
 @measure(symmetric=True, zero_on_self=True)
 def delta(c: Comparison, *, features: int = 150) -> float:
-    """The mean difference in z-score over the `features` commonest n-grams (Burrows)."""
-    style = _style(tuple(c.categories), features)
-    differences = np.abs(style.scaled(c.document) - style.scaled(c.category))
+    """Compute the mean absolute difference in z-score of the `features` commonest n-grams (Burrows)."""
+    standardiser = _standardiser_for(tuple(c.categories), features)
+    differences = np.abs(standardiser.z_scores(c.document) - standardiser.z_scores(c.category))
     return float(differences.sum()) / max(len(differences), 1)
 
 
 @measure(symmetric=True)
 def cosine_delta(c: Comparison, *, features: int = 150) -> float:
-    """One minus the cosine between the z-scores of the `features` commonest n-grams."""
-    style = _style(tuple(c.categories), features)
-    ours, theirs = style.scaled(c.document), style.scaled(c.category)
+    """Compute one minus the cosine between the z-scores of the `features` commonest n-grams."""
+    standardiser = _standardiser_for(tuple(c.categories), features)
+    ours, theirs = standardiser.z_scores(c.document), standardiser.z_scores(c.category)
     lengths = float(np.sqrt((ours @ ours) * (theirs @ theirs)))
     return 1 - float(ours @ theirs) / lengths if lengths else 1.0
 
 
-class _Style:
-    """The commonest n-grams, and how much each one's frequency varies between the categories."""
+class _Standardiser:
+    """The commonest n-grams, with the mean and deviation of their frequencies across the categories."""
 
     def __init__(self, categories: Sequence[Profile], features: int) -> None:
         if features < 1:
@@ -44,20 +44,20 @@ class _Style:
         self._varies = np.ptp(table, axis=0) > 0
         self._means = table.mean(axis=0)[self._varies]
         self._deviations = table.std(axis=0)[self._varies]
-        # A profile meets many others, but must not be kept alive for that.
-        self._scaled: WeakKeyDictionary[Profile, Floats] = WeakKeyDictionary()
+        # A document is compared with every category. The keys are weak so that its profile can be freed.
+        self._z_scores: WeakKeyDictionary[Profile, Floats] = WeakKeyDictionary()
 
-    def scaled(self, profile: Profile) -> Floats:
-        """Its z-scores."""
-        if profile not in self._scaled:
-            self._scaled[profile] = (
-                self._frequencies(profile)[self._varies] - self._means
-            ) / self._deviations
-        return self._scaled[profile]
+    def z_scores(self, profile: Profile) -> Floats:
+        """Return the z-scores of a profile's frequencies, computing them once for each profile."""
+        if profile not in self._z_scores:
+            frequencies = self._frequencies(profile)[self._varies]
+            self._z_scores[profile] = (frequencies - self._means) / self._deviations
+        return self._z_scores[profile]
 
     def _frequencies(self, profile: Profile) -> Floats:
+        """Return a profile's frequency for each of the commonest n-grams."""
         own = dict(zip(profile.ngrams, profile.frequencies.tolist(), strict=True))
         return np.array([own.get(ngram, 0.0) for ngram in self._ngrams])
 
 
-_style = lru_cache(maxsize=2)(_Style)
+_standardiser_for = lru_cache(maxsize=2)(_Standardiser)

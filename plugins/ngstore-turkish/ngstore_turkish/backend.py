@@ -27,12 +27,13 @@ __all__ = [
 
 
 def resource(package: str, name: str) -> str:
+    """Return the path of a package's data file, as `pkg_resources.resource_filename` did."""
     return str(files(package) / name)
 
 
 @contextmanager
 def _stand_in(name: str, **contents: object) -> Iterator[None]:
-    """Supply a module that no longer exists, for the length of an import."""
+    """Provide a substitute for a module that no longer exists, for the duration of an import."""
     stand_in = ModuleType(name)
     vars(stand_in).update(contents)
     sys.modules.setdefault(name, stand_in)
@@ -45,7 +46,7 @@ def _stand_in(name: str, **contents: object) -> Iterator[None]:
 
 @contextmanager
 def _root_logger_restored() -> Iterator[None]:
-    """zemberek sends the whole program's log to stdout."""
+    """Restore the root logger afterwards, because importing zemberek sends all logging to stdout."""
     root = logging.getLogger()
     level, handlers = root.level, root.handlers.copy()
     try:

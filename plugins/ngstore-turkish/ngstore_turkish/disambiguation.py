@@ -1,6 +1,7 @@
-"""Choosing a reading for each word of a sentence: Viterbi search with zemberek's trigram features.
+"""Morphological disambiguation: a Viterbi search over each word's readings, with zemberek's features.
 
-The features are grouped by how many words they see, so that each is weighed once, not once a trigram.
+The features are grouped by how many words they involve, so that unigram and bigram features are not scored
+again for every trigram. Their numeric prefixes are those of zemberek's model.
 """
 
 from collections.abc import Sequence
@@ -17,6 +18,8 @@ _EDGE = Reading("", "Unk")
 
 
 class _Path(NamedTuple):
+    """The best sequence of readings that ends in one pair of readings."""
+
     score: float
     reading: Reading
     #: The reading before this one.
@@ -26,7 +29,7 @@ class _Path(NamedTuple):
 
 
 def best_readings(candidates: Sequence[Sequence[Reading]]) -> list[Reading]:
-    """One of each word's candidates. Between equal scores, the earlier candidate wins."""
+    """Choose one candidate reading for each word of a sentence. The earlier candidate wins a tie."""
     columns = [[_Path(0.0, _EDGE, _EDGE, 0)]]
     for readings in [*candidates, [_EDGE]]:
         columns.append([path for reading in readings for path in _extend(columns[-1], reading)])
@@ -40,7 +43,7 @@ def best_readings(candidates: Sequence[Sequence[Reading]]) -> list[Reading]:
 
 
 def _extend(paths: list[_Path], reading: Reading) -> list[_Path]:
-    """The best way to reach `reading` from each reading of the word before."""
+    """Return the best path to `reading` through each reading of the previous word."""
     best: dict[Reading, tuple[float, int]] = {}
     for origin, path in enumerate(paths):
         score = path.score + _trigram_score(path.previous, path.reading, reading)
@@ -52,33 +55,33 @@ def _extend(paths: list[_Path], reading: Reading) -> list[_Path]:
     ]
 
 
-def _spelt(reading: Reading) -> str:
+def _feature_text(reading: Reading) -> str:
+    """Format a reading's lemma and inflectional groups as they appear in the model's features."""
     return "+".join((reading.lemma, *reading.groups))
 
 
-def _total(features: list[str]) -> float:
-    # The built-in `sum` rounds differently from Python 3.12 on, which could turn a tie.
+def _total_weight(features: list[str]) -> float:
+    """Add up the model's weights for the features."""
+    # The built-in `sum` rounds differently from Python 3.12 on, which could break a tie differently.
     return fsum(map(weight, features))
 
 
 @lru_cache(maxsize=100_000)
 def _unigram_score(word: Reading) -> float:
+    """Score the features that involve one reading."""
     groups = [f"20:{k}-{group}" for k, group in enumerate(word.groups)]
-    return _total([f"4:{_spelt(word)}", f"10:{word.lemma}", f"22:{len(word.groups)}", *groups])
+    return _total_weight([f"4:{_feature_text(word)}", f"10:{word.lemma}", f"22:{len(word.groups)}", *groups])
 
 
 def _bigram_score(first: Reading, second: Reading) -> float:
+    """Score the features that involve two consecutive readings."""
     groups = [f"17:{first.groups[-1]}{group}" for group in second.groups]
-    return _total(
-        [
-            f"3:{_spelt(first)}-{_spelt(second)}",
-            f"9:{first.lemma}-{second.lemma}",
-            f"10b:{first.lemma}",
-            *groups,
-        ]
-    )
+    pairs = [f"3:{_feature_text(first)}-{_feature_text(second)}", f"9:{first.lemma}-{second.lemma}"]
+    return _total_weight([*pairs, f"10b:{first.lemma}", *groups])
 
 
 def _trigram_score(first: Reading, second: Reading, third: Reading) -> float:
+    """Score the features that involve three consecutive readings."""
     groups = [f"15:{first.groups[-1]}-{second.groups[-1]}-{group}" for group in third.groups]
-    return _total([f"2:{first.lemma}{'+'.join(second.groups)}{_spelt(third)}", f"10c:{first.lemma}", *groups])
+    trigram = f"2:{first.lemma}{'+'.join(second.groups)}{_feature_text(third)}"
+    return _total_weight([trigram, f"10c:{first.lemma}", *groups])

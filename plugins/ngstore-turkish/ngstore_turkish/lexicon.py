@@ -8,11 +8,11 @@ _ID, _REFERENCE = 0, 7
 
 
 def load_stems() -> Any:
-    """The index from a stem's spelling to its dictionary items and the suffixes that may follow."""
+    """Load the index that maps a stem's spelling to its dictionary items and their possible suffixes."""
     with open(resource("zemberek", "resources/lexicon.csv"), encoding="utf-8") as lines:
         rows = [line.rstrip("\n").split("\t") for line in lines]
     items = [DictionaryReader.make_dict_item_from_line(row) for row in rows]
-    # zemberek's own reader scans the file for each reference. Of two equal ids, the first counts.
+    # zemberek's own reader scans the file for each reference. If an id is repeated, the first item wins.
     by_id = {row[_ID]: item for row, item in zip(reversed(rows), reversed(items), strict=True)}
     for row, item in zip(rows, items, strict=True):
         item.reference_item = by_id.get(row[_REFERENCE])
@@ -22,5 +22,9 @@ def load_stems() -> Any:
 
 
 def _in_declared_order(attributes: set[Any]) -> Any:
-    """Sound changes apply in this set's order, so by hash seed "ret" would give "redd-" or "retd-"."""
+    """Return the attributes as a set with a fixed order.
+
+    Sound changes are applied in this order. With a plain set, "ret" would become "redd-" or "retd-" depending
+    on the hash seed.
+    """
     return dict.fromkeys(sorted(attributes, key=lambda attribute: attribute.value)).keys()

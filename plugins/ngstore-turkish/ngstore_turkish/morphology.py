@@ -1,7 +1,8 @@
-"""Every way to split a word into a stem and suffixes.
+"""Morphological analysis: finding every way to split a word into a stem and suffixes.
 
-This is the search of zemberek's `RuleBasedAnalyzer`, over the same rules. That one spends its time
-spelling out every suffix and copying sets at each step; here a state's suffixes are spelt once.
+This is the search of zemberek's `RuleBasedAnalyzer`, over the same rules. That class spends its time
+generating every suffix and copying sets at each step, whereas this module generates each state's suffixes
+once.
 """
 
 from typing import Any, NamedTuple
@@ -32,6 +33,8 @@ _DEMANDS = {
 
 
 class _Suffix(NamedTuple):
+    """A suffix's surface form, with the phonetic attributes that follow it inside a word and at its end."""
+
     spelling: str
     rule: Any
     sounds_within_word: Sounds
@@ -42,10 +45,10 @@ _spelt_suffixes: dict[tuple[int, Sounds], list[_Suffix]] = {}
 
 
 def analyses(word: str) -> list[Any]:
-    """zemberek's `SingleAnalysis` for each parse of a lower-case word, in no fixed order."""
+    """Return zemberek's `SingleAnalysis` for each parse of a lower-case word, in no fixed order."""
     if len(word) > MAX_LETTERS:
         return []
-    paths = [_start(stem, word) for stem in STEMS.get_prefix_matches(word, ascii_tolerant=False)]
+    paths = [_initial_path(stem, word) for stem in STEMS.get_prefix_matches(word, ascii_tolerant=False)]
     found = []
     # The list grows while it is walked.
     for path in paths:
@@ -62,13 +65,15 @@ def analyses(word: str) -> list[Any]:
     return [SingleAnalysis.from_search_path(path) for path in found]
 
 
-def _start(stem: Any, word: str) -> Any:
+def _initial_path(stem: Any, word: str) -> Any:
+    """Build the search path that has consumed only the stem of the word."""
     tail, history = word[len(stem.surface) :], [SurfaceTransition(stem.surface, stem)]
     return SearchPath(tail, stem.to, history, frozenset(stem.phonetic_attributes), stem.to.terminal_)
 
 
 def _suffixes(state: Any, sounds: Sounds) -> list[_Suffix]:
-    # By identity: zemberek has distinct states that share a name, and so compare equal.
+    """Return the cached result of `_spell_suffixes` for a state and its phonetic attributes."""
+    # The key uses identity, because zemberek has distinct states that share a name and so compare equal.
     key = id(state), sounds
     if key not in _spelt_suffixes:
         _spelt_suffixes[key] = _spell_suffixes(state, sounds)
@@ -76,6 +81,7 @@ def _suffixes(state: Any, sounds: Sounds) -> list[_Suffix]:
 
 
 def _spell_suffixes(state: Any, sounds: Sounds) -> list[_Suffix]:
+    """Generate the surface form of each suffix that can follow a state, given the sounds before it."""
     suffixes = []
     for rule in state.outgoing:
         if not rule.has_surface_form():

@@ -1,7 +1,7 @@
-"""What a word could be, before its context is looked at.
+"""The candidate readings of a word, before its context is considered.
 
-Numbers and unknown names are read here, not by zemberek, which would add each name to its shared
-dictionary for the length of an analysis.
+Numbers and unknown names are handled here, because zemberek would add each name to its shared dictionary for
+the duration of an analysis.
 """
 
 import unicodedata
@@ -16,6 +16,8 @@ _WITHOUT_CIRCUMFLEX = str.maketrans("âîû", "aiu")
 
 
 class Reading(NamedTuple):
+    """One interpretation of a word: its root, its part of speech and its inflection."""
+
     root: str
     pos: str
     #: The dictionary form and the inflectional groups, spelt as the disambiguation model knows them.
@@ -25,7 +27,10 @@ class Reading(NamedTuple):
 
 @lru_cache(maxsize=200_000)
 def readings(word: str) -> tuple[Reading, ...]:
-    """At least one reading. They are sorted, so that ties fall the same way in every process."""
+    """Return a word's readings, of which there is at least one.
+
+    They are sorted, so that ties are broken the same way in every process.
+    """
     stem, _, ending = lower(word).partition("'")
     if NUMBER.fullmatch(stem):
         return (Reading(stem, "Num", stem, ("CardinalNum",)),)
@@ -45,12 +50,15 @@ def readings(word: str) -> tuple[Reading, ...]:
 
 
 def reading_of(parse: Any) -> Reading:
-    """The part of one of zemberek's analyses that the token and the disambiguation depend on."""
+    """Reduce one of zemberek's analyses to what the token and the disambiguation need."""
     item, data = parse.item, PerceptronAmbiguityResolver.WordData.from_analysis(parse)
     return Reading(lower(item.normalized_lemma()), item.primary_pos.short_form, data.lemma, tuple(data.igs))
 
 
 def _is_name(parse: Any, stem: str) -> bool:
-    """An apostrophe follows a whole name (Ankara'da), or a name's possessive (Bakanlığı'na)."""
+    """Check whether a parse explains the apostrophe in a word.
+
+    An apostrophe follows a whole name (Ankara'da) or a name's possessive suffix (Bakanlığı'na).
+    """
     is_noun: bool = parse.item.primary_pos.short_form == "Noun"
     return is_noun and bool(parse.get_stem() == stem or parse.contains_morpheme(TurkishMorphotactics.p3sg))

@@ -1,4 +1,4 @@
-"""Text in, a reading for each word out."""
+"""The tagger, which chooses a reading for each word of a text."""
 
 from collections.abc import Iterator
 
@@ -8,6 +8,6 @@ from ngstore_turkish.words import sentences
 
 
 def tag(text: str) -> Iterator[tuple[str, Reading]]:
-    """Each word or mark of the text, with its likeliest reading in its sentence."""
+    """Yield each word or punctuation mark of the text, with its likeliest reading in its sentence."""
     for words in sentences(text):
         yield from zip(words, best_readings([readings(word) for word in words]), strict=True)

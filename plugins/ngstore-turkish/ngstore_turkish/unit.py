@@ -18,7 +18,8 @@ def _version() -> str:
 
 
 def _batch(texts: Sequence[str], *, punctuation: bool = False) -> list[list[str]]:
-    # A worker's parent has shared out the cores already, and a daemon may not have children.
+    """Tokenise many texts, in parallel processes if there is enough work."""
+    # A worker's parent has divided up the cores already, and a daemon may not have children.
     in_worker = multiprocessing.parent_process() is not None
     if in_worker or len(texts) < 2 or sum(map(len, texts)) < PARALLEL_FROM:
         return [root_pos(text, punctuation=punctuation) for text in texts]
@@ -31,7 +32,7 @@ def _batch(texts: Sequence[str], *, punctuation: bool = False) -> list[list[str]
 
 @unit(version=_version, batch=_batch, portable=True)
 def root_pos(text: str, *, punctuation: bool = False) -> list[str]:
-    """The root and part of speech of each Turkish word, such as uçak+Noun."""
+    """Replace each Turkish word with its root and part of speech, such as uçak+Noun."""
     if not text.strip():
         return []
 

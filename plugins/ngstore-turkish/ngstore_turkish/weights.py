@@ -14,12 +14,13 @@ _FINGERPRINTS = frozenset(_MODEL.lookup.data[::2].tolist())
 
 @lru_cache(maxsize=200_000)
 def weight(feature: str) -> float:
+    """Return a feature's weight, or 0 if the model does not know the feature."""
     # zemberek's look-up is slow and most features are unknown, so the fingerprint is tried first.
     return _look_up(feature) if _fingerprint(feature) in _FINGERPRINTS else 0.0
 
 
 def _fingerprint(feature: str) -> int:
-    """The low 27 bits of Java's `String.hashCode`."""
+    """Return the low 27 bits of Java's `String.hashCode` for the feature."""
     code = 0
     for character in feature:
         code = (31 * code + ord(character)) & 0x7FFFFFF

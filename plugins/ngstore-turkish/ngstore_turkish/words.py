@@ -1,4 +1,4 @@
-"""Splitting a text into sentences of words and marks."""
+"""Splitting of a text into sentences, and of sentences into words and punctuation marks."""
 
 import re
 import unicodedata
@@ -15,12 +15,12 @@ _SENTENCE_ENDS = {".", "!", "?", "...", "…"}
 
 
 def lower(word: str) -> str:
-    """Lower case by Turkish rules: I becomes ı, and İ becomes i."""
+    """Convert a word to lower case by Turkish rules, in which I becomes ı and İ becomes i."""
     return word.replace("I", "ı").replace("İ", "i").lower()
 
 
 def sentences(text: str) -> Iterator[list[str]]:
-    """The words and marks of each sentence. Control and format characters are dropped."""
+    """Yield each sentence as a list of words and marks. Control and format characters are dropped."""
     sentence = []
     for word in _WORD_OR_MARK.findall(unicodedata.normalize("NFC", text).translate(_PLAIN_MARKS)):
         if not unicodedata.category(word[0]).startswith("C"):
