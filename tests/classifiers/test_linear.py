@@ -51,7 +51,7 @@ def plain_vectors(documents, texts):
 
 
 def test_margins_equal_an_svm_on_plainly_built_vectors(monkeypatch):
-    monkeypatch.setattr(linear, "FAINT", 0)
+    monkeypatch.setattr(linear, "MIN_FEATURE_VALUE", 0)
     monkeypatch.setattr(svm, "NEGLIGIBLE", 0)
     monkeypatch.setattr(svm, "TOLERANCE", 1e-6)
     monkeypatch.setattr(svm, "SLACK", 0)
