@@ -55,7 +55,7 @@ def _bayes(entries: _Entries) -> Floats:
 
 def _complement(entries: _Entries) -> Floats:
     """Return -ln(1 - d(g, k) / (D(g) + 1)), the n-gram's part of complement naive Bayes."""
-    return -np.log(1 - entries.documents / (entries.support + 1)[entries.rows])
+    return np.asarray(-np.log(1 - entries.documents / (entries.support + 1)[entries.rows]))
 
 
 def _frequency(entries: _Entries) -> Floats:
