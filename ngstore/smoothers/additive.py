@@ -9,5 +9,5 @@ def laplace(level: Level) -> Smoothed:
 
 
 def witten_bell(level: Level) -> Smoothed:
-    """Expect a new token as often as the context has met one so far."""
+    """Reserve one count for unseen tokens per distinct token that follows the context."""
     return Smoothed(level.counts, level.totals + level.followers)

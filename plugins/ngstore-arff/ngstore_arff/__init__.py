@@ -1,4 +1,4 @@
-"""Weka's attribute-relation file format."""
+"""A reader for Weka's attribute-relation file format (ARFF)."""
 
 import re
 
@@ -12,14 +12,15 @@ _ESCAPES = {"n": "\n", "r": "\r", "t": "\t"}
 
 @reader(suffixes=(".arff",), opening=r"(?i)(?:%.*\n\s*)*@relation\s")
 def arff(file: InputFile) -> Rows:
-    """Weka's ARFF, with an attribute for each column."""
+    """Read Weka's ARFF, with a column for each attribute."""
     names: list[str] = []
     in_data = False
     for number, padded in file.lines():
         if not (line := padded.strip()) or line.startswith("%"):
             continue
         if not in_data:
-            names += [_unquoted(found[1])] if (found := _ATTRIBUTE.match(line)) else []
+            if attribute := _ATTRIBUTE.match(line):
+                names.append(_unquoted(attribute[1]))
             in_data = line.lower().startswith("@data")
         elif len(cells := _cells(line)) == len(names):
             yield Row(dict(zip(names, cells, strict=True)), f"line {number}")
@@ -30,7 +31,7 @@ def arff(file: InputFile) -> Rows:
 
 
 def _cells(line: str) -> list[str | None]:
-    """Empty for a line that cannot be read, such as a sparse row."""
+    """Split a data line into values. Return an empty list if it cannot be parsed, as a sparse row cannot."""
     cells, position = [], 0
     while position < len(line):
         if not (cell := _CELL.match(line, position)):
@@ -41,6 +42,7 @@ def _cells(line: str) -> list[str | None]:
 
 
 def _unquoted(text: str) -> str:
+    """Remove the quotes around a value, if it has any, and undo its escapes."""
     if not text.startswith(("'", '"')):
         return text
     return re.sub(r"\\(.)", lambda escape: _ESCAPES.get(escape[1], escape[1]), text[1:-1])

@@ -9,7 +9,7 @@ from ngstore.api import Floats, Scheme, Texts, Training, Unit, plugin, sums
 
 @dataclass(frozen=True)
 class Complement:
-    """How badly a text fits all the other categories taken together."""
+    """Naive Bayes that scores a category by how badly the text fits all the other categories."""
 
     unit: Unit = plugin("word")
     n: int = 1
@@ -34,12 +34,12 @@ class ComplementScorer:
         self._log_totals = np.log(totals.sum() - totals + alpha * np.asarray(state["size"]).clip(1))
 
     def score(self, texts: Texts) -> Floats:
-        seen = texts.count(self._scheme)
-        stored = self._training.lookup(self._scheme, seen.ngrams)
-        everywhere = sums(stored.rows, stored.values, len(seen.ngrams)) + self._alpha
+        counts = texts.count(self._scheme)
+        stored = self._training.lookup(self._scheme, counts.ngrams)
+        ngram_totals = sums(stored.rows, stored.values, len(counts.ngrams)) + self._alpha
         # Score as if no category held any n-gram, then correct where one does: the tables stay sparse.
-        known = seen.values * (stored.row_lengths > 0)[seen.rows]
-        lengths = sums(seen.columns, known, len(texts))
-        common = sums(seen.columns, known * np.log(everywhere)[seen.rows], len(texts))
-        corrections = stored.with_values(np.log1p(-stored.values / everywhere[stored.rows]))
-        return np.outer(lengths, self._log_totals) - common[:, None] - seen.dot(corrections)
+        known = counts.values * (stored.row_lengths > 0)[counts.rows]
+        lengths = sums(counts.columns, known, len(texts))
+        common = sums(counts.columns, known * np.log(ngram_totals)[counts.rows], len(texts))
+        corrections = stored.with_values(np.log1p(-stored.values / ngram_totals[stored.rows]))
+        return np.outer(lengths, self._log_totals) - common[:, None] - counts.dot(corrections)
