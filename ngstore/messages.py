@@ -5,7 +5,10 @@ line and the page can word it again. A user's text is only ever a value, so noth
 """
 
 from collections.abc import Iterable
-from typing import Any, NamedTuple, Self
+from dataclasses import replace
+from typing import Any, NamedTuple, Self, TypeVar
+
+_Result = TypeVar("_Result", bound=Any)
 
 
 class Option(NamedTuple):
@@ -26,9 +29,11 @@ class Vocabulary:
     """The names of options and commands in Python. Each other interface has a subclass."""
 
     def option(self, name: str) -> str:
+        """Return this interface's name for an option."""
         return f"`{name}`"
 
     def command(self, command: Command) -> str:
+        """Return this interface's name for a command."""
         if command.flag:
             return f"`Store.{command.method}({command.flag}=True)`"
         if command.argument:
@@ -45,20 +50,38 @@ class Vocabulary:
             return self.fill(value.template, value.values)
         return value
 
+    def word_result(self, result: _Result) -> _Result:
+        """Return a copy of a result whose lists of messages are in this interface's words."""
+        worded = {
+            name: type(items)(map(self.word, items))
+            for name, items in vars(result).items()
+            if isinstance(items, list | tuple)
+        }
+        return replace(result, **worded)
+
     def fill(self, template: str, values: dict[str, Any]) -> str:
+        """Format a template with its values, naming options and commands in this interface's words."""
         worded = {name: self.word(value) for name, value in values.items()}
-        return template.format(option=_ByName(self, Option), command=_ByName(self, Command), **worded)
+        return template.format(option=_ByName(Option, self), command=_ByName(Command, self), **worded)
 
 
 class _ByName:
-    """Turns `{option.yes}` and `{command.upgrade}` in a template into a vocabulary's words."""
+    """Resolves `{option.yes}` or `{command.upgrade}` in a template.
 
-    def __init__(self, vocabulary: Vocabulary, kind: type[Option] | type[Command]) -> None:
-        self._vocabulary = vocabulary
+    The result is a vocabulary's words, or without a vocabulary the `Option` or `Command` itself.
+    """
+
+    def __init__(self, kind: type[Option] | type[Command], vocabulary: Vocabulary | None = None) -> None:
         self._kind = kind
+        self._vocabulary = vocabulary
 
-    def __getattr__(self, name: str) -> str:
-        return str(self._vocabulary.word(self._kind(name)))
+    def __getattr__(self, name: str) -> Any:
+        reference = self._kind(name)
+        return self._vocabulary.word(reference) if self._vocabulary else reference
+
+
+#: The fields that every template may use besides its own values.
+REFERENCES = {"option": _ByName(Option), "command": _ByName(Command)}
 
 
 class Message(str):
@@ -77,6 +100,7 @@ class Message(str):
         return message
 
     def __getnewargs_ex__(self) -> tuple[tuple[str], dict[str, Any]]:
+        """Pickle the template and values, so that a message from a worker can still be reworded."""
         return (self.template,), self.values
 
 

@@ -16,6 +16,7 @@ import typer
 from ngstore.cli import terminal
 from ngstore.cli.help import TASKS
 from ngstore.cli.plumbing import group, subcommand
+from ngstore.cli.wording import COMMAND_LINE
 from ngstore.errors import ConfirmationError, NgstoreError
 from ngstore.runtime.urls import hide_password
 
@@ -81,11 +82,11 @@ def main(arguments: Sequence[str] | None = None) -> None:
     except KeyboardInterrupt:
         sys.exit(130)
     except ConfirmationError as error:
-        _fail(f"{error} Nothing was changed; add --yes to go on.")
+        _fail(f"{COMMAND_LINE.word(error.message)} Nothing was changed; add --yes to go on.")
     except (NgstoreError, OSError) as error:
         if os.environ.get("NGSTORE_DEBUG", "0") not in ("", "0"):
             traceback.print_exception(error)
-        _fail(str(error))
+        _fail(COMMAND_LINE.word(error.message) if isinstance(error, NgstoreError) else str(error))
 
 
 def _fail(message: str) -> None:

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from ngstore.cli.output import Output, table
+from ngstore.cli.wording import COMMAND_LINE
 from ngstore.report.tables import breakdowns
 from ngstore.report.text import METRICS, by_fold, tested_on, visible
 from ngstore.results import Experiment, Report, Run, Update
@@ -29,7 +30,9 @@ def describe_update(update: Update) -> Iterator[str]:
 
 
 def show_update(out: Output, update: Update, *remarks: str) -> None:
-    out.one(update, lambda: [*describe_update(update), *map(visible, filter(None, remarks))])
+    update = COMMAND_LINE.word_result(update)
+    lines = [visible(COMMAND_LINE.word(line)) for line in remarks if line]
+    out.one(update, lambda: [*describe_update(update), *lines])
 
 
 def remark(number: int, sentence: str, thing: str) -> str:

@@ -6,7 +6,8 @@ from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from typing import Any
 
-from ngstore.cli.wording import for_command_line
+from ngstore.cli.wording import COMMAND_LINE
+from ngstore.messages import Message
 from ngstore.report.text import visible
 from ngstore.runtime import progress
 
@@ -14,7 +15,7 @@ _bars: Any = None
 
 
 def say(message: str) -> None:
-    print(visible(for_command_line(message)), file=sys.stderr)
+    print(visible(COMMAND_LINE.word(message)), file=sys.stderr)
 
 
 def is_attended() -> bool:
@@ -22,23 +23,24 @@ def is_attended() -> bool:
 
 
 def confirm(doubt: str) -> bool:
-    return choose(f"{doubt} Go on?", ["yes", "no"]) == "yes"
+    return choose(Message("{doubt} Go on?", doubt=doubt), ["yes", "no"]) == "yes"
 
 
 def choose(question: str, choices: Sequence[str]) -> str | None:
     """None if the answer begins none of the choices, or there is nobody to ask."""
     if not is_attended():
         return None
-    print(
-        f"{visible(for_command_line(question))} [{'/'.join(choices)}] ", end="", file=sys.stderr, flush=True
-    )
+    prompt = f"{visible(COMMAND_LINE.word(question))} [{'/'.join(choices)}] "
+    print(prompt, end="", file=sys.stderr, flush=True)
     answer = sys.stdin.readline().strip().lower()
     return next((choice for choice in choices if answer and choice.startswith(answer)), None)
 
 
 class _Notes(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
-        say(record.getMessage())
+        # `record.getMessage()` would flatten a `Message` into its Python wording.
+        text = COMMAND_LINE.word(record.msg)
+        say(text % tuple(map(COMMAND_LINE.word, record.args)) if record.args else text)
 
 
 @contextmanager

@@ -2,7 +2,6 @@
 
 import json
 import math
-import unicodedata
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import islice
 from typing import Any
@@ -28,7 +27,8 @@ def lines(rows: Iterable[Mapping[str, Any]], columns: Sequence[str], page: int =
             ]
         if numeric is None:
             numeric = [any(_is_number(row[index]) for row in values) for index in range(len(columns))]
-            cells = [headers, ["─" * width for width in widths], *cells]
+            yield "  ".join(map(_padded, headers, widths, numeric)).rstrip()
+            yield "  ".join("─" * width for width in widths).rstrip()
         yield from ("  ".join(map(_padded, row, widths, numeric)).rstrip() for row in cells)
         if len(values) < page:
             return
@@ -68,5 +68,7 @@ def _padded(cell: str, width: int, right: bool) -> str:
 def display_width(text: str) -> int:
     if text.isascii():
         return len(text)
-    spacing = (character for character in text if unicodedata.category(character) not in ("Mn", "Me", "Cf"))
-    return sum(1 + (unicodedata.east_asian_width(character) in "WF") for character in spacing)
+    # This is imported late, so that a command which prints only ASCII does not load rich.
+    from rich.cells import cell_len
+
+    return cell_len(text)

@@ -8,6 +8,7 @@ from functools import partial
 from matplotlib.axes import Axes
 
 from ngstore.errors import InputError
+from ngstore.messages import Message, Option
 from ngstore.report import grid
 from ngstore.report.drawing import BLUE, GREY, Chart
 from ngstore.report.text import F1_METRICS, METRICS, figure_label, visible
@@ -30,14 +31,17 @@ def charts(experiment: Experiment, axis: str | None = None, series: str | None =
     values = grid.swept(experiment)
     for parameter, option in (("axis", axis), ("series", series)):
         if option is not None and option not in values:
-            message = (
-                f"`{parameter}` must be an option that the experiment varies: {', '.join(values) or 'none'}"
+            message = Message(
+                "{parameter} must be an option that the experiment varies: {varied}",
+                parameter=Option(parameter),
+                varied=", ".join(values) or "none",
             )
             raise InputError(message, parameter=parameter)
     if series and (series == axis or len(values[series]) > len(LINES)):
-        raise InputError(
-            f"`series` is another option than the axis, of up to {len(LINES)} values", parameter="series"
+        message = Message(
+            "{option.series} must differ from the axis, and have at most {most} values", most=len(LINES)
         )
+        raise InputError(message, parameter="series")
     options = [axis] if axis else sorted(values, key=lambda option: not grid.is_numeric(values[option]))
     for option in (option for option in options if option != series or len(values) == 1):
         for metric in F1_METRICS:

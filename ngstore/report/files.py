@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from ngstore.errors import InputError
+from ngstore.messages import Message
 from ngstore.report import distance_charts, experiment_charts, live, live_charts, page, run_charts, tables
 from ngstore.report.drawing import KINDS, render
 from ngstore.report.table_formats import as_csv, as_latex, as_markdown
@@ -45,7 +46,8 @@ def write_figures(
     if isinstance(subject, Experiment):
         charts = list(experiment_charts.charts(subject, axis, series))
     elif axis or series:
-        raise InputError("`axis` and `series` are for an experiment's figures", parameter="axis")
+        message = Message("{option.axis} and {option.series} are for an experiment's figures")
+        raise InputError(message, parameter="axis")
     elif isinstance(subject, Distances):
         charts = distance_charts.charts(subject)
     else:

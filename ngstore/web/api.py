@@ -4,7 +4,7 @@ import json
 import re
 from collections.abc import AsyncIterator, Callable
 from functools import partial
-from typing import Annotated, Any
+from typing import Annotated
 
 from anyio import to_thread
 from fastapi import APIRouter, Depends, Query, Request, Response
@@ -17,6 +17,7 @@ from ngstore.store import Store
 from ngstore.web import schemas, uploads
 from ngstore.web.errors import RESPONSES, Refusal
 from ngstore.web.settings import MAX_BATCH
+from ngstore.web.wording import vocabulary_for
 
 open_routes = APIRouter()
 # The gate checks the token. This only tells the OpenAPI document about it.
@@ -94,16 +95,17 @@ def explain(store: Reading, body: schemas.Explain) -> results.Explanation:
 
 
 @routes.post("/train")
-def train(store: Writing, body: schemas.Train) -> results.TrainingSummary:
+def train(store: Writing, body: schemas.Train, request: Request) -> results.TrainingSummary:
     """Add or update documents by id, as one revision."""
     documents = [labelled.document() for labelled in body.documents]
-    return store.train(documents, compact=False, **body.model_dump(exclude={"documents"}))
+    summary = store.train(documents, compact=False, **body.model_dump(exclude={"documents"}))
+    return vocabulary_for(request).word_result(summary)
 
 
 @routes.post("/relabel")
-def relabel(store: Writing, body: schemas.Relabel) -> results.Relabelling:
+def relabel(store: Writing, body: schemas.Relabel, request: Request) -> results.Relabelling:
     """Replace or confirm documents' labels, or label texts in the inbox."""
-    return store.relabel(**body.model_dump())
+    return vocabulary_for(request).word_result(store.relabel(**body.model_dump()))
 
 
 @routes.post("/remove")
@@ -113,9 +115,9 @@ def remove(store: Writing, body: schemas.Remove) -> results.Removal:
 
 
 @routes.post("/undo")
-def undo(store: Writing, body: schemas.Undo) -> results.Undone:
+def undo(store: Writing, body: schemas.Undo, request: Request) -> results.Undone:
     """Reverse a revision, as a new one."""
-    return store.undo(compact=False, **body.model_dump())
+    return vocabulary_for(request).word_result(store.undo(compact=False, **body.model_dump()))
 
 
 @routes.post("/inbox")
@@ -138,16 +140,12 @@ async def upload(
         input_format="lines" if given.to == "inbox" and name.lower().endswith(".txt") else None,
         upload_name=name,
     )
-    settings: dict[str, Any] = {
-        "author": given.author,
-        "dry_run": given.dry_run,
-        "yes": given.yes,
-        "compact": False,
-        "options": options,
-    }
+    settings = given.model_dump(include={"author", "dry_run", "yes"})
+    change: Callable[..., results.TrainingSummary | results.InboxUpdate]
+    change = store.train if given.to == "documents" else store.add_to_inbox
     async with uploads.received(request) as path:
-        change = store.train if given.to == "documents" else store.add_to_inbox
-        return await to_thread.run_sync(partial(change, path, **settings))
+        summary = await to_thread.run_sync(partial(change, path, compact=False, options=options, **settings))
+    return vocabulary_for(request).word_result(summary)
 
 
 @routes.post("/categories/rename")

@@ -1,7 +1,6 @@
 """Failures as replies: a status, and a body with a code for programs and a message for people."""
 
 import json
-import re
 from typing import Any
 
 from fastapi import FastAPI, Request, Response
@@ -11,6 +10,7 @@ from starlette.exceptions import HTTPException
 
 from ngstore.errors import ConfirmationError, ConflictError, InputError, NgstoreError
 from ngstore.web.rendering import rendered
+from ngstore.web.wording import vocabulary_for, wants_html
 
 
 class Problem(BaseModel):
@@ -41,8 +41,6 @@ RESPONSES: dict[int | str, dict[str, Any]] = {
 }
 #: The store's state is at fault, and trying again will not help.
 _NOT_READY = ("no_store", "too_few_categories", "no_confidence", "no_predictions", "cannot_undo")
-#: A cure that is a call in Python means nothing to a client.
-_PYTHON_CURE = re.compile(r"[:;.][^:;.]*`Store\.\w+\(.*", re.DOTALL)
 
 
 class Refusal(HTTPException):
@@ -58,10 +56,6 @@ def error_response(
     return Response(body, status, {"www-authenticate": "Bearer"} if status == 401 else {}, "application/json")
 
 
-def message_of(error: NgstoreError) -> str:
-    return _PYTHON_CURE.sub("", str(error))
-
-
 def install(app: FastAPI) -> None:
     for kind in (NgstoreError, HTTPException, RequestValidationError):
         app.add_exception_handler(kind, _reply)
@@ -69,7 +63,8 @@ def install(app: FastAPI) -> None:
 
 async def _reply(request: Request, error: Exception) -> Response:
     status, code, message, parameter = _described(error)
-    if request.method == "GET" and "text/html" in request.headers.get("accept", ""):
+    message = vocabulary_for(request).word(message)
+    if wants_html(request):
         return rendered("error.html", status, message=message, screen="")
     more = {"confirmation": error.confirmation} if isinstance(error, ConfirmationError) else {}
     response = error_response(status, code, message, parameter, **more)
@@ -79,7 +74,7 @@ async def _reply(request: Request, error: Exception) -> Response:
 
 def _described(error: Exception) -> tuple[int, str, str, str | None]:
     if isinstance(error, NgstoreError):
-        return _status(error), error.code, message_of(error), error.parameter
+        return _status(error), error.code, error.message, error.parameter
     if isinstance(error, RequestValidationError):
         first = error.errors()[0]  # without the value, which the reply need not repeat
         place = [str(part) for part in first["loc"][1:]] if first["type"] != "json_invalid" else []

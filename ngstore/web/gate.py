@@ -16,6 +16,7 @@ from ngstore.runtime.progress import shown_on
 from ngstore.web.errors import Refusal, error_response
 from ngstore.web.rendering import rendered
 from ngstore.web.settings import MAX_BODY_BYTES, MAX_UPLOAD_BYTES, Settings
+from ngstore.web.wording import wants_html
 
 _POLICY = (
     "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' data:; connect-src 'self'; "
@@ -88,7 +89,7 @@ class Gate:
                 raise Refusal(403, "bad_origin", "a request with the page's cookie must come from the page")
             may_write = True
         if not may_write and not _same(bearer, self._settings.read_token):
-            if request.method == "GET" and "text/html" in headers.get("accept", ""):
+            if wants_html(request):
                 return rendered("sign_in.html", 401, wrong=False)
             raise Refusal(401, "bad_token", "give the server's token, as `Authorization: Bearer TOKEN`")
         if not may_write and path != "/api/classify":

@@ -1,18 +1,14 @@
 """An expected failure is one message, and changes nothing."""
 
-import ast
-import re
 import sqlite3
 from contextlib import closing
-from inspect import signature
 
 import pytest
 from sqlalchemy import make_url
 from support import postgres_server
-from support.helpers import EXAMPLES, ROOT, run
+from support.helpers import EXAMPLES, run
 
-from ngstore import ReadOptions, Store
-from ngstore.cli.wording import for_command_line
+from ngstore import Store
 from ngstore.errors import InputError
 from ngstore.storage import schema
 
@@ -149,27 +145,3 @@ def test_each_face_names_its_own_parameter(tmp_path):
         Store().train(path)
     assert (caught.value.code, caught.value.parameter) == ("bad_columns", "text_columns")
     refused(run("train", path), "Name it with --text-column")
-
-
-def test_the_library_names_no_flag_and_the_command_line_can_word_all_that_it_does_name():
-    parameters = {
-        name for method in vars(Store).values() if callable(method) for name in signature(method).parameters
-    }
-    parameters |= set(signature(ReadOptions).parameters)
-    flags = set(re.findall(r"--[a-z-]+", (ROOT / "docs/cli.md").read_text(encoding="utf-8")))
-    for file in (ROOT / "ngstore").rglob("*.py"):
-        if {"cli", "report", "web"}.isdisjoint(file.relative_to(ROOT).parts):
-            tree = ast.parse(file.read_text(encoding="utf-8"))
-            docstrings = {node.value for node in ast.walk(tree) if isinstance(node, ast.Expr)}
-            for node in (n for n in ast.walk(tree) if isinstance(n, ast.Constant) and n not in docstrings):
-                recorded = node.value in (
-                    "check --repair",
-                    "train --sync",
-                    "classify --inbox",
-                )  # as a revision's command
-                assert recorded or not re.search(r"--[a-z]{2}|`ngstore \w", str(node.value)), file
-                for name in set(re.findall(r"`(\w+)`", str(node.value))) & parameters - {
-                    "documents",
-                    "score",
-                }:
-                    assert for_command_line(f"`{name}`") in flags, (file, name)

@@ -186,6 +186,7 @@ def test_upload(visit, corpus, expect):
     )
     page.get_by_role("button", name="See what").click()
     expect(notice(page)).to_contain_text("Columns found: 'note', 'kind'")
+    expect(notice(page)).to_contain_text("“Text column”")
     page.get_by_label("Text column").fill("note")
     page.get_by_label("Label column").fill("kind")
     page.keyboard.press("Enter")

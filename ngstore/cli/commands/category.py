@@ -15,6 +15,7 @@ from ngstore.cli.summaries import show_update
 from ngstore.core import taxonomy
 from ngstore.core.documents import label_key
 from ngstore.errors import ConfirmationError
+from ngstore.messages import Message
 from ngstore.results import Category, Update
 
 app = group("category", "List, rename, merge or remove categories.")
@@ -127,7 +128,8 @@ def _with_meaning(change: Callable[..., Update], inputs_mean: str | None) -> Upd
     try:
         return change(inputs_mean=inputs_mean)
     except ConfirmationError as doubt:
-        if not (answer := terminal.choose(f"{doubt} Which is it?", ["old", "new"])):
+        answer = terminal.choose(Message("{doubt} Which is it?", doubt=doubt.message), ["old", "new"])
+        if not answer:
             raise
     return change(inputs_mean=answer)
 

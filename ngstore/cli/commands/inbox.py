@@ -11,6 +11,7 @@ from ngstore.cli.output import Output, Row
 from ngstore.cli.overwriting import spare_inputs
 from ngstore.cli.plumbing import group, subcommand
 from ngstore.cli.summaries import remark, remembered
+from ngstore.cli.wording import COMMAND_LINE
 from ngstore.core.documents import excerpt
 from ngstore.report.text import visible
 from ngstore.results import InboxUpdate, Waiting
@@ -48,6 +49,7 @@ def add(
         compact=not no_compact,
         options=reading.options,
     )
+    update = COMMAND_LINE.word_result(update)
     out.one(update, lambda: map(visible, filter(None, _describe(update, dry_run=dry_run))))
 
 

@@ -9,7 +9,7 @@ from ngstore.cli.options import Author, DryRun, NoCompact, Parallel, Reading, Ye
 from ngstore.cli.output import Output
 from ngstore.cli.overwriting import spare_inputs
 from ngstore.cli.summaries import remark, remembered, show_update
-from ngstore.cli.wording import for_command_line
+from ngstore.messages import Message
 from ngstore.readers.report import about_encodings, about_html, about_left_out
 
 
@@ -87,8 +87,8 @@ def train(
         remark(summary.unlabelled, "Left out {} with no label.", "row"),
         remark(summary.empty, "Left out {} with no text.", "row"),
         *about_left_out(summary.left_out),
-        *map(for_command_line, about_html(summary.html_columns)),
+        *about_html(summary.html_columns),
         *about_encodings(summary.encodings),
         remembered(summary.mapping_changes, dry_run=dry_run),
-        *(f"Skipped {for_command_line(message)}" for message in summary.skipped),
+        *(Message("Skipped {row}", row=row) for row in summary.skipped),
     )

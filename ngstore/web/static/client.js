@@ -16,7 +16,7 @@ export function element(tag, properties, ...children) {
 
 export class Failure extends Error {
   constructor(code, message, confirmation) {
-    super(message.charAt(0).toUpperCase() + message.slice(1).replace(/`(\w+)`/g, (_, name) => name.replaceAll("_", " ")));
+    super(message.charAt(0).toUpperCase() + message.slice(1));
     this.code = code;
     this.confirmation = confirmation;
   }
@@ -25,10 +25,10 @@ export class Failure extends Error {
 /** JSON as a value, or HTML as a document. Without a body, it is a GET. */
 export async function request(path, body) {
   const isFile = body instanceof Blob;
-  const headers = { "content-type": isFile ? "application/octet-stream" : "application/json" };
+  const headers = { "content-type": isFile ? "application/octet-stream" : "application/json", "ngstore-interface": "page" };
   let reply;
   try {
-    reply = await fetch(path, body ? { method: "POST", headers, body: isFile ? body : JSON.stringify(body) } : {});
+    reply = await fetch(path, body ? { method: "POST", headers, body: isFile ? body : JSON.stringify(body) } : { headers });
   } catch {
     throw new Failure("unreachable", "The server cannot be reached. Check your connection, and try again.");
   }
