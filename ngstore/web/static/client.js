@@ -1,20 +1,70 @@
-// What every screen needs: requests, questions, notices and the user's name.
+// Helpers that every screen uses, for requests, confirmations, notices and the user's name.
 
-export const $ = (selector, root = document) => root.querySelector(selector);
-export const $$ = (selector, root = document) => [...root.querySelectorAll(selector)];
-export const counted = (number, noun) => `${number.toLocaleString("en")} ${noun}${number === 1 ? "" : "s"}`;
-
-/** Keeps right-to-left text from reordering the sentence around it. */
-export const quoted = (names) => names.map((name) => `“\u2068${name}\u2069”`).join(", ");
-
-/** Strings become text nodes, never markup. */
-export function element(tag, properties, ...children) {
-  const made = Object.assign(document.createElement(tag), properties);
-  made.append(...children);
-  return made;
+/**
+ * Finds an element that the page's templates always provide.
+ * @template {HTMLElement} [T=HTMLElement]
+ * @param {string} selector
+ * @param {ParentNode} root
+ */
+export function $(selector, root = document) {
+  return /** @type {T} */ (root.querySelector(selector));
 }
 
+/**
+ * Finds all the matching elements, as an array.
+ * @template {HTMLElement} [T=HTMLElement]
+ * @param {string} selector
+ * @param {ParentNode} root
+ */
+export function $$(selector, root = document) {
+  return /** @type {T[]} */ ([...root.querySelectorAll(selector)]);
+}
+
+/**
+ * Formats a number with its noun, as in "1 text" or "2 texts".
+ * @param {number} number
+ * @param {string} noun
+ */
+export function counted(number, noun) {
+  return `${number.toLocaleString("en")} ${noun}${number === 1 ? "" : "s"}`;
+}
+
+/**
+ * Quotes and joins names. Each is isolated, so that right-to-left text cannot reorder the sentence.
+ * @param {string[]} names
+ */
+export function quoted(names) {
+  return names.map((name) => `“\u2068${name}\u2069”`).join(", ");
+}
+
+/**
+ * Parses the JSON that a template has put in one of an element's data attributes.
+ * @param {HTMLElement} owner
+ * @param {string} name
+ */
+export function jsonData(owner, name) {
+  return JSON.parse(owner.dataset[name] ?? "null");
+}
+
+/**
+ * Creates an element. Strings among its children become text nodes, and never markup.
+ * @param {string} tag
+ * @param {object} properties
+ * @param {...(Node | string)} children
+ */
+export function element(tag, properties, ...children) {
+  const created = Object.assign(document.createElement(tag), properties);
+  created.append(...children);
+  return created;
+}
+
+/** An expected failure, whose message is shown to the user. */
 export class Failure extends Error {
+  /**
+   * @param {string} code
+   * @param {string} message
+   * @param {string} [confirmation] The value of `yes` that allows the change which a guard has stopped.
+   */
   constructor(code, message, confirmation) {
     super(message.charAt(0).toUpperCase() + message.slice(1));
     this.code = code;
@@ -22,75 +72,138 @@ export class Failure extends Error {
   }
 }
 
-/** JSON as a value, or HTML as a document. Without a body, it is a GET. */
+/**
+ * Tests whether a caught error is a failure with the given code.
+ * @param {unknown} error
+ * @param {string} code
+ * @returns {error is Failure}
+ */
+export function hasCode(error, code) {
+  return error instanceof Failure && error.code === code;
+}
+
+/**
+ * Sends a POST, or a GET if there is no body. It returns JSON as a value, and HTML as a document.
+ * @param {string} path
+ * @param {object} [body] A file, or a value to send as JSON.
+ * @returns {Promise<any>}
+ */
 export async function request(path, body) {
   const isFile = body instanceof Blob;
-  const headers = { "content-type": isFile ? "application/octet-stream" : "application/json", "ngstore-interface": "page" };
+  const headers = {
+    "content-type": isFile ? "application/octet-stream" : "application/json",
+    // This asks for messages that name the page's controls instead of the API's fields.
+    "ngstore-interface": "page",
+  };
   let reply;
   try {
-    reply = await fetch(path, body ? { method: "POST", headers, body: isFile ? body : JSON.stringify(body) } : { headers });
+    const method = body ? "POST" : "GET";
+    reply = await fetch(path, { method, headers, body: isFile ? body : JSON.stringify(body) });
   } catch {
     throw new Failure("unreachable", "The server cannot be reached. Check your connection, and try again.");
   }
   const isJson = reply.headers.get("content-type")?.includes("json");
-  if (reply.ok) return isJson ? reply.json() : new DOMParser().parseFromString(await reply.text(), "text/html");
+  if (reply.ok)
+    return isJson ? reply.json() : new DOMParser().parseFromString(await reply.text(), "text/html");
   if (reply.status === 401) throw new Failure("bad_token", "You are no longer signed in. Reload the page.");
-  const { code, message, confirmation } = isJson ? (await reply.json()).error : { message: `The server replied ${reply.status}.` };
+  if (!isJson) throw new Failure("failed", `The server replied ${reply.status}.`);
+  const { code, message, confirmation } = (await reply.json()).error;
   throw new Failure(code, message, confirmation);
 }
 
-/** Sends a change, and again each time that the user agrees to what a guard shows. Returns null if they do not. */
-export async function guarded(send) {
+/**
+ * Sends a change, and sends it again each time that the user confirms a guard's question.
+ * It returns the server's reply, or null if the user cancels.
+ * @param {(agreed: object) => Promise<any>} send
+ */
+export async function withConfirmation(send) {
   let agreed = {};
   for (;;) {
     try {
       return await send(agreed);
-    } catch (failure) {
-      if (failure.code !== "needs_confirmation") throw failure;
-      if (!(await ask(failure.message))) return null;
-      agreed = { yes: failure.confirmation };
+    } catch (error) {
+      if (!hasCode(error, "needs_confirmation")) throw error;
+      if (!(await ask(error.message))) return null;
+      agreed = { yes: error.confirmation };
     }
   }
 }
 
-export async function change(path, body) {
+/**
+ * Posts a change to the API in the user's name. It returns null if the user cancels.
+ * @param {string} route
+ * @param {object} body
+ */
+export async function change(route, body) {
   const name = await author();
-  return guarded((agreed) => request(`api/${path}`, { ...body, ...agreed, author: name }));
+  return withConfirmation((agreed) => request(`api/${route}`, { ...body, ...agreed, author: name }));
 }
 
-function closed(dialog) {
+/**
+ * Opens a dialog, and returns the value of the button that closes it.
+ * @param {HTMLDialogElement} dialog
+ * @returns {Promise<string>}
+ */
+function showDialog(dialog) {
   dialog.returnValue = "";
   if (!dialog.open) dialog.showModal();
-  return new Promise((resolve) => dialog.addEventListener("close", () => resolve(dialog.returnValue), { once: true }));
+  return new Promise((resolve) => {
+    dialog.addEventListener("close", () => resolve(dialog.returnValue), { once: true });
+  });
 }
 
+/**
+ * Asks a question in a dialog, and returns whether the user agreed.
+ * @param {string} question
+ */
 export async function ask(question) {
   $("#question-text").textContent = question;
-  return (await closed($("#question"))) === "yes";
+  return (await showDialog($("#question"))) === "yes";
 }
 
-export async function author({ anew = false } = {}) {
+const AUTHOR_KEY = "ngstore-author";
+
+/** Returns the user's name. It asks for one if the browser has stored none, or if `askAgain` is set. */
+export async function author({ askAgain = false } = {}) {
+  /** @type {HTMLInputElement} */
   const input = $("#name-dialog input");
-  while (anew || !localStorage.getItem("ngstore-author")) {
-    input.value = localStorage.getItem("ngstore-author") ?? "";
-    await closed($("#name-dialog"));
-    if (input.value.trim()) localStorage.setItem("ngstore-author", input.value.trim());
-    anew = false;
+  while (askAgain || !localStorage.getItem(AUTHOR_KEY)) {
+    input.value = localStorage.getItem(AUTHOR_KEY) ?? "";
+    await showDialog($("#name-dialog"));
+    if (input.value.trim()) localStorage.setItem(AUTHOR_KEY, input.value.trim());
+    askAgain = false;
   }
-  return ($("#author bdi").textContent = localStorage.getItem("ngstore-author"));
+  const name = localStorage.getItem(AUTHOR_KEY);
+  $("#author bdi").textContent = name;
+  return name;
 }
 
-/** It stays until the next one, or until it is closed. `action` is a button's title and its function. */
+/** @typedef {{title: string, run: () => void}} Action A button in a notice. */
+
+/**
+ * Shows a notice, which stays until it is closed or another replaces it.
+ * @param {string} message
+ * @param {{problem?: boolean, action?: Action}} options
+ */
 export function notify(message, { problem = false, action } = {}) {
-  const notice = $("#notice");
-  const button = (title, act) => element("button", { type: "button", onclick: act }, title);
-  notice.className = problem ? "failed" : "";
-  notice.replaceChildren(element("p", {}, message), action ? button(...action) : "", button("Close", dismiss));
+  const close = { title: "Close", run: dismiss };
+  const actions = action ? [action, close] : [close];
+  const buttons = actions.map(({ title, run }) => element("button", { type: "button", onclick: run }, title));
+  $("#notice").className = problem ? "failed" : "";
+  $("#notice").replaceChildren(element("p", {}, message), ...buttons);
 }
 
-export const dismiss = () => $("#notice").replaceChildren();
+/** Closes the notice. */
+export function dismiss() {
+  $("#notice").replaceChildren();
+}
 
-export function report(failure) {
-  if (!(failure instanceof Failure)) throw failure;
-  notify(failure.message, { problem: true });
+/**
+ * Shows an expected failure in a notice, and rethrows any other error.
+ * @param {unknown} error
+ * @param {Action} [action]
+ */
+export function report(error, action) {
+  if (!(error instanceof Failure)) throw error;
+  notify(error.message, { problem: true, action });
 }

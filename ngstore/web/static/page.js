@@ -1,62 +1,131 @@
-// The forms of all the screens. Each names one of these actions in its data-action.
+// The actions behind the forms of all the screens. A form names its action in its data-action attribute.
 
-import { $, $$, ask, author, change, counted, dismiss, element, Failure, guarded, notify, quoted, report, request } from "./client.js";
+import {
+  $,
+  $$,
+  ask,
+  author,
+  change,
+  counted,
+  dismiss,
+  element,
+  Failure,
+  hasCode,
+  jsonData,
+  notify,
+  quoted,
+  report,
+  request,
+  withConfirmation,
+} from "./client.js";
 
-const seen = () => Number($("main").dataset.revision);
-const ticked = (form, name) => $$(`[name=${name}]:checked`, form).map((box) => JSON.parse(box.value));
+/** Returns the revision that the screen shows, by which the server detects a conflicting change. */
+const shownRevision = () => Number($("main").dataset.revision);
 
-function required(values, otherwise) {
-  if (!values.length) throw new Failure("incomplete", otherwise);
+/**
+ * Returns the values of a form's ticked checkboxes of one name.
+ * @param {HTMLFormElement} form
+ * @param {string} name
+ * @returns {string[]}
+ */
+function ticked(form, name) {
+  return new FormData(form).getAll(name).map((value) => JSON.parse(String(value)));
+}
+
+/**
+ * Returns an input's trimmed text as a list of one, or an empty list if it is blank.
+ * @param {HTMLInputElement} input
+ */
+const typed = (input) => [input.value.trim()].filter(Boolean);
+
+/**
+ * Returns the values, or fails with the message if there are none.
+ * @param {string[]} values
+ * @param {string} message
+ */
+function required(values, message) {
+  if (!values.length) throw new Failure("incomplete", message);
   return values;
 }
 
-const typed = (input) => [input.value.trim()].filter(Boolean);
-
-/** Shows this screen, or another, as it is now. A notice outlasts that. */
+/** Loads this screen, or another, without reloading the page, so that a notice stays visible. */
 async function show(address = location.href) {
   const page = await request(address);
-  $("main").replaceWith(page.querySelector("main"));
+  $("main").replaceWith($("main", page));
   document.title = page.title;
   history.replaceState(null, "", address);
   $("main").focus({ preventScroll: true });
 }
 
+/**
+ * Undoes a revision, and then shows a screen.
+ * @param {number} revision
+ * @param {string} [address]
+ */
 async function undo(revision, address) {
   const done = await change("undo", { revision });
   if (!done) return;
   const lost = Object.values(done.lost_texts).reduce((a, b) => a + b, 0);
+  const warning = lost ? ` The ${counted(lost, "text")} that it erased cannot come back.` : "";
   await show(address);
-  notify(`Undid revision ${revision}.${lost ? ` The ${counted(lost, "text")} that it erased cannot come back.` : ""}`);
+  notify(`Undid revision ${revision}.${warning}`);
 }
 
-function announce(update, message) {
-  const here = location.href;
-  const action = ["Undo", () => working(() => undo(update.revision, here))];
-  return () => notify(message, { action: update.revised && action });
+/**
+ * Shows a notice about an update, with a button to undo it if it made a revision.
+ * @param {{revision: number, revised: boolean}} update
+ * @param {string} message
+ * @param {string} address The screen to show after an undo.
+ */
+function announce(update, message, address = location.href) {
+  const action = { title: "Undo", run: () => runExclusively(() => undo(update.revision, address)) };
+  notify(message, update.revised ? { action } : {});
 }
 
-/** Makes a change, shows its result, and offers to undo it. */
-async function changed(path, body, message, address) {
-  const update = await change(path, body);
+/**
+ * Makes a change, shows the resulting screen, and offers to undo the change.
+ * @param {string} route
+ * @param {object} body
+ * @param {string} message
+ * @param {string} [address]
+ */
+async function changeAndShow(route, body, message, address) {
+  const update = await change(route, body);
   if (!update) return;
-  const tell = announce(update, message);
+  const previousAddress = location.href;
   await show(address);
-  tell();
+  announce(update, message, previousAddress);
 }
 
+/**
+ * Gives the same labels to several documents.
+ * @param {string[]} ids
+ * @param {string[]} labels
+ */
 function relabel(ids, labels) {
-  const body = { labels: Object.fromEntries(ids.map((id) => [id, labels])), revision: seen() };
-  return changed("relabel", body, `Labelled ${counted(ids.length, "document")} ${quoted(labels)}.`);
+  const body = { labels: Object.fromEntries(ids.map((id) => [id, labels])), revision: shownRevision() };
+  return changeAndShow("relabel", body, `Labelled ${counted(ids.length, "document")} ${quoted(labels)}.`);
 }
 
+/**
+ * Erases documents once the user has confirmed it, and then shows a screen.
+ * @param {string[]} ids
+ * @param {string} [address]
+ */
 async function remove(ids, address) {
-  if (!(await ask(`This erases ${counted(ids.length, "document")} for good. No undo brings a text back.`))) return;
-  await change("remove", { ids, revision: seen() });
+  const documents = counted(ids.length, "document");
+  if (!(await ask(`This erases ${documents} for good. No undo brings a text back.`))) return;
+  await change("remove", { ids, revision: shownRevision() });
   await show(address);
-  notify(`Erased ${counted(ids.length, "document")}.`);
+  notify(`Erased ${documents}.`);
 }
 
-function effects(summary) {
+/**
+ * Describes an upload's dry run, in lines that continue the heading "This file would:".
+ * @param {Record<string, any>} summary
+ * @returns {string[]}
+ */
+function previewLines(summary) {
   const lines = [
     [summary.added, "add", "text"],
     [summary.changed, "change", "text"],
@@ -66,71 +135,106 @@ function effects(summary) {
     [summary.empty, "learn nothing from", "row", "with no text"],
     [summary.labelled, "leave out", "row", "already labelled here"],
     [summary.kept_out, "keep out", "row", "removed earlier"],
-  ].flatMap(([number, verb, noun, rest = ""]) => (number ? [`${verb} ${counted(number, noun)} ${rest}`] : []));
-  if (summary.mapping_changes.length) lines.push(`be remembered for later files: ${summary.mapping_changes.join("; ")}`);
+  ]
+    .filter(([number]) => number)
+    .map(([number, verb, noun, rest = ""]) => `${verb} ${counted(number, noun)} ${rest}`);
+  if (summary.mapping_changes.length) {
+    lines.push(`be remembered for later files: ${summary.mapping_changes.join("; ")}`);
+  }
   lines.push(...summary.effects);
   return lines.length ? lines : ["change nothing"];
 }
 
+/** @type {Record<string, (form: HTMLFormElement, button: HTMLButtonElement) => Promise<void>>} */
 const actions = {
   ticked(form, button) {
     const ids = required(ticked(form, "id"), "Select at least one document first.");
-    return button.value === "remove" ? remove(ids) : relabel(ids, required(typed(form.label), "Name the new label first."));
+    if (button.value === "remove") return remove(ids);
+    return relabel(ids, required(typed(form.label), "Name the new label first."));
   },
 
   edit(form, button) {
-    const ids = [JSON.parse(form.dataset.id)];
+    const ids = [jsonData(form, "id")];
     if (button.value === "remove") return remove(ids, "documents");
-    return relabel(ids, required([...ticked(form, "kept"), ...typed(form.label)], "A document needs at least one label."));
+    return relabel(
+      ids,
+      required([...ticked(form, "kept"), ...typed(form.label)], "A document needs at least one label."),
+    );
   },
 
-  // Listing the suspects again takes a while, so a decided one is only taken off the list.
+  // Listing the suspects again takes a while, so a decided one is just removed from the list.
   async decide(form, button) {
-    const labels = button.value ? JSON.parse(button.value) : required(typed(form.label), "Name a category first.");
-    const update = await change("relabel", { labels: { [JSON.parse(form.dataset.id)]: labels }, revision: seen() });
+    const labels = button.value
+      ? JSON.parse(button.value)
+      : required(typed(form.label), "Name a category first.");
+    const update = await change("relabel", {
+      labels: { [jsonData(form, "id")]: labels },
+      revision: shownRevision(),
+    });
     if (!update) return;
-    const next = [form.nextElementSibling, form.previousElementSibling].find((other) => other?.matches("form"));
+    const next = [form.nextElementSibling, form.previousElementSibling].find((other) =>
+      other?.matches("form"),
+    );
     form.remove();
-    await (next ? $(".text", next).focus() : show());
-    announce(update, `${update.changed ? "Changed to" : "Kept"} ${quoted(labels)}.`)();
+    if (next) $(".text", next).focus();
+    else await show();
+    announce(update, `${update.changed ? "Changed to" : "Kept"} ${quoted(labels)}.`);
   },
 
   async upload(form, button) {
     const [file] = form.file.files;
-    if (file.size > form.dataset.largest) throw new Failure("too_large", `The file is over ${form.dataset.largest / 1e6} MB.`);
-    const fields = [...new FormData(form)].filter(([name, value]) => name !== "file" && value);
-    const query = { ...Object.fromEntries(fields), name: file.name, author: await author(), dry_run: button.value === "preview" };
-    const summary = await guarded((agreed) => request(`api/upload?${new URLSearchParams({ ...query, ...agreed })}`, file)).catch((failure) => {
-      $("details", form).open ||= failure.code === "bad_columns";
-      throw failure;
+    const largest = Number(form.dataset.largest);
+    if (file.size > largest) throw new Failure("too_large", `The file is over ${largest / 1e6} MB.`);
+    const fields = Object.fromEntries(
+      [...new FormData(form)].filter(([name, value]) => name !== "file" && value),
+    );
+    const isPreview = button.value === "preview";
+    const query = { ...fields, name: file.name, author: String(await author()), dry_run: String(isPreview) };
+    const summary = await withConfirmation((agreed) =>
+      request(`api/upload?${new URLSearchParams({ ...query, ...agreed })}`, file),
+    ).catch((error) => {
+      if (hasCode(error, "bad_columns")) $("details", form).toggleAttribute("open", true);
+      throw error;
     });
     if (!summary) return;
-    if (query.dry_run) {
-      $("#preview ul").replaceChildren(...effects(summary).map((line) => element("li", {}, line)));
+    if (isPreview) {
+      $("#preview ul").replaceChildren(...previewLines(summary).map((line) => element("li", {}, line)));
       $("#preview").hidden = false;
       $("#preview").focus();
-    } else if (query.to === "inbox") {
+    } else if (fields.to === "inbox") {
       location.assign("./");
     } else {
       await show("documents");
-      announce(summary, `Added ${counted(summary.added, "document")}, and changed ${summary.changed}.`)();
+      announce(summary, `Added ${counted(summary.added, "document")}, and changed ${summary.changed}.`);
     }
   },
 
   async paste(form) {
-    await change("inbox", { texts: form.texts.value.split("\n").filter((line) => line.trim()), source: "the page" });
+    const texts = String(form.texts.value)
+      .split("\n")
+      .filter((line) => line.trim());
+    await change("inbox", { texts, source: "the page" });
     location.reload();
   },
 
   merge(form) {
     const names = required(ticked(form, "id"), "Select the categories to merge first.");
     const [into] = required(typed(form.into), "Name the category that they become.");
-    return changed("categories/merge", { names, into }, `Merged ${quoted(names)} into ${quoted([into])}.`);
+    return changeAndShow(
+      "categories/merge",
+      { names, into },
+      `Merged ${quoted(names)} into ${quoted([into])}.`,
+    );
   },
 
   rename(form) {
-    const body = { name: JSON.parse(form.dataset.name), new_name: form.new_name.value.trim() };
-    return changed("categories/rename", body, `Renamed it ${quoted([body.new_name])}.`, `category?${new URLSearchParams({ name: body.new_name })}`);
+    const body = { name: jsonData(form, "name"), new_name: form.new_name.value.trim() };
+    return changeAndShow(
+      "categories/rename",
+      body,
+      `Renamed it ${quoted([body.new_name])}.`,
+      `category?${new URLSearchParams({ name: body.new_name })}`,
+    );
   },
 
   async trial(form) {
@@ -142,22 +246,25 @@ const actions = {
     location.assign(`run?id=${run.id}`);
   },
 
-  undo: (form, button) => undo(Number(button.value)),
+  undo: (_form, button) => undo(Number(button.value)),
 };
 
 let busy = false;
 
-/** One action at a time, so that a double click makes one change. */
-async function working(action) {
+/**
+ * Runs an action and reports its failure. It does nothing while another runs, so a double click counts once.
+ * @param {() => Promise<void>} action
+ */
+async function runExclusively(action) {
   if (busy) return;
   busy = true;
   dismiss();
   $("#working").textContent = "Working…";
   try {
     await action();
-  } catch (failure) {
-    if (failure.code === "changed") await show().catch(() => {});
-    report(failure);
+  } catch (error) {
+    if (hasCode(error, "changed")) await show().catch(() => {});
+    report(error);
   } finally {
     busy = false;
     $("#working").textContent = "";
@@ -165,20 +272,30 @@ async function working(action) {
 }
 
 document.addEventListener("submit", (event) => {
-  const action = actions[event.target.dataset.action];
+  const form = /** @type {HTMLFormElement} */ (event.target);
+  const action = actions[form.dataset.action ?? ""];
   if (!action) return;
   event.preventDefault();
-  working(() => action(event.target, event.submitter));
+  runExclusively(() => action(form, /** @type {HTMLButtonElement} */ (event.submitter)));
 });
 
-document.addEventListener("input", ({ target }) => {
-  if ("tickAll" in target.dataset) for (const box of $$("[name=id]", target.form)) box.checked = target.checked;
-  if (target.form?.dataset.action === "upload") $("#preview").hidden = true;
+document.addEventListener("input", (event) => {
+  const input = /** @type {HTMLInputElement} */ (event.target);
+  if (input.form && "tickAll" in input.dataset) {
+    /** @type {HTMLInputElement[]} */
+    const boxes = $$("[name=id]", input.form);
+    for (const box of boxes) box.checked = input.checked;
+  }
+  if (input.form?.dataset.action === "upload") $("#preview").hidden = true;
 });
 
-// Some screens take seconds to work out on a large store.
-addEventListener("beforeunload", () => ($("#working").textContent = "Loading…"));
-addEventListener("pageshow", () => ($("#working").textContent = ""));
+// Some screens take seconds to load for a large store.
+addEventListener("beforeunload", () => {
+  $("#working").textContent = "Loading…";
+});
+addEventListener("pageshow", () => {
+  $("#working").textContent = "";
+});
 
-$("#author").addEventListener("click", () => author({ anew: true }));
+$("#author").addEventListener("click", () => author({ askAgain: true }));
 author();

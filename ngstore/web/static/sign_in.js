@@ -1,11 +1,13 @@
-// Signs in with the token in the address's fragment, which a browser never sends and so no log can hold.
+// Signs in with the token in the URL's fragment. A browser never sends the fragment, so no log can hold it.
 
 function signIn() {
   const token = new URLSearchParams(location.hash.slice(1)).get("token");
   if (!token) return;
   history.replaceState(null, "", location.pathname + location.search);
   const form = Object.assign(document.createElement("form"), { method: "post", action: "./", hidden: true });
-  form.append(Object.assign(document.createElement("input"), { type: "hidden", name: "token", value: token }));
+  form.append(
+    Object.assign(document.createElement("input"), { type: "hidden", name: "token", value: token }),
+  );
   document.body.append(form);
   form.submit();
 }
