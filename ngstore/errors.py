@@ -1,4 +1,4 @@
-"""Failures that ngstore expects. Each message names the cause and, where there is one, the cure.
+"""The failures that ngstore expects. Each message names the cause and, where there is one, the remedy.
 
 A message that names an option or a command is a `Message`, which each interface words in its own terms.
 """
@@ -10,20 +10,20 @@ from ngstore.messages import Message
 
 
 class NgstoreError(Exception):
-    """Base of every expected failure. The command line prints these without a traceback."""
+    """The base class of every expected failure. The command line prints these without a traceback."""
 
-    #: The kind of failure, for programs. It is more exact than the class where that helps them to react.
+    #: The kind of failure, for programs. It is more specific than the class where a program may need that.
     code = "failed"
 
     def __init__(self, message: str, *, code: str | None = None, parameter: str | None = None) -> None:
         super().__init__(message)
         self.code = code or self.code
-        #: The argument, or the field of `ReadOptions`, that is at fault or would cure it.
+        #: The argument, or the field of `ReadOptions`, that caused the failure or would fix it.
         self.parameter = parameter
 
     @property
     def message(self) -> str:
-        """The message as it was given. Unlike `str(error)`, this keeps a `Message` with its template."""
+        """The original message. Unlike `str(error)`, this keeps a `Message` with its template."""
         message: str = self.args[0]
         return message
 
@@ -60,21 +60,21 @@ class StoreError(NgstoreError):
 
 
 class NoStoreError(StoreError):
-    """Nothing has been trained at this place yet."""
+    """There is no store at this path or URL yet."""
 
     code = "no_store"
 
 
 class ConfirmationError(NgstoreError):
-    """A change looks like a mistake, and waits for a yes."""
+    """A change looks like a mistake, so it was not made. The caller can confirm it with `yes`."""
 
     code = "needs_confirmation"
 
     def __init__(self, message: str, *, confirmation: str = "", harms: frozenset[str] = frozenset()) -> None:
         super().__init__(message, parameter="yes")
-        #: Given as `yes`, it allows the change that the message describes, and no other.
+        #: A token to pass as `yes`. It allows the change that the message describes, and no other.
         self.confirmation = confirmation
-        #: An item for each loss and each doubt, by which a later plan is compared with this one.
+        #: A key for each loss and each warning. A later plan needs a new confirmation if it has more.
         self.harms = harms
 
 

@@ -1,1 +1,1 @@
-"""The command line: it parses, calls `ngstore.Store`, and prints."""
+"""The command line, which parses arguments, calls `ngstore.Store` and prints the results."""

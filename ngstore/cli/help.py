@@ -1,11 +1,11 @@
-"""`--help` as plain text, which wraps on a narrow terminal and so cuts no option's name."""
+"""Plain-text `--help`, which wraps on a narrow terminal instead of truncating option names."""
 
 import inspect
 from typing import Any
 
 from typer.core import TyperCommand, TyperGroup
 
-#: The commands, by what they are for.
+#: The commands, grouped under the headings of `ngstore --help`.
 TASKS = {
     "Change the documents": ["train", "relabel", "remove", "category", "inbox", "undo", "history"],
     "Get answers": ["classify", "explain", "audit", "serve"],
@@ -18,6 +18,8 @@ TASKS = {
 
 
 class Command(TyperCommand):
+    """A command whose help shows a summary, its parameters and the example from its docstring."""
+
     def collect_usage_pieces(self, ctx: Any) -> list[str]:
         arguments = [_label(p) for p in self.params if p.param_type_name == "argument"]
         return ["[OPTIONS]", *arguments, *(["COMMAND ..."] if isinstance(self, TyperGroup) else [])]
@@ -33,11 +35,13 @@ class Command(TyperCommand):
             for name in names:
                 sections.setdefault(task, []).append((name, commands[name].help.partition("\n")[0]))
         parameters: Any = self.get_params(ctx)
-        for p in parameters:
-            title = p.rich_help_panel if isinstance(getattr(p, "rich_help_panel", None), str) else None
-            default = f" Default: {p.default}." if p.default is not None and p.default is not False else ""
-            row = _label(p), f"{p.help or ''}{default}"
-            sections.setdefault(title or f"{p.param_type_name.title()}s", []).append(row)
+        for parameter in parameters:
+            panel = getattr(parameter, "rich_help_panel", None)
+            title = panel if isinstance(panel, str) else f"{parameter.param_type_name.title()}s"
+            description = parameter.help or ""
+            if parameter.default is not None and parameter.default is not False:
+                description += f" Default: {parameter.default}."
+            sections.setdefault(title, []).append((_label(parameter), description))
         for title, rows in sections.items():
             with formatter.section(title):
                 formatter.write_dl(rows)
@@ -46,11 +50,14 @@ class Command(TyperCommand):
 
 
 class Group(TyperGroup):
+    """A group of commands, whose help has the same layout."""
+
     collect_usage_pieces = Command.collect_usage_pieces
     format_help = Command.format_help
 
 
 def _label(parameter: Any) -> str:
+    """Return a parameter as the help shows it, such as `PATH...` or `--model, -m MODEL`."""
     if parameter.param_type_name == "argument":
         return str(parameter.metavar or parameter.name.upper())
     value = "" if parameter.is_flag else parameter.metavar

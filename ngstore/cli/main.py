@@ -24,6 +24,7 @@ _COMMANDS = list(chain(*TASKS.values()))
 
 
 def application(commands: Sequence[str] = _COMMANDS) -> typer.Typer:
+    """Build the Typer application, importing the modules of only the given commands."""
     app = group("ngstore")
     app.callback(no_args_is_help=True)(_ngstore)
     for name in commands:
@@ -55,12 +56,12 @@ def _ngstore(
 
 
 def script() -> None:
-    """The installed command: `main`, in a process that is set up for a short life."""
+    """Run `main` as the installed command, after tuning the process for a short run."""
     # The arrays are too small for BLAS's threads to help, and starting them slows every command.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    # Little here is cyclic garbage, and searching for it slows the imports.
+    # A command creates little cyclic garbage, and collecting it slows the imports.
     gc.set_threshold(200_000)
-    # By default these end the process at once, which would leave a partial file behind.
+    # By default these signals end the process at once, which would leave a partial file behind.
     for stop in (getattr(signal, name) for name in ("SIGTERM", "SIGHUP") if hasattr(signal, name)):
         if signal.getsignal(stop) == signal.SIG_DFL:
             signal.signal(stop, lambda number, _: sys.exit(128 + number))
@@ -71,10 +72,11 @@ def script() -> None:
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
+    """Run one command. An expected failure is printed as one line, and exits with status 1."""
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace", newline="")
     arguments = sys.argv[1:] if arguments is None else arguments
-    # Building every command would take a fifth of a short one's time.
+    # Building every command would take a fifth of a short command's running time.
     app = application(arguments[:1] if arguments and arguments[0] in _COMMANDS else _COMMANDS)
     try:
         with terminal.reporting():
@@ -90,5 +92,6 @@ def main(arguments: Sequence[str] | None = None) -> None:
 
 
 def _fail(message: str) -> None:
+    """Print an error message without any password that it holds, and exit with status 1."""
     terminal.say(f"Error: {hide_password(message)}")
     sys.exit(1)

@@ -1,4 +1,7 @@
-"""Options that many commands take, declared once."""
+"""The options that many commands share.
+
+A dataclass here is a bundle of options: `plumbing.with_bundles` makes a flag of each of its fields.
+"""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -6,6 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, BadParameter, Option
 
+from ngstore.cli import terminal
 from ngstore.readers.options import ReadOptions
 
 if TYPE_CHECKING:
@@ -26,6 +30,10 @@ ModelOption = Annotated[
 ModelFileOption = Annotated[
     Path | None, Option(metavar="FILE", help="Answer from a file that `model export` wrote, with no store.")
 ]
+InputPaths = Annotated[
+    list[str], Argument(metavar="PATH...", help="Files, folders or a database; - for standard input.")
+]
+Source = Annotated[str | None, Option(help="A name to record in place of the input's path.")]
 TestPaths = Annotated[
     list[str] | None,
     Argument(
@@ -38,7 +46,17 @@ Name = Annotated[str | None, Option(help="A name to find it by.")]
 RunName = Annotated[str, Argument(metavar="RUN", help="A run's number or name.")]
 Top = Annotated[int, Option(min=0, help="How many rows the lists in the table format show.")]
 Figures = Annotated[Path | None, Option(metavar="FOLDER", help="Save each figure.")]
-FigureFormat = Annotated[str, Option(metavar="svg|png|pdf", help="For --figures.")]
+
+
+def _checked_figure_format(name: str) -> str:
+    if name not in ("svg", "png", "pdf"):
+        raise BadParameter("figures are svg, png or pdf")
+    return name
+
+
+FigureFormat = Annotated[
+    str, Option(metavar="svg|png|pdf", help="For --figures.", callback=_checked_figure_format)
+]
 UnitOption = Annotated[
     str, Option("--unit", metavar="UNIT", help="A unit with any options, such as word:casing=turkish.")
 ]
@@ -51,27 +69,32 @@ NoCompact = Annotated[
     bool, Option("--no-compact", help="Leave the rewrite that ends an erasure to `db compact`.")
 ]
 
-#: The stores that the running command has opened, to close when it ends.
-opened: list["Store"] = []
+#: The stores that the running command has opened, which are closed when it ends.
+open_stores: list["Store"] = []
 
 
 @dataclass(frozen=True)
 class Connection:
+    """The options that say which store to open."""
+
     db: Db = None
     wait: Annotated[float, Option(min=0, metavar="SECONDS", help="How long to wait for another writer.")] = (
         600
     )
 
     def store(self) -> "Store":
+        """Open the store, which stays open until the command ends."""
         from ngstore.store import Store
 
         store = Store(**vars(self))
-        opened.append(store)
+        open_stores.append(store)
         return store
 
 
 @dataclass(frozen=True)
 class Parallel(Connection):
+    """The options that say which store to open, and how many workers it may use."""
+
     jobs: Annotated[int, Option("--jobs", "-j", min=1, help="Processes to share large jobs among.")] = 1
     scheduler: Annotated[str | None, Option(metavar="ADDRESS", help="Use this Dask cluster's workers.")] = (
         None
@@ -79,11 +102,14 @@ class Parallel(Connection):
 
 
 def _reading(text: str, *names: str, metavar: str = "NAME") -> Any:
+    """Declare an option that the help lists under "Reading files"."""
     return Option(*names, help=text, metavar=metavar, rich_help_panel="Reading files")
 
 
 @dataclass(frozen=True)
 class Reading:
+    """The options that say how to read an input."""
+
     text_column: Annotated[list[str] | None, _reading("The column of texts. Repeat it to join several.")] = (
         None
     )
@@ -118,7 +144,6 @@ class Reading:
     forget_mapping: Annotated[
         bool, _reading("Do not use the columns that the store remembers.", "--forget-mapping")
     ] = False
-
     level_column: Annotated[
         list[str] | None, _reading("A level of a taxonomy. Repeat it, the top first.")
     ] = None
@@ -140,20 +165,35 @@ class Reading:
 
     @property
     def options(self) -> ReadOptions:
+        """The same options as the library's `ReadOptions`."""
         given = dict(vars(self))
-        texts, kept = (tuple(given.pop(name) or ()) for name in ("text_column", "keep_column"))
-        given["columns"] = (
-            tuple(name.strip() or f"column {place}" for place, name in enumerate(self.columns.split(","), 1))
-            if self.columns
-            else ()
-        )
-        given["level_columns"] = tuple(given.pop("level_column") or ())
-        given["html_columns"] = tuple(given.pop("html_column") or ())
-        return ReadOptions(text_columns=texts, keep_columns=kept, **given)
+        for flag in ("text_column", "keep_column", "level_column", "html_column"):
+            given[f"{flag}s"] = tuple(given.pop(flag) or ())
+        names = self.columns.split(",") if self.columns else []
+        given["columns"] = tuple(name.strip() or f"column {number}" for number, name in enumerate(names, 1))
+        return ReadOptions(**given)
+
+
+@dataclass(frozen=True)
+class Changing:
+    """The options of a command that changes documents and may erase some."""
+
+    dry_run: DryRun = False
+    yes: Yes = False
+    author: Author = None
+    no_compact: NoCompact = False
+
+    @property
+    def arguments(self) -> dict[str, Any]:
+        """The same options as keyword arguments for `Store`. Without `--yes`, a guard asks the user."""
+        yes = self.yes or terminal.confirm
+        return {"dry_run": self.dry_run, "yes": yes, "author": self.author, "compact": not self.no_compact}
 
 
 @dataclass(frozen=True)
 class Splitting:
+    """The options that say how to split the stored documents for an evaluation."""
+
     where: Annotated[
         str | None, Option(metavar="SQL", help="Use only the stored documents that meet this.")
     ] = None
@@ -170,21 +210,18 @@ class Splitting:
 
     @property
     def arguments(self) -> dict[str, Any]:
+        """The same options as keyword arguments for `Store`."""
         return vars(self) | {"by": self.by or ()}
 
 
-def refuse_beside_model_file(**given: object) -> None:
-    """`given` are the options that only a store can take."""
+def reject_store_options(**given: object) -> None:
+    """Raise a usage error if any of these options is set, since each of them needs a store."""
     if flag := next((name for name, value in given.items() if value), None):
         raise BadParameter("it needs a store, so it cannot go with --model-file", param_hint=f"--{flag}")
 
 
-def check_figure_format(kind: str) -> None:
-    if kind not in ("svg", "png", "pdf"):
-        raise BadParameter("figures are svg, png or pdf", param_hint="--figure-format")
-
-
 def check_test_set(paths: list[str] | None, folds: int | None, fractions: list[float]) -> None:
+    """Raise a usage error if `--folds` comes with a test file, or a `--fraction` is out of range."""
     if paths and folds:
         raise BadParameter("it is for the stored documents, not for a test file", param_hint="--folds")
     if not all(0 < fraction <= 1 for fraction in fractions):

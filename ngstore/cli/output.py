@@ -1,4 +1,4 @@
-"""Results as a table, JSON, JSON Lines, CSV, LaTeX, Excel or Parquet, on stdout or in a file."""
+"""Writing results as a table, JSON, JSON Lines, CSV, LaTeX, Excel or Parquet, to stdout or a file."""
 
 import csv
 import io
@@ -40,12 +40,28 @@ class Format(StrEnum):
     parquet = "parquet"
 
 
-_UNWRITTEN = ("xls", "xlsm", "ods", "tsv", "gz", "bz2", "xz", "zip", "xml", "html", "pq", "arrow", "feather")
+_UNSUPPORTED = (
+    "xls",
+    "xlsm",
+    "ods",
+    "tsv",
+    "gz",
+    "bz2",
+    "xz",
+    "zip",
+    "xml",
+    "html",
+    "pq",
+    "arrow",
+    "feather",
+)
 _BINARY = (Format.xlsx, Format.parquet)
 
 
 @dataclass(frozen=True)
 class Output:
+    """The options that say where results go and in which format, with the methods that write them."""
+
     format: Annotated[
         Format | None,
         typer.Option(
@@ -54,12 +70,13 @@ class Output:
         ),
     ] = None
     output: Annotated[Path | None, typer.Option("--output", "-o", help="Write here, not to stdout.")] = None
-    #: The widest permissions for a new file. No option sets it.
+    #: The widest permissions that a new file may get. This field is not an option.
     mode: int = 0o666
 
     def chosen(self, default: Format = Format.table) -> Format:
+        """Return the format that `--format` or the file's suffix selects, or fail if it cannot be written."""
         suffix = self.output.suffix[1:].lower() if self.output else ""
-        if not self.format and suffix in _UNWRITTEN:
+        if not self.format and suffix in _UNSUPPORTED:
             page = "; `report --html` writes a page" if suffix == "html" else ""
             raise InputError(
                 f"--output writes no .{suffix} files: name a .csv, .json, .jsonl, .xlsx or .parquet{page}"
@@ -71,12 +88,8 @@ class Output:
             raise InputError("Parquet needs pyarrow: pip install pyarrow")
         return kind
 
-    @property
-    def is_for_people(self) -> bool:
-        return self.chosen() in (Format.table, Format.tex)
-
     def as_private_as(self, store: "Store") -> Self:
-        """For results that show what the store holds."""
+        """Return a copy whose file gets no wider permissions than the store, for results that quote it."""
         return replace(self, mode=store.file_mode())
 
     def rows(
@@ -89,13 +102,22 @@ class Output:
         live: bool = False,
         note: str = "",
     ) -> None:
-        """Stream dataclasses or mappings, or what `row` makes of each item; `table` makes a row for people.
+        """Write a row for each item, as the items arrive.
 
-        `columns` heads an empty result, and `note` stands under a table in LaTeX.
+        Args:
+            items: Dataclasses or mappings, unless `row` converts them.
+            columns: The header of an empty result, as names or as a dataclass.
+            row: Converts an item to a row.
+            table: Replaces `row` in the formats that people read, which are `table` and `tex`.
+            live: Whether to flush each row at once, for a reader at the other end of a pipe.
+            note: A footnote for a LaTeX table.
         """
         kind = self.chosen()
-        rows: Iterator[Row] = map(table if table and self.is_for_people else row or as_row, items)
-        head = list(islice(rows, 1))  # a failure at the start leaves no header behind
+        if table and kind in (Format.table, Format.tex):
+            row = table
+        rows: Iterator[Row] = map(row or as_row, items)
+        # The first row is fetched before anything is written, so that an early failure leaves no header.
+        head = list(islice(rows, 1))
         named = [field.name for field in fields(columns)] if isinstance(columns, type) else columns
         names, rows = list(head[0] if head else named or ()), chain(head, rows)
         if self.output and kind in _BINARY:
@@ -104,30 +126,30 @@ class Output:
             with replacing(self.output, self.mode) as target:
                 (write_workbook if kind is Format.xlsx else write_parquet)(target, names, map(_json, rows))
             return
-        pieces: Iterable[str]
         with self._opened() as file:
-            if kind is Format.table:
-                pieces = (
-                    f"{line}\n"
-                    for line in text_table.lines(rows, names, 1 if live else text_table.PAGE)
-                    if names
-                )
-            elif kind is Format.tex:
-                cells = [[text_table.shown(one.get(name)) for name in names] for one in rows]
-                pieces = (
-                    f"{line}\n" for line in latex.tabular(list(map(visible, names)), cells, note) if names
-                )
+            if kind is Format.json:
+                pieces: Iterable[str] = _json_array(rows)
+            elif kind is Format.jsonl:
+                pieces = (f"{_json(row)}\n" for row in rows)
             elif kind is Format.csv:
                 pieces = _csv(rows, names, for_terminal=file.isatty())
+            elif kind is Format.tex:
+                cells = [[text_table.shown(one.get(name)) for name in names] for one in rows]
+                lines = latex.tabular(list(map(visible, names)), cells, note)
+                pieces = (f"{line}\n" for line in lines if names)
             else:
-                pieces = _json_array(rows) if kind is Format.json else (f"{_json(row)}\n" for row in rows)
+                lines = text_table.lines(rows, names, 1 if live else text_table.PAGE)
+                pieces = (f"{line}\n" for line in lines if names)
             for piece in pieces:
                 file.write(piece)
                 if live:
                     file.flush()
 
     def one(self, item: Any, prose: Callable[[], Iterable[str]], rows: Iterable[Any] | None = None) -> None:
-        """One result: a JSON object, or `prose` for people. CSV and its like have its `rows`, if given."""
+        """Write a single result: the lines of `prose` for people, or `item` as one JSON object.
+
+        A tabular format such as CSV gets `rows`, or else `item` as its only row.
+        """
         kind = self.chosen()
         if kind in (Format.csv, Format.tex, *_BINARY):
             self.rows([item] if rows is None else rows)
@@ -138,7 +160,10 @@ class Output:
 
     @contextmanager
     def _opened(self) -> Iterator[TextIO]:
-        """A reader that has had enough, as `head` does, ends the output but not the command."""
+        """Open the output file or stdout.
+
+        If the reader closes the pipe, as `head` does, the output ends but the command goes on.
+        """
         try:
             if self.output and str(self.output) != "-":
                 with (
@@ -152,38 +177,37 @@ class Output:
             yield sys.stdout
             sys.stdout.flush()
         except BrokenPipeError:
-            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # Python flushes again on exit
-
-
-class WorkbookOutput(Output):
-    """For a command whose Excel file is more than its rows."""
-
-    @property
-    def is_workbook(self) -> bool:
-        return self.chosen() is Format.xlsx
+            # Python flushes stdout again on exit, which must not fail too.
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
 def as_row(item: Any) -> Row:
+    """Return a dataclass's fields as a mapping, and a mapping as it is."""
     return vars(item) if is_dataclass(item) else item
 
 
 def table(items: Iterable[Any]) -> list[str]:
-    """A table within prose."""
+    """Format items as the lines of a text table, for use within a command's prose."""
     rows = list(map(as_row, items))
     return list(text_table.lines(rows, list(rows[0]))) if rows else []
 
 
 def _json(value: Any, indent: int | None = None) -> str:
+    """Encode a value as strict JSON, escaping any character that a terminal would act on."""
+
     def plain(item: Any) -> Any:
-        return vars(item) if is_dataclass(item) else float(item) if isinstance(item, Decimal) else str(item)
+        if is_dataclass(item):
+            return vars(item)
+        return float(item) if isinstance(item, Decimal) else str(item)
 
     text = json.dumps(value, ensure_ascii=False, default=plain, indent=indent)
-    if "Infinity" in text or "NaN" in text:  # which JSON does not have
+    if "Infinity" in text or "NaN" in text:  # JSON lacks these values, so they become null.
         text = json.dumps(json.loads(text, parse_constant=lambda _: None), ensure_ascii=False, indent=indent)
     return ACTIVE.sub(lambda match: "\n" if match[0] == "\n" else f"\\u{ord(match[0]):04x}", text)
 
 
 def _json_array(rows: Iterable[Row]) -> Iterator[str]:
+    """Yield the pieces of a JSON array that has one row on each line."""
     opening = "["
     for row in rows:
         yield f"{opening}\n{_json(row)}"
@@ -192,11 +216,15 @@ def _json_array(rows: Iterable[Row]) -> Iterator[str]:
 
 
 class _Echo:
+    """A stand-in for a file, which makes `csv.writer.writerow` return its line."""
+
     def write(self, line: str) -> str:
         return line
 
 
 def _csv(rows: Iterable[Row], columns: Sequence[str], *, for_terminal: bool) -> Iterator[str]:
+    """Yield the lines of a CSV file, with nested values as JSON and with formulas disarmed."""
+
     def cell(value: Any) -> str:
         if isinstance(value, list | tuple | Mapping | bool) or is_dataclass(value):
             return _json(value)

@@ -1,4 +1,4 @@
-"""Keeping a command from writing its results over its own input."""
+"""Checks that stop a command from writing its results over its own input."""
 
 import os
 import sys
@@ -11,41 +11,38 @@ from ngstore.readers.options import TEXTS, ReadOptions
 
 
 def spare_inputs(output: Path | None, inputs: Iterable[str]) -> None:
-    if output and any(_holds(given, output) for given in inputs):
+    """Raise an error if writing `output` would replace a file that one of the inputs reads."""
+    if output and any(_includes(given, output) for given in inputs):
         raise InputError(f"{output} is an input, which the output would replace: choose another name")
 
 
 def spare_input_rows(output: Path | None, kind: str, inputs: Sequence[str], options: ReadOptions) -> None:
-    """As `spare_inputs`, but a file may be replaced by all of its own rows, in its own format.
+    """Protect the inputs as `spare_inputs` does, but let a file be rewritten if nothing in it is lost.
 
-    Parquet is no such format, since the types of its columns would be lost.
+    That is so if the output has the file's own format and every one of its rows. A Parquet file is never
+    rewritten, because its columns would lose their types.
     """
-    if output and len(inputs) == 1 and os.path.isfile(inputs[0]) and _holds(inputs[0], output):
+    if output and len(inputs) == 1 and os.path.isfile(inputs[0]) and _includes(inputs[0], output):
         from ngstore.readers.files import Reader
 
         reader = Reader(inputs, options, TEXTS)
         rows = sum(1 for _ in reader)
         report = reader.report
-        if (
-            rows
-            and kind != "parquet"
-            and report.formats == {kind}
-            and not report.skipped
-            and not report.outside_rows
-        ):
+        has_same_format = kind != "parquet" and report.formats == {kind}
+        if rows and has_same_format and not report.skipped and not report.outside_rows:
             return
     spare_inputs(output, inputs)
 
 
-def _holds(given: str, output: Path) -> bool:
-    """Whether reading `given` reads the file `output`."""
+def _includes(given: str, output: Path) -> bool:
+    """Return whether reading the input `given` would read the file `output`."""
     if not output.is_file():
         return False
-    given = next((str(above) for above in Path(given).parents if os.path.isfile(above)), given)  # an archive
+    # A path that leads into an archive reads the archive's file.
+    given = next((str(parent) for parent in Path(given).parents if os.path.isfile(parent)), given)
     if os.path.isdir(given):
         return output.resolve().is_relative_to(Path(given).resolve())
     with suppress(OSError, ValueError, AttributeError):
-        return os.path.samestat(
-            os.fstat(sys.stdin.fileno()) if given == "-" else os.stat(given), output.stat()
-        )
+        input_stat = os.fstat(sys.stdin.fileno()) if given == "-" else os.stat(given)
+        return os.path.samestat(input_stat, output.stat())
     return False

@@ -1,4 +1,4 @@
-"""Updates, runs and experiments as rows for programs, and in words for people."""
+"""Summaries of updates, runs and experiments, as rows for programs and as text for people."""
 
 from collections.abc import Iterator, Sequence
 from typing import Any
@@ -9,14 +9,14 @@ from ngstore.report.tables import breakdowns
 from ngstore.report.text import METRICS, by_fold, tested_on, visible
 from ngstore.results import Experiment, Report, Run, Update
 
-_LABELS_NAMED = 8
-
 
 def counted(number: int, thing: str, plural: str | None = None) -> str:
+    """Format a number with its noun, as in "1 text" or "1,200 texts"."""
     return f"{number:,} {thing if number == 1 else plural or thing + 's'}"
 
 
 def describe_update(update: Update) -> Iterator[str]:
+    """Yield the lines that say what an update added, changed and removed."""
     tallies = ", ".join(
         f"{getattr(update, kind):,} {kind}" for kind in ("added", "changed", "unchanged", "removed")
     )
@@ -30,39 +30,42 @@ def describe_update(update: Update) -> Iterator[str]:
 
 
 def show_update(out: Output, update: Update, *remarks: str) -> None:
+    """Write an update's summary, followed in the table format by each remark that is not empty."""
     update = COMMAND_LINE.word_result(update)
     lines = [visible(COMMAND_LINE.word(line)) for line in remarks if line]
     out.one(update, lambda: [*describe_update(update), *lines])
 
 
 def remark(number: int, sentence: str, thing: str) -> str:
-    """The sentence with the counted thing in it, or nothing if there are none."""
+    """Put a count such as "3 rows" in the `{}` of a sentence, or return "" if the number is 0."""
     return sentence.format(counted(number, thing)) if number else ""
 
 
 def remembered(changes: Sequence[str], *, dry_run: bool = False) -> str:
-    return (
-        f"{'It would remember' if dry_run else 'Remembered'} for later inputs: {'; '.join(changes)}."
-        if changes
-        else ""
-    )
+    """Describe the changes to the store's column mapping, or return "" if there are none."""
+    verb = "It would remember" if dry_run else "Remembered"
+    return f"{verb} for later inputs: {'; '.join(changes)}." if changes else ""
 
 
-def some_of(names: Sequence[str]) -> str:
-    more = f" and {len(names) - _LABELS_NAMED:,} more" if len(names) > _LABELS_NAMED else ""
-    return ", ".join(names[:_LABELS_NAMED]) + more
+def some_of(names: Sequence[str], limit: int = 8) -> str:
+    """List the first names, and say how many more there are."""
+    more = f" and {len(names) - limit:,} more" if len(names) > limit else ""
+    return ", ".join(names[:limit]) + more
 
 
 def run_row(run: Run) -> dict[str, Any]:
+    """Return a run's fields for JSON or CSV output."""
     return {"run": run.id} | {name: value for name, value in vars(run).items() if name != "fingerprint"}
 
 
 def experiment_row(experiment: Experiment) -> dict[str, Any]:
+    """Return an experiment's fields, with its runs, for JSON output."""
     runs = {"best": run_row(experiment.best), "runs": list(map(run_row, experiment.runs))}
     return {"experiment": experiment.id, **vars(experiment), "optimistic": experiment.optimistic, **runs}
 
 
 def heading(run: Run) -> str:
+    """Return the line that identifies a run by its model, its test set and its revision."""
     name = f" ({run.name})" if run.name else ""
     share = f", trained on {run.fraction:.0%}" if run.fraction < 1 else ""
     documents = counted(run.documents, "document")
@@ -72,6 +75,7 @@ def heading(run: Run) -> str:
 
 
 def describe_run(run: Run) -> Iterator[str]:
+    """Yield a run's heading, its metrics and any caveats."""
     yield heading(run)
     yield "   ".join(f"{name} {getattr(run, metric):.4f}" for metric, name in METRICS.items())
     if run.folds:
@@ -80,12 +84,14 @@ def describe_run(run: Run) -> Iterator[str]:
 
 
 def breakdowns_of(report: Report) -> Iterator[str]:
+    """Yield the lines of the tables that break a run's metrics down by taxonomy level or metadata."""
     for part in breakdowns(report):
         yield "\n" + visible(part.title)
         yield from table(dict(zip(part.columns, row, strict=True)) for row in part.rows)
 
 
 def caveats(run: Run) -> Iterator[str]:
+    """Yield a warning for each thing that makes a run's metrics misleading."""
     if run.seen_in_training:
         where = "trained on" if run.folds or run.test_selection else "in the store"
         yield f"Also {where}: {run.seen_in_training:,} of the test texts, which flatters these figures."
@@ -95,7 +101,7 @@ def caveats(run: Run) -> Iterator[str]:
 
 
 def runs_table(runs: Sequence[Run]) -> list[str]:
-    """The best first. An option may exist for only some of them."""
+    """Format runs as a table, best first, with a column for each option that any of them sets."""
     options = dict.fromkeys(option for run in runs for option in run.point or {})
     return table(
         {"run": run.id, **(options | dict(run.point or {}) or {"model": run.model})}
@@ -106,6 +112,7 @@ def runs_table(runs: Sequence[Run]) -> list[str]:
 
 
 def describe_experiment(experiment: Experiment) -> Iterator[str]:
+    """Yield an experiment's heading, the table of its runs, and its best run."""
     best = experiment.best
     yield visible(f"Experiment {experiment.id}: {experiment.grid} on {tested_on(best)}")
     yield ""

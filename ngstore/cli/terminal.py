@@ -1,4 +1,4 @@
-"""What goes to a terminal: notes, progress bars and questions."""
+"""Notes, progress bars and questions, all of which go to stderr."""
 
 import logging
 import sys
@@ -15,19 +15,25 @@ _bars: Any = None
 
 
 def say(message: str) -> None:
+    """Print a note to stderr, in the command line's words and with control characters escaped."""
     print(visible(COMMAND_LINE.word(message)), file=sys.stderr)
 
 
 def is_attended() -> bool:
+    """Return whether a person can answer a question, which needs a terminal on stdin and stderr."""
     return bool(sys.stdin and sys.stdin.isatty() and sys.stderr.isatty())
 
 
 def confirm(doubt: str) -> bool:
+    """Show a guard's warning, and return whether the user chooses to go on."""
     return choose(Message("{doubt} Go on?", doubt=doubt), ["yes", "no"]) == "yes"
 
 
 def choose(question: str, choices: Sequence[str]) -> str | None:
-    """None if the answer begins none of the choices, or there is nobody to ask."""
+    """Ask a question, and return the choice that begins with the answer.
+
+    The result is None if no choice matches, or if there is nobody to ask.
+    """
     if not is_attended():
         return None
     prompt = f"{visible(COMMAND_LINE.word(question))} [{'/'.join(choices)}] "
@@ -37,6 +43,8 @@ def choose(question: str, choices: Sequence[str]) -> str | None:
 
 
 class _Notes(logging.Handler):
+    """A log handler that prints the library's notes."""
+
     def emit(self, record: logging.LogRecord) -> None:
         # `record.getMessage()` would flatten a `Message` into its Python wording.
         text = COMMAND_LINE.word(record.msg)
@@ -62,6 +70,7 @@ def reporting() -> Iterator[None]:
 
 
 def stop_bars() -> None:
+    """Remove the progress bars, so that other output does not mix with them."""
     global _bars
     if _bars:
         _bars.stop()
@@ -70,6 +79,7 @@ def stop_bars() -> None:
 
 @contextmanager
 def _bar(description: str, total: float | None) -> Iterator[progress.Advance]:
+    """Show a progress bar for one task. The outermost task starts and stops the display."""
     from rich.console import Console
     from rich.progress import BarColumn, Progress, TaskProgressColumn, TimeElapsedColumn
 

@@ -1,4 +1,4 @@
-"""Rows as aligned text, for people."""
+"""Formatting rows as an aligned text table."""
 
 import json
 import math
@@ -8,23 +8,21 @@ from typing import Any
 
 from ngstore.report.text import visible
 
-#: Columns are as wide as the rows so far need, so that a long result can stream.
+#: Rows are laid out this many at a time, so that a long result can stream. Columns only ever get wider.
 PAGE = 1_000
 _WIDEST_PADDING = 60
 
 
 def lines(rows: Iterable[Mapping[str, Any]], columns: Sequence[str], page: int = PAGE) -> Iterator[str]:
-    """The header, a rule, and the rows. Numbers stand to the right."""
+    """Yield the header, a rule and the rows of a table. Columns of numbers are aligned to the right."""
     rows, headers = iter(rows), list(map(visible, columns))
     widths, numeric = list(map(display_width, headers)), None
     while True:
         values = [[row.get(column) for column in columns] for row in islice(rows, page)]
         cells = [list(map(shown, row)) for row in values]
         for row in cells:
-            widths = [
-                max(old, min(display_width(new), _WIDEST_PADDING))
-                for old, new in zip(widths, row, strict=True)
-            ]
+            needed = (min(display_width(cell), _WIDEST_PADDING) for cell in row)
+            widths = list(map(max, widths, needed))
         if numeric is None:
             numeric = [any(_is_number(row[index]) for row in values) for index in range(len(columns))]
             yield "  ".join(map(_padded, headers, widths, numeric)).rstrip()
@@ -35,6 +33,7 @@ def lines(rows: Iterable[Mapping[str, Any]], columns: Sequence[str], page: int =
 
 
 def shown(value: Any) -> str:
+    """Format a value for a table cell."""
     if value is None:
         return "-"
     if isinstance(value, bool):
@@ -47,11 +46,12 @@ def shown(value: Any) -> str:
 
 
 def bar(value: float, largest: float, width: int = 30) -> str:
+    """Draw a horizontal bar, which is `width` characters long for the largest value."""
     return "█" * max(round(width * value / largest), 1) if value else ""
 
 
 def sparkline(values: Sequence[float | None]) -> str:
-    """From 0, which is a dot, to the largest."""
+    """Draw each value as one character: a space for None, a dot for 0, and a full block for the largest."""
     largest = max(filter(None, values), default=1)
     return "".join(" " if x is None else "·▁▂▃▄▅▆▇█"[math.ceil(8 * x / largest)] for x in values)
 
@@ -66,6 +66,7 @@ def _padded(cell: str, width: int, right: bool) -> str:
 
 
 def display_width(text: str) -> int:
+    """Return the number of terminal cells that a text takes up."""
     if text.isascii():
         return len(text)
     # This is imported late, so that a command which prints only ASCII does not load rich.

@@ -19,6 +19,7 @@ def expand_wildcards(paths: Sequence[str]) -> list[str]:
 
 
 def _matches(pattern: str) -> list[str]:
+    """Return the paths that a pattern matches, or none if it is a URL or the name of an existing file."""
     if may_be_url(pattern) or os.path.exists(pattern):
         return []
     # Windows has only the wildcards * and ?. A bracket is part of a name.

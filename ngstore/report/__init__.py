@@ -1,1 +1,1 @@
-"""A run or an experiment as tables, figures and one HTML page. `files` is the way in."""
+"""Tables, figures and HTML pages for runs, experiments and live quality. `files` is the entry point."""

@@ -1,4 +1,4 @@
-"""Rows of results as an Excel workbook or a Parquet file, in bounded memory."""
+"""Writing rows as an Excel workbook or a Parquet file, in bounded memory."""
 
 import json
 import tempfile
@@ -9,17 +9,20 @@ from typing import Any, BinaryIO
 from ngstore.errors import InputError
 
 _SHEET_ROWS, _SHEET_COLUMNS, _CELL_UNITS = 1_048_576, 16_384, 32_767
-#: Excel shows 15 digits, and would round a longer id.
+#: Excel keeps 15 digits and would round a longer id, so a larger number is written as text.
 _LARGEST_NUMBER = 10**15
 _GROUP_CHARACTERS = 20_000_000
 
 
 def write_workbook(file: BinaryIO, columns: Sequence[str], lines: Iterable[str]) -> None:
-    """`lines` are the rows as JSON objects. What a sheet cannot hold is an error, and is never cut off."""
+    """Write rows as one Excel sheet. Each of `lines` is a row, encoded as a JSON object.
+
+    A table or a cell that exceeds Excel's limits is an error, and is never truncated.
+    """
     import xlsxwriter
 
     with (
-        _surveyed(columns, lines) as (kinds, rows),
+        _spooled(columns, lines) as (kinds, rows),
         tempfile.TemporaryDirectory() as folder,
         xlsxwriter.Workbook(file, {"constant_memory": True, "tmpdir": folder, "use_zip64": True}) as book,
     ):
@@ -36,11 +39,12 @@ def write_workbook(file: BinaryIO, columns: Sequence[str], lines: Iterable[str])
 
 
 def _write_cell(sheet: Any, line: int, column: int, value: Any, name: str) -> None:
+    """Write a value as a boolean, a number or text. `name` identifies its column in an error."""
     if isinstance(value, bool):
         sheet.write_boolean(line, column, value)
     elif isinstance(value, int | float) and abs(value) < _LARGEST_NUMBER:
         sheet.write_number(line, column, value)
-    elif (text := _as_text(value)) is not None:
+    elif (text := as_text(value)) is not None:
         if len(text.encode("utf-16-le", "replace")) > 2 * _CELL_UNITS:
             message = f"'{name}' in row {line} is longer than the {_CELL_UNITS:,} characters of an Excel cell"
             raise InputError(f"{message}: write .csv or .parquet")
@@ -49,14 +53,17 @@ def _write_cell(sheet: Any, line: int, column: int, value: Any, name: str) -> No
 
 def write_text(sheet: Any, line: int, column: int, text: str, *style: Any) -> None:
     """Write a cell that holds exactly this text, and never a formula, a link or markup."""
-    if text.startswith("<r>") and text.endswith("</r>"):  # XlsxWriter would take it for its own markup
+    if text.startswith("<r>") and text.endswith("</r>"):  # XlsxWriter would treat this as its own markup.
         sheet.write_rich_string(line, column, *text.partition("r"), *style)
     else:
         sheet.write_string(line, column, text, *style)
 
 
 def write_parquet(file: BinaryIO, columns: Sequence[str], lines: Iterable[str]) -> None:
-    """A column is of numbers, booleans or lists of texts if all of its values are. Otherwise it is text."""
+    """Write rows as a Parquet file. Each of `lines` is a row, encoded as a JSON object.
+
+    A column holds numbers, booleans or lists of strings if all of its values do. Any other column holds text.
+    """
     import pyarrow as pa
     from pyarrow.parquet import ParquetWriter
 
@@ -67,20 +74,23 @@ def write_parquet(file: BinaryIO, columns: Sequence[str], lines: Iterable[str]) 
         frozenset({"int", "float"}): pa.float64(),
         frozenset({"texts"}): pa.list_(pa.string()),
     }
-    with _surveyed(columns, lines) as (kinds, rows):
+    with _spooled(columns, lines) as (kinds, rows):
         schema = pa.schema([(name, types.get(frozenset(own), pa.string())) for name, own in kinds.items()])
         texts = [field.name for field in schema if field.type == pa.string()]
         floats = [field.name for field in schema if field.type == pa.float64()]
         with ParquetWriter(file, schema) as writer:
             while group := list(map(json.loads, rows.readlines(_GROUP_CHARACTERS))):
-                group = [row | {name: _as_text(row.get(name)) for name in texts} for row in group]
+                group = [row | {name: as_text(row.get(name)) for name in texts} for row in group]
                 group = [row | {x: float(row[x]) for x in floats if row.get(x) is not None} for row in group]
                 writer.write_table(pa.Table.from_pylist(group, schema))
 
 
 @contextmanager
-def _surveyed(columns: Sequence[str], lines: Iterable[str]) -> Iterator[tuple[dict[str, set[str]], Any]]:
-    """Every column with the kinds of its values, which only the last row settles; and the lines again."""
+def _spooled(columns: Sequence[str], lines: Iterable[str]) -> Iterator[tuple[dict[str, set[str]], Any]]:
+    """Copy the lines to a temporary file, and provide each column's types together with that file.
+
+    The columns and their types are known only after the last row, so writing takes a second pass.
+    """
     kinds: dict[str, set[str]] = {name: set() for name in columns}
     with tempfile.TemporaryFile("w+", encoding="utf-8", errors="backslashreplace", newline="\n") as spool:
         for line in lines:
@@ -92,11 +102,13 @@ def _surveyed(columns: Sequence[str], lines: Iterable[str]) -> Iterator[tuple[di
 
 
 def _kind(value: Any) -> str:
+    """Name a value's type. A list of strings is "texts", and an integer beyond 64 bits is "huge"."""
     if isinstance(value, list) and all(isinstance(item, str) for item in value):
         return "texts"
     return "huge" if isinstance(value, int) and abs(value) >= 2**63 else type(value).__name__
 
 
-def _as_text(value: Any) -> str | None:
+def as_text(value: Any) -> str | None:
+    """Return a string or None as it is, and any other value as JSON. Lone surrogates are escaped."""
     text = value if value is None or isinstance(value, str) else json.dumps(value, ensure_ascii=False)
     return text and text.encode(errors="backslashreplace").decode()

@@ -17,47 +17,36 @@ from ngstore.report.experiment_charts import LINES
 from ngstore.report.text import figure_label
 from ngstore.results import Distances
 
-#: With more than this, the rows, and the map's points, go without names.
+#: Above these counts, the row labels, the labels of the map's points, and the legend are left out.
 _MOST_NAMED, _MOST_NAMED_POINTS, _MOST_IN_LEGEND = 150, 30, 28
 _LABEL_LENGTH = 32
 
 
 def charts(found: Distances) -> list[Chart]:
-    found = found if found.groups == found.names else replace(found, names=_shortened(found.names))
-    even = symmetric(found.values)
-    tree = linkage(squareform(even, checks=False), "average", optimal_ordering=len(even) <= _MOST_NAMED)
-    side = max(0.17 * min(len(even), _MOST_NAMED), 3)
+    """Return the heat map, the dendrogram and the two-dimensional map of a table of distances."""
+    found = (
+        found if found.groups == found.names else replace(found, names=_without_common_affixes(found.names))
+    )
+    symmetrised = symmetric(found.values)
+    tree = linkage(
+        squareform(symmetrised, checks=False), "average", optimal_ordering=len(symmetrised) <= _MOST_NAMED
+    )
+    side = max(0.17 * min(len(symmetrised), _MOST_NAMED), 3)
     method = f"By {found.model}."
     if not np.allclose(found.values, found.values.T):
         method += " The two directions of a pair are averaged."
-    points, share = mapped(even)
+    points, share = mapped(symmetrised)
+    scaling = f"Classical multidimensional scaling; these two axes hold {share:.0%} of the spread."
+    draw_heat_map, draw_tree = partial(_draw_heat_map, found, tree), partial(_draw_tree, found, tree)
     return [
-        Chart(
-            "heat-map",
-            "Distances",
-            f"By {found.model}.",
-            partial(_draw_heat_map, found, tree),
-            (side + 1, side),
-        ),
-        Chart(
-            "dendrogram",
-            "Dendrogram",
-            f"Average linkage. {method}",
-            partial(_draw_tree, found, tree),
-            (5, side),
-        ),
-        Chart(
-            "map",
-            "Map",
-            f"Classical multidimensional scaling; these two axes hold {share:.0%} of the spread. {method}",
-            partial(_draw_map, found, points),
-            (6, 5),
-        ),
+        Chart("heat-map", "Distances", f"By {found.model}.", draw_heat_map, (side + 1, side)),
+        Chart("dendrogram", "Dendrogram", f"Average linkage. {method}", draw_tree, (5, side)),
+        Chart("map", "Map", f"{scaling} {method}", partial(_draw_map, found, points), (6, 5)),
     ]
 
 
-def _shortened(ids: list[str]) -> list[str]:
-    """Without the folder and the suffix that all of them share, as the ids of files do."""
+def _without_common_affixes(ids: list[str]) -> list[str]:
+    """Remove the folder and the file extension that all the ids share."""
     ends = (end for end, character in enumerate(ids[0], 1) if character == "/")
     folder = max((end for end in ends if all(name.startswith(ids[0][:end]) for name in ids)), default=0)
     suffix = PurePosixPath(ids[0]).suffix
@@ -66,28 +55,31 @@ def _shortened(ids: list[str]) -> list[str]:
 
 
 def symmetric(values: Floats) -> Floats:
-    """With 0 on the diagonal and nothing below it, as clustering needs."""
-    even = (values + values.T) / 2
-    even -= min(even.min(), 0)
-    np.fill_diagonal(even, 0)
-    return even
+    """Average each pair's two distances, and make them non-negative with a zero diagonal for clustering."""
+    symmetrised = (values + values.T) / 2
+    symmetrised -= min(symmetrised.min(), 0)
+    np.fill_diagonal(symmetrised, 0)
+    return symmetrised
 
 
 def mapped(distances: Floats) -> tuple[Floats, float]:
-    """The points in two dimensions, and the share of the spread that those hold."""
+    """Embed the distances in two dimensions by classical multidimensional scaling.
+
+    Return the points, and the share of the variance that the two dimensions explain.
+    """
     squares = distances**2
     centred = squares - squares.mean(axis=0) - squares.mean(axis=1, keepdims=True) + squares.mean()
-    spreads, axes = np.linalg.eigh(-centred / 2)
-    spreads, axes = spreads[::-1].clip(0), axes[:, :-3:-1]
-    axes *= np.sign(axes[np.abs(axes).argmax(axis=0), [0, 1]])  # an eigenvector's sign is arbitrary
-    return axes * np.sqrt(spreads[:2]), float(spreads[:2].sum() / (spreads.sum() or 1))
+    eigenvalues, axes = np.linalg.eigh(-centred / 2)
+    eigenvalues, axes = eigenvalues[::-1].clip(0), axes[:, :-3:-1]
+    axes *= np.sign(axes[np.abs(axes).argmax(axis=0), [0, 1]])  # Fix each eigenvector's arbitrary sign.
+    return axes * np.sqrt(eigenvalues[:2]), float(eigenvalues[:2].sum() / (eigenvalues.sum() or 1))
 
 
 def _styles(found: Distances) -> dict[str, tuple[str, str]]:
-    """A colour and a marker for each category. Where the categories are what is compared, all are alike."""
+    """Choose a colour and a marker for each category. If the points are categories, all get the same."""
     if found.groups == found.names:
         return dict.fromkeys(found.groups, LINES[0])
-    # Each time that the colours come round again, the markers have moved on by one.
+    # The markers shift by one each time that the colours repeat, so that every pair is distinct.
     pairs = [
         (colour, LINES[(place + lap) % len(LINES)][1])
         for lap in range(len(LINES))
@@ -97,6 +89,7 @@ def _styles(found: Distances) -> dict[str, tuple[str, str]]:
 
 
 def _name_rows(axis: Any, found: Distances, order: Any, places: Any, **text: Any) -> None:
+    """Put the rows' names on an axis at `places`, in the given order and in their categories' colours."""
     if len(order) > _MOST_NAMED:
         axis.set_ticks([])
         return
@@ -108,8 +101,9 @@ def _name_rows(axis: Any, found: Distances, order: Any, places: Any, **text: Any
 
 
 def _draw_heat_map(found: Distances, tree: Any, axes: Axes) -> None:
+    """Draw the distances as a grid of colours, in the order of the dendrogram's leaves."""
     order = leaves_list(tree)
-    # The diagonal's zeros would take most of the colours' range.
+    # The diagonal is masked, because its zeros would use up most of the colour scale.
     shown = np.ma.masked_where(np.eye(len(order), dtype=bool), found.values[np.ix_(order, order)])
     image = axes.imshow(shown, cmap="viridis_r", interpolation="none")
     axes.figure.colorbar(image, ax=axes, label="distance", shrink=0.8)
@@ -118,18 +112,20 @@ def _draw_heat_map(found: Distances, tree: Any, axes: Axes) -> None:
 
 
 def _draw_tree(found: Distances, tree: Any, axes: Axes) -> None:
+    """Draw the dendrogram sideways, with its leaves on the right."""
     drawn = dendrogram(tree, no_plot=True)
     for places, heights in zip(drawn["icoord"], drawn["dcoord"], strict=True):
         axes.plot(heights, places, color=GREY, linewidth=0.9)
     size = len(drawn["leaves"])
     axes.yaxis.tick_right()
-    _name_rows(axes.yaxis, found, drawn["leaves"], np.arange(size) * 10 + 5)  # where scipy puts the leaves
+    _name_rows(axes.yaxis, found, drawn["leaves"], np.arange(size) * 10 + 5)  # SciPy's leaf positions.
     axes.set(xlabel="distance", xlim=(1.03 * tree[:, 2].max() or 1, 0), ylim=(size * 10, 0))
     axes.tick_params("y", length=0)
     axes.spines["left"].set_visible(False)
 
 
 def _draw_map(found: Distances, points: Floats, axes: Axes) -> None:
+    """Draw the embedded points, coloured by category."""
     groups, styles = np.array(found.groups, object), _styles(found)
     handles = [
         axes.scatter(points[groups == name, 0], points[groups == name, 1], s=22, c=colour, marker=marker)
@@ -137,7 +133,7 @@ def _draw_map(found: Distances, points: Floats, axes: Axes) -> None:
     ]
     if len(points) <= _MOST_NAMED_POINTS:
         for name, group, point in zip(found.names, found.groups, points, strict=True):
-            name = name.removeprefix(f"{group}/")  # the colour says that
+            name = name.removeprefix(f"{group}/")  # The colour already shows the category.
             axes.annotate(
                 figure_label(name, _LABEL_LENGTH), point, (4, 3), textcoords="offset points", size=7
             )

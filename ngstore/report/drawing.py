@@ -1,4 +1,4 @@
-"""Turning a chart into SVG, PNG or PDF, in one style and with fonts for the users' scripts."""
+"""Rendering a chart as SVG, PNG or PDF, in one style and with fonts that cover the users' scripts."""
 
 import io
 import textwrap
@@ -20,10 +20,10 @@ from ngstore.runtime.progress import note
 BLUE, RED, GREY, PALE = "#2166ac", "#c43e1c", "#66707c", "#dde2e8"
 
 _STYLE: dict[Any, Any] = {
-    # Text stays text, which the viewer shapes with its own fonts.
+    # An SVG keeps its text as text, so that the viewer can shape it with its own fonts.
     "svg.fonttype": "none",
     "svg.hashsalt": "ngstore",
-    "pdf.fonttype": 42,  # publishers refuse the default, Type 3
+    "pdf.fonttype": 42,  # This selects TrueType, because publishers reject the default, Type 3.
     "text.parse_math": False,
     "font.size": 9,
     "axes.edgecolor": GREY,
@@ -35,7 +35,7 @@ _STYLE: dict[Any, Any] = {
     "legend.frameon": False,
     "lines.markersize": 4.5,
 }
-#: By kind of file: the metadata to leave out, so that the same chart gives the same bytes.
+#: The metadata to omit from each kind of file, so that the same chart always gives the same bytes.
 _UNDATED: dict[str, Any] = {
     "svg": {"Date": None, "Creator": None},
     "png": None,
@@ -46,25 +46,30 @@ _PNG_DPI = 150
 _CAPTION_CHARACTERS_PER_INCH = 14
 _UNDRAWN = frozenset("\n\u2068\u2069")
 
-# matplotlib takes these settings only from its one shared table, so they are lent for one drawing at a time.
-_settings_lent = threading.Lock()
+# Matplotlib's settings are global, so only one chart is drawn at a time.
+_settings_lock = threading.Lock()
 
 
 @dataclass(frozen=True)
 class Chart:
-    #: For its file.
+    """A figure that has not been drawn yet."""
+
+    #: The stem of the chart's file name.
     name: str
     title: str
     caption: str
     draw: Callable[[Axes], None]
-    #: In inches. Labels and legends may add to it.
+    #: The width and the height in inches. Labels and legends may add to it.
     size: tuple[float, float] = (5.2, 3.2)
 
 
 def render(chart: Chart, kind: str, *, with_caption: bool = False) -> bytes:
-    """`kind` is one of `KINDS`. The user's own matplotlib settings are neither used nor changed."""
+    """Draw a chart, and return the bytes of its file. `kind` is one of `KINDS`.
+
+    The user's own matplotlib settings are neither used nor changed.
+    """
     defaults = {name: value for name, value in matplotlib.rcParamsDefault.items() if name != "backend"}
-    with _settings_lent, matplotlib.rc_context(defaults | _STYLE), warnings.catch_warnings():
+    with _settings_lock, matplotlib.rc_context(defaults | _STYLE), warnings.catch_warnings():
         figure = Figure(chart.size)
         chart.draw(axes := figure.add_subplot())
         if with_caption and chart.caption:
@@ -80,6 +85,7 @@ def render(chart: Chart, kind: str, *, with_caption: bool = False) -> bytes:
 
 
 def _set_fonts(figure: Figure, kind: str) -> None:
+    """Choose fonts that cover the figure's text. Except in SVG, escape any character that no font has."""
     texts = figure.findobj(Text)
     families, lacking = fonts.covering(frozenset("".join(text.get_text() for text in texts)) - _UNDRAWN)
     for text in texts:
@@ -88,7 +94,7 @@ def _set_fonts(figure: Figure, kind: str) -> None:
         note("No installed font has some of a figure's characters, so they are escaped. SVG keeps them.")
         escapes = {ord(character): escaped(character) for character in lacking}
         for axis in (axis for axes in figure.axes for axis in (axes.xaxis, axes.yaxis)):
-            # A tick's label is written anew on drawing, so it has to be changed through its axis.
+            # Matplotlib regenerates tick labels when it draws, so they must be changed through their axis.
             labels = [label.get_text() for label in axis.get_ticklabels()]
             if lacking.intersection("".join(labels)):
                 axis.set_ticklabels([label.translate(escapes) for label in labels])

@@ -1,10 +1,11 @@
-"""The figures of an experiment: each F1 against each option that it varied."""
+"""The figures of an experiment, which plot each F1 score against each option that it varied."""
 
 import math
 import textwrap
 from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 
+import numpy as np
 from matplotlib.axes import Axes
 
 from ngstore.errors import InputError
@@ -14,7 +15,7 @@ from ngstore.report.drawing import BLUE, GREY, Chart
 from ngstore.report.text import F1_METRICS, METRICS, figure_label, visible
 from ngstore.results import Experiment
 
-#: Told apart by colour-blind readers (Okabe and Ito), and by their markers in print.
+#: Each line's colour and marker. The colours follow Okabe and Ito's palette for colour-blind readers.
 LINES = list(
     zip([BLUE, "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000"], "osD^vPX", strict=True)
 )
@@ -27,7 +28,11 @@ _AXIS_DIGITS = 52
 
 
 def charts(experiment: Experiment, axis: str | None = None, series: str | None = None) -> Iterator[Chart]:
-    """`axis` is the only option to plot against, and `series` the one that gets a line for each value."""
+    """Yield a chart of each F1 score against each option that the experiment varied.
+
+    `axis` restricts the charts to one option. `series` names the option that gets a line for each of its
+    values.
+    """
     values = grid.swept(experiment)
     for parameter, option in (("axis", axis), ("series", series)):
         if option is not None and option not in values:
@@ -54,6 +59,10 @@ def charts(experiment: Experiment, axis: str | None = None, series: str | None =
 def _curves(
     experiment: Experiment, values: Mapping[str, list[str]], option: str, series: str | None, metric: str
 ) -> Chart:
+    """Return a line chart of a metric against an option.
+
+    Without a `series`, the lines stand for another option that has few values, preferably a non-numeric one.
+    """
     others = [other for other in values if other != option]
     few = (other for other in others if len(values[other]) <= len(LINES))
     series = series or min(few, key=lambda x: (grid.is_numeric(values[x]), len(values[x])), default=None)
@@ -73,23 +82,21 @@ def _draw_curves(
     metric: str,
     axes: Axes,
 ) -> None:
-    places, logarithmic = _places(values[option])
-    # With no other option to tell lines apart, there is one line, and "" is every run's value for it.
+    """Draw a line for each value of `series`, with a band for the standard deviation over the folds."""
+    places, logarithmic = _axis_positions(values[option])
+    # Without a series there is one line. Every run has the value "" for the option "".
     best = grid.best_by(experiment, metric, series or "", option)
     names, handles = values[series] if series else [""], []
     for name, (colour, marker) in zip(names, LINES, strict=False):
         runs = {value: best[name, value] for value in places if (name, value) in best}
-        joined = [value for value in runs if grid.number(value) is not None]
-        xs, ys = [places[value] for value in joined], [getattr(runs[value], metric) for value in joined]
+        numeric = [value for value in runs if grid.number(value) is not None]
+        xs, ys = [places[value] for value in numeric], [getattr(runs[value], metric) for value in numeric]
         handles += axes.plot(xs, ys, color=colour, marker=marker, linewidth=1.4)
         if experiment.best.folds:
-            deviations = [getattr(runs[value], f"{metric}_sd") for value in joined]
-            edges = (
-                [min(max(y + side * sd, 0), 1) for y, sd in zip(ys, deviations, strict=True)]
-                for side in (-1, 1)
-            )
-            axes.fill_between(xs, next(edges), next(edges), color=colour, alpha=0.09, linewidth=0)
-        for word in (value for value in runs if value not in joined):
+            deviations = np.array([getattr(runs[value], f"{metric}_sd") for value in numeric])
+            lower, upper = np.clip([ys - deviations, ys + deviations], 0, 1)
+            axes.fill_between(xs, lower, upper, color=colour, alpha=0.09, linewidth=0)
+        for word in (value for value in runs if value not in numeric):
             axes.plot(places[word], getattr(runs[word], metric), color=colour, marker=marker)
 
     if series:
@@ -107,8 +114,11 @@ def _draw_curves(
     axes.grid()
 
 
-def _places(values: Sequence[str]) -> tuple[dict[str, float], bool]:
-    """Each value's place on the axis, and whether that is logarithmic. Words stand after the numbers."""
+def _axis_positions(values: Sequence[str]) -> tuple[dict[str, float], bool]:
+    """Return each value's position on the axis, and whether the scale is logarithmic.
+
+    Values that are not numbers, such as `auto`, come after the numbers.
+    """
     numbers = {value: number for value in values if (number := grid.number(value)) is not None}
     if not numbers:
         return {value: place for place, value in enumerate(values)}, False
@@ -123,7 +133,7 @@ def _places(values: Sequence[str]) -> tuple[dict[str, float], bool]:
 
 
 def _ticks(places: Mapping[str, float]) -> dict[float, str]:
-    """A label at every value that has room for one."""
+    """Return the tick labels by position, skipping any that would overlap the one before."""
     digit = (max(places.values()) - min(places.values())) / _AXIS_DIGITS
     ticks, free_from = {}, -math.inf
     for value, place in places.items():
@@ -135,6 +145,7 @@ def _ticks(places: Mapping[str, float]) -> dict[float, str]:
 
 
 def _dots(experiment: Experiment, values: Mapping[str, list[str]], option: str, metric: str) -> Chart:
+    """Return a dot plot of a metric for each value of a non-numeric option, best first."""
     best = grid.best_by(experiment, metric, option)
     ranked = sorted(values[option], key=lambda value: -getattr(best[value,], metric))[:_MOST_ROWS]
     labels = {value: textwrap.fill(figure_label(value, 100), _ROW_LABEL_WIDTH) for value in ranked}
@@ -151,13 +162,14 @@ def _dots(experiment: Experiment, values: Mapping[str, list[str]], option: str, 
 def _draw_dots(
     experiment: Experiment, option: str, labels: Mapping[str, str], metric: str, axes: Axes
 ) -> None:
+    """Draw a row of dots for each value: its best run in blue with an error bar, and the others in grey."""
     best = grid.best_by(experiment, metric, option)
     for row, value in enumerate(labels):
         scores = [getattr(run, metric) for run in experiment.runs if grid.setting(run, option) == value]
         axes.plot(scores, [row] * len(scores), "o", color=GREY, alpha=0.35, markeredgewidth=0)
         deviation = getattr(best[value,], f"{metric}_sd")
-        reach = deviation and [[min(deviation, max(scores))], [min(deviation, 1 - max(scores))]]
-        axes.errorbar(max(scores), row, xerr=reach, fmt="o", color=BLUE, markersize=6, linewidth=1)
+        error_bar = deviation and [[min(deviation, max(scores))], [min(deviation, 1 - max(scores))]]
+        axes.errorbar(max(scores), row, xerr=error_bar, fmt="o", color=BLUE, markersize=6, linewidth=1)
         axes.text(
             1.02, row, f"{max(scores):.4f}", transform=axes.get_yaxis_transform(), va="center", color=BLUE
         )

@@ -16,7 +16,7 @@ from ngstore.runtime.destinations import replacing
 Subject = Report | Experiment | LiveReport
 Place = str | os.PathLike[str]
 
-#: For each kind of subject, what makes its page, its charts and its tables.
+#: The functions that make the page, the charts and the tables of each kind of subject.
 _MAKERS: dict[type, Any] = {
     Report: (page.of_run, run_charts.charts, tables.of_run),
     Experiment: (page.of_experiment, experiment_charts.charts, tables.of_experiment),
@@ -26,7 +26,10 @@ _TABLE_FORMATS = {"csv": as_csv, "md": as_markdown, "tex": as_latex}
 
 
 def write_html(subject: Subject, path: Place, mode: int = 0o666) -> Path:
-    """`mode` limits a new file's permissions: `Store.file_mode()` keeps it as private as the store."""
+    """Write a report as one self-contained HTML page, and return its path.
+
+    `mode` limits a new file's permissions. Pass `Store.file_mode()` to keep it as private as the store.
+    """
     make_page, _, _ = _MAKERS[type(subject)]
     return _write(Path(path), make_page(subject).encode(), mode)
 
@@ -40,7 +43,11 @@ def write_figures(
     axis: str | None = None,
     series: str | None = None,
 ) -> list[Path]:
-    """For an experiment, `axis` is the option to plot against, and `series` has a line for each value."""
+    """Write each of a report's figures to a folder as svg, png or pdf, and return their paths.
+
+    For an experiment, `axis` is the option to plot against, and `series` is the option that gets a line for
+    each of its values.
+    """
     if kind not in KINDS:
         raise InputError(f"figures are svg, png or pdf, not '{kind}'")
     if isinstance(subject, Experiment):
@@ -62,6 +69,7 @@ def write_figures(
 
 
 def write_tables(subject: Subject, folder: Place, kind: str = "csv", mode: int = 0o666) -> list[Path]:
+    """Write each of a report's tables to a folder as csv, md or tex, and return their paths."""
     if kind not in _TABLE_FORMATS:
         raise InputError(f"tables are csv, md or tex, not '{kind}'")
     _, _, make_tables = _MAKERS[type(subject)]
@@ -72,6 +80,7 @@ def write_tables(subject: Subject, folder: Place, kind: str = "csv", mode: int =
 
 
 def _file(folder: Place, name: str, extension: str) -> Path:
+    """Return the path for a figure or a table, with its name reduced to characters that are safe there."""
     stem = re.sub(r"[^\w.]+", "-", name.lower())
     return Path(folder, f"{stem}.{extension}")
 

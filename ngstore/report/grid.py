@@ -7,6 +7,7 @@ from ngstore.results import Experiment, Run
 
 
 def number(value: str) -> float | None:
+    """Parse an option's value as a finite number, or return None if it is not one."""
     try:
         found = float(value)
     except ValueError:
@@ -15,12 +16,18 @@ def number(value: str) -> float | None:
 
 
 def setting(run: Run, option: str) -> str:
-    """An option may exist only for some of the runs. The option "" stands for none at all."""
+    """Return a run's value for an option, or "n/a" if the run lacks that option.
+
+    Every run has the value "" for the option "", which lets a caller group by nothing.
+    """
     return (run.point or {}).get(option, "n/a" if option else "")
 
 
 def swept(experiment: Experiment) -> dict[str, list[str]]:
-    """Each option that has several values. Numbers come first and rise; words keep the grid's order."""
+    """Return the values of each option that the experiment varied.
+
+    Numbers come first, in ascending order. Other values keep the order of the grid.
+    """
     options = dict.fromkeys(option for run in experiment.runs for option in run.point or {})
     values = {
         option: sorted(dict.fromkeys(setting(run, option) for run in experiment.runs), key=_numbers_first)
@@ -30,14 +37,14 @@ def swept(experiment: Experiment) -> dict[str, list[str]]:
 
 
 def is_numeric(values: Iterable[str]) -> bool:
-    """`1000|10000|auto` is."""
+    """Return whether at least two of the values are numbers, as in `1000|10000|auto`."""
     return sum(number(value) is not None for value in values) > 1
 
 
 def best_by(experiment: Experiment, metric: str, *options: str) -> dict[tuple[str, ...], Run]:
-    """For each combination of these options' values, the best run over all the other options."""
-    rising = sorted(experiment.runs, key=lambda run: getattr(run, metric))
-    return {tuple(setting(run, option) for option in options): run for run in rising}
+    """Return the best run for each combination of these options' values."""
+    ascending = sorted(experiment.runs, key=lambda run: getattr(run, metric))
+    return {tuple(setting(run, option) for option in options): run for run in ascending}
 
 
 def _numbers_first(value: str) -> float:

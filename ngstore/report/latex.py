@@ -1,4 +1,4 @@
-"""Tables for LaTeX. They need no package, and users' text is never a command."""
+"""LaTeX tables that need no package, and in which users' text is never run as a command."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -20,9 +20,10 @@ _NUMBER = re.compile(r"([-+]?)([\d,.]+%?)(\*{0,3})")
 
 
 def tabular(columns: Sequence[str], rows: Sequence[Sequence[str]], note: str = "") -> Iterator[str]:
-    """Its lines. The cells are as people are to see them, with no control characters."""
+    """Yield the lines of a `tabular` environment, from formatted cells that have no control characters."""
     numeric = [any(_NUMBER.fullmatch(row[place]) for row in rows) for place in range(len(columns))]
-    yield rf"\begin{{tabular}}{{{''.join('lr'[right] for right in numeric)}}}"
+    alignment = "".join("r" if is_numeric else "l" for is_numeric in numeric)
+    yield rf"\begin{{tabular}}{{{alignment}}}"
     yield r"\hline"
     yield " & ".join(map(_escaped, columns)) + r" \\"
     yield r"\hline"
@@ -35,7 +36,7 @@ def tabular(columns: Sequence[str], rows: Sequence[Sequence[str]], note: str = "
 
 
 def _cell(text: str) -> str:
-    """A number gets a real minus sign, and its marks of significance are raised."""
+    """Escape a cell. A number gets a true minus sign, and its significance stars become a superscript."""
     low, _, high = text.partition(" to ")
     if _NUMBER.fullmatch(low) and _NUMBER.fullmatch(high):
         return f"{_cell(low)} to {_cell(high)}"

@@ -1,4 +1,4 @@
-"""The words, tables and figures of a live report."""
+"""The sentences and tables of a live report."""
 
 from collections import Counter
 from collections.abc import Mapping
@@ -6,11 +6,12 @@ from collections.abc import Mapping
 from ngstore.report.tables import Table
 from ngstore.results import LiveReport, Movement
 
-#: How many categories the mix shows by name.
+#: The number of categories that are named in the weekly mix.
 SHOWN_CATEGORIES = 9
 
 
 def sentence(movement: Movement) -> str:
+    """Describe a significant change from one week to the next in a sentence."""
     direction = "fell" if movement.now < movement.before else "rose"
     change = f"{direction} from {movement.before:.0%} to {movement.now:.0%}"
     if movement.category is None:
@@ -30,7 +31,11 @@ def without_movements(report: LiveReport) -> str:
 
 
 def mix(report: LiveReport, kind: str) -> dict[str, list[float | None]]:
-    """Each week's shares of `labels` or of `guesses`, for the categories that moved and the largest."""
+    """Return each category's weekly share of the `labels` or the `guesses`, as `kind` says.
+
+    Only a few categories are included: first those that changed significantly, and then the largest. A week
+    without any data has None.
+    """
     weeks: list[Mapping[str, int]] = [getattr(week, kind) for week in report.weeks]
     sizes = sum(map(Counter, weeks), Counter[str]())
     moved = {movement.category for movement in report.movements}
@@ -41,6 +46,7 @@ def mix(report: LiveReport, kind: str) -> dict[str, list[float | None]]:
 
 
 def tables(report: LiveReport) -> list[Table]:
+    """Return the tables of the weekly figures, the significant changes and the weekly category counts."""
     weeks = [(x.week, x.texts, x.share_answered, x.judged, x.accuracy) for x in report.weeks]
     moved = [(x.week, x.kind, x.category, x.before, x.now, f"{x.p_value:.0e}") for x in report.movements]
     names = sorted({name for week in report.weeks for name in (*week.guesses, *week.labels)})

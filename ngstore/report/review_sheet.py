@@ -1,6 +1,5 @@
-"""An audit as an Excel workbook, for a person to decide on each row and give back to `relabel`."""
+"""Writing an audit as an Excel workbook, in which a person decides each row for `relabel` to read."""
 
-import json
 import os
 from collections.abc import Sequence
 from pathlib import Path
@@ -10,11 +9,11 @@ import xlsxwriter
 
 from ngstore.readers.labels import as_cell
 from ngstore.readers.options import ACCEPT, KEEP
-from ngstore.report.data_files import write_text
+from ngstore.report.data_files import as_text, write_text
 from ngstore.results import Suspect
 from ngstore.runtime.destinations import replacing
 
-#: Excel's limit is 32,767 UTF-16 units. A longer text goes on in further columns.
+#: Excel's limit is 32,767 UTF-16 units. A longer text continues in further columns.
 _CELL_CHARACTERS = 16_000
 _WIDTHS = {"text": 80, "current_labels": 22, "suggestion": 22, "decision": 22}
 
@@ -22,7 +21,10 @@ _WIDTHS = {"text": 80, "current_labels": 22, "suggestion": 22, "decision": 22}
 def write_review_sheet(
     suspects: Sequence[Suspect], categories: Sequence[str], path: str | os.PathLike[str], mode: int = 0o666
 ) -> Path:
-    """`categories` are offered in the drop-down. `mode` is as for `write_html`."""
+    """Write a workbook with a row for each suspect, and a drop-down list for the reviewer's decision.
+
+    The list offers `categories`. `mode` limits a new file's permissions, as in `write_html`.
+    """
     rows = list(map(_row, suspects))
     columns = list(
         dict.fromkeys(["id", *_WIDTHS, "confidence", "suspicion", *(name for row in rows for name in row)])
@@ -59,6 +61,7 @@ def write_review_sheet(
 
 
 def _row(suspect: Suspect) -> dict[str, Any]:
+    """Return a suspect's cells by column, with its metadata and any overflow of its text at the end."""
     text = suspect.text
     first, *rest = (text[start : start + _CELL_CHARACTERS] for start in range(0, len(text), _CELL_CHARACTERS))
     return {
@@ -68,10 +71,6 @@ def _row(suspect: Suspect) -> dict[str, Any]:
         "suggestion": as_cell([suspect.label]),
         "confidence": suspect.confidence,
         "suspicion": suspect.suspicion,
-        **{f"metadata.{key}": _cell(value) for key, value in (suspect.metadata or {}).items()},
+        **{f"metadata.{key}": as_text(value) for key, value in (suspect.metadata or {}).items()},
         **{f"text, part {part}": piece for part, piece in enumerate(rest, 2)},
     }
-
-
-def _cell(value: object) -> str | None:
-    return value if value is None or isinstance(value, str) else json.dumps(value, ensure_ascii=False)

@@ -11,16 +11,18 @@ from ngstore.report.matrix import GLANCE, Matrix, confusion_matrix
 from ngstore.report.text import NO_LABEL, figure_label
 from ngstore.results import Report
 
-#: A figure from fewer documents than this is mostly chance.
+#: A point that rests on fewer documents than this is unreliable, so it is drawn hollow.
 _FEW = 20
 _LABEL_LENGTH = 32
 
 
 def charts(report: Report) -> list[Chart]:
+    """Return all the charts of a run."""
     return [confusion(report), length(report), *length_in_words(report), *confidence(report)]
 
 
 def confusion(report: Report) -> Chart:
+    """Return the chart of the confusion matrix."""
     matrix = confusion_matrix(report)
     inches = 0.42 if len(matrix.rows) <= GLANCE else 0.17
     size = (max(inches * len(matrix.columns), 2.2), max(inches * len(matrix.rows), 2.2))
@@ -28,11 +30,13 @@ def confusion(report: Report) -> Chart:
 
 
 def length(report: Report) -> Chart:
+    """Return the chart of F1 by document length in characters."""
     caption = f"Bars count the documents of each length. A hollow point rests on fewer than {_FEW}."
     return Chart("f1-by-length", "F1 by document length", caption, partial(_draw_length, report), (9, 3))
 
 
 def length_in_words(report: Report) -> list[Chart]:
+    """Return the chart of F1 by length in words, as a list that is empty if the run has no such data."""
     deviation = "standard deviation over the folds" if report.run.folds else "standard error"
     caption = f"Each bin holds about as many documents. Bars are one {deviation}."
     chart = Chart("f1-by-words", "F1 by length in words", caption, partial(_draw_words, report), (9, 3))
@@ -40,6 +44,7 @@ def length_in_words(report: Report) -> list[Chart]:
 
 
 def confidence(report: Report) -> list[Chart]:
+    """Return the reliability diagram and the coverage curve, or nothing if the run has no confidences."""
     if not report.coverage:
         return []
     reliability = (
@@ -77,10 +82,20 @@ def _draw_confusion(matrix: Matrix, axes: Axes) -> None:
 
 
 def _draw_words(report: Report, axes: Axes) -> None:
+    """Draw F1 for each bin of lengths in words, with error bars."""
     bins = report.word_lengths
-    reach = [[min(x.deviation, x.micro_f1) for x in bins], [min(x.deviation, 1 - x.micro_f1) for x in bins]]
+    error_bars = [
+        [min(x.deviation, x.micro_f1) for x in bins],
+        [min(x.deviation, 1 - x.micro_f1) for x in bins],
+    ]
     axes.errorbar(
-        range(len(bins)), [x.micro_f1 for x in bins], reach, fmt="o-", color=BLUE, capsize=3, clip_on=False
+        range(len(bins)),
+        [x.micro_f1 for x in bins],
+        error_bars,
+        fmt="o-",
+        color=BLUE,
+        capsize=3,
+        clip_on=False,
     )
     axes.set_xticks(range(len(bins)), [f"{x.shortest:,}–{x.longest:,}\n({x.documents:,})" for x in bins])
     axes.set(xlabel="words (documents)", ylabel="micro-F1", xlim=(-0.5, len(bins) - 0.5))
@@ -89,6 +104,7 @@ def _draw_words(report: Report, axes: Axes) -> None:
 
 
 def _draw_length(report: Report, axes: Axes) -> None:
+    """Draw F1 for each band of lengths in characters, over a histogram of the documents."""
     bands = report.lengths
     # Each band is twice as wide as the one before, so its number is its place on a logarithmic axis.
     places = [band.longest.bit_length() for band in bands]
@@ -118,6 +134,7 @@ def _draw_length(report: Report, axes: Axes) -> None:
 
 
 def _draw_reliability(report: Report, axes: Axes) -> None:
+    """Draw accuracy against confidence, with each point's area showing its number of answers."""
     bins = report.reliability
     confidences, accuracies = [part.confidence for part in bins], [part.accuracy for part in bins]
     fullest = max(part.documents for part in bins)
@@ -130,6 +147,7 @@ def _draw_reliability(report: Report, axes: Axes) -> None:
 
 
 def _draw_coverage(report: Report, axes: Axes) -> None:
+    """Draw accuracy against the share of documents answered, and mark where it reaches 95% and 99%."""
     points = report.coverage
     axes.plot([point.coverage for point in points], [point.accuracy for point in points], color=BLUE)
     axes.plot(points[-1].coverage, points[-1].accuracy, "o", color=BLUE, clip_on=False)

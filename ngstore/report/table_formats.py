@@ -9,11 +9,12 @@ from ngstore.report import latex
 from ngstore.report.tables import Table, Value
 from ngstore.report.text import isolated, visible
 
-#: Markup and mathematics, and what GitHub would make a link or an emoji of.
+#: The characters that Markdown, or GitHub's dialect of it, would read as markup, maths, a link or an emoji.
 _MARKDOWN = re.compile(r"[\\`*_\[\]<>|~&$@:]|(?<=www)\.", re.IGNORECASE)
 
 
 def as_csv(table: Table) -> str:
+    """Format a table as CSV, with any cell that a spreadsheet would run as a formula disarmed."""
     out = io.StringIO()
     rows = (table.columns, *table.rows)
     csv.writer(out).writerows([guard(v) if isinstance(v, str) else v for v in row] for row in rows)
@@ -33,13 +34,17 @@ def as_latex(table: Table) -> str:
 
 
 def numeric_columns(table: Table) -> list[bool]:
+    """Return for each column whether it holds any number, and so should be aligned to the right."""
     return [any(isinstance(row[i], int | float) for row in table.rows) for i in range(len(table.columns))]
 
 
 def shown(value: Value) -> str:
+    """Format a value for people: text with control characters escaped, and a float to four decimals."""
     if isinstance(value, str):
         return visible(value)
-    return "" if value is None else f"{value:.4f}" if isinstance(value, float) else f"{value:,}"
+    if value is None:
+        return ""
+    return f"{value:.4f}" if isinstance(value, float) else f"{value:,}"
 
 
 def _markdown_cell(value: Value) -> str:

@@ -1,8 +1,9 @@
-"""What the tables of a run and of an experiment hold, whatever they are then written as."""
+"""The contents of the tables of a run and of an experiment, independent of any output format."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import astuple, dataclass
 from itertools import combinations
+from typing import Any
 
 from ngstore.report import grid
 from ngstore.report.text import F1_METRICS, METRICS, NO_LABEL, NO_VALUE
@@ -15,7 +16,7 @@ _TARGET_ACCURACIES = (0.8, 0.9, 0.95, 0.98, 0.99)
 
 @dataclass(frozen=True)
 class Table:
-    #: For its file.
+    #: The stem of the table's file name.
     name: str
     title: str
     columns: Sequence[str]
@@ -24,63 +25,48 @@ class Table:
 
 
 def of_run(report: Report) -> list[Table]:
-    by_fold = ["mean", "sd"] if report.run.folds else []
+    """Return all the tables of a run."""
+    per_category = ["category", "documents", "precision", "recall", "F1"]
+    per_length = ["shortest", "longest", "documents", "micro-F1"]
     return [
-        Table(
-            "headlines",
-            "Headline figures",
-            ["metric", "value", "95% from", "95% to", *(f"fold {name}" for name in by_fold)],
-            [
-                (
-                    METRICS[h.metric],
-                    h.value,
-                    h.low,
-                    h.high,
-                    *(vars(report.run)[f"{h.metric}_{x}"] for x in by_fold),
-                )
-                for h in report.headlines
-            ],
-        ),
-        Table(
-            "categories",
-            "Categories",
-            ["category", "documents", "precision", "recall", "F1"],
-            list(map(astuple, report.categories)),
-        ),
+        _headlines(report),
+        _of_records("categories", "Categories", per_category, report.categories),
         *breakdowns(report),
         _confusions(report),
         _mistakes(report),
-        Table(
-            "lengths",
-            "F1 by length in characters",
-            ["shortest", "longest", "documents", "micro-F1"],
-            list(map(astuple, report.lengths)),
-        ),
-        Table(
-            "word-lengths",
-            "F1 by length in words",
-            ["shortest", "longest", "documents", "micro-F1", "deviation"],
-            list(map(astuple, report.word_lengths)),
-        ),
+        _of_records("lengths", "F1 by length in characters", per_length, report.lengths),
+        _of_records("word-lengths", "F1 by length in words", [*per_length, "deviation"], report.word_lengths),
         *(_confidence(report) if report.coverage else []),
     ]
 
 
+def _of_records(name: str, title: str, columns: Sequence[str], records: Sequence[Any]) -> Table:
+    """Make a table with a row for each dataclass, whose fields are in the order of the columns."""
+    return Table(name, title, columns, list(map(astuple, records)))
+
+
+def _headlines(report: Report) -> Table:
+    """Tabulate each metric with its 95% interval, and with its mean and deviation over any folds."""
+    statistics = ["mean", "sd"] if report.run.folds else []
+    rows: list[Sequence[Value]] = []
+    for line in report.headlines:
+        over_folds = (getattr(report.run, f"{line.metric}_{name}") for name in statistics)
+        rows.append((METRICS[line.metric], line.value, line.low, line.high, *over_folds))
+    columns = ["metric", "value", "95% from", "95% to", *(f"fold {name}" for name in statistics)]
+    return Table("headlines", "Headline figures", columns, rows)
+
+
 def breakdowns(report: Report) -> Iterator[Table]:
-    """By the level of a taxonomy, and by each metadata key."""
+    """Yield the tables that break the metrics down by taxonomy level and by each metadata key."""
     if report.levels:
-        yield Table(
-            "levels",
-            "By level",
-            ["level", "categories", *METRICS.values()],
-            list(map(astuple, report.levels)),
-        )
+        yield _of_records("levels", "By level", ["level", "categories", *METRICS.values()], report.levels)
     for key in dict.fromkeys(part.key for part in report.slices):
-        rows = [(x.value or NO_VALUE, *astuple(x)[2:]) for x in report.slices if x.key == key]
+        rows = [(part.value or NO_VALUE, *astuple(part)[2:]) for part in report.slices if part.key == key]
         yield Table(f"by-{key}", f"By {key}", ["value", "documents", *METRICS.values()], rows)
 
 
 def _confusions(report: Report) -> Table:
+    """Tabulate the pairs of categories that are confused most often."""
     support = {metrics.category: metrics.support for metrics in report.categories}
     return Table(
         "confusions",
@@ -94,6 +80,7 @@ def _confusions(report: Report) -> Table:
 
 
 def _mistakes(report: Report) -> Table:
+    """Tabulate the documents that got wrong labels."""
     return Table(
         "mistakes",
         "Most confident mistakes" if report.coverage else "Mistakes",
@@ -106,35 +93,26 @@ def _mistakes(report: Report) -> Table:
 
 
 def _confidence(report: Report) -> Iterator[Table]:
+    """Yield the tables of confidence thresholds, reliability and coverage."""
     reached = ((target, report.threshold_for(target)) for target in _TARGET_ACCURACIES)
-    # Where targets share a threshold, the highest of them stays.
+    # If several targets share a threshold, only the highest is listed.
     targets = {point: target for target, point in reached if point}
-    yield Table(
-        "thresholds",
-        "Where to abstain",
-        ["target accuracy", "--min-confidence", "share answered", "accuracy"],
-        [(f"{target:.0%}", *astuple(point)) for point, target in targets.items()],
+    columns = ["--min-confidence", "share answered", "accuracy"]
+    rows = [(f"{target:.0%}", *astuple(point)) for point, target in targets.items()]
+    yield Table("thresholds", "Where to abstain", ["target accuracy", *columns], rows)
+    yield _of_records(
+        "reliability", "Reliability", ["confidence", "accuracy", "documents"], report.reliability
     )
-    yield Table(
-        "reliability",
-        "Reliability",
-        ["confidence", "accuracy", "documents"],
-        list(map(astuple, report.reliability)),
-    )
-    yield Table(
-        "coverage",
-        "Coverage",
-        ["--min-confidence", "share answered", "accuracy"],
-        list(map(astuple, report.coverage)),
-    )
+    yield _of_records("coverage", "Coverage", columns, report.coverage)
 
 
 def of_experiment(experiment: Experiment) -> list[Table]:
+    """Return all the tables of an experiment."""
     return [runs(experiment), *pivots(experiment)]
 
 
 def runs(experiment: Experiment) -> Table:
-    """The best first."""
+    """Tabulate an experiment's runs, best first."""
     options = list(grid.swept(experiment))
     figures = dict(METRICS)
     if experiment.best.folds:
@@ -151,16 +129,14 @@ def runs(experiment: Experiment) -> Table:
 
 
 def pivots(experiment: Experiment) -> Iterator[Table]:
-    """Each F1 by each pair of options, such as order by smoother. Numbers go down the side."""
+    """Yield a pivot table of each F1 score for each pair of options, with a numeric option down the side."""
     values = grid.swept(experiment)
     options = sorted(values, key=lambda option: (not grid.is_numeric(values[option]), -len(values[option])))
     for down, across in combinations(options, 2):
         others = ", ".join(option for option in options if option not in (down, across))
         for metric in F1_METRICS:
-            best = {
-                key: getattr(run, metric)
-                for key, run in grid.best_by(experiment, metric, down, across).items()
-            }
+            best_runs = grid.best_by(experiment, metric, down, across)
+            best = {key: getattr(run, metric) for key, run in best_runs.items()}
             yield Table(
                 f"{METRICS[metric]}-by-{down}-and-{across}",
                 f"{METRICS[metric]} by {down} and {across}",

@@ -1,4 +1,4 @@
-"""Users' text in a form that can only be read, and the words that every kind of output shares."""
+"""Escaping users' text for display, and the terms that every kind of output shares."""
 
 import re
 import unicodedata
@@ -11,41 +11,47 @@ F1_METRICS = ("micro_f1", "macro_f1")
 NO_VALUE = "(none)"
 NO_LABEL = "(no label)"
 
-#: What a terminal obeys or XML forbids, and the marks that reorder the text around them.
+#: The characters that a terminal acts on or XML forbids, and the bidirectional controls.
 ACTIVE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
 
 
 def escaped(characters: str) -> str:
+    """Return characters as Python's backslash escapes."""
     return characters.encode("unicode_escape").decode()
 
 
 def visible(text: str) -> str:
+    """Escape the control characters in a text, so that displaying it has no side effect."""
     return ACTIVE.sub(lambda match: escaped(match[0]), text)
 
 
 def isolated(text: str) -> str:
-    """Where there is no <bdi>, these marks give right-to-left text its own direction, and keep it there."""
+    """Wrap right-to-left text in Unicode isolates, so that it cannot reorder the text around it."""
     right_to_left = any(unicodedata.bidirectional(character) in ("R", "AL") for character in text)
     return f"\u2068{text}\u2069" if right_to_left else text
 
 
 def figure_label(text: str, limit: int) -> str:
-    """A long text loses its middle, since names that share a beginning differ at the end."""
+    """Escape a label and shorten it to `limit` characters.
+
+    The middle is cut out, because similar names tend to differ at the end.
+    """
     text = visible(text)
     return isolated(text if len(text) <= limit else f"{text[: limit // 2]}…{text[limit // 2 + 1 - limit :]}")
 
 
 def by_fold(run: Run, metric: str) -> str:
-    """The folds' mean and standard deviation, as papers print them."""
+    """Format a metric's mean and standard deviation over the folds, as in "0.9100 ± 0.0120"."""
     return f"{getattr(run, f'{metric}_mean'):.4f} ± {getattr(run, f'{metric}_sd'):.4f}"
 
 
 def tested_on(run: Run) -> str:
-    """Without folders, which would tell a page's readers about its author's machine."""
+    """Describe a run's test set. A file is named without its folder, which would reveal local paths."""
     within = f", using the documents where {run.selection}" if run.selection else ""
     if run.folds:
         groups = f" by {run.group_by}" if run.group_by else ""
-        return f"{run.folds} folds{groups}{f', {run.repeats} times' if run.repeats > 1 else ''}{within}"
+        repeats = f", {run.repeats} times" if run.repeats > 1 else ""
+        return f"{run.folds} folds{groups}{repeats}{within}"
     if run.test_selection:
         return f"the documents where {run.test_selection}{within}"
     if not run.source:

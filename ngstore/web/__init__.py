@@ -1,1 +1,1 @@
-"""The HTTP API and the page: a thin layer over `Store`."""
+"""The HTTP API and the page, which are a thin layer over `Store`."""

@@ -1,10 +1,10 @@
-"""The JSON routes. Each calls one method of `Store`, and returns what that returns."""
+"""The JSON routes. Each calls one method of `Store`, and returns its result."""
 
 import json
 import re
 from collections.abc import AsyncIterator, Callable
 from functools import partial
-from typing import Annotated
+from typing import Annotated, Any
 
 from anyio import to_thread
 from fastapi import APIRouter, Depends, Query, Request, Response
@@ -20,7 +20,7 @@ from ngstore.web.settings import MAX_BATCH
 from ngstore.web.wording import vocabulary_for
 
 open_routes = APIRouter()
-# The gate checks the token. This only tells the OpenAPI document about it.
+# `Gate` checks the token. This dependency only declares it in the OpenAPI document.
 router = partial(
     APIRouter, prefix="/api", responses=RESPONSES, dependencies=[Depends(HTTPBearer(auto_error=False))]
 )
@@ -40,7 +40,10 @@ async def _store(request: Request) -> Store:
 
 
 async def _store_to_change(request: Request) -> AsyncIterator[Store]:
-    """These routes leave the rewrite that ends an erasure to the housekeeper."""
+    """Provide the store to a route that writes, and afterwards tell the housekeeper.
+
+    Such a route passes `compact=False`, so that the housekeeper finishes any erasure in the background.
+    """
     yield await _store(request)
     request.app.state.housekeeper.note_write()
 
@@ -49,8 +52,11 @@ Reading = Annotated[Store, Depends(_store)]
 Writing = Annotated[Store, Depends(_store_to_change)]
 
 
-def kept(store: Store, model: str | None) -> str | None:
-    """`Store` would take any other name for a spec, and a spec can name a file to run."""
+def checked_model(store: Store, model: str | None) -> str | None:
+    """Return a model's name, or fail if the store does not keep that model.
+
+    `Store` would treat any other name as a spec, and a spec can name a Python file to run.
+    """
     if model is not None and model not in (names := [known.name for known in store.models()]):
         raise InputError(
             f"that is not a kept model; they are {', '.join(names)}", code="unknown_model", parameter="model"
@@ -60,13 +66,13 @@ def kept(store: Store, model: str | None) -> str | None:
 
 @open_routes.get("/health")
 async def health() -> dict[str, str]:
-    """Whether the server is up. It needs no token, and says nothing about the store."""
+    """Report that the server is up. This needs no token, and says nothing about the store."""
     return {"status": "ok"}
 
 
 @routes.post("/classify", response_model=schemas.Answers)
 async def classify(body: schemas.Classify, request: Request) -> Response:
-    """An answer for each text, in order, and all from one revision."""
+    """Classify each text. The answers are in the same order, and all come from one revision."""
     if body.save or body.inbox:
         if not request.scope["may_write"]:
             raise Refusal(403, "read_only", "this token may classify, but not with `save` or `inbox`")
@@ -74,14 +80,16 @@ async def classify(body: schemas.Classify, request: Request) -> Response:
 
     store: Store = request.app.state.store
     settings = body.model_dump(include={"top", "min_confidence", "save", "inbox", "source", "yes"})
-    return await answered(
-        request, lambda: store.classify(body.all(), model=kept(store, body.model), **settings)
+    return await answer_in_thread(
+        request, lambda: store.classify(body.all(), model=checked_model(store, body.model), **settings)
     )
 
 
-async def answered(request: Request, classify: Callable[[], list[results.Prediction]]) -> Response:
+async def answer_in_thread(request: Request, classify: Callable[[], list[results.Prediction]]) -> Response:
+    """Run `classify` on one of the threads that are reserved for answers, and return its answers as JSON."""
+
     def encoded() -> str:
-        # FastAPI's encoder would cost as much as the answers did.
+        # FastAPI's encoder would take as long as classifying did.
         return json.dumps({"answers": classify()}, default=vars)
 
     content = await to_thread.run_sync(encoded, limiter=request.app.state.answering)
@@ -90,8 +98,8 @@ async def answered(request: Request, classify: Callable[[], list[results.Predict
 
 @routes.post("/explain")
 def explain(store: Reading, body: schemas.Explain) -> results.Explanation:
-    """The n-grams that count for the best label and against the runner-up."""
-    return store.explain(body.text, model=kept(store, body.model))
+    """List the n-grams that count for the best label and against the runner-up."""
+    return store.explain(body.text, model=checked_model(store, body.model))
 
 
 @routes.post("/train")
@@ -141,10 +149,11 @@ async def upload(
         upload_name=name,
     )
     settings = given.model_dump(include={"author", "dry_run", "yes"})
-    change: Callable[..., results.TrainingSummary | results.InboxUpdate]
-    change = store.train if given.to == "documents" else store.add_to_inbox
+    change: Callable[..., Any] = store.train if given.to == "documents" else store.add_to_inbox
     async with uploads.received(request) as path:
-        summary = await to_thread.run_sync(partial(change, path, compact=False, options=options, **settings))
+        summary: results.TrainingSummary | results.InboxUpdate = await to_thread.run_sync(
+            partial(change, path, compact=False, options=options, **settings)
+        )
     return vocabulary_for(request).word_result(summary)
 
 
@@ -163,28 +172,28 @@ def merge_categories(store: Writing, body: schemas.Merge) -> results.Update:
 @routes.post("/evaluate")
 def evaluate(store: Reading, body: schemas.Evaluate) -> results.Run:
     """Cross-validate the stored documents, and store the run. It replies when that is done."""
-    return store.evaluate(model=kept(store, body.model), **body.model_dump(exclude={"model"}))
+    return store.evaluate(model=checked_model(store, body.model), **body.model_dump(exclude={"model"}))
 
 
 @routes.get("/status")
 def status(store: Reading) -> results.Status:
-    """The revision, and how many documents and inbox texts there are."""
+    """Return the current revision, and the numbers of documents and inbox texts."""
     return store.status()
 
 
 @routes.get("/categories")
 def categories(store: Reading) -> list[results.Category]:
-    """The categories by name, with their numbers of documents."""
+    """List the categories by name, with their numbers of documents."""
     return store.categories()
 
 
 @routes.get("/inbox")
 def inbox(store: Reading, top: Annotated[int, Query(ge=1, le=MAX_BATCH)] = 20) -> list[results.Waiting]:
-    """The most useful texts to label, out of a sample of the inbox."""
+    """List the most useful texts to label, out of a sample of the inbox."""
     return store.inbox(top=top, sample=10 * MAX_BATCH)
 
 
 @routes.get("/history")
 def history(store: Reading, last: Annotated[int, Query(ge=1, le=MAX_BATCH)] = 100) -> list[results.Revision]:
-    """The last revisions, oldest first."""
+    """List the last revisions, oldest first."""
     return store.history()[-last:]

@@ -1,4 +1,4 @@
-"""The app: its routes, the gate in front of them, and the work that goes on beside them."""
+"""The FastAPI application, with its routes, its middleware and its background thread."""
 
 import mimetypes
 from collections.abc import AsyncIterator
@@ -24,11 +24,15 @@ and a list {MAX_BATCH:,} items."""
 
 
 def create_app(settings: Settings) -> FastAPI:
+    """Create the application, which serves either a store with its page or a model file."""
+
     @asynccontextmanager
     async def lifespan(app: FastAPI) -> AsyncIterator[None]:
-        # Answers have threads of their own, so that writers who wait for their turn cannot use them all up.
+        # Classifying has its own threads, so that requests which wait for the write lock cannot starve it.
         app.state.answering = CapacityLimiter(_ANSWERING_THREADS)
-        async with nullcontext() if settings.model_file else _kept_up(app.state.store, app.state.housekeeper):
+        async with (
+            nullcontext() if settings.model_file else _housekeeping(app.state.store, app.state.housekeeper)
+        ):
             yield
 
     # The interactive docs would load their scripts from another host.
@@ -50,7 +54,7 @@ def create_app(settings: Settings) -> FastAPI:
         app.state.housekeeper = Housekeeper(app.state.store)
         app.include_router(api.routes)
         app.include_router(pages.routes, include_in_schema=False)
-    # Windows takes these from its registry, where other programs change them. A browser refuses a wrong one.
+    # Windows reads MIME types from its registry, where they can be wrong. A browser refuses a wrong type.
     mimetypes.add_type("text/javascript", ".js")
     mimetypes.add_type("text/css", ".css")
     app.mount("/static", StaticFiles(packages=[("ngstore.web", "static")]))
@@ -60,7 +64,8 @@ def create_app(settings: Settings) -> FastAPI:
 
 
 @asynccontextmanager
-async def _kept_up(store: Store, housekeeper: Housekeeper) -> AsyncIterator[None]:
+async def _housekeeping(store: Store, housekeeper: Housekeeper) -> AsyncIterator[None]:
+    """Run the housekeeper while the server is up, and close the store afterwards."""
     housekeeper.start()
     yield
     await to_thread.run_sync(housekeeper.stop)

@@ -1,4 +1,4 @@
-"""Dropping clients that stall. Uvicorn times out only a connection that is idle between two requests."""
+"""Timeouts for clients that stall. Uvicorn times out only a connection that is idle between requests."""
 
 import asyncio
 from typing import NamedTuple
@@ -48,21 +48,24 @@ class TimedConnection(HttpToolsProtocol):
         super().shutdown()
 
     def _check(self) -> None:
+        """Add to the time spent waiting, and drop the client if that is over the limit."""
         unsent_bytes = self.transport.get_write_buffer_size()
         if unsent_bytes or self._is_waiting_for_request():
             self._seconds_waited += _CHECK_SECONDS
         self._credit(max(self._unsent_bytes - unsent_bytes, 0))
         self._unsent_bytes = unsent_bytes
         if self._seconds_waited >= self._limit.seconds:
-            self.transport.abort()  # `close` would wait for the client to read what is unsent
+            self.transport.abort()  # `close` would wait for the client to read the unsent bytes.
         else:
             self._timer = self.loop.call_later(_CHECK_SECONDS, self._check)
 
     def _is_waiting_for_request(self) -> bool:
+        """Return whether the server is ready for more of a request than the client has sent."""
         if self.cycle is None or self.cycle.response_complete:
             return True
         held_back_by_server = self.flow.read_paused or self.cycle.waiting_for_100_continue or self.pipeline
         return self.cycle.more_body and not held_back_by_server
 
     def _credit(self, size: int) -> None:
+        """Reduce the time spent waiting, because the client has sent or read `size` bytes."""
         self._seconds_waited = max(self._seconds_waited - size / self._limit.bytes_per_second, 0)

@@ -1,4 +1,4 @@
-"""Failures as replies: a status, and a body with a code for programs and a message for people."""
+"""Error responses, each with a status, a code for programs and a message for people."""
 
 import json
 from typing import Any
@@ -16,7 +16,7 @@ from ngstore.web.wording import vocabulary_for, wants_html
 class Problem(BaseModel):
     code: str = Field(description="The kind of failure, as in the Python API.")
     message: str
-    parameter: str | None = Field(description="The field that is at fault, or would cure it.")
+    parameter: str | None = Field(description="The field that caused the failure, or would fix it.")
     confirmation: str | None = Field(
         None, description="Sent as `yes`, it allows the change that a guard describes."
     )
@@ -39,11 +39,13 @@ _MEANINGS = {
 RESPONSES: dict[int | str, dict[str, Any]] = {
     status: {"model": Failure, "description": meaning} for status, meaning in _MEANINGS.items()
 }
-#: The store's state is at fault, and trying again will not help.
+#: These codes mean that the store's state does not allow the request, so a retry will not help.
 _NOT_READY = ("no_store", "too_few_categories", "no_confidence", "no_predictions", "cannot_undo")
 
 
 class Refusal(HTTPException):
+    """A request that the server rejects by its own rules, without calling the store."""
+
     def __init__(self, status: int, code: str, message: str) -> None:
         super().__init__(status, message)
         self.code = code
@@ -52,16 +54,19 @@ class Refusal(HTTPException):
 def error_response(
     status: int, code: str, message: str, parameter: str | None = None, **more: str
 ) -> Response:
+    """Build the JSON response for a failure. `more` adds fields to its `error` object."""
     body = json.dumps({"error": {"code": code, "message": message, "parameter": parameter, **more}})
     return Response(body, status, {"www-authenticate": "Bearer"} if status == 401 else {}, "application/json")
 
 
 def install(app: FastAPI) -> None:
+    """Register the handler that turns every expected exception into an error response."""
     for kind in (NgstoreError, HTTPException, RequestValidationError):
         app.add_exception_handler(kind, _reply)
 
 
 async def _reply(request: Request, error: Exception) -> Response:
+    """Answer a failed request, with an error page for a browser and with JSON for anything else."""
     status, code, message, parameter = _described(error)
     message = vocabulary_for(request).word(message)
     if wants_html(request):
@@ -73,10 +78,12 @@ async def _reply(request: Request, error: Exception) -> Response:
 
 
 def _described(error: Exception) -> tuple[int, str, str, str | None]:
+    """Return an exception's HTTP status, error code, message and parameter."""
     if isinstance(error, NgstoreError):
         return _status(error), error.code, error.message, error.parameter
     if isinstance(error, RequestValidationError):
-        first = error.errors()[0]  # without the value, which the reply need not repeat
+        # The reply names the first invalid field, but does not repeat its value.
+        first = error.errors()[0]
         place = [str(part) for part in first["loc"][1:]] if first["type"] != "json_invalid" else []
         return 422, "bad_request", f"{'.'.join(place) or 'the body'}: {first['msg']}", next(iter(place), None)
     assert isinstance(error, HTTPException)
@@ -85,6 +92,7 @@ def _described(error: Exception) -> tuple[int, str, str, str | None]:
 
 
 def _status(error: NgstoreError) -> int:
+    """Return the HTTP status for one of the library's errors."""
     if isinstance(error, ConfirmationError | ConflictError) or error.code in _NOT_READY:
         return 409
     if isinstance(error, InputError):

@@ -1,4 +1,4 @@
-"""What every request passes first: the checks of its host, origin, token and size. It also logs."""
+"""The middleware that checks each request's host, origin, token and size."""
 
 import hashlib
 import hmac
@@ -36,10 +36,12 @@ _log = logging.getLogger(__name__)
 
 
 class Gate:
+    """ASGI middleware that authenticates requests, adds security headers, and logs routes and failures."""
+
     def __init__(self, app: ASGIApp, settings: Settings) -> None:
         self._app, self._settings = app, settings
         self._hosts = {name.lower() for name in settings.hosts}
-        # A browser shares its cookies among the ports of a host, so each token has a cookie of its own.
+        # A browser shares cookies among the ports of a host, so the cookie's name depends on the token.
         derived = hmac.new(settings.token.encode(), b"page cookie", hashlib.sha512).hexdigest()
         self._cookie_name, self._cookie = f"ngstore-{derived[:8]}", derived[64:]
 
@@ -57,38 +59,41 @@ class Gate:
 
         try:
             limit = MAX_UPLOAD_BYTES if scope["path"] == "/api/upload" else MAX_BODY_BYTES
-            answerer = await self._own_response(Request(scope, _limited(receive, _LONGEST_SIGN_IN)), limit)
+            response = await self._intercept(Request(scope, _limited(receive, _LONGEST_SIGN_IN)), limit)
             with shown_on(None):
-                await (answerer or self._app)(scope, _limited(receive, limit), sending)
+                await (response or self._app)(scope, _limited(receive, limit), sending)
         except Refusal as refusal:
             await error_response(refusal.status_code, refusal.code, refusal.detail)(scope, receive, sending)
         except ClientDisconnect:
             return
-        except Exception as error:  # its message may quote a text, so only its kind and place are logged
+        except Exception as error:
+            # The error's message may quote a user's text, so only its type and its traceback are logged.
             _log.error("%s at\n%s", type(error).__name__, "".join(traceback.format_tb(error.__traceback__)))
             if not status:
-                await error_response(500, "failed", "the server failed; its log says where")(
-                    scope, receive, sending
-                )
+                failure = error_response(500, "failed", "the server failed; its log says where")
+                await failure(scope, receive, sending)
         if status >= 400 or (scope["path"].startswith("/api/") and scope["path"] != "/api/classify"):
             _log.info("%s %d", getattr(scope.get("route"), "path", "(no route)"), status)
 
-    async def _own_response(self, request: Request, limit: int) -> Response | None:
-        """None lets the request through."""
+    async def _intercept(self, request: Request, limit: int) -> Response | None:
+        """Check a request, and return None if the application may handle it.
+
+        A browser that has to sign in gets a response from here. Any other rejection raises `Refusal`.
+        """
         path, headers, scope = request.scope["path"], request.headers, request.scope
-        self._check_names(headers.get("host", ""), headers.get("origin"))
+        self._check_host_and_origin(headers.get("host", ""), headers.get("origin"))
         if path in _OPEN_PATHS:
             return None
         if path == "/" and request.method == "POST":
             return await self._sign_in(request)
         scheme, _, token = headers.get("authorization", "").partition(" ")
         bearer = token.strip() if scheme.lower() == "bearer" else ""
-        may_write = _same(bearer, self._settings.token)
-        if not bearer and _same(request.cookies.get(self._cookie_name, ""), self._cookie):
+        may_write = _matches_secret(bearer, self._settings.token)
+        if not bearer and _matches_secret(request.cookies.get(self._cookie_name, ""), self._cookie):
             if request.method not in ("GET", "HEAD") and "origin" not in headers:
                 raise Refusal(403, "bad_origin", "a request with the page's cookie must come from the page")
             may_write = True
-        if not may_write and not _same(bearer, self._settings.read_token):
+        if not may_write and not _matches_secret(bearer, self._settings.read_token):
             if wants_html(request):
                 return rendered("sign_in.html", 401, wrong=False)
             raise Refusal(401, "bad_token", "give the server's token, as `Authorization: Bearer TOKEN`")
@@ -99,18 +104,21 @@ class Gate:
         scope["may_write"] = may_write
         return None
 
-    def _check_names(self, host: str, origin: str | None) -> None:
-        """Another site can point a name of its own at this machine, but cannot borrow an address."""
+    def _check_host_and_origin(self, host: str, origin: str | None) -> None:
+        """Reject a request for an unknown host name, or one that another site's page has sent.
+
+        Checking the name prevents DNS rebinding. An IP address cannot be rebound, so any is accepted.
+        """
         name = _host_name(f"//{host}")
-        if name != "localhost" and name not in self._hosts and not _is_address(name):
+        if name != "localhost" and name not in self._hosts and not _is_ip_address(name):
             raise Refusal(400, "bad_host", "this server does not go by that name: its operator can allow it")
         if origin is not None and origin.partition("://")[2].lower() != host.lower():
             raise Refusal(403, "bad_origin", "requests from another site's pages are refused")
 
     async def _sign_in(self, request: Request) -> Response:
-        """Swap the token for a cookie. It is taken only from a form's body, since addresses are logged."""
+        """Exchange the token for a cookie. The token is read only from the body, because URLs get logged."""
         form = parse_qs((await request.body()).decode(errors="replace"))
-        if not _same(form.get("token", [""])[0].strip(), self._settings.token):
+        if not _matches_secret(form.get("token", [""])[0].strip(), self._settings.token):
             return rendered("sign_in.html", 401, wrong=True)
         response = RedirectResponse("./", 303)
         secure = "https" in (request.scope["scheme"], request.headers.get("x-forwarded-proto"))
@@ -122,24 +130,26 @@ class Gate:
         return response
 
 
-def _same(given: str, secret: str | None) -> bool:
+def _matches_secret(given: str, secret: str | None) -> bool:
+    """Compare a value with a secret in constant time. A secret that is not set matches nothing."""
     return bool(secret) and hmac.compare_digest(given.encode(errors="replace"), str(secret).encode())
 
 
 def _host_name(url: str) -> str:
+    """Return the host name in a URL, or "" if the URL is malformed."""
     with suppress(ValueError):
         return urlsplit(url).hostname or ""
     return ""
 
 
-def _is_address(name: str) -> bool:
+def _is_ip_address(name: str) -> bool:
     with suppress(ValueError):
         return bool(ipaddress.ip_address(name))
     return False
 
 
 def _limited(receive: Receive, limit: int) -> Receive:
-    """A chunked body does not say its length beforehand."""
+    """Wrap `receive` so that it fails after `limit` bytes, because a chunked body declares no length."""
     size = 0
 
     async def receiving() -> Message:

@@ -1,4 +1,4 @@
-"""Work that no request should wait for: loading a new revision's model, and the rewrite after an erasure."""
+"""Background work that no request should have to wait for."""
 
 import logging
 import time
@@ -9,34 +9,39 @@ from ngstore.errors import NgstoreError
 from ngstore.store import Store
 
 _POLL_SECONDS = 1.0
-#: A rewrite waits for a pause this long, in which every worker can load its model; but not for ever.
+#: Compacting waits for a pause in the writes, in which each worker can load its model, up to a longest delay.
 _PAUSE_SECONDS, _LONGEST_DELAY = 3.0, 60.0
 
 _log = logging.getLogger(__name__)
 
 
 class Housekeeper(Thread):
+    """A thread that loads the model of each new revision, and compacts the store after an erasure."""
+
     def __init__(self, store: Store) -> None:
         super().__init__(name="housekeeper", daemon=True)
         self._store = store
         self._stopping = Event()
-        #: Since when an erasure may have been unfinished. A server that was killed can have left one.
+        #: The time since which an erasure may be pending. A server that was killed can have left one.
         self._unchecked_since: float | None = time.monotonic()
 
     def note_write(self) -> None:
+        """Record that a request has changed the store, and so may have left an erasure pending."""
         self._unchecked_since = self._unchecked_since or time.monotonic()
 
     def stop(self) -> None:
+        """Stop the thread, and finish any pending erasure."""
         self._stopping.set()
         self.join()
         if self._unchecked_since:
             self._finish_erasure()
 
     def run(self) -> None:
+        """Poll the store. Load a revision's model once it has been current for two polls in a row."""
         seen = loaded = None
         changed_at = time.monotonic()
         while not self._stopping.wait(_POLL_SECONDS):
-            with suppress(NgstoreError):  # the requests report these
+            with suppress(NgstoreError):  # Requests report the same errors to their clients.
                 revision, now = self._store.status().revision, time.monotonic()
                 if revision != seen:
                     seen, changed_at = revision, now
@@ -48,10 +53,12 @@ class Housekeeper(Thread):
                 self._finish_erasure()
 
     def _finish_erasure(self) -> None:
+        """Compact the store if an erasure is pending. After a failure, schedule another attempt."""
         self._unchecked_since = None
         try:
             if self._store.status().erasure_pending:
-                with suppress(NgstoreError):  # a loaded model answers while Postgres has its tables locked
+                # A loaded model can go on answering while Postgres has the tables locked.
+                with suppress(NgstoreError):
                     self._store.load_model()
                 self._store.compact()
                 _log.info("Rewrote the store, to finish an erasure.")

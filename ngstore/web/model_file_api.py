@@ -5,7 +5,7 @@ from fastapi import Request, Response
 from ngstore import results
 from ngstore.model_file import ModelFile
 from ngstore.web import schemas
-from ngstore.web.api import answered, router
+from ngstore.web.api import answer_in_thread, router
 
 routes = router()
 
@@ -17,20 +17,20 @@ def _model(request: Request) -> ModelFile:
 
 @routes.post("/classify", response_model=schemas.Answers)
 async def classify(body: schemas.ClassifyByFile, request: Request) -> Response:
-    """An answer for each text, in order."""
+    """Classify each text. The answers are in the same order."""
     classify = _model(request).classify
-    return await answered(
+    return await answer_in_thread(
         request, lambda: classify(body.all(), top=body.top, min_confidence=body.min_confidence)
     )
 
 
 @routes.post("/explain")
 def explain(body: schemas.ExplainByFile, request: Request) -> results.Explanation:
-    """The n-grams that count for the best label and against the runner-up."""
+    """List the n-grams that count for the best label and against the runner-up."""
     return _model(request).explain(body.text)
 
 
 @routes.get("/categories")
 def categories(request: Request) -> list[results.Category]:
-    """The categories by name, with the numbers of documents that they had."""
+    """List the categories by name, with the numbers of documents that they had at the export."""
     return _model(request).categories()

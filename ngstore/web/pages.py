@@ -1,7 +1,9 @@
-"""The page's screens. They only read: its script makes every change through the API."""
+"""The page's screens. They only read the store, and the page's script makes every change through the API."""
 
 from contextlib import suppress
 from dataclasses import replace
+from itertools import zip_longest
+from math import ceil
 from typing import Annotated, Any, NamedTuple
 
 from fastapi import APIRouter, Query
@@ -19,17 +21,23 @@ routes = APIRouter()
 
 #: The labelling screen holds this many texts ready, so that the next one needs no request.
 CARDS = 8
-#: They are the most useful among this many, so that the size of the inbox costs nothing.
+#: Those texts are chosen from a sample of this size, so that a large inbox is no slower.
 SAMPLE = 1_000
-_SUGGESTIONS, _NEIGHBOURS, _ROWS, _LONGEST_EXPLAINED = 9, 3, 50, 20_000
-
-_ALIKE = 10
+_SUGGESTIONS, _NEIGHBOURS, _SIMILAR, _ROWS = 9, 3, 10, 50
+#: A text with more characters than this is shown without highlighted words.
+_LONGEST_EXPLAINED = 20_000
+#: A screen that has no link of its own in the navigation bar belongs to another screen's section.
+_SECTIONS = {
+    **dict.fromkeys(["document", "copies", "upload"], "documents"),
+    **dict.fromkeys(["run", "live"], "quality"),
+    "category": "categories",
+}
 
 Page = Annotated[int, Query(ge=1, le=10**6)]
 
 
 class Card(NamedTuple):
-    """A text with what the model makes of it."""
+    """A text with the model's suggestions for it, its weighted words and its nearest documents."""
 
     id: str | None
     text: str
@@ -39,73 +47,68 @@ class Card(NamedTuple):
     neighbours: list[results.Similar]
 
 
-def _screen(
-    store: Store,
-    screen: str,
-    template: str | None = None,
-    status: results.Status | None = None,
-    **values: Any,
-) -> HTMLResponse:
-    """`status` is from before the values were read, where a change will name its revision as the one seen."""
-    status = status or store.status()
+def _screen(store: Store, name: str, status: results.Status, /, **values: Any) -> HTMLResponse:
+    """Render the template `NAME.html` with the values that every screen needs.
+
+    Read `status` before the other values. The page sends its revision with each change, as the one that the
+    user saw, so a later revision would hide a conflict.
+    """
     categories = store.categories() if status.documents else []
-    return rendered(
-        template or f"{screen}.html", screen=screen, status=status, categories=categories, **values
-    )
+    section = _SECTIONS.get(name, name)
+    return rendered(f"{name}.html", screen=section, status=status, categories=categories, **values)
 
 
 @routes.get("/")
 def label(store: Reading) -> HTMLResponse:
-    return _screen(store, "label")
+    """Show the labelling screen, whose script then fetches its cards."""
+    return _screen(store, "label", store.status())
 
 
 @routes.post("/cards")
 def cards(store: Reading, body: schemas.Cards) -> HTMLResponse:
+    """Render the next texts to label, after a fresh copy of the one on the screen."""
     status = store.status()
-    texts: list[Any] = (
-        store.inbox(top=CARDS, sample=SAMPLE, skip=[*body.skip, body.current or ""]) if status.inbox else []
-    )
-    with suppress(InputError):  # somebody has just removed it
+    texts: list[Any] = []
+    if status.inbox:
+        texts = store.inbox(top=CARDS, sample=SAMPLE, skip=[*body.skip, body.current or ""])
+    with suppress(InputError):  # Somebody may have just removed the current text.
         if body.current and not (current := store.document(body.current)).labels:
             texts.insert(0, current)
     found = _cards(store, [Document(x.text, id=x.id, metadata=x.metadata) for x in texts], status)
-    return _screen(store, "label", "cards.html", status, cards=found)
+    return _screen(store, "cards", status, cards=found)
 
 
 def _cards(store: Store, texts: list[Document], status: results.Status) -> list[Card]:
-    answers: list[Any] = (
-        store.classify(texts, top=_SUGGESTIONS) if status.categories > 1 else [None] * len(texts)
-    )
-    # Where the model has nothing to say, the largest categories are the likeliest.
-    largest = sorted(store.categories() if status.categories else [], key=lambda x: -x.documents)[
-        :_SUGGESTIONS
-    ]
+    """Make a card for each text. If the model has no answer, the card suggests the largest categories."""
+    answers = store.classify(texts, top=_SUGGESTIONS) if status.categories > 1 else []
+    categories = store.categories() if status.categories else []
+    largest = [results.Score(x.name, 0, None) for x in sorted(categories, key=lambda x: -x.documents)]
     found = []
-    for text, answer in zip(texts, answers, strict=True):
-        spans, near = [], []
-        if answer and answer.label and len(text.text) <= _LONGEST_EXPLAINED:
-            with suppress(NgstoreError):  # not every classifier explains
-                reasons = store.explain(text.text)
-                spans, near = reasons.spans, reasons.neighbours[:_NEIGHBOURS]
-        scores = (
-            answer.scores if answer and answer.label else [results.Score(x.name, 0, None) for x in largest]
-        )
+    for text, answer in zip_longest(texts, answers):
+        scores, spans, near = largest, [], []
+        if answer and answer.label:
+            scores = answer.scores
+            if len(text.text) <= _LONGEST_EXPLAINED:
+                with suppress(NgstoreError):  # Not every classifier can explain its scores.
+                    reasons = store.explain(text.text)
+                    spans, near = reasons.spans, reasons.neighbours[:_NEIGHBOURS]
         found.append(Card(text.id, text.text, dict(text.metadata or {}), scores[:_SUGGESTIONS], spans, near))
     return found
 
 
 @routes.get("/review")
 def review(store: Reading) -> HTMLResponse:
+    """Show the documents whose labels are probably wrong."""
     status = store.status()
-    return _screen(
-        store, "review", None, status, suspects=store.audit(top=_ROWS) if status.categories > 1 else []
-    )
+    suspects = store.audit(top=_ROWS) if status.categories > 1 else []
+    return _screen(store, "review", status, suspects=suspects)
 
 
 @routes.get("/documents")
 def documents(
     store: Reading, search: str = "", category: str = "", key: str = "", value: str = "", page: Page = 1
 ) -> HTMLResponse:
+    """Show one page of the documents that match a search, and those that are similar to its words."""
     status, found = store.status(), results.Found(0, [])
     if status.documents:
         found = store.documents(
@@ -115,85 +118,70 @@ def documents(
             offset=(page - 1) * _ROWS,
             top=_ROWS,
         )
-    # They stand apart from the matches, so that "select all" never takes in a document that is merely alike.
+    # Similar documents are listed apart from the matches, so that "select all" never includes them.
     is_plain = search.strip() and status.documents and page == 1 and not (category or key)
     listed = {document.id for document in found.documents}
-    alike = [x for x in store.similar(search, top=_ALIKE) if x.id not in listed] if is_plain else []
+    alike = [x for x in store.similar(search, top=_SIMILAR) if x.id not in listed] if is_plain else []
     filters = {"search": search, "category": category, "key": key, "value": value}
+    pages = ceil(found.total / _ROWS)
     return _screen(
-        store,
-        "documents",
-        None,
-        status,
-        found=found,
-        alike=alike,
-        filters=filters,
-        page=page,
-        pages=-(-found.total // _ROWS),
+        store, "documents", status, found=found, alike=alike, filters=filters, page=page, pages=pages
     )
 
 
 @routes.get("/document")
 def document(store: Reading, id: str) -> HTMLResponse:
+    """Show one document, with the history of its labels."""
     status, found = store.status(), store.document(id)
-    history = store.document_history(id)
-    return _screen(
-        store,
-        "documents",
-        "document.html",
-        status,
-        document=found,
-        history=history,
-    )
+    return _screen(store, "document", status, document=found, history=store.document_history(id))
 
 
 @routes.get("/copies")
 def copies(store: Reading, id: str | None = None) -> HTMLResponse:
+    """Show the groups of near-copies, or only the group of the document `id`."""
     status = store.status()
     found = store.duplicates(near=True) if status.documents else []
     groups = {x.group for x in found if id in (None, x.id)}
     shown = set(sorted(groups)[:_ROWS])
-    return _screen(
-        store,
-        "documents",
-        "copies.html",
-        status,
-        copies=[x for x in found if x.group in shown],
-        groups=len(groups),
-        of=id,
-    )
+    members = [copy for copy in found if copy.group in shown]
+    return _screen(store, "copies", status, copies=members, groups=len(groups), of=id)
 
 
 @routes.get("/upload")
 def upload(store: Reading, to: str = "documents") -> HTMLResponse:
-    return _screen(store, "documents", "upload.html", to=to)
+    """Show the form that uploads a file to the documents or to the inbox."""
+    return _screen(store, "upload", store.status(), to=to)
 
 
 @routes.get("/categories")
 def categories(store: Reading) -> HTMLResponse:
-    return _screen(store, "categories")
+    """Show the categories with their sizes."""
+    return _screen(store, "categories", store.status())
 
 
 @routes.get("/category")
 def category(store: Reading, name: str) -> HTMLResponse:
+    """Show a category's distinctive n-grams and its newest documents."""
     status = store.status()
     found = store.documents(category=name, top=5)
     schemes: dict[str, list[results.Distinctive]] = {}
     rows = store.distinctive(name, top=12) if status.categories > 1 else []
     for row in sorted(rows, key=lambda row: row.unit != "word"):
         schemes.setdefault(f"{row.unit} {row.n}", []).append(row)
-    return _screen(store, "categories", "category.html", status, category=name, found=found, schemes=schemes)
+    return _screen(store, "category", status, category=name, found=found, schemes=schemes)
 
 
 @routes.get("/quality")
 def quality(store: Reading) -> HTMLResponse:
+    """Show the stored runs, and the forms that try a text and start an evaluation."""
     status = store.status()
     runs, models = (store.runs()[-_ROWS:], store.models()) if status.revision else ([], [])
-    return _screen(store, "quality", None, status, runs=runs[::-1], models=models)
+    return _screen(store, "quality", status, runs=runs[::-1], models=models)
 
 
 @routes.post("/trial")
 def trial(store: Reading, body: schemas.Explain) -> HTMLResponse:
+    """Render the model's answer for a text, without storing anything."""
     answer = store.classify(body.text)
     [card] = _cards(store, [Document(body.text)], store.status())
     return rendered("trial.html", answer=answer, card=card)
@@ -201,6 +189,7 @@ def trial(store: Reading, body: schemas.Explain) -> HTMLResponse:
 
 @routes.get("/run")
 def run(store: Reading, id: Annotated[int, Query(ge=1, le=2**31 - 1)]) -> HTMLResponse:
+    """Show the report of one stored run."""
     from ngstore.report import page, run_charts, tables
 
     report = store.report(id)
@@ -210,11 +199,12 @@ def run(store: Reading, id: Annotated[int, Query(ge=1, le=2**31 - 1)]) -> HTMLRe
         if x.name not in ("headlines", "reliability", "coverage", "lengths", "word-lengths")
     ]
     figures = [(chart, page.data_url(chart)) for chart in run_charts.confidence(report)]
-    return _screen(store, "quality", "run.html", report=report, tables=shown, figures=figures)
+    return _screen(store, "run", store.status(), report=report, tables=shown, figures=figures)
 
 
 @routes.get("/live")
 def live_quality(store: Reading) -> HTMLResponse:
+    """Show week by week how often the saved predictions were right."""
     from ngstore.report import live, live_charts, page
 
     try:
@@ -222,21 +212,16 @@ def live_quality(store: Reading) -> HTMLResponse:
     except NgstoreError as error:
         if error.code not in ("no_predictions", "no_store"):
             raise
-        return _screen(store, "quality", "live.html", figures=[])
+        return _screen(store, "live", store.status(), figures=[])
     figures = [(chart, page.data_url(chart)) for chart in live_charts.charts(report)]
-    return _screen(
-        store,
-        "quality",
-        "live.html",
-        figures=figures,
-        alarms=list(map(live.sentence, report.movements)),
-        quiet=live.without_movements(report),
-        weeks=live.tables(report)[0],
-    )
+    alarms = list(map(live.sentence, report.movements))
+    quiet, weeks = live.without_movements(report), live.tables(report)[0]
+    return _screen(store, "live", store.status(), figures=figures, alarms=alarms, quiet=quiet, weeks=weeks)
 
 
 @routes.get("/history")
 def history(store: Reading, page: Page = 1) -> HTMLResponse:
+    """Show one page of the revisions, newest first."""
     status = store.status()
     revisions = store.history()[::-1] if status.revision else []
     undone_by: dict[int, int] = {}
@@ -244,13 +229,5 @@ def history(store: Reading, page: Page = 1) -> HTMLResponse:
         if revision.undoes and revision.id not in undone_by:
             undone_by[revision.undoes] = revision.id
     shown = revisions[(page - 1) * _ROWS : page * _ROWS]
-    return _screen(
-        store,
-        "history",
-        None,
-        status,
-        revisions=shown,
-        undone_by=undone_by,
-        page=page,
-        pages=-(-len(revisions) // _ROWS),
-    )
+    pages = ceil(len(revisions) / _ROWS)
+    return _screen(store, "history", status, revisions=shown, undone_by=undone_by, page=page, pages=pages)

@@ -1,4 +1,4 @@
-"""The bodies of requests. None has a field that could hold a spec, a path or SQL."""
+"""The schemas of request bodies. No field can hold a model spec, a path or SQL."""
 
 from typing import Annotated, Any, Literal, Self, TypeVar
 
@@ -57,18 +57,23 @@ class Texts(Body):
         return self
 
     def all(self) -> list[Document]:
-        return [Document(text) for text in self.texts or ()] + [
-            text.document() for text in self.documents or ()
-        ]
+        """Return the request's texts as documents, whichever field holds them."""
+        if self.texts is not None:
+            return [Document(text) for text in self.texts]
+        return [text.document() for text in self.documents or ()]
 
 
 class Write(Body):
+    """The fields of every request that changes the store."""
+
     author: Annotated[
         str, Field(max_length=200, description="Who is recorded as having made the change.")
     ] = "api"
 
 
 class ClassifyByFile(Texts):
+    """A request to classify texts, with the fields that a model file supports."""
+
     top: Number = 3
     min_confidence: Annotated[float, Field(ge=0, le=1)] | None = None
 
@@ -88,6 +93,8 @@ class Answers(BaseModel):
 
 
 class ExplainByFile(Body):
+    """A request to explain an answer, with the fields that a model file supports."""
+
     text: str
 
 
@@ -149,7 +156,7 @@ class Evaluate(Body):
 
 
 class Upload(Write):
-    """In the query, since the body is the file."""
+    """The settings of an upload. They go in the query string, because the body is the file."""
 
     model_config = ConfigDict(strict=False)
 
@@ -166,6 +173,8 @@ class Upload(Write):
 
 
 class Cards(Body):
+    """The labelling screen's request for more texts."""
+
     #: The text on the screen, whose suggestions are to be brought up to date.
     current: str | None = None
     skip: Batch[str] = []

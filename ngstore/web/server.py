@@ -1,4 +1,4 @@
-"""Running the app, in one process or several."""
+"""Running the application under Uvicorn, in one process or several."""
 
 import json
 import os
@@ -14,7 +14,7 @@ from ngstore.web.app import create_app
 from ngstore.web.connections import TimedConnection
 from ngstore.web.settings import Settings
 
-#: How the settings reach a worker, which is a new process.
+#: The environment variable that passes the settings to each worker process.
 _SETTINGS = "NGSTORE_SERVE_SETTINGS"
 _LOGGING = {
     "version": 1,
@@ -22,7 +22,7 @@ _LOGGING = {
     "formatters": {"timed": {"format": "%(asctime)s %(message)s"}},
     "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "timed"}},
     "loggers": {
-        # The library's notes may quote a text, and uvicorn's access log has each query's ids and searches.
+        # These stay quiet because the library's notes may quote a text, and URLs hold ids and searches.
         "ngstore": {"level": "WARNING", "handlers": ["stderr"], "propagate": False},
         "ngstore.web": {"level": "INFO"},
         "uvicorn": {"level": "WARNING", "handlers": ["stderr"], "propagate": False},
@@ -31,13 +31,17 @@ _LOGGING = {
 
 
 def serve(settings: Settings, host: str, port: int, workers: int, announce: Callable[[int], None]) -> None:
-    """Until a signal, after which the requests under way are finished. `announce` is told the port."""
+    """Serve until a signal arrives, and then finish the requests in progress.
+
+    `announce` is called with the port once the server is listening.
+    """
     try:
         family = socket.AF_INET6 if ":" in host else socket.AF_INET
         listener = socket.create_server((host, port), family=family, backlog=2048)
     except OSError as error:
         raise InputError(f"cannot listen on {host}, port {port}: {error.strerror or error}") from None
-    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)  # or a reply's body waits for an ACK
+    # With Nagle's algorithm, a reply's body would wait until its headers are acknowledged.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     os.environ[_SETTINGS] = json.dumps(vars(settings))
     config = uvicorn.Config(
         f"{__name__}:worker_app",
@@ -48,7 +52,7 @@ def serve(settings: Settings, host: str, port: int, workers: int, announce: Call
         server_header=False,
         ws="none",
         log_config=_LOGGING,
-        timeout_worker_healthcheck=60,  # fitting a model can keep a worker busy
+        timeout_worker_healthcheck=60,  # Fitting a model can keep a worker busy.
     )
     with listener:
         announce(listener.getsockname()[1])
@@ -59,4 +63,5 @@ def serve(settings: Settings, host: str, port: int, workers: int, announce: Call
 
 
 def worker_app() -> FastAPI:
+    """Create the application in a worker, from the settings that `serve` has put in the environment."""
     return create_app(Settings(**json.loads(os.environ[_SETTINGS])))

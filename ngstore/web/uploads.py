@@ -1,4 +1,4 @@
-"""Holding an upload while it is read."""
+"""Temporary files for uploads."""
 
 import os
 import sys
@@ -25,7 +25,8 @@ async def received(request: Request) -> AsyncIterator[str]:
 
 @contextmanager
 def _temporary_file() -> Iterator[tuple[BinaryIO, str]]:
-    if sys.platform == "win32":  # it cannot open a file that has no name
+    """Open a temporary file for writing, and provide it with a path by which it can be read."""
+    if sys.platform == "win32":  # Windows cannot reopen a file that has no name.
         with tempfile.TemporaryDirectory() as folder, open(os.path.join(folder, "upload"), "wb") as named:
             yield named, named.name
     else:

@@ -5,6 +5,7 @@ import os
 import pty
 import signal
 import subprocess
+import sys
 import time
 from pathlib import Path
 
@@ -12,6 +13,7 @@ import pytest
 from support.helpers import COMMAND, EXAMPLES, contents, run, spawn, synthetic, write_jsonl
 
 from ngstore import Document, Store
+from ngstore.cli import text_table
 
 HOSTILE = "=cmd()[bold]\x1b[2J\x9b\u202e"
 
@@ -273,3 +275,20 @@ def test_a_text_too_long_for_a_cell_is_not_cut_off(tmp_path):
         store.train([("😀" * 17_000, "a")])
     assert "longer than the 32,767 characters" in run("export", tmp_path / "all.xlsx").err
     assert not (tmp_path / "all.xlsx").exists()
+
+
+def test_columns_line_up_in_any_script():
+    names = ["无法登录", "e\u0301te\u0301", "😀", "plain"]
+    lines = list(text_table.lines([{"name": name, "n": 1} for name in names], ["name", "n"]))
+    assert lines[2:] == ["无法登录  1", "e\u0301te\u0301       1", "😀        1", "plain     1"]
+
+
+def test_classifying_an_ascii_text_does_not_import_rich():
+    run("train", EXAMPLES / "train.jsonl")
+    script = (
+        "import sys\nfrom ngstore.cli.main import main\n"
+        "try: main(['classify', '-t', 'I was charged twice'])\nfinally: print(*sys.modules)"
+    )
+    printed = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stdout.split()
+    assert "billing" in printed
+    assert "rich" not in printed

@@ -1,4 +1,4 @@
-"""`ngstore audit`"""
+"""The `ngstore audit` command."""
 
 from functools import partial
 from typing import Annotated
@@ -6,7 +6,7 @@ from typing import Annotated
 from typer import Option
 
 from ngstore.cli.options import Connection, ModelOption, Where
-from ngstore.cli.output import Row, WorkbookOutput
+from ngstore.cli.output import Format, Output, Row
 from ngstore.cli.summaries import counted
 from ngstore.cli.terminal import say
 from ngstore.readers.labels import as_cell
@@ -17,7 +17,7 @@ _COLUMNS = ["id", "label", "current_labels", "confidence", "suspicion", "excerpt
 
 def audit(
     connection: Connection,
-    out: WorkbookOutput,
+    out: Output,
     model: ModelOption = None,
     top: Annotated[int | None, Option(min=1, help="Only the most suspect. Default: all.")] = None,
     where: Where = None,
@@ -28,7 +28,7 @@ def audit(
     """
     store = connection.store()
     suspects, out = store.audit(model=model, top=top, where=where), out.as_private_as(store)
-    if out.output and out.is_workbook:
+    if out.output and out.chosen() is Format.xlsx:
         from ngstore.report.review_sheet import write_review_sheet
 
         write_review_sheet(suspects, [category.name for category in store.categories()], out.output, out.mode)
@@ -38,4 +38,5 @@ def audit(
 
 
 def _row(columns: list[str], suspect: Suspect) -> Row:
+    """Return the given columns of a suspect, with its label in the form that `relabel --file` reads."""
     return {column: getattr(suspect, column) for column in columns} | {"label": as_cell([suspect.label])}

@@ -1,4 +1,4 @@
-"""`ngstore category`"""
+"""The `ngstore category` command."""
 
 from collections import Counter
 from collections.abc import Callable, Iterator
@@ -37,30 +37,31 @@ def list_categories(connection: Connection, out: Output) -> None:
     """
     store = connection.store()
     listed, separator = store.categories(), store.path_separator()
-    out.rows(
-        _tree(listed, separator) if separator and out.chosen() is Format.table else listed,
-        ["name", "documents"],
-    )
+    if separator and out.chosen() is Format.table:
+        listed = list(_tree(listed, separator))
+    out.rows(listed, ["name", "documents"])
 
 
 def _tree(categories: list[Category], separator: str) -> Iterator[Category]:
-    """A parent has the sum of the categories below it."""
+    """Yield the rows of a taxonomy, with tree lines before the names. A parent's size is the sum below it."""
     sizes: Counter[str] = Counter()
     children: dict[str, dict[str, str]] = {}
     for category in categories:
         parent = ""
         for path in taxonomy.ancestors(category.name, separator) or [category.name]:
-            children.setdefault(parent, {}).setdefault(
-                label_key(path), path.rpartition(separator)[2].strip() or path
-            )
-            sizes[parent := label_key(path)] += category.documents
+            key, last_part = label_key(path), path.rpartition(separator)[2].strip()
+            children.setdefault(parent, {}).setdefault(key, last_part or path)
+            sizes[key] += category.documents
+            parent = key
 
     def below(parent: str, margin: str) -> Iterator[Category]:
-        own = sorted(children.get(parent, {}).items())
-        for key, name in own:
-            twig, stem = ("", "") if not parent else ("└─ ", "   ") if key == own[-1][0] else ("├─ ", "│  ")
-            yield Category(margin + twig + name, sizes[key])
-            yield from below(key, margin + stem)
+        siblings = sorted(children.get(parent, {}).items())
+        for key, name in siblings:
+            branch, indent = ("└─ ", "   ") if key == siblings[-1][0] else ("├─ ", "│  ")
+            if not parent:
+                branch = indent = ""
+            yield Category(margin + branch + name, sizes[key])
+            yield from below(key, margin + indent)
 
     return below("", "")
 
@@ -125,6 +126,7 @@ def merge(
 
 
 def _with_meaning(change: Callable[..., Update], inputs_mean: str | None) -> Update:
+    """Run a rename or a merge. If it reuses a name, ask which category later inputs mean by that name."""
     try:
         return change(inputs_mean=inputs_mean)
     except ConfirmationError as doubt:
@@ -148,6 +150,5 @@ def remove_category(
     ngstore category remove other
     """
     agreed = yes or terminal.confirm
-    show_update(
-        out, connection.store().remove_category(name, yes=agreed, author=author, compact=not no_compact)
-    )
+    update = connection.store().remove_category(name, yes=agreed, author=author, compact=not no_compact)
+    show_update(out, update)

@@ -1,4 +1,4 @@
-"""`ngstore check`"""
+"""The `ngstore check` command."""
 
 from collections.abc import Iterator
 from typing import Annotated
@@ -24,12 +24,12 @@ def check(
 
     def describe() -> Iterator[str]:
         yield from table(differences)
-        cure = (
-            "Rebuilt from the documents."
-            if repair
-            else "`ngstore check --repair` rebuilds from the documents."
-        )
-        yield cure if differences else "The store agrees with a recount of its documents."
+        if not differences:
+            yield "The store agrees with a recount of its documents."
+        elif repair:
+            yield "Rebuilt from the documents."
+        else:
+            yield "`ngstore check --repair` rebuilds from the documents."
 
     result = {"ok": not differences, "repaired": repair and bool(differences), "differences": differences}
     out.one(result, describe)

@@ -1,4 +1,4 @@
-"""`ngstore classify`"""
+"""The `ngstore classify` command."""
 
 import sys
 from collections import deque
@@ -10,22 +10,13 @@ from typer import Argument, BadParameter, Option
 
 import ngstore
 from ngstore.cli import terminal
-from ngstore.cli.options import (
-    ModelFileOption,
-    ModelOption,
-    Parallel,
-    Reading,
-    Yes,
-    refuse_beside_model_file,
-)
+from ngstore.cli.options import ModelFileOption, ModelOption, Parallel, Reading, Yes, reject_store_options
 from ngstore.cli.output import Output, Row
 from ngstore.cli.overwriting import spare_input_rows, spare_inputs
 from ngstore.core.documents import Document, excerpt
 from ngstore.errors import InputError
 from ngstore.readers.columns import matching
-from ngstore.results import (
-    Prediction,
-)
+from ngstore.results import Prediction
 
 _ADDED = ("label", "labels", "confidence")
 _PREFIX = "predicted_"
@@ -78,7 +69,7 @@ def classify(
         spare_inputs(out.output, inputs)
     answer: Callable[..., Iterator[tuple[Document, Prediction]]]
     if model_file:
-        refuse_beside_model_file(
+        reject_store_options(
             db=connection.db, scheduler=connection.scheduler, model=model, save=save, inbox=inbox
         )
         spare_inputs(out.output, [str(model_file)])
@@ -111,15 +102,17 @@ def classify(
         row = partial(_for_programs, with_text=bool(least_confident))
         out.rows(answered, Prediction, row=row, table=_for_people, live=live)
     if save or inbox:
-        deque(answered, maxlen=0)  # whoever reads the output may have stopped early
+        deque(answered, maxlen=0)  # Save the remaining answers, even if the output's reader has stopped.
 
 
 def _for_programs(pair: tuple[Document, Prediction], *, with_text: bool) -> Row:
+    """Return an answer's fields as a row, with the text if `with_text` is set."""
     document, answer = pair
     return {**vars(answer), **({"text": document.text} if with_text else {})}
 
 
 def _for_people(pair: tuple[Document, Prediction]) -> Row:
+    """Return an answer as a short row for the table format."""
     document, answer = pair
     others = [
         f"{s.label} {s.score:.4g}" if s.confidence is None else f"{s.label} {s.confidence:.2f}"
@@ -138,24 +131,26 @@ def _for_people(pair: tuple[Document, Prediction]) -> Row:
 
 
 def _added_columns(prefix: str | None) -> list[str]:
+    """Return the names of the columns that hold the answer beside an input's own columns."""
     return [(_PREFIX if prefix is None else prefix) + name for name in _ADDED]
 
 
 def _beside_input(
     pair: tuple[Document, Prediction], kept: list[str], prefix: str | None, *, all_columns: bool
 ) -> Row:
+    """Return a row with the input's columns, all of them or the `kept` ones, followed by the answer."""
     document, answer = pair
-    # The metadata also has the columns that the store keeps, which nobody has asked to see here.
-    unasked = set(matching(document.metadata or {}, document.columns or {})) - set(
-        matching(document.metadata or {}, kept)
-    )
-    own = {"id": answer.id, **{key: x for key, x in (document.metadata or {}).items() if key not in unasked}}
     if all_columns:
-        own = dict(document.columns or {"id": answer.id, "text": document.text})
+        row = dict(document.columns or {"id": answer.id, "text": document.text})
+    else:
+        # The metadata also holds the columns that the store always keeps, which the user has not asked for.
+        metadata = document.metadata or {}
+        unasked = set(matching(metadata, document.columns or {})) - set(matching(metadata, kept))
+        row = {"id": answer.id, **{key: value for key, value in metadata.items() if key not in unasked}}
     added = _added_columns(prefix)
-    if prefix is None and (filled := [name for name in added if own.get(name) not in (None, "")]):
+    if prefix is None and (filled := [name for name in added if row.get(name) not in (None, "")]):
         raise InputError(
             f"the input already has answers in '{filled[0]}', perhaps of another store. Name the new columns "
             f"with --output-prefix, or give --output-prefix {_PREFIX} to overwrite those"
         )
-    return own | dict(zip(added, (answer.label, answer.labels, answer.confidence), strict=True))
+    return row | dict(zip(added, (answer.label, answer.labels, answer.confidence), strict=True))

@@ -1,4 +1,4 @@
-"""`ngstore compare`"""
+"""The `ngstore compare` command."""
 
 from collections.abc import Iterator, Mapping
 from typing import Annotated
@@ -11,7 +11,7 @@ from ngstore.cli.summaries import counted, heading, run_row
 from ngstore.report.text import METRICS
 from ngstore.results import BaselineComparison, FigureChange, Rival, RunComparison
 
-_LEVELS = (0.05, 0.01, 0.001)
+_SIGNIFICANCE_LEVELS = (0.05, 0.01, 0.001)
 _MARKS = "* p < 0.05, ** p < 0.01, *** p < 0.001, by a paired permutation test"
 
 
@@ -43,7 +43,9 @@ def compare(
         baseline, metric = next(iter(runs), None), (metric or "micro_f1").lower().replace("-", "_")
         store = connection.store()
         rivals = store.compare_experiment(experiment, baseline, metric=metric)
-        _show_all(out, rivals, is_own=rivals.baseline.experiment == store.experiment(experiment).id)
+        _show_against_baseline(
+            out, rivals, is_own=rivals.baseline.experiment == store.experiment(experiment).id
+        )
         return
     found = connection.store().compare(*runs)
     parts = vars(found) | {"a": run_row(found.a), "b": run_row(found.b)}
@@ -53,12 +55,15 @@ def compare(
         out.one(parts, lambda: _describe(found, top), found.figures)
 
 
-def _show_all(out: Output, found: BaselineComparison, *, is_own: bool) -> None:
-    """`is_own` says that the baseline is one of the experiment's runs."""
+def _show_against_baseline(out: Output, found: BaselineComparison, *, is_own: bool) -> None:
+    """Write the comparison of an experiment's runs with a baseline.
+
+    `is_own` says whether the baseline is one of the experiment's runs.
+    """
     base, note = found.baseline, f"{_MARKS} against the baseline, with Holm's correction."
 
     def name(model: str, point: Mapping[str, str] | None) -> str:
-        """A whole spec would not fit a page."""
+        """Name a run by the options that the experiment varied, because a whole spec is too wide."""
         options = dict(point or {})
         kinds = [options.pop(key) for key in ("classifier", "model") if key in options]
         return ", ".join([*kinds, *(f"{key}={value}" for key, value in options.items())]) or model
@@ -69,11 +74,14 @@ def _show_all(out: Output, found: BaselineComparison, *, is_own: bool) -> None:
         METRICS[found.metric]: vars(base)[found.metric],
     }
     rows: list[Row] = [first | {"difference": "baseline", "95% interval": None, "p": None, "Holm's p": None}]
-    for x in found.rivals:
+    for rival in found.rivals:
         rows.append(
-            {"run": x.run, "model": name(x.model, x.point), METRICS[found.metric]: x.value}
-            | {"difference": _marked(x.difference, x.adjusted_p_value), "95% interval": _interval(x)}
-            | {"p": _p(x.p_value), "Holm's p": _p(x.adjusted_p_value)}
+            {"run": rival.run, "model": name(rival.model, rival.point), METRICS[found.metric]: rival.value}
+            | {
+                "difference": _with_stars(rival.difference, rival.adjusted_p_value),
+                "95% interval": _interval(rival),
+            }
+            | {"p": _format_p_value(rival.p_value), "Holm's p": _format_p_value(rival.adjusted_p_value)}
         )
     if out.chosen() is Format.tex:
         out.rows(rows, note=note)
@@ -82,14 +90,9 @@ def _show_all(out: Output, found: BaselineComparison, *, is_own: bool) -> None:
 
 
 def _describe(found: RunComparison, top: int) -> Iterator[str]:
+    """Yield the text that compares two runs, by metric, by category and by document."""
     yield f"A  {heading(found.a)}\nB  {heading(found.b)}\n"
-    yield from table(
-        {
-            **_figure_row(x),
-            "verdict": f"{'AB'[x.difference > 0]} is better" if x.significant else "within noise",
-        }
-        for x in found.figures
-    )
+    yield from table(_figure_row(change) | {"verdict": _verdict(change)} for change in found.figures)
     if changed := [change for change in found.categories if change.difference][:top]:
         yield "\nLargest changes by category"
         yield from table(changed)
@@ -99,24 +102,32 @@ def _describe(found: RunComparison, top: int) -> Iterator[str]:
     yield from table(found.flips[:top])
 
 
-def _figure_row(change: FigureChange) -> Row:
+def _verdict(change: FigureChange) -> str:
+    if not change.significant:
+        return "within noise"
+    return "B is better" if change.difference > 0 else "A is better"
+
+
+def _figure_row(change: FigureChange) -> dict[str, object]:
+    """Return the change in one metric as a table row."""
     return {
         "metric": METRICS[change.metric],
         "A": change.a,
         "B": change.b,
-        "B - A": _marked(change.difference, change.p_value),
+        "B - A": _with_stars(change.difference, change.p_value),
         "95% interval": _interval(change),
-        "p": _p(change.p_value),
+        "p": _format_p_value(change.p_value),
     }
 
 
-def _marked(difference: float, p_value: float) -> str:
-    return f"{difference:+.4f}" + "*" * sum(p_value < level for level in _LEVELS)
+def _with_stars(difference: float, p_value: float) -> str:
+    """Format a difference, with a star for each significance level that it reaches."""
+    return f"{difference:+.4f}" + "*" * sum(p_value < level for level in _SIGNIFICANCE_LEVELS)
 
 
 def _interval(change: FigureChange | Rival) -> str:
     return f"{change.low:+.4f} to {change.high:+.4f}"
 
 
-def _p(value: float) -> str:
+def _format_p_value(value: float) -> str:
     return f"{value:.4f}" if value >= 0.0001 else "<0.0001"

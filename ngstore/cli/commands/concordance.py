@@ -1,4 +1,4 @@
-"""`ngstore concordance`"""
+"""The `ngstore concordance` command."""
 
 import re
 from typing import Annotated
@@ -28,19 +28,15 @@ def concordance(
     """
     store = connection.store()
     found = store.concordance(ngram, category=category, unit=unit, top=top)
-    widest = (
-        max((display_width(_on_one_line(x.before)) for x in found), default=0)
-        if out.chosen() is Format.table
-        else 0
-    )
+    widest = 0
+    if out.chosen() is Format.table:
+        widest = max((display_width(_on_one_line(occurrence.before)) for occurrence in found), default=0)
 
     def for_people(occurrence: Occurrence) -> Row:
+        """Pad the text before the match, so that all the matches line up."""
         before, match, after = map(_on_one_line, (occurrence.before, occurrence.match, occurrence.after))
-        return vars(occurrence) | {
-            "before": " " * (widest - display_width(before)) + before,
-            "match": match,
-            "after": after,
-        }
+        padding = " " * (widest - display_width(before))
+        return vars(occurrence) | {"before": padding + before, "match": match, "after": after}
 
     out.as_private_as(store).rows(found, Occurrence, table=for_people)
 

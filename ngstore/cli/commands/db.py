@@ -1,4 +1,4 @@
-"""`ngstore db`"""
+"""The `ngstore db` command."""
 
 from typing import Annotated
 

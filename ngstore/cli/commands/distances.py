@@ -1,10 +1,10 @@
-"""`ngstore distances`"""
+"""The `ngstore distances` command."""
 
 from typing import Annotated
 
 from typer import Option
 
-from ngstore.cli.options import Connection, FigureFormat, Figures, Where, check_figure_format
+from ngstore.cli.options import Connection, FigureFormat, Figures, Where
 from ngstore.cli.output import Output
 from ngstore.cli.terminal import say
 from ngstore.results import Distance
@@ -26,7 +26,6 @@ def distances(
 
     ngstore distances --documents --model profile:unit=word,n=1,length=300 --figures figures
     """
-    check_figure_format(figure_format)
     store = connection.store()
     found = store.distances(model=model, documents=documents, where=where)
     if figures:

@@ -1,4 +1,4 @@
-"""`ngstore duplicates`"""
+"""The `ngstore duplicates` command."""
 
 from typing import Annotated
 
@@ -32,6 +32,7 @@ def duplicates(
 
 
 def _to_edit(copy: Duplicate) -> Row:
+    """Return a duplicate as a row of a sheet that `relabel --file` or `remove --file` can read back."""
     row = {**vars(copy), "label": as_cell(copy.current_labels)}
     return {column: row[column] for column in _COLUMNS}
 

@@ -1,4 +1,4 @@
-"""`ngstore evaluate`"""
+"""The `ngstore evaluate` command."""
 
 from typing import Annotated
 

@@ -1,18 +1,13 @@
-"""`ngstore explain`"""
+"""The `ngstore explain` command."""
 
 import sys
 from collections.abc import Iterator
 from typing import Annotated
 
-from typer import Option
+from typer import Option, style
 
 import ngstore
-from ngstore.cli.options import (
-    Connection,
-    ModelFileOption,
-    ModelOption,
-    refuse_beside_model_file,
-)
+from ngstore.cli.options import Connection, ModelFileOption, ModelOption, reject_store_options
 from ngstore.cli.output import Output, table
 from ngstore.cli.overwriting import spare_inputs
 from ngstore.cli.text_table import shown
@@ -36,7 +31,7 @@ def explain(
     ngstore explain --text "I was charged twice"
     """
     if model_file:
-        refuse_beside_model_file(db=connection.db, model=model)
+        reject_store_options(db=connection.db, model=model)
         spare_inputs(out.output, [str(model_file)])
         explanation = ngstore.load(model_file).explain(text)
     else:
@@ -46,6 +41,7 @@ def explain(
 
 
 def _describe(found: Explanation, top: int, *, colour: bool) -> Iterator[str]:
+    """Yield the answer, the text with its words highlighted, and a table of the strongest n-grams."""
     label, runner_up = visible(found.label), visible(found.runner_up)
     yield f"{label} (confidence {shown(found.confidence)}), ahead of {runner_up}"
     yield ""
@@ -75,9 +71,10 @@ def _describe(found: Explanation, top: int, *, colour: bool) -> Iterator[str]:
 
 
 def _marked(piece: str, weight: float, *, colour: bool) -> str:
+    """Highlight a word by its weight, from -1 to 1: in green or red, or without colour as `[+word]`."""
     word, space = visible(piece.strip()), " " if piece[-1].isspace() else ""
     if abs(weight) < _FAINT:
         return word + space
     if colour:
-        return f"\x1b[{'1;' if abs(weight) > 0.5 else ''}{32 if weight > 0 else 31}m{word}\x1b[0m{space}"
+        return style(word, fg="green" if weight > 0 else "red", bold=abs(weight) > 0.5 or None) + space
     return f"[+{word}]{space}" if weight > 0 else f"[-{word}]{space}"

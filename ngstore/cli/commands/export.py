@@ -1,4 +1,4 @@
-"""`ngstore export`"""
+"""The `ngstore export` command."""
 
 from dataclasses import replace
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""`ngstore history`"""
+"""The `ngstore history` command."""
 
 from typing import Annotated
 

@@ -1,12 +1,11 @@
-"""`ngstore inbox`"""
+"""The `ngstore inbox` command."""
 
 from collections.abc import Iterator
 from typing import Annotated
 
-from typer import Argument, Option
+from typer import Option
 
-from ngstore.cli import terminal
-from ngstore.cli.options import Author, Connection, DryRun, ModelOption, NoCompact, Reading, Yes
+from ngstore.cli.options import Changing, Connection, InputPaths, ModelOption, Reading, Source
 from ngstore.cli.output import Output, Row
 from ngstore.cli.overwriting import spare_inputs
 from ngstore.cli.plumbing import group, subcommand
@@ -26,14 +25,9 @@ def add(
     connection: Connection,
     out: Output,
     reading: Reading,
-    paths: Annotated[
-        list[str], Argument(metavar="PATH...", help="Files, folders or a database; - for standard input.")
-    ],
-    source: Annotated[str | None, Option(help="A name to record in place of the input's path.")] = None,
-    dry_run: DryRun = False,
-    yes: Yes = False,
-    author: Author = None,
-    no_compact: NoCompact = False,
+    changing: Changing,
+    paths: InputPaths,
+    source: Source = None,
 ) -> None:
     """Put texts in the inbox. The first run makes the store.
 
@@ -41,25 +35,19 @@ def add(
     """
     spare_inputs(out.output, paths)
     update = connection.store().add_to_inbox(
-        paths,
-        source=source,
-        dry_run=dry_run,
-        yes=yes or terminal.confirm,
-        author=author,
-        compact=not no_compact,
-        options=reading.options,
+        paths, source=source, options=reading.options, **changing.arguments
     )
     update = COMMAND_LINE.word_result(update)
-    out.one(update, lambda: map(visible, filter(None, _describe(update, dry_run=dry_run))))
+    out.one(update, lambda: map(visible, filter(None, _describe(update, dry_run=changing.dry_run))))
 
 
 def _describe(update: InboxUpdate, *, dry_run: bool) -> Iterator[str]:
+    """Yield the lines that summarise an addition to the inbox. A line that does not apply is empty."""
     tallies = ", ".join(f"{getattr(update, kind):,} {kind}" for kind in ("added", "changed", "unchanged"))
-    yield (
-        f"Dry run: {tallies}. Nothing was written."
-        if dry_run
-        else f"Inbox: {tallies}; {update.waiting:,} waiting."
-    )
+    if dry_run:
+        yield f"Dry run: {tallies}. Nothing was written."
+    else:
+        yield f"Inbox: {tallies}; {update.waiting:,} waiting."
     yield from update.effects
     yield remark(update.labelled, "Left out {} that the store has labels for.", "text")
     yield remark(update.kept_out, "Kept out {} that had been removed.", "text")
@@ -83,13 +71,13 @@ def list_inbox(
     ngstore inbox list --top 100 --output to-label.xlsx
     """
     store = connection.store()
-    waiting = store.inbox(
-        model=model, top=top, categories=dict(x.partition("=")[::2] for x in category or ())
-    )
+    descriptions = {name: text for name, _, text in (given.partition("=") for given in category or ())}
+    waiting = store.inbox(model=model, top=top, categories=descriptions)
     out.as_private_as(store).rows(waiting, _COLUMNS, row=_to_fill_in, table=_for_people)
 
 
 def _to_fill_in(waiting: Waiting) -> Row:
+    """Return a waiting text as a row with an empty `label` column, for a person to fill in."""
     return {"id": waiting.id, "label": None, **vars(waiting)}
 
 

@@ -1,4 +1,4 @@
-"""`ngstore info`"""
+"""The `ngstore info` command."""
 
 from collections.abc import Iterator
 
@@ -21,6 +21,7 @@ def info(connection: Connection, out: Output) -> None:
 
 
 def _describe(found: Info) -> Iterator[str]:
+    """Yield the store's totals, histograms of its categories and lengths, and a table of its schemes."""
     size, model = f"{found.bytes / 1e6:,.1f} MB", found.default_model or "none"
     yield visible(f"{found.store}: revision {found.revision}, {size}, default model {model}")
     categories = counted(len(found.categories), "category", "categories")
@@ -37,10 +38,8 @@ def _describe(found: Info) -> Iterator[str]:
     if found.small_categories:
         yield visible(f"Too small to learn: {', '.join(found.small_categories)}")
     lengths = {f"{band.shortest:,}-{band.longest:,}": band.documents for band in found.lengths}
-    for title, counts in (
-        ("category", {c.name: c.documents for c in found.categories}),
-        ("characters", lengths),
-    ):
+    sizes = {category.name: category.documents for category in found.categories}
+    for title, counts in (("category", sizes), ("characters", lengths)):
         yield ""
         most = max(counts.values(), default=0)
         yield from table(

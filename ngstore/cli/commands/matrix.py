@@ -1,4 +1,4 @@
-"""`ngstore matrix`"""
+"""The `ngstore matrix` command."""
 
 from typing import Annotated
 
@@ -7,7 +7,7 @@ from typer import Option
 from ngstore.cli.options import Connection, NgramLength, UnitOption, Where
 from ngstore.cli.output import Format, Output, Row
 
-_OWN_COLUMNS = ["id", "labels"]
+_FIXED_COLUMNS = ["id", "labels"]
 
 
 def matrix(
@@ -26,13 +26,12 @@ def matrix(
     store = connection.store()
     found = store.matrix(unit=unit, n=n, top=top, values=values, where=where)
     nested = out.chosen() in (Format.json, Format.jsonl)
-    # No n-gram is spelt with a backslash before these letters.
-    names = [f"\\{x}" if x in _OWN_COLUMNS and not nested else x for x in found.ngrams]
+    # An n-gram with the name of a fixed column gets a backslash, which no other n-gram has there.
+    names = [f"\\{x}" if x in _FIXED_COLUMNS and not nested else x for x in found.ngrams]
 
-    def row(place: int) -> Row:
-        cells = dict(zip(names, found.values[place].tolist(), strict=True))
-        return {"id": found.ids[place], "labels": found.labels[place]} | (
-            {"counts": cells} if nested else cells
-        )
+    def row(index: int) -> Row:
+        cells = dict(zip(names, found.values[index].tolist(), strict=True))
+        fixed = {"id": found.ids[index], "labels": found.labels[index]}
+        return {**fixed, "counts": cells} if nested else {**fixed, **cells}
 
-    out.as_private_as(store).rows(map(row, range(len(found.ids))), _OWN_COLUMNS)
+    out.as_private_as(store).rows(map(row, range(len(found.ids))), _FIXED_COLUMNS)

@@ -1,4 +1,4 @@
-"""`ngstore model`"""
+"""The `ngstore model` command."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -9,12 +9,11 @@ from typer import Argument, BadParameter, Option
 from ngstore.cli.options import Connection, ModelOption, Parallel
 from ngstore.cli.output import Output
 from ngstore.cli.plumbing import group, subcommand
+from ngstore.cli.summaries import some_of
 from ngstore.report.text import visible
 from ngstore.results import ExportedModel, KeptModel
 
 app = group("model", "List, add, choose, prepare, export or remove the store's models.")
-
-_CATEGORIES_NAMED = 10
 
 NameOrSpec = Annotated[str, Argument(metavar="MODEL", help="A kept model's name, or a spec.")]
 
@@ -52,6 +51,7 @@ def use(connection: Parallel, out: Output, which: NameOrSpec) -> None:
 
 
 def _show(out: Output, kept: KeptModel) -> None:
+    """Write a kept model's name, whether it is the default, and its schemes."""
     role = "is the default model" if kept.default else "is kept"
     out.one(kept, lambda: [visible(f"{kept.name} {role}. Its schemes: {', '.join(kept.schemes) or 'none'}.")])
 
@@ -104,6 +104,7 @@ def export(
 
 
 def _export_summary(done: ExportedModel, min_documents: int) -> Iterator[str]:
+    """Yield the lines that say what a model file holds, and what leaving out rare n-grams has cost."""
     yield f"Wrote {done.path} ({done.bytes / 1e6:,.1f} MB): {done.model} at revision {done.revision}."
     held = f"It holds no text, id or metadata. It does hold {done.ngrams:,} n-grams"
     if min_documents == 1:
@@ -118,10 +119,8 @@ def _export_summary(done: ExportedModel, min_documents: int) -> Iterator[str]:
             )
         else:
             yield f"{left_out}. There are too few documents to measure what that costs, and it may be a lot."
-        if small := done.small_categories:
-            names = ", ".join(small[:_CATEGORIES_NAMED])
-            if len(small) > _CATEGORIES_NAMED:
-                names += f" and {len(small) - _CATEGORIES_NAMED:,} more"
+        if done.small_categories:
+            names = some_of(done.small_categories, 10)
             yield f"These categories have too few different texts to keep any n-gram of their own: {names}."
         yield "--min-documents 1 makes an exact copy, for those who may read the texts."
     if not done.calibrated:

@@ -1,4 +1,4 @@
-"""`ngstore plugins`"""
+"""The `ngstore plugins` command."""
 
 from typing import Annotated
 
@@ -6,14 +6,14 @@ from typer import Argument, Context, Exit, Option
 
 from ngstore.cli.options import Connection
 from ngstore.cli.output import Output, Row
-from ngstore.cli.plumbing import expanded, group, subcommand
+from ngstore.cli.plumbing import group, subcommand, with_bundles
 from ngstore.results import PluginInfo
 
 app = group("plugins")
 
 
 @app.callback(invoke_without_command=True)
-@expanded
+@with_bundles
 def list_plugins(context: Context, connection: Connection, out: Output) -> None:
     """List the plugins with their options, or with why they cannot be used; or check one.
 
@@ -26,6 +26,7 @@ def list_plugins(context: Context, connection: Connection, out: Output) -> None:
 
 
 def _brief(plugin: PluginInfo) -> Row:
+    """Return a plugin as a short row for the table format."""
     options = " ".join(f"{name}={default}" for name, default in plugin.options.items())
     return {
         "kind": plugin.kind,

@@ -1,5 +1,6 @@
-"""`ngstore profile`"""
+"""The `ngstore profile` command."""
 
+from collections.abc import Callable, Sequence
 from typing import Annotated, Any
 
 from typer import Argument, BadParameter, Option
@@ -25,12 +26,13 @@ def profile(
     if (category is None) == (document is None) or (document and distinctive):
         raise BadParameter("give a category or --document; --distinctive is for a category")
     store = connection.store()
-    lookup = store.document_profile if document else store.distinctive if distinctive else store.profile
-    out.as_private_as(store).rows(
-        lookup(document or category or "", unit=unit, n=n, top=top), ["ngram"], table=_quoted
-    )
+    lookup: Callable[..., Sequence[Any]] = store.distinctive if distinctive else store.profile
+    if document:
+        lookup = store.document_profile
+    ngrams = lookup(document or category or "", unit=unit, n=n, top=top)
+    out.as_private_as(store).rows(ngrams, ["ngram"], table=_quoted)
 
 
 def _quoted(row: Any) -> Row:
-    """A character n-gram may begin or end with a space."""
+    """Return a row with its n-gram in quotes, because a character n-gram may begin or end with a space."""
     return {**vars(row)} | {"ngram": f'"{row.ngram}"'}

@@ -1,4 +1,4 @@
-"""`ngstore relabel`"""
+"""The `ngstore relabel` command."""
 
 from typing import Annotated, Any
 

@@ -1,11 +1,10 @@
-"""`ngstore remove`"""
+"""The `ngstore remove` command."""
 
-from typing import Annotated, Any
+from typing import Annotated
 
 from typer import Argument, BadParameter, Option
 
-from ngstore.cli import terminal
-from ngstore.cli.options import Author, Connection, DryRun, NoCompact, Reading, Where, Yes
+from ngstore.cli.options import Changing, Connection, Reading, Where
 from ngstore.cli.output import Output
 from ngstore.cli.overwriting import spare_inputs
 from ngstore.cli.summaries import remark, show_update
@@ -15,6 +14,7 @@ def remove(
     connection: Connection,
     out: Output,
     reading: Reading,
+    changing: Changing,
     ids: Annotated[list[str] | None, Argument(metavar="[ID]...", help="Documents' ids.")] = None,
     file: Annotated[
         str | None, Option(metavar="PATH", help="A table of ids, or one id on each line.")
@@ -23,10 +23,6 @@ def remove(
     missing_ok: Annotated[
         bool, Option("--missing-ok", help="Accept unknown ids, and keep them out too.")
     ] = False,
-    dry_run: DryRun = False,
-    yes: Yes = False,
-    author: Author = None,
-    no_compact: NoCompact = False,
 ) -> None:
     """Erase documents, with their saved predictions and inbox texts. They stay out of later inputs.
 
@@ -36,19 +32,11 @@ def remove(
         raise BadParameter("give ids, --file or --where")
     spare_inputs(out.output, [file or ""])
     store = connection.store()
-    settings: dict[str, Any] = {
-        "missing_ok": missing_ok,
-        "author": author,
-        "compact": not no_compact,
-        "dry_run": dry_run,
-    }
-    removal = (
-        store.remove_from(file, reading.options, **settings)
-        if file
-        else store.remove(ids or [], where=where, yes=yes or terminal.confirm, **settings)
-    )
-    show_update(
-        out,
-        removal,
-        remark(removal.missing * (not dry_run), "Marked {} that no document had, to stay out.", "id"),
-    )
+    settings = changing.arguments
+    if file:
+        del settings["yes"]  # No guard asks about documents that the user has named by id.
+        removal = store.remove_from(file, reading.options, missing_ok=missing_ok, **settings)
+    else:
+        removal = store.remove(ids or [], where=where, missing_ok=missing_ok, **settings)
+    marked = 0 if changing.dry_run else removal.missing
+    show_update(out, removal, remark(marked, "Marked {} that no document had, to stay out.", "id"))

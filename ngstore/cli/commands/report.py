@@ -1,4 +1,4 @@
-"""`ngstore report`"""
+"""The `ngstore report` command."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -6,7 +6,7 @@ from typing import Annotated
 
 from typer import Argument, BadParameter, Option
 
-from ngstore.cli.options import Connection, FigureFormat, Figures, Reading, Top, check_figure_format
+from ngstore.cli.options import Connection, FigureFormat, Figures, Reading, Top
 from ngstore.cli.output import Output, table
 from ngstore.cli.overwriting import spare_inputs
 from ngstore.cli.summaries import (
@@ -62,7 +62,6 @@ def report(
     """
     if bool(run) + bool(experiment) + live > 1 or (model and not live):
         raise BadParameter("give one of a run, --experiment and --live. --model is for --live")
-    check_figure_format(figure_format)
     if table_format not in ("csv", "md", "tex"):
         raise BadParameter("tables are csv, md or tex", param_hint="--table-format")
     if (axis or series) and not (experiment and figures):
@@ -85,7 +84,8 @@ def report(
         written = [files.write_html(subject, html, mode)] if html else []
         if figures:
             written += files.write_figures(subject, figures, figure_format, mode, axis=axis, series=series)
-        written += files.write_tables(subject, tables, table_format, mode) if tables else []
+        if tables:
+            written += files.write_tables(subject, tables, table_format, mode)
         say(f"Wrote {', '.join(map(str, written))}.")
         if not out.format and not out.output:
             return
@@ -102,6 +102,7 @@ def report(
 
 
 def _describe(found: Report, accuracy: float, top: int) -> Iterator[str]:
+    """Yield a run's report: its metrics, its categories, its confusions and its confidence thresholds."""
     yield heading(found.run)
     yield from caveats(found.run)
     yield ""
@@ -128,6 +129,8 @@ def _describe(found: Report, accuracy: float, top: int) -> Iterator[str]:
 
 
 def _describe_live(found: LiveReport) -> Iterator[str]:
+    """Yield a live report: the weekly figures, the mix of categories, and any significant changes."""
+
     def plotted(share: float | None) -> str | None:
         return None if share is None else f"{share:4.0%} {bar(share, 1, 20)}"
 
@@ -147,10 +150,10 @@ def _describe_live(found: LiveReport) -> Iterator[str]:
             yield from table(
                 {
                     title: name,
-                    "share by week": sparkline(own),
-                    "last": next(f"{x:4.0%}" for x in reversed(own) if x is not None),
+                    "share by week": sparkline(weekly),
+                    "last": next(f"{x:4.0%}" for x in reversed(weekly) if x is not None),
                 }
-                for name, own in shares.items()
+                for name, weekly in shares.items()
             )
     yield ""
     yield from [visible(sentence(x)) for x in found.movements] or [without_movements(found)]

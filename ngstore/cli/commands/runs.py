@@ -1,4 +1,4 @@
-"""`ngstore runs`"""
+"""The `ngstore runs` command."""
 
 from typing import Annotated
 
@@ -6,7 +6,7 @@ from typer import Argument, BadParameter, Context, Option
 
 from ngstore.cli.options import Connection, RunName
 from ngstore.cli.output import Output, Row
-from ngstore.cli.plumbing import expanded, group, subcommand
+from ngstore.cli.plumbing import group, subcommand, with_bundles
 from ngstore.cli.summaries import counted, heading, run_row
 from ngstore.report.text import METRICS, tested_on
 from ngstore.results import Run
@@ -15,7 +15,7 @@ app = group("runs")
 
 
 @app.callback(invoke_without_command=True)
-@expanded
+@with_bundles
 def list_runs(
     context: Context,
     connection: Connection,
@@ -37,6 +37,7 @@ def list_runs(
 
 
 def _brief(run: Run) -> Row:
+    """Return a run as a short row for the table format."""
     about = {"run": run.id, "name": run.name, "model": run.model, "tested on": tested_on(run)}
     return about | {
         column: getattr(run, column) for column in ("revision", "experiment", "documents", *METRICS)
@@ -67,7 +68,6 @@ def delete(
     if not which and not experiment:
         raise BadParameter("name runs, or give --experiment")
     store = connection.store()
-    deleted = store.delete_runs(
-        [*(which or []), *(r.id for r in (store.runs(experiment=experiment) if experiment else []))]
-    )
+    in_experiment = store.runs(experiment=experiment) if experiment else []
+    deleted = store.delete_runs([*(which or []), *(run.id for run in in_experiment)])
     out.one({"deleted": [run.id for run in deleted]}, lambda: [f"Deleted {counted(len(deleted), 'run')}."])

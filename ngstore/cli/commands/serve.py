@@ -1,4 +1,4 @@
-"""`ngstore serve`"""
+"""The `ngstore serve` command."""
 
 import os
 import secrets
@@ -7,7 +7,7 @@ from typing import Annotated
 from typer import Option
 
 import ngstore
-from ngstore.cli.options import Db, ModelFileOption, refuse_beside_model_file
+from ngstore.cli.options import Db, ModelFileOption, reject_store_options
 from ngstore.cli.terminal import say
 from ngstore.errors import InputError
 from ngstore.web.settings import SHORTEST_TOKEN, Settings
@@ -41,9 +41,9 @@ def serve(
         raise InputError(f"a token must have at least {SHORTEST_TOKEN} characters, all of them ASCII")
     if token and token == read_token:
         raise InputError("NGSTORE_READ_TOKEN is the same as NGSTORE_TOKEN, so it could do everything")
-    # What cannot be opened is told now, and not by every request.
+    # A store or a model file that cannot be opened is reported now, instead of by every request.
     if model_file:
-        refuse_beside_model_file(db=db)
+        reject_store_options(db=db)
         ngstore.load(model_file)
     else:
         _check_store(db)
@@ -51,6 +51,7 @@ def serve(
     settings = Settings(db, token or secrets.token_urlsafe(24), read_token, hosts, wait, file)
 
     def announce(bound: int) -> None:
+        """Print the address to open. It includes the token if the server has generated one."""
         name = {"0.0.0.0": "127.0.0.1", "::": "[::1]"}.get(host, f"[{host}]" if ":" in host else host)
         print(f"http://{name}:{bound}/" + ("" if token else f"#token={settings.token}"), flush=True)
         if model_file:
@@ -62,6 +63,7 @@ def serve(
 
 
 def _check_store(db: str | None) -> None:
+    """Fail if the store cannot be opened, and say so if it is empty."""
     with ngstore.Store(db) as store:
         status = store.status()
     if not status.revision and not status.inbox:

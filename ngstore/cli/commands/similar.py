@@ -1,4 +1,4 @@
-"""`ngstore similar`"""
+"""The `ngstore similar` command."""
 
 from typing import Annotated
 

@@ -1,4 +1,4 @@
-"""`ngstore sql`"""
+"""The `ngstore sql` command."""
 
 from typing import Annotated
 

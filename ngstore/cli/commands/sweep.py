@@ -1,27 +1,14 @@
-"""`ngstore sweep`"""
+"""The `ngstore sweep` command."""
 
 import re
 from typing import Annotated
 
 from typer import Argument, BadParameter, Option
 
-from ngstore.cli.options import (
-    Folds,
-    Name,
-    Parallel,
-    Reading,
-    Seed,
-    Splitting,
-    TestPaths,
-    check_test_set,
-)
+from ngstore.cli.options import Folds, Name, Parallel, Reading, Seed, Splitting, TestPaths, check_test_set
 from ngstore.cli.output import Output
 from ngstore.cli.overwriting import spare_inputs
-from ngstore.cli.summaries import (
-    describe_experiment,
-    experiment_row,
-    run_row,
-)
+from ngstore.cli.summaries import describe_experiment, experiment_row, run_row
 
 
 def sweep(

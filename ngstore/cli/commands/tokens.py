@@ -1,4 +1,4 @@
-"""`ngstore tokens`"""
+"""The `ngstore tokens` command."""
 
 from typing import Annotated
 

@@ -1,11 +1,10 @@
-"""`ngstore train`"""
+"""The `ngstore train` command."""
 
 from typing import Annotated, Any
 
-from typer import Argument, BadParameter, Option
+from typer import BadParameter, Option
 
-from ngstore.cli import terminal
-from ngstore.cli.options import Author, DryRun, NoCompact, Parallel, Reading, Yes
+from ngstore.cli.options import Changing, InputPaths, Parallel, Reading, Source
 from ngstore.cli.output import Output
 from ngstore.cli.overwriting import spare_inputs
 from ngstore.cli.summaries import remark, remembered, show_update
@@ -17,16 +16,14 @@ def train(
     connection: Parallel,
     out: Output,
     reading: Reading,
-    paths: Annotated[
-        list[str], Argument(metavar="PATH...", help="Files, folders or a database; - for standard input.")
-    ],
+    changing: Changing,
+    paths: InputPaths,
     model: Annotated[
         list[str] | None, Option("--model", "-m", metavar="SPEC", help="Keep this model's profiles.")
     ] = None,
-    source: Annotated[str | None, Option(help="A name to record in place of the input's path.")] = None,
+    source: Source = None,
     sync: Annotated[bool, Option("--sync", help="Also erase what this source no longer has.")] = False,
     inbox: Annotated[bool, Option("--inbox", help="Put the rows that have no label in the inbox.")] = False,
-    dry_run: DryRun = False,
     override: Annotated[
         bool, Option("--override", help="Let the input win over relabels and renames.")
     ] = False,
@@ -36,9 +33,6 @@ def train(
     keep_redacted: Annotated[
         bool, Option("--keep-redacted", help="Keep a stored text whose row arrives empty.")
     ] = False,
-    yes: Yes = False,
-    author: Author = None,
-    no_compact: NoCompact = False,
     document_profile_length: Annotated[
         str | None, Option(metavar="N|all", help="N-grams in each document's profile. Default: 100.")
     ] = None,
@@ -57,16 +51,14 @@ def train(
         source=source,
         sync=sync,
         inbox=inbox,
-        dry_run=dry_run,
         override=override,
         restore_removed=restore_removed,
         keep_redacted=keep_redacted,
-        yes=yes or terminal.confirm,
-        author=author,
-        compact=not no_compact,
         document_profile_length=length if length in (None, "all") else int(length),
         options=reading.options,
+        **changing.arguments,
     )
+    has_corrections = summary.kept_relabels or summary.redirected
     show_update(
         out,
         summary,
@@ -74,8 +66,7 @@ def train(
         remark(
             summary.redirected, "Gave the new name of a renamed, merged or removed category to {}.", "row"
         ),
-        "With --override, the input wins over such corrections."
-        * bool(summary.kept_relabels or summary.redirected),
+        "With --override, the input wins over such corrections." if has_corrections else "",
         remark(summary.kept_out, "Kept out {} that had been removed. See --restore-removed.", "document"),
         remark(summary.redacted, "Erased {} whose text arrived empty.", "document"),
         remark(summary.taken_over, "Replaced the labels of {} from another source.", "document"),
@@ -89,6 +80,6 @@ def train(
         *about_left_out(summary.left_out),
         *about_html(summary.html_columns),
         *about_encodings(summary.encodings),
-        remembered(summary.mapping_changes, dry_run=dry_run),
+        remembered(summary.mapping_changes, dry_run=changing.dry_run),
         *(Message("Skipped {row}", row=row) for row in summary.skipped),
     )

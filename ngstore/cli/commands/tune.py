@@ -1,4 +1,4 @@
-"""`ngstore tune`"""
+"""The `ngstore tune` command."""
 
 import re
 from collections.abc import Iterator
@@ -6,20 +6,11 @@ from typing import Annotated
 
 from typer import BadParameter, Option
 
-from ngstore.cli.options import (
-    Parallel,
-    Seed,
-)
+from ngstore.cli.options import Parallel, Seed
 from ngstore.cli.output import Output
-from ngstore.cli.summaries import (
-    counted,
-    run_row,
-    runs_table,
-)
+from ngstore.cli.summaries import counted, run_row, runs_table
 from ngstore.report.text import visible
-from ngstore.results import (
-    Tuning,
-)
+from ngstore.results import Tuning
 
 
 def tune(
@@ -40,6 +31,7 @@ def tune(
 
 
 def _describe(tuning: Tuning) -> Iterator[str]:
+    """Yield the table of candidates, the model that was chosen, and what it costs to keep up to date."""
     first = tuning.runs[0]
     yield f"Experiment {tuning.experiment}: {first.folds} folds of {counted(first.documents, 'document')}"
     yield ""

@@ -1,11 +1,10 @@
-"""`ngstore undo`"""
+"""The `ngstore undo` command."""
 
 from typing import Annotated
 
 from typer import Argument
 
-from ngstore.cli import terminal
-from ngstore.cli.options import Author, Connection, DryRun, NoCompact, Yes
+from ngstore.cli.options import Changing, Connection
 from ngstore.cli.output import Output
 from ngstore.cli.summaries import counted, remark, show_update
 
@@ -13,19 +12,14 @@ from ngstore.cli.summaries import counted, remark, show_update
 def undo(
     connection: Connection,
     out: Output,
+    changing: Changing,
     revision: Annotated[int | None, Argument(metavar="[REVISION]", help="Default: the latest.")] = None,
-    dry_run: DryRun = False,
-    yes: Yes = False,
-    author: Author = None,
-    no_compact: NoCompact = False,
 ) -> None:
     """Reverse a revision, as a new one. It asks before erasing the texts that the revision added.
 
     ngstore undo 12
     """
-    done = connection.store().undo(
-        revision, dry_run=dry_run, yes=yes or terminal.confirm, author=author, compact=not no_compact
-    )
+    done = connection.store().undo(revision, **changing.arguments)
     lost = (
         f"{counted(number, 'text')} from {source or 'a program'} cannot come back from the journal: train "
         "that input again."
