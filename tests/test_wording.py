@@ -80,7 +80,8 @@ def fields(template):
 def references():
     """Yield the place of each option and command that the source names, and the `Option` or `Command`."""
     for place, call in calls("Message"):
-        for field in fields(getattr(call.args[0], "value", "")):
+        template = call.args[0].value if isinstance(call.args[0], ast.Constant) else ""
+        for field in fields(template):
             kind, _, name = field.partition(".")
             if kind in ("option", "command"):
                 yield place, Option(name) if kind == "option" else Command(name)
@@ -109,10 +110,12 @@ def test_no_plain_string_names_an_option_or_a_method():
         for phrase in NAMESAKES:
             text = text.replace(phrase, "")
         names = set(re.findall(r"`(\w+)(?:\(.*?\))?`", text)) & (OPTIONS | METHODS)
-        # An f-string such as f"`{parameter}` is empty" leaves a piece with a backquote at its edge.
-        is_computed = text == "`" or (text.endswith(" `") and text.count("`") % 2)
-        if names or is_computed or "`Store." in text:
+        if names or "`Store." in text:
             found.append(f"{place}: {text}")
+    for path, tree in modules().items():
+        for node in ast.walk(tree):
+            if isinstance(node, ast.JoinedStr) and re.search(r"`\{(parameter|option)\}`", ast.unparse(node)):
+                found.append(f"{path}:{node.lineno}: use Option(...) as a value")
     assert not found, "\n".join(found)
 
 
@@ -127,8 +130,8 @@ def test_the_library_names_no_flag():
 
 def test_every_template_is_a_constant_that_gets_its_values():
     assert list(calls("Message"))
+    assert [place for place, call in calls("Message") if not isinstance(call.args[0], ast.Constant)] == []
     for place, call in calls("Message"):
-        assert isinstance(call.args[0], ast.Constant), f"{place}: the template is not a constant"
         needed = {re.match(r"\w*", field)[0] for field in fields(call.args[0].value)}
         given = {keyword.arg for keyword in call.keywords}
         assert None in given or given == needed - {"option", "command"}, place

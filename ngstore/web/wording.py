@@ -86,6 +86,7 @@ class ApiVocabulary(PartialVocabulary):
     commands: ClassVar = {
         "categories": "`GET /api/categories`",
         "evaluate": "`POST /api/evaluate`",
+        "export": "an export",
         "history": "`GET /api/history`",
         "merge_categories": "`POST /api/categories/merge`",
         "remove": "`POST /api/remove`",
@@ -109,6 +110,7 @@ class PageVocabulary(PartialVocabulary):
     commands: ClassVar = {
         "categories": "the “Categories” screen",
         "evaluate": "“Evaluate” on the “Quality” screen",
+        "export": "an export",
         "history": "the “History” screen",
         "merge_categories": "“Merge” on the “Categories” screen",
         "remove": "“Remove”",
