@@ -6,6 +6,7 @@ import re
 import shlex
 from functools import cache
 from inspect import signature
+from pathlib import Path
 from string import Formatter
 
 import pytest
@@ -33,7 +34,9 @@ OPTIONS = {
     *(option for name in METHODS for option in signature(getattr(Store, name)).parameters),
     *signature(Store).parameters,
     *signature(ReadOptions).parameters,
+    # These are arguments of `write_figures` and of the plugin catalogue.
     "axis",
+    "kind",
     "series",
 }
 #: These phrases are about something else that has an option's or a method's name.
@@ -73,6 +76,22 @@ def calls(name):
                 yield f"{path}:{node.lineno}", node
 
 
+def template_of(call, place):
+    """Return the constant that a call passes first, directly or through a variable, or else None."""
+    value = call.args[0]
+    if isinstance(value, ast.Name):
+        tree = modules()[Path(place.rpartition(":")[0])]
+        assignments = [
+            node
+            for node in ast.walk(tree)
+            if isinstance(node, ast.Assign | ast.AugAssign) and node.lineno < call.lineno
+            if ast.unparse(node.targets[0] if isinstance(node, ast.Assign) else node.target) == value.id
+        ]
+        latest = max(assignments, key=lambda node: node.lineno, default=None)
+        value = latest.value if isinstance(latest, ast.Assign) else None
+    return value.value if isinstance(value, ast.Constant) else None
+
+
 def fields(template):
     return [field for _, field, _, _ in Formatter().parse(template) if field]
 
@@ -80,8 +99,7 @@ def fields(template):
 def references():
     """Yield the place of each option and command that the source names, and the `Option` or `Command`."""
     for place, call in calls("Message"):
-        template = call.args[0].value if isinstance(call.args[0], ast.Constant) else ""
-        for field in fields(template):
+        for field in fields(template_of(call, place) or ""):
             kind, _, name = field.partition(".")
             if kind in ("option", "command"):
                 yield place, Option(name) if kind == "option" else Command(name)
@@ -130,9 +148,9 @@ def test_the_library_names_no_flag():
 
 def test_every_template_is_a_constant_that_gets_its_values():
     assert list(calls("Message"))
-    assert [place for place, call in calls("Message") if not isinstance(call.args[0], ast.Constant)] == []
+    assert [place for place, call in calls("Message") if template_of(call, place) is None] == []
     for place, call in calls("Message"):
-        needed = {re.match(r"\w*", field)[0] for field in fields(call.args[0].value)}
+        needed = {re.match(r"\w*", field)[0] for field in fields(template_of(call, place))}
         given = {keyword.arg for keyword in call.keywords}
         assert None in given or given == needed - {"option", "command"}, place
 
@@ -161,7 +179,7 @@ def test_the_page_and_the_api_name_only_what_they_have(tmp_path):
         name for body in document["components"]["schemas"].values() for name in body.get("properties", ())
     }
     assert set(re.findall("`(.*?)`", " ".join(API.options.values()))) <= names
-    assert {route.strip("`") for route in API.commands.values()} <= routes
+    assert set(re.findall("`(.*?)`", " ".join(API.commands.values()))) <= routes
 
     markup = "".join(path.read_text("utf-8") for path in (ROOT / "ngstore/web/templates").iterdir())
     labels = {label.strip() for label in re.findall(r"(?:<(?:label|button|h1)\b[^>]*>)([^<]+)", markup)}
