@@ -79,6 +79,8 @@ def calls(name):
 def template_of(call, place):
     """Return the constant that a call passes first, directly or through a variable, or else None."""
     value = call.args[0]
+    if isinstance(value, ast.Attribute) and value.attr == "template":
+        return ""  # The call rebuilds another message, whose own template is checked where it is written.
     if isinstance(value, ast.Name):
         tree = modules()[Path(place.rpartition(":")[0])]
         assignments = [
