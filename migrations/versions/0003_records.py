@@ -1,4 +1,8 @@
-"""Move the inbox into the documents' table, and give saved answers stable categories and stored verdicts."""
+"""Format 0003, which keeps each fact about a record in one place.
+
+The inbox moves into the documents table, and label changes move into the journal. Saved answers get stable
+category identities and stored verdicts.
+"""
 
 import hashlib
 import json
@@ -45,8 +49,9 @@ def upgrade() -> None:
     for column in ("answer", "guess", "is_parent", "learnt", "correct", "guess_correct"):
         op.add_column("_predictions", sa.Column(column, sa.Integer))
     op.add_column("_predictions", sa.Column("hash", sa.Text))
-    _number_the_first_releases_answers()
+    _number_the_oldest_answers()
     _judge_the_answers(_identify_the_categories())
+    _move_the_label_changes()
 
     for name, query in _views(postgres=postgres).items():
         # Postgres refuses to drop a view that users have built their own on, but lets it be replaced.
@@ -56,7 +61,8 @@ def upgrade() -> None:
     for column in ("category", "best_guess", "guess_key", "branch"):
         op.execute(f"ALTER TABLE _predictions DROP COLUMN {column}")
     op.drop_table("_inbox")
-    if postgres:  # the planner's samples would outlive the texts that they came from
+    op.drop_table("_label_changes")
+    if postgres:  # The planner's sample values would outlive the texts that they came from.
         op.execute("ALTER TABLE _predictions ALTER hash SET STATISTICS 0")
     # Earlier releases overwrote texts and metadata without noting it, so their remnants may be in the files.
     op.execute(
@@ -78,10 +84,12 @@ def _digest(text: str) -> str:
 
 
 def _folded(label: str) -> str:
+    """Return the key under which all the spellings of a label are one category."""
     return unicodedata.normalize("NFC", label.casefold().replace("i\u0307", "i").replace("ı", "i"))
 
 
 def _move_the_inbox() -> None:
+    """Copy the inbox into the documents table, as documents without labels."""
     number = _run("SELECT coalesce(max(number), 0) FROM _documents").scalar_one()
     next_page = f"""SELECT * FROM _inbox WHERE "key" > :after
                     AND NOT EXISTS (SELECT 1 FROM _documents WHERE id = _inbox.id)
@@ -154,8 +162,8 @@ def _convert_the_inbox_journal() -> None:
     op.execute("DELETE FROM _journal WHERE kind = 'inbox'")
 
 
-def _number_the_first_releases_answers() -> None:
-    """Give each of them a `saved` of its own, below those of all later answers."""
+def _number_the_oldest_answers() -> None:
+    """Number the saves of format 0001 in their order, below the numbers of all later saves."""
     saves = _run(
         "SELECT DISTINCT created_at, revision, model FROM _predictions WHERE saved = 0 ORDER BY 1, 2, 3"
     ).all()
@@ -174,13 +182,14 @@ class _Identities:
     """Replays the journal's renames and merges, to find what each answered name is called today."""
 
     def __init__(self) -> None:
-        #: By id: the name, its folded form or None, and whether it was merged.
+        #: Each identity by id, as [name, folded name or None, whether it was merged].
         self.rows: dict[int, list[Any]] = {}
-        #: By revision and id: the row before that revision and after it.
+        #: For each revision, the identities that it changed, with their rows before and after.
         self.changes: dict[int, dict[int, tuple[list[Any], list[Any]]]] = defaultdict(dict)
         self._open: dict[str, int] = {}
 
     def of(self, name: str) -> int:
+        """Return the id of the unmerged identity with this name, and create it if there is none."""
         key = _folded(name)
         if self.rows.get(self._open.get(key, 0), [])[1:] != [key, 0]:
             found = [number for number, row in self.rows.items() if row[1:] == [key, 0]]
@@ -189,6 +198,7 @@ class _Identities:
         return self._open[key]
 
     def move(self, revision: int, pairs: list[list[str | None]], *, is_merge: bool) -> None:
+        """Apply one revision's renames or merges, which are given as [old name, new name] pairs."""
         targets = {_folded(old): new for old, new in pairs if old and new}
         claimed = {_folded(new) for new in targets.values()} - targets.keys()
         for old, new in pairs:
@@ -204,6 +214,7 @@ class _Identities:
                 self._set(revision, number, [name, None, merged])
 
     def undo(self, revision: int, undone: int) -> None:
+        """Restore, as part of `revision`, the identities that the revision `undone` changed."""
         for number, (before, _) in self.changes.get(undone, {}).items():
             self._set(revision, number, before)
 
@@ -220,6 +231,7 @@ class _Identities:
 
 
 def _identify_the_categories() -> _Identities:
+    """Create an identity for each category name in the saved answers, and link the answers to them."""
     renames: dict[int, list[list[str | None]]] = defaultdict(list)
     for row in _run("""SELECT revision, "key" FROM _journal WHERE kind = 'category'"""):
         renames[row.revision].append(json.loads(row.key))
@@ -237,7 +249,7 @@ def _identify_the_categories() -> _Identities:
             {"revision": row.id, "name": x, "id": identities.of(x)} for x in sorted(answered[row.id])
         ]
 
-    # The first release had no journal, so only the aliases tell of its renames.
+    # Format 0001 had no journal, so the aliases are the only record of its renames.
     present = set(_run("SELECT folded FROM _categories").scalars())
     aliases = dict(_run("SELECT folded, target FROM _aliases WHERE target IS NOT NULL").all())
     rows = []
@@ -275,6 +287,7 @@ def _identify_the_categories() -> _Identities:
 
 
 def _judge_the_answers(identities: _Identities) -> None:
+    """Store whether each saved answer agreed with the labels that its document got later."""
     _run_many(
         """UPDATE _predictions SET correct = :correct, guess_correct = :guess_correct
            WHERE document = :document AND saved = :saved AND place = 0""",
@@ -298,7 +311,7 @@ def _last_labellings() -> dict[str, tuple[int, list[str]]]:
 
 
 def _verdicts(identities: _Identities) -> Iterator[dict[str, Any]]:
-    """Judge each answer by the names from when its document was labelled, before any later merge."""
+    """Yield each answer's verdict, by the names that categories had when its document was labelled."""
     labellings, today = _last_labellings(), _run("SELECT revision FROM _state").scalar_one()
     mapping = json.loads(_run("SELECT mapping FROM _state").scalar() or "{}")
     separator = mapping.get("path_separator") or "/"
@@ -324,7 +337,53 @@ def _verdicts(identities: _Identities) -> Iterator[dict[str, Any]]:
         yield {"document": document, "saved": saved, "correct": correct, "guess_correct": guess_correct}
 
 
+def _move_the_label_changes() -> None:
+    """Copy the rows of `_label_changes` into the journal, as the `differing_labels` of documents' states.
+
+    Format 0001 had no journal, so its revisions get new rows, whose states hold nothing but those labels.
+    """
+    changes = _run(
+        """SELECT l.revision, d.number, d.id, l.category, l.change
+           FROM _label_changes AS l JOIN _documents AS d ON d.number = l.document
+           ORDER BY l.revision, d.number, l.category"""
+    )
+    journalled = """SELECT "before", "after" FROM _journal
+                    WHERE revision = :revision AND kind = 'document' AND "key" = :key"""
+    for (changed_in, number, document_id), group in groupby(changes.all(), lambda row: row[:3]):
+        labels = list(group)
+        row = {"revision": changed_in, "key": _digest(document_id)}
+        unknown = json.dumps([number, None, None, None, False, []])
+        before, after = _run(journalled, row).first() or (unknown, unknown)
+        if not before or not after:  # The document was erased, and its history must stay erased.
+            continue
+        for column, state, change in (("before", before, "removed"), ("after", after, "added")):
+            differing = [label.category for label in labels if label.change == change]
+            row[column] = json.dumps([*json.loads(state), differing], ensure_ascii=False)
+        _run(
+            """INSERT INTO _journal (revision, kind, "key", "before", "after")
+               VALUES (:revision, 'document', :key, :before, :after)
+               ON CONFLICT (revision, kind, "key") DO UPDATE SET "before" = :before, "after" = :after""",
+            row,
+        )
+
+
+def _label_changes_query(side: str, change: str, *, postgres: bool) -> str:
+    """Return a query for the `differing_labels` (item 6) in the journal's column `before` or `after`."""
+    if postgres:
+        state = f'CAST(j."{side}" AS json)'
+        labels, category = f"json_array_elements_text({state} -> 6)", 'e.value COLLATE "C"'
+    else:
+        state = f'j."{side}"'
+        labels, category = f"json_each({state}, '$[6]')", "CAST(e.value AS text)"
+    return f"""
+        SELECT j.revision, d.id AS document, {category} AS category, CAST('{change}' AS text) AS change
+        FROM _journal AS j CROSS JOIN {labels} AS e
+        JOIN _documents AS d ON d.number = CAST({state} ->> 0 AS integer)
+        WHERE j.kind = 'document' AND j."before" IS NOT NULL"""
+
+
 def _views(*, postgres: bool) -> dict[str, str]:
+    """Return the query of each view that this migration replaces, by the view's name."""
     metadata = "CAST(metadata AS jsonb) AS metadata" if postgres else "metadata"
     named = """_predictions AS p
         LEFT JOIN _identities AS a ON a.id = p.answer LEFT JOIN _categories AS ac ON ac.folded = a.folded
@@ -334,7 +393,10 @@ def _views(*, postgres: bool) -> dict[str, str]:
     own_labels = (
         "_document_labels AS l JOIN _categories AS c ON c.id = l.category WHERE l.document = d.number"
     )
+    removed = _label_changes_query("before", "removed", postgres=postgres)
+    added = _label_changes_query("after", "added", postgres=postgres)
     return {
+        "label_changes": f"{removed} UNION ALL {added}",
         "documents": f"SELECT id, text, source, {metadata}, added_at FROM _documents WHERE {LABELLED}",
         "inbox": f"SELECT id, text, source, {metadata}, added_at FROM _documents WHERE {WAITING}",
         "predictions": f"SELECT {given}, p.confidence FROM {named}",

@@ -1,7 +1,7 @@
-"""Turning changed documents into changes to the profiles, and writing those."""
+"""Counting the n-grams of changed documents, and writing the changes to the profiles."""
 
 import json
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -11,7 +11,7 @@ from ngstore.core.documents import label_key
 from ngstore.ngrams.arrays import densify, offsets, ranges, run_lengths
 from ngstore.runtime.progress import task
 from ngstore.runtime.workers import Workers
-from ngstore.storage import schema
+from ngstore.storage import packed_counts, schema
 from ngstore.storage.backends.base import Transaction
 from ngstore.storage.schema import DocumentProfileRow
 from ngstore.storage.tables import categories, counts, documents
@@ -21,7 +21,7 @@ PENDING_ROWS = 12_000_000
 
 
 class Entry(NamedTuple):
-    """A text to count."""
+    """A text to add to the counts of some categories, or to subtract from them."""
 
     text: str
     #: The id of each category that gains (1) or loses (-1) it.
@@ -31,14 +31,19 @@ class Entry(NamedTuple):
 
 
 class Counted(NamedTuple):
+    """The result of counting one chunk under one scheme."""
+
     deltas: Counts
     profiles: list[DocumentProfileRow]
 
 
 def count_chunk(job: tuple[Mapping[int, Scheme], int | None], entries: Sequence[Entry]) -> dict[int, Counted]:
-    """`job` holds the schemes by id, and the length of a document profile."""
+    """Count a chunk of texts, and return the changes to the profiles by scheme id.
+
+    This may run in a worker. `job` holds the schemes by id, and the length of a document profile.
+    """
     schemes, length = job
-    entries = sorted(entries, key=lambda entry: list(entry.members))  # which spares `regroup` its sort
+    entries = sorted(entries, key=lambda entry: list(entry.members))  # This saves `regroup` a sort.
     texts = Texts(entry.text for entry in entries)
     members = [entry.members for entry in entries]
     width = 1 + max((category for pairs in members for category, _ in pairs), default=0)
@@ -46,15 +51,16 @@ def count_chunk(job: tuple[Mapping[int, Scheme], int | None], entries: Sequence[
     for scheme_id, scheme in schemes.items():
         seen = texts.count(scheme)
         counted[scheme_id] = Counted(
-            seen.regroup(members, width), _profiles(scheme_id, seen, entries, length)
+            seen.regroup(members, width), _document_profiles(scheme_id, seen, entries, length)
         )
         texts.forget(scheme)
     return counted
 
 
-def _profiles(
+def _document_profiles(
     scheme_id: int, seen: Counts, entries: Sequence[Entry], length: int | None
 ) -> list[DocumentProfileRow]:
+    """Build a row with the `length` most frequent n-grams of each entry that needs a profile."""
     wanted = np.array([entry.profile is not None for entry in entries])
     if length == 0 or not wanted.any() or not len(seen.values):
         return []
@@ -80,41 +86,55 @@ def _profiles(
 def write_counts(
     transaction: Transaction,
     schemes: Mapping[int, Scheme],
-    chunks: Iterable[Sequence[Entry]],
+    entries: Iterable[Sequence[Entry]],
     workers: Workers,
-    first_written: Callable[[Scheme, Counts], None] = lambda scheme, counts: None,
+    *,
+    pack_first_counts: bool = False,
 ) -> None:
-    """Apply the entries to these schemes' category profiles, totals and document profiles.
+    """Count chunks of entries, and update the schemes' category profiles, totals and document profiles.
 
-    `first_written` is shown the counts of a scheme that had none, if they were all in memory at once.
+    With `pack_first_counts`, a scheme that had no counts also gets a packed copy in the cache, provided that
+    all of its counts fitted in memory.
     """
     pending: dict[int, list[Counts]] = {scheme_id: [] for scheme_id in schemes}
-    for counted in workers.map(count_chunk, (schemes, transaction.state.profile_length), chunks):
+    for counted in workers.map(count_chunk, (schemes, transaction.state.profile_length), entries):
         for scheme_id, (deltas, profiles) in counted.items():
             pending[scheme_id].append(deltas)
             transaction.insert(schema.document_profiles, profiles)
-        while sum(map(_rows, pending.values())) > PENDING_ROWS:
-            largest = max(pending, key=lambda scheme_id: _rows(pending[scheme_id]))
-            before = _rows(pending[largest])
+        while sum(map(_row_count, pending.values())) > PENDING_ROWS:
+            largest = max(pending, key=lambda scheme_id: _row_count(pending[scheme_id]))
+            before = _row_count(pending[largest])
             pending[largest] = [Counts.total(pending[largest])]
-            if _rows(pending[largest]) > 0.75 * before:
+            # If merging freed little memory, the rows have to be written now.
+            if _row_count(pending[largest]) > 0.75 * before:
                 counts.add(transaction, largest, pending[largest].pop())
-    with task("Writing profiles", sum(map(_rows, pending.values()))) as advance:
+    with task("Writing profiles", sum(map(_row_count, pending.values()))) as advance:
         for scheme_id in schemes:
             if parts := pending.pop(scheme_id):
-                if counts.add(transaction, scheme_id, total := Counts.total(parts)):
-                    first_written(schemes[scheme_id], total)
-                advance(_rows(parts))
+                total = Counts.total(parts)
+                are_first_counts = counts.add(transaction, scheme_id, total)
+                if are_first_counts and pack_first_counts:
+                    packed_counts.write(transaction, schemes[scheme_id], total)
+                advance(_row_count(parts))
 
 
 def stored_entries(transaction: Transaction) -> Iterator[list[Entry]]:
-    """Every stored document, in chunks to count."""
+    """Return an iterator over chunks of entries, with one entry for each labelled document."""
     ids = {row.folded: row.id for row in categories.in_order(transaction)}
-    with task("Counting", transaction.state.documents) as advance:
-        for chunk in chunks(documents.everything(transaction), lambda document: document.text):
-            yield [Entry(d.text, [(ids.get(label_key(x), 0), 1) for x in d.labels], d.number) for d in chunk]
+    entries = (
+        Entry(document.text, [(ids.get(label_key(x), 0), 1) for x in document.labels], document.number)
+        for document in documents.everything(transaction)
+    )
+    return with_progress(chunks(entries, lambda entry: entry.text), transaction.state.documents)
+
+
+def with_progress(entries: Iterable[list[Entry]], total: int) -> Iterator[list[Entry]]:
+    """Yield chunks of entries, and report how many of the `total` have been taken for counting."""
+    with task("Counting", total) as advance:
+        for chunk in entries:
+            yield chunk
             advance(len(chunk))
 
 
-def _rows(parts: Sequence[Counts]) -> int:
+def _row_count(parts: Sequence[Counts]) -> int:
     return sum(len(part.values) for part in parts)

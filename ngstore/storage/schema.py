@@ -111,14 +111,6 @@ class DocumentLabelRow:
 
 
 @dataclass
-class LabelChangeRow:
-    document: int
-    revision: int
-    category: str
-    change: str
-
-
-@dataclass
 class AliasRow:
     """Where an input's label now leads: to another name, or nowhere if its category was removed."""
 
@@ -296,7 +288,6 @@ journal = _table("_journal", JournalRow, "revision", "kind", "key")
 documents = _table("_documents", DocumentRow, "number")
 categories = _table("_categories", CategoryRow, "id")
 document_labels = _table("_document_labels", DocumentLabelRow, "document", "category")
-label_changes = _table("_label_changes", LabelChangeRow, "document", "revision", "category")
 aliases = _table("_aliases", AliasRow, "folded")
 tombstones = _table("_absent", TombstoneRow, "hash")
 models = _table("_models", ModelRow, "name")

@@ -116,7 +116,9 @@ class _Judge:
         return Verdict(int(correct), guess_correct)
 
 
-def judge_again(transaction: Transaction, plan: Plan, changes: Sequence[Change], journal: Journal) -> None:
+def update_verdicts(
+    transaction: Transaction, plan: Plan, changes: Sequence[Change], journal: Journal
+) -> None:
     """Update the verdicts on the answers for documents whose labels change by more than their names."""
     if plan.names:
         return
@@ -144,9 +146,9 @@ def judge_again(transaction: Transaction, plan: Plan, changes: Sequence[Change],
     predictions.set_verdicts(transaction, verdicts)
 
 
-def follow_names(transaction: Transaction, plan: Plan, journal: Journal) -> None:
+def rename_identities(transaction: Transaction, plan: Plan, journal: Journal) -> None:
     """Give the identities the names that their categories have after the plan."""
-    journal.set_identities(plan.identities)
+    _write_identities(transaction, plan.identities, journal)
     if not plan.answer_names:
         return
     # Answers that are saved later use these identities too, so an undo of this plan reaches them.
@@ -167,4 +169,10 @@ def follow_names(transaction: Transaction, plan: Plan, journal: Journal) -> None
             changed[number] = Identity.named(target, merged=identity.merged or is_merge)
         elif identity.key in arriving and identity.key not in staying:
             changed[number] = identity._replace(key=None)  # its category is gone, and another takes its name
-    journal.set_identities(changed)
+    _write_identities(transaction, changed, journal)
+
+
+def _write_identities(transaction: Transaction, changed: Mapping[int, Identity], journal: Journal) -> None:
+    if changed:
+        journal.record("identity", identities.read(transaction), changed)
+        identities.write(transaction, changed)

@@ -64,7 +64,7 @@ class Edit:
         if is_confirmed:
             return []
         if self.consent:
-            effects = [] if doubts else plan.effects.fields(plan.named_categories)["effects"]
+            effects = [] if doubts else plan.effects.update_fields(plan.named_categories)["effects"]
             doubts.insert(
                 0, Doubt("changed", " ".join(["The store has changed since you were asked.", *effects]))
             )
@@ -91,22 +91,23 @@ class Editor:
 
     def run(self, change: Callable[Concatenate[Edit, P], T], *args: P.args, **named: P.kwargs) -> T:
         """Run a change, and plan it again after each yes, since the store may have changed meanwhile."""
+        database = self.database
+        author = clean_id(self.author or "") or _login_name()
         consent: bool | str | frozenset[str] = False if callable(self.yes) else self.yes
         while True:
+            opened = database.reading() if self.dry_run else database.writing(create=self.create)
             try:
-                return self._attempt(lambda edit: change(edit, *args, **named), consent)
+                with opened as transaction:
+                    if transaction.state.erasure == "log" and not self.dry_run and not database.has_log():
+                        transaction.set_state(erasure=None)
+                    edit = Edit(transaction, self.workers, author, consent, self.dry_run, self.seen)
+                    result = change(edit, *args, **named)
+                break
             except ConfirmationError as question:
-                # It is asked between two transactions, so that no writer waits for a person.
-                if not callable(self.yes) or not self.yes(str(question)):
+                # The question is asked between two transactions, so that no writer waits for a person.
+                if not callable(self.yes) or not self.yes(question.message):
                     raise
                 consent = question.harms
-
-    def _attempt(self, change: Callable[[Edit], T], consent: bool | str | frozenset[str]) -> T:
-        database, author = self.database, clean_id(self.author or "") or _login_name()
-        with database.reading() if self.dry_run else database.writing(create=self.create) as transaction:
-            if transaction.state.erasure == "log" and not self.dry_run and not database.has_log():
-                transaction.set_state(erasure=None)
-            result = change(Edit(transaction, self.workers, author, consent, self.dry_run, self.seen))
         if transaction.erased and self.compact:
             erasure.finish(database)
         return result

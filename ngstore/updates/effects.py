@@ -126,7 +126,7 @@ class Effects:
                     found[self.categories[key].name] = target
         return found
 
-    def fields(self, named: Collection[str]) -> dict[str, Any]:
+    def update_fields(self, named: Collection[str]) -> dict[str, Any]:
         """Return the fields of an `Update`. `named` are the keys of the categories that the command named."""
         losses = self.category_losses(named)
         return {

@@ -1,27 +1,24 @@
-"""Writing changes into the tables of documents, labels and counts."""
+"""Writing changed documents, with their labels and vectors, and working out which texts to count."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from functools import partial
 from itertools import count
 from typing import NamedTuple
 
-from ngstore.api import chunks
-from ngstore.core.documents import label_key, label_keys
 from ngstore.models.corpus_stats import scripts_of
-from ngstore.runtime.workers import Workers
-from ngstore.storage import packed_counts, schema
+from ngstore.storage import schema
 from ngstore.storage.backends.base import Transaction, now
-from ngstore.storage.counting import Entry, write_counts
-from ngstore.storage.schema import DocumentLabelRow, LabelChangeRow
+from ngstore.storage.counting import Entry
+from ngstore.storage.schema import DocumentLabelRow
 from ngstore.storage.tables import categories, documents, vectors
 from ngstore.storage.tables.documents import StoredDocument
 from ngstore.updates.effects import kind_of
-from ngstore.updates.models import current_encoders, current_schemes
+from ngstore.updates.models import current_encoders
+from ngstore.updates.spool import Spool
 
 
 class Change(NamedTuple):
-    """None stands for a document that was not there, or is no longer."""
+    """One document before and after an update. None means that it does not exist on that side."""
 
     old: StoredDocument | None
     new: StoredDocument | None
@@ -31,69 +28,68 @@ class Change(NamedTuple):
         return bool(self.old and self.new and self.old.text == self.new.text)
 
     def in_profiles(self) -> "Change":
-        """Return the change as the profiles see it, for which a text with no label is not there."""
+        """Return the change as it affects the profiles, in which an unlabelled text does not exist."""
         old, new = self
         return Change(old if old and old.labels else None, new if new and new.labels else None)
 
+    def longer_text(self) -> str:
+        """Return the longer of the two texts, by which a chunk of changes is sized."""
+        return max((document.text for document in self if document), key=len)
 
-class Writer:
-    """Writes changes into the documents' tables and the counts, and shows each chunk of them to `record`."""
 
-    def __init__(self, transaction: Transaction, record: Callable[[Sequence[Change]], None]) -> None:
+class DocumentWriter:
+    """Writes the documents of one revision, and collects the texts whose counts have to change."""
+
+    def __init__(self, transaction: Transaction) -> None:
         self._transaction = transaction
-        self._record = record
         self._categories = categories.CategoryCounter(transaction)
         self._stats = documents.stats(transaction)
         self._numbers = count(transaction.next_number(schema.documents))
         self._now = now()
-        self.counts_changed = self.labels_changed = False
+        #: The texts to add to the counts or subtract from them, once all the documents are written.
+        self.to_count: Spool[Entry] = Spool()
+        self.labels_changed = False
         #: Whether a text has left the profiles, by erasure or by losing its labels.
         self.texts_unlearnt = False
 
-    def write(self, changes: Iterable[Change], workers: Workers, renamed: Mapping[str, str]) -> None:
-        for old_key, new_key in renamed.items():
+    def move_categories(self, new_keys: Mapping[str, str]) -> None:
+        """Let each renamed category keep its id under its new key, so that its texts are not recounted."""
+        for old_key, new_key in new_keys.items():
             self._categories.rename(old_key, new_key)
-        schemes = current_schemes(self._transaction, workers)
-        write_counts(
-            self._transaction,
-            schemes,
-            self._entries(changes),
-            workers,
-            partial(packed_counts.write, self._transaction),
-        )
+
+    def write(self, changes: Sequence[Change]) -> list[Change]:
+        """Write a chunk of changes, and return them with the new documents' numbers and dates filled in."""
+        chunk = [Change(old, self._complete(old, new) if new else None) for old, new in changes]
+        labelled = [change for change in map(Change.in_profiles, chunk) if change.old or change.new]
+        self._write_vectors(labelled)
+        self._write_rows(chunk)
+        entries = self._write_labels([change for change in labelled if kind_of(*change) != "unchanged"])
+        self.to_count.append(entries)
+        return chunk
+
+    def write_totals(self) -> None:
+        """Write the categories and the corpus statistics, after the last chunk."""
         self._categories.save()
         documents.save_stats(self._transaction, self._stats)
 
-    def _entries(self, changes: Iterable[Change]) -> Iterator[list[Entry]]:
-        """Write the documents' own rows a chunk at a time, and yield what there is to count."""
-        for chunk in chunks(changes, _longer_text):
-            chunk = list(map(self._completed, chunk))
-            self._record(chunk)
-            counted = [change for change in map(Change.in_profiles, chunk) if change.old or change.new]
-            self._write_vectors(counted)
-            self._write_documents(chunk)
-            if entries := self._write_labels(
-                [change for change in counted if kind_of(*change) != "unchanged"]
-            ):
-                self.counts_changed = True
-                yield entries
+    def close(self) -> None:
+        self.to_count.close()
 
-    def _completed(self, change: Change) -> Change:
-        """Fill in the new document's number, scripts and dates."""
-        old, new = change
-        if not new:
-            return change
+    def _complete(self, old: StoredDocument | None, new: StoredDocument) -> StoredDocument:
+        """Return the new document with its number, scripts and dates filled in."""
         # A repair writes stored documents again as new ones, and they keep their numbers and dates.
-        stored = old or (new if new.number else None)
+        stored = new if new.number and not old else old
         scripts, labelled_in, labelled_at = "", None, None
         if new.labels:
-            has_scripts = old and old.labels and change.keeps_text
-            scripts = old.scripts if old and has_scripts else " ".join(scripts_of(new.text))
+            if old and old.labels and old.text == new.text:
+                scripts = old.scripts
+            else:
+                scripts = " ".join(scripts_of(new.text))
             if stored and stored.labels:
                 labelled_in, labelled_at = stored.labelled_in, stored.labelled_at
             else:
                 labelled_in, labelled_at = self._transaction.state.revision + 1, self._now
-        completed = replace(
+        return replace(
             new,
             number=stored.number if stored else next(self._numbers),
             added_at=stored.added_at if stored else new.added_at or self._now,
@@ -101,25 +97,22 @@ class Writer:
             labelled_in=labelled_in,
             labelled_at=labelled_at,
         )
-        return Change(old, completed)
 
-    def _write_documents(self, chunk: Sequence[Change]) -> None:
+    def _write_rows(self, chunk: Sequence[Change]) -> None:
+        """Delete, insert and update the rows of the documents table."""
         transaction = self._transaction
         erased = [change.old.number for change in chunk if change.old and not change.keeps_text]
         transaction.erased += len(erased)
         transaction.delete(schema.documents.c.number, erased)
-        transaction.delete(
-            schema.label_changes.c.document, [old.number for old, new in chunk if old and not new]
-        )
         if new_texts := [change.new for change in chunk if change.new and not change.keeps_text]:
             documents.insert(transaction, new_texts)
         documents.update(transaction, (change.new for change in chunk if change.new and change.keeps_text))
 
-    def _write_vectors(self, counted: Sequence[Change]) -> None:
+    def _write_vectors(self, labelled: Sequence[Change]) -> None:
         """Delete the vectors and profiles of the texts that leave, and encode those that enter."""
         transaction = self._transaction
-        leaving = [change.old.number for change in counted if change.old and not change.keeps_text]
-        entering = [change.new for change in counted if change.new and not change.keeps_text]
+        leaving = [change.old.number for change in labelled if change.old and not change.keeps_text]
+        entering = [change.new for change in labelled if change.new and not change.keeps_text]
         # Only new texts need the encoders, so a relabel or an erasure works without them.
         encoders = current_encoders(transaction) if entering else {}
         self.texts_unlearnt |= bool(leaving)
@@ -129,41 +122,35 @@ class Writer:
             vectors.add(transaction, number, encoder, entering)
 
     def _write_labels(self, chunk: Sequence[Change]) -> list[Entry]:
+        """Link the documents to their categories, and return the texts whose counts change."""
         transaction = self._transaction
         entries: list[Entry] = []
         labels: list[DocumentLabelRow] = []
-        history = []
         self._categories.number(label for _, new in chunk if new for label in new.labels)
         for change in chunk:
             old, new = change
             lost, gained = self._count_labels(old, -1), self._count_labels(new, 1)
             if new:
                 labels += [DocumentLabelRow(new.number, category) for category, _ in gained]
-            if old and new:
-                history += self._history(old, new, "removed") + self._history(new, old, "added")
-                self.labels_changed |= old.labels != new.labels
+            if old and new and old.labels != new.labels:
+                self.labels_changed = True
             if new and change.keeps_text:
-                moves = [(c, sign) for c, sign in lost + gained if (c, -sign) not in lost + gained]
-                entries += [Entry(new.text, moves, None)] if moves else []
-            else:
-                entries += [Entry(old.text, lost, None)] if old else []
-                entries += [Entry(new.text, gained, new.number)] if new else []
+                # A category that the text both loses and gains cancels out.
+                both = lost + gained
+                if moves := [(category, sign) for category, sign in both if (category, -sign) not in both]:
+                    entries.append(Entry(new.text, moves, None))
+                continue
+            if old:
+                entries.append(Entry(old.text, lost, None))
+            if new:
+                entries.append(Entry(new.text, gained, new.number))
         transaction.delete(schema.document_labels.c.document, [old.number for old, _ in chunk if old])
         transaction.insert(schema.document_labels, labels)
-        transaction.insert(schema.label_changes, history)
         return entries
 
     def _count_labels(self, document: StoredDocument | None, sign: int) -> list[tuple[int, int]]:
+        """Add (1) or subtract (-1) a document in the totals, and return its (category id, sign) pairs."""
         if not document:
             return []
         self._stats.add(document.scripts.split(), len(document.labels), sign)
         return [(self._categories.count(label, sign), sign) for label in document.labels]
-
-    def _history(self, document: StoredDocument, other: StoredDocument, change: str) -> list[LabelChangeRow]:
-        revision, shared = self._transaction.state.revision + 1, label_keys(other.labels)
-        own = (label for label in document.labels if label_key(label) not in shared)
-        return [LabelChangeRow(document.number, revision, label, change) for label in own]
-
-
-def _longer_text(change: Change) -> str:
-    return max((document.text for document in change if document), key=len)

@@ -258,3 +258,22 @@ def test_a_role_that_may_only_select_classifies_before_and_after_an_upgrade(
             assert reader.sql("select * from _later") == []
             assert reader.classify("rocket launch").label == "space"
         admin.execute(f"DROP OWNED BY {role}; DROP ROLE {role}")
+
+
+@pytest.mark.parametrize("dump", ["0001-corrected", "0002-inbox"])
+def test_an_upgrade_keeps_every_label_change_until_its_document_is_erased(db, dump):
+    query = "select revision, document, category, change from label_changes order by 1, 2, 3"
+    restore(db, dump)
+    with connected(db) as connection:
+        before = [tuple(row) for row in connection.execute(query).fetchall()]
+    with Store(db) as store:
+        store.upgrade()
+        assert rows(store, query) == before
+        for revision, document, category, change in before:
+            history = [(x.revision, x.category, x.change) for x in store.document_history(document)]
+            assert (revision, category, change) in history
+        erased = before[0][1]
+        store.remove(erased)
+        store.train([{"id": erased, "text": "back again", "label": "sea"}], restore_removed=True)
+        assert rows(store, query) == [row for row in before if row[1] != erased]
+        assert [x.category for x in store.document_history(erased)] == [None, "sea"]

@@ -139,16 +139,8 @@ CREATE TABLE _journal (
  WITHOUT ROWID
 
 ;
-CREATE TABLE _label_changes (
-	document INTEGER NOT NULL, 
-	revision INTEGER NOT NULL, 
-	category TEXT NOT NULL, 
-	change TEXT NOT NULL, 
-	PRIMARY KEY (document, revision, category)
-);
-INSERT INTO "_label_changes" VALUES(1,2,'space','removed');
-INSERT INTO "_label_changes" VALUES(1,2,'sky','added');
-INSERT INTO "_label_changes" VALUES(3,3,'sky','added');
+INSERT INTO "_journal" VALUES(2,'document','6b86b273ff34fce19d6b804eff5a3f57','[1, null, null, null, false, [], ["space"]]','[1, null, null, null, false, [], ["sky"]]');
+INSERT INTO "_journal" VALUES(3,'document','4e07408562bedb8b60ce05c1decfe3ad','[3, null, null, null, false, [], []]','[3, null, null, null, false, [], ["sky"]]');
 CREATE TABLE _model_encoders (
 	model TEXT NOT NULL, 
 	encoder INTEGER NOT NULL, 
@@ -361,10 +353,6 @@ CREATE VIEW document_profiles AS
             JOIN _documents AS d ON d.number = p.document
             JOIN _schemes AS s ON s.id = p.scheme
             CROSS JOIN json_each(p.ngrams) AS e;
-CREATE VIEW label_changes AS 
-            SELECT l.revision, d.id AS document, l.category, l.change
-            FROM _label_changes AS l
-            JOIN _documents AS d ON d.number = l.document;
 CREATE VIEW experiments AS SELECT id, name, created_at, grid FROM _experiments;
 CREATE VIEW run_documents AS 
             SELECT run, fold, document, length, hash, label, confidence, correct FROM _run_documents;
@@ -387,6 +375,15 @@ CREATE VIEW runs AS
                    accuracy_mean, micro_f1_mean, macro_f1_mean, repeats, group_by, selection, test_selection
             FROM _runs;
 CREATE VIEW run_slices AS SELECT run, "key", "value", documents, accuracy, micro_f1, macro_f1 FROM _run_slices;
+CREATE VIEW label_changes AS 
+        SELECT j.revision, d.id AS document, CAST(e.value AS text) AS category, CAST('removed' AS text) AS change
+        FROM _journal AS j CROSS JOIN json_each(j."before", '$[6]') AS e
+        JOIN _documents AS d ON d.number = CAST(j."before" ->> 0 AS integer)
+        WHERE j.kind = 'document' AND j."before" IS NOT NULL UNION ALL 
+        SELECT j.revision, d.id AS document, CAST(e.value AS text) AS category, CAST('added' AS text) AS change
+        FROM _journal AS j CROSS JOIN json_each(j."after", '$[6]') AS e
+        JOIN _documents AS d ON d.number = CAST(j."after" ->> 0 AS integer)
+        WHERE j.kind = 'document' AND j."before" IS NOT NULL;
 CREATE VIEW documents AS SELECT id, text, source, metadata, added_at FROM _documents WHERE labels <> '[]';
 CREATE VIEW inbox AS SELECT id, text, source, metadata, added_at FROM _documents WHERE labels = '[]';
 CREATE VIEW predictions AS SELECT p.document, p.model, p.revision, p.created_at, coalesce(ac.name, a.name) AS category, p.confidence FROM _predictions AS p
