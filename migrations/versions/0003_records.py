@@ -163,7 +163,7 @@ def _convert_the_inbox_journal() -> None:
 
 
 def _number_the_oldest_answers() -> None:
-    """Number the saves of format 0001 in their order, below the numbers of all later saves."""
+    """Give the saves of format 0001 negative numbers, so that they sort before all later saves."""
     saves = _run(
         "SELECT DISTINCT created_at, revision, model FROM _predictions WHERE saved = 0 ORDER BY 1, 2, 3"
     ).all()

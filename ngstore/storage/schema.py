@@ -12,7 +12,8 @@ from sqlalchemy import BigInteger, Column, Double, LargeBinary, MetaData, Primar
 
 from ngstore.results import CategoryMetrics, Revision, Run, Slice
 
-#: The newest migration. A test holds the two together, so that opening a store need not import Alembic.
+#: The newest migration. It is repeated here so that opening a store need not import Alembic, and a test
+#: checks that the two agree.
 FORMAT = "0003"
 VERSION_TABLE = "_ngstore_version"
 
@@ -20,7 +21,7 @@ metadata = MetaData()
 
 
 def _table(name: str, row: Any, *key: str) -> Table:
-    """A column for each field. A mapping or a sequence is stored as JSON text."""
+    """Declare a table with a column for each field of a dataclass. Mappings and sequences are JSON text."""
     columns: list[Column[Any]] = []
     for field in fields(row):
         kinds = get_args(field.type) if isinstance(field.type, UnionType) else (field.type,)
@@ -31,41 +32,51 @@ def _table(name: str, row: Any, *key: str) -> Table:
 
 @dataclass(frozen=True)
 class StateRow:
-    """The only row of its table."""
+    """The store's settings and totals. Its table has exactly one row."""
 
     revision: int
-    stamp: str  # random, and new with each revision that can change an answer
+    #: A random value that is renewed by each revision that can change an answer.
+    stamp: str
     documents: int
-    several: int  # documents with more than one label
-    scripts: str  # JSON: script -> documents
+    #: The number of documents with more than one label.
+    several: int
+    #: The number of documents in each writing system, as a JSON object.
+    scripts: str
     last_run: int
-    profile_length: int | None  # None for uncut document profiles
+    #: The number of n-grams kept in a document profile, or None to keep all.
+    profile_length: int | None
     default_model: str | None
     label_column: str | None
-    identity: str | None  # random, and written into every export
-    erasure: str | None  # what a pending erasure waits for: "rewrite" or "log"
-    mirror_of: str | None  # the identity of the store that this one was made from
-    exported_sources: str | None  # JSON: another store's identity -> the sources that its exports have had
-    mapping: str | None  # JSON: a `ColumnMapping`
-    last_save: int | None  # of predictions
+    #: A random name for this store, which is written into every export.
+    identity: str | None
+    #: What a pending erasure is waiting for: a "rewrite" of the store, or a checkpoint of its "log".
+    erasure: str | None
+    #: The identity of the store that this one was copied or imported from.
+    mirror_of: str | None
+    #: The sources that each other store's exports have had, as a JSON object by that store's identity.
+    exported_sources: str | None
+    #: The remembered `ColumnMapping`, as JSON.
+    mapping: str | None
+    #: The number of the latest call that saved predictions.
+    last_save: int | None
 
 
 @dataclass(frozen=True)
 class RevisionRow(Revision):
     stamp: str | None
-    erased: (
-        int | None
-    )  # texts, metadata and answers that it erased; None for a revision from before the journal
+    #: How many texts, metadata and answers it erased. This is None for a revision of format 0001.
+    erased: int | None
 
 
 @dataclass
 class JournalRow:
-    """What one revision did to one thing. `updates/journal.py` describes the kinds."""
+    """One change that a revision made. `updates/journal.py` describes the kinds."""
 
     revision: int
     kind: str
     key: str
-    before: str | None  # JSON
+    #: The values before and after the revision, as JSON.
+    before: str | None
     after: str | None
 
 
@@ -78,21 +89,28 @@ class DocumentRow:
     hash: str
     length: int
     scripts: str
-    labels: str  # JSON, in the document's own spellings
-    imported: str  # JSON: the labels that its input last gave
-    corrected: str | None  # when it was relabelled, while that stands
+    #: A JSON array of the labels, in the document's own spellings.
+    labels: str
+    #: A JSON array of the labels that its input last gave.
+    imported: str
+    #: When a person relabelled it, if that correction still applies.
+    corrected: str | None
     source: str | None
     path: str | None
     metadata: str | None
-    exact: bytes | None  # the text, if it holds NUL, which `text` then shows as U+FFFD
+    #: The exact text if it contains NUL, which the column `text` then shows as U+FFFD.
+    exact: bytes | None
     text: str
     confirmed: int | None
     copied_from: str | None
-    added_at: str | None  # None where an upgrade could not tell
-    labelled_in: int | None  # the revision since which it has had a label
+    #: When the id was first stored, or None if an upgrade could not tell.
+    added_at: str | None
+    #: The revision since which it has had a label.
+    labelled_in: int | None
     labelled_at: str | None
     reviewed: int | None
-    votes: int | None  # None for 1
+    #: How many rows of the input gave it its labels. None means one.
+    votes: int | None
 
 
 @dataclass
@@ -101,18 +119,21 @@ class CategoryRow:
     folded: str
     name: str
     documents: int
-    spellings: str  # JSON: spelling -> documents
+    #: The number of documents that use each spelling, as a JSON object.
+    spellings: str
 
 
 @dataclass
 class DocumentLabelRow:
+    """The link between a document's number and a category's id."""
+
     document: int
     category: int
 
 
 @dataclass
 class AliasRow:
-    """Where an input's label now leads: to another name, or nowhere if its category was removed."""
+    """The name that an imported label is redirected to. The target is None if its category was removed."""
 
     folded: str
     target: str | None
@@ -121,7 +142,7 @@ class AliasRow:
 
 @dataclass
 class TombstoneRow:
-    """A document that was removed for good or, with its `Labelling`, corrected and then synced away."""
+    """A removed document. With a `Labelling`, it was corrected before a sync removed it, and may return."""
 
     hash: str
     labelling: str | None
@@ -174,11 +195,14 @@ class ModelEncoderRow:
 class VectorRow:
     document: int
     encoder: int
-    vector: bytes  # little-endian float32
+    #: The components, as little-endian float32.
+    vector: bytes
 
 
 @dataclass
 class TotalRow:
+    """The sums of one category's `CountRow`s under one scheme."""
+
     scheme: int
     category: int
     count: int
@@ -187,6 +211,8 @@ class TotalRow:
 
 @dataclass
 class CountRow(TotalRow):
+    """How often an n-gram occurs in a category, and in how many of its documents."""
+
     ngram: str
 
 
@@ -195,7 +221,8 @@ class DocumentProfileRow:
     document: int
     scheme: int
     total: int
-    ngrams: str  # JSON: [n-gram, count] in rank order, which the view turns into rows
+    #: A JSON array of [n-gram, count] pairs in rank order, which the view turns into rows.
+    ngrams: str
 
 
 @dataclass
@@ -207,7 +234,7 @@ class CacheRow:
 
 @dataclass
 class IdentityRow:
-    """A `labelling.Identity`."""
+    """A category as saved answers refer to it. See `labelling.Identity`."""
 
     id: int
     name: str
@@ -217,23 +244,32 @@ class IdentityRow:
 
 @dataclass(frozen=True)
 class PredictionRow:
+    """One label of a saved answer, or an abstention."""
+
     document: str
     model: str
     revision: int
     created_at: str
     confidence: float | None
-    saved: int | None  # counts up with each call that saves
-    place: int | None  # 0 for an answer's first row, which stands for the whole answer
+    #: The number of the call that saved it.
+    saved: int | None
+    #: The row's position within its answer. Row 0 stands for the whole answer.
+    place: int | None
     abstained: str | None
     source: str | None
     metadata: str | None
-    answer: int | None  # the identity of this row's label
-    guess: int | None  # the identity of the best guess
-    is_parent: int | None  # whether the answer is a parent in a taxonomy
-    learnt: int | None  # whether the model had learnt this document, so that the answer proves nothing
+    #: The identity of this row's label.
+    answer: int | None
+    #: The identity of the best guess.
+    guess: int | None
+    #: Whether the answer is a parent in a taxonomy.
+    is_parent: int | None
+    #: Whether the model had been trained on this document, in which case the answer is not judged.
+    learnt: int | None
     correct: int | None
     guess_correct: int | None
-    hash: str | None  # of the text that was answered; None for answers from before format 0003
+    #: The hash of the text that was answered, or None for an answer from before format 0003.
+    hash: str | None
 
 
 @dataclass

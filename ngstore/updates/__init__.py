@@ -1,1 +1,5 @@
-"""Changing a store. An import goes through staging, plan, guards and apply, in that order."""
+"""Everything that changes a store.
+
+An update stages its input, makes a plan, passes the guard, and then writes the documents, the counts and the
+journal in one transaction. Start reading at `train.py` and `apply.py`.
+"""

@@ -23,12 +23,12 @@ from ngstore.updates.journal import Journal, renames_since
 from ngstore.updates.plan import Plan
 from ngstore.updates.writer import Change
 
-#: A row without its text, the hash of that text, and the answer.
+#: A document without its text, the hash of that text, and the model's answer.
 Answered = tuple[Document, str, Prediction]
 
 
 def save(database: Database, answered: Sequence[Answered]) -> None:
-    """Save answers of one model and revision. One that repeats its document's last answer is left out."""
+    """Save answers from one model and revision, except those that repeat a document's last saved answer."""
     with database.writing() as transaction:
         # Of two texts with one id, the later one is kept.
         by_id = {answer.id or "": (document, text_hash, answer) for document, text_hash, answer in answered}
@@ -36,11 +36,11 @@ def save(database: Database, answered: Sequence[Answered]) -> None:
         new = [
             rows
             for rows in _as_rows(transaction, by_id)
-            if _content(rows) != _content(latest.get(rows[0].document, []))
+            if _comparable(rows) != _comparable(latest.get(rows[0].document, []))
         ]
         transaction.insert(schema.predictions, (row for rows in new for row in rows))
         transaction.set_state(last_save=(transaction.state.last_save or 0) + 1)
-        # A label may have arrived while the answer was being worked out.
+        # A document may have been labelled while its answer was being computed.
         unlearnt = {rows[0].document: rows for rows in new if not rows[0].learnt}
         judge = _Judge(transaction)
         verdicts = {
@@ -52,17 +52,18 @@ def save(database: Database, answered: Sequence[Answered]) -> None:
 
 
 def _as_rows(transaction: Transaction, by_id: Mapping[str, Answered]) -> Iterator[list[PredictionRow]]:
+    """Yield the table rows for each answer: one for each of its labels, or one for an abstention."""
     answers = [answer for *_, answer in by_id.values()]
     revision, saved, created_at = answers[0].revision, (transaction.state.last_save or 0) + 1, now()
     names = {name for answer in answers for name in (*answer.labels, answer.best_guess) if name}
     renames = renames_since(transaction, revision)
-    today = {name: renames.targets.get(label_key(name)) or name for name in names}
-    ids = identities.of_names(transaction, today.values())
+    current_names = {name: renames.targets.get(label_key(name)) or name for name in names}
+    ids = identities.of_names(transaction, current_names.values())
     learnt = documents.learnt_by(transaction, by_id, revision)
-    marks = tombstones.read(transaction, map(digest, by_id))
+    stored_tombstones = tombstones.read(transaction, map(digest, by_id))
     for name, (document, text_hash, answer) in by_id.items():
         # The source and the metadata are kept so that a sync or a condition can find the answer and erase it.
-        was_removed = digest(name) in marks and not marks[digest(name)].labelling
+        was_removed = digest(name) in stored_tombstones and not stored_tombstones[digest(name)].labelling
         metadata = canonical_json(document.metadata) if document.metadata and not was_removed else None
         given = [(score.label, score.confidence) for score in answer.scores if score.label in answer.labels]
         yield [
@@ -78,8 +79,8 @@ def _as_rows(transaction: Transaction, by_id: Mapping[str, Answered]) -> Iterato
                 source=document.source,
                 metadata=metadata,
                 hash=text_hash,
-                answer=ids[today[label]] if label else None,
-                guess=ids[today[answer.best_guess]] if answer.best_guess else None,
+                answer=ids[current_names[label]] if label else None,
+                guess=ids[current_names[answer.best_guess]] if answer.best_guess else None,
                 is_parent=int(bool(label and not given)),
                 learnt=int(name in learnt),
                 correct=None,
@@ -89,11 +90,14 @@ def _as_rows(transaction: Transaction, by_id: Mapping[str, Answered]) -> Iterato
         ]
 
 
-def _content(rows: Iterable[PredictionRow]) -> list[PredictionRow]:
+def _comparable(rows: Iterable[PredictionRow]) -> list[PredictionRow]:
+    """Return an answer's rows without their time and verdict, so that two answers can be compared."""
     return [replace(row, created_at="", saved=0, correct=None, guess_correct=None) for row in rows]
 
 
 class _Judge:
+    """Compares saved answers with labels, using the current name of each category identity."""
+
     def __init__(self, transaction: Transaction) -> None:
         self._keys: dict[int | None, str | None] = {
             number: identity.key for number, identity in identities.read(transaction).items()
@@ -101,7 +105,7 @@ class _Judge:
         self._separator = separator_of(transaction.state.mapping) or "/"
 
     def verdict(self, answer: Sequence[PredictionRow], labels: Sequence[str]) -> Verdict:
-        """Judge an answer as a run does: it is right if its labels are exactly the document's."""
+        """Judge an answer as an evaluation does: it is correct if it has exactly the document's labels."""
         if not labels:
             return Verdict()
         first, keys = answer[0], label_keys(labels)
@@ -119,7 +123,7 @@ class _Judge:
 def update_verdicts(
     transaction: Transaction, plan: Plan, changes: Sequence[Change], journal: Journal
 ) -> None:
-    """Update the verdicts on the answers for documents whose labels change by more than their names."""
+    """Judge the saved answers again for documents whose labels change other than by a rename."""
     if plan.names:
         return
     labels = {}
@@ -127,7 +131,7 @@ def update_verdicts(
         before, after = old.labels if old else (), new.labels if new else ()
         if new and before != after:
             labels[new.id] = before, after
-        elif old and not new and plan.undoes:  # its answers from before the undone revision stay
+        elif old and not new and plan.undoes:  # Its answers from before the undone revision are kept.
             labels[old.id] = before, after
     answers = [answer for answer in predictions.of_documents(transaction, labels) if not answer[0].learnt]
     if not answers:
@@ -147,7 +151,7 @@ def update_verdicts(
 
 
 def rename_identities(transaction: Transaction, plan: Plan, journal: Journal) -> None:
-    """Give the identities the names that their categories have after the plan."""
+    """Give the identities in saved answers the names that their categories have after the plan."""
     _write_identities(transaction, plan.identities, journal)
     if not plan.answer_names:
         return
@@ -168,7 +172,7 @@ def rename_identities(transaction: Transaction, plan: Plan, journal: Journal) ->
             is_merge = label_key(target) in staying or arriving[label_key(target)] > 1
             changed[number] = Identity.named(target, merged=identity.merged or is_merge)
         elif identity.key in arriving and identity.key not in staying:
-            changed[number] = identity._replace(key=None)  # its category is gone, and another takes its name
+            changed[number] = identity._replace(key=None)  # Another category takes over its name.
     _write_identities(transaction, changed, journal)
 
 

@@ -1,4 +1,4 @@
-"""Renaming, merging and removing categories. An input's labels follow, through aliases."""
+"""Renaming, merging and removing categories. Aliases redirect the old labels in later imports."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -8,6 +8,7 @@ from ngstore.core import taxonomy
 from ngstore.core.documents import clean_labels, label_key
 from ngstore.core.labelling import Alias, Renames, Tombstone
 from ngstore.errors import InputError
+from ngstore.messages import Message
 from ngstore.readers.mapping import packed, separator_of, unpacked
 from ngstore.results import ColumnMapping, Update
 from ngstore.storage.backends.base import Transaction
@@ -18,12 +19,15 @@ from ngstore.updates.apply import apply
 from ngstore.updates.edit import Edit
 from ngstore.updates.plan import Plan
 
-#: Which category an input means by a name that has been another's: that `old` one, or the `new` one.
+#: When a name is reused, whether inputs that use it mean the `old` category or the `new` one.
 Meaning = Literal["old", "new"]
 
 
 def rename(edit: Edit, name: str, new_name: str, inputs_mean: Meaning | None) -> Update:
-    """Rename a category. Where labels are paths, those below it move too, and it may be only a parent."""
+    """Rename a category.
+
+    If labels are paths, the categories below it move too, and the name may be a parent with no documents.
+    """
     transaction = edit.transaction
     plan = Plan.start(transaction, "category rename", "category")
     separator, parent = separator_of(transaction.state.mapping), "".join(clean_labels([name]))
@@ -40,15 +44,16 @@ def rename(edit: Edit, name: str, new_name: str, inputs_mean: Meaning | None) ->
         if label_key(target) == row.folded:
             continue
         if label_key(target) in plan.effects.categories:
-            message = f"there is already a category '{target}': `Store.merge_categories()` joins two"
-            raise InputError(message, parameter="new_name")
-        _claim(transaction, plan, target, [row], inputs_mean)
+            template = "there is already a category '{name}': {command.merge_categories} joins two"
+            raise InputError(Message(template, name=target), parameter="new_name")
+        _plan_reused_name(transaction, plan, target, [row], inputs_mean)
     plan.moved_counts = {row.folded: label_key(target) for row, target in moves}
-    _redirect(transaction, plan, moves)
+    _plan_moves(transaction, plan, moves)
     return apply(edit, plan)
 
 
 def set_separator(edit: Edit, separator: str | None) -> None:
+    """Set the separator that makes labels paths in a taxonomy, or clear it with None."""
     plan, old = Plan.start(edit.transaction, "category paths", "category"), edit.transaction.state.mapping
     new = packed(replace(unpacked(old), path_separator=separator or None))
     if new != old:
@@ -58,6 +63,7 @@ def set_separator(edit: Edit, separator: str | None) -> None:
 
 
 def merge(edit: Edit, names: Sequence[str], into: str | None, inputs_mean: Meaning | None) -> Update:
+    """Merge categories into the one called `into`, or by default into the last of `names`."""
     if not names:
         raise InputError("name the categories to merge", parameter="names")
     transaction = edit.transaction
@@ -69,29 +75,31 @@ def merge(edit: Edit, names: Sequence[str], into: str | None, inputs_mean: Meani
         merged.pop(existing.folded, None)
         plan.names.append((target, target))
     else:
-        _claim(transaction, plan, target, list(merged.values()), inputs_mean)
-    _redirect(transaction, plan, [(row, target) for row in merged.values()])
+        _plan_reused_name(transaction, plan, target, list(merged.values()), inputs_mean)
+    _plan_moves(transaction, plan, [(row, target) for row in merged.values()])
     return apply(edit, plan)
 
 
 def remove(edit: Edit, name: str) -> Update:
+    """Remove a category, and erase the documents that have no other label."""
     plan = Plan.start(edit.transaction, "category remove", "category")
-    _redirect(edit.transaction, plan, [(categories.named(edit.transaction, name), None)])
+    _plan_moves(edit.transaction, plan, [(categories.named(edit.transaction, name), None)])
     return apply(edit, plan)
 
 
-def _claim(
+def _plan_reused_name(
     transaction: Transaction,
     plan: Plan,
     name: str,
-    takers: Sequence[CategoryRow],
+    recipients: Sequence[CategoryRow],
     inputs_mean: Meaning | None,
 ) -> None:
-    """Settle what inputs mean by a name that is to be given to these categories."""
+    """Decide what inputs mean by a name that these categories are getting, if it is already an alias."""
     if inputs_mean not in (None, "old", "new"):
-        raise InputError(f"`inputs_mean` is old or new, not '{inputs_mean}'", parameter="inputs_mean")
+        message = Message("{option.inputs_mean} is old or new, not '{value}'", value=inputs_mean)
+        raise InputError(message, parameter="inputs_mean")
     alias = aliases.read(transaction).get(label_key(name))
-    if not alias or label_key(alias.target or "") in {row.folded for row in takers}:
+    if not alias or label_key(alias.target or "") in {row.folded for row in recipients}:
         return
     if not inputs_mean:
         plan.doubts.append(misreadings.reused_name(name, alias.target))
@@ -99,8 +107,10 @@ def _claim(
         plan.aliases[label_key(name)] = None
 
 
-def _redirect(transaction: Transaction, plan: Plan, moves: Sequence[tuple[CategoryRow, str | None]]) -> None:
-    """Plan to move each category's documents to its target or, with None, to take the category away."""
+def _plan_moves(
+    transaction: Transaction, plan: Plan, moves: Sequence[tuple[CategoryRow, str | None]]
+) -> None:
+    """Plan to move each category's documents to its target. A target of None removes the category."""
     step = Renames({row.folded: target for row, target in moves})
     plan.requested, plan.named_categories = step, set(step.targets)
     plan.names += [(row.name, target) for row, target in moves]
@@ -120,6 +130,6 @@ def _redirect(transaction: Transaction, plan: Plan, moves: Sequence[tuple[Catego
             plan.change(old, replace(old, labelling=old.labelling._replace(labels=labels)))
             continue
         plan.change(old, None)
-        # The alias keeps it out only if its input has it in this very category.
+        # The alias blocks the document only if its input labels it with the removed category.
         if not old.labelling.imported or all_steps.resolve(old.labelling.imported):
             plan.tombstones |= dict.fromkeys(tombstones.hashes_of(old), Tombstone(None))

@@ -1,4 +1,4 @@
-"""A person's changes to single documents, which the next import must not undo."""
+"""Removing and relabelling documents by hand, in a way that the next import does not undo."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from ngstore.core.documents import clean_labels, digest, label_key, sheet_checksum
 from ngstore.core.labelling import Renames, Tombstone
 from ngstore.errors import InputError
+from ngstore.messages import Message
 from ngstore.models.parsing import DEFAULT_MODEL, parse
 from ngstore.results import Relabelling, Removal
 from ngstore.runtime.progress import note
@@ -24,15 +25,16 @@ from ngstore.updates.review import Decisions
 
 @dataclass
 class Condition:
-    """A condition on the view `documents`. It says its count once, although a change may be planned twice."""
+    """An SQL condition on the view `documents`."""
 
     where: str
-    _said: str = ""
+    _reported: str = ""
 
-    def say(self, counts: str) -> None:
-        if counts != self._said:
+    def report(self, counts: str) -> None:
+        """Tell the user what the condition selects, unless an earlier attempt has said the same."""
+        if counts != self._reported:
             note(f"The condition selects {counts}.")
-        self._said = counts
+        self._reported = counts
 
 
 def remove(edit: Edit, ids: Iterable[str], source: str | None, *, missing_ok: bool) -> Removal:
@@ -44,29 +46,31 @@ def remove(edit: Edit, ids: Iterable[str], source: str | None, *, missing_ok: bo
     plan = Plan.start(transaction, "remove", "id", source)
     plan.effects.erased_answers = predictions.among(transaction, without_text)
     if not missing_ok and (unknown := without_text - plan.effects.erased_answers):
-        raise _unknown(unknown, "with `missing_ok`, such ids are kept out of later imports")
+        cure = Message("with {option.missing_ok}, such ids are kept out of later imports")
+        raise _unknown_ids_error(unknown, cure)
     return _erase(edit, plan, stored, without_text)
 
 
 def remove_where(edit: Edit, condition: Condition) -> Removal:
-    """Erase the documents, waiting texts and saved answers that meet a condition, which is kept nowhere."""
+    """Erase the documents, inbox texts and saved answers that meet a condition.
+
+    The condition itself is not stored, because it may hold the very data that is being erased.
+    """
     transaction, where = edit.transaction, condition.where
     labelled, waiting, answered = selection.document_ids(transaction, where), set[str](), set[str]()
-    # A text with no label is in no list of labelled ones, so NOT IN would sweep up all of them.
+    # A condition such as `id NOT IN (labelled ids)` would match every unlabelled record by accident.
     only_documents = selection.matches_null_row(transaction, where)
     if not only_documents:
         waiting = selection.inbox_ids(transaction, where)
         answered = selection.predicted_ids(transaction, where)
     without_text = answered - documents.headers(transaction, answered).keys()
-    condition.say(
+    counts = (
         f"{len(labelled):,} of {transaction.state.documents:,} documents, {len(waiting):,} in the inbox, "
         f"and {len(without_text):,} with only saved predictions"
-        + (
-            ". A record with no values would meet it, so it is applied to documents only"
-            if only_documents
-            else ""
-        )
     )
+    if only_documents:
+        counts += ". A record with no values would meet it, so it is applied to documents only"
+    condition.report(counts)
     edit.require_unchanged(labelled | waiting)
     plan = Plan.start(transaction, "remove", "condition")
     # A stored text that no longer meets the condition stays, but loses its answers if one of them does.
@@ -75,6 +79,7 @@ def remove_where(edit: Edit, condition: Condition) -> Removal:
 
 
 def _erase(edit: Edit, plan: Plan, stored: Mapping[str, DocumentHeader], without_text: set[str]) -> Removal:
+    """Erase the stored documents, and leave tombstones for them and for the ids `without_text`."""
     for name in sorted(stored):
         plan.change(stored[name], None)
         plan.tombstones |= dict.fromkeys(hashes_of(stored[name]), Tombstone(None))
@@ -87,13 +92,13 @@ def relabel(edit: Edit, decisions: Decisions) -> Relabelling:
     """Give documents and waiting texts the labels that a person has chosen for each."""
     transaction = edit.transaction
     edit.require_unchanged(decisions.labels)
-    if bare := [document_id for document_id, new in decisions.labels.items() if not new]:
-        message = f"'{bare[0]}' needs at least one label; `Store.remove()` takes a document out"
-        raise InputError(message, parameter="labels")
+    if unlabelled := [document_id for document_id, new in decisions.labels.items() if not new]:
+        template = "'{id}' needs at least one label; {command.remove} takes a document out"
+        raise InputError(Message(template, id=unlabelled[0]), parameter="labels")
     stored = documents.headers(transaction, decisions.labels)
     # A review sheet may well list a document that has been removed since.
     if unknown := decisions.labels.keys() - decisions.seen.keys() - stored.keys():
-        raise _unknown(unknown, "the view `documents` lists the ids")
+        raise _unknown_ids_error(unknown, "the view `documents` lists the ids")
     renames = _renames_not_seen(edit)
     labels = {
         name: renames.resolve(new)
@@ -116,7 +121,8 @@ def relabel_where(
     plan = Plan.start(transaction, "relabel", "condition")
     key = categories.named(transaction, replacing).folded if replacing else None
     if not labels:
-        raise InputError("give at least one label; `Store.remove()` takes documents out", parameter="labels")
+        message = Message("give at least one label; {command.remove} takes documents out")
+        raise InputError(message, parameter="labels")
     labels = _renames_not_seen(edit).resolve(labels)
     selected = documents.headers(transaction, selection.document_ids(transaction, condition.where))
     new = {}
@@ -124,8 +130,8 @@ def relabel_where(
         kept = [label for label in selected[name].labels if key and label_key(label) != key]
         if len(kept) < len(selected[name].labels):
             new[name] = clean_labels([*kept, *labels])
-    condition.say(f"{len(new):,} of {transaction.state.documents:,} documents")
-    # Nobody has looked at each of them, so one that has these labels already is not confirmed.
+    condition.report(f"{len(new):,} of {transaction.state.documents:,} documents")
+    # Nobody has reviewed these documents one by one, so unchanged labels do not count as confirmed.
     changed = {name: own for name, own in new.items() if own != selected[name].labels}
     edit.require_unchanged(changed)
     plan.named_categories = {key} if key else set()
@@ -155,16 +161,18 @@ def _plan_labels(
 
 
 def _renames_not_seen(edit: Edit) -> Renames:
-    """Return the renames since the revision that the caller saw, whose names its labels still have."""
+    """Return the renames since the revision that the caller saw, since its labels use the old names."""
     if edit.seen is None:
         return Renames({})
-    return Renames(
-        {key: new for key, new in renames_since(edit.transaction, edit.seen).targets.items() if new}
-    )
+    targets = renames_since(edit.transaction, edit.seen).targets
+    return Renames({key: target for key, target in targets.items() if target})
 
 
-def _unknown(ids: set[str], cure: str) -> InputError:
-    named = ", ".join(map(repr, sorted(ids)[:5])) + (f" and {len(ids) - 5:,} more" if len(ids) > 5 else "")
-    return InputError(
-        f"no stored document has the id {named}. Nothing was changed; {cure}.", code="unknown_document"
+def _unknown_ids_error(ids: set[str], cure: str) -> InputError:
+    named = ", ".join(map(repr, sorted(ids)[:5]))
+    if len(ids) > 5:
+        named += f" and {len(ids) - 5:,} more"
+    message = Message(
+        "no stored document has the id {ids}. Nothing was changed; {cure}.", ids=named, cure=cure
     )
+    return InputError(message, code="unknown_document")

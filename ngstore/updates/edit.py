@@ -1,4 +1,4 @@
-"""Running a change in a transaction of its own, and asking a person before it does harm."""
+"""Running a change in its own transaction, and asking for confirmation before it does harm."""
 
 import getpass
 from collections.abc import Callable, Iterable
@@ -8,6 +8,7 @@ from typing import Concatenate, ParamSpec, TypeVar
 
 from ngstore.core.documents import clean_id, digest
 from ngstore.errors import ConfirmationError, ConflictError
+from ngstore.messages import joined
 from ngstore.runtime.progress import note
 from ngstore.runtime.workers import Workers
 from ngstore.storage.admin import erasure
@@ -19,26 +20,27 @@ from ngstore.updates.plan import Doubt, Plan
 P = ParamSpec("P")
 T = TypeVar("T")
 
-#: True goes on whatever a change does. The `confirmation` of a `ConfirmationError` allows just the change
-#: that it described. A function is told what the change would do, and decides.
+#: How a change is confirmed. True allows any change. The `confirmation` string of a `ConfirmationError`
+#: allows only the change that the error described. A function receives that description and decides.
 Yes = bool | str | Callable[[str], bool]
 
 
 @dataclass(frozen=True)
 class Edit:
-    """One attempt at a change."""
+    """One attempt at a change: an open transaction, and the caller's settings."""
 
     transaction: Transaction
     workers: Workers
     author: str | None
-    #: What is allowed: everything, the harms with this token, or at most these harms.
+    #: What the user has confirmed: everything (True), the harms with this token, or at most these harms.
     consent: bool | str | frozenset[str]
-    #: If so, the transaction only reads.
+    #: In a dry run, the transaction only reads.
     dry_run: bool
-    #: The revision that the caller saw, if it has named one.
+    #: The revision that the caller last saw, if it gave one. Later changes to its documents are conflicts.
     seen: int | None
 
     def require_unchanged(self, ids: Iterable[str]) -> None:
+        """Raise `ConflictError` if any of these documents has changed since the caller's revision."""
         if self.seen is None or self.seen == self.transaction.state.revision:
             return
         names = {digest(name): name for name in ids}
@@ -50,7 +52,10 @@ class Edit:
             )
 
     def require_consent(self, plan: Plan) -> list[str]:
-        """Raise if the guard doubts a plan that is not confirmed. A dry run returns the doubts instead."""
+        """Raise `ConfirmationError` if the guard has doubts about a plan that the user has not confirmed.
+
+        A dry run returns the doubts' messages instead of raising.
+        """
         if self.consent is True:
             return []
         doubts = guard.doubts(plan, self.transaction.state.documents)
@@ -66,18 +71,18 @@ class Edit:
         if self.consent:
             effects = [] if doubts else plan.effects.update_fields(plan.named_categories)["effects"]
             doubts.insert(
-                0, Doubt("changed", " ".join(["The store has changed since you were asked.", *effects]))
+                0, Doubt("changed", joined(["The store has changed since you were asked.", *effects]))
             )
         messages = [doubt.message for doubt in doubts]
         if not self.dry_run:
-            raise ConfirmationError(" ".join(messages), harms=harms, confirmation=guard.token(harms))
-        note(f"A real run would ask first: {' '.join(messages)}")
+            raise ConfirmationError(joined(messages), harms=harms, confirmation=guard.token(harms))
+        note(joined(["A real run would ask first:", *messages]))
         return messages
 
 
 @dataclass(frozen=True)
 class Editor:
-    """The settings that all changes share, as `Store.train` describes them."""
+    """Runs changes with the settings that they all share, which `Store.train` describes."""
 
     database: Database
     workers: Workers
@@ -90,7 +95,11 @@ class Editor:
     create: bool = False
 
     def run(self, change: Callable[Concatenate[Edit, P], T], *args: P.args, **named: P.kwargs) -> T:
-        """Run a change, and plan it again after each yes, since the store may have changed meanwhile."""
+        """Call `change` in a transaction, commit it, and rewrite the store if a text was erased.
+
+        If the change needs confirmation and `yes` is a function, that function is asked. The change is then
+        planned again, because the store may have changed in the meantime.
+        """
         database = self.database
         author = clean_id(self.author or "") or _login_name()
         consent: bool | str | frozenset[str] = False if callable(self.yes) else self.yes
@@ -114,6 +123,6 @@ class Editor:
 
 
 def _login_name() -> str | None:
-    with suppress(KeyError, OSError):  # a container may run as a user that has no name
+    with suppress(KeyError, OSError):  # A container may run as a user that has no name.
         return getpass.getuser()
     return None

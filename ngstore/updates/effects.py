@@ -1,7 +1,7 @@
-"""What a set of changes does to the store, worked out before anything is written."""
+"""The effects of a plan on the store, which are worked out before anything is written."""
 
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from itertools import islice
 from typing import Any
 
@@ -20,7 +20,10 @@ Move = tuple[tuple[str, ...], tuple[str, ...]]
 
 
 def kind_of(old: DocumentHeader | None, new: DocumentHeader | None) -> str:
-    """Classify a change. An `unchanged` document may have another source, which no answer depends on."""
+    """Return whether a document is "added", "removed", "changed" or "unchanged".
+
+    A document whose source alone differs counts as unchanged, because no answer depends on its source.
+    """
     if not old:
         return "added"
     if not new:
@@ -31,36 +34,39 @@ def kind_of(old: DocumentHeader | None, new: DocumentHeader | None) -> str:
 
 
 def drops_correction(old: Labelling, new: Labelling) -> bool:
+    """Return whether a change replaces the labels that a person gave with different, uncorrected ones."""
     return bool(old.corrected and not new.corrected) and label_keys(old.labels) != label_keys(new.labels)
 
 
 class Effects:
-    """Collects the effects of changes from their headers alone. The guard and every summary read them."""
+    """Totals of what a plan changes, taken from document headers. The guard and the summaries read them."""
 
     def __init__(self, categories: Sequence[CategoryRow]) -> None:
         #: The categories before the changes, by key.
         self.categories = {row.folded: row for row in categories}
-        #: By `kind_of`: the changes to documents, and those to texts that neither had nor get a label.
+        #: The number of changes of each kind (see `kind_of`) to documents, and to texts that are unlabelled
+        #: both before and after.
         self.documents: Counter[str] = Counter()
         self.waiting: Counter[str] = Counter()
         #: The ids whose texts are erased, and those that lose their saved answers and no text.
         self.erased: list[str] = []
         self.erased_answers: set[str] = set()
-        #: By the source that they came from, or None for their own: the stored ids that the changes also
-        #: have, and those of them whose text is replaced.
+        #: The number of stored ids that the changes also have, and those ids whose text is replaced. Both are
+        #: keyed by the document's earlier source, or by None if its source stays the same.
         self.shared: Counter[str | None] = Counter()
         self.replaced: dict[str | None, list[str]] = defaultdict(list)
-        #: By id, the new metadata of each text whose old metadata loses a value.
+        #: The new metadata of each text whose old metadata loses a value, by id.
         self.overwritten_metadata: dict[str, str | None] = {}
         self.relabelled: dict[str, Move] = {}
-        #: By a category's key, the ids of the documents that leave it.
+        #: The ids of the documents that leave each category, by the category's key.
         self.leaving: dict[str, list[str]] = defaultdict(list)
-        #: The keys of the labels that the changes leave on a document, other than as a person's correction.
+        #: The keys of the labels that stay on some document, other than through a person's correction.
         self._kept_keys: set[str] = set()
         self.new_categories: dict[str, str] = {}
         self.dropped_corrections: list[str] = []
 
     def add(self, old: DocumentHeader | None, new: DocumentHeader | None) -> None:
+        """Count one change. None means that the document does not exist on that side of it."""
         old_labels, new_labels = old.labels if old else (), new.labels if new else ()
         if old_labels:
             self.documents[kind_of(old, new)] += 1
@@ -85,6 +91,7 @@ class Effects:
                 self.dropped_corrections.append(old.id)
 
     def _add_labels(self, old: DocumentHeader | None, labels: tuple[str, ...], *, stays: bool) -> None:
+        """Note the categories that a change creates or leaves. `stays` is false if the document is erased."""
         new_keys = {label_key(label): label for label in labels}
         for key, label in new_keys.items():
             if key not in self.categories:
@@ -98,6 +105,7 @@ class Effects:
 
     @property
     def all_replaced(self) -> list[str]:
+        """The ids whose texts are replaced, from all sources."""
         return [name for ids in self.replaced.values() for name in ids]
 
     def category_losses(self, named: Collection[str]) -> list[CategoryLoss]:
@@ -107,10 +115,15 @@ class Effects:
             for key, row in self.categories.items()
             if key not in named
         ]
-        return sorted((x for x in losses if 2 * x.lost > x.documents), key=lambda x: (-x.lost, x.name))
+        large = [loss for loss in losses if 2 * loss.lost > loss.documents]
+        return sorted(large, key=lambda loss: (-loss.lost, loss.name))
 
     def implied_renames(self, named: Collection[str]) -> dict[str, str]:
-        """Find the names that an input has given up for a free one, as when its source renames a category."""
+        """Return the old and new names of categories that the input's source seems to have renamed.
+
+        That is assumed when the input no longer uses a name, and most of its documents move to a name that is
+        new or has been given up too. Categories with the `named` keys are left out.
+        """
         given_up = {
             key: ids
             for key, ids in self.leaving.items()
@@ -144,23 +157,28 @@ class Effects:
             "effects": list(self._sentences(losses)),
         }
 
+    def erased_parts(self, qualifier: str = "") -> list[str]:
+        """Return a phrase for each kind of record that is erased. `qualifier` follows that for documents."""
+        parts = []
+        if self.documents["removed"]:
+            parts.append(counted(self.documents["removed"], "document") + qualifier)
+        if self.waiting["removed"]:
+            parts.append(f"{counted(self.waiting['removed'], 'text')} in the inbox")
+        if self.erased_answers:
+            parts.append(f"the saved answers for {counted(len(self.erased_answers), 'id')}")
+        return parts
+
     def _sentences(self, losses: Sequence[CategoryLoss]) -> Iterator[str]:
-        """Word the effects without a tense, so that a dry run and a summary say the same."""
-        erased = [
-            self.documents["removed"] and counted(self.documents["removed"], "document"),
-            self.waiting["removed"] and f"{counted(self.waiting['removed'], 'text')} in the inbox",
-            self.erased_answers and f"the saved answers for {counted(len(self.erased_answers), 'id')}",
-        ]
-        if any(erased):
-            yield f"Erased: {', '.join(str(part) for part in erased if part)}."
+        """Yield sentences about the effects. They have no tense, so they suit a dry run and a real one."""
+        if erased := self.erased_parts():
+            yield f"Erased: {', '.join(erased)}."
         if replaced := self.all_replaced:
             yield f"Texts replaced: {len(replaced):,} ({_some_of(replaced)})."
         if self.overwritten_metadata:
             yield f"Metadata overwritten: {counted(len(self.overwritten_metadata), 'record')}."
-        if taken := Counter(
-            {source: number for source, number in self.shared.items() if source and source != _NO_SOURCE}
-        ):
-            sources = _some_of([source for source, _ in taken.most_common()])
+        taken = Counter({source: n for source, n in self.shared.items() if source not in (None, _NO_SOURCE)})
+        if taken:
+            sources = _some_of([str(source) for source, _ in taken.most_common()])
             yield f"Taken from a source whose sync will not erase them: {taken.total():,} from {sources}."
         if self.relabelled:
             [(move, documents)] = Counter(self.relabelled.values()).most_common(1)
@@ -176,18 +194,27 @@ class Effects:
 
 
 def described(move: Move) -> str:
+    """Describe a change of labels, as in "from spam to ham"."""
     old, new = (", ".join(labels) or "no label" for labels in move)
     return f"from {old} to {new}"
 
 
 def counted(number: int, thing: str) -> str:
+    """Format a number with a noun, as in "1 text" or "1,200 texts"."""
     return f"{number:,} {thing}" if number == 1 else f"{number:,} {thing}s"
 
 
 def such_as(examples: Iterable[str]) -> str:
+    """Format the first three examples for use in a message."""
     return "such as " + "; ".join(islice(examples, 3))
 
 
+def relabel_examples(moves: Mapping[str, Move]) -> str:
+    """Format a few changes of labels, which are given by document id, for use in a message."""
+    return such_as(f"'{document_id}' {described(move)}" for document_id, move in moves.items())
+
+
 def _some_of(names: Sequence[str]) -> str:
+    """List the first few names, and say how many more there are."""
     more = f" and {len(names) - _NAMES_SHOWN:,} more" if len(names) > _NAMES_SHOWN else ""
     return ", ".join(names[:_NAMES_SHOWN]) + more

@@ -1,4 +1,4 @@
-"""An export, and its `ngstore` column, from which `train` reads back an equal store."""
+"""Writing an export, and reading back its `ngstore` column, from which `train` rebuilds an equal store."""
 
 import json
 from collections.abc import Iterator, Mapping, Sequence
@@ -20,12 +20,12 @@ from ngstore.storage.tables.documents import StoredDocument
 
 @dataclass(frozen=True)
 class Settings:
-    """Of the whole store. The first row and the last carry these, so that either can be deleted."""
+    """The exported store's settings. The first and the last row both carry them, in case one is deleted."""
 
     origin: Origin
     aliases: Mapping[str, Alias]
     tombstones: Mapping[str, Tombstone]
-    #: Specs by name, the default first.
+    #: The models' specs by name, with the default model first.
     models: Mapping[str, str]
     label_column: str | None
     mapping: ColumnMapping
@@ -36,6 +36,8 @@ class Settings:
 
 @dataclass(frozen=True)
 class ExportedRow:
+    """What the `ngstore` column says about one row of an export."""
+
     origin: Origin
     labelling: Labelling
     #: Whether a person has changed its labels.
@@ -48,7 +50,7 @@ class ExportedRow:
 
 
 def export(transaction: Transaction, where: str | None) -> Iterator[dict[str, Any]]:
-    """The documents by id, and then the inbox."""
+    """Yield a row for each document in order of id, and then for each text in the inbox."""
     state, kept = transaction.state, models.by_name(transaction)
     if where is None:
         stored, waiting = documents.everything(transaction, "id"), documents.waiting(transaction)
@@ -61,36 +63,39 @@ def export(transaction: Transaction, where: str | None) -> Iterator[dict[str, An
         )
         stored, size = documents.by_id(transaction, sorted(ids)), len(ids) + len(waiting_ids)
         waiting = documents.by_id(transaction, sorted(waiting_ids))
-    marks = tombstones.read(transaction)
+    stored_tombstones = tombstones.read(transaction)
+    default_first = sorted(kept, key=lambda name: name != state.default_model)
     settings = {
         "aliases": dict(aliases.renames(transaction).targets),
-        "absent": {key: mark.labelling and _packed(mark.labelling) for key, mark in marks.items()},
-        "models": [
-            [name, kept[name].full_spec] for name in sorted(kept, key=lambda x: x != state.default_model)
-        ],
+        "absent": {
+            key: tombstone.labelling and _labelling_to_json(tombstone.labelling)
+            for key, tombstone in stored_tombstones.items()
+        },
+        "models": [[name, kept[name].full_spec] for name in default_first],
         "label_column": state.label_column,
         "mapping": json.loads(state.mapping or "{}"),
         "profile_length": state.profile_length,
         "sources": list(documents.sources(transaction)) if where is None else [],
         "documents": state.documents,
     }
-    origin = Origin(
-        state.identity or "", state.revision, state.stamp, bool(marks or settings["aliases"])
-    )._asdict()
-    for position, row in enumerate(map(_row, chain(stored, waiting)), 1):
-        row["ngstore"] = {
-            "origin": origin,
-            **row["ngstore"],
-            **({"store": settings} if position in (1, size) else {}),
-        }
+    has_rules = bool(stored_tombstones or settings["aliases"])
+    origin = Origin(state.identity or "", state.revision, state.stamp, has_rules)._asdict()
+    for position, row in enumerate(map(_export_row, chain(stored, waiting)), 1):
+        row["ngstore"] = {"origin": origin, **row["ngstore"]}
+        if position in (1, size):
+            row["ngstore"]["store"] = settings
         yield row
     if not size and where is None:
         column = {"origin": origin, "labels": [], "store": settings}
         yield {"id": None, "text": "", "labels": [], "metadata": None, "ngstore": column}
 
 
-def _row(document: StoredDocument) -> dict[str, Any]:
-    column = {"source": document.source, "added_at": document.added_at, **_packed(document.labelling)}
+def _export_row(document: StoredDocument) -> dict[str, Any]:
+    column = {
+        "source": document.source,
+        "added_at": document.added_at,
+        **_labelling_to_json(document.labelling),
+    }
     if document.path:
         column["path"] = document.path
     if not document.labels:
@@ -105,13 +110,15 @@ def _row(document: StoredDocument) -> dict[str, Any]:
 
 
 def read(column: Mapping[str, Any], labels: tuple[str, ...]) -> ExportedRow:
-    """`labels` are the row's own, which a person may have edited. Nothing here is taken on trust."""
+    """Parse and validate a row's `ngstore` column, which is untrusted input.
+
+    `labels` are those in the row's label column, which a person may have edited since the export.
+    """
     try:
-        labelling, given = _unpacked(column), Origin(**column.get("origin", {}))
+        labelling, given = _labelling_from_json(column), Origin(**column.get("origin", {}))
         identity = clean_id(given.store).replace(":", "")
-        origin = Origin(
-            identity, min(abs(int(given.revision)), 2**31), clean_id(given.stamp), bool(given.has_rules)
-        )
+        revision = min(abs(int(given.revision)), 2**31)
+        origin = Origin(identity, revision, clean_id(given.stamp), bool(given.has_rules))
         edited = label_keys(labels) != label_keys(labelling.labels)
         if not labels:
             labelling = UNLABELLED
@@ -121,32 +128,36 @@ def read(column: Mapping[str, Any], labels: tuple[str, ...]) -> ExportedRow:
             origin,
             labelling._replace(labels=labels),
             edited,
-            source=_name(column.get("source")),
-            path=_name(column.get("path")),
-            settings=_settings(column["store"], origin) if column.get("store") else None,
-            added_at=_name(column.get("added_at")),
+            source=_clean_name(column.get("source")),
+            path=_clean_name(column.get("path")),
+            settings=_read_settings(column["store"], origin) if column.get("store") else None,
+            added_at=_clean_name(column.get("added_at")),
             in_inbox=bool(column.get("inbox")),
         )
     except (TypeError, KeyError, ValueError, AttributeError):
         raise InputError("the `ngstore` column is not as `export` wrote it: delete or rename it") from None
 
 
-def _settings(store: Mapping[str, Any], origin: Origin) -> Settings:
+def _read_settings(store: Mapping[str, Any], origin: Origin) -> Settings:
+    """Parse the store's settings, and mark its rules as copied from this origin."""
     tag = origin.tag
     return Settings(
         origin,
-        aliases={label_key(clean_id(key)): Alias(_name(x), tag) for key, x in store["aliases"].items()},
-        tombstones={clean_id(key): Tombstone(x and _unpacked(x), tag) for key, x in store["absent"].items()},
+        aliases={label_key(clean_id(key)): Alias(_clean_name(x), tag) for key, x in store["aliases"].items()},
+        tombstones={
+            clean_id(key): Tombstone(x and _labelling_from_json(x), tag) for key, x in store["absent"].items()
+        },
         models={clean_id(name): clean_id(spec) for name, spec in store["models"]},
-        label_column=_name(store["label_column"]),
+        label_column=_clean_name(store["label_column"]),
         mapping=mapping.from_fields(store.get("mapping", {})),
         profile_length=None if store["profile_length"] is None else abs(int(store["profile_length"])),
-        sources=list(map(_name, store.get("sources", []))),
+        sources=list(map(_clean_name, store.get("sources", []))),
         documents=store.get("documents"),
     )
 
 
-def _packed(labelling: Labelling) -> dict[str, Any]:
+def _labelling_to_json(labelling: Labelling) -> dict[str, Any]:
+    """Return a labelling as a JSON object, without the fields that have their default values."""
     packed: dict[str, Any] = {"labels": list(labelling.labels)}
     if labelling.corrected or labelling.imported != labelling.labels:
         packed |= {"imported": list(labelling.imported), "corrected": labelling.corrected}
@@ -155,19 +166,14 @@ def _packed(labelling: Labelling) -> dict[str, Any]:
     return packed | {flag: True for flag in ("confirmed", "reviewed") if getattr(labelling, flag)}
 
 
-def _unpacked(packed: Mapping[str, Any]) -> Labelling:
-    labels, corrected = clean_labels(packed["labels"]), _name(packed.get("corrected"))
+def _labelling_from_json(packed: Mapping[str, Any]) -> Labelling:
+    labels, corrected = clean_labels(packed["labels"]), _clean_name(packed.get("corrected"))
     imported = clean_labels(packed.get("imported", labels))
     confirmed, reviewed = (bool(corrected and packed.get(flag)) for flag in ("confirmed", "reviewed"))
-    return Labelling(
-        labels,
-        imported,
-        corrected,
-        confirmed,
-        reviewed=reviewed,
-        votes=min(int(packed.get("votes", 1)), 2**31 - 1),
-    )
+    votes = min(int(packed.get("votes", 1)), 2**31 - 1)
+    return Labelling(labels, imported, corrected, confirmed, reviewed=reviewed, votes=votes)
 
 
-def _name(value: str | None) -> str | None:
+def _clean_name(value: str | None) -> str | None:
+    """Clean an optional name from an export, and return None if it is empty."""
     return None if value is None else clean_id(value) or None

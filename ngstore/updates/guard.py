@@ -1,19 +1,18 @@
-"""The one guard against loss. It decides from a plan's effects whether a person must confirm it."""
+"""The guard against data loss, which decides from a plan's effects whether a person must confirm it."""
 
 from collections.abc import Iterator
 
 from ngstore.core.documents import digest, label_key, label_keys
-from ngstore.updates.effects import counted, described, such_as
+from ngstore.messages import Message
+from ngstore.updates.effects import counted, described, relabel_examples, such_as
 from ngstore.updates.plan import Doubt, Plan
 
 #: With fewer documents than this, it is ordinary to relabel or replace most of them.
 MANY_DOCUMENTS = 20
 #: A smaller category than this may lose most of its documents by chance.
 SMALLEST_CATEGORY = 5
-#: A removal by a condition asks if it is larger than this, or takes most of the documents.
+#: A removal by a condition needs confirmation if it is larger than this, or takes most of the documents.
 LARGE_REMOVAL = 100
-
-_FINAL = "No undo brings an erased text back."
 
 
 def doubts(plan: Plan, stored: int) -> list[Doubt]:
@@ -26,7 +25,10 @@ def doubts(plan: Plan, stored: int) -> list[Doubt]:
 
 
 def harms(plan: Plan, found: list[Doubt]) -> frozenset[str]:
-    """Return an item for each loss and each doubt. A confirmation covers a later plan that has no other."""
+    """Return a string for each loss and each doubt in a plan.
+
+    A confirmation also covers a later plan, provided that the later plan has no further harms.
+    """
     effects = plan.effects
     ids_by_loss = {
         "erase": effects.erased,
@@ -39,11 +41,12 @@ def harms(plan: Plan, found: list[Doubt]) -> frozenset[str]:
 
 
 def token(items: frozenset[str]) -> str:
-    """Return a short name for these harms, with which a client can confirm just them."""
+    """Return a hash of these harms, which a client sends back to confirm exactly these."""
     return digest(repr(sorted(items)))
 
 
 def _erasures(plan: Plan, stored: int) -> Iterator[Doubt]:
+    """Yield doubts about erasing records that the user did not name by id."""
     effects = plan.effects
     if plan.selected_by == "id":
         return
@@ -54,28 +57,21 @@ def _erasures(plan: Plan, stored: int) -> Iterator[Doubt]:
     is_large = len(ids) > LARGE_REMOVAL or 2 * documents > max(stored, 2)
     if not ids or (plan.selected_by == "condition" and not is_large):
         return
-    parts = [counted(documents, "document")] if documents else []
-    if plan.selected_by == "category":
-        parts[0] += " with no other label"
-    if waiting := effects.waiting["removed"]:
-        parts.append(f"{counted(waiting, 'text')} in the inbox")
-    if effects.erased_answers:
-        parts.append(f"the saved answers for {counted(len(effects.erased_answers), 'id')}")
+    parts = effects.erased_parts(" with no other label" if plan.selected_by == "category" else "")
     subject = f"Undoing revision {plan.undoes}" if plan.undoes else "This"
-    yield Doubt("erasure", f"{subject} erases {' and '.join(parts)}, {such_as(map(repr, ids))}. {_FINAL}")
+    message = f"{subject} erases {' and '.join(parts)}, {such_as(map(repr, ids))}."
+    yield Doubt("erasure", f"{message} No undo brings an erased text back.")
 
 
 def _erasures_by_input(plan: Plan) -> Iterator[Doubt]:
+    """Yield doubts about what an import erases through a sync, changed ids or empty texts."""
     has_unlabelled_rows = bool(plan.staging and plan.staging.size > plan.staging.labelled)
     for source in plan.synced:
         origin, unlabelled = source.name or "programs", source.missing_unlabelled
         if 2 * len(source.missing_documents) > source.documents:
             share, ids = f"of the {source.documents:,} documents", source.missing_documents
         elif 2 * len(source.missing) > source.records:
-            share, ids = (
-                f"of the {source.records:,} texts and answered ids",
-                source.missing,
-            )
+            share, ids = f"of the {source.records:,} texts and answered ids", source.missing
         elif len(unlabelled) >= MANY_DOCUMENTS and not has_unlabelled_rows:
             # The input may be an export of the labelled rows only.
             share, ids = "texts and answered ids that came without a label", unlabelled
@@ -91,15 +87,18 @@ def _erasures_by_input(plan: Plan) -> Iterator[Doubt]:
             f"{counted(len(plan.answer_ids), 'stored document')}, {examples}. They keep their corrections.",
         )
     if plan.redacted:
-        yield Doubt(
-            "redaction",
-            f"The input has an empty text for {counted(len(plan.redacted), 'document')} in the store, "
-            f"{such_as(map(repr, plan.redacted))}. That is taken for a redaction, which erases the document "
-            "for good. To keep its stored text, train with `keep_redacted`.",
+        message = Message(
+            "The input has an empty text for {documents} in the store, {examples}. That is taken for a "
+            "redaction, which erases the document for good. To keep its stored text, train with "
+            "{option.keep_redacted}.",
+            documents=counted(len(plan.redacted), "document"),
+            examples=such_as(map(repr, plan.redacted)),
         )
+        yield Doubt("redaction", message)
 
 
 def _replacements(plan: Plan) -> Iterator[Doubt]:
+    """Yield a doubt if an input replaces most of the texts whose ids it shares with the store."""
     effects = plan.effects
     candidates = [
         (ids, effects.shared[source], source)
@@ -120,6 +119,7 @@ def _replacements(plan: Plan) -> Iterator[Doubt]:
 
 
 def _relabels(plan: Plan, stored: int) -> Iterator[Doubt]:
+    """Yield a doubt if most documents get other labels, apart from renames that the user asked for."""
     effects = plan.effects
     moves = {
         name: (old, new)
@@ -130,7 +130,7 @@ def _relabels(plan: Plan, stored: int) -> Iterator[Doubt]:
     if plan.selected_by == "input" and in_input >= MANY_DOCUMENTS:
         stored = in_input
     if stored >= MANY_DOCUMENTS and 2 * len(moves) > stored:
-        examples = such_as(f"'{name}' {described(move)}" for name, move in moves.items())
+        examples = relabel_examples(moves)
         message = f"This would relabel {len(moves):,} of {stored:,} stored documents, {examples}."
         if dropped := len(effects.dropped_corrections):
             message += f" It would drop the corrections of {counted(dropped, 'document')}."
@@ -138,9 +138,9 @@ def _relabels(plan: Plan, stored: int) -> Iterator[Doubt]:
 
 
 def _category_losses(plan: Plan) -> Iterator[Doubt]:
-    losses = [
-        x for x in plan.effects.category_losses(plan.named_categories) if x.documents >= SMALLEST_CATEGORY
-    ]
+    """Yield a doubt if a category that the command did not name loses most of its documents."""
+    losses = plan.effects.category_losses(plan.named_categories)
+    losses = [loss for loss in losses if loss.documents >= SMALLEST_CATEGORY]
     if not losses:
         return
     largest, *others = losses
@@ -157,7 +157,6 @@ def _category_losses(plan: Plan) -> Iterator[Doubt]:
     if renamed_to := plan.answer_names.get(largest.name):
         message += f" Most go to '{renamed_to}', as if it had been renamed."
     if others:
-        message += (
-            f" {len(others):,} more would lose most of theirs, {such_as(repr(x.name) for x in others)}."
-        )
+        names = such_as(repr(loss.name) for loss in others)
+        message += f" {len(others):,} more would lose most of theirs, {names}."
     yield Doubt("category loss", message)

@@ -1,4 +1,4 @@
-"""What a store takes from an export besides its documents. One made from an export is a mirror."""
+"""Importing an export's settings and rules. A store made from an export is a mirror of the original."""
 
 import json
 from collections.abc import Mapping
@@ -7,6 +7,7 @@ from typing import TypeVar
 from ngstore.core.documents import label_key
 from ngstore.core.labelling import Alias, Identity, Origin, Renames, Tombstone
 from ngstore.errors import PluginError, SpecError
+from ngstore.messages import Message
 from ngstore.models.parsing import parse
 from ngstore.readers import mapping
 from ngstore.runtime.progress import note
@@ -19,38 +20,41 @@ from ngstore.updates.staging import Staging
 Rule = TypeVar("Rule", Alias, Tombstone)
 
 
-def follows(transaction: Transaction, origin: Origin) -> bool:
-    """Whether this store is new, or mirrors the one that an export came from."""
+def _may_mirror(transaction: Transaction, origin: Origin) -> bool:
+    """Return whether this store is new, or already mirrors the store that an export came from."""
     return not transaction.state.revision or transaction.state.mirror_of == origin.store
 
 
 def is_exact(transaction: Transaction, staging: Staging) -> bool:
+    """Return whether the input is one whole, unedited export of a store that this one may mirror."""
     settings = staging.settings
-    whole = settings and settings.documents == staging.labelled == staging.unedited_exported
-    return bool(settings and whole and len(staging.origins) == 1 and follows(transaction, settings.origin))
+    if not settings or len(staging.origins) != 1:
+        return False
+    is_whole = settings.documents == staging.labelled == staging.unedited_exported
+    return is_whole and _may_mirror(transaction, settings.origin)
 
 
 def lacks_rules(transaction: Transaction, staging: Staging) -> bool:
-    return (
-        not staging.settings and not transaction.state.revision and any(x.has_rules for x in staging.origins)
-    )
+    """Return whether a new store is being made from an export that has lost the rows with its rules."""
+    had_rules = any(origin.has_rules for origin in staging.origins)
+    return had_rules and not staging.settings and not transaction.state.revision
 
 
 def sources(transaction: Transaction, staging: Staging) -> set[str | None]:
-    """Those that the input's exports stand for: also the ones whose last document has gone since."""
+    """Return the sources that the input's exports cover, including those with no documents left."""
     earlier = json.loads(transaction.state.exported_sources or "{}")
     listed = staging.settings.sources if staging.settings else ()
-    return {
-        *staging.exported_sources,
-        *listed,
-        *(x for origin in staging.origins for x in earlier.get(origin.store, ())),
-    }
+    remembered = (source for origin in staging.origins for source in earlier.get(origin.store, ()))
+    return {*staging.exported_sources, *listed, *remembered}
 
 
 def plan_settings(
     transaction: Transaction, plan: Plan, staging: Staging, *, sync: bool, names_sources: bool
 ) -> None:
-    """Plan to take over what an export says about its store. `names_sources` if its rows keep their own."""
+    """Plan to take over the settings and rules of an export's store.
+
+    `names_sources` is true if the rows keep their own sources, which are then remembered for later syncs.
+    """
     state, settings = transaction.state, staging.settings
     if names_sources and (stores := {origin.store for origin in staging.origins} - {"", state.identity}):
         known = json.loads(state.exported_sources or "{}")
@@ -59,11 +63,12 @@ def plan_settings(
         plan.lasting_settings["exported_sources"] = to_json(known)
     if settings and not state.revision:
         _adopt_settings(plan, settings)
-    if settings and (sync or not state.revision) and follows(transaction, settings.origin):
+    if settings and (sync or not state.revision) and _may_mirror(transaction, settings.origin):
         _follow_rules(transaction, plan, settings)
 
 
 def _adopt_settings(plan: Plan, settings: Settings) -> None:
+    """Plan to give a new store the exported store's settings and models."""
     adopted = {
         "label_column": settings.label_column,
         "mapping": mapping.packed(settings.mapping),
@@ -75,16 +80,17 @@ def _adopt_settings(plan: Plan, settings: Settings) -> None:
         try:
             plan.models.append((parse(spec), name))
         except (SpecError, PluginError) as error:
-            note(f"The exported store's model '{name}' is not kept here: {error}")
+            template = "The exported store's model '{name}' is not kept here: {cause}"
+            note(Message(template, name=name, cause=error.message))
 
 
 def _follow_rules(transaction: Transaction, plan: Plan, settings: Settings) -> None:
-    """Bring the aliases and tombstones that came from the export's store up to date."""
+    """Plan to bring the aliases and tombstones that were copied from the export's store up to date."""
     old_aliases = aliases.read(transaction)
-    new_aliases = _differences(old_aliases, settings.aliases, settings.origin)
+    new_aliases = _rule_changes(old_aliases, settings.aliases, settings.origin)
     plan.aliases |= new_aliases
-    marks = {key: x for key, x in (tombstones.read(transaction) | plan.tombstones).items() if x}
-    plan.tombstones |= _differences(marks, settings.tombstones, settings.origin)
+    old_tombstones = {key: x for key, x in (tombstones.read(transaction) | plan.tombstones).items() if x}
+    plan.tombstones |= _rule_changes(old_tombstones, settings.tombstones, settings.origin)
     # The user made these renames in the other store, or undid them there.
     made = {key: alias.target for key, alias in new_aliases.items() if alias}
     undone = {key: alias.target for key, alias in old_aliases.items() if new_aliases.get(key, alias) is None}
@@ -93,19 +99,21 @@ def _follow_rules(transaction: Transaction, plan: Plan, settings: Settings) -> N
     for key, target in made.items():
         if target and key in plan.effects.categories:
             plan.answer_names[plan.effects.categories[key].name] = target
-    for row in journal.of_kind(transaction, "identity") if undone else ():
+    if not undone:
+        return
+    for row in journal.of_kind(transaction, "identity"):
         if (earlier := Identity(*json.loads(row.before or "null"))).key in undone:
             plan.identities[int(row.key)] = earlier
 
 
-def _differences(
+def _rule_changes(
     ours: Mapping[str, Rule], theirs: Mapping[str, Rule], origin: Origin
 ) -> dict[str, Rule | None]:
-    """A rule that this store has made for itself stays."""
+    """Return the changes that make our copied rules match theirs. Rules made in this store are kept."""
     replaceable = {key for key, rule in ours.items() if origin.knows(rule.copied_from)}
     changed = {
-        key: x
-        for key, x in theirs.items()
-        if key not in ours or (key in replaceable and ours[key][0] != x[0])
+        key: rule
+        for key, rule in theirs.items()
+        if key not in ours or (key in replaceable and ours[key][0] != rule[0])
     }
     return {**dict.fromkeys(replaceable - theirs.keys()), **changed}

@@ -1,4 +1,4 @@
-"""Following files from one category's folder to another. A file keeps the id of its first place."""
+"""Recognising files that have moved between category folders. A file keeps its first path as its id."""
 
 from collections.abc import Iterable
 from itertools import count
@@ -9,7 +9,7 @@ from ngstore.storage.tables.tombstones import file_identity
 
 
 def ids_by_path(transaction: Transaction, files: Iterable[DocumentHeader]) -> dict[str, str]:
-    """The stored id of each incoming file, whose own id is its path."""
+    """Map incoming files' paths to the ids that they are stored under. Other files use their path."""
     incoming = {file.id: file.hash for file in files}
     stored = headers_of_files(transaction) if incoming else []
     ids = {row.path: row.id for row in stored if row.path and row.path in incoming}
@@ -22,6 +22,6 @@ def ids_by_path(transaction: Transaction, files: Iterable[DocumentHeader]) -> di
     for path in sorted(incoming.keys() - ids.keys()):
         if moved := vanished.get(file_identity(path, incoming[path])):
             ids[path] = moved.pop(0)
-        elif path in taken:  # by a file that has moved away from here
+        elif path in taken:  # A file that has moved away still has this path as its id.
             ids[path] = next(f"{path}#{n}" for n in count(2) if f"{path}#{n}" not in taken)
     return ids

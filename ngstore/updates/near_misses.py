@@ -1,4 +1,4 @@
-"""Labels that are probably slips for the name of an existing category."""
+"""Finding new labels that are probably typos for the name of an existing category."""
 
 import re
 from collections.abc import Iterable, Sequence
@@ -6,74 +6,81 @@ from collections.abc import Iterable, Sequence
 from ngstore.core import unicode
 from ngstore.core.documents import label_key, label_keys
 
-#: Shorter words differ by one letter on purpose, as codes and short words do.
+#: Words shorter than this, such as codes, often differ by one letter on purpose.
 _SHORTEST = 5
 #: A hyphen at the end is a sign, as in the grade A-.
 _PUNCTUATION = re.compile(r"(?:[\s.,;:!?'\"_/]|-(?!$))+")
 
 
 def near_misses(labels: Iterable[str], names: Sequence[str]) -> dict[str, str]:
-    """For each new label that is one slip away from a name, that name.
+    """Map each new label that is one typo away from an existing name to that name.
 
-    Between two new labels, only punctuation and width count: one input may well have Iceland and Ireland.
+    Two new labels match only if they differ in punctuation or character width, because one input may well
+    have both Iceland and Ireland.
     """
     known = label_keys(names)
     if not (new := sorted((x for x in labels if label_key(x) not in known), key=lambda x: (len(x), x))):
         return {}
-    # Two spellings that are one slip apart are equal once each has lost at most one letter.
+    # Two spellings that are one typo apart become equal when at most one letter is deleted from each.
     index: dict[str, list[str]] = {}
     for name in names:
-        for shortened in _less_one_letter(_bare(name)):
+        for shortened in _deletions(_letters(name)):
             index.setdefault(shortened, []).append(name)
     found = {}
-    plainest: dict[str, str] = {}
+    first_spellings: dict[str, str] = {}
     for label in new:
-        candidates = {
-            name for shortened in _less_one_letter(_bare(label)) for name in index.get(shortened, ())
-        }
-        if close := [name for name in candidates if _is_slip(*_differing_parts(label, name))]:
+        letters = _letters(label)
+        candidates = {name for shortened in _deletions(letters) for name in index.get(shortened, ())}
+        if close := [name for name in candidates if _is_typo(*_differing_parts(label, name))]:
             found[label] = min(close)
-        elif (twin := plainest.setdefault(_bare(label), label)) != label and label_key(twin) != label_key(
-            label
-        ):
-            found[label] = twin
+        elif label_key(first_spellings.setdefault(letters, label)) != label_key(label):
+            found[label] = first_spellings[letters]
     return found
 
 
 def _words(label: str) -> list[str]:
-    """Without case, width or punctuation, though a number keeps its sign and its points."""
+    """Split a label into words, ignoring case, width and punctuation. A number is kept whole."""
     folded = label_key(unicode.normalize("NFKC", label))
     return list(filter(None, _PUNCTUATION.split(folded))) if re.search(r"[^\W\d_]", folded) else [folded]
 
 
-def _bare(label: str) -> str:
+def _letters(label: str) -> str:
+    """Return a label's words joined together, with no punctuation or spaces."""
     return "".join(_words(label))
 
 
 def _differing_parts(label: str, name: str) -> tuple[str, str]:
-    """The one word that differs, if so: a short code is no likelier a slip for having a long suffix."""
+    """Return the one pair of words that differs between two names, or else both names in full.
+
+    Comparing that word alone keeps a long shared suffix from making two short codes look like a typo.
+    """
     ours, theirs = _words(label), _words(name)
     differing = [pair for pair in zip(ours, theirs, strict=False) if pair[0] != pair[1]]
-    return differing[0] if len(ours) == len(theirs) and len(differing) == 1 else (_bare(label), _bare(name))
+    return (
+        differing[0]
+        if len(ours) == len(theirs) and len(differing) == 1
+        else (_letters(label), _letters(name))
+    )
 
 
-def _less_one_letter(word: str) -> set[str]:
+def _deletions(word: str) -> set[str]:
+    """Return the word itself, and every string made by deleting one letter from it."""
     return {word[:place] + word[place + 1 :] for place in range(len(word) + 1)}
 
 
-def _is_slip(first: str, second: str) -> bool:
+def _is_typo(first: str, second: str) -> bool:
+    """Return whether two words are equal but for a plural, or one inserted, swapped or replaced letter."""
     shorter, longer = sorted((first, second), key=len)
     if shorter == longer or (len(shorter) > 2 and longer == f"{shorter}s"):
         return True
     if re.findall(r"\d+", first) != re.findall(r"\d+", second):
-        return False  # level1 and level2
+        return False  # Names such as "level1" and "level2" differ on purpose.
     place = next((i for i, letter in enumerate(shorter) if letter != longer[i]), len(shorter))
     if len(shorter) < len(longer):
-        at_an_end = place in (0, len(shorter))  # where one more letter often makes another word
-        return len(longer) >= _SHORTEST + at_an_end and longer[place + 1 :] == shorter[place:]
-    if (
-        first[place : place + 2] == second[place : place + 2][::-1]
-        and first[place + 2 :] == second[place + 2 :]
-    ):
+        # An extra letter at either end often makes another word, so the word has to be longer.
+        shortest = _SHORTEST + 1 if place in (0, len(shorter)) else _SHORTEST
+        return len(longer) >= shortest and longer[place + 1 :] == shorter[place:]
+    swapped = first[:place] + first[place : place + 2][::-1] + first[place + 2 :]
+    if swapped == second:
         return len(first) >= _SHORTEST - 1
     return len(first) >= _SHORTEST and first[place + 1 :] == second[place + 1 :]

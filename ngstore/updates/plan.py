@@ -1,4 +1,4 @@
-"""A plan: everything that one command would change. Making one only reads the store."""
+"""The plan, which describes everything that one command would change. Making one only reads the store."""
 
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
@@ -12,13 +12,13 @@ from ngstore.storage.tables.predictions import Verdict
 from ngstore.updates.effects import Effects
 from ngstore.updates.staging import Staging
 
-#: How a command chose the documents that it changes. The more exactly a user named them, the less it is
-#: asked.
+#: How a command selected the documents that it changes. The guard asks less often when the user named them
+#: exactly.
 Selection = Literal["id", "category", "revision", "condition", "input"]
 
 
 class Doubt(NamedTuple):
-    """A reason to ask before a plan is applied."""
+    """A reason to ask for confirmation before a plan is applied."""
 
     kind: str
     message: str
@@ -26,12 +26,13 @@ class Doubt(NamedTuple):
 
 @dataclass
 class SyncedSource:
-    """What a sync finds of one source: the ids that its input lacks, and how many the store has in all."""
+    """The result of comparing one source's stored records with the input that is synced."""
 
     name: str | None
+    #: The number of records that the store has from this source, and the ids that the input lacks.
     records: int = 0
     missing: list[str] = field(default_factory=list)
-    #: The same for its labelled documents alone.
+    #: The same two figures for the labelled documents alone.
     documents: int = 0
     missing_documents: list[str] = field(default_factory=list)
     #: The missing ids whose rows had no label, although a person may have given them one since.
@@ -40,6 +41,8 @@ class SyncedSource:
 
 @dataclass
 class Plan:
+    """The changes that one command would make, which the guard inspects and `apply` writes."""
+
     command: str
     selected_by: Selection
     effects: Effects
@@ -47,14 +50,14 @@ class Plan:
     source: str | None = None
     undoes: int | None = None
 
-    #: Holds the planned rows of an input, which bring their own texts.
+    #: The staged input, if the command has one. It holds the planned rows together with their texts.
     staging: Staging | None = None
-    #: By id, the new header of each other document that changes, or None if it is erased.
+    #: The new header of every other changed document, by id. None means that the document is erased.
     changes: dict[str, DocumentHeader | None] = field(default_factory=dict)
-    #: The rules to write. None deletes one.
+    #: The aliases and tombstones to write, which are together called rules. None deletes one.
     aliases: dict[str, Alias | None] = field(default_factory=dict)
     tombstones: dict[str, Tombstone | None] = field(default_factory=dict)
-    #: Columns of the store's state: those that undo restores, and those that it leaves.
+    #: New values for columns of the store's state. Undo restores `settings`, but not `lasting_settings`.
     settings: dict[str, Any] = field(default_factory=dict)
     lasting_settings: dict[str, Any] = field(default_factory=dict)
     #: The parts of the column mapping that the command's options named, as `mapping.packed` writes them.
@@ -62,26 +65,28 @@ class Plan:
     #: The models to keep from now on, each with its name if it has one.
     models: list[tuple[Model, str | None]] = field(default_factory=list)
 
-    #: Each category's name before and after a command that renames, merges or removes it, or undoes that.
-    #: Such a plan changes only names, so no saved answer is judged again.
+    #: Each category's name before and after a rename, a merge, a removal or the undoing of one. A plan that
+    #: has these changes only names, so saved answers keep their verdicts.
     names: list[tuple[str | None, str | None]] = field(default_factory=list)
-    #: By key, the categories that keep their counts under a new key.
+    #: The old and new key of each category that keeps its counts under a new name.
     moved_counts: dict[str, str] = field(default_factory=dict)
     #: The renames and removals that the user asked for, here or in the store that this one mirrors.
     requested: Renames = field(default_factory=lambda: Renames({}))
     #: The keys of the categories that are meant to lose their documents.
     named_categories: set[str] = field(default_factory=set)
-    #: The new name of each name that saved answers may have.
+    #: The new name for each category name that saved answers may refer to.
     answer_names: dict[str, str] = field(default_factory=dict)
-    #: By id, the source that a sync has found the row of a saved answer in.
+    #: The new source of saved answers whose rows a sync has found, by document id.
     answer_sources: dict[str, str | None] = field(default_factory=dict)
-    #: The new id of each document that is erased because its row is now read under another. Its answers
-    #: follow.
+    #: The new id of each document that is erased because its row is now read under another id. Its saved
+    #: answers move to the new id.
     answer_ids: dict[str, str] = field(default_factory=dict)
-    #: What an undo restores: identities by id, and verdicts by the hash of a document's id and `saved`.
+    #: What an undo restores: identities by id, and verdicts by the hash of a document's id and the number of
+    #: the save.
     identities: dict[int, Identity] = field(default_factory=dict)
     verdicts: dict[str, dict[int, Verdict]] = field(default_factory=dict)
 
+    #: What a sync found for each source.
     synced: list[SyncedSource] = field(default_factory=list)
     #: The ids that are erased because their text arrived empty.
     redacted: list[str] = field(default_factory=list)
@@ -96,6 +101,6 @@ class Plan:
         return Plan(command, selected_by, Effects(categories.in_order(transaction)), source)
 
     def change(self, old: DocumentHeader, new: DocumentHeader | None) -> None:
-        """Add a change that keeps a stored text or, with None, erases it."""
+        """Plan a new header for a stored document, or its erasure if `new` is None."""
         self.effects.add(old, new)
         self.changes[old.id] = new

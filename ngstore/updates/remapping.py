@@ -1,4 +1,4 @@
-"""What an input's options do to the column mapping that a store remembers. The input must have been read."""
+"""Updating the column mapping that a store remembers, from the options of an input that has been read."""
 
 from dataclasses import replace
 
@@ -15,9 +15,9 @@ def after_input(old: ColumnMapping, given: Input) -> ColumnMapping:
         new = mapping.updated(new, options if given.report.has_columns else replace(options, encoding=None))
     if options.encoding and given.report.has_columns:
         new = replace(new, encoding_columns=given.report.columns)
-    # The separator is a fact about the store's labels, whatever the input.
-    separator = options.path_separator or old.path_separator or ("/" if new.level_columns else None)
-    return replace(new, path_separator=separator)
+    # The separator describes the store's labels, so it is kept even if the mapping is forgotten.
+    default = "/" if new.level_columns else None
+    return replace(new, path_separator=options.path_separator or old.path_separator or default)
 
 
 def named_by(given: Input) -> ColumnMapping:

@@ -1,4 +1,4 @@
-"""The labels that a person has decided on, from a mapping or from a sheet such as `audit` writes."""
+"""Reading a person's labelling decisions from a review sheet, such as the one that `audit` writes."""
 
 from collections.abc import Mapping, Set
 from dataclasses import dataclass, field
@@ -14,38 +14,44 @@ from ngstore.storage.tables.documents import DocumentHeader
 
 @dataclass(frozen=True)
 class Decisions:
-    #: By id.
+    """The labels that a person has chosen for some documents."""
+
+    #: The new labels of each document, by id.
     labels: Mapping[str, tuple[str, ...]]
     #: The labels that the documents had when their sheet was written.
     seen: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
-    #: Those of the lists that `audit` wrote its rows for. An unedited list still fits its checksum.
+    #: The checksums that `audit` wrote into the rows. A sheet that nobody has edited still matches its own.
     checksums: Set[str] = frozenset()
     source: str | None = None
 
     @staticmethod
     def read(sheet: Input, stored: Stored) -> "Decisions":
+        """Read the decisions in a review sheet, and expand its shorthands for "keep" and "accept"."""
         labels: dict[str, tuple[str, ...]] = {}
         seen: dict[str, tuple[str, ...]] = {}
         checksums = set()
         for row in with_stored_ids(sheet, stored):
             if not row.id or not row.labels:
                 continue
-            current, suggestion = (_cell(row.columns, name) for name in ("current_labels", "suggestion"))
+            current, suggestion = (
+                _labels_in_cell(row.columns, name) for name in ("current_labels", "suggestion")
+            )
             if row.labels == current and first_named(row.columns or {}, ["conflict"]):
-                continue  # `duplicates` wrote it so, and that confirms nothing
+                continue  # An unedited row from `duplicates` confirms nothing.
             shorthands: dict[tuple[str, ...], tuple[str, ...]] = {(KEEP,): current, (ACCEPT,): suggestion}
             decided = shorthands.get(row.labels) or row.labels
             labels[row.id] = clean_labels([*labels.get(row.id, ()), *decided])
-            seen |= {row.id: current} if current else {}
-            checksums.add("".join(_cell(row.columns, "sheet")))
+            if current:
+                seen[row.id] = current
+            checksums.add("".join(_labels_in_cell(row.columns, "sheet")))
         return Decisions(labels, seen, checksums, sheet.source)
 
     def is_current(self, document: DocumentHeader) -> bool:
-        return document.id not in self.seen or label_keys(self.seen[document.id]) == label_keys(
-            document.labels
-        )
+        """Return whether a document still has the labels that the sheet showed for it."""
+        return label_keys(self.seen.get(document.id, document.labels)) == label_keys(document.labels)
 
 
-def _cell(columns: Mapping[str, Any] | None, name: str) -> tuple[str, ...]:
+def _labels_in_cell(columns: Mapping[str, Any] | None, name: str) -> tuple[str, ...]:
+    """Return the labels in a row's column of this name, or none if there is no such column."""
     column = first_named(columns or {}, [name])
     return clean_labels(as_labels(columns[column])) if columns and column else ()

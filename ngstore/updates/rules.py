@@ -1,4 +1,4 @@
-"""Whose labels a document gets when a row meets what the store remembers of it. No SQL here."""
+"""Deciding whether an imported row's labels or the stored ones win. This module uses no SQL."""
 
 from dataclasses import dataclass
 from typing import Literal
@@ -12,23 +12,27 @@ Reason = Literal["kept_relabels", "redirected", "kept_out"]
 
 @dataclass(frozen=True)
 class Knowledge:
-    """What a row's writer knew of this store. For a row that is of no export, that is nothing."""
+    """What the writer of a row knew about this store. Only the writer of an export knows anything."""
 
-    #: The renames that it did not know of.
+    #: The renames that the writer did not know of, which must be applied to the row's labels.
     renames: Renames
     origin: Origin | None = None
-    #: Whether it is an export of this very store.
+    #: Whether the row comes from an export of this same store.
     own: bool = False
 
     def knows(self, copied_from: str | None) -> bool:
+        """Return whether the row's export is at least as recent as the one that a rule was copied from."""
         return bool(self.origin and self.origin.knows(copied_from))
 
 
 def settle(
     row: Labelling, stored: Labelling | None, knowledge: Knowledge, *, edited: bool
 ) -> tuple[Labelling, Reason | None]:
-    """`edited` is for a row of an export whose labels a person has changed, which is a new correction."""
-    # An export's labels are final, so where they are the stored ones, no name in them has another meaning.
+    """Return the labelling that a row's document gets, and the reason if the row's labels are not used.
+
+    `edited` means that a person changed the labels in a row of an export, which is a new correction.
+    """
+    # An export's labels have been renamed already, so labels that match the stored ones are left alone.
     agrees = knowledge.origin and stored and not knowledge.own and row.labels == stored.labels
     labels = row.labels if agrees else knowledge.renames.resolve(row.labels)
     if stored and not edited and _store_knows_better(row, stored, knowledge):
@@ -36,22 +40,23 @@ def settle(
             return stored, "kept_relabels"
         outcome = stored
     else:
-        copied = (row.corrected or not row.labels) and knowledge.origin and not (edited or knowledge.own)
-        outcome = row._replace(
-            labels=labels, copied_from=knowledge.origin.tag if copied and knowledge.origin else None
-        )
+        copied_from = None
+        if knowledge.origin and (row.corrected or not row.labels) and not (edited or knowledge.own):
+            copied_from = knowledge.origin.tag
+        outcome = row._replace(labels=labels, copied_from=copied_from)
         if stored and outcome._replace(copied_from=stored.copied_from) == stored:
             outcome = stored
-    return outcome, None if labels == row.labels else "redirected" if outcome.labels else "kept_out"
+    if labels == row.labels:
+        return outcome, None
+    return outcome, "redirected" if outcome.labels else "kept_out"
 
 
 def _store_knows_better(row: Labelling, stored: Labelling, knowledge: Knowledge) -> bool:
+    """Return whether the stored labels reflect a decision that is more recent than the row."""
     if label_keys(row.imported) != label_keys(stored.imported):
-        return False  # the input has changed its mind
+        return False  # The input's own labels have changed since the last import.
     if knowledge.own:
-        return True  # whatever differs has happened since the export
-    return bool(
-        stored.corrected
-        and stored.corrected >= (row.corrected or "")
-        and not knowledge.knows(stored.copied_from)
-    )
+        return True  # Any difference arose after the export.
+    if not stored.corrected or knowledge.knows(stored.copied_from):
+        return False
+    return stored.corrected >= (row.corrected or "")

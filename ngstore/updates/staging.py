@@ -1,4 +1,4 @@
-"""An input, read and checked in full before the store is locked, and held in a temporary file."""
+"""Staging, in which an input is read and checked in full before the store is locked."""
 
 import json
 import sqlite3
@@ -10,6 +10,7 @@ from ngstore.core.documents import Document, clean_labels, digest, id_for, label
 from ngstore.core.labelling import Labelling, Origin
 from ngstore.core.metadata import canonical_json
 from ngstore.errors import InputError, StoreError
+from ngstore.messages import Message
 from ngstore.readers.labels import majority
 from ngstore.runtime.progress import task
 from ngstore.storage.tables.documents import DocumentHeader, StoredDocument
@@ -18,10 +19,12 @@ from ngstore.updates.export import Settings
 
 
 class StagedRow(NamedTuple):
+    """One distinct row of a staged input, without its text."""
+
     number: int
     header: DocumentHeader
-    #: For a row of an export: where that came from, whether a person has changed the row's labels, and
-    #: whether the text was in that store's inbox.
+    #: These three describe a row of an export: the store and revision that it came from, whether a person has
+    #: edited its labels, and whether it was in that store's inbox.
     origin: Origin | None
     edited: bool
     in_inbox: bool
@@ -32,8 +35,10 @@ class StagedRow(NamedTuple):
 
 
 class Staging:
+    """An input's rows and the plan for each, held in a temporary SQLite database to bound memory."""
+
     def __init__(self, *, keeps_unlabelled: bool) -> None:
-        """Start an empty one. With `keeps_unlabelled`, the ids of rows with no label must be unique too."""
+        """Create an empty staging area. With `keeps_unlabelled`, unlabelled rows need unique ids too."""
         # With an empty name, SQLite keeps a private file that it deletes even after a crash.
         self._rows = sqlite3.connect("")
         self._rows.executescript(
@@ -44,27 +49,31 @@ class Staging:
                                   labelling, source, metadata, writes);"""
         )
         self.keeps_unlabelled = keeps_unlabelled
-        #: The distinct rows, those of them that have a label, and those that the plan writes.
+        #: The number of distinct rows, of those that have a label, and of those that the plan writes.
         self.size = self.labelled = self.writes = 0
-        #: Rows that repeat an earlier row's id and text, and those whose labels lost to the others'.
+        #: The number of rows that repeat an earlier row's id and text, and of rows whose labels were
+        #: outvoted.
         self.repeats = self.outvoted = 0
         #: For each repeated id, how many rows gave each set of labels.
         self._ballots: dict[str, Counter[tuple[str, ...]]] = {}
+        #: The hashes of the repeated texts whose rows disagree about the labels.
+        self._conflicting_hashes: set[str] = set()
         #: Whether any row is a file in a folder.
         self.has_files = False
-        #: Where the input is an export: what it came from, numbered; the ids whose text was blanked; how many
-        #: documents kept their labels; the sources that its rows carry; and its store's settings.
+        #: The rest describes exports in the input. Each origin has a number, which its rows store.
         self.origins: dict[Origin, int] = {}
+        #: The ids of the exported rows whose text has been blanked.
         self.emptied_ids: list[str] = []
+        #: The number of exported documents whose labels nobody has edited.
         self.unedited_exported = 0
         self.exported_sources: set[str | None] = set()
         self.settings: Settings | None = None
-        self._merged: set[str] = set()
 
     def close(self) -> None:
         self._rows.close()
 
     def fill(self, documents: Iterable[Document], source: str | None) -> None:
+        """Read all the documents, and merge the rows that share an id. `source` overrides their own."""
         with task("Reading") as advance:
             for document in documents:
                 try:
@@ -77,11 +86,9 @@ class Staging:
         self._count_votes()
 
     def _add(self, document: Document, source: str | None) -> None:
-        labelling, own_source, path = (
-            Labelling(document.labels, document.labels),
-            document.source,
-            document.path,
-        )
+        """Stage one document, using what its `ngstore` column says if it comes from an export."""
+        labelling = Labelling(document.labels, document.labels)
+        own_source, path = document.source, document.path
         exported = None if document.exported is None else export.read(document.exported, document.labels)
         if exported:
             labelling, own_source, path = exported.labelling, exported.source, exported.path
@@ -104,7 +111,7 @@ class Staging:
             "path": path,
             "metadata": canonical_json(document.metadata) if document.metadata else None,
             "is_file": document.path is not None,
-            "keys": _keys(document.labels),
+            "keys": _keys_json(document.labels),
             "place": document.place,
             "origin": self.origins[exported.origin] if exported else None,
             "edited": bool(exported and exported.edited),
@@ -116,7 +123,7 @@ class Staging:
             self._merge(row, document)
 
     def _insert(self, row: Mapping[str, Any], document: Document) -> bool:
-        """Stage a row unless its id is taken, and return whether it was."""
+        """Stage a row and return True, or return False if its id has been staged already."""
         insert = f"INSERT OR IGNORE INTO input ({', '.join(row)}) VALUES (:{', :'.join(row)})"
         if not (cursor := self._rows.execute(insert, row)).rowcount:
             return False
@@ -130,17 +137,19 @@ class Staging:
         return True
 
     def _merge(self, row: Mapping[str, Any], document: Document) -> None:
-        """Combine a row with the earlier one that has its id."""
+        """Count a repeated row's labels as a vote, or raise if its id belongs to a different text."""
         earlier = "SELECT hash, labelling, keys, place FROM input WHERE id = :id"
         known_hash, labelling, known_keys, place = self._rows.execute(earlier, row).fetchone()
-        known = _labelling(labelling)
+        known = _parse_labelling(labelling)
         both_are_stored = self.keeps_unlabelled or (known.labels and document.labels)
         if known_hash != row["hash"] and both_are_stored:
-            raise InputError(
-                f"the id '{row['id']}' was given to another text{f' at {place}' if place else ''}. "
-                "Give each text an id of its own, or name another column with `id_column`.",
-                parameter="id_column",
+            message = Message(
+                "the id '{id}' was given to another text{place}. "
+                "Give each text an id of its own, or name another column with {option.id_column}.",
+                id=row["id"],
+                place=f" at {place}" if place else "",
             )
+            raise InputError(message, parameter="id_column")
         if both_are_stored:
             self.repeats += 1
         if document.labels and not known.labels:
@@ -151,7 +160,7 @@ class Staging:
             ballots = self._ballots.setdefault(row["id"], Counter([known.labels]))
             ballots[document.labels] += 1
             if row["keys"] != known_keys:
-                self._merged.add(known_hash)
+                self._conflicting_hashes.add(known_hash)
 
     def _count_votes(self) -> None:
         """Give each repeated text the labels that most of its rows gave."""
@@ -163,34 +172,30 @@ class Staging:
             chosen = clean_labels(x for labels in ballots for x in labels if label_key(x) in winners)
             self.outvoted += outvoted
             votes = max(sum(rows for keys, rows in by_keys.items() if key in keys) for key in winners)
-            if outvoted:  # earlier releases gave it the labels of all its rows
+            if outvoted:
+                # Stores from earlier releases hold such a text under the labels of all its rows.
                 every_label = json.dumps(clean_labels(label for labels in ballots for label in labels))
                 former = "json_array(json(coalesce(former -> 0, '[]')), json(?))"
                 self._rows.execute(
                     f"UPDATE input SET former = {former} WHERE id = ?", (every_label, document_id)
                 )
             # Rows of an export that agree keep what it says about their corrections.
-            self._rows.execute(
-                "UPDATE input SET labelling = ?, keys = ? WHERE id = ? AND (origin IS NULL OR ?)",
-                (
-                    json.dumps(Labelling(chosen, chosen, votes=votes)),
-                    _keys(chosen),
-                    document_id,
-                    len(ballots) > 1,
-                ),
-            )
+            update = "UPDATE input SET labelling = ?, keys = ? WHERE id = ? AND (origin IS NULL OR ?)"
+            labelling = json.dumps(Labelling(chosen, chosen, votes=votes))
+            self._rows.execute(update, (labelling, _keys_json(chosen), document_id, len(ballots) > 1))
 
     def conflicts(self) -> int:
-        """Count the texts that stand under more than one set of labels."""
+        """Count the texts that appear with more than one set of labels."""
         differing = "SELECT hash FROM input WHERE keys <> '[]' GROUP BY hash HAVING min(keys) <> max(keys)"
-        return len(self._merged | {text_hash for (text_hash,) in self._rows.execute(differing)})
+        return len(self._conflicting_hashes | {text_hash for (text_hash,) in self._rows.execute(differing)})
 
     def rows(self, *, files_only: bool = False) -> Iterator[StagedRow]:
+        """Yield the staged rows in input order, optionally only those that are files in a folder."""
         origins = {number: origin for origin, number in self.origins.items()}
         columns = "rowid, origin, edited, in_inbox, former, id, hash, labelling, source, path, metadata"
         rows = self._rows.execute(f"SELECT {columns} FROM input WHERE is_file >= ? ORDER BY 1", (files_only,))
-        for number, origin, edited, in_inbox, former, name, text_hash, labelling, *rest in rows:
-            header = DocumentHeader(name, text_hash, _labelling(labelling), *rest)
+        for number, origin, edited, in_inbox, former, document_id, text_hash, labelling, *rest in rows:
+            header = DocumentHeader(document_id, text_hash, _parse_labelling(labelling), *rest)
             ids, labels = json.loads(former) if former else ((), ())
             yield StagedRow(
                 number, header, origins.get(origin), bool(edited), bool(in_inbox), ids, tuple(labels)
@@ -200,52 +205,44 @@ class Staging:
         """Return the input's row with this id as it was read, if it has one."""
         query = "SELECT hash, labelling, source, path, metadata FROM input WHERE id = ?"
         if found := self._rows.execute(query, (document_id,)).fetchone():
-            return DocumentHeader(document_id, found[0], _labelling(found[1]), *found[2:])
+            return DocumentHeader(document_id, found[0], _parse_labelling(found[1]), *found[2:])
         return None
 
     def forget_plan(self) -> None:
+        """Discard the planned rows, so that the input can be planned again."""
         self._rows.execute("DELETE FROM plan")
         self.writes = 0
 
     def plan(self, number: int, row: DocumentHeader, *, writes: bool) -> None:
-        """Note the id, labels, source and metadata under which a row is to be stored."""
+        """Record the header that a row is to be stored with. `writes` is false if nothing changes."""
         values = number, row.id, json.dumps(row.labelling), row.source, row.metadata, writes
         try:
-            self._rows.execute(
-                "INSERT INTO plan (number, id, labelling, source, metadata, writes) VALUES (?,?,?,?,?,?)",
-                values,
-            )
+            self._rows.execute("INSERT INTO plan VALUES (?, ?, ?, ?, ?, ?)", values)
         except sqlite3.IntegrityError:
             raise InputError(f"the id '{row.id}' is both a moved file's and another row's") from None
         if writes:
             self.writes += 1
 
     def has_planned(self, document_id: str) -> bool:
+        """Return whether some row is planned under this id, even if it changes nothing."""
         return bool(self._rows.execute("SELECT 1 FROM plan WHERE id = ?", (document_id,)).fetchone())
 
     def planned(self) -> Iterator[StoredDocument]:
-        """Yield the rows to write, as they were planned."""
+        """Yield the rows that have to be written, with their planned headers and their texts."""
         rows = self._rows.execute(
             """SELECT plan.id, hash, plan.labelling, plan.source, path, plan.metadata, text, added_at
                FROM plan JOIN input ON input.rowid = number JOIN texts ON texts.rowid = number
                WHERE writes ORDER BY number"""
         )
-        for name, text_hash, labelling, source, path, metadata, text, added_at in rows:
-            yield StoredDocument(
-                name,
-                text_hash,
-                _labelling(labelling),
-                source,
-                path,
-                metadata,
-                text.decode(),
-                added_at=added_at,
-            )
+        for document_id, text_hash, labelling, source, path, metadata, text, added_at in rows:
+            header = document_id, text_hash, _parse_labelling(labelling), source, path, metadata
+            yield StoredDocument(*header, text.decode(), added_at=added_at)
 
 
-def _labelling(packed: str) -> Labelling:
+def _parse_labelling(packed: str) -> Labelling:
     return Labelling.from_json(json.loads(packed))
 
 
-def _keys(labels: Sequence[str]) -> str:
+def _keys_json(labels: Sequence[str]) -> str:
+    """Return the labels' sorted keys as JSON, so that SQL can compare sets of labels."""
     return json.dumps(sorted(label_keys(labels)))

@@ -1,4 +1,4 @@
-"""Planning an import's erasures: the records that its source has deleted, and those that arrive empty."""
+"""Planning an import's erasures: records that were deleted from their source, and those that arrive empty."""
 
 import json
 from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
@@ -17,15 +17,15 @@ from ngstore.updates.staging import Staging
 
 @dataclass(frozen=True)
 class Scope:
-    """Stored records that an input stands for."""
+    """A group of stored records that a sync compares with its input."""
 
-    #: What messages call them. A saved answer whose row is in the input takes this as its source.
+    #: The name used in messages. It also becomes the source of a saved answer whose row is in the input.
     name: str | None
     sources: Sequence[str | None]
-    #: Other names of the input: its path, or the table that it reads whole. `classify` and `inbox add` record
-    #: those, so the rows that came from them without a label count too.
+    #: Other names of the input: its path, or the table that it reads in full. `classify` and `inbox add`
+    #: record those as the source, so unlabelled rows from them are in the scope too.
     other_names: Sequence[str] = ()
-    #: For exports, the identities of their stores. An export has no saved answers.
+    #: If the input consists of exports, the identities of their stores. Exports hold no saved answers.
     exporters: Set[str] = frozenset()
 
 
@@ -37,9 +37,9 @@ def plan_missing(
     unread: Set[str],
     emptied: Set[str],
 ) -> None:
-    """Plan to erase the records of these scopes that the input lacks.
+    """Plan to erase the records in these scopes that the input lacks.
 
-    The input has the `unread` ids too, although they are not staged. The `emptied` ones came with no text.
+    The `unread` ids count as present although they were not staged. The `emptied` ids arrived with no text.
     """
     answered = predictions.without_text(transaction) if scopes else {}
     for scope in scopes:
@@ -48,9 +48,9 @@ def plan_missing(
         for name, old in sorted(documents.headers(transaction, found.missing).items()):
             if name not in plan.changes:
                 plan.change(old, None)
-            if old.labelling.corrected:  # a row may be missing from just one export
-                mark = Tombstone(old.labelling, old.labelling.copied_from)
-                plan.tombstones |= dict.fromkeys(hashes_of(old), mark)
+            if old.labelling.corrected:  # The row may come back in the next export.
+                tombstone = Tombstone(old.labelling, old.labelling.copied_from)
+                plan.tombstones |= dict.fromkeys(hashes_of(old), tombstone)
         if not scope.exporters:
             # A row that was empty when it was answered has lost nothing.
             always_empty = {name for name in emptied & answered.keys() if not _had_text(answered[name])}
@@ -61,7 +61,8 @@ def plan_missing(
 def _find_missing_texts(
     transaction: Transaction, staging: Staging, scope: Scope, unread: Set[str], found: SyncedSource
 ) -> None:
-    for row in _stored_rows(transaction, scope):
+    """Count a scope's stored texts in `found`, and list there the ids that the input lacks."""
+    for row in _rows_in_scope(transaction, scope):
         found.records += 1
         if row.is_labelled:
             found.documents += 1
@@ -74,8 +75,8 @@ def _find_missing_texts(
             found.missing_unlabelled.append(row.id)
 
 
-def _stored_rows(transaction: Transaction, scope: Scope) -> Iterator[Any]:
-    """Yield what `documents.from_source` says of each stored text in a scope."""
+def _rows_in_scope(transaction: Transaction, scope: Scope) -> Iterator[Any]:
+    """Yield the row from `documents.from_source` for each stored text in a scope."""
     is_foreign_export = bool(scope.exporters) and transaction.state.identity not in scope.exporters
     for source in dict.fromkeys([*scope.sources, *scope.other_names]):
         for row in documents.from_source(transaction, source):
@@ -95,44 +96,51 @@ def _plan_answers(
     present: Set[str],
     found: SyncedSource,
 ) -> None:
-    """Plan to erase the scope's answers whose rows are gone, and to adopt others that are for its rows."""
+    """Plan the sync of ids that have only saved answers.
+
+    An answer from this scope is erased if its row is gone. An answer from elsewhere joins the scope if its
+    row is in the input.
+    """
     own_names = {*scope.sources, *scope.other_names}
     for name, answers in sorted(answered.items()):
         row = staging.row_read(name)
         if any(answer.source in own_names for answer in answers):
             found.records += 1
             if row:
-                _follow_metadata(plan, row, answers)
+                _plan_answer_metadata(plan, row, answers)
             elif name not in present:
                 found.missing.append(name)
                 found.missing_unlabelled.append(name)
                 plan.effects.erased_answers.add(name)
-        elif row and row.source == scope.name and any(_may_be_for(x, row.hash) for x in answers):
+        elif row and row.source == scope.name and any(_may_be_for_text(x, row.hash) for x in answers):
             plan.answer_sources[name] = scope.name
-            _follow_metadata(plan, row, answers)
+            _plan_answer_metadata(plan, row, answers)
 
 
-def _follow_metadata(plan: Plan, row: DocumentHeader, answers: Sequence[Any]) -> None:
-    """Plan to give saved answers the values that their row has now, if it has changed or cleared one."""
-    for answer in answers if row.metadata else ():
-        current = canonical_json(json.loads(answer.metadata or "{}") | json.loads(row.metadata or "{}"))
+def _plan_answer_metadata(plan: Plan, row: DocumentHeader, answers: Sequence[Any]) -> None:
+    """Plan to overwrite the metadata of saved answers if their row has changed or cleared a value."""
+    if not row.metadata:
+        return
+    for answer in answers:
+        current = canonical_json(json.loads(answer.metadata or "{}") | json.loads(row.metadata))
         if loses_a_value(answer.metadata, current):
             plan.effects.overwritten_metadata[row.id] = current
 
 
-def _may_be_for(answer: Any, text_hash: str) -> bool:
-    """Return False only if another source has used the answer's id for another text."""
+def _may_be_for_text(answer: Any, text_hash: str) -> bool:
+    """Return whether an answer may be for this text, and not for another source's with the same id."""
     return answer.source is None or answer.hash in (None, text_hash)
 
 
 def _had_text(answers: Iterable[Any]) -> bool:
+    """Return whether any of these saved answers was given for a text that was not empty."""
     return any(answer.abstained != "empty" for answer in answers)
 
 
 def plan_redactions(
     transaction: Transaction, plan: Plan, staging: Staging, emptied: Iterable[str], *, only_waiting: bool
 ) -> int:
-    """Plan to erase the records whose rows arrived empty, and count the stored texts among them."""
+    """Plan to erase the records whose rows arrived empty, and return how many of them have a text."""
     ids = {name for name in emptied if not staging.has_planned(name)}
     stored = documents.headers(transaction, ids)
     redacted = [old for _, old in sorted(stored.items()) if not (only_waiting and old.labels)]

@@ -1,4 +1,4 @@
-"""`train` and `inbox add`: an input is staged, planned, guarded and applied, as one revision."""
+"""Importing an input, for `train` and `inbox add`. It is staged, planned and applied as one revision."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -8,6 +8,7 @@ from typing import Any, Literal, TypeVar
 
 from ngstore.core.documents import Document
 from ngstore.errors import InputError
+from ngstore.messages import Message
 from ngstore.models.model import Model
 from ngstore.models.parsing import DEFAULT_MODEL, parse
 from ngstore.readers import mapping
@@ -32,7 +33,7 @@ Summary = TypeVar("Summary", TrainingSummary, InboxUpdate)
 
 @dataclass(frozen=True)
 class Import:
-    """The arguments of `Store.train`."""
+    """An input to import, with the arguments of `Store.train` that say how."""
 
     input: Input
     source: str | None = None
@@ -49,81 +50,94 @@ class Import:
             raise InputError("a profile's length is 0 or more, or 'all'", parameter="document_profile_length")
 
     def train(self, editor: Editor) -> TrainingSummary:
+        """Stage the input, and then plan and apply it in a transaction."""
         kept = {}
         if self.specs and editor.database.exists():
             with editor.database.reading() as transaction:
                 kept = models.by_name(transaction)
-        # A mistake in a spec is told before the input is read.
+        # The specs are parsed first, so that a mistake is reported before a long input is read.
         new_models = [parse(spec, fetch=True) for spec in self.specs if spec not in kept]
         with closing(Staging(keeps_unlabelled=self.inbox)) as staging:
             staging.fill(self.input, self.source)
-            is_empty = not (staging.size if self.inbox else staging.labelled)
-            if self.sync and not (self.source or self.input.sources or staging.origins):
-                message = "`sync` needs a `source`, to know which documents these stand for"
-                raise InputError(message, parameter="source")
-            if self.sync and is_empty and not (staging.settings and staging.settings.documents == 0):
-                message = (
-                    "the input has no labelled text, so `sync` would remove every document of its source"
-                )
-                raise InputError(message, parameter="sync")
-            if is_empty and not staging.settings and not editor.dry_run and not editor.database.exists():
-                raise InputError("the input has no labelled text, so no store was made")
-            return _creating(editor).run(self._train, staging, new_models)
+            self._check_input(editor, staging)
+            return _with_store(editor).run(self._train, staging, new_models)
 
     def add_to_inbox(self, editor: Editor, command: str = "inbox add") -> InboxUpdate:
-        """Keep the input's texts without their labels, and leave every labelled document as it is."""
+        """Add the input's texts to the inbox without their labels. Labelled documents are left alone."""
         with closing(Staging(keeps_unlabelled=True)) as staging:
             staging.fill((replace(row, labels=(), exported=None) for row in self.input), self.source)
             if not staging.size and not editor.database.exists():
                 raise InputError("the input has no text, so no store was made")
             self.input.note_left_out()
-            return _creating(editor).run(self._add_to_inbox, staging, command)
+            return _with_store(editor).run(self._add_to_inbox, staging, command)
+
+    def _check_input(self, editor: Editor, staging: Staging) -> None:
+        """Refuse a sync that has no source, and an empty input that would empty a source or make a store."""
+        is_empty = not (staging.size if self.inbox else staging.labelled)
+        if self.sync and not (self.source or self.input.sources or staging.origins):
+            message = Message(
+                "{option.sync} needs a {option.source}, to know which documents these stand for"
+            )
+            raise InputError(message, parameter="source")
+        is_export_of_empty_store = staging.settings and staging.settings.documents == 0
+        if self.sync and is_empty and not is_export_of_empty_store:
+            message = Message(
+                "the input has no labelled text, so {option.sync} would remove every document of its source"
+            )
+            raise InputError(message, parameter="sync")
+        if is_empty and not staging.settings and not editor.dry_run and not editor.database.exists():
+            raise InputError("the input has no labelled text, so no store was made")
 
     def _train(self, edit: Edit, staging: Staging, new_models: Sequence[Model]) -> TrainingSummary:
+        """Plan the staged rows, settings and models, apply the plan, and summarise the result."""
         transaction, state, report = edit.transaction, edit.transaction.state, self.input.report
         edit.require_unchanged(row.header.id for row in staging.rows())
-        plan, tally, changes = self._plan(
-            transaction, staging, "train --sync" if self.sync else "train", learns=True
-        )
+        command = "train --sync" if self.sync else "train"
+        plan, tally, mapping_changes = self._plan(transaction, staging, command, learns=True)
         column = self._label_column(staging)
         plan.doubts += misreadings.of_import(transaction, plan, staging, column, report)
         if column and (plan.effects.relabelled or not state.label_column):
             plan.settings["label_column"] = column
         mirroring.plan_settings(transaction, plan, staging, sync=self.sync, names_sources=not self.source)
         if self.profile_length is not None:
-            plan.lasting_settings["profile_length"] = (
-                None if self.profile_length == "all" else self.profile_length
-            )
+            length = None if self.profile_length == "all" else self.profile_length
+            plan.lasting_settings["profile_length"] = length
         plan.models += [(model, None) for model in new_models]
         if not plan.models and not state.default_model:
             plan.models.append((parse(DEFAULT_MODEL), None))
         plan.answer_names |= plan.effects.implied_renames(plan.named_categories)
         update = apply(edit, plan)
 
-        has_nothing_to_sync = plan.synced and not any(x.records for x in plan.synced)
+        has_nothing_to_sync = plan.synced and not any(source.records for source in plan.synced)
         if has_nothing_to_sync and state.documents:
-            note(
-                "No stored document is from this source yet, so `sync` has none to remove. If the input's "
-                "name changes from one time to the next, give it a steady one with `source`."
+            message = Message(
+                "No stored document is from this source yet, so {option.sync} has none to remove. If the "
+                "input's name changes from one time to the next, give it a steady one with {option.source}."
             )
-        found = {**tally, **vars(report), **vars(update)}
-        found["outvoted"] += staging.outvoted
-        found["left_out"] = dict(report.left_out)
-        found["unlabelled"] += tally["labelled"] + tally["not_stored"]
-        counted = {"repeats": staging.repeats, "conflicts": staging.conflicts(), "mapping_changes": changes}
-        return _summary(TrainingSummary, found | counted)
+            note(message)
+        values = {**tally, **vars(report), **vars(update)}
+        values["outvoted"] += staging.outvoted
+        values["left_out"] = dict(report.left_out)
+        values["unlabelled"] += tally["labelled"] + tally["not_stored"]
+        values |= {"repeats": staging.repeats, "conflicts": staging.conflicts()}
+        return _summary(TrainingSummary, values | {"mapping_changes": mapping_changes})
 
     def _add_to_inbox(self, edit: Edit, staging: Staging, command: str) -> InboxUpdate:
-        plan, tally, changes = self._plan(edit.transaction, staging, command, learns=False)
-        found = {**tally, **vars(apply(edit, plan))}
-        found |= {kind: plan.effects.waiting[kind] for kind in ("added", "changed", "unchanged")}
-        found |= {"waiting": documents.count_waiting(edit.transaction), "empty": self.input.report.empty}
-        return _summary(InboxUpdate, found | {"mapping_changes": changes})
+        """Plan and apply the staged rows as unlabelled texts, and summarise the result."""
+        plan, tally, mapping_changes = self._plan(edit.transaction, staging, command, learns=False)
+        values = {**tally, **vars(apply(edit, plan))}
+        values |= {kind: plan.effects.waiting[kind] for kind in ("added", "changed", "unchanged")}
+        values |= {"waiting": documents.count_waiting(edit.transaction), "empty": self.input.report.empty}
+        return _summary(InboxUpdate, values | {"mapping_changes": mapping_changes})
 
     def _plan(
         self, transaction: Transaction, staging: Staging, command: str, *, learns: bool
     ) -> tuple[Plan, Counter[str], list[str]]:
-        """Plan the changes to the records. Also return their tally, and the changes to the mapping."""
+        """Plan the changes to the records and to the remembered column mapping.
+
+        Return the plan, a tally by the summary's field names, and descriptions of the mapping's changes.
+        `learns` is false when the rows only go to the inbox.
+        """
         report = self.input.report
         plan = Plan.start(transaction, command, "input", self.source or self.input.source)
         plan.staging = staging
@@ -152,7 +166,7 @@ class Import:
         return plan, tally, mapping.differences(old_mapping, new_mapping)
 
     def _scopes(self, transaction: Transaction, staging: Staging) -> list[Scope]:
-        """Return what a sync of this input stands for."""
+        """Return the groups of stored records that a sync compares with this input."""
         if not self.sync:
             return []
         tables = self.input.whole_tables
@@ -171,6 +185,7 @@ class Import:
         return scopes
 
     def _label_column(self, staging: Staging) -> str | None:
+        """Return the names of the columns that the labels were read from, or None for an export."""
         columns = {"label" if name == "labels" else name for name in self.input.report.label_columns}
         return None if staging.origins else ", ".join(sorted(columns)) or None
 
@@ -181,12 +196,13 @@ def keep_unanswered(editor: Editor, unanswered: Sequence[Document]) -> None:
     Import(given, inbox=True).add_to_inbox(editor, "classify --inbox")
 
 
-def _creating(editor: Editor) -> Editor:
-    """Return an editor that makes the store if there is none, or in a dry run plans against an empty one."""
+def _with_store(editor: Editor) -> Editor:
+    """Return an editor that creates the store if it is missing. A dry run gets an empty one instead."""
     if editor.dry_run and not editor.database.exists():
         editor = replace(editor, database=empty_store())
     return replace(editor, create=True)
 
 
-def _summary(kind: type[Summary], found: dict[str, Any]) -> Summary:
-    return kind(**{field.name: found[field.name] for field in fields(kind) if field.name in found})
+def _summary(kind: type[Summary], values: dict[str, Any]) -> Summary:
+    """Build a summary from those of the values that are among its fields."""
+    return kind(**{field.name: values[field.name] for field in fields(kind) if field.name in values})

@@ -1,4 +1,4 @@
-"""Reversing a revision as a new one."""
+"""Undoing a revision, by planning the reverse of its journal rows as a new revision."""
 
 import json
 from collections import Counter, defaultdict
@@ -13,7 +13,7 @@ from ngstore.errors import InputError
 from ngstore.readers import mapping
 from ngstore.results import Undone
 from ngstore.storage.backends.base import Transaction
-from ngstore.storage.schema import JournalRow, RevisionRow
+from ngstore.storage.schema import JournalRow
 from ngstore.storage.tables import documents, journal, revisions
 from ngstore.storage.tables.documents import DocumentHeader
 from ngstore.storage.tables.journal import DOCUMENT_KINDS
@@ -28,10 +28,11 @@ States = dict[str, tuple[DocumentState | None, DocumentState | None]]
 
 
 def undo(edit: Edit, number: int | None) -> Undone:
+    """Undo the revision with this number, or the latest one, and report what could not be restored."""
     transaction = edit.transaction
     number = transaction.state.revision if number is None else number
     rows: dict[str, list[JournalRow]] = defaultdict(list)
-    for row in _undoable(transaction, number):
+    for row in _rows_to_undo(transaction, number):
         rows[row.kind].append(row)
     states = {
         row.key: (DocumentState.read(row.before), DocumentState.read(row.after))
@@ -45,7 +46,7 @@ def undo(edit: Edit, number: int | None) -> Undone:
     _plan_settings(transaction, plan, rows["setting"], number)
     _plan_documents(transaction, plan, states)
     _plan_sources(transaction, plan, rows["source"])
-    plan.moved_counts = _plain_rename(plan, states)
+    plan.moved_counts = _moved_counts(plan, states)
     update = apply(edit, plan)
 
     earlier = [before for before, _ in states.values() if before]
@@ -54,8 +55,8 @@ def undo(edit: Edit, number: int | None) -> Undone:
     return Undone(**vars(update), undoes=number, lost_texts=dict(lost_texts), lost_metadata=lost_metadata)
 
 
-def _undoable(transaction: Transaction, number: int) -> list[JournalRow]:
-    """Return the revision's rows of the journal, or raise if something stands in the way."""
+def _rows_to_undo(transaction: Transaction, number: int) -> list[JournalRow]:
+    """Return a revision's journal rows, or raise `InputError` if it cannot be undone."""
 
     def refusal(reason: str, code: str = "cannot_undo") -> InputError:
         return InputError(f"revision {number} cannot be undone: {reason}", code=code, parameter="revision")
@@ -73,43 +74,45 @@ def _undoable(transaction: Transaction, number: int) -> list[JournalRow]:
     footprint = _Footprint(rows)
     for revision in reversed(later):
         if shared := footprint.shared_with(_Footprint(journal.of_revision(transaction, revision.id))):
-            raise refusal(f"{_described(revision)} has since changed the same {shared}. Undo that one first.")
+            author = f", by {revision.author}" if revision.author else ""
+            raise refusal(
+                f"revision {revision.id} ({revision.command}{author}) has since changed the same {shared}. "
+                "Undo that one first."
+            )
     return rows
 
 
 class _Footprint:
-    """What a revision touched."""
+    """The documents and categories that a revision touched, for finding conflicts between revisions."""
 
     def __init__(self, rows: Sequence[JournalRow]) -> None:
-        rows = [row for row in rows if row.before or row.after]  # erasure has blanked the others
+        rows = [row for row in rows if row.before or row.after]  # Erasure has cleared the other rows.
         self.documents = {row.key for row in rows if row.kind in (*DOCUMENT_KINDS, "tombstone")}
-        #: The names that it gave, took or redirected; and those together with all the labels that it met.
+        #: The keys of the category names that the revision created, removed or redirected.
         self.names = {row.key for row in rows if row.kind == "alias"}
         self.names |= label_keys(filter(None, chain(*values(row for row in rows if row.kind == "category"))))
-        states = (
-            DocumentState.read(x) for row in rows if row.kind == "document" for x in (row.before, row.after)
-        )
-        self.labels = self.names | label_keys(
-            {x for s in states if s and s.labelling for x in s.labelling.labels}
-        )
+        #: Those keys, and the keys of all the labels of the documents that it changed.
+        self.labels = set(self.names)
+        for row in rows:
+            if row.kind == "document":
+                for state in (DocumentState.read(row.before), DocumentState.read(row.after)):
+                    if state and state.labelling:
+                        self.labels |= label_keys(state.labelling.labels)
 
     def shared_with(self, other: "_Footprint") -> str | None:
+        """Return "categories" or "documents" if the two revisions overlap in those, and otherwise None."""
         if self.names & other.labels or self.labels & other.names:
             return "categories"
         return "documents" if self.documents & other.documents else None
 
 
-def _described(revision: RevisionRow) -> str:
-    return (
-        f"revision {revision.id} ({revision.command}{f', by {revision.author}' if revision.author else ''})"
-    )
-
-
 def _earlier_values(rows: Iterable[JournalRow]) -> Iterator[tuple[str, Any]]:
+    """Return an iterator over each row's key and its parsed value from before the revision."""
     return ((row.key, json.loads(row.before or "null")) for row in rows)
 
 
 def _plan_rules(plan: Plan, rows: Mapping[str, Sequence[JournalRow]]) -> None:
+    """Plan to restore category names, aliases, tombstones, identities and verdicts."""
     plan.names = [(after, before) for before, after in values(rows["category"])]
     plan.named_categories = set(label_keys(old for old, _ in plan.names if old))
     plan.aliases = {key: old and Alias(*old) for key, old in _earlier_values(rows["alias"])}
@@ -123,7 +126,7 @@ def _plan_rules(plan: Plan, rows: Mapping[str, Sequence[JournalRow]]) -> None:
 
 
 def _plan_settings(transaction: Transaction, plan: Plan, rows: Sequence[JournalRow], number: int) -> None:
-    """Restore each setting, and each part of the column mapping, that nothing later has set."""
+    """Plan to restore each setting, and each part of the column mapping, that no later revision set."""
     for row, (before, after) in zip(rows, values(rows), strict=True):
         present = getattr(transaction.state, row.key)
         if row.key == "mapping":
@@ -137,24 +140,25 @@ def _plan_settings(transaction: Transaction, plan: Plan, rows: Sequence[JournalR
 
 
 def _plan_documents(transaction: Transaction, plan: Plan, states: States) -> None:
+    """Plan to restore the documents that the revision changed, and to erase those that it added."""
     stored = documents.headers_by_number(transaction, (after.number for _, after in states.values() if after))
     for key, (before, after) in states.items():
         present = stored.get(after.number) if after else None
         restored = None
-        # The number may be another document's by now.
+        # The number may have been reused for another document since.
         if after and present and digest(present.id) == key:
-            restored = _restored(present, before, after)
+            restored = _restored_header(present, before, after)
             plan.change(present, restored)
-        # The earlier text is gone, but its correction is ready for when an input brings it again.
+        # The earlier text is gone, but a tombstone keeps its correction in case an input brings it back.
         correction = before.labelling if before and "text" in before.lost else None
         if correction and correction.corrected and not (restored and restored.labels):
             plan.tombstones[key] = Tombstone(correction)
 
 
-def _restored(
+def _restored_header(
     present: DocumentHeader, before: DocumentState | None, after: DocumentState
 ) -> DocumentHeader | None:
-    """Return a document as it was before a revision, as far as that is still known. None if it was added."""
+    """Return a document's header from before a revision, as far as it is known, or None if it was added."""
     if not before or not before.labelling:
         return None
     labelling = before.labelling
@@ -162,22 +166,26 @@ def _restored(
         # The earlier labels were those of another text, so this one waits in the inbox unless they agree.
         agree = label_keys(labelling.labels) == label_keys(present.labels)
         labelling = labelling.unreviewed() if agree else UNLABELLED
-    # An import that made no revision may have brought it from another source since.
+    # A later import may have changed its source without making a revision.
     source = before.source if present.source == after.source else present.source
     metadata = present.metadata if before.has_metadata else None
     return replace(present, labelling=labelling, source=source, path=before.path, metadata=metadata)
 
 
 def _plan_sources(transaction: Transaction, plan: Plan, rows: Iterable[JournalRow]) -> None:
+    """Plan to restore the sources of the documents whose source alone was changed."""
     for (old, numbers), (new,) in values(rows):
         for present in documents.headers_by_number(transaction, numbers).values():
             if present.source == new and present.id not in plan.changes:
                 plan.change(present, replace(present, source=old))
 
 
-def _plain_rename(plan: Plan, states: States) -> dict[str, str]:
-    """Return the keys before and after if one whole category moves to a free name, which needs no recount."""
-    if len(plan.names) != 1 or not (old := plan.names[0][0]) or not (new := plan.names[0][1]):
+def _moved_counts(plan: Plan, states: States) -> dict[str, str]:
+    """Return {old key: new key} if the plan renames one whole category, which then needs no recount."""
+    if len(plan.names) != 1:
+        return {}
+    [(old, new)] = plan.names
+    if not old or not new:
         return {}
     category = plan.effects.categories.get(label_key(old))
     is_whole = category and category.documents == sum(bool(after) for _, after in states.values())
