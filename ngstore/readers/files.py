@@ -124,7 +124,7 @@ class Reader:
                 yield from self._read_database(replace(file, path=location.source))
             elif location.path == STDIN:
                 stdin = cast(io.BufferedIOBase, sys.stdin.buffer)
-                yield from self._read_file(file, lambda: nullcontext(stdin))  # noqa: B023 (it is used at once)
+                yield from self._read_file(file, lambda: nullcontext(stdin))  # noqa: B023 (used at once)
             elif os.path.isdir(location.path):
                 yield from self._read_tree(file, Folder(Path(location.path)), ())
             else:

@@ -201,9 +201,13 @@ def _tidy_label(label: str) -> str:
     """Return "" for a mark of a missing value, and "1" for "1.0". Other labels are unchanged."""
     if label in MISSING_MARKS:
         return ""
-    # pandas writes 1.0 for the label 1 once its column has a missing value.
-    whole_number = _WHOLE_NUMBER.fullmatch(label)
-    return whole_number[1] if whole_number else label
+    return without_zero_decimals(label)
+
+
+def without_zero_decimals(name: str) -> str:
+    """Return "1" for "1.0", which pandas writes once a column of whole numbers has a missing value."""
+    whole_number = _WHOLE_NUMBER.fullmatch(name)
+    return whole_number[1] if whole_number else name
 
 
 def _parse_collection(text: str) -> list[Any] | dict[str, Any] | None:

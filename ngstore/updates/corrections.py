@@ -8,6 +8,7 @@ from ngstore.core.labelling import Renames, Tombstone
 from ngstore.errors import InputError
 from ngstore.messages import Message
 from ngstore.models.parsing import DEFAULT_MODEL, parse
+from ngstore.readers.labels import without_zero_decimals
 from ngstore.results import Relabelling, Removal
 from ngstore.runtime.progress import note
 from ngstore.storage import selection
@@ -43,6 +44,7 @@ def remove(edit: Edit, ids: Iterable[str], source: str | None, *, missing_ok: bo
     edit.require_unchanged(wanted)
     stored = documents.headers(transaction, wanted)
     without_text = wanted - stored.keys()
+    _refuse_ids_with_decimals(transaction, without_text)
     plan = Plan.start(transaction, "remove", "id", source)
     plan.effects.erased_answers = predictions.among(transaction, without_text)
     if not missing_ok and (unknown := without_text - plan.effects.erased_answers):
@@ -98,6 +100,7 @@ def relabel(edit: Edit, decisions: Decisions) -> Relabelling:
     stored = documents.headers(transaction, decisions.labels)
     # A review sheet may well list a document that has been removed since.
     if unknown := decisions.labels.keys() - decisions.seen.keys() - stored.keys():
+        _refuse_ids_with_decimals(transaction, unknown)
         raise _unknown_ids_error(unknown, "the view `documents` lists the ids")
     renames = _renames_not_seen(edit)
     labels = {
@@ -166,6 +169,16 @@ def _renames_not_seen(edit: Edit) -> Renames:
         return Renames({})
     targets = renames_since(edit.transaction, edit.seen).targets
     return Renames({key: target for key, target in targets.items() if target})
+
+
+def _refuse_ids_with_decimals(transaction: Transaction, unknown: set[str]) -> None:
+    """Refuse an unknown id such as 103.0 if the store has 103, which is how a table's 103.0 is read.
+
+    The two may also be different documents, so the user has to say which one is meant.
+    """
+    given_as = {without_zero_decimals(name): name for name in unknown}
+    if meant := min(documents.headers(transaction, given_as.keys() - unknown), default=None):
+        raise _unknown_ids_error({given_as[meant]}, f"a table's id of that form is stored as {meant!r}")
 
 
 def _unknown_ids_error(ids: set[str], cure: str) -> InputError:

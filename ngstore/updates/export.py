@@ -135,7 +135,7 @@ def read(column: Mapping[str, Any], labels: tuple[str, ...]) -> ExportedRow:
             in_inbox=bool(column.get("inbox")),
         )
     except (TypeError, KeyError, ValueError, AttributeError):
-        raise InputError("the `ngstore` column is not as `export` wrote it: delete or rename it") from None
+        raise InputError("the `ngstore` column is not as an export wrote it: delete or rename it") from None
 
 
 def _read_settings(store: Mapping[str, Any], origin: Origin) -> Settings:

@@ -79,7 +79,7 @@ def unedited_audit(plan: Plan) -> Doubt:
     examples = relabel_examples(plan.effects.relabelled)
     return Doubt(
         "unedited audit",
-        f"This sheet is just as `audit` wrote it, so all {len(plan.changes):,} of the model's own guesses "
+        f"This sheet is just as the audit wrote it, so all {len(plan.changes):,} of the model's own guesses "
         f"would become labels, {examples}. That flatters cross-validation and makes "
         "real answers worse: edit or delete the rows that are wrong.",
     )

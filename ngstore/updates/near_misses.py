@@ -21,17 +21,16 @@ def near_misses(labels: Iterable[str], names: Sequence[str]) -> dict[str, str]:
     known = label_keys(names)
     if not (new := sorted((x for x in labels if label_key(x) not in known), key=lambda x: (len(x), x))):
         return {}
-    # Two spellings that are one typo apart become equal when at most one letter is deleted from each.
-    index: dict[str, list[str]] = {}
-    for name in names:
-        for shortened in _deletions(_letters(name)):
-            index.setdefault(shortened, []).append(name)
+    from rapidfuzz import process
+    from rapidfuzz.distance import OSA
+
+    name_letters = {name: _letters(name) for name in names}
     found = {}
     first_spellings: dict[str, str] = {}
     for label in new:
         letters = _letters(label)
-        candidates = {name for shortened in _deletions(letters) for name in index.get(shortened, ())}
-        if close := [name for name in candidates if _is_typo(*_differing_parts(label, name))]:
+        candidates = process.extract(letters, name_letters, scorer=OSA.distance, score_cutoff=1, limit=None)
+        if close := [name for _, _, name in candidates if _is_typo(*_differing_parts(label, name))]:
             found[label] = min(close)
         elif label_key(first_spellings.setdefault(letters, label)) != label_key(label):
             found[label] = first_spellings[letters]
@@ -63,24 +62,16 @@ def _differing_parts(label: str, name: str) -> tuple[str, str]:
     )
 
 
-def _deletions(word: str) -> set[str]:
-    """Return the word itself, and every string made by deleting one letter from it."""
-    return {word[:place] + word[place + 1 :] for place in range(len(word) + 1)}
-
-
 def _is_typo(first: str, second: str) -> bool:
-    """Return whether two words are equal but for a plural, or one inserted, swapped or replaced letter."""
+    """Return whether two words, which are at most one edit apart, are likely to mean the same."""
     shorter, longer = sorted((first, second), key=len)
     if shorter == longer or (len(shorter) > 2 and longer == f"{shorter}s"):
         return True
     if re.findall(r"\d+", first) != re.findall(r"\d+", second):
         return False  # Names such as "level1" and "level2" differ on purpose.
-    place = next((i for i, letter in enumerate(shorter) if letter != longer[i]), len(shorter))
     if len(shorter) < len(longer):
         # An extra letter at either end often makes another word, so the word has to be longer.
-        shortest = _SHORTEST + 1 if place in (0, len(shorter)) else _SHORTEST
-        return len(longer) >= shortest and longer[place + 1 :] == shorter[place:]
-    swapped = first[:place] + first[place : place + 2][::-1] + first[place + 2 :]
-    if swapped == second:
-        return len(first) >= _SHORTEST - 1
-    return len(first) >= _SHORTEST and first[place + 1 :] == second[place + 1 :]
+        is_at_an_end = shorter[:1] != longer[0] or longer.startswith(shorter)
+        return len(longer) >= (_SHORTEST + 1 if is_at_an_end else _SHORTEST)
+    is_swap = sorted(first) == sorted(second)
+    return len(first) >= (_SHORTEST - 1 if is_swap else _SHORTEST)

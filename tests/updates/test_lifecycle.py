@@ -284,3 +284,13 @@ def test_audit_leaves_a_document_that_a_person_has_just_relabelled(store):
     assert audited() & {"d0", "d3", "new"} == {"d3", "new"}
     store.train([replace(rows[0], text="goal match team")])
     assert "d0" in audited()
+
+
+def test_an_id_typed_as_the_table_shows_it_is_never_taken_for_a_missing_one(store, tmp_path):
+    (export := tmp_path / "export.csv").write_text("id,text,label\n103.0,a refund,bill\n104.0,a box,ship\n")
+    store.train(export)
+    for change in (lambda: store.remove("103.0", missing_ok=True), lambda: store.relabel({"103.0": "ship"})):
+        with pytest.raises(NgstoreError, match="is stored as '103'"):
+            change()
+    assert store.revision == 1
+    assert store.remove("105.0", missing_ok=True).missing == 1

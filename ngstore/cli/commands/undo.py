@@ -22,7 +22,7 @@ def undo(
     done = connection.store().undo(revision, **changing.arguments)
     lost = (
         f"{counted(number, 'text')} from {source or 'a program'} cannot come back from the journal: train "
-        "that input again."
+        "a version of that input that still has them."
         for source, number in done.lost_texts.items()
     )
     metadata = remark(done.lost_metadata, "The earlier metadata of {} cannot come back.", "document")
