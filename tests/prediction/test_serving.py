@@ -1,8 +1,10 @@
 """A long-lived store."""
 
+import gc
 import sqlite3
 import threading
 import time
+import weakref
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import nullcontext
 
@@ -116,3 +118,15 @@ def test_a_model_is_fitted_once_for_each_revision(store, monkeypatch, fits_in_me
         assert store.explain("goal match").label == answers[0].label
         assert len(fits) == revisions
         store.train([(f"one more text {revisions}", "sport")])
+
+
+def test_a_model_that_is_no_longer_used_does_not_keep_an_erased_text_in_memory(store):
+    store.train([*synthetic(40), Document("a private remark", ("food",), "private")])
+    with store._predictors.ready("knn") as predictor:
+        assert "private" in [example.id for example in predictor.data._examples]
+        data = weakref.ref(predictor.data)
+    del predictor
+    store.remove("private")
+    store.classify("garlic soup")
+    gc.collect()
+    assert data() is None

@@ -292,5 +292,5 @@ def test_an_id_typed_as_the_table_shows_it_is_never_taken_for_a_missing_one(stor
     for change in (lambda: store.remove("103.0", missing_ok=True), lambda: store.relabel({"103.0": "ship"})):
         with pytest.raises(NgstoreError, match="is stored as '103'"):
             change()
-    assert store.revision == 1
+    assert len(store.history()) == 1
     assert store.remove("105.0", missing_ok=True).missing == 1

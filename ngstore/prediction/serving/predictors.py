@@ -1,7 +1,8 @@
 """Keeps each model fitted to the latest revision of a store, in a process that lives through many revisions.
 
-A model is fitted once for each revision. Its first call looks n-grams up in the database. Its second call,
-or a first call with much text, loads the counts into memory if they fit there.
+A model is fitted once for each stamp, which changes whenever the labelled documents do. Its first call looks
+n-grams up in the database. Its second call, or a first call with much text, loads the counts into memory if
+they fit there.
 
 One thread fits or loads a model while the others go on answering. During a load they use look-ups. During a
 fit they use the revision before, if that may still answer.
@@ -122,7 +123,8 @@ class Predictors:
 
         snapshot = Snapshot(transaction, fits)
         older = self._older(slot, transaction) if older_will_do and not served else None
-        if slot.lock.acquire(blocking=not served and not older):
+        must_wait = not older and (bulk or not served)
+        if slot.lock.acquire(blocking=must_wait):
             try:
                 served = self._fit_or_load(slot, model, snapshot, bulk=bulk)
             finally:
@@ -153,6 +155,7 @@ class Predictors:
                 served.load_was_tried = True
             return served
 
+        self._forget_erased(snapshot.transaction)
         require_categories(snapshot)
         _note_unkept(snapshot, model)
         data = ModelData.like(snapshot)
@@ -160,8 +163,18 @@ class Predictors:
             _load(model, data, snapshot)
         with data.reading(snapshot):
             predictor = Predictor.fit(model, data, snapshot.revision)
-        slot.served = _Served(snapshot.transaction.state.stamp, data, predictor, load_was_tried=bulk)
-        return slot.served
+        served = _Served(snapshot.transaction.state.stamp, data, predictor, load_was_tried=bulk)
+        slot.served = served
+        return served
+
+    def _forget_erased(self, transaction: Transaction) -> None:
+        """Free every model that was fitted before an erasure, since it may hold the erased text."""
+        for slot in list(self._slots.values()):
+            served = slot.served
+            if not served or served.predictor.revision >= transaction.state.revision:
+                continue
+            if not revisions.nothing_erased_since(transaction, served.predictor.revision, served.stamp):
+                slot.served = None
 
     def _older(self, slot: _Slot, transaction: Transaction) -> Predictor | None:
         """Return the loaded predictor of an earlier revision, if it may still answer.

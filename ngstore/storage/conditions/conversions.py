@@ -190,5 +190,6 @@ def connect(dialect: Dialect, connective: str, operands: Sequence[Value]) -> Val
     return Value(f"({joined})", Kind.BOOLEAN)
 
 
-def negate(dialect: Dialect, value: Value) -> Value:
+def logical_not(dialect: Dialect, value: Value) -> Value:
+    """Return SQL's NOT of a value, which is read as a condition."""
     return Value(f"(NOT {as_condition(dialect, value).sql})", Kind.BOOLEAN)

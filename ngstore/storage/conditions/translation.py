@@ -13,7 +13,7 @@ from sqlglot.errors import SqlglotError
 
 from ngstore.errors import InputError
 from ngstore.storage.conditions import conversions, operations
-from ngstore.storage.conditions.conversions import NULL, compare, connect, convert, negate
+from ngstore.storage.conditions.conversions import NULL, compare, connect, convert, logical_not
 from ngstore.storage.conditions.queries import QueryTranslator, substitute
 from ngstore.storage.conditions.values import Kind, Value
 
@@ -153,7 +153,7 @@ class Translator(QueryTranslator):
             operands = conversions.comparable(self.dialect, left, right, ordered=False)
             result = self.dialect.apply("is not distinct", Kind.BOOLEAN, *operands)
         is_negated = isinstance(node, exp.NullSafeNEQ) or node.args.get("negate")
-        return negate(self.dialect, result) if is_negated else result
+        return logical_not(self.dialect, result) if is_negated else result
 
     def _between(self, node: exp.Between) -> Value:
         value, low, high = (self.value(node.args[name]) for name in ("this", "low", "high"))
@@ -191,7 +191,7 @@ class Translator(QueryTranslator):
             return self._native(node)
         text, pattern = self.value(like.this), self.value(like.expression)
         result = operations.like(self.dialect, text, pattern, escape, ignore_case=isinstance(like, exp.ILike))
-        return negate(self.dialect, result) if like.args.get("negate") else result
+        return logical_not(self.dialect, result) if like.args.get("negate") else result
 
     def _scalar_subquery(self, node: exp.Expr) -> Value:
         rows = self.subquery(node)
@@ -281,7 +281,7 @@ _HANDLERS: dict[type, Callable[[Translator, Any], Value]] = {
     exp.Boolean: lambda self, node: conversions.boolean(node.this),
     exp.Paren: lambda self, node: self.value(node.this),
     exp.Pos: lambda self, node: self.value(node.this),
-    exp.Not: lambda self, node: negate(self.dialect, self.value(node.this)),
+    exp.Not: lambda self, node: logical_not(self.dialect, self.value(node.this)),
     exp.Exists: lambda self, node: Value(f"(EXISTS {self.subquery(node.this).sql})", Kind.BOOLEAN),
     exp.CurrentTimestamp: lambda self, node: conversions.now(self.dialect),
     exp.CurrentDate: lambda self, node: convert(self.dialect, conversions.now(self.dialect), Kind.DATE),
