@@ -18,6 +18,7 @@ from ngstore.models import spec
 
 
 def out_of_scope_auroc(store: Store, model: str, corpus: Path) -> str:
+    """Return the AUROC of confidence for test texts against out-of-scope ones, or "" if there are none."""
     if not (corpus / "oos.jsonl.gz").exists():
         return ""
     inside, outside = (

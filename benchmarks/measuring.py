@@ -1,4 +1,4 @@
-"""Timing whole processes, and what the benchmarks share besides."""
+"""Helpers that the benchmarks share: timing whole processes, reading corpora and printing tables."""
 
 import argparse
 import compileall
@@ -21,6 +21,8 @@ REPEATS = 5
 
 
 class Usage(NamedTuple):
+    """The time and memory that a process used, and its standard output."""
+
     wall: float
     cpu: float
     #: Peak resident memory, in MB.
@@ -29,7 +31,7 @@ class Usage(NamedTuple):
 
 
 def measure(*command: object, cores: int = 1) -> Usage:
-    """Run a command on its first few cores."""
+    """Run a command, pinned to `cores` cores, and return what it used. Exit if it fails."""
     allowed = sorted(os.sched_getaffinity(0))[:cores]
     started = time.perf_counter()
     with subprocess.Popen(
@@ -49,31 +51,37 @@ def measure(*command: object, cores: int = 1) -> Usage:
 
 
 def quickest(*command: object, repeats: int = REPEATS, cores: int = 1) -> Usage:
+    """Run a command several times, and return the run with the shortest wall time."""
     return min(measure(*command, cores=cores) for _ in range(repeats))
 
 
 def read_rows(path: Path) -> list[dict[str, Any]]:
+    """Read a gzipped JSON Lines file."""
     with gzip.open(path, "rt", encoding="utf-8") as lines:
         return list(map(json.loads, lines))
 
 
 def write_rows(path: Path, rows: Iterable[dict[str, Any]]) -> Path:
+    """Write a JSON Lines file, and return its path."""
     with path.open("w", encoding="utf-8") as file:
         file.writelines(json.dumps(row, ensure_ascii=False) + "\n" for row in rows)
     return path
 
 
 def print_row(*cells: object) -> None:
+    """Print one row of a Markdown table."""
     print("|", " | ".join(map(str, cells)), "|", flush=True)
 
 
 def print_header(*names: str) -> None:
+    """Start a Markdown table with these column names."""
     print()
     print_row(*names)
     print_row(*["---"] * len(names))
 
 
 def parser_for(description: str | None) -> argparse.ArgumentParser:
+    """Return a parser that takes the folder of corpora, after compiling ngstore to bytecode."""
     # pip compiles what it installs, the peers included, but not an editable checkout.
     compileall.compile_dir(Path(__file__).parents[1] / "ngstore", quiet=1)
     parser = argparse.ArgumentParser(description=description, formatter_class=argparse.RawTextHelpFormatter)
@@ -82,5 +90,6 @@ def parser_for(description: str | None) -> argparse.ArgumentParser:
 
 
 def corpus_names(corpora: Path, named: Sequence[str] | None) -> Sequence[str]:
+    """Return the corpora that were named, or else all those in the folder."""
     names = named or sorted(path.parent.name for path in corpora.glob("*/train.jsonl.gz"))
     return names or sys.exit(f"no folder in {corpora} has a train.jsonl.gz")

@@ -1,4 +1,4 @@
-"""What `model export` saves by leaving out rare n-grams, and what that costs in accuracy and calibration.
+"""Measure the space that `model export` saves by pruning, and what it costs in accuracy and calibration.
 
 python benchmarks/pruning.py CORPORA --corpus 20ng
 """

@@ -1,4 +1,4 @@
-"""How often `similar` finds the article that an excerpt is from, and how long it takes from a cold start.
+"""Measure how often `similar` finds the article that an excerpt is from, and its time from a cold start.
 
 python benchmarks/search.py CORPORA
 """
@@ -15,13 +15,16 @@ QUERIES, WORDS, STEM = 1_000, 12, 5
 
 
 def excerpts(corpus: Path, folder: Path) -> None:
+    """Print how often the best match for an excerpt contains it, with whole and with truncated words."""
     rows = [row for part in ("train", "test") for row in read_rows(corpus / f"{part}.jsonl.gz")]
     spaced = {row["id"]: " ".join(row["text"].split()) for row in rows}
-    chance, found = random.Random(0), {"whole words": 0, f"words cut to {STEM} letters": 0}
+    generator, found = random.Random(0), {"whole words": 0, f"words cut to {STEM} letters": 0}
     with Store(folder / "articles") as store:
         store.train(rows, model="profile:n=1", document_profile_length=0)
-        for text in chance.choices([text for text in spaced.values() if text.count(" ") >= WORDS], k=QUERIES):
-            first = chance.randrange(text.count(" ") - WORDS + 2)
+        for text in generator.choices(
+            [text for text in spaced.values() if text.count(" ") >= WORDS], k=QUERIES
+        ):
+            first = generator.randrange(text.count(" ") - WORDS + 2)
             words = text.split()[first : first + WORDS]
             for kind, query in zip(found, (words, [word[:STEM] for word in words]), strict=True):
                 best = store.similar(" ".join(query), top=1)
@@ -31,6 +34,7 @@ def excerpts(corpus: Path, folder: Path) -> None:
 
 
 def cold_start(corpus: Path, folder: Path) -> None:
+    """Print the time of the first search, which builds the index, of later searches and of a classify."""
     store = "--db", folder / "news"
     measure(*NGSTORE, "train", corpus / "train.jsonl.gz", *store)
     indexing = measure(*NGSTORE, "similar", "--text", TEXT, *store)

@@ -1,4 +1,4 @@
-"""Measures `ngstore serve`: the labelling page's delays, the order of its texts, and the API under load.
+"""Measure `ngstore serve`: the labelling page's delays, the order of its texts, and the API under load.
 
 python benchmarks/serving.py CORPORA page|order|load [--postgres URL]
 """
@@ -26,7 +26,8 @@ from ngstore.web.pages import CARDS, SAMPLE
 
 TOKEN = "only-for-the-benchmark"
 
-# From a key press until the frame that shows another text, and until it has a later revision's answers.
+# This script presses a key, and returns two delays: until a frame shows another text, and until a frame
+# shows the suggestions of a later revision.
 WATCH = """key => new Promise(resolve => {
   const card = () => document.querySelector("#card article")?.dataset ?? {};
   const {id, revision} = card(), started = performance.now();
@@ -43,6 +44,7 @@ WATCH = """key => new Promise(resolve => {
 
 @contextmanager
 def served(db: str, *flags: str) -> Iterator[tuple[httpx.Client, psutil.Process]]:
+    """Start `ngstore serve` on a free port, and yield a signed-in client and the server's process."""
     command = [*NGSTORE, "serve", "--db", db, "--port", "0", *flags]
     settings = {"stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL, "text": True}
     with subprocess.Popen(command, env=os.environ | {"NGSTORE_TOKEN": TOKEN}, **settings) as process:
@@ -61,6 +63,7 @@ def read(corpora: Path, name: str, part: str) -> list[Document]:
 
 
 def page(corpora: Path, db: str) -> None:
+    """Measure the labelling page's delay after a key press, with 100,000 texts in the inbox."""
     from playwright.sync_api import sync_playwright
 
     generator, texts = random.Random(0), [x.text for x in read(corpora, "banking77", "test")]
@@ -82,7 +85,10 @@ def page(corpora: Path, db: str) -> None:
 
 
 def order(corpora: Path, _: str) -> None:
-    """The page ranks again after every label. Here that is after every eight, which can only be worse."""
+    """Count the labels that the page's order needs to match the accuracy of 2,000 random labels.
+
+    The page ranks the inbox again after every label. This ranks it after every eight, which is no better.
+    """
 
     @contextmanager
     def trained(documents: list[Document]) -> Iterator[Store]:
@@ -90,17 +96,21 @@ def order(corpora: Path, _: str) -> None:
             store.train(documents, document_profile_length=0, yes=True)
             yield store
 
-    def of_random(pool: list[Document], test: list[Document], seed: int) -> float:
+    def accuracy_of_random_labels(pool: list[Document], test: list[Document], seed: int) -> float:
+        """Return the accuracy of a store that is trained on 2,000 random documents."""
         with trained(random.Random(seed).sample(pool, 2_000)) as store:
             return store.evaluate(test).accuracy
 
     def labels_needed(pool: list[Document], test: list[Document], seed: int, goal: float) -> int:
+        """Label texts in the page's order until the accuracy reaches `goal`, and return their number."""
         truth, count = {x.id: x.labels for x in pool}, 100
         with trained(random.Random(seed).sample(pool, count)) as store:
             store.add_to_inbox(pool)
-            while count < 2_000 and (
-                count < 900 or (count - 100) % 48 or store.evaluate(test).accuracy < goal
-            ):
+            while count < 2_000:
+                # Evaluating is slow, so it starts at 900 labels and is repeated after every 48.
+                is_checkpoint = count >= 900 and (count - 100) % 48 == 0
+                if is_checkpoint and store.evaluate(test).accuracy >= goal:
+                    break
                 store.relabel({x.id: truth[x.id] for x in store.inbox(top=CARDS, sample=SAMPLE)}, yes=True)
                 count += CARDS
         return count
@@ -108,29 +118,30 @@ def order(corpora: Path, _: str) -> None:
     print_header("corpus", "accuracy with 2,000 random labels", "labels that the page's order needs")
     for name in ("banking77", "tr-news8-short"):
         pool, test = read(corpora, name, "train"), read(corpora, name, "test")
-        goal = mean(of_random(pool, test, seed) for seed in range(5))
+        goal = mean(accuracy_of_random_labels(pool, test, seed) for seed in range(5))
         print_row(
             name, f"{goal:.4f}", ", ".join(f"{labels_needed(pool, test, seed, goal):,}" for seed in range(2))
         )
 
 
 def load(corpora: Path, db: str) -> None:
+    """Measure the server's CPU overhead per request, and its answers under concurrent reads and writes."""
     documents = read(corpora, "banking77", "test")
     texts = [x.text for x in documents]
     with Store(db) as store:
         store.train(corpora / "banking77" / "train.jsonl.gz")
         store.prepare()
-        time.sleep(1)  # a file that has only just changed is checked by a query at each call
+        time.sleep(1)  # Each call queries a file that has only just changed, which would add time.
         print_header("texts in a request", "CPU ms in the server", "in a warm `Store.classify`", "ratio")
         with served(db) as (client, process):
             for size, calls in ((1, 2_000), (100, 100), (1_000, 15)):
                 batches = [random.Random(n).sample(texts, size) for n in range(calls)]
-                asked = cpu_of(
+                asked = cpu_ms_per_call(
                     lambda batch: client.post("api/classify", json={"texts": batch}).raise_for_status(),
                     batches,
                     process,
                 )
-                direct = cpu_of(store.classify, batches, psutil.Process())
+                direct = cpu_ms_per_call(store.classify, batches, psutil.Process())
                 print_row(f"{size:,}", f"{asked:.2f}", f"{direct:.2f}", f"{asked / direct:.2f}")
 
         print_header(
@@ -153,7 +164,8 @@ def load(corpora: Path, db: str) -> None:
             )
 
 
-def cpu_of(call, batches: list[list[str]], process: psutil.Process) -> float:
+def cpu_ms_per_call(call, batches: list[list[str]], process: psutil.Process) -> float:
+    """Return the milliseconds of CPU time that `process` spends per call, after a warm-up."""
     for batch in batches[:3]:
         call(batch)
     before = sum(process.cpu_times()[:2])
@@ -165,7 +177,10 @@ def cpu_of(call, batches: list[list[str]], process: psutil.Process) -> float:
 def under_load(
     client: httpx.Client, texts: list[str], store: Store, new: list[Document]
 ) -> list[tuple[set[int], float]]:
-    """32 clients ask for three texts at a time, while this process adds a document each second."""
+    """Send requests from 32 clients for 30 seconds, while adding a document each second.
+
+    Return the revisions that each reply names, which are none if it failed, and the seconds that it took.
+    """
     stop = threading.Event()
 
     def ask(seed: int) -> list[tuple[set[int], float]]:

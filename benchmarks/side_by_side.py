@@ -42,6 +42,8 @@ COLD = "import sys, ngstore; print(ngstore.load(sys.argv[1]).classify(sys.argv[2
 
 @dataclass(frozen=True)
 class Peer:
+    """A tool that is measured through the command line of benchmarks/peers/command_line.py."""
+
     command: Sequence[object]
     model: Path
     #: Whether it can add documents without training again.
@@ -54,9 +56,11 @@ class Peer:
         return measure(*self.command, "classify", self.model, corpus)
 
     def one(self) -> Usage:
+        """Classify one text in a new process."""
         return measure(*self.command, "one", self.model, TEXT)
 
     def warm(self) -> float:
+        """Return the seconds that one text takes once the model is loaded."""
         return float(measure(*self.command, "warm", self.model, TEXT).printed)
 
     def update(self, more: Path) -> Usage:
@@ -64,6 +68,8 @@ class Peer:
 
 
 class Ngstore(Peer):
+    """The ngstore command, on an SQLite store."""
+
     def train(self, corpus: Path) -> Usage:
         return measure(*self.command, "train", corpus, "--db", self.model)
 
@@ -81,7 +87,7 @@ class Ngstore(Peer):
 
 
 class ModelFile(Peer):
-    """Its training is that of a store, and then the export of an exact copy."""
+    """An ngstore model file. Its training time is that of a store plus the export of an exact copy."""
 
     def train(self, corpus: Path) -> Usage:
         store = self.model.with_suffix(".db")
@@ -102,13 +108,17 @@ class ModelFile(Peer):
 
 
 def micro_f1(printed: str, test: Sequence[dict[str, Any]]) -> float:
+    """Compute the micro-F1 of the JSON Lines that a tool printed for the test rows."""
     answers = [set(json.loads(line)["labels"]) for line in printed.splitlines()]
     pairs = list(zip(answers, (set(row["labels"]) for row in test), strict=True))
     return 2 * sum(len(a & b) for a, b in pairs) / sum(len(a) + len(b) for a, b in pairs)
 
 
 def trial(tool: Peer, corpus: Path, folder: Path) -> dict[str, str]:
+    """Measure one tool on one corpus, and return its column of the table."""
+
     def cell(usage: Usage) -> str:
+        """Format wall seconds, CPU seconds and peak memory."""
         return f"{usage.wall:.2f} / {usage.cpu:.2f} / {usage.memory:,.0f}"
 
     test = read_rows(corpus / "test.jsonl.gz")
@@ -116,7 +126,7 @@ def trial(tool: Peer, corpus: Path, folder: Path) -> dict[str, str]:
     size = tool.model.stat().st_size
     batch, *again = (tool.classify(corpus / "test.jsonl.gz") for _ in range(3))
     cold, warm = min(tool.one() for _ in range(REPEATS)), tool.warm()
-    updates, firsts = [training], [cold]  # a tool that cannot update trains again, and then starts cold
+    updates, firsts = [training], [cold]  # A tool that cannot update must train again and start cold.
     if tool.updates:
         updates, firsts = [], []
         for start in range(0, 10 * REPEATS, 10):

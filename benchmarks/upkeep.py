@@ -1,4 +1,4 @@
-"""Measures the alarms of `report --live`, parents in a taxonomy, and `duplicates --near`.
+"""Measure the alarms of `report --live`, parents in a taxonomy, and `duplicates --near`.
 
 python benchmarks/upkeep.py CORPORA live|taxonomy|duplicates
 """
@@ -28,18 +28,22 @@ def new_store() -> Iterator[Store]:
         yield store
 
 
-def quarter(corpus: list[Document], seed: int, *, quiet: bool) -> tuple[list[Movement], str]:
-    """Each week's texts are answered, and 70% of them are then labelled and learnt."""
+def simulate_quarter(corpus: list[Document], seed: int, *, quiet: bool) -> tuple[list[Movement], str]:
+    """Simulate 13 weeks of use, and return the live report's alarms and the topic that was held back.
+
+    Each week's texts are classified, and 70% of them are then labelled and trained on. Unless `quiet` is
+    set, the held-back topic appears in NEW_TOPIC_WEEK, and accuracy falls from FALL_WEEK on.
+    """
     generator = random.Random(seed)
     topic = generator.choice(corpus).labels
     texts = generator.sample(corpus, len(corpus))
-    usual, unheard = ([x for x in texts if (x.labels == topic) == is_new] for is_new in (False, True))
+    usual, held_back = ([x for x in texts if (x.labels == topic) == is_new] for is_new in (False, True))
     with new_store() as store:
         store.train([usual.pop() for _ in range(FIRST_TRAINING)], document_profile_length=0)
         for week in range(WEEKS):
-            new = 0 if quiet or week < NEW_TOPIC_WEEK else min(TEXTS_A_WEEK // 20, len(unheard))
-            batch = [unheard.pop() for _ in range(new)] + [usual.pop() for _ in range(TEXTS_A_WEEK - new)]
-            if not quiet and week >= FALL_WEEK:  # a fifth of the texts get the wrong ticket's body
+            new = 0 if quiet or week < NEW_TOPIC_WEEK else min(TEXTS_A_WEEK // 20, len(held_back))
+            batch = [held_back.pop() for _ in range(new)] + [usual.pop() for _ in range(TEXTS_A_WEEK - new)]
+            if not quiet and week >= FALL_WEEK:  # A fifth of the texts get another ticket's body.
                 batch = [
                     replace(x, text=generator.choice(usual).text) if generator.random() < 0.2 else x
                     for x in batch
@@ -52,23 +56,28 @@ def quarter(corpus: list[Document], seed: int, *, quiet: bool) -> tuple[list[Mov
 
 
 def live(corpora: Path) -> None:
+    """Count the planted changes that the live report finds in time, and its false alarms."""
     corpus = list(Reader([corpora / "banking77" / "train.jsonl.gz"]))
 
     def in_time(found: list[Movement], kind: str, category: str | None, week: int) -> bool:
+        """Tell whether such an alarm was raised in the given week or the next."""
         weeks = {str(MONDAY + timedelta(weeks=week + delay)) for delay in (0, 1)}
         return any((x.kind, x.category) == (kind, category) and x.week in weeks for x in found)
 
-    eventful = [quarter(corpus, seed, quiet=False) for seed in range(10)]
+    eventful = [simulate_quarter(corpus, seed, quiet=False) for seed in range(10)]
     print_header("of 10 quarters: new topic named in time", "fall named in time", "alarms in 20 quiet ones")
     print_row(
         str(sum(in_time(found, "labels", topic, NEW_TOPIC_WEEK) for found, topic in eventful)),
         str(sum(in_time(found, "accuracy", None, FALL_WEEK) for found, _ in eventful)),
-        str(sum(len(quarter(corpus, seed, quiet=True)[0]) for seed in range(100, 120))),
+        str(sum(len(simulate_quarter(corpus, seed, quiet=True)[0]) for seed in range(100, 120))),
     )
 
 
 def taxonomy(corpora: Path) -> None:
-    """A parent is right if the text's label is below it."""
+    """Measure the share of texts that get an answer at a given precision, with and without parents.
+
+    An answer that names a parent category is right if the text's label is below that parent.
+    """
     test = list(Reader([corpora / "20ng" / "test.jsonl.gz"]))
     curves: dict[str | None, list[tuple[float, float]]] = {None: [], ".": []}
     with new_store() as store:
@@ -88,16 +97,20 @@ def taxonomy(corpora: Path) -> None:
 
 
 def duplicates(corpora: Path) -> None:
-    """The texts are runs of 30 to 80 words from 20ng, each of three stretches from different places."""
+    """Measure the recall and the time of `duplicates --near` on planted near-copies.
+
+    Each text has 30 to 81 words, in three stretches from different places in 20ng.
+    """
     generator = random.Random(0)
     words = [word for x in Reader([corpora / "20ng" / "train.jsonl.gz"]) for word in x.text.split()]
 
     def stretch() -> list[str]:
+        """Return 10 to 27 consecutive words from a random place."""
         start = generator.randrange(len(words) - 30)
         return words[start : start + generator.randint(10, 27)]
 
     def edited(text: list[str]) -> list[str]:
-        """A word is replaced, one is dropped, and two are added at the end."""
+        """Return a copy with one word replaced, one dropped and two appended."""
         copy = [*text, *generator.choices(words, k=2)]
         copy[generator.randrange(len(text))] = generator.choice(words)
         del copy[generator.randrange(len(text))]

@@ -12,7 +12,7 @@ from typing import NamedTuple
 WARM_REPEATS = 101
 
 Predictor = Callable[[list[str]], list[list[str]]]
-"""Gives the labels of each text."""
+"""A function that returns the labels of each text."""
 
 
 class Corpus(NamedTuple):
