@@ -6,14 +6,14 @@ import uuid
 
 import pytest
 from support import postgres_server
-from support.helpers import require
+from support.helpers import ROOT, require
 
 from ngstore import Store
 
 
 @pytest.fixture(scope="session")
 def postgres():
-    """A server's URL, whose role is a superuser."""
+    """Yield the URL of a Postgres server, with a role that is a superuser."""
     if url := os.environ.get("NGSTORE_TEST_POSTGRES"):
         yield url
         return
@@ -24,7 +24,7 @@ def postgres():
 
 @pytest.fixture
 def new_schema(postgres):
-    """Makes the URL of an unused schema."""
+    """Yield a function that returns the URL of an unused schema, and drop those schemas afterwards."""
     import psycopg
 
     names = []
@@ -41,7 +41,7 @@ def new_schema(postgres):
 
 @pytest.fixture(params=["sqlite", "postgres"])
 def new_db(request, tmp_path):
-    """Makes a place with no store."""
+    """Return a function that gives a path or a URL at which there is no store yet."""
     if request.param == "postgres":
         return request.getfixturevalue("new_schema")
     return lambda: str(tmp_path / f"{uuid.uuid4().hex}.db")
@@ -61,6 +61,14 @@ def store(db):
 @pytest.fixture(autouse=True)
 def _away_from_real_stores(monkeypatch, tmp_path):
     monkeypatch.setenv("NGSTORE_DB", str(tmp_path / "default.db"))
+
+
+@pytest.fixture
+def in_a_clone(monkeypatch, tmp_path):
+    """Work where the manual's reader does: in a folder that has examples/, with no store named."""
+    (tmp_path / "examples").symlink_to(ROOT / "examples")
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.delenv("NGSTORE_DB")
 
 
 @pytest.fixture(scope="module")

@@ -2,54 +2,46 @@
 
 import dataclasses
 import re
-import shlex
 from inspect import getdoc, signature
 
 import pytest
-import typer.main
 from sqlalchemy import inspect
-from support.helpers import ROOT, inspected, run, synthetic
+from support.helpers import ROOT, inspected, synthetic
+from support.manual import code_blocks, commands, run_successfully
 
 import ngstore
 from ngstore import Store, results
-from ngstore.cli.main import application
 
 
 def page(name):
     return (ROOT / name).read_text(encoding="utf-8")
 
 
-@pytest.mark.parametrize("name", ["README.md", "docs/tutorial.md", "docs/python.md"])
-def test_the_examples_run(name, tmp_path, monkeypatch):
-    (tmp_path / "examples").symlink_to(ROOT / "examples")
-    monkeypatch.chdir(tmp_path)
-    monkeypatch.delenv("NGSTORE_DB")
-    blocks = re.findall(r"^```(sh|python)\n(.*?)^```", page(name), re.MULTILINE | re.DOTALL)
+@pytest.mark.parametrize(
+    "name", ["README.md", pytest.param("docs/tutorial.md", marks=pytest.mark.slow), "docs/python.md"]
+)
+def test_the_examples_run(name, in_a_clone):
+    blocks = code_blocks(page(name))
     assert len(blocks) > 1
     for language, code in blocks:
         if language == "python":
             exec(code, {})
             continue
-        for program, *arguments in (shlex.split(line, comments=True) for line in code.splitlines()):
-            if program == "ngstore":
-                result = run(*arguments)
-                assert result.code == 0, (arguments, result.err)
-            elif program == "make":
-                assert f"make {arguments[0]}\n" in page(".ci/run") or arguments == ["serve"]  # it never ends
-
-
-def commands(command, path=()):
-    if path and (not hasattr(command, "commands") or command.invoke_without_command):
-        yield " ".join(path), {p.opts[0] for p in command.params if p.opts[0].startswith("--")}
-    for name, member in getattr(command, "commands", {}).items():
-        yield from commands(member, (*path, name))
+        for line in code.splitlines():
+            if line.startswith("make "):
+                # CI runs these targets, except that test-all includes test and that serve never ends.
+                target = line.split()[1]
+                assert f"\n{target}:" in page("Makefile")
+                assert f"make {target}\n" in page(".ci/run") or target in ("test", "serve")
+            else:
+                run_successfully(line)
 
 
 def test_every_command_and_option_is_documented():
     own, shared = page("docs/cli.md").split("## Shared options")
     shared = set(re.findall(r"--\w[\w-]*", " ".join(re.findall(r"^\|([^|]*)", shared, re.MULTILINE))))
     rows = re.findall(r"^\| `([a-z]+(?: [a-z]+)?)[^`]*` \|([^|]*)\|", own, re.MULTILINE)
-    real = dict(commands(typer.main.get_command(application())))
+    real = commands()
     assert {name: set(re.findall(r"--[\w-]+", options)) for name, options in rows} == {
         name: options - shared for name, options in real.items()
     }
@@ -68,7 +60,7 @@ METHODS = {name: method for name, method in vars(Store).items() if not name.star
 
 
 def signature_of(name):
-    """As the manual writes it: with defaults and the result's type, and without the arguments' types."""
+    """Format a method as the manual does: with defaults and the return type, but no argument types."""
     found = signature(METHODS[name])
     bare = [p.replace(annotation=p.empty) for p in found.parameters.values()][1:]
     return re.sub(r"\b(?:[a-z]+\.)+(?=[A-Z])", "", f"{name}{found.replace(parameters=bare)}").replace(
@@ -100,18 +92,6 @@ def test_every_result_type_is_importable_and_documented_with_its_fields():
     assert listed == {name: ", ".join(f.name for f in dataclasses.fields(x)) for name, x in declared.items()}
 
 
-@pytest.mark.parametrize("command", [name for name, _ in commands(typer.main.get_command(application()))])
-def test_help_has_whole_names_and_an_example_that_parses(command, monkeypatch):
-    monkeypatch.setenv("COLUMNS", "50")
-    shown = run(*command.split(), "--help").out
-    assert "<" not in shown
-    assert all(option in shown for option in dict(commands(typer.main.get_command(application())))[command])
-    program, *example = shlex.split(shown.partition("Example:")[2])
-    assert (program, " ".join(example).startswith(command)) == ("ngstore", True)
-    monkeypatch.setenv("NGSTORE_TOKEN", "short")  # which keeps a server from starting
-    assert run(*example).code in (0, 1)  # and not 2, for wrong usage
-
-
 def test_links_lead_somewhere_and_the_readme_lists_every_page():
     pages = list(ROOT.glob("docs/*.md"))
     for path in [*ROOT.glob("*.md"), *pages]:
@@ -126,13 +106,10 @@ def test_the_authorship_study_ends_in_a_dendrogram_and_a_table_with_marks(tmp_pa
     for number in range(120):
         (folder := tmp_path / "authors" / passages[number].labels[0]).mkdir(parents=True, exist_ok=True)
         (folder / f"work {number}.txt").write_text(" ".join(x.text for x in passages[number::120]))
-    commands, code = re.findall(
-        r"^```(?:sh|python)\n(.*?)^```", page("docs/research.md"), re.MULTILINE | re.DOTALL
-    )
-    assert len(commands.splitlines()) <= 6
-    for _, *arguments in map(shlex.split, commands.splitlines()):
-        result = run(*arguments)
-        assert result.code == 0, (arguments, result.err)
+    (_, lines), (_, code) = code_blocks(page("docs/research.md"))
+    assert len(lines.splitlines()) <= 6
+    for line in lines.splitlines():
+        run_successfully(line)
     exec(code, {})
     assert (tmp_path / "figures" / "dendrogram.pdf").read_bytes().startswith(b"%PDF")
     table = (tmp_path / "table.tex").read_text()

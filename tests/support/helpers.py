@@ -1,4 +1,4 @@
-"""What many tests need: sample documents, ways to run the command, and a store's contents."""
+"""Helpers that many tests share: sample documents, ways to run the command, and a store's contents."""
 
 import contextlib
 import io
@@ -68,13 +68,14 @@ FILLER = "the a of today very some new old big small and with about we they saw"
 
 
 def require(found, what):
-    """Skip where a tool is missing; but CI installs them all, so there its absence is a failure."""
+    """Skip the test if a tool is missing, or fail it in CI, which installs every tool."""
     if not found:
         (pytest.fail if os.environ.get("CI") else pytest.skip)(f"needs {what}")
     return found
 
 
 def corpus(name, part):
+    """Return the path of a public corpus's file, or skip the test if it is absent."""
     path = ROOT.parent / "shared" / "corpora" / name / f"{part}.jsonl.gz"
     if not path.exists():
         pytest.skip(f"needs the public corpus {name}")
@@ -82,7 +83,7 @@ def corpus(name, part):
 
 
 def synthetic(count, seed=0, noise=0.25, prefix="d"):
-    """Documents of three topics, in which a `noise` share of the topical words is another topic's."""
+    """Generate documents of three topics, with a `noise` share of topical words from a random topic."""
     generator, names = random.Random(seed), list(TOPICS)
     documents = []
     for number in range(count):
@@ -97,13 +98,14 @@ def synthetic(count, seed=0, noise=0.25, prefix="d"):
 
 
 def with_metadata(documents, **keys):
-    """Each key's function gives its value from a document's place."""
+    """Return the documents with metadata. Each keyword's function maps a document's index to a value."""
     return [
         replace(x, metadata={key: value(n) for key, value in keys.items()}) for n, x in enumerate(documents)
     ]
 
 
 def every_table(store, but=None):
+    """Return the rows of every table except `but`, as one string to compare."""
     return repr([store.sql(f"select * from {table}") for table in schema.metadata.tables if table != but])
 
 
@@ -114,7 +116,7 @@ def write_jsonl(path, documents):
 
 
 def contents(store, views=CONTENT_VIEWS):
-    """Without the times at which documents were added, which are all that history may change."""
+    """Return the sorted rows of each view, without `added_at`, the one column that depends on history."""
     return {
         view: sorted(repr(row | {"added_at": None}) for row in store.sql(f"select * from {view}"))
         for view in views
@@ -122,6 +124,7 @@ def contents(store, views=CONTENT_VIEWS):
 
 
 def labels(store):
+    """Map each document's id to its sorted labels."""
     found = {}
     for row in store.sql("select document, category from document_labels order by 1, 2"):
         found.setdefault(row["document"], []).append(row["category"])
@@ -133,7 +136,7 @@ def scores(store, model, texts):
 
 
 def exported(store):
-    """Its export, apart from which store and revision that came from."""
+    """Return a store's export, without the origin and the time of each row."""
     return [row | {"ngstore": row["ngstore"] | {"origin": None, "added_at": None}} for row in store.export()]
 
 
@@ -149,7 +152,7 @@ class Result(NamedTuple):
 
 
 def run(*arguments):
-    """The command, in this process."""
+    """Run the ngstore command in this process."""
     out, err, code = io.StringIO(), io.StringIO(), 0
     with contextlib.redirect_stdout(out), contextlib.redirect_stderr(err):
         try:
@@ -160,7 +163,7 @@ def run(*arguments):
 
 
 def spawn(*arguments, **settings):
-    """The command, in a process of its own."""
+    """Run the ngstore command in a process of its own."""
     done = subprocess.run(
         [*COMMAND, *map(str, arguments)], capture_output=True, text=True, timeout=120, **settings
     )
@@ -169,7 +172,7 @@ def spawn(*arguments, **settings):
 
 @contextlib.contextmanager
 def connected(db):
-    """Another client of a store's database, which commits each statement."""
+    """Yield a driver's own connection to a store's database, which commits each statement."""
     if "://" not in str(db):
         with contextlib.closing(sqlite3.connect(db, isolation_level=None)) as connection:
             yield connection
@@ -183,7 +186,7 @@ def connected(db):
 
 @contextlib.contextmanager
 def writer_paused(store):
-    """An update that has the write lock, and goes on when the block ends."""
+    """Start an update that holds the write lock until the block ends, and yield its future."""
     locked, go_on = threading.Event(), threading.Event()
 
     def pause(description, total):
@@ -207,7 +210,7 @@ def writer_paused(store):
 
 @contextlib.contextmanager
 def inspected(db):
-    """An SQLAlchemy connection, for reading a store's catalogue."""
+    """Yield an SQLAlchemy connection, for reading a store's catalogue."""
     with connected(db) as connection:
         dialect = "postgresql+psycopg" if "://" in db else "sqlite"
         with create_engine(f"{dialect}://", creator=lambda: connection).connect() as wrapped:

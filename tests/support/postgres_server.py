@@ -16,6 +16,7 @@ SEARCH_PATH = os.pathsep.join([os.environ["PATH"], "/usr/sbin"])
 
 
 def binaries():
+    """Return the folder that holds Postgres's programs, or None."""
     on_path = [Path(found).parent for found in [shutil.which("initdb")] if found]
     debian = sorted(Path("/usr/lib/postgresql").glob("*/bin"), reverse=True)
     return next((folder for folder in [*on_path, *debian] if (folder / "initdb").exists()), None)
@@ -29,7 +30,7 @@ def free_port():
 
 @contextmanager
 def running(*settings):
-    """Yields the server's URL. Postgres refuses to run as root, so root hands it to `nobody`."""
+    """Start a server and yield its URL. Postgres refuses to run as root, so root runs it as `nobody`."""
     user = "nobody" if os.geteuid() == 0 else None
     with tempfile.TemporaryDirectory(prefix="ngstore-postgres-") as folder:
         Path(folder, "password").write_text(PASSWORD)
@@ -69,7 +70,7 @@ def running(*settings):
 
 @contextmanager
 def pooled(url):
-    """Yields the URL of a PgBouncer in transaction mode, whose clients all share one session of `url`."""
+    """Start a PgBouncer in transaction mode, whose clients share one session of `url`, and yield its URL."""
     url, port = make_url(url), free_port()
     with tempfile.TemporaryDirectory(prefix="ngstore-pgbouncer-") as folder:
         os.chmod(folder, 0o755)
