@@ -2,6 +2,10 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN = $(VENV)/bin
 PIP = $(BIN)/python -m pip install --quiet --disable-pip-version-check
+# The workers already use every core, so threads in BLAS would only compete with them. Bytecode must be
+# cached, or each of the many processes that the tests start would compile ngstore again.
+PYTEST = OPENBLAS_NUM_THREADS=1 OMP_NUM_THREADS=1 PYTHONDONTWRITEBYTECODE= \
+	$(BIN)/pytest --numprocesses=auto --maxprocesses=4 --dist=worksteal
 DEMO = NGSTORE_DB=$(VENV)/demo.db $(BIN)/ngstore
 # The store of `make serve` holds people's labels, so nothing here deletes it and it is not in $(VENV).
 SERVED ?= example.db
@@ -10,7 +14,7 @@ PLUGINS = $(filter-out $(EMBEDDINGS)/%,$(wildcard plugins/*/pyproject.toml))
 # How pip is to install PyTorch. Its plain build for Linux brings several GB of CUDA.
 TORCH ?= torch==2.13.0
 
-.PHONY: demo serve test test-long test-embeddings lint benchmark
+.PHONY: demo serve test test-all test-long test-embeddings lint benchmark
 
 demo: $(VENV)/installed
 	rm -f $(VENV)/demo.db
@@ -31,10 +35,13 @@ $(SERVED): | $(VENV)/installed
 	mv $@.new.db $@
 
 test: $(VENV)/installed-for-tests
-	$(BIN)/pytest --numprocesses=auto --maxprocesses=4 tests plugins
+	$(PYTEST) tests plugins -m "not slow"
+
+test-all: $(VENV)/installed-for-tests
+	$(PYTEST) tests plugins
 
 test-long: $(VENV)/installed-for-tests
-	NGSTORE_TEST_LONG=1 $(BIN)/pytest --numprocesses=auto --maxprocesses=4 tests -k state_machine
+	NGSTORE_TEST_LONG=1 $(PYTEST) tests -k state_machine
 
 test-embeddings: $(VENV)/embeddings/installed
 	$(VENV)/embeddings/bin/pytest $(EMBEDDINGS)
