@@ -24,6 +24,7 @@ print(hashlib.sha256("".join(changed).encode()).hexdigest()[:16])
 """
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("python", [sys.executable, *filter(None, [os.environ.get("NGSTORE_TEST_PYTHON")])])
 def test_every_character_is_treated_as_in_unicode_14(python):
     """The expected value comes from Python 3.11, whose own tables are Unicode 14's."""

@@ -13,6 +13,8 @@ from support.helpers import contents, run, synthetic
 from ngstore import Store
 from ngstore.storage import counting
 
+pytestmark = pytest.mark.slow
+
 DOCUMENTS, TEST = synthetic(300), synthetic(90, seed=1, noise=0.6)
 
 

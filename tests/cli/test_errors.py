@@ -111,6 +111,7 @@ def test_a_failed_connection_never_shows_the_password(url, tmp_path, monkeypatch
     assert list(tmp_path.iterdir()) == []
 
 
+@pytest.mark.slow
 def test_no_output_or_row_holds_the_password(new_schema):
     url = new_schema()
     if not (password := make_url(url).password):

@@ -162,6 +162,7 @@ def on_a_terminal(*arguments, typed=b""):
     return shown.decode()
 
 
+@pytest.mark.slow
 def test_a_terminal_gets_progress_and_questions():
     assert "Counting" in on_a_terminal("train", EXAMPLES / "train.jsonl", "--source", "s")
     shrinking = "train", EXAMPLES / "new.csv", "--source", "s", "--sync"

@@ -70,6 +70,7 @@ def test_too_many_folds(store):
         store.evaluate(folds=7)
 
 
+@pytest.mark.slow
 def test_the_headline_is_of_all_the_answers_together_and_compare_agrees(store):
     generator = random.Random(0)
     store.train(replace(d, labels=(f"{d.labels[0]}{generator.randrange(6)}",)) for d in synthetic(120))

@@ -66,6 +66,7 @@ def test_coverage(categories, documents, skew, recall):
         assert np.mean(widths, axis=0) == pytest.approx(2 * 1.96 * np.std(values, axis=0), rel=0.15)
 
 
+@pytest.mark.slow
 def test_the_interval_of_folds_covers_the_accuracy_on_new_documents(tmp_path):
     new, covered = synthetic(900, seed=-1, noise=0.6), 0
     for seed in range(30):

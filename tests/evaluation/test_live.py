@@ -235,6 +235,7 @@ def test_a_new_topic_and_a_fall_are_named_within_two_weeks():
     assert sum(bool(own & {("accuracy", None, 9), ("accuracy", None, 10)}) for own in found) >= 18
 
 
+@pytest.mark.slow
 def test_a_quarter_in_a_store(store, db, monkeypatch, tmp_path):
     store.train(synthetic(150, noise=0.1))
     with pytest.raises(NgstoreError, match="no saved predictions"):

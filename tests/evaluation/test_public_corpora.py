@@ -17,6 +17,7 @@ def store(tmp_path):
         yield opened
 
 
+@pytest.mark.slow
 def test_clinc150(store):
     store.train(corpus("clinc150", "train"))
     run = store.evaluate(corpus("clinc150", "test"))
@@ -29,6 +30,7 @@ def test_clinc150(store):
     assert roc_auc_score([1] * len(inside) + [0] * len(outside), inside + outside) >= 0.92
 
 
+@pytest.mark.slow
 def test_audit_finds_labels_changed_at_random(store):
     with gzip.open(corpus("tr-news8-short", "train"), "rt", encoding="utf-8") as lines:
         rows = list(map(json.loads, lines))

@@ -34,6 +34,7 @@ def answers(random, truth, accuracy):
     )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("size", "tolerance"), [(8, 1e-9), (120, 0.06)], ids=["exact", "sampled"])
 def test_they_are_scipys_permutation_test_and_mcnemars(size, tolerance):
     random = np.random.default_rng(1)
@@ -77,6 +78,7 @@ def test_repeats_add_no_evidence_and_folds_have_twice_the_variance():
     assert set(significance.p_values(*[outcomes(truth, pair[0])] * 2).values()) == {1}
 
 
+@pytest.mark.slow
 def test_under_a_true_null_at_most_six_in_a_hundred_are_significant(monkeypatch):
     """The test is exact, so the true share is at most 5%; 3,000 trials measure it to 0.4%."""
     monkeypatch.setattr(significance, "DRAWS", 500)

@@ -3,6 +3,7 @@
 import subprocess
 import sys
 
+import pytest
 from support.helpers import EXAMPLES, ROOT, synthetic
 
 from ngstore import Store
@@ -15,6 +16,7 @@ def script(name, *arguments):
     return subprocess.run(command, capture_output=True, text=True, timeout=120)
 
 
+@pytest.mark.slow
 def test_byte_profiles_fall_off_the_cliff_unless_padded(tmp_path):
     arguments = "byte_profiles.py", "--db", tmp_path / "s.db", TRAIN, TEST, "--n", "4..5"
     done = script(*arguments)

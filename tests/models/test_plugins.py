@@ -55,6 +55,7 @@ def test_a_run_names_the_package_and_outlives_it(site, data):
     assert "measure=overlap" in run("report").out
 
 
+@pytest.mark.slow
 def test_a_broken_plugin_breaks_only_what_names_it(site, data):
     site.install("broken", "import a_missing_library", "measures", "overlap")
     site.install("first", UNIT.format(part=0), "units", "halves")
@@ -69,6 +70,7 @@ def test_a_broken_plugin_breaks_only_what_names_it(site, data):
     assert errors["overlap"] in site.run("classify", "--text", "x", "--model", "profile:measure=overlap").err
 
 
+@pytest.mark.slow
 def test_a_missing_unit_stops_updates_and_a_new_version_is_recounted(site, data, tmp_path):
     model = "weighted:unit=halves,words=1,chars=0"
     site.install("mine", UNIT.format(part=":2"), "units", "halves")
@@ -181,6 +183,7 @@ def content(text, *, stop: Path | None = None):
 """
 
 
+@pytest.mark.slow
 def test_a_file_that_an_option_names_is_part_of_the_version(site, data, tmp_path):
     site.install("mine", STOP_WORDS, "units", "content")
     (words := tmp_path / "stop.txt").write_text("the")

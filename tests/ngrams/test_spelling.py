@@ -34,6 +34,7 @@ def counted(text, unit, n, boundaries=False):
     return Texts([text]).count(Scheme(unit, n, boundaries)).ngrams
 
 
+@pytest.mark.slow
 @settings(max_examples=500, deadline=None, derandomize=True, database=None)
 @given(
     st.lists(st.sampled_from(TRAPS) | st.characters(codec="utf-8"), max_size=14).map("".join),

@@ -18,6 +18,7 @@ def tree(store):
     return store
 
 
+@pytest.mark.slow
 def test_an_unsure_answer_is_the_deepest_parent_that_is_sure_enough(tree, db):
     plain = tree.classify(TORN)
     both = sum(x.confidence for x in plain.scores if x.label.startswith("earth/"))

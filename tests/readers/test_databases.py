@@ -189,6 +189,7 @@ print(sum(1 for _ in rows), peak() - before)"""
 class TestMemory:
     """Each input holds 300 MB of text."""
 
+    @pytest.mark.slow
     def test_of_a_query(self, helpdesk):
         filler = "repeat('x', 6000)" if "://" in helpdesk[0] else "hex(zeroblob(3000))"
         query = f"""with recursive n (i) as (select 1 union all select i + 1 from n where i < 50000)
@@ -196,6 +197,7 @@ class TestMemory:
         rows, growth = _megabytes_to_read(helpdesk[0], query=query)
         assert (rows, growth < 100) == (50_000, True), growth
 
+    @pytest.mark.slow
     def test_of_one_parquet_row_group(self, tmp_path):
         texts = pa.array(f"{n:06}" * 1000 for n in range(50_000))
         pq.write_table(pa.table({"text": texts, "label": ["a"] * 50_000}), tmp_path / "t", compression="none")

@@ -243,6 +243,7 @@ COSTLY = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", COSTLY)
 def test_a_small_costly_file_is_read_or_refused_within_the_cap(tmp_path, name):
     content, cause = COSTLY[name]

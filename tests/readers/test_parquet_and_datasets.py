@@ -178,6 +178,7 @@ LARGE_COLUMNS = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", LARGE_COLUMNS)
 def test_a_small_file_that_holds_gigabytes_is_refused(tmp_path, kind):
     def limit():
@@ -192,6 +193,7 @@ def test_a_small_file_that_holds_gigabytes_is_refused(tmp_path, kind):
     assert (failed.code, "more than 200 times its size" in failed.err) == (1, True), failed.err
 
 
+@pytest.mark.slow
 def test_many_lists_of_repeated_labels_are_read(tmp_path):
     names = [f"label {number}" for number in range(50)]
     columns = {"text": list(map(str, range(20_000))), "labels": [names[n % 50 :][:3] for n in range(20_000)]}

@@ -35,6 +35,7 @@ def figures(page):
     return page.evaluate("[...document.images].map(image => image.alt)")
 
 
+@pytest.mark.slow
 def test_a_run_shows_its_figures_with_intervals_and_its_mistakes(show, report):
     page = show(report)
     assert page.title().startswith(f"Run {report.run.id}: first try")
@@ -61,6 +62,7 @@ def test_folds_show_their_deviation_and_a_sweeps_run_has_no_confidence(show, top
     assert "no confidences" in page.inner_text("#confidence")
 
 
+@pytest.mark.slow
 def test_headings_sort_numbers_by_size_and_work_from_the_keyboard(show, report_of):
     sizes = {"a": 20, "b": 1000, "c": 3}
     page = show(report_of([([name], [name]) for name, size in sizes.items() for _ in range(size)]))
@@ -94,6 +96,7 @@ def test_right_to_left_text_has_its_own_direction(show, hostile):
     assert set(page.locator("table").evaluate_all(directions)) == {"ltr"}
 
 
+@pytest.mark.slow
 def test_at_150_categories_a_far_cell_lines_up_with_names_that_stay_in_view(show, report_of):
     names = [f"intent_{number:03}" for number in range(150)]
     page = show(report_of([([name], [name]) for name in names] + [([names[7]], [names[140]])] * 2))

@@ -74,6 +74,7 @@ def test_the_map_of_euclidean_distances_is_the_first_two_principal_components():
     assert share == pytest.approx(pca.explained_variance_ratio_.sum())
 
 
+@pytest.mark.slow
 def test_the_command_lists_pairs_draws_three_figures_and_refuses_what_it_cannot_do(store, db, tmp_path):
     store.train([*DOCUMENTS, Document("the moon", ("<$x^$>",), "_odd $\\id$")])
     rows = run("distances", "--db", db, "--format", "json").json

@@ -34,6 +34,7 @@ while documents < 98:
 """
 
 
+@pytest.mark.slow
 def test_four_writers_and_two_readers(store, db):
     store.train([("shared word one", "a"), ("shared word two", "b")])
     scripts = [(WRITER, name) for name in "pqrs"] + [(READER, "")] * 2
@@ -46,6 +47,7 @@ def test_four_writers_and_two_readers(store, db):
     assert (store.info().documents, store.info().revision, store.check()) == (98, 25, [])
 
 
+@pytest.mark.slow
 def test_two_processes_make_one_store_at_once(store, db, tmp_path):
     files = [write_jsonl(tmp_path / f"{name}.jsonl", synthetic(9, prefix=name)) for name in "ab"]
     running = [subprocess.Popen([*COMMAND, "train", file, "--db", db]) for file in files]

@@ -503,6 +503,7 @@ def condition(rng, depth):
     return f"({sql}) {form} ({other_sql})", left and right and either(form == "OR", left, right)
 
 
+@pytest.mark.slow
 def test_generated_conditions_select_what_plain_python_selects(open_stores):
     rng = random.Random(25)
     values = [*STRINGS, *NUMBERS, True, False, True, False, None]

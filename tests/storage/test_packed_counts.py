@@ -38,6 +38,7 @@ def fresh_scores(store, tmp_path):
         return scores(fresh, None, PROBES)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(2))
 def test_additions_relabels_and_renames_are_patched_in_without_reading_the_rows(
     store, db, tmp_path, monkeypatch, seed

@@ -137,6 +137,7 @@ def test_urls_that_psql_takes(db):
             assert (store.info().documents, url.password in store.info().store) == (41, False)
 
 
+@pytest.mark.slow
 def test_pgbouncer_in_transaction_mode(db):
     require(shutil.which("pgbouncer", path=postgres_server.SEARCH_PATH), "PgBouncer")
     with postgres_server.pooled(db) as url:

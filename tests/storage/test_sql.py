@@ -28,6 +28,7 @@ def test_boundary_marks_are_visible(store):
     assert [tuple(row.values()) for row in rows] == [("boundaries", r"\<s> hi"), ("boundaries", r"hi \</s>")]
 
 
+@pytest.mark.slow
 def test_both_databases_give_the_same_rows_and_answers(tmp_path, new_schema):
     found = []
     for db in (tmp_path / "store.db", new_schema()):

@@ -153,6 +153,7 @@ def user(number, path, warm):
         yield ask
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("folder_mode", [0o755, 0o1777], ids=["read-only folder", "shared folder"])
 def test_one_user_reads_while_another_writes(files, folder_mode):
     require(os.geteuid() == 0, "root, to act as two users")

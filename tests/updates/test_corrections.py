@@ -102,6 +102,7 @@ CORRECTIONS = st.one_of(
 )
 
 
+@pytest.mark.slow
 @settings(max_examples=60, derandomize=True, deadline=None, database=None)
 @given(st.lists(CORRECTIONS, max_size=6))
 def test_no_input_that_the_store_has_seen_changes_it(corrections):

@@ -2,6 +2,7 @@
 
 from contextlib import suppress
 
+import pytest
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, rule, run_state_machine_as_test
 from support.helpers import MACHINE, contents, exported, labels, scores, synthetic
@@ -133,5 +134,6 @@ def lowered(labels_by_id):
     return {key: sorted(map(str.lower, names)) for key, names in labels_by_id.items()}
 
 
+@pytest.mark.slow
 def test_state_machine(new_db):
     run_state_machine_as_test(daily_loop(new_db), settings=MACHINE)

@@ -81,6 +81,7 @@ def test_erasure_waits_for_an_older_reader_and_says_so(tmp_path, caplog):
         assert b"zyxwv" not in on_disk(path)
 
 
+@pytest.mark.slow
 def test_thousands_of_removals_leave_no_byte_in_a_large_file(tmp_path):
     generator, path = random.Random(1), tmp_path / "store.db"
 

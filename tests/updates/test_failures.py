@@ -42,6 +42,7 @@ def more(tmp_path):
     return write_jsonl(tmp_path / "more.jsonl", synthetic(400, seed=1, prefix="more"))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("module", "name", "committed"),
     [

@@ -126,6 +126,7 @@ def test_among_new_labels_only_punctuation_and_width_are_slips():
     assert found == {"billing.": "Billing", wide: "Billing"}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("sync", [False, True])
 def test_a_month_of_nightly_exports_trips_no_guard(db, tmp_path, sync):
     generator, tickets = random.Random(0), {}

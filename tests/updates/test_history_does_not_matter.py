@@ -41,6 +41,7 @@ MODELS = ["profile:n=3", "language-model:order=2", "language-model:unit=word,ord
 PROBES = ["a b ab", "\0\\😀 é中", "x" * 10_000, "goal soup match a b"]
 
 
+@pytest.mark.slow
 def test_state_machine(new_db):
     class Corpus(RuleBasedStateMachine):
         """`expected` follows the rules in plain Python: id -> (text, labels, source)."""

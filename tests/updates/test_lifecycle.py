@@ -47,6 +47,7 @@ def ids(store, view, column="id"):
     return sorted({row[column] for row in store.sql(f"select {column} from {view}")})
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", [[], ["--source", "helpdesk"]])
 @pytest.mark.parametrize("synced_between", [False, True])
 def test_a_deleted_ticket_leaves_nothing_behind(store, desk, name, synced_between):

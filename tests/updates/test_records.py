@@ -2,6 +2,7 @@
 
 from contextlib import suppress
 
+import pytest
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, rule, run_state_machine_as_test
 from support.helpers import MACHINE, contents, synthetic
@@ -170,5 +171,6 @@ def records(new_db):
     return Records
 
 
+@pytest.mark.slow
 def test_state_machine(new_db):
     run_state_machine_as_test(records(new_db), settings=MACHINE)

@@ -37,6 +37,7 @@ def problem(reply):
     return reply.status_code, reply.json()["error"]["code"]
 
 
+@pytest.mark.slow
 def test_it_gives_what_the_store_gives(server, store):
     answers = server.post("classify", texts=["rocket moon", ""], top=2).json()["answers"]
     assert answers == list(map(asdict, store.classify(["rocket moon", ""], top=2)))
@@ -242,6 +243,7 @@ def test_what_keeps_it_from_starting_is_told_at_once(simple, tmp_path, monkeypat
     assert "at least 8" in run("serve").err
 
 
+@pytest.mark.slow
 def test_schemathesis_finds_no_failure_and_no_reply_outside_the_spec(server, store, tmp_path):
     store.add_to_inbox([Document("soup", id="0")])
     checks = "not_a_server_error,status_code_conformance,content_type_conformance,response_schema_conformance"

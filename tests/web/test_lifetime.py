@@ -19,6 +19,8 @@ from web.waiting import eventually
 
 from ngstore import Document, Store
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def connect():

@@ -7,6 +7,8 @@ from support.helpers import labels, synthetic
 
 from ngstore import Document
 
+pytestmark = pytest.mark.slow
+
 MARKUP = '<img src=x onerror="ran=1">{{7*7}}&amp;'
 SPACE, ANN = f"space {MARKUP}", f"Ann {MARKUP}"
 ODD_ID = f"a/b?c=d#\r\n{MARKUP}"

@@ -10,6 +10,8 @@ import pytest
 from support.helpers import ROOT, require
 from web.waiting import eventually
 
+pytestmark = pytest.mark.slow
+
 NGINX = """
 daemon off;
 master_process off;
