@@ -27,6 +27,7 @@ def rows(store, condition):
     return [value for row in found for value in row.values()]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("model", [*CLASSIFIERS, "weighted:decision=threshold"])
 def test_a_fold_equals_a_real_training_on_the_others(store, tmp_path, model):
     documents = [*synthetic(80, noise=0.5), Document("violin cello", ("music",), "lone")]
@@ -39,6 +40,7 @@ def test_a_fold_equals_a_real_training_on_the_others(store, tmp_path, model):
             assert rows(store, f"fold = {fold}") == pytest.approx(rows(real, "true"), abs=1e-7)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("model", CLASSIFIERS)
 def test_shuffled_labels_score_at_chance(store, model):
     documents = synthetic(300)

@@ -35,6 +35,7 @@ class Simulated:
         return intervals.estimates([outcome([a], [b]) for a, b in zip(labels, given, strict=True)])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("recall", [(0.1, 0.4), (0.4, 0.8), (0.9, 1)], ids=str)
 @pytest.mark.parametrize(
     ("categories", "documents", "skew"),

@@ -20,6 +20,7 @@ def figures(found):
     return [getattr(found, name) for name in FIGURES]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("model", ["stacked", "linear", "profile:n=4"])
 def test_a_split_gives_the_figures_of_two_stores(store, new_db, model):
     late = [*DOCUMENTS[80:], Document("a violin", ("music",), "new", {"day": "2026-03"})]

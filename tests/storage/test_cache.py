@@ -55,6 +55,7 @@ def test_a_cached_model_answers_as_the_one_that_was_computed(store, db, model, m
         assert later.classify(PROBES) == first
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("model", [*CLASSIFIERS, "weighted:decision=threshold"])
 def test_a_rename_recounts_nothing_and_keeps_what_is_fitted(store, new_db, model, monkeypatch):
     documents = [

@@ -126,6 +126,7 @@ def test_state_machine(new_db):
     run_state_machine_as_test(Corpus, settings=MACHINE)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("model", CLASSIFIERS)
 def test_every_classifier_scores_as_after_a_fresh_training(new_db, model):
     documents, probes = synthetic(70), [d.text for d in synthetic(6, seed=1)]

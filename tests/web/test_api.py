@@ -194,6 +194,7 @@ def test_limits_and_what_is_logged(simple):
     assert ("/api/train 200" in log, "zyxwv" in log, simple.token in log) == (True, False, False)
 
 
+@pytest.mark.slow
 def test_an_erasure_is_finished_after_its_reply(server, store):
     assert server.post("remove", ids=["d0"]).json()["removed"] == 1
     assert store.status().erasure_pending
@@ -202,6 +203,7 @@ def test_an_erasure_is_finished_after_its_reply(server, store):
     )
 
 
+@pytest.mark.slow
 def test_clients_of_several_workers_each_get_one_revision_and_follow_the_writer(serve, store, db):
     def name_at(revision):
         return f"name{revision // 2}" if revision % 2 == 0 else "space"
