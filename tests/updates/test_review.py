@@ -33,7 +33,7 @@ def relabel(path, db, *more):
 @pytest.mark.parametrize("suffix", ["csv", "json", "jsonl"])
 def test_a_sheet_that_nobody_edited_is_stopped(store, db, sheet, suffix):
     path, before = sheet(suffix), contents(store)
-    assert "just as `audit` wrote it" in relabel(path, db).err
+    assert "just as the audit wrote it" in relabel(path, db).err
     assert relabel(path, db, "--dry-run").json["changed"] == 3
     assert contents(store) == before
     assert relabel(path, db, "--yes").json["changed"] == 3
