@@ -84,6 +84,7 @@ def test_help_keeps_options_whole_in_a_narrow_terminal(command, monkeypatch):
 @pytest.mark.parametrize(
     "command", [*sorted(OPTIONS.keys() - {"serve", "tune"}), pytest.param("tune", marks=pytest.mark.slow)]
 )
+@pytest.mark.slow
 def test_the_example_succeeds(command, in_examples_folder):
     for line in PREPARATION.get(command, []):
         run_successfully(line)

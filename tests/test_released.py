@@ -144,6 +144,7 @@ def test_a_released_tutorial_runs_as_it_was_written(tutorial, in_a_clone):
         ),
     ],
 )
+@pytest.mark.slow
 def test_output_differs_from_a_release_only_as_listed(version, edits, expected, in_a_clone):
     found = set()
     for row in (RELEASED / f"tutorial-{version}.jsonl").read_text(encoding="utf-8").splitlines():

@@ -123,6 +123,7 @@ def flags_by_command(command=None, words=("ngstore",)):
     return found
 
 
+@pytest.mark.slow
 def test_no_plain_string_names_an_option_or_a_method():
     # The conformance checks speak to plugins' authors, in Python's terms.
     found = []

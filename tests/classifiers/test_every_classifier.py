@@ -47,6 +47,7 @@ def test_a_one_word_category_an_empty_text_and_a_huge_one(spec, five_megabytes):
 
 
 @pytest.mark.parametrize("spec", CLASSIFIERS)
+@pytest.mark.slow
 def test_a_huge_training_text(spec):
     documents = [*corpus(20), *labelled(huge=["the hhh of hhhing " * 280_000])]
     assert np.isfinite(scores(spec, documents, TEXTS)).all()

@@ -284,6 +284,7 @@ def test_columns_line_up_in_any_script():
     assert lines[2:] == ["无法登录  1", "e\u0301te\u0301       1", "😀        1", "plain     1"]
 
 
+@pytest.mark.slow
 def test_classifying_an_ascii_text_does_not_import_rich():
     run("train", EXAMPLES / "train.jsonl")
     script = (

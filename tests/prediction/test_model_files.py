@@ -51,6 +51,7 @@ def spellings(file):
 
 
 @pytest.mark.parametrize("model", [*SHIPPED, "profile:n=14"])  # the last has keys that no integer holds
+@pytest.mark.slow
 def test_it_answers_and_explains_exactly_as_the_store_does(store, file, model):
     store.train(synthetic(60), model=model)
     exported = store.export_model(file, min_documents=1)
@@ -82,6 +83,7 @@ def test_sets_of_labels_parents_and_columns_go_with_it(local, file):
 
 
 @pytest.mark.parametrize("model", SHIPPED)
+@pytest.mark.slow
 def test_it_holds_no_text_id_or_metadata_and_by_default_nothing_that_one_text_holds(store, file, model):
     # Two labels, a copy and a near-copy must not pass for two texts.
     secret = Document("soup for xylophonist qqjxz", ("food", "space"), "first")

@@ -46,6 +46,7 @@ def add_elsewhere(store, other):
     ],
     ids=["another's addition", "another's relabel", "a removal", "a replaced text", "its own update"],
 )
+@pytest.mark.slow
 def test_what_answers_while_the_next_revision_is_made_ready(store, db, change, revision):
     store.train(synthetic(40))
     store.classify("rocket"), store.classify("rocket")

@@ -21,6 +21,7 @@ ROWS = [{"id": n, "text": f'é "{n}" \u2028😀', "label": True, "x": [None, -1.
     ],
     ids=["array", "indented", "wrapped", "lines", "indented objects"],
 )
+@pytest.mark.slow
 def test_layouts_read_alike_wherever_the_chunks_end(read_rows, monkeypatch, name, content):
     monkeypatch.setattr(streams, "CHUNK_BYTES", 37)
     assert read_rows(name, content) == [(str(row["id"]), row["text"], "true") for row in ROWS]

@@ -46,6 +46,7 @@ def work_done():
 
 
 @pytest.mark.parametrize("model", CLASSIFIERS)
+@pytest.mark.slow
 def test_a_cached_model_answers_as_the_one_that_was_computed(store, db, model, monkeypatch):
     store.train(synthetic(40), model=model)
     first = store.classify(PROBES)
@@ -100,6 +101,7 @@ def test_a_change_to_metadata_alone_keeps_the_loaded_model(store, db, monkeypatc
 @pytest.mark.parametrize(
     "model", ["profile", "linear", "blend:models=linear+weighted", "profile:unit=word,n=1"]
 )
+@pytest.mark.slow
 def test_a_model_that_is_not_kept_caches_only_its_calibration_unless_it_is_prepared(store, tmp_path, model):
     store.train(synthetic(40))
     store.classify(PROBES, model=model)

@@ -308,6 +308,7 @@ def test_every_column_of_a_view_has_its_kind(stores):
         ("NOT EXISTS (SELECT 1 FROM document_labels WHERE document = id)", 0, 0, 0),
     ],
 )
+@pytest.mark.slow
 def test_only_a_condition_about_absence_spares_the_inbox_and_answers(
     store, where, documents, waiting, answered
 ):

@@ -43,6 +43,7 @@ def test_a_run_holds_no_text(store):
 
 
 @pytest.mark.parametrize("how", ["remove", "edit", "sync", "redact", "category", "undo"])
+@pytest.mark.slow
 def test_the_file_and_its_log_keep_no_trace(tmp_path, how):
     path = tmp_path / "store.db"
     with Store(path) as store:

@@ -119,6 +119,7 @@ def test_a_dropped_connection(new_schema, postgres, monkeypatch):
         ("update _documents set text = 'edited by hand' where id = 'd4'", "'d4'"),
     ],
 )
+@pytest.mark.slow
 def test_check_names_damage_and_repair_mends_it(store, db, damage, found):
     store.train(synthetic(30, noise=0))
     before = contents(store)

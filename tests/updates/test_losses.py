@@ -62,6 +62,7 @@ def test_a_script_cannot_remove_a_category_with_its_documents_unasked(store, db)
 @pytest.mark.parametrize(
     ("moved", "question"), [(34, "'fraud' would lose all its 34"), (26, "'fraud' would lose 26 of its 34")]
 )
+@pytest.mark.slow
 def test_a_category_that_loses_most_of_its_documents_is_named(store, db, tmp_path, moved, question):
     rows = tickets(fraud=34, billing=60)
     store.train(rows, source="desk")

@@ -35,6 +35,7 @@ def trained(store):
         lambda store: store.remove("d24", missing_ok=True),
     ],
 )
+@pytest.mark.slow
 def test_undo_gives_back_the_store_and_undoing_that_redoes(trained, change):
     before = contents(trained), exported(trained)
     change(trained)
