@@ -1,12 +1,10 @@
 import gzip
-import io
 import lzma
 import mailbox
-import tarfile
-import zipfile
 from email.message import EmailMessage
 
 import pytest
+from support.archives import tarred, zipped
 from support.helpers import labels
 
 from ngstore import NgstoreError, Reader, ReadOptions
@@ -15,22 +13,6 @@ from ngstore.readers.markup import visible_text
 from ngstore.readers.options import TEXTS
 
 CSV = b"text,label\nhi,a\n"
-
-
-def zipped(files):
-    with zipfile.ZipFile(data := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
-        for name, content in files.items():
-            archive.writestr(name, content)
-    return data.getvalue()
-
-
-def tarred(files):
-    with tarfile.open(fileobj=(data := io.BytesIO()), mode="w:xz") as archive:
-        for name, content in files.items():
-            member = tarfile.TarInfo(name)
-            member.size = len(content)
-            archive.addfile(member, io.BytesIO(content))
-    return data.getvalue()
 
 
 @pytest.fixture(params=[zipped, tarred])

@@ -2,11 +2,11 @@
 
 import base64
 import json
-import resource
 import shutil
 
 import pytest
 from support.helpers import INPUTS, labels, run, spawn
+from support.limits import limit_resources
 
 from ngstore import Document, NgstoreError, Reader, ReadOptions
 from ngstore.core.documents import id_for
@@ -216,11 +216,6 @@ def test_an_erased_upload_stays_out_although_its_text_has_changed(
     options = ReadOptions(upload_name=name, unlabelled_as="a")
     [document] = Reader([tmp_path / "upload"], options, TEXTS)
     assert store.train([Document(document.text, ("a",), former_ids=document.former_ids)]).kept_out == 1
-
-
-def limit_resources():
-    resource.setrlimit(resource.RLIMIT_CPU, (10, 10))
-    resource.setrlimit(resource.RLIMIT_AS, (2 * 10**9,) * 2)
 
 
 WORD = "=?utf-8?q?=C3=A7ay?= "

@@ -5,15 +5,15 @@ import gzip
 import io
 import lzma
 import random
-import resource
 import struct
 import subprocess
 import sys
-import tarfile
 import zipfile
 
 import openpyxl
 import pytest
+from support.archives import tarred, zipped
+from support.limits import limit_resources
 
 from ngstore.errors import InputError
 
@@ -72,34 +72,18 @@ def test_a_bomb_of_many_streams_is_refused(read_rows, compress):
 
 
 def capped_train(tmp_path, name, content):
-    def cap():
-        resource.setrlimit(resource.RLIMIT_CPU, (10, 10))
-        resource.setrlimit(resource.RLIMIT_AS, (2 << 30, 2 << 30))
-
     (tmp_path / name).write_bytes(content)
     command = [sys.executable, "-m", "ngstore", "train", tmp_path / name, "--db", tmp_path / "s.db"]
-    done = subprocess.run(command, preexec_fn=cap, capture_output=True, text=True)
+    done = subprocess.run(command, preexec_fn=limit_resources, capture_output=True, text=True)
     assert done.returncode == 1 and len(done.stderr) < 600, done.stderr
     return done.stderr
 
 
-def zipped(members):
-    with zipfile.ZipFile(data := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
-        for name, content in members.items():
-            archive.writestr(name, content)
-    return data.getvalue()
+def gzipped_tar(members):
+    return tarred(members, "gz")
 
 
-def tarred(members):
-    with tarfile.open(fileobj=(data := io.BytesIO()), mode="w:gz") as archive:
-        for name, content in members.items():
-            member = tarfile.TarInfo(name)
-            member.size = len(content)
-            archive.addfile(member, io.BytesIO(content))
-    return data.getvalue()
-
-
-@pytest.mark.parametrize("pack", [zipped, tarred])
+@pytest.mark.parametrize("pack", [zipped, gzipped_tar])
 def test_the_depth_of_a_path_is_limited(tmp_path, read_rows, pack):
     assert "100 levels" in capped_train(tmp_path, "t", pack({"a/" * 32_000 + "x": b"one"}))
     assert len(read_rows("t", pack({"a/" * 99 + "x": b"one", "b/y": b"two"}))) == 2
@@ -109,7 +93,7 @@ def test_the_depth_of_a_path_is_limited(tmp_path, read_rows, pack):
 
 def test_folders_count_towards_the_unpacked_size(tmp_path):
     members = {f"{number}/" + "a/" * 98 + "x": b"" for number in range(2000)}
-    assert "unpacks to more than" in capped_train(tmp_path, "t", tarred(members))
+    assert "unpacks to more than" in capped_train(tmp_path, "t", gzipped_tar(members))
 
 
 def xlsx(row, column, *, on_another_sheet=False):

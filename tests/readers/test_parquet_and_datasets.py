@@ -1,6 +1,5 @@
 """Parquet as pandas, Spark and Hugging Face write it, and the same tables in a program."""
 
-import resource
 import shutil
 
 import datasets
@@ -11,6 +10,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 from support.helpers import labels, run, spawn
+from support.limits import limit_resources
 
 from ngstore import Document, NgstoreError, Reader, ReadOptions
 from ngstore.core.documents import id_for
@@ -181,15 +181,13 @@ LARGE_COLUMNS = {
 @pytest.mark.slow
 @pytest.mark.parametrize("kind", LARGE_COLUMNS)
 def test_a_small_file_that_holds_gigabytes_is_refused(tmp_path, kind):
-    def limit():
-        resource.setrlimit(resource.RLIMIT_CPU, (10, 10))
-        resource.setrlimit(resource.RLIMIT_AS, (2 << 30, 2 << 30))
-
     column, settings = LARGE_COLUMNS[kind]()
     table, path = pa.table({"text": column, "label": ["a"] * len(column)}), tmp_path / "t.parquet"
     pq.write_table(table, path, compression="zstd", write_statistics=False, **settings)
     assert path.stat().st_size < 200_000
-    failed = spawn("train", path, "--text-column", "text.a" if kind == "struct" else "text", preexec_fn=limit)
+    failed = spawn(
+        "train", path, "--text-column", "text.a" if kind == "struct" else "text", preexec_fn=limit_resources
+    )
     assert (failed.code, "more than 200 times its size" in failed.err) == (1, True), failed.err
 
 
