@@ -70,7 +70,7 @@ class TrainingData:
     """
 
     #: Whether the data needs no connection and never changes, so that threads and workers can share it.
-    self_contained = False
+    is_loaded = False
 
     def __init__(self, categories: Sequence[str], sizes: Ints) -> None:
         self.categories = tuple(categories)

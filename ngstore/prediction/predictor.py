@@ -78,7 +78,7 @@ class Predictor:
     @property
     def is_loaded(self) -> bool:
         """Whether it answers from memory alone, so that it needs no connection and can go to a worker."""
-        return self.data.self_contained
+        return self.data.is_loaded
 
     def reading(self) -> AbstractContextManager[None]:
         """Let the model read from `source` until the block ends."""

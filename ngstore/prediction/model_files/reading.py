@@ -46,7 +46,7 @@ def _model_data(facts: format.Facts, counts: Any, totals: Any, *fitted: packing.
     """Arrange a file's arrays as the data of a loaded model. The counts stay in their packed form."""
     stats = CorpusStats(facts.stats["documents"], facts.stats["multilabel"], Counter(facts.stats["scripts"]))
     data = ModelData(facts.categories, np.array(facts.sizes, np.int64), stats, has_documents=False)
-    data.self_contained = True
+    data.is_loaded = True
     data.tables = dict(counts)
     data.scheme_totals = {scheme: Totals(*rows) for scheme, rows in totals.items()}
     states = [packing.unpacked(state) for state in fitted]

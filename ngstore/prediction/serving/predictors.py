@@ -211,7 +211,7 @@ def _load(model: Model, data: ModelData, snapshot: Snapshot) -> None:
             data.counts(scheme)
         for encoder in model.encoders:
             data.vectors(encoder)
-    data.self_contained = True
+    data.is_loaded = True
 
 
 def _cannot_change(model: Model) -> bool:
