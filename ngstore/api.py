@@ -14,13 +14,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ngstore.core import unicode
+from ngstore.core.quoting import Passage, passages
 from ngstore.messages import Message
 from ngstore.ngrams.arrays import Bools, Floats, Ints, sums
 from ngstore.ngrams.joining import joined
 from ngstore.ngrams.profiles import Comparison, Profile, read_only
 from ngstore.ngrams.schemes import Scheme, Tokens, Unit
 from ngstore.ngrams.sparse import Counts, Table
-from ngstore.ngrams.texts import Texts, chunks
+from ngstore.ngrams.texts import Features, Texts, chunks
 from ngstore.ngrams.vocabulary import Ngrams
 from ngstore.readers import reading
 from ngstore.readers.columns import ColumnRules
@@ -39,6 +40,7 @@ __all__ = [
     "Encoder",
     "Example",
     "Explains",
+    "Features",
     "Fitted",
     "Floats",
     "InputFile",
@@ -52,6 +54,7 @@ __all__ = [
     "Model",
     "Neighbour",
     "Ngrams",
+    "Passage",
     "Preamble",
     "Profile",
     "Reasons",
@@ -75,6 +78,7 @@ __all__ = [
     "encoder",
     "joined",
     "measure",
+    "passages",
     "plugin",
     "read_only",
     "reader",
@@ -248,6 +252,10 @@ class Example(NamedTuple):
     text: str
     #: Indices into `Training.categories`.
     labels: tuple[int, ...]
+    #: Its values in the store's feature columns.
+    features: Features = {}  # noqa: RUF012
+    #: Its value in the store's time column, in seconds since 1970, if it has one.
+    time: float | None = None
 
 
 def with_copies(examples: Sequence[Example]) -> list[tuple[int, ...]]:
@@ -279,6 +287,10 @@ class Training(Protocol):
     def sizes(self) -> Ints:
         """The number of documents in each category."""
 
+    @property
+    def feature_schemes(self) -> Sequence[Scheme]:
+        """A scheme for each feature column, in the order of their names. The store keeps their counts."""
+
     def totals(self, scheme: Scheme) -> Totals:
         """Return each category's total count and total document frequency under a scheme."""
 
@@ -292,7 +304,16 @@ class Training(Protocol):
         """Return every document, in an order that depends only on the documents' contents."""
 
     def sample(self) -> Sequence[Example]:
-        """Return the bounded sample that confidence is calibrated on, with all copies of its texts."""
+        """Return the bounded sample that confidence is calibrated on.
+
+        It is the later half of `recent`. Without that, it is a random sample with all copies of its texts.
+        """
+
+    def recent(self) -> Sequence[Example]:
+        """Return a bounded number of the latest documents, the oldest first. Without times, it is empty."""
+
+    def repeated(self) -> Sequence[Example]:
+        """Return an example for each text that is stored many times, with the labels of all its copies."""
 
     def vectors(self, encoder: Encoder) -> Vectors:
         """Return a vector for each of `examples`."""

@@ -43,6 +43,11 @@ class Document:
     former_ids: tuple[str, ...] = field(default=(), compare=False, repr=False, kw_only=True)
     #: The labels as an earlier release read them, if they differ. Their renames apply to this document.
     former_labels: tuple[str, ...] = field(default=(), compare=False, repr=False, kw_only=True)
+    #: Its values in the store's feature columns and time column, which are taken from `metadata`.
+    features: Mapping[str, tuple[str, ...]] = field(
+        default_factory=dict, compare=False, repr=False, kw_only=True
+    )
+    time: float | None = field(default=None, compare=False, repr=False, kw_only=True)
     #: The whole input row, for output that gives the user's columns back.
     columns: Mapping[str, Any] | None = field(default=None, compare=False, repr=False)
 

@@ -29,7 +29,7 @@ def held_out(fitted: Any, examples: Sequence[Example]) -> Iterator[Scored]:
     if fitted.leaves_out:
         for pairs in chunks(zip(examples, with_copies(examples), strict=True), lambda pair: pair[0].text):
             chunk, labels = zip(*pairs, strict=True)
-            yield chunk, fitted.score_left_out(Texts(example.text for example in chunk), labels)
+            yield chunk, fitted.score_left_out(Texts.of(chunk), labels)
         return
     for rest in splits(data, examples):
         yield from of_split(fitted.model.fit(rest), rest)

@@ -213,6 +213,10 @@ class _Training:
     def sizes(self) -> Ints:
         return self.data.sizes
 
+    @property
+    def feature_schemes(self) -> Sequence[Scheme]:
+        return self.data.feature_schemes
+
     def totals(self, scheme: Scheme) -> Totals:
         return self.data.totals(scheme)
 
@@ -227,6 +231,12 @@ class _Training:
 
     def sample(self) -> Sequence[Example]:
         return self.data.sample()
+
+    def recent(self) -> Sequence[Example]:
+        return self.data.recent()
+
+    def repeated(self) -> Sequence[Example]:
+        return self.data.repeated()
 
     def vectors(self, encoder: Encoder) -> Vectors:
         return self.data.vectors(encoder)

@@ -35,9 +35,15 @@ class ModelData(TrainingData):
     """
 
     def __init__(
-        self, categories: Sequence[str], sizes: Ints, stats: CorpusStats, *, has_documents: bool = True
+        self,
+        categories: Sequence[str],
+        sizes: Ints,
+        stats: CorpusStats,
+        feature_columns: Sequence[str] = (),
+        *,
+        has_documents: bool = True,
     ) -> None:
-        super().__init__(categories, sizes)
+        super().__init__(categories, sizes, feature_columns)
         self.stats = stats
         #: This is false for a model file, which holds no document.
         self.has_documents = has_documents
@@ -55,7 +61,9 @@ class ModelData(TrainingData):
     @staticmethod
     def like(source: TrainingData, *, has_documents: bool = True) -> "ModelData":
         """Return empty model data with the same categories and statistics as `source`."""
-        data = ModelData(source.categories, source.sizes, source.stats, has_documents=has_documents)
+        data = ModelData(
+            source.categories, source.sizes, source.stats, source.feature_columns, has_documents=has_documents
+        )
         data.vector_index = source.vector_index
         return data
 
@@ -120,6 +128,18 @@ class ModelData(TrainingData):
         if source and self.has_documents:
             return source.first(limit, size)
         return super().first(limit, size)
+
+    def latest(self, limit: int, size: SampleSize) -> Sequence[Example]:
+        source = self._thread.source
+        if source and self.has_documents:
+            return source.latest(limit, size)
+        return super().latest(limit, size)
+
+    def repeated(self) -> Sequence[Example]:
+        source = self._thread.source
+        if source and self.has_documents:
+            return source.repeated()
+        return super().repeated()
 
     def load_vectors(self, encoder: Encoder) -> None:
         texts = [example.text for example in self.examples()]

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence, Set
 from dataclasses import replace
 from functools import cached_property
 from itertools import chain
+from math import inf
 from typing import NamedTuple
 
 import numpy as np
@@ -56,6 +57,11 @@ SAMPLE_CHARACTERS_FOR_SETS = 2_000_000
 #: The limit on the number of the sample's documents times the number of categories.
 SAMPLE_CELLS = 1_000_000
 _SAMPLE_FLOOR = 150
+#: Documents are taken in the order of time only if this many have a time, and as many again precede them.
+FEWEST_DATED = 100
+#: A text is repeated if it has this many copies. The most repeated texts are read, up to this much text.
+FEWEST_COPIES = 3
+REPEATED_CHARACTERS = 2_000_000
 
 
 def up_to(characters: float, *, fewest: int) -> SampleSize:
@@ -72,9 +78,11 @@ class TrainingData:
     #: Whether the data needs no connection and never changes, so that threads and workers can share it.
     is_loaded = False
 
-    def __init__(self, categories: Sequence[str], sizes: Ints) -> None:
+    def __init__(self, categories: Sequence[str], sizes: Ints, feature_columns: Iterable[str] = ()) -> None:
         self.categories = tuple(categories)
         self.sizes = sizes
+        self.feature_columns = tuple(sorted(feature_columns))
+        self.feature_schemes = [Scheme.of_column(name) for name in self.feature_columns]
         self.vector_index = VectorIndex()
         self._examples: Sequence[Example] | None = None
         #: The schemes that are in memory in full.
@@ -94,15 +102,57 @@ class TrainingData:
         head = self.examples()[:limit]
         return head[: size([len(example.text) for example in head])]
 
+    def latest(self, limit: int, size: SampleSize) -> Sequence[Example]:
+        """Return as many of the latest documents as the rule `size` takes, and at most `limit`.
+
+        They are in descending order of time, and then in the order of `examples`. Those without a time come
+        last. If no document has a time, the result may be empty.
+        """
+        head = sorted(self.examples(), key=_age)[:limit]
+        return head[: size([len(example.text) for example in head])]
+
+    def recent(self, characters: int | None = None) -> Sequence[Example]:
+        """Return twice a sample's worth of the latest documents, the oldest first, if enough have a time."""
+        limit, characters = self._sample_limits(characters)
+        latest = self.latest(2 * limit, up_to(2 * characters, fewest=2 * _SAMPLE_FLOOR))
+        if len(latest) < 2 * FEWEST_DATED or latest[FEWEST_DATED - 1].time is None:
+            return []
+        return latest[::-1]
+
     def sample(self, characters: int | None = None) -> Sequence[Example]:
-        """Return the calibration sample, in the order of `examples`. It has all copies of a text, or none."""
-        limit = min(SAMPLE_DOCUMENTS, max(SAMPLE_CELLS // len(self.categories), _SAMPLE_FLOOR))
-        if characters is None:
-            characters = SAMPLE_CHARACTERS_FOR_SETS if self.stats.has_label_sets else SAMPLE_CHARACTERS
+        """Return the calibration sample, which is the later half of `recent`.
+
+        If that is empty, the sample is the first `examples`, with all copies of a text or none.
+        """
+        if recent := self.recent(characters):
+            return recent[len(recent) // 2 :]
+        limit, characters = self._sample_limits(characters)
         sample = self.first(limit, up_to(characters, fewest=_SAMPLE_FLOOR))
         if len(sample) == self.stats.documents:
             return sample
         return [example for example in sample if example.text != sample[-1].text]
+
+    def repeated(self) -> Sequence[Example]:
+        """Return an example for each repeated text, with the labels of all its copies and no id.
+
+        The texts with the most copies come first, and ties are in the order of `examples`.
+        """
+        copies: dict[str, list[Example]] = {}
+        for example in self.examples():
+            copies.setdefault(example.text, []).append(example)
+        groups = sorted((x for x in copies.values() if len(x) >= FEWEST_COPIES), key=len, reverse=True)
+        size = up_to(REPEATED_CHARACTERS, fewest=1)([len(group[0].text) for group in groups])
+        return [
+            Example("", group[0].text, tuple(sorted(label for copy in group for label in copy.labels)))
+            for group in groups[:size]
+        ]
+
+    def _sample_limits(self, characters: int | None) -> tuple[int, int]:
+        """Return the most documents and characters that a sample may have."""
+        limit = min(SAMPLE_DOCUMENTS, max(SAMPLE_CELLS // len(self.categories), _SAMPLE_FLOOR))
+        if characters is None:
+            characters = SAMPLE_CHARACTERS_FOR_SETS if self.stats.has_label_sets else SAMPLE_CHARACTERS
+        return limit, characters
 
     @cached_property
     def stats(self) -> CorpusStats:
@@ -169,7 +219,8 @@ class InMemory(TrainingData):
     """Documents in a list. This data needs no database, and can be sent to a worker."""
 
     def __init__(self, categories: Sequence[str], examples: Sequence[Example]) -> None:
-        super().__init__(categories, _sizes(examples, len(categories)))
+        feature_columns = {name for example in examples for name in example.features}
+        super().__init__(categories, _sizes(examples, len(categories)), feature_columns)
         self._examples = examples
 
     @staticmethod
@@ -181,10 +232,11 @@ class InMemory(TrainingData):
             spellings.setdefault(label_key(label), Counter())[label] += 1
         categories = sorted(map(usual_spelling, spellings.values()))
         column = {label_key(name): index for index, name in enumerate(categories)}
-        examples = [
-            Example(d.id or id_for(d.text), d.text, tuple(sorted({column[label_key(x)] for x in d.labels})))
-            for d in documents
-        ]
+        examples = []
+        for document in documents:
+            name = document.id or id_for(document.text)
+            labels = tuple(sorted({column[label_key(label)] for label in document.labels}))
+            examples.append(Example(name, document.text, labels, document.features, document.time))
         return InMemory(categories, sorted(examples, key=lambda example: (digest(example.text), example.id)))
 
     def extended(
@@ -211,20 +263,25 @@ class Without(TrainingData):
         #: The column in `whole` of each category that is left.
         self.columns = np.flatnonzero(sizes)
         self.whole_width = len(whole.categories)
-        super().__init__([whole.categories[column] for column in self.columns], sizes[self.columns])
+        categories = [whole.categories[column] for column in self.columns]
+        super().__init__(categories, sizes[self.columns], whole.feature_columns)
         self._whole, self.vector_index = whole, whole.vector_index
         self._renumbered = np.cumsum(sizes > 0, dtype=np.int32) - 1
         self.held_out = held_out
         self._held_ids = {example.id for example in held_out}
         self._held_out_counts: dict[Scheme, Counts] = {}
         #: The held-out documents in chunks. Scoring these same `Texts` objects reuses their counts.
-        self.batches = [(chunk, Texts(e.text for e in chunk)) for chunk in chunks(held_out, lambda e: e.text)]
+        self.batches = [(chunk, Texts.of(chunk)) for chunk in chunks(held_out, lambda e: e.text)]
 
     def examples(self) -> Sequence[Example]:
         return self._remaining(self._whole.examples())
 
     def first(self, limit: int, size: SampleSize) -> Sequence[Example]:
         head = self._remaining(self._whole.first(limit + len(self.held_out), len))[:limit]
+        return head[: size([len(example.text) for example in head])]
+
+    def latest(self, limit: int, size: SampleSize) -> Sequence[Example]:
+        head = self._remaining(self._whole.latest(limit + len(self.held_out), len))[:limit]
         return head[: size([len(example.text) for example in head])]
 
     @cached_property
@@ -268,7 +325,7 @@ class Without(TrainingData):
         """Return the examples that are not held out, with their labels in this data's columns."""
         renumbered = self._renumbered.tolist()
         return [
-            Example(example.id, example.text, tuple(renumbered[label] for label in example.labels))
+            example._replace(labels=tuple(renumbered[label] for label in example.labels))
             for example in examples
             if example.id not in self._held_ids
         ]
@@ -281,7 +338,7 @@ def count_by_category(
     parts: dict[Scheme, list[Counts]] = {scheme: [] for scheme in schemes}
     with task("Counting", len(examples)) as advance:
         for chunk in list(chunks(examples, lambda example: example.text)) or [[]]:
-            texts = Texts(example.text for example in chunk)
+            texts = Texts.of(chunk)
             for scheme, counted in parts.items():
                 counted.append(_by_category(texts, scheme, chunk, width))
                 texts.forget(scheme)
@@ -294,6 +351,11 @@ def count_by_category(
 
 def _by_category(texts: Texts, scheme: Scheme, examples: Sequence[Example], width: int) -> Counts:
     return texts.count(scheme).regroup([[(label, 1) for label in e.labels] for e in examples], width)
+
+
+def _age(example: Example) -> float:
+    """Return a key that sorts the latest example first, and those without a time last."""
+    return inf if example.time is None else -example.time
 
 
 def _sizes(examples: Sequence[Example], width: int) -> Ints:

@@ -11,6 +11,9 @@ Kind = Literal["bytes", "characters", "words"]
 # An n-gram of the longest tokens must fit a Postgres index entry, which holds about 2,700 bytes.
 MAX_N: dict[Kind, int] = {"bytes": 32, "characters": 32, "words": 10}
 
+#: The unit of a feature column's scheme. Its variant is the column's name, and its tokens are the values.
+COLUMN_UNIT = "column"
+
 
 @dataclass(frozen=True)
 class Unit:
@@ -42,6 +45,16 @@ class Scheme:
             raise ValueError(
                 f"n-grams of {self.unit.name} are 1 to {MAX_N[self.unit.kind]} long, not {self.n}"
             )
+
+    @staticmethod
+    def of_column(name: str) -> "Scheme":
+        """Return the scheme that counts the values of a feature column, each as one word."""
+        return Scheme(Unit(COLUMN_UNIT, name, version="1", kind="words", tokenize=list), 1)
+
+    @property
+    def column(self) -> str | None:
+        """Return the name of the feature column that the scheme counts, or None if it counts the text."""
+        return self.unit.variant if self.unit.name == COLUMN_UNIT else None
 
     @property
     def variant(self) -> str:

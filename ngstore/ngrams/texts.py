@@ -1,9 +1,9 @@
 """Batches of texts, which are tokenised once per unit and counted once per scheme."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import chain
-from typing import Any, TypeVar
+from typing import Any, Protocol, TypeVar
 
 import numpy as np
 
@@ -20,13 +20,35 @@ CHUNK_CHARACTERS = 6_000_000
 CHUNK_TEXTS = 20_000
 
 
+#: A record's values by feature column. A column in which the record has no value is absent.
+Features = Mapping[str, tuple[str, ...]]
+
+
+class Record(Protocol):
+    """A text with the values of its feature columns, such as an `Example`."""
+
+    @property
+    def text(self) -> str: ...
+
+    @property
+    def features(self) -> Features: ...
+
+
 class Texts:
     """A batch of texts. Iterate over it for the strings, or call `count` for their n-gram counts."""
 
-    def __init__(self, texts: Iterable[str]) -> None:
+    def __init__(self, texts: Iterable[str], features: Iterable[Features] | None = None) -> None:
         self._texts = list(texts)
+        #: The values of each text's feature columns.
+        self.features: Sequence[Features] = [{}] * len(self._texts) if features is None else list(features)
         self._streams: dict[tuple[Unit, bool], _Stream] = {}
         self._counts: dict[Scheme, Counts] = {}
+
+    @staticmethod
+    def of(records: Iterable[Record]) -> "Texts":
+        """Return the texts of some records, with the values of their feature columns."""
+        records = list(records)
+        return Texts([record.text for record in records], [record.features for record in records])
 
     def __len__(self) -> int:
         return len(self._texts)
@@ -62,7 +84,9 @@ class Texts:
         """Return the texts' tokens for a scheme, tokenising them on first use."""
         key = scheme.unit, scheme.boundaries
         if key not in self._streams:
-            self._streams[key] = _Stream.of(self._texts, *key)
+            column = scheme.column
+            sources = self._texts if column is None else [own.get(column, ()) for own in self.features]
+            self._streams[key] = _Stream.of(sources, *key)
         return self._streams[key]
 
 
@@ -81,7 +105,7 @@ class _Stream:
     width: int
 
     @staticmethod
-    def of(texts: Sequence[str], unit: Unit, boundaries: bool) -> "_Stream":
+    def of(texts: Sequence[Any], unit: Unit, boundaries: bool) -> "_Stream":
         """Tokenise the texts, add boundary marks if they are wanted, and number the tokens."""
         pieces: Sequence[Any] = unit.tokenize(texts)
         words: list[str] = []

@@ -60,6 +60,9 @@ class ColumnMapping:
     #: The encoding that the user gave for a file whose columns were `encoding_columns`.
     encoding: str | None = None
     encoding_columns: tuple[str, ...] = ()
+    #: The columns whose values are evidence, and the column that dates a row. Both are kept as metadata.
+    feature_columns: tuple[str, ...] = ()
+    time_column: str | None = None
 
 
 @dataclass(frozen=True)

@@ -44,6 +44,9 @@ class Snapshot(TrainingData):
             return super().first(limit, size)
         return list(map(self._example, documents.lowest_hashes(self.transaction, limit, size)))
 
+    def latest(self, limit: int, size: SampleSize) -> Sequence[Example]:
+        return []
+
     def lookup(self, scheme: Scheme, ngrams: Ngrams) -> Counts:
         self._looked_up[scheme] += len(ngrams)
         so_far = self._looked_up[scheme]
