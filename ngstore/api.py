@@ -386,6 +386,9 @@ class Reasons:
     base: float = 0.0
     #: The training documents that are most like the text.
     neighbours: Sequence[Neighbour] = ()
+    #: If the classifier weighs the writer's own `passages` apart, the share of each value in `parts` that
+    #: comes from the other passages.
+    quoted: Mapping[Scheme, Floats] | None = None
 
 
 class Explains(Protocol):
