@@ -5,7 +5,7 @@ Each argument `fitted` is a `model.Fitted`, which cannot be imported here withou
 
 from collections.abc import Iterable, Iterator, Sequence
 from math import ceil
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -17,50 +17,88 @@ Scored = tuple[Sequence[Example], Scores]
 
 #: The most that one fold takes from the training documents.
 _HELD_SHARE = 0.2
+#: A block is scored by a model that is out of date by up to its length, but each block costs a fit.
+_FEWEST_BLOCKS = 2
+
+
+class Split(NamedTuple):
+    """The data to fit a model on, and the documents to score with it. `rest` may hold out others too."""
+
+    rest: Without
+    #: The documents to score, in chunks.
+    batches: Sequence[tuple[Sequence[Example], Texts]]
+
+    @property
+    def scored(self) -> list[Example]:
+        return [example for chunk, _ in self.batches for example in chunk]
 
 
 def held_out(fitted: Any, examples: Sequence[Example]) -> Iterator[Scored]:
-    """Yield chunks of training documents with their held-out scores.
+    """Yield chunks of training documents with their held-out scores, whatever their times.
 
     This uses leave-one-out if the classifier supports it, and otherwise as few folds as possible. The copies
     of a text are held out together, so `examples` must hold all of them or none.
     """
-    data = fitted.data
     if fitted.leaves_out:
         for pairs in chunks(zip(examples, with_copies(examples), strict=True), lambda pair: pair[0].text):
             chunk, labels = zip(*pairs, strict=True)
             yield chunk, fitted.score_left_out(Texts.of(chunk), labels)
-        return
-    for rest in splits(data, examples):
-        yield from of_split(fitted.model.fit(rest), rest)
+    else:
+        yield from _refitted(fitted, _by_fold(fitted.data, examples))
 
 
-def splits(data: TrainingData, examples: Sequence[Example]) -> Iterator[Without]:
-    """Hold out each fold of `examples` in turn, unless that leaves fewer than two categories."""
-    count = ceil(len(examples) / (_HELD_SHARE * data.stats.documents) - 1e-9)
-    for fold in folds(examples, count, ranks=category_ranks(data, examples).tolist()):
-        rest = Without(data, fold)
-        if len(rest.categories) > 1:
-            yield rest
+def of_sample(fitted: Any) -> Scores:
+    """Score the sample that confidence is calibrated on. If it is dated, use only earlier documents."""
+    data = fitted.data
+    sample = data.sample()
+    parts = _refitted(fitted, _by_time(data, sample)) if data.recent() else held_out(fitted, sample)
+    return in_order(data, sample, parts)
 
 
-def of_split(refitted: Any, rest: Without) -> list[Scored]:
-    """Score the documents that `rest` holds out, with a column for each category of the whole data."""
+def splits(data: TrainingData, sample: Sequence[Example]) -> Iterator[Split]:
+    """Hold out each part of a sample of `data` in turn, unless that leaves fewer than two categories."""
+    return _by_time(data, sample) if data.recent() else _by_fold(data, sample)
+
+
+def of_split(refitted: Any, split: Split) -> list[Scored]:
+    """Score the documents of a split, with a column for each category of the whole data."""
     parts: list[Scored] = []
-    for batch, texts in rest.batches:
+    for batch, texts in split.batches:
         scores = refitted.score(texts)
-        # A category that the fold has emptied comes last.
+        # A category that the split has emptied comes last.
         last = np.nextafter(scores.values.min(axis=1, keepdims=True), -np.inf)
-        values = last.repeat(rest.whole_width, axis=1)
-        values[:, rest.columns] = scores.values
+        values = last.repeat(split.rest.whole_width, axis=1)
+        values[:, split.rest.columns] = scores.values
         parts.append((batch, scores._replace(values=values)))
     return parts
 
 
-def of_sample(fitted: Any) -> Scores:
-    """Score the sample that confidence is calibrated on."""
-    sample = fitted.data.sample()
-    return in_order(fitted.data, sample, held_out(fitted, sample))
+def _refitted(fitted: Any, parts: Iterable[Split]) -> Iterator[Scored]:
+    for split in parts:
+        yield from of_split(fitted.model.fit(split.rest), split)
+
+
+def _by_fold(data: TrainingData, examples: Sequence[Example]) -> Iterator[Split]:
+    """Score each stratified fold of `examples` from all the other documents."""
+    ranks = category_ranks(data, examples).tolist()
+    for fold in folds(examples, _fold_count(data, examples), ranks=ranks):
+        rest = Without(data, fold)
+        if len(rest.categories) > 1:
+            yield Split(rest, rest.batches)
+
+
+def _by_time(data: TrainingData, latest: Sequence[Example]) -> Iterator[Split]:
+    """Score each block of the latest documents, which come oldest first, from the documents before it."""
+    size = ceil(len(latest) / max(_fold_count(data, latest), _FEWEST_BLOCKS))
+    for start in range(0, len(latest), size):
+        rest = Without(data, latest[start:])
+        if len(rest.categories) > 1:
+            block = chunks(latest[start : start + size], lambda example: example.text)
+            yield Split(rest, [(chunk, Texts.of(chunk)) for chunk in block])
+
+
+def _fold_count(data: TrainingData, examples: Sequence[Example]) -> int:
+    return ceil(len(examples) / (_HELD_SHARE * data.stats.documents) - 1e-9)
 
 
 def in_order(data: TrainingData, sample: Sequence[Example], parts: Iterable[Scored]) -> Scores:

@@ -130,8 +130,8 @@ def test_the_cost_is_that_of_stores_without_the_held_out_documents(local, file, 
     documents = [replace(x, text=" ".join(x.text.split()[:3])) for x in synthetic(45)]
     local.train(documents, model="naive-bayes")
     cost, data, right = local.export_model(file, min_documents=3).cost, InMemory.of(documents), Counter()
-    for number, rest in enumerate(held_out.splits(data, data.sample())):
-        held = {example.id for example in rest.held_out}
+    for number, split in enumerate(held_out.splits(data, data.sample())):
+        held = {example.id for example in split.scored}
         with Store(tmp_path / f"{number}.db") as smaller:
             smaller.train([x for x in documents if x.id not in held], model="naive-bayes")
             for fewest in (1, 3):

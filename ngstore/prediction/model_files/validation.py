@@ -34,11 +34,15 @@ def validate(model: Model, data: TrainingData, pruner: Pruner) -> Validation:
         return Validation(None, {})
     whole_parts, pruned_parts = [], []
     with task("Testing the pruned model", len(sample)) as advance:
-        for rest in held_out.splits(data, sample):
-            whole_parts += held_out.of_split(model.fit(rest), rest)
-            shipped = pruner.without(rest.held_out).prune(extract(model, rest).data)
-            pruned_parts += held_out.of_split(model.fit(shipped), rest)
-            advance(len(rest.held_out))
+        for split in held_out.splits(data, sample):
+            rest = split.rest
+            whole_parts += held_out.of_split(model.fit(rest), split)
+            # A split by time can leave an earlier copy of a held-out text in the rest.
+            remaining = {example.text for example in rest.examples()}
+            gone = [example for example in rest.held_out if example.text not in remaining]
+            shipped = pruner.without(gone).prune(extract(model, rest).data)
+            pruned_parts += held_out.of_split(model.fit(shipped), split)
+            advance(len(split.scored))
     whole, pruned = (held_out.in_order(data, sample, parts) for parts in (whole_parts, pruned_parts))
     tested = sum(len(examples) for examples, _ in whole_parts)
     if tested < fit.FEWEST:
