@@ -1,0 +1,192 @@
+"""The words that mail clients and writers use in many languages, for the cases that layout cannot decide.
+
+Every phrase is in lower case and has no punctuation, as `shapes.key` gives it.
+"""
+
+
+def _listed(phrases: str) -> frozenset[str]:
+    """Return the phrases of a list that is separated by commas."""
+    return frozenset(map(str.strip, phrases.split(",")))
+
+
+#: Closings that are hardly ever anything else, so that whatever follows one is a signature.
+CLOSINGS = _listed("""
+    regards, best regards, kind regards, kindest regards, warm regards, warmest regards, with regards,
+    with best regards, with kind regards, thanks and regards, thanks regards, thanks and best regards,
+    thanks best regards, thanks and kind regards, many thanks and kind regards, best wishes, warm wishes,
+    with best wishes, all the best, sincerely, sincerely yours, yours sincerely, yours faithfully,
+    yours truly, very truly yours, respectfully, respectfully yours, cordially, rgds, best rgds, brgds,
+    mit freundlichen grüßen, mit freundlichen grüssen, mit freundlichen gruessen, mit freundlichem gruß,
+    mit besten grüßen, freundliche grüße, freundliche grüsse, viele grüße, viele grüsse, beste grüße,
+    liebe grüße, herzliche grüße, schöne grüße, danke und gruß, danke und viele grüße, hochachtungsvoll, mfg,
+    cordialement, bien cordialement, très cordialement, bien à vous, sincères salutations, amicalement,
+    meilleures salutations, salutations distinguées, respectueusement, cdlt,
+    saludos cordiales, un saludo, un cordial saludo, atentamente, cordialmente, gracias y saludos,
+    atenciosamente, cumprimentos, melhores cumprimentos, com os melhores cumprimentos,
+    cordiali saluti, distinti saluti, un saluto, cordialità, salutacions, atentament,
+    met vriendelijke groet, met vriendelijke groeten, vriendelijke groet, vriendelijke groeten, mvg,
+    hartelijke groet, hoogachtend,
+    med vänliga hälsningar, med vänlig hälsning, vänliga hälsningar, vänligen, mvh, med venlig hilsen,
+    venlig hilsen, de bedste hilsner, med vennlig hilsen, vennlig hilsen, ystävällisin terveisin, terveisin,
+    parhain terveisin, lugupidamisega, ar cieņu, pagarbiai,
+    pozdrawiam, pozdrawiam serdecznie, z poważaniem, z wyrazami szacunku, s pozdravem, s pozdravom, s úctou,
+    üdvözlettel, tisztelettel, cu stimă, cu respect, s poštovanjem, srdačan pozdrav, lep pozdrav,
+    с уважением, с наилучшими пожеланиями, всего доброго, з повагою, з найкращими побажаннями, с уважение,
+    поздрави, с поштовањем, με εκτίμηση, με φιλικούς χαιρετισμούς,
+    saygılarımla, saygılarımızla, saygılar, iyi çalışmalar, iyi çalışmalar dilerim, sevgiler,
+    مع خالص التحية, مع أطيب التحيات, مع التحية, تحياتي, مع تحياتي, مع خالص التقدير, مع خالص التحيات,
+    وتفضلوا بقبول فائق الاحترام, با احترام, בברכה, בכבוד רב, सादर, भवदीय,
+    hormat saya, hormat kami, salam hormat, trân trọng, ขอแสดงความนับถือ,
+    此致, 敬礼, 此致敬礼, 此致 敬礼, 此致敬禮, 祝好, 顺祝商祺, 順頌商祺, 顺颂商祺, 敬具, 草々,
+    よろしくお願いいたします, よろしくお願いします, よろしくお願い致します, よろしくお願い申し上げます,
+    宜しくお願いいたします, 宜しくお願いします, 宜しくお願い致します, どうぞよろしくお願いいたします,
+    何卒よろしくお願いいたします, 何卒よろしくお願い申し上げます, 以上 よろしくお願いいたします
+""")
+
+#: Closings that also occur in the middle of a message, and so count only before a name.
+THANKS = _listed("""
+    thanks, thank you, many thanks, thanks again, thanks a lot, thanks so much, thank you very much,
+    thank you so much, thanks in advance, thank you in advance, thanks for your help, with thanks,
+    thank you for your help, thx, tia, cheers, best, br, yours, warmly, take care, talk soon, greetings,
+    danke, vielen dank, danke im voraus, vielen dank im voraus, gruß, gruss, grüße, lg, vg,
+    merci, merci beaucoup, merci d avance, merci par avance, bonne journée, salutations,
+    gracias, muchas gracias, saludos, un abrazo, obrigado, obrigada, abraços, abraço, att,
+    grazie, grazie mille, saluti, bedankt, alvast bedankt, groeten, groetjes, groet,
+    tack, hälsningar, tak, takk, hilsen, kiitos, dziękuję, pozdrowienia, děkuji, köszönöm, mulțumesc, hvala,
+    pozdrav, спасибо, заранее спасибо, дякую, ευχαριστώ, teşekkürler, teşekkür ederim, iyi günler, selamlar,
+    شكرا, شكراً, مع الشكر, با تشکر, תודה, धन्यवाद, terima kasih, salam, cảm ơn, ขอบคุณครับ, ขอบคุณค่ะ,
+    谢谢, 謝謝, 多谢, ありがとうございます, 以上, 감사합니다, 고맙습니다
+""")
+
+#: The first words of an opening such as "Hi team,".
+GREETINGS = _listed("""
+    hi, hello, hey, dear, greetings, good, hallo, sehr, liebe, lieber, guten, moin, bonjour, bonsoir, salut,
+    cher, chère, madame, monsieur, hola, estimado, estimada, estimados, buenos, buenas, olá, oi, prezado,
+    prezada, prezados, bom, boa, ciao, salve, gentile, buongiorno, buonasera, beste, geachte, hoi, hej, hei,
+    witam, dzień, szanowni, dobrý, merhaba, merhabalar, selam, sayın, здравствуйте, привет, добрый, уважаемый,
+    уважаемая, вітаю, مرحبا, مرحباً, السلام, שלום, नमस्ते, halo, 你好, 您好, こんにちは, 안녕하세요
+""")
+
+#: The verb of an attribution line, such as "On 5 May, Ann wrote:".
+WROTE = _listed("""
+    wrote, writes, schrieb, schreibt, écrit, escribió, escreveu, scritto, escriure, schreef, geschreven,
+    skrev, skrifaði, kirjoitti, kirjutas, rakstīja, rašė, napisał, napisała, pisze, napsal, napsala, napísal,
+    napisao, napisala, írta, scris, написал, написала, написав, написа, писал, пишет, пише, έγραψε, yazdı,
+    كتب, كتبت, نوشت, כתב, כתבה, लिखा, menulis, viết
+""")
+
+#: The same verbs in scripts where no space need come before them.
+WROTE_UNSPACED = ("写道", "寫道", "書きました", "のメール", "のメッセージ", "작성", "เขียนว่า")
+
+#: What a client calls the message that is being answered, on a line between dashes.
+ORIGINAL_MESSAGE = _listed("""
+    original message, original mail, original email, original, reply message, previous message,
+    ursprüngliche nachricht, original nachricht, originalnachricht, message d origine, message original,
+    mail original, mensaje original, mensagem original, messaggio originale, oorspronkelijk bericht,
+    origineel bericht, ursprungligt meddelande, originalmeddelande, oprindelig meddelelse,
+    opprinnelig melding, alkuperäinen viesti, oryginalna wiadomość, wiadomość oryginalna, původní zpráva, původní e mail,
+    eredeti üzenet, mesaj original, исходное сообщение, оригінальне повідомлення, αρχικό μήνυμα,
+    orijinal mesaj, orijinal ileti, özgün ileti, الرسالة الأصلية, הודעה מקורית, pesan asli, 原始邮件,
+    邮件原件, 原始郵件, 回复的原邮件, 元のメッセージ, 원본 메시지, 원본 메일
+""")
+
+#: What a client calls a message that is passed on.
+FORWARDED_MESSAGE = _listed("""
+    forwarded message, begin forwarded message, weitergeleitete nachricht,
+    anfang der weitergeleiteten nachricht, message transféré, début du message transféré,
+    début du message réexpédié, mensaje reenviado, inicio del mensaje reenviado, mensagem encaminhada,
+    mensagem reencaminhada, início da mensagem encaminhada, messaggio inoltrato, inizio messaggio inoltrato,
+    doorgestuurd bericht, begin doorgestuurd bericht, vidarebefordrat meddelande, videresendt meddelelse,
+    videresendt melding, wiadomość przekazana dalej, přeposlaná zpráva, пересылаемое сообщение,
+    пересланное сообщение, начало переадресованного сообщения, iletilen ileti, iletilen mesaj,
+    yönlendirilen ileti, 转发的邮件, 转发邮件, 転送メッセージ, 転送されたメッセージ, 전달된 메시지
+""")
+
+#: The prefixes of the subject of a forwarded message, and those of a reply.
+FORWARD_PREFIXES = _listed("fw, fwd, wg, tr, rv, enc, doorst, vb, pd, ilt, пересл, 转发, 轉寄, 転送, 전달")
+REPLY_PREFIXES = _listed("re, aw, sv, vs, antw, odp, res, rif, ynt, отв, ответ, 回复, 答复, 回覆, 返信, 회신")
+
+#: Words with which a short comment points to the message that it passes on.
+POINTERS = _listed("""
+    fyi, below, forwarding, forwarded, unten, weitergeleitet, dessous, abajo, reenvío, abaixo, sotto,
+    hieronder, nedan, poniżej, ниже, aşağıda, aşağıdaki
+""")
+
+#: The names of the field that gives the sender in a block of headers.
+FROM_FIELDS = _listed("""
+    from, sender, von, de, da, van, från, fra, frá, lähettäjä, saatja, od, feladó, de la, от, от кого, від,
+    από, kimden, gönderen, من, از, מאת, प्रेषक, dari, từ, จาก, 发件人, 寄件者, 寄件人, 差出人, 送信者,
+    보낸 사람, 보낸사람, expéditeur, mittente, nadawca, отправитель
+""")
+
+#: The names of the field that gives the subject.
+SUBJECT_FIELDS = _listed("""
+    subject, betreff, objet, sujet, asunto, assunto, assumpte, oggetto, onderwerp, ämne, emne, aihe, teema,
+    temat, předmět, predmet, tárgy, subiect, тема, относно, θέμα, konu, الموضوع, موضوع, נושא, विषय, subjek,
+    perihal, chủ đề, เรื่อง, 主题, 主旨, 件名, 제목
+""")
+
+#: The names of the field that gives the time of sending. A plain "Date" is left out, since forms have it too.
+SENT_FIELDS = _listed("""
+    sent, gesendet, envoyé, enviado, enviado el, enviada, enviada em, enviado em, inviato, verzonden, skickat,
+    sendt, lähetetty, wysłano, odesláno, elküldve, trimis, отправлено, надіслано, gönderildi, gönderilme,
+    发送时间, 寄件日期, 送信日時, 보낸 날짜
+""")
+
+#: How a tagline such as "Sent from my iPhone" begins or ends.
+TAGLINE_STARTS = (
+    *("sent from", "sent with", "sent via", "sent using", "sent on the go", "get outlook", "get bluemail"),
+    *("download outlook", "gesendet von", "gesendet mit", "envoyé de", "envoyé à partir", "envoyé avec"),
+    *("obtenir outlook", "télécharger outlook", "téléchargez outlook", "enviado de", "enviado do"),
+    *("enviado com", "enviado con", "enviat des", "obtener outlook", "obter o outlook", "baixe o outlook"),
+    *("inviato da", "inviato con", "ottieni outlook", "scarica outlook", "verzonden va", "verstuurd va"),
+    *("verzonden met", "skickat från", "hämta outlook", "sendt fra", "hent outlook", "lähetetty"),
+    *("wysłane z", "wysłano z", "pobierz", "odesláno z", "trimis de pe", "poslano s", "отправлено"),
+    *("надіслано", "скачайте outlook", "получить outlook", "στάλθηκε από", "dikirim dari", "được gửi từ"),
+    *("أرسلت من", "أُرسلت من", "مرسل من", "تم الإرسال من", "נשלח מ", "ส่งจาก", "发自", "来自我的", "获取"),
+    *("從我的", "从我的", "取得"),
+)
+TAGLINE_ENDS = (
+    *("gesendet", "herunterladen", "beziehen", "downloaden", "gönderildi", "edinin", "küldve", "から送信"),
+    *("を入手", "を取得", "보냄", "다운로드", "भेजा गया"),
+)
+
+#: What a tagline says that the message was sent from, as parts of words.
+DEVICES = (
+    *("phone", "ipad", "android", "ios", "outlook", "samsung", "galaxy", "huawei", "xiaomi", "blackberry"),
+    *("xperia", "pixel", "mail", "windows", "mobil", "tablet", "device", "móvil", "celular", "telefon"),
+    *("handy", "superhuman", "spark", "почт", "телефон", "手机", "邮箱", "هاتف"),
+)
+
+#: Parts of words that name a message, and parts of words that a legal notice uses about it.
+MESSAGE_WORDS = (
+    *("mail", "message", "communication", "transmission", "nachricht", "courriel", "mensaje", "correo"),
+    *("mensagem", "messaggio", "bericht", "meddelande", "wiadomoś", "zpráva", "сообщени", "письм", "posta"),
+    *("mesaj", "ileti", "الرسالة", "邮件", "郵件", "メール", "메일"),
+)
+LEGAL_WORDS = (
+    *("confiden", "privileged", "intended", "recipient", "addressee", "prohibited", "notify the sender"),
+    *("unauthori", "liability", "viruses", "vertraulich", "adressat", "empfänger", "irrtümlich", "unbefugt"),
+    *("destinat", "interdit", "prohibid", "proibid", "riservat", "vietat", "vertrouwelijk", "geadresseerde"),
+    *("mottagare", "poufn", "adresat", "důvěrn", "конфиденциальн", "адресат", "получател", "gizli"),
+    *("alıcı", "yasak", "سرية", "保密", "机密", "收件人", "機密", "宛先", "誤って", "기밀", "수신"),
+)
+
+#: How a notice begins that needs no other evidence.
+NOTICE_STARTS = (
+    *("disclaimer", "confidentiality notice", "confidentiality note", "confidentiality statement"),
+    *("legal notice", "legal disclaimer", "email disclaimer", "privileged and confidential"),
+    *("please consider the environment", "think before you print", "to unsubscribe", "unsubscribe "),
+    *("you received this message because", "you are receiving this", "this email has been checked"),
+    *("this email has been scanned", "this message has been scanned", "this email was sent to"),
+    *("haftungsausschluss", "vertraulichkeitshinweis", "avis de confidentialité", "aviso legal"),
+    *("aviso de confidencialidad", "nota di riservatezza", "yasal uyarı", "免责声明", "保密声明"),
+)
+
+#: Words that show a line to give a job or a company.
+JOB_WORDS = _listed("""
+    manager, director, officer, engineer, analyst, specialist, consultant, assistant, coordinator, executive,
+    president, founder, ceo, cto, cfo, head, senior, advisor, adviser, department, dept, university, inc, ltd,
+    llc, plc, corp, gmbh, ag, sarl, sas, srl, bv, şti, ооо, geschäftsführer, leiter, leiterin, directeur,
+    directrice, responsable, gerente, müdürü, uzmanı, менеджер, директор
+""")
