@@ -592,11 +592,8 @@ class Store:
         )
         if options is None and are_plain(texts):
             return call.of_plain_texts(texts)
-        # A `Document` has no columns, so the store need not be asked for its mapping.
-        items = texts if isinstance(texts, list | tuple) else [texts]
-        has_rows = not all(isinstance(item, str | Document) for item in items)
         needs = TEXTS_TO_SAVE if save or inbox else TEXTS
-        given = Input(texts, options, needs, self._mapping() if has_rows else None, paths=False)
+        given = Input(texts, options, needs, self._mapping(), paths=False)
         found = [answer for _, answer in call.answers(given)]
         return found[0] if isinstance(texts, str | Document) else found
 

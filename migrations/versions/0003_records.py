@@ -1,7 +1,7 @@
 """Format 0003, which keeps each fact about a record in one place.
 
 The inbox moves into the documents table, and label changes move into the journal. Saved answers get stable
-category identities and stored verdicts.
+category identities and stored verdicts, and documents get a time.
 """
 
 import hashlib
@@ -29,6 +29,7 @@ def upgrade() -> None:
     op.add_column("_documents", sa.Column("labelled_at", sa.Text))
     op.add_column("_documents", sa.Column("reviewed", sa.Integer))
     op.add_column("_documents", sa.Column("votes", sa.Integer))
+    op.add_column("_documents", sa.Column("time", sa.Double))
     op.execute(
         """UPDATE _documents SET labelled_at = added_at,
                reviewed = CASE WHEN corrected IS NOT NULL AND imported <> '[]' THEN 1 END"""
@@ -36,6 +37,8 @@ def upgrade() -> None:
     op.drop_index("_documents_by_hash")
     op.execute(f"CREATE INDEX _documents_by_hash ON _documents (hash, id) WHERE {LABELLED}")
     op.execute(f"CREATE INDEX _inbox_by_hash ON _documents (hash, id) WHERE {WAITING}")
+    dated = f'{LABELLED} AND "time" IS NOT NULL'
+    op.execute(f'CREATE INDEX _documents_by_time ON _documents ("time" DESC, hash, id) WHERE {dated}')
     _move_the_inbox()
     _convert_the_inbox_journal()
 
@@ -64,6 +67,7 @@ def upgrade() -> None:
     op.drop_table("_label_changes")
     if postgres:  # The planner's sample values would outlive the texts that they came from.
         op.execute("ALTER TABLE _predictions ALTER hash SET STATISTICS 0")
+        op.execute('ALTER TABLE _documents ALTER "time" SET STATISTICS 0')
     # Earlier releases overwrote texts and metadata without noting it, so their remnants may be in the files.
     op.execute(
         "UPDATE _state SET erasure = 'rewrite' WHERE revision > 0 OR EXISTS (SELECT 1 FROM _documents)"

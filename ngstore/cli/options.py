@@ -162,12 +162,19 @@ class Reading:
     label_from_name: Annotated[
         str | None, _reading("Take a file's label from its name, by the first group.", metavar="REGEX")
     ] = None
+    feature_column: Annotated[
+        list[str] | None, _reading("A column whose value is evidence, such as the sender. May be repeated.")
+    ] = None
+    time_column: Annotated[str | None, _reading("The column that dates each row.")] = None
+    date_order: Annotated[
+        str | None, _reading("day-first or month-first, for dates such as 01/02/2024.", metavar="ORDER")
+    ] = None
 
     @property
     def options(self) -> ReadOptions:
         """The same options as the library's `ReadOptions`."""
         given = dict(vars(self))
-        for flag in ("text_column", "keep_column", "level_column", "html_column"):
+        for flag in ("text_column", "keep_column", "level_column", "html_column", "feature_column"):
             given[f"{flag}s"] = tuple(given.pop(flag) or ())
         names = self.columns.split(",") if self.columns else []
         given["columns"] = tuple(name.strip() or f"column {number}" for number, name in enumerate(names, 1))

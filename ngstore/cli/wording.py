@@ -7,6 +7,7 @@ from ngstore.messages import Command, Vocabulary
 #: These options take several values, so their flags are singular and may be repeated.
 _REPEATED_FLAGS = {
     "categories": "--category",
+    "feature_columns": "--feature-column",
     "html_columns": "--html-column",
     "keep_columns": "--keep-column",
     "level_columns": "--level-column",

@@ -1,4 +1,4 @@
-"""Conversion of a document's metadata to plain JSON values, whatever types the input used."""
+"""A document's metadata: converting it to plain JSON values, and finding a column's value in it."""
 
 import json
 import math
@@ -7,9 +7,16 @@ from decimal import Decimal
 from numbers import Real
 from typing import Any
 
+from ngstore.core.column_names import column_key, metadata_key
 from ngstore.errors import InputError
 
 MAX_DEPTH = 100
+
+#: Databases, spreadsheets and pandas write these for a missing value. Nobody would give a category such a
+#: name.
+MISSING_MARKS = frozenset({"\\N", "NULL", "<NA>", "#N/A", "#NULL!", "#REF!", "#VALUE!", "#NAME?", "#DIV/0!"})
+#: These mean a missing value too, outside a column of labels. NA is not one, since it may be North America.
+_BLANKS = {"", "n/a", "nan", "nat", "none", "-", "--", "–", "—", "?", *map(str.lower, MISSING_MARKS)}
 
 _MISSING_TYPES = {"NAType", "NaTType", "NoneType"}
 
@@ -81,3 +88,43 @@ def as_value(value: Any) -> str | None:
     if isinstance(value := plain(value), str):
         return value.replace("\0", "\ufffd") if value.strip() else None
     return None if value is None else canonical_json(value)
+
+
+def is_missing(text: str) -> bool:
+    """Return whether a cell of text is blank, or is one of the usual marks for a missing value."""
+    return text.strip().lower() in _BLANKS
+
+
+def value_of(metadata: Mapping[str, Any] | None, column: str) -> Any:
+    """Return a column's value in metadata, or None. The name is matched loosely, and may be a dotted path."""
+    found = _find(metadata, metadata_key(column))
+    return found[1] if found else None
+
+
+def key_holding(metadata: Mapping[str, Any] | None, column: str) -> str | None:
+    """Return the key of the metadata under which `value_of` finds a column, or None if it has no such one."""
+    found = _find(metadata, metadata_key(column))
+    return found[0] if found else None
+
+
+def _find(container: Any, path: str) -> tuple[str, Any] | None:
+    """Return the first key on a path and the value at its end. In a list, every item is searched."""
+    if isinstance(container, list):
+        found = [inner for item in container if (inner := _find(item, path))]
+        return (path, [value for _, value in found]) if found else None
+    if not isinstance(container, Mapping):
+        return None
+    if (key := _key_like(container, path)) is not None:
+        return key, container[key]
+    head, _, rest = path.partition(".")
+    if rest and (key := _key_like(container, head)) is not None and (inner := _find(container[key], rest)):
+        return key, inner[1]
+    return None
+
+
+def _key_like(container: Mapping[str, Any], name: str) -> str | None:
+    """Return the key that is spelt as `name`, or else the least one that matches it, in whatever order."""
+    if name in container:
+        return name
+    wanted = column_key(name)
+    return min((key for key in container if column_key(str(key)) == wanted), default=None)

@@ -52,6 +52,7 @@ class MessageReader:
             body = self._body(message)
             # Other headers become columns only on request, so that none is mistaken for the text or a label.
             asked = [*options.named_columns, *mapping.keep_columns, *mapping.label_columns]
+            asked += self._file.rules.evidence_names
             others = {name.lower() for name in reading.matching(message.keys(), asked)}
             values = {name: self._header(message, name) for name in (*MAIN_HEADERS, *sorted(others))}
         # Malformed headers raise these.

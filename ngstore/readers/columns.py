@@ -1,12 +1,12 @@
 """Decides which columns of an input hold the text, the labels and the id."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property, lru_cache
+from functools import cached_property
 
-from ngstore.core import unicode
-from ngstore.core.documents import clean_labels, label_key
+from ngstore.core.column_names import column_key, metadata_key
+from ngstore.core.documents import clean_labels
 from ngstore.messages import Message, Option
 from ngstore.readers.label_names import as_pairs, name_for_label
 from ngstore.readers.options import Needs, ReadOptions
@@ -19,23 +19,10 @@ TITLE_NAMES = ("title", "subject")
 _LABEL_NAME_COLUMNS = ("label_text", "label_name")
 LABEL_NAMES = ("label", "labels", "category", "categories", "class", "topic", "topics")
 SPACY_LABELS = "cats"
+_USUAL_NAMES = {"text": TEXT_NAMES, "label": LABEL_NAMES, "id": ("id",)}
 #: `distinct_names` and pandas add these suffixes to the name of a repeated column.
 _REPEAT_MARK = re.compile(r"(?: \(\d{1,3}\)|\.\d{1,3})$")
-_SEPARATORS = re.compile(r"[\s_\-\ufeff\u200b]+")
 _MAX_LISTED = 30
-_MAX_NAME_LENGTH = 1_000
-
-
-def normalised(name: str) -> str:
-    """Return a column's name in lower case with underscores, so that "Ticket Type" is ticket_type."""
-    head = name[:_MAX_NAME_LENGTH]  # The search for a header also passes whole texts.
-    return _SEPARATORS.sub("_", label_key(unicode.normalize("NFKC", head))).strip("_")
-
-
-@lru_cache(maxsize=1024)
-def column_key(name: str) -> str:
-    """Return the key by which column names are compared. It ignores case, spaces, "-" and "_"."""
-    return normalised(name).replace("_", "")
 
 
 def matching(names: Iterable[str], wanted: Iterable[str]) -> list[str]:
@@ -63,6 +50,8 @@ class Layout:
     id: str | None
     #: The columns to keep as metadata, as pairs of the user's spelling and the input's.
     kept: tuple[tuple[str, str], ...]
+    #: The same for the feature columns and the time column.
+    evidence: tuple[tuple[str, str], ...]
     metadata: str | None
     #: The column in which an export records a document's history.
     exported: str | None
@@ -82,22 +71,44 @@ class ColumnRules:
     #: The columns that a file's path adds to each of its rows.
     path_columns: tuple[str, ...] = ()
 
+    @cached_property
+    def evidence(self) -> ColumnMapping:
+        """The feature columns, the time column and the order of dates, from the options or the mapping."""
+        options, mapping = self.options, self.mapping
+        return ColumnMapping(
+            feature_columns=options.feature_columns or mapping.feature_columns,
+            time_column=options.time_column or mapping.time_column,
+            date_order=options.date_order or mapping.date_order,
+        )
+
+    @cached_property
+    def evidence_names(self) -> tuple[str, ...]:
+        """The names of the feature columns and of the time column."""
+        return tuple(filter(None, (*self.evidence.feature_columns, self.evidence.time_column)))
+
+    def _free(self, usual: Sequence[str]) -> tuple[str, ...]:
+        """Return those of a role's usual names that do not name a feature column or the time column."""
+        taken = matching(usual, self.evidence_names)
+        return tuple(name for name in usual if name not in taken)
+
     @property
     def text_names(self) -> tuple[str, ...]:
         """The names that a text column may have."""
-        default = self.mapping.text_columns + self.mapping.html_columns + TEXT_NAMES
+        default = self.mapping.text_columns + self.mapping.html_columns + self._free(TEXT_NAMES)
         return (self.options.text_columns or default) + self.options.html_columns
 
     @property
     def label_names(self) -> tuple[str, ...]:
         """The names that a label column may have."""
         usual = self.needs.preferred_labels + LABEL_NAMES + self.needs.other_labels
-        return self.options.label_columns or self.mapping.label_columns + usual
+        return self.options.label_columns or self.mapping.label_columns + self._free(usual)
 
     @property
     def id_names(self) -> tuple[str, ...]:
         """The names that the id column may have, with the preferred one first."""
-        return (self.options.id_column,) if self.options.id_column else (self.mapping.id_column or "id", "id")
+        if self.options.id_column:
+            return (self.options.id_column,)
+        return tuple(filter(None, (self.mapping.id_column, *self._free(["id"]))))
 
     @cached_property
     def _names_of_labels(self) -> dict[str, str]:
@@ -115,6 +126,8 @@ class ColumnRules:
     def paths(self) -> list[str]:
         """The wanted column names that contain a dot, and so may be paths into nested values."""
         kept = self.options.keep_columns + self.mapping.keep_columns
+        # What is in the `metadata` object is kept already.
+        kept += tuple(name for name in self.evidence_names if name == metadata_key(name))
         return [name for name in self.text_names + self.label_names + self.id_names + kept if "." in name]
 
     def with_paths(self, names: Sequence[str]) -> list[str]:
@@ -138,7 +151,8 @@ class ColumnRules:
 
         texts = present(mapping.text_columns)
         # If only some of the remembered text columns are here, prefer a column with a usual name for a text.
-        if texts != mapping.text_columns and set(matching(names, TEXT_NAMES)) - set(matching(names, texts)):
+        usual_texts = matching(names, self._free(TEXT_NAMES))
+        if texts != mapping.text_columns and set(usual_texts) - set(matching(names, texts)):
             texts = ()
         labels = given.label_columns or (mapping.label_columns if present(mapping.label_columns) else ())
         if list(map(column_key, labels)) == list(map(column_key, mapping.label_columns)):
@@ -163,6 +177,8 @@ class ColumnRules:
             path_separator=given.path_separator or mapping.path_separator,
             id_column=given.id_column or next(iter(present([mapping.id_column])), None),
             keep_columns=(*kept, *(name for name in given.keep_columns if not matching(kept, [name]))),
+            feature_columns=self.evidence.feature_columns,
+            time_column=self.evidence.time_column,
         )
 
     def layout(self, names: Sequence[str]) -> Layout:
@@ -180,16 +196,18 @@ class ColumnRules:
         # remembered text columns is not added either, because a whole text already includes it.
         taken = [id_column, *labels, *matching(names, self.label_names + self.mapping.text_columns)]
         titles = [] if rules.options.text_columns or self.needs.id else [x for x in names if x not in taken]
+        label_names = () if rules.options.label_columns else self._free(_LABEL_NAME_COLUMNS)
         return Layout(
             options=rules.options,
             texts=tuple(texts),
             html=tuple(matching(texts, rules.options.html_columns)),
-            title=first_named(titles, TITLE_NAMES),
-            label_name=None if rules.options.label_columns else first_named(names, _LABEL_NAME_COLUMNS),
+            title=first_named(titles, self._free(TITLE_NAMES)),
+            label_name=first_named(names, label_names),
             labels=labels,
             repeated_labels=tuple(x for x in names if x not in labels and _REPEAT_MARK.sub("", x) in labels),
             id=id_column,
             kept=tuple((name, column) for name, column in kept if column is not None),
+            evidence=tuple(rules._choose_evidence(names)),
             metadata=first_named(names, ["metadata"]),
             exported=None if self.options.upload_name else first_named(names, ["ngstore"]),
         )
@@ -217,10 +235,17 @@ class ColumnRules:
         elif (needs.text or not has_id) and not matching(names, self.text_names):
             role, parameter = "text", "text_columns"
             alternative = "" if needs.text else Message(", or an id column with {option.id_column}")
-        elif needs.labels and not matching(names, (*self.label_names, SPACY_LABELS)):
+        elif needs.labels and not matching(names, self.label_names + self._free([SPACY_LABELS])):
             role, parameter = "label", "label_column"
         else:
             return None
+        if taken := matching(names, matching(_USUAL_NAMES[role], self.evidence_names)):
+            template = (
+                "there is no {role} column but {name!r}, which cannot also be a feature column or the time "
+                "column. Columns found: {found}. Name another with {cure}"
+            )
+            message = Message(template, role=role, name=taken[0], found=found, cure=Option(parameter))
+            return ColumnError(message, parameter=parameter)
         template = "there is no {role} column. Columns found: {found}. Name it with {cure}{alternative}"
         message = Message(template, role=role, found=found, cure=Option(parameter), alternative=alternative)
         return ColumnError(message, parameter=parameter)
@@ -230,15 +255,26 @@ class ColumnRules:
         if error := self.missing_column_error(names):
             raise error
 
+    def _choose_evidence(self, names: Sequence[str]) -> Iterator[tuple[str, str]]:
+        """Yield the metadata key and the input's spelling of each feature or time column among these."""
+        for name in self.evidence_names:
+            key = metadata_key(name)
+            # A flat table has no `metadata` object, and may spell the keys of one either way.
+            spellings = [name] if matching(names, ["metadata"]) else [name, key, f"metadata.{key}"]
+            parameter = "time_column" if name == self.evidence.time_column else "feature_columns"
+            if column := next(filter(None, (_pick(names, [x], name, parameter) for x in spellings)), None):
+                yield first_named(self.options.keep_columns, [key]) or key, column
+
     def _choose_texts(self, names: Sequence[str], id_column: str | None, labels: Sequence[str]) -> list[str]:
         """Choose the text columns. There are none if the rows are to be identified by their ids."""
-        unclear = not self.options.text_columns and len(matching(names, TEXT_NAMES)) > 1
+        usual = self._free(TEXT_NAMES)
+        unclear = not self.options.text_columns and len(matching(names, usual)) > 1
         if self.needs.id or (id_column and unclear and not self.needs.text):
             return []
         if self.options.text_columns:
             columns = [_pick(names, [name], "the text", "text_columns") for name in self.options.text_columns]
         else:
-            columns = [_pick(names, TEXT_NAMES, "the text", "text_columns", taken=(id_column, *labels))]
+            columns = [_pick(names, usual, "the text", "text_columns", taken=(id_column, *labels))]
         return [column for column in columns if column is not None]
 
     def _choose_labels(self, names: Sequence[str], id_column: str | None) -> tuple[str, ...]:
@@ -253,7 +289,7 @@ class ColumnRules:
         column = (
             first_named(names, self.needs.preferred_labels)
             or _pick(names, self.label_names, "the label", "label_column", taken)
-            or first_named(names, [SPACY_LABELS])
+            or first_named(names, self._free([SPACY_LABELS]))
         )
         return (column,) if column else ()
 

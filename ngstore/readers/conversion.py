@@ -3,16 +3,21 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from functools import lru_cache
 from typing import Any
 
+from ngstore.core.column_names import normalised
 from ngstore.core.documents import Document, clean_id, clean_labels, clean_text, id_for
-from ngstore.core.metadata import plain
+from ngstore.core.metadata import MISSING_MARKS, plain, value_of
 from ngstore.errors import InputError
 from ngstore.readers.annotations import Annotations
-from ngstore.readers.columns import ColumnRules, Layout, first_named, listed, matching, normalised
-from ngstore.readers.labels import MISSING_MARKS, LabelReader, path_of
+from ngstore.readers.columns import ColumnRules, Layout, first_named, listed, matching
+from ngstore.readers.dates import require_readable
+from ngstore.readers.labels import LabelReader, path_of
+from ngstore.readers.mapping import features_and_time
 from ngstore.readers.markup import visible_text
+from ngstore.readers.options import Needs
 from ngstore.readers.report import ReadReport
 from ngstore.readers.values import as_list, as_object, as_text, from_json, is_blank, plain_value
 from ngstore.runtime.progress import note
@@ -70,17 +75,16 @@ class Converter:
 
         given_id = clean_id(as_text(plain_value(values[layout.id]), "id")) if layout.id else ""
         document_id = given_id
-        if given_id.endswith(".0") and given_id[:-2].isdecimal() and exported is None:
-            # pandas writes 103.0 for the id 103 once its column has a missing value.
-            document_id = given_id if layout.options.literal_labels else given_id[:-2]
+        if exported is None and not layout.options.literal_labels:
+            document_id = id_in_table(given_id)
         former_ids = [given_id] if document_id != given_id else []
         if not given_id and raw_text != text and raw_text.strip():
             former_ids.append(id_for(clean_text(raw_text)))
-        return Document(
+        document = Document(
             text=clean_text(text),
             labels=labels,
             id=document_id or None,
-            metadata=_metadata(values, layout),
+            metadata=_metadata(values, layout, self._rules.needs),
             source=source,
             exported=exported,
             place=place,
@@ -88,6 +92,7 @@ class Converter:
             former_labels=former_labels if former_labels != labels else (),
             columns=row,
         )
+        return with_features_and_time(document, self._rules)
 
     def _texts(self, values: Mapping[str, Any], layout: Layout) -> tuple[str, str]:
         """Return a row's text, and also its raw text, which keeps its HTML tags and has no title."""
@@ -160,6 +165,23 @@ class Converter:
             raise
 
 
+def with_features_and_time(document: Document, rules: ColumnRules) -> Document:
+    """Return a document with the feature values and the time that its metadata holds."""
+    if not rules.evidence_names:
+        return document
+    column = rules.evidence.time_column
+    is_stored = rules.needs.times and document.labels and not is_blank(document.text)
+    if column and is_stored and document.exported is None:
+        require_readable(value_of(document.metadata, column), column)
+    features, time = features_and_time(document.metadata, rules.evidence)
+    return replace(document, features=features, time=time)
+
+
+def id_in_table(cell: str) -> str:
+    """Return the id that a table's cell stands for. pandas writes 103.0 once a column has a missing value."""
+    return cell[:-2] if cell.endswith(".0") and cell[:-2].isdecimal() else cell
+
+
 def _joined(parts: Iterable[str]) -> str:
     """Join the parts of a text with line feeds, leaving out blank ones if there are several."""
     parts = list(parts)
@@ -193,10 +215,16 @@ def _value_at_path(value: Any, path: Sequence[str]) -> Any:
     return [x for item in found for x in as_list(item)]
 
 
-def _metadata(values: Mapping[str, Any], layout: Layout) -> Mapping[str, Any] | None:
+def _metadata(values: Mapping[str, Any], layout: Layout, needs: Needs) -> Mapping[str, Any] | None:
     """Return a row's metadata: the object in its `metadata` column, with the kept columns added."""
     own = as_object(values[layout.metadata]) if layout.metadata else None
     added = {name: plain_value(values[column]) for name, column in layout.kept}
+    for name, column in layout.evidence:
+        try:
+            added[name] = plain_value(values[column])
+        except InputError:
+            if not needs.to_answer:  # A row can be answered without this value.
+                raise
     metadata: Mapping[str, Any] | None = plain({**(own or {}), **added} if added else own)
     return metadata
 

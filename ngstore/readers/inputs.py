@@ -6,12 +6,14 @@ from dataclasses import replace
 from itertools import chain, islice
 from typing import Any
 
+from ngstore.core.column_names import feature_key
 from ngstore.core.documents import Document
 from ngstore.errors import InputError
 from ngstore.messages import Message
 from ngstore.readers.columns import ColumnRules
 from ngstore.readers.detection import Formats
 from ngstore.readers.files import Reader
+from ngstore.readers.mapping import spelt_as_in
 from ngstore.readers.objects import documents_of, items_of, name_of
 from ngstore.readers.options import IDS, TEXTS, Needs, ReadOptions
 from ngstore.readers.report import ReadReport
@@ -44,10 +46,14 @@ class Input:
         A string is taken for a path if `paths` is true, and for a text otherwise.
         """
         self.options = options or ReadOptions()
+        if mapping is not None and needs.to_answer and self.options.feature_columns:
+            self.options = replace(self.options, feature_columns=_known_features(self.options, mapping))
         mapping = mapping or ColumnMapping()
         if self.options.forget_mapping:
             mapping = ColumnMapping(path_separator=mapping.path_separator)
         self._rules = ColumnRules(self.options, needs, mapping)
+        if needs.times:
+            _refuse_labels_as_features(self._rules)
         items = iter(items_of(given, self._rules))
         head = list(islice(items, 1))
         self._items = chain(head, items)
@@ -86,6 +92,27 @@ class Input:
         """Log the report's remarks. This is for callers that return no summary of their own."""
         for remark in self.report.remarks():
             note(remark)
+
+
+def _known_features(options: ReadOptions, mapping: ColumnMapping) -> tuple[str, ...]:
+    """Return the feature columns that a model reads, or raise `InputError` if the options name another."""
+    for name in spelt_as_in(mapping, options.feature_columns):
+        if name not in mapping.feature_columns:
+            template = (
+                "the model has learnt no feature column {name!r}: "
+                "give {option.feature_columns} to {command.train}"
+            )
+            raise InputError(Message(template, name=name), code="bad_columns", parameter="feature_columns")
+    return mapping.feature_columns
+
+
+def _refuse_labels_as_features(rules: ColumnRules) -> None:
+    """Raise `InputError` if a feature column holds the labels, since a new text would not have it."""
+    labels = set(map(feature_key, rules.options.label_columns or rules.mapping.label_columns))
+    for name in rules.evidence.feature_columns:
+        if feature_key(name) in labels:
+            message = f"the column {name!r} holds the labels, so it cannot also be a feature column"
+            raise InputError(message, code="bad_columns", parameter="feature_columns")
 
 
 def read_ids(path: Path, options: ReadOptions | None, stored: Stored) -> tuple[list[str], str | None]:

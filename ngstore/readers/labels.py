@@ -10,15 +10,14 @@ from collections.abc import Collection, Hashable, Mapping, Sequence
 from contextlib import suppress
 from typing import Any, TypeVar
 
+from ngstore.core.column_names import column_key
+from ngstore.core.metadata import MISSING_MARKS
 from ngstore.errors import InputError
 from ngstore.messages import Message
-from ngstore.readers.columns import SPACY_LABELS, column_key
+from ngstore.readers.columns import SPACY_LABELS
 from ngstore.readers.rows import ColumnError
 from ngstore.readers.values import as_list, as_text, from_json, plain_value
 
-#: Databases, spreadsheets and pandas write these for a missing value. Nobody would give a category such a
-#: name.
-MISSING_MARKS = frozenset({"\\N", "NULL", "<NA>", "#N/A", "#NULL!", "#REF!", "#VALUE!", "#NAME?", "#DIV/0!"})
 #: These often mean a missing value but may be real labels, as NA is for Namibia, so the user is asked.
 _PLACEHOLDER = re.compile(
     r"NA|N/A|n/a|nan|NaN|None|null|[-–—?]+|(?i:un(?:categori[sz]ed|labell?ed|classified|assigned)|tbd"
@@ -201,10 +200,10 @@ def _tidy_label(label: str) -> str:
     """Return "" for a mark of a missing value, and "1" for "1.0". Other labels are unchanged."""
     if label in MISSING_MARKS:
         return ""
-    return without_zero_decimals(label)
+    return _without_zero_decimals(label)
 
 
-def without_zero_decimals(name: str) -> str:
+def _without_zero_decimals(name: str) -> str:
     """Return "1" for "1.0", which pandas writes once a column of whole numbers has a missing value."""
     whole_number = _WHOLE_NUMBER.fullmatch(name)
     return whole_number[1] if whole_number else name

@@ -6,8 +6,13 @@ from dataclasses import replace
 from functools import lru_cache
 from typing import Any
 
-from ngstore.readers.columns import column_key, matching
-from ngstore.readers.options import ReadOptions
+from ngstore.core.column_names import column_key, feature_key
+from ngstore.core.documents import clean_id
+from ngstore.core.features import features_of
+from ngstore.core.metadata import value_of
+from ngstore.core.times import time_of
+from ngstore.readers.columns import ColumnRules, matching
+from ngstore.readers.options import Needs, ReadOptions, distinct_columns
 from ngstore.results import ColumnMapping
 
 #: The fields of a mapping that are shown to the user, with their display names.
@@ -25,6 +30,26 @@ _FIELDS = {
     "label_names": "label names",
     "encoding": "encoding",
 }
+#: These fields decide answers, and apply to inputs that have no columns too.
+_EVIDENCE_FIELDS = {
+    "feature_columns": "feature columns",
+    "time_column": "time",
+    "date_order": "order of dates",
+}
+
+
+def features_and_time(
+    metadata: Mapping[str, Any] | None, mapping: ColumnMapping
+) -> tuple[dict[str, tuple[str, ...]], float | None]:
+    """Return a record's feature values, and its time if it has a readable one, from its metadata."""
+    return features_of(metadata, mapping.feature_columns), time_in(metadata, mapping)
+
+
+def time_in(metadata: Mapping[str, Any] | None, mapping: ColumnMapping) -> float | None:
+    """Return the time in a record's metadata, or None if it has none that can be read."""
+    if not mapping.time_column:
+        return None
+    return time_of(value_of(metadata, mapping.time_column), mapping.date_order)
 
 
 def packed(mapping: ColumnMapping) -> str | None:
@@ -58,6 +83,7 @@ def from_fields(given: Mapping[str, Any]) -> ColumnMapping:
             fields[name] = tuple(map(str, value))
         else:
             fields[name] = True if default is False else str(value)
+    fields["feature_columns"] = distinct_columns(fields.get("feature_columns", ()))
     return ColumnMapping(**fields)
 
 
@@ -82,6 +108,38 @@ def updated(mapping: ColumnMapping, options: ReadOptions) -> ColumnMapping:
     added = [name for name in options.keep_columns if not matching(mapping.keep_columns, [name])]
     changed["keep_columns"] = (*mapping.keep_columns, *added)
     return replace(mapping, **changed)
+
+
+def evidence_names(mapping: ColumnMapping) -> tuple[str, ...]:
+    """Return the names of a mapping's feature columns and time column."""
+    return ColumnRules(ReadOptions(), Needs(), mapping).evidence_names
+
+
+def with_evidence(mapping: ColumnMapping, options: ReadOptions) -> ColumnMapping:
+    """Return a mapping with the feature columns, the time column and the order of dates that are given.
+
+    A column that the mapping has already keeps its spelling.
+    """
+    if options.feature_columns and _keys(options.feature_columns) != _keys(mapping.feature_columns):
+        mapping = replace(mapping, feature_columns=spelt_as_in(mapping, options.feature_columns))
+    if options.time_column and feature_key(options.time_column) != feature_key(mapping.time_column or ""):
+        mapping = replace(mapping, time_column=clean_id(options.time_column), date_order=None)
+    return replace(mapping, date_order=options.date_order or mapping.date_order)
+
+
+def with_evidence_of(mapping: ColumnMapping, other: ColumnMapping) -> ColumnMapping:
+    """Return a mapping with the feature columns, the time column and the order of dates of another."""
+    return replace(mapping, **{name: getattr(other, name) for name in _EVIDENCE_FIELDS})
+
+
+def spelt_as_in(mapping: ColumnMapping, feature_columns: Sequence[str]) -> tuple[str, ...]:
+    """Return the names of feature columns, each as the mapping spells it if it has that column."""
+    known = {feature_key(name): name for name in mapping.feature_columns}
+    return tuple(known.get(feature_key(name), name) for name in feature_columns)
+
+
+def _keys(feature_columns: Sequence[str]) -> set[str]:
+    return set(map(feature_key, feature_columns))
 
 
 def reverted(
@@ -111,7 +169,7 @@ def described(mapping: ColumnMapping) -> list[str]:
 def differences(old: ColumnMapping, new: ColumnMapping) -> list[str]:
     """Describe each field that differs between two mappings, with its new value and its old one."""
     lines = []
-    for name, title in _FIELDS.items():
+    for name, title in (_FIELDS | _EVIDENCE_FIELDS).items():
         was, now = getattr(old, name), getattr(new, name)
         if was != now:
             lines.append(f"{title}: {_display(now)}" + (f" (was {_display(was)})" if was else ""))

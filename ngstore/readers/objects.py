@@ -11,7 +11,7 @@ from ngstore.messages import Message
 from ngstore.readers.arrow import ClassNames, batch_rows, class_names, with_class_names
 from ngstore.readers.cells import rows_from_columns
 from ngstore.readers.columns import ColumnRules, distinct_names, matching
-from ngstore.readers.conversion import Converter
+from ngstore.readers.conversion import Converter, with_features_and_time
 from ngstore.readers.labels import LabelReader
 from ngstore.readers.report import ReadReport
 from ngstore.readers.values import as_text, plain_value
@@ -99,7 +99,7 @@ def _named_rows(rows: Iterable[dict[str, Any]], classes: ClassNames) -> Iterator
 
 def _pandas_rows(frame: Any, rules: ColumnRules) -> Iterator[dict[str, Any]]:
     """Return the rows of a pandas data frame. Its index becomes a column only if it is asked for by name."""
-    asked = filter(None, [*rules.options.named_columns, rules.mapping.id_column])
+    asked = filter(None, [*rules.options.named_columns, *rules.evidence_names, rules.mapping.id_column])
     if matching([str(name) for name in frame.index.names if name not in frame.columns], asked):
         frame = frame.reset_index()
     names = distinct_names(list(map(str, frame.columns)))
@@ -190,4 +190,5 @@ def _clean_document(item: Any, reader: LabelReader, rules: ColumnRules) -> Docum
     text = clean_text(as_text(plain_value(item.text), "text"))
     labels = clean_labels(reader.parse_value(item.labels, literal=rules.options.literal_labels))
     labels = rules.named_labels(labels or clean_labels([rules.options.unlabelled_as or ""]))
-    return replace(item, text=text, labels=labels, id=name_of(item.id) or None, metadata=plain(item.metadata))
+    item = replace(item, text=text, labels=labels, id=name_of(item.id) or None, metadata=plain(item.metadata))
+    return with_features_and_time(item, rules)

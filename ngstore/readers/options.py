@@ -1,9 +1,12 @@
 """The user's options for reading an input, and the caller's requirements of it."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
+from ngstore.core.column_names import feature_key
+from ngstore.core.documents import clean_id
+from ngstore.core.times import DATE_ORDERS
 from ngstore.errors import InputError
 from ngstore.messages import Message
 from ngstore.readers.label_names import GivenNames, as_pairs
@@ -38,6 +41,9 @@ class ReadOptions:
         rows: The dotted path to the array of rows in a JSON object.
         label_names: The names of labels that are numbers or URIs, as a file, a list or a mapping.
         label_from_name: A regular expression whose first group takes a file's label from its name.
+        feature_columns: The columns whose values are evidence beside the text.
+        time_column: The column that dates each row.
+        date_order: "day-first" or "month-first", for dates such as 01/02/2024 that do not show which.
     """
 
     text_columns: tuple[str, ...] = ()
@@ -63,11 +69,18 @@ class ReadOptions:
     rows: str | None = None
     label_names: GivenNames | None = None
     label_from_name: str | None = None
+    feature_columns: tuple[str, ...] = ()
+    time_column: str | None = None
+    date_order: str | None = None
 
     def __post_init__(self) -> None:
         # A single name would otherwise be treated as a sequence of letters.
         for name in ("text_columns", "keep_columns", "columns", "level_columns", "html_columns"):
             object.__setattr__(self, name, _names(getattr(self, name)))
+        object.__setattr__(self, "feature_columns", distinct_columns(_names(self.feature_columns)))
+        if self.date_order not in (None, *DATE_ORDERS):
+            message = Message("{option.date_order} is day-first or month-first")
+            raise InputError(message, parameter="date_order")
         object.__setattr__(self, "label_names", as_pairs(self.label_names))
         if self.label_from_name is not None:
             _check_pattern(self.label_from_name)
@@ -84,7 +97,16 @@ class ReadOptions:
     def named_columns(self) -> tuple[str, ...]:
         """Every column that these options name."""
         main_columns = self.text_columns + self.label_columns + _names(self.id_column)
-        return main_columns + self.keep_columns + self.html_columns
+        evidence = self.feature_columns + _names(self.time_column)
+        return main_columns + self.keep_columns + self.html_columns + evidence
+
+
+def distinct_columns(names: Iterable[str]) -> tuple[str, ...]:
+    """Validate the names of feature columns, and return each column once, under its first spelling."""
+    by_key: dict[str, str] = {}
+    for name in map(clean_id, names):
+        by_key.setdefault(feature_key(name), name)
+    return tuple(filter(None, by_key.values()))
 
 
 def _check_pattern(pattern: str) -> None:
@@ -125,10 +147,17 @@ class Needs:
     preferred_labels: tuple[str, ...] = ()
     #: The names of label columns that are used if there is no usual one.
     other_labels: tuple[str, ...] = ()
+    #: Whether the rows are read for a model to answer, and so cannot give the store new feature columns.
+    to_answer: bool = False
+
+    @property
+    def times(self) -> bool:
+        """Whether the time of a labelled row must be readable, which it must if the row is to be stored."""
+        return self.text and self.labels and not self.to_answer
 
 
 #: This reads every text, with or without labels.
-TEXTS = Needs(labels=False, unlabelled_rows=True, empty_rows=True)
+TEXTS = Needs(labels=False, unlabelled_rows=True, empty_rows=True, to_answer=True)
 TEXTS_TO_SAVE = replace(TEXTS, remembered_id=True)
 UNLABELLED = Needs(labels=False, unlabelled_rows=True)
 LABELLED = Needs()
@@ -136,7 +165,7 @@ LABELLED = Needs()
 SYNCED = Needs(unlabelled_rows=True)
 PART_LABELLED = Needs(unlabelled_rows=True, unfiled_files=True)
 #: A test document with no text still counts in the evaluation.
-TEST_SET = Needs(empty_rows=True)
+TEST_SET = Needs(empty_rows=True, to_answer=True)
 NEW_LABELS = Needs(text=False, id=True, empty_rows=True, other_labels=("decision",))
 IDS = Needs(text=False, labels=False, id=True, unlabelled_rows=True, empty_rows=True)
 

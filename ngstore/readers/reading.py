@@ -3,9 +3,9 @@
 They let a plugin apply the same limits, and treat columns and values in the same way, as the rest of ngstore.
 """
 
+from ngstore.core.column_names import column_key as column_key
 from ngstore.core.documents import id_for as id_for
 from ngstore.readers.arrow import arrow_rows as arrow_rows
-from ngstore.readers.columns import column_key as column_key
 from ngstore.readers.columns import distinct_names as distinct_names
 from ngstore.readers.columns import listed as listed
 from ngstore.readers.columns import matching as matching

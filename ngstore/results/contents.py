@@ -63,6 +63,8 @@ class ColumnMapping:
     #: The columns whose values are evidence, and the column that dates a row. Both are kept as metadata.
     feature_columns: tuple[str, ...] = ()
     time_column: str | None = None
+    #: "day-first" or "month-first", once an option or a date such as 31/12/2024 has settled it.
+    date_order: str | None = None
 
 
 @dataclass(frozen=True)

@@ -6,9 +6,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ngstore.api import Counts, Scheme, Texts, chunks
+from ngstore.api import Counts, Features, Scheme, Texts, chunks
 from ngstore.core.documents import label_key
 from ngstore.ngrams.arrays import densify, offsets, ranges, run_lengths
+from ngstore.readers import mapping
 from ngstore.runtime.progress import task
 from ngstore.runtime.workers import Workers
 from ngstore.storage import packed_counts, schema
@@ -28,6 +29,8 @@ class Entry(NamedTuple):
     members: Sequence[tuple[int, int]]
     #: The number of the document whose profile it is, if that is to be written.
     profile: int | None
+    #: The values of its feature columns, which are counted with it.
+    features: Features
 
 
 class Counted(NamedTuple):
@@ -44,15 +47,15 @@ def count_chunk(job: tuple[Mapping[int, Scheme], int | None], entries: Sequence[
     """
     schemes, length = job
     entries = sorted(entries, key=lambda entry: list(entry.members))  # This saves `regroup` a sort.
-    texts = Texts(entry.text for entry in entries)
+    texts = Texts.of(entries)
     members = [entry.members for entry in entries]
     width = 1 + max((category for pairs in members for category, _ in pairs), default=0)
     counted = {}
     for scheme_id, scheme in schemes.items():
         seen = texts.count(scheme)
-        counted[scheme_id] = Counted(
-            seen.regroup(members, width), _document_profiles(scheme_id, seen, entries, length)
-        )
+        # A document's own values are in its metadata, so they need no profile.
+        profiles = [] if scheme.column else _document_profiles(scheme_id, seen, entries, length)
+        counted[scheme_id] = Counted(seen.regroup(members, width), profiles)
         texts.forget(scheme)
     return counted
 
@@ -121,10 +124,13 @@ def write_counts(
 def stored_entries(transaction: Transaction) -> Iterator[list[Entry]]:
     """Return an iterator over chunks of entries, with one entry for each labelled document."""
     ids = {row.folded: row.id for row in categories.in_order(transaction)}
-    entries = (
-        Entry(document.text, [(ids.get(label_key(x), 0), 1) for x in document.labels], document.number)
-        for document in documents.everything(transaction)
-    )
+    columns = mapping.unpacked(transaction.state.mapping).feature_columns
+
+    def entry_of(document: documents.StoredDocument) -> Entry:
+        members = [(ids.get(label_key(label), 0), 1) for label in document.labels]
+        return Entry(document.text, members, document.number, document.features(columns))
+
+    entries = map(entry_of, documents.everything(transaction))
     return with_progress(chunks(entries, lambda entry: entry.text), transaction.state.documents)
 
 

@@ -24,7 +24,7 @@ MOST_CHANGED = 0.01
 
 def add(fits: FitCache, stored: StoredCounts, scheme: Scheme, counts: Counts) -> None:
     """Queue freshly read counts for the cache, if they are large enough to be worth it."""
-    if _is_worth_packing(counts):
+    if _is_worth_packing(scheme, counts):
         fits.added[cache.counts_key(scheme)] = _entry(
             counts, stored.category_ids, fits.transaction.state.revision
         )
@@ -32,13 +32,14 @@ def add(fits: FitCache, stored: StoredCounts, scheme: Scheme, counts: Counts) ->
 
 def write(transaction: Transaction, scheme: Scheme, counts: Counts) -> None:
     """Cache all the counts of the revision that is being made. Their columns are category ids."""
-    if _is_worth_packing(counts):
+    if _is_worth_packing(scheme, counts):
         entry = _entry(counts, np.arange(counts.width), transaction.state.revision + 1)
         cache.put(transaction, cache.counts_key(scheme), entry)
 
 
-def _is_worth_packing(counts: Counts) -> bool:
-    return FEWEST_ROWS <= len(counts.values) <= costs.MAX_LOADED_ROWS
+def _is_worth_packing(scheme: Scheme, counts: Counts) -> bool:
+    # A feature column's entry could not be patched, since a changed document no longer shows its old value.
+    return not scheme.column and FEWEST_ROWS <= len(counts.values) <= costs.MAX_LOADED_ROWS
 
 
 def _entry(counts: Counts, category_ids: Ints, revision: int) -> State:

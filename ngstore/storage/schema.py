@@ -111,6 +111,8 @@ class DocumentRow:
     reviewed: int | None
     #: How many rows of the input gave it its labels. None means one.
     votes: int | None
+    #: The value of the store's time column in its metadata, in seconds since 1970.
+    time: float | None
 
 
 @dataclass

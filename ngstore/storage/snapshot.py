@@ -9,6 +9,7 @@ from ngstore.api import Counts, Encoder, Example, Ngrams, Scheme, State, Totals
 from ngstore.core.documents import digest, label_key
 from ngstore.models.parsing import same_model
 from ngstore.models.training import SampleSize, StateKey, TrainingData
+from ngstore.readers import mapping
 from ngstore.storage import costs, packed_counts
 from ngstore.storage.backends.base import Transaction
 from ngstore.storage.tables import categories, documents, models, vectors
@@ -25,7 +26,9 @@ class Snapshot(TrainingData):
 
     def __init__(self, transaction: Transaction, fits: FitCache | None = None) -> None:
         rows = categories.in_order(transaction)
-        super().__init__([row.name for row in rows], np.array([row.documents for row in rows], np.int64))
+        columns = mapping.unpacked(transaction.state.mapping)
+        sizes = np.array([row.documents for row in rows], np.int64)
+        super().__init__([row.name for row in rows], sizes, columns.feature_columns)
         self.transaction = transaction
         self.revision = transaction.state.revision
         self.stats = documents.stats(transaction)
@@ -33,6 +36,10 @@ class Snapshot(TrainingData):
         self._fits = fits or FitCache(transaction)
         self._column_of_key = {row.folded: column for column, row in enumerate(rows)}
         self._looked_up: Counter[Scheme] = Counter()
+        self._has_time_column = bool(columns.time_column)
+        #: The numbers and lengths of the latest documents by the limit asked for, and those read so far.
+        self._latest_rows: dict[int, list[tuple[int, int]]] = {}
+        self._latest: list[Example] = []
 
     def examples(self) -> Sequence[Example]:
         if self._examples is None:
@@ -45,7 +52,15 @@ class Snapshot(TrainingData):
         return list(map(self._example, documents.lowest_hashes(self.transaction, limit, size)))
 
     def latest(self, limit: int, size: SampleSize) -> Sequence[Example]:
-        return []
+        if not self._has_time_column:
+            return []
+        if limit not in self._latest_rows:
+            self._latest_rows[limit] = documents.latest(self.transaction, limit)
+        rows = self._latest_rows[limit]
+        rows = rows[: size([length for _, length in rows])]
+        unread = [number for number, _ in rows[len(self._latest) :]]
+        self._latest += map(self._example, documents.by_number(self.transaction, unread))
+        return self._latest[: len(rows)]
 
     def lookup(self, scheme: Scheme, ngrams: Ngrams) -> Counts:
         self._looked_up[scheme] += len(ngrams)
@@ -121,4 +136,6 @@ class Snapshot(TrainingData):
 
     def _example(self, document: StoredDocument) -> Example:
         columns = sorted(self._column_of_key[label_key(label)] for label in document.labels)
-        return Example(document.id, document.text, tuple(columns))
+        return Example(
+            document.id, document.text, tuple(columns), document.features(self.feature_columns), document.time
+        )

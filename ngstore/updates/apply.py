@@ -5,6 +5,7 @@ from contextlib import closing
 from dataclasses import replace
 
 from ngstore.api import chunks
+from ngstore.readers import mapping
 from ngstore.results import Revision, Update
 from ngstore.runtime.progress import task
 from ngstore.storage.backends.base import Transaction, batches, now
@@ -12,6 +13,7 @@ from ngstore.storage.counting import with_progress, write_counts
 from ngstore.storage.tables import aliases, cache, documents, predictions, revisions, runs, tombstones
 from ngstore.updates import answers
 from ngstore.updates.edit import Edit
+from ngstore.updates.feature_columns import follow_mapping
 from ngstore.updates.journal import Journal
 from ngstore.updates.models import add_model, current_schemes, recount
 from ngstore.updates.plan import Plan
@@ -31,7 +33,9 @@ def apply(edit: Edit, plan: Plan) -> Update:
 
     with closing(Journal(transaction)) as journal, closing(DocumentWriter(transaction)) as writer:
         _write_rules(transaction, plan, journal)
+        old_mapping = mapping.unpacked(transaction.state.mapping)
         _write_settings(edit, plan, journal)
+        columns_changed = follow_mapping(transaction, edit.workers, old_mapping)
         # A stale scheme is recounted from the stored documents, so this must precede any change to them.
         schemes = current_schemes(transaction, edit.workers)
 
@@ -40,12 +44,12 @@ def apply(edit: Edit, plan: Plan) -> Update:
         entries = with_progress(writer.to_count, writer.to_count.size)
         write_counts(transaction, schemes, entries, edit.workers, pack_first_counts=True)
 
-        # An import that only remembers its options makes no revision.
-        changes_settings = bool(plan.settings) and not plan.staging
+        # An import that only remembers its options makes no revision, unless answers depend on them.
+        changes_settings = columns_changed or (bool(plan.settings) and not plan.staging)
         if not (journal.is_significant or transaction.erased or plan.undoes or changes_settings):
             return update
         journal.write()
-        _add_revision(edit, plan, writer)
+        _add_revision(edit, plan, writer, columns_changed=columns_changed)
     return replace(update, revision=update.revision + 1, revised=True)
 
 
@@ -114,7 +118,7 @@ def _read_changes(transaction: Transaction, plan: Plan) -> Iterator[Change]:
         yield Change(old, old.with_header(header) if header else None)
 
 
-def _add_revision(edit: Edit, plan: Plan, writer: DocumentWriter) -> None:
+def _add_revision(edit: Edit, plan: Plan, writer: DocumentWriter, *, columns_changed: bool) -> None:
     """Add the new revision to the history, and drop the cache entries that it makes stale."""
     transaction = edit.transaction
     tally = plan.effects.documents + plan.effects.waiting
@@ -123,11 +127,11 @@ def _add_revision(edit: Edit, plan: Plan, writer: DocumentWriter) -> None:
     revision = Revision(
         number, now(), plan.command, added, changed, removed, edit.author, plan.source, plan.undoes
     )
-    counts_changed = writer.to_count.size > 0
-    revisions.add(transaction, revision, changes_answers=counts_changed or writer.labels_changed)
+    fits_are_stale = writer.to_count.size > 0 or writer.times_changed or columns_changed
+    revisions.add(transaction, revision, changes_answers=fits_are_stale or writer.labels_changed)
     if writer.texts_unlearnt:
         cache.clear(transaction)
-    elif counts_changed:
+    elif fits_are_stale:
         cache.clear_fits(transaction)
     if added + changed + removed > max(transaction.state.documents // 5, 100):
         transaction.analyze()

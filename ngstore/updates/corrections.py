@@ -8,7 +8,7 @@ from ngstore.core.labelling import Renames, Tombstone
 from ngstore.errors import InputError
 from ngstore.messages import Message
 from ngstore.models.parsing import DEFAULT_MODEL, parse
-from ngstore.readers.labels import without_zero_decimals
+from ngstore.readers.conversion import id_in_table
 from ngstore.results import Relabelling, Removal
 from ngstore.runtime.progress import note
 from ngstore.storage import selection
@@ -176,7 +176,7 @@ def _refuse_ids_with_decimals(transaction: Transaction, unknown: set[str]) -> No
 
     The two may also be different documents, so the user has to say which one is meant.
     """
-    given_as = {without_zero_decimals(name): name for name in unknown}
+    given_as = {id_in_table(name): name for name in unknown}
     if meant := min(documents.headers(transaction, given_as.keys() - unknown), default=None):
         raise _unknown_ids_error({given_as[meant]}, f"a table's id of that form is stored as {meant!r}")
 

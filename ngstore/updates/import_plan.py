@@ -8,7 +8,7 @@ from functools import cache
 
 from ngstore.core.documents import digest, id_for_hash, label_keys
 from ngstore.core.labelling import Labelling, Origin, Renames, Tombstone
-from ngstore.core.metadata import canonical_json
+from ngstore.core.metadata import canonical_json, key_holding
 from ngstore.storage.backends.base import Transaction, batches
 from ngstore.storage.tables import aliases, documents, revisions, tombstones
 from ngstore.storage.tables.documents import DocumentHeader
@@ -36,6 +36,8 @@ class Request:
     restore_removed: bool
     #: The keys of metadata that stay as they are stored if the input has no such column.
     kept_columns: Sequence[str]
+    #: The feature columns and the time column, whose values stay in the same way.
+    evidence_columns: Sequence[str]
     #: Whether a row with no metadata clears the stored metadata, as in a whole export for a mirror.
     exact_metadata: bool
 
@@ -199,9 +201,10 @@ class _RowPlanner:
         if keeps_labelling and old.hash != new.hash:
             new = replace(new, labelling=new.labelling.unreviewed())
         if not self._request.exact_metadata and new.metadata != old.metadata:
-            new = replace(
-                new, metadata=_merged_metadata(new, old, () if row.origin else self._request.kept_columns)
-            )
+            metadata = new.metadata or old.metadata
+            if not row.origin and new.metadata and old.metadata:
+                metadata = _merged_metadata(new.metadata, old.metadata, self._request)
+            new = replace(new, metadata=metadata)
         if not new.labels and not old.labels and not row.origin:
             # A text that is already in the inbox keeps its source, so that a sync of that can erase it.
             stays = old.source and old.hash == new.hash and new.source not in self._request.synced_sources
@@ -223,9 +226,11 @@ class _RowPlanner:
         return new
 
 
-def _merged_metadata(given: DocumentHeader, old: DocumentHeader, kept_columns: Sequence[str]) -> str | None:
-    """Return the row's metadata, together with the stored values of kept columns that the row lacks."""
-    if not (given.metadata and old.metadata and kept_columns):
-        return given.metadata or old.metadata
-    kept = {key: value for key, value in json.loads(old.metadata).items() if key in kept_columns}
-    return canonical_json(kept | json.loads(given.metadata))
+def _merged_metadata(given: str, stored: str, request: Request) -> str:
+    """Return a row's metadata, together with the stored values of the remembered columns that it lacks."""
+    if not (request.kept_columns or request.evidence_columns):
+        return given
+    new, old = json.loads(given), json.loads(stored)
+    lacking = [name for name in request.evidence_columns if key_holding(new, name) is None]
+    keys = {*request.kept_columns, *(key_holding(old, name) for name in lacking)}
+    return canonical_json({key: value for key, value in old.items() if key in keys} | new)

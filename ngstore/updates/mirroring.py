@@ -10,6 +10,7 @@ from ngstore.errors import PluginError, SpecError
 from ngstore.messages import Message
 from ngstore.models.parsing import parse
 from ngstore.readers import mapping
+from ngstore.results import ColumnMapping
 from ngstore.runtime.progress import note
 from ngstore.storage.backends.base import Transaction, to_json
 from ngstore.storage.tables import aliases, journal, tombstones
@@ -48,6 +49,19 @@ def sources(transaction: Transaction, staging: Staging) -> set[str | None]:
     return {*staging.exported_sources, *listed, *remembered}
 
 
+def inherited_mapping(transaction: Transaction, staging: Staging, *, sync: bool) -> ColumnMapping:
+    """Return the store's mapping with what it takes from an export, before the import's own options apply.
+
+    A new store takes all of the export's mapping. A synced mirror takes the parts that decide answers.
+    """
+    own, settings = mapping.unpacked(transaction.state.mapping), staging.settings
+    if settings and not transaction.state.revision:
+        return settings.mapping
+    if settings and sync and _may_mirror(transaction, settings.origin):
+        return mapping.with_evidence_of(own, settings.mapping)
+    return own
+
+
 def plan_settings(
     transaction: Transaction, plan: Plan, staging: Staging, *, sync: bool, names_sources: bool
 ) -> None:
@@ -71,7 +85,6 @@ def _adopt_settings(plan: Plan, settings: Settings) -> None:
     """Plan to give a new store the exported store's settings and models."""
     adopted = {
         "label_column": settings.label_column,
-        "mapping": mapping.packed(settings.mapping),
         "mirror_of": settings.origin.store or None,
     }
     plan.settings = adopted | plan.settings

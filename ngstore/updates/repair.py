@@ -7,6 +7,7 @@ from ngstore.api import chunks
 from ngstore.core.documents import label_key
 from ngstore.errors import StoreError
 from ngstore.models.corpus_stats import CorpusStats
+from ngstore.readers import mapping
 from ngstore.results import Difference, Revision
 from ngstore.runtime.workers import Workers
 from ngstore.storage import schema
@@ -38,6 +39,7 @@ def _rebuild(transaction: Transaction, workers: Workers, command: str, author: s
         schema.categories,
     ):
         transaction.run(table.delete())
+    models.keep_columns(transaction, mapping.unpacked(transaction.state.mapping).feature_columns)
     schemes = {row.id: models.scheme_of(transaction, row) for row in models.schemes(transaction)}
     models.mark_current(transaction, schemes)
     for row in vectors.encoders(transaction):

@@ -208,6 +208,16 @@ class Staging:
             return DocumentHeader(document_id, found[0], _parse_labelling(found[1]), *found[2:])
         return None
 
+    def metadata(self) -> Iterator[tuple[str, str | None, str, bool]]:
+        """Yield the id, place and metadata of rows that have any, and whether each is a labelled input."""
+        columns = "id, place, metadata, keys <> '[]' AND origin IS NULL"
+        return self._rows.execute(f"SELECT {columns} FROM input WHERE metadata IS NOT NULL ORDER BY rowid")
+
+    def planned_metadata(self, document_id: str, stored: str | None) -> str | None:
+        """Return the metadata that is planned for an id, or the `stored` one if no row has that id."""
+        found = self._rows.execute("SELECT metadata FROM plan WHERE id = ?", (document_id,)).fetchone()
+        return found[0] if found else stored
+
     def forget_plan(self) -> None:
         """Discard the planned rows, so that the input can be planned again."""
         self._rows.execute("DELETE FROM plan")

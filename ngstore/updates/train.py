@@ -20,7 +20,7 @@ from ngstore.runtime.progress import note
 from ngstore.storage.backends.base import Transaction
 from ngstore.storage.backends.location import empty_store
 from ngstore.storage.tables import documents, models
-from ngstore.updates import mirroring, misreadings, remapping
+from ngstore.updates import feature_columns, mirroring, misreadings, remapping
 from ngstore.updates.apply import apply
 from ngstore.updates.edit import Edit, Editor
 from ngstore.updates.import_plan import Request, plan_rows
@@ -142,10 +142,9 @@ class Import:
         plan = Plan.start(transaction, command, "input", self.source or self.input.source)
         plan.staging = staging
         old_mapping = mapping.unpacked(transaction.state.mapping)
-        new_mapping = remapping.after_input(old_mapping, self.input)
-        plan.named_options = mapping.packed(remapping.named_by(self.input))
-        if new_mapping != old_mapping:
-            plan.settings["mapping"] = mapping.packed(new_mapping)
+        inherited = mirroring.inherited_mapping(transaction, staging, sync=self.sync)
+        new_mapping = remapping.after_input(inherited, self.input)
+        feature_columns.require_named(transaction, staging, self.input)
 
         scopes = self._scopes(transaction, staging)
         request = Request(
@@ -155,6 +154,7 @@ class Import:
             override=self.override,
             restore_removed=self.restore_removed,
             kept_columns=new_mapping.keep_columns,
+            evidence_columns=mapping.evidence_names(new_mapping),
             exact_metadata=mirroring.is_exact(transaction, staging),
         )
         tally = plan_rows(transaction, plan, staging, request)
@@ -163,6 +163,16 @@ class Import:
         plan_missing(transaction, plan, staging, scopes, unread, emptied)
         if not self.keep_redacted:
             tally["redacted"] = plan_redactions(transaction, plan, staging, emptied, only_waiting=not learns)
+
+        named = remapping.named_by(self.input)
+        new_mapping, uses_order = feature_columns.with_date_order(
+            transaction, plan, staging, inherited, new_mapping
+        )
+        if uses_order:  # Undoing the import that settled the order must not take it from these dates.
+            named = replace(named, date_order=new_mapping.date_order)
+        plan.named_options = mapping.packed(named)
+        if new_mapping != old_mapping:
+            plan.settings["mapping"] = mapping.packed(new_mapping)
         return plan, tally, mapping.differences(old_mapping, new_mapping)
 
     def _scopes(self, transaction: Transaction, staging: Staging) -> list[Scope]:

@@ -1,11 +1,12 @@
 """Writing changed documents, with their labels and vectors, and working out which texts to count."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import count
 from typing import NamedTuple
 
 from ngstore.models.corpus_stats import scripts_of
+from ngstore.readers import mapping
 from ngstore.storage import schema
 from ngstore.storage.backends.base import Transaction, now
 from ngstore.storage.counting import Entry
@@ -49,6 +50,7 @@ class DocumentWriter:
         #: The texts to add to the counts or subtract from them, once all the documents are written.
         self.to_count: Spool[Entry] = Spool()
         self.labels_changed = False
+        self.times_changed = False
         #: Whether a text has left the profiles, by erasure or by losing its labels.
         self.texts_unlearnt = False
 
@@ -96,6 +98,7 @@ class DocumentWriter:
             scripts=scripts,
             labelled_in=labelled_in,
             labelled_at=labelled_at,
+            time=documents.time_in(self._transaction, new.metadata),
         )
 
     def _write_rows(self, chunk: Sequence[Change]) -> None:
@@ -134,19 +137,35 @@ class DocumentWriter:
                 labels += [DocumentLabelRow(new.number, category) for category, _ in gained]
             if old and new and old.labels != new.labels:
                 self.labels_changed = True
-            if new and change.keeps_text:
-                # A category that the text both loses and gains cancels out.
-                both = lost + gained
-                if moves := [(category, sign) for category, sign in both if (category, -sign) not in both]:
-                    entries.append(Entry(new.text, moves, None))
-                continue
-            if old:
-                entries.append(Entry(old.text, lost, None))
-            if new:
-                entries.append(Entry(new.text, gained, new.number))
+            if old and new and old.time != new.time:
+                self.times_changed = True
+            entries += self._entries(change, lost, gained)
         transaction.delete(schema.document_labels.c.document, [old.number for old, _ in chunk if old])
         transaction.insert(schema.document_labels, labels)
         return entries
+
+    def _entries(
+        self, change: Change, lost: list[tuple[int, int]], gained: list[tuple[int, int]]
+    ) -> Iterator[Entry]:
+        """Yield what a change subtracts from the categories that it leaves, and adds to those it joins."""
+        old, new = change
+        columns = mapping.unpacked(self._transaction.state.mapping).feature_columns
+        before = old.features(columns) if old else {}
+        after = new.features(columns) if new else {}
+        if new and change.keeps_text:
+            # A category that the text both loses and gains cancels out.
+            both = lost + gained
+            if moves := [(category, sign) for category, sign in both if (category, -sign) not in both]:
+                yield Entry(new.text, moves, None, before)
+            if before != after:
+                # The two empty texts cancel out too, so that only the values are counted.
+                yield Entry("", [(category, -1) for category, _ in gained], None, before)
+                yield Entry("", gained, None, after)
+            return
+        if old:
+            yield Entry(old.text, lost, None, before)
+        if new:
+            yield Entry(new.text, gained, new.number, after)
 
     def _count_labels(self, document: StoredDocument | None, sign: int) -> list[tuple[int, int]]:
         """Add (1) or subtract (-1) a document in the totals, and return its (category id, sign) pairs."""

@@ -147,6 +147,9 @@ async def upload(
         given.label_separator,
         input_format="lines" if given.to == "inbox" and name.lower().endswith(".txt") else None,
         upload_name=name,
+        feature_columns=tuple(given.feature_column),
+        time_column=given.time_column,
+        date_order=given.date_order,
     )
     settings = given.model_dump(include={"author", "dry_run", "yes"})
     change: Callable[..., Any] = store.train if given.to == "documents" else store.add_to_inbox

@@ -170,6 +170,9 @@ class Upload(Write):
     label_column: Annotated[list[str], Field(max_length=MAX_BATCH)] = []
     id_column: str | None = None
     label_separator: str | None = None
+    feature_column: Annotated[list[str], Field(max_length=20)] = []
+    time_column: str | None = None
+    date_order: Literal["day-first", "month-first"] | None = None
 
 
 class Cards(Body):

@@ -14,6 +14,7 @@ from ngstore.core.documents import digest, label_key, usual_spelling
 from ngstore.errors import StoreError
 from ngstore.models.corpus_stats import CorpusStats, scripts_of
 from ngstore.models.vectors import are_alike, encoded
+from ngstore.readers import mapping
 from ngstore.results import Difference
 from ngstore.storage import document_index, packed_counts, schema
 from ngstore.storage.backends.base import Transaction
@@ -29,6 +30,11 @@ def differences(transaction: Transaction) -> list[Difference]:
     found = list(_check_documents(transaction))
     if found:
         return found  # Counts cannot be compared until their categories are right.
+    columns = mapping.unpacked(transaction.state.mapping).feature_columns
+    for name in sorted(models.column_ids(transaction).keys() ^ set(columns)):
+        found.append(Difference(str(Scheme.of_column(name)), "the counts and the column mapping disagree"))
+    if wrong_times := documents.wrong_times(transaction):
+        found.append(Difference("documents", f"{len(wrong_times):,} times differ from their metadata"))
     for row in models.schemes(transaction):
         scheme = models.scheme_of(transaction, row)
         if row.version == scheme.unit.version:

@@ -9,6 +9,7 @@ from sqlalchemy import column, func, select, table
 from ngstore.core.documents import clean_id
 from ngstore.errors import InputError
 from ngstore.messages import Message
+from ngstore.ngrams.schemes import COLUMN_UNIT
 from ngstore.readers import mapping
 from ngstore.results import Info, LengthBand, ProfileRow, SchemeSize
 from ngstore.storage import schema
@@ -74,7 +75,7 @@ def _scheme_size(transaction: Transaction, row: SchemeRow) -> SchemeSize:
     occurrences = transaction.run(select(func.sum(totals["count"])).where(totals.scheme == row.id)).scalar()
     labels = sum(category.documents for category in categories.listed(transaction))
     # A text of t tokens has t - (n - 1) n-grams, and two more if its boundaries are marked.
-    markers = 2 if row.variant.endswith("boundaries") else 0
+    markers = 2 if row.unit != COLUMN_UNIT and row.variant.endswith("boundaries") else 0
     tokens = round(int(occurrences) / labels + (row.n - 1 - markers), 1) if occurrences else 0.0
     return SchemeSize(row.unit, row.variant, row.n, ngrams, int(occurrences or 0), tokens)
 

@@ -6,7 +6,7 @@ other function finds labelled documents only, unless it says otherwise.
 
 import json
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import islice
 from typing import Any
@@ -14,8 +14,10 @@ from typing import Any
 from sqlalchemy import bindparam, func, literal_column, select
 
 from ngstore.core.documents import digest
+from ngstore.core.features import features_of
 from ngstore.core.labelling import Labelling
 from ngstore.models.corpus_stats import CorpusStats
+from ngstore.readers import mapping
 from ngstore.storage import schema
 from ngstore.storage.backends.base import Transaction, batches, to_json
 from ngstore.storage.schema import DocumentRow
@@ -46,6 +48,10 @@ class DocumentHeader:
     def labels(self) -> tuple[str, ...]:
         return self.labelling.labels
 
+    def features(self, columns: Sequence[str]) -> dict[str, tuple[str, ...]]:
+        """Return its values in these feature columns."""
+        return features_of(json.loads(self.metadata), columns) if columns and self.metadata else {}
+
 
 @dataclass(frozen=True, slots=True)
 class StoredDocument(DocumentHeader):
@@ -59,6 +65,8 @@ class StoredDocument(DocumentHeader):
     #: The revision since which it has had a label, and that revision's time.
     labelled_in: int | None = None
     labelled_at: str | None = None
+    #: Its value in the store's time column, in seconds since 1970.
+    time: float | None = None
 
     def with_header(self, header: DocumentHeader) -> "StoredDocument":
         """Return a copy with the header's labelling, source, path and metadata."""
@@ -122,6 +130,30 @@ def headers_of_files(transaction: Transaction) -> list[DocumentHeader]:
     """Return the documents and waiting texts that came from files in folders."""
     rows = transaction.run(_HEADER.where(_columns.path.is_not(None)).order_by(_columns.id))
     return [_header(row) for row in rows]
+
+
+def headers_with_metadata(transaction: Transaction) -> Iterator[DocumentHeader]:
+    """Yield the documents and waiting texts that have any metadata."""
+    query = _HEADER.where(_columns.metadata.is_not(None)).order_by(_columns.number)
+    return map(_header, transaction.run(query))
+
+
+def time_in(transaction: Transaction, metadata: str | None) -> float | None:
+    """Return the time that the store's mapping reads from a document's metadata."""
+    columns = mapping.unpacked(transaction.state.mapping)
+    return mapping.time_in(json.loads(metadata), columns) if columns.time_column and metadata else None
+
+
+def wrong_times(transaction: Transaction) -> dict[int, float | None]:
+    """Return the right time of each document or waiting text that is stored with another, by number."""
+    rows = transaction.run(select(_columns.number, _columns.metadata, _columns.time))
+    return {row.number: time for row in rows if (time := time_in(transaction, row.metadata)) != row.time}
+
+
+def set_times(transaction: Transaction, times: Mapping[int, float | None]) -> None:
+    """Write the times of the documents with these numbers."""
+    if values := [{"which": number, "time": time} for number, time in times.items()]:
+        transaction.run(_documents.update().where(_columns.number == bindparam("which")), values)
 
 
 def from_source(transaction: Transaction, source: str | None) -> Sequence[Any]:
@@ -237,6 +269,26 @@ def lowest_hashes(
     return _paged(transaction, "number", [row.number for row in rows[: size([row.length for row in rows])]])
 
 
+def latest(transaction: Transaction, limit: int) -> list[tuple[int, int]]:
+    """Return the number and the length of up to `limit` documents, in the order of `TrainingData.latest`.
+
+    The list is empty if no document has a time.
+    """
+    head = select(_columns.number, _columns.length).where(IS_LABELLED)
+    dated = head.where(_columns.time.is_not(None)).order_by(_columns.time.desc(), _columns.hash, _columns.id)
+    rows = list(transaction.run(dated.limit(limit)))
+    if 0 < len(rows) < min(limit, transaction.state.documents):
+        undated = head.where(_columns.time.is_(None)).order_by(_columns.hash, _columns.id)
+        rows += transaction.run(undated.limit(limit - len(rows)))
+    return [(row.number, row.length) for row in rows]
+
+
+def copies_by_hash(transaction: Transaction, fewest: int) -> dict[str, int]:
+    """Return the number of documents with each text that has at least `fewest`, by the text's hash."""
+    query = select(_columns.hash, func.count()).where(IS_LABELLED).group_by(_columns.hash)
+    return {row[0]: row[1] for row in transaction.run(query.having(func.count() >= fewest))}
+
+
 def stored_hashes(transaction: Transaction, hashes: Iterable[str]) -> set[str]:
     """Return those of the hashes that belong to the text of a labelled document."""
     labelled = select(_columns.hash).where(IS_LABELLED)
@@ -266,7 +318,7 @@ def _paged(transaction: Transaction, column: str, keys: Iterable[object]) -> Ite
         found = {getattr(row, column): row for row in rows}
         for row in (found[key] for key in page if key in found):
             text = row.text if row.exact is None else row.exact.decode()
-            dates = row.added_at, row.labelled_in, row.labelled_at
+            dates = row.added_at, row.labelled_in, row.labelled_at, row.time
             header = row.id, row.hash, _labelling(row), row.source, row.path, row.metadata
             yield StoredDocument(*header, text, row.number, row.scripts, *dates)
 
@@ -303,4 +355,5 @@ def _mutable_columns(document: StoredDocument) -> dict[str, Any]:
         "source": document.source,
         "path": document.path,
         "metadata": document.metadata,
+        "time": document.time,
     }

@@ -1,6 +1,6 @@
-"""The models that a store keeps, and the schemes whose counts it maintains for them."""
+"""The models that a store keeps, and the schemes that it counts for them and for its feature columns."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 
 from sqlalchemy import select
 
@@ -8,6 +8,7 @@ from ngstore.api import Scheme
 from ngstore.errors import NgstoreError, PluginError, SpecError, StoreError
 from ngstore.messages import Command, Message, joined
 from ngstore.models.function_plugins import unit_named
+from ngstore.ngrams.schemes import COLUMN_UNIT
 from ngstore.results import KeptModel
 from ngstore.storage import schema
 from ngstore.storage.backends.base import Transaction
@@ -43,6 +44,8 @@ def listed(transaction: Transaction) -> list[KeptModel]:
 
 def scheme_of(transaction: Transaction, row: SchemeRow) -> Scheme:
     """Load the scheme that a row describes, or raise an error if its unit's plugin is missing."""
+    if row.unit == COLUMN_UNIT:
+        return Scheme.of_column(row.variant)
     options = [option for option in row.variant.split(",") if option != "boundaries"]
     try:
         return Scheme(unit_named(row.unit, ",".join(options)), row.n, row.variant.endswith("boundaries"))
@@ -81,9 +84,29 @@ def remove(transaction: Transaction, name: str) -> list[SchemeRow]:
     transaction.delete(_models.c.name, [name])
     transaction.delete(_links.c.model, [name])
     needed = set(transaction.run(select(_links.c.scheme)).scalars())
-    freed = [row for row in schemes(transaction) if row.id not in needed]
+    freed = [row for row in schemes(transaction) if row.id not in needed and row.unit != COLUMN_UNIT]
     transaction.delete(_schemes.c.id, [row.id for row in freed])
     return freed
+
+
+def column_ids(transaction: Transaction) -> dict[str, int]:
+    """Return the id of each feature column's scheme, by the column's name."""
+    return {row.variant: row.id for row in schemes(transaction) if row.unit == COLUMN_UNIT}
+
+
+def keep_columns(transaction: Transaction, names: Sequence[str]) -> tuple[dict[int, Scheme], list[int]]:
+    """Keep a scheme for each of these feature columns, and for no other.
+
+    Return the new schemes by id, which must be counted, and the ids of those that were deleted.
+    """
+    kept, added = column_ids(transaction), {}
+    for name in sorted(set(names) - kept.keys()):
+        row = SchemeRow(transaction.next_number(_schemes), COLUMN_UNIT, name, 1, version="")
+        transaction.insert(_schemes, [row])
+        added[row.id] = Scheme.of_column(name)
+    dropped = [number for name, number in kept.items() if name not in names]
+    transaction.delete(_schemes.c.id, dropped)
+    return added, dropped
 
 
 def mark_current(transaction: Transaction, counted: Mapping[int, Scheme]) -> None:

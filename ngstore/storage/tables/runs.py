@@ -7,11 +7,11 @@ from typing import Any, NamedTuple
 
 from sqlalchemy import select
 
+from ngstore.core.column_names import column_key
 from ngstore.core.documents import clean_id
 from ngstore.core.metadata import as_value, canonical_json
 from ngstore.errors import InputError
 from ngstore.messages import Message
-from ngstore.readers.columns import column_key
 from ngstore.results import CategoryMetrics, Experiment, Run, Slice
 from ngstore.storage import schema
 from ngstore.storage.backends.base import Transaction, now

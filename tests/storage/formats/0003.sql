@@ -99,12 +99,12 @@ CREATE TABLE _documents (
 	path TEXT, 
 	metadata TEXT, 
 	exact BLOB, 
-	text TEXT NOT NULL, confirmed INTEGER, copied_from TEXT, added_at TEXT, labelled_in INTEGER, labelled_at TEXT, reviewed INTEGER, votes INTEGER, 
+	text TEXT NOT NULL, confirmed INTEGER, copied_from TEXT, added_at TEXT, labelled_in INTEGER, labelled_at TEXT, reviewed INTEGER, votes INTEGER, time DOUBLE, 
 	PRIMARY KEY (number)
 );
-INSERT INTO "_documents" VALUES(1,'1','9e78b43ea00edcac8299e0cc8df7f6f9',4,'LATIN','["sky"]','["space"]',NULL,'sample',NULL,'{"day": 1}',NULL,'moon',NULL,NULL,NULL,NULL,NULL,NULL,NULL);
-INSERT INTO "_documents" VALUES(2,'2','4b125ec99a74470517f9f51ac1a70eaf',4,'LATIN','["sea"]','["sea"]',NULL,'sample',NULL,NULL,NULL,'wave',NULL,NULL,NULL,NULL,NULL,NULL,NULL);
-INSERT INTO "_documents" VALUES(3,'3','88c3ca2873f81c93b4471f937a3638f2',4,'LATIN','["sea", "sky"]','["sea"]','2026-12-31T17:18:19.099730+00:00','sample',NULL,NULL,NULL,'gull',NULL,NULL,NULL,NULL,NULL,1,NULL);
+INSERT INTO "_documents" VALUES(1,'1','9e78b43ea00edcac8299e0cc8df7f6f9',4,'LATIN','["sky"]','["space"]',NULL,'sample',NULL,'{"day": 1}',NULL,'moon',NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL);
+INSERT INTO "_documents" VALUES(2,'2','4b125ec99a74470517f9f51ac1a70eaf',4,'LATIN','["sea"]','["sea"]',NULL,'sample',NULL,NULL,NULL,'wave',NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL);
+INSERT INTO "_documents" VALUES(3,'3','88c3ca2873f81c93b4471f937a3638f2',4,'LATIN','["sea", "sky"]','["sea"]','2026-12-31T17:18:19.099730+00:00','sample',NULL,NULL,NULL,'gull',NULL,NULL,NULL,NULL,NULL,1,NULL,NULL);
 CREATE TABLE _encoders (
 	id INTEGER NOT NULL, 
 	name TEXT NOT NULL, 
@@ -332,6 +332,7 @@ CREATE INDEX _predictions_by_document ON _predictions (document);
 CREATE INDEX _journal_by_key ON _journal (kind, "key");
 CREATE INDEX _documents_by_hash ON _documents (hash, id) WHERE labels <> '[]';
 CREATE INDEX _inbox_by_hash ON _documents (hash, id) WHERE labels = '[]';
+CREATE INDEX _documents_by_time ON _documents ("time" DESC, hash, id) WHERE labels <> '[]' AND "time" IS NOT NULL;
 CREATE VIEW document_labels AS 
             SELECT d.id AS document, c.name AS category
             FROM _document_labels AS l

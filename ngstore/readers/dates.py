@@ -1,0 +1,91 @@
+"""Checks the values of a time column, and settles from all of them whether days or months come first."""
+
+from typing import Any
+
+from ngstore.core.documents import excerpt
+from ngstore.core.times import DAY_FIRST, MONTH_FIRST, is_unreadable, readings
+from ngstore.errors import InputError
+from ngstore.messages import Message
+
+
+def require_readable(value: Any, column: str) -> None:
+    """Raise `InputError` unless a value of a time column is a time or is blank."""
+    if is_unreadable(value):
+        raise InputError(
+            f"the time {excerpt(str(value), 40)!r} in the column {column!r} cannot be read. Write it as "
+            "2024-12-31 or 2024-12-31 15:30, or leave it blank",
+            code="bad_time",
+        )
+
+
+class DateColumn:
+    """What the values of a time column show about the order of day and month."""
+
+    def __init__(self, name: str) -> None:
+        self._name = name
+        #: The first date that fits only one order, by that order, and under None the first that fits both.
+        #: Each is described with its place.
+        self._needed: dict[str | None, str] = {}
+        #: The same for every date, including those that need not be readable.
+        self._seen: dict[str | None, str] = {}
+
+    def add(self, value: Any, place: str, *, is_needed: bool) -> None:
+        """Note one value. If it `is_needed`, it is an error that it cannot be read."""
+        if is_needed:
+            try:
+                require_readable(value, self._name)
+            except InputError as error:
+                raise error.at(place) from None
+        day_first, month_first = readings(value)
+        if day_first == month_first:
+            return
+        order = None
+        if day_first is None or month_first is None:
+            order = MONTH_FIRST if day_first is None else DAY_FIRST
+        example = f"{value!r} ({place})"
+        self._seen.setdefault(order, example)
+        if is_needed:
+            self._needed.setdefault(order, example)
+
+    @property
+    def depends_on_order(self) -> bool:
+        """Whether any date is read differently in the two orders."""
+        return bool(self._seen)
+
+    def order(self, known: str | None) -> str | None:
+        """Return the order in which to read the dates: the `known` one, or else the one that they show.
+
+        Raise `InputError` if a needed date does not fit that order, or needs one where none is shown.
+        """
+        shown = [order for order in self._needed if order]
+        if len(shown) > 1:
+            raise _order_error(
+                f"the column {self._name!r} mixes two orders: {self._needed[DAY_FIRST]} has the day first, "
+                f"and {self._needed[MONTH_FIRST]} has the month first. Write its dates as 2024-12-31"
+            )
+        if known and shown and shown != [known]:
+            message = Message(
+                "the column {name!r} is read {known}, but {example} is {shown}. Write such dates as "
+                "2024-12-31, or give {option.date_order} {shown} if all the store's dates are in that order",
+                name=self._name,
+                known=known,
+                shown=shown[0],
+                example=self._needed[shown[0]],
+            )
+            raise _order_error(message)
+        shown = shown or [order for order in self._seen if order]
+        if known or len(shown) == 1:
+            return known or shown[0]
+        if None in self._needed:
+            message = Message(
+                "the column {name!r} does not show whether the day or the month comes first in {example}. "
+                "Write its dates as 2024-12-31, or give {option.date_order} day-first or month-first",
+                name=self._name,
+                example=self._needed[None],
+            )
+            raise _order_error(message)
+        return None
+
+
+def _order_error(message: str) -> InputError:
+    return InputError(message, code="bad_time", parameter="date_order")
