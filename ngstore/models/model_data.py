@@ -1,7 +1,7 @@
 """The data of one fitted model: its named states, and a source of counts that can be swapped."""
 
 import threading
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence, Set
 from contextlib import contextmanager
 from typing import Any
 
@@ -135,11 +135,11 @@ class ModelData(TrainingData):
             return source.latest(limit, size)
         return super().latest(limit, size)
 
-    def repeated(self) -> Sequence[Example]:
+    def repeated(self, except_ids: Set[str] = frozenset()) -> Sequence[Example]:
         source = self._thread.source
         if source and self.has_documents:
-            return source.repeated()
-        return super().repeated()
+            return source.repeated(except_ids)
+        return super().repeated(except_ids)
 
     def load_vectors(self, encoder: Encoder) -> None:
         texts = [example.text for example in self.examples()]

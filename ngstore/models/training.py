@@ -69,6 +69,25 @@ def up_to(characters: float, *, fewest: int) -> SampleSize:
     return lambda lengths: max(int(np.cumsum(lengths).searchsorted(characters)), fewest)
 
 
+class Copy(NamedTuple):
+    """One document, as far as it matters to the search for repeated texts."""
+
+    #: Its text, or anything else that only the copies of that text share.
+    key: str
+    length: int
+    labels: tuple[int, ...]
+
+
+def most_repeated(copies: Iterable[Copy]) -> dict[str, tuple[int, ...]]:
+    """Return the labels of all the copies of each repeated text by its key, the most repeated first."""
+    by_key: dict[str, list[Copy]] = {}
+    for copy in copies:
+        by_key.setdefault(copy.key, []).append(copy)
+    groups = sorted((x for x in by_key.values() if len(x) >= FEWEST_COPIES), key=len, reverse=True)
+    size = up_to(REPEATED_CHARACTERS, fewest=1)([group[0].length for group in groups])
+    return {group[0].key: tuple(sorted(x for copy in group for x in copy.labels)) for group in groups[:size]}
+
+
 class TrainingData:
     """Labelled documents and their n-gram counts.
 
@@ -132,20 +151,14 @@ class TrainingData:
             return sample
         return [example for example in sample if example.text != sample[-1].text]
 
-    def repeated(self) -> Sequence[Example]:
+    def repeated(self, except_ids: Set[str] = frozenset()) -> Sequence[Example]:
         """Return an example for each repeated text, with the labels of all its copies and no id.
 
-        The texts with the most copies come first, and ties are in the order of `examples`.
+        The texts with the most copies come first, and ties are in the order of `examples`. The documents with
+        `except_ids` do not count.
         """
-        copies: dict[str, list[Example]] = {}
-        for example in self.examples():
-            copies.setdefault(example.text, []).append(example)
-        groups = sorted((x for x in copies.values() if len(x) >= FEWEST_COPIES), key=len, reverse=True)
-        size = up_to(REPEATED_CHARACTERS, fewest=1)([len(group[0].text) for group in groups])
-        return [
-            Example("", group[0].text, tuple(sorted(label for copy in group for label in copy.labels)))
-            for group in groups[:size]
-        ]
+        copies = (Copy(x.text, len(x.text), x.labels) for x in self.examples() if x.id not in except_ids)
+        return [Example("", text, labels) for text, labels in most_repeated(copies).items()]
 
     def _sample_limits(self, characters: int | None) -> tuple[int, int]:
         """Return the most documents and characters that a sample may have."""
@@ -283,6 +296,9 @@ class Without(TrainingData):
     def latest(self, limit: int, size: SampleSize) -> Sequence[Example]:
         head = self._remaining(self._whole.latest(limit + len(self.held_out), len))[:limit]
         return head[: size([len(example.text) for example in head])]
+
+    def repeated(self, except_ids: Set[str] = frozenset()) -> Sequence[Example]:
+        return self._remaining(self._whole.repeated(self._held_ids | except_ids))
 
     @cached_property
     def stats(self) -> CorpusStats:

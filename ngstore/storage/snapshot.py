@@ -1,14 +1,16 @@
 """One revision of a store, as training data. It is valid only while its transaction lasts."""
 
+import json
 from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence, Set
+from functools import cached_property
 
 import numpy as np
 
 from ngstore.api import Counts, Encoder, Example, Ngrams, Scheme, State, Totals
 from ngstore.core.documents import digest, label_key
 from ngstore.models.parsing import same_model
-from ngstore.models.training import SampleSize, StateKey, TrainingData
+from ngstore.models.training import FEWEST_COPIES, Copy, SampleSize, StateKey, TrainingData, most_repeated
 from ngstore.readers import mapping
 from ngstore.storage import costs, packed_counts
 from ngstore.storage.backends.base import Transaction
@@ -40,6 +42,7 @@ class Snapshot(TrainingData):
         #: The numbers and lengths of the latest documents by the limit asked for, and those read so far.
         self._latest_rows: dict[int, list[tuple[int, int]]] = {}
         self._latest: list[Example] = []
+        self._repeated_texts: dict[str, str] = {}
 
     def examples(self) -> Sequence[Example]:
         if self._examples is None:
@@ -61,6 +64,19 @@ class Snapshot(TrainingData):
         unread = [number for number, _ in rows[len(self._latest) :]]
         self._latest += map(self._example, documents.by_number(self.transaction, unread))
         return self._latest[: len(rows)]
+
+    def repeated(self, except_ids: Set[str] = frozenset()) -> Sequence[Example]:
+        labels = most_repeated(copy for name, copy in self._copies.items() if name not in except_ids)
+        texts = self._repeated_texts
+        texts |= documents.texts_by_hash(self.transaction, labels.keys() - texts.keys())
+        return [Example("", texts[text_hash], own) for text_hash, own in labels.items()]
+
+    @cached_property
+    def _copies(self) -> dict[str, Copy]:
+        """The documents whose texts are repeated, by id. Each has the hash of its text as its key."""
+        rows = documents.copies(self.transaction, FEWEST_COPIES)
+        columns = {labels: self._columns(json.loads(labels)) for labels in {row.labels for row in rows}}
+        return {name: Copy(text_hash, length, columns[labels]) for name, text_hash, length, labels in rows}
 
     def lookup(self, scheme: Scheme, ngrams: Ngrams) -> Counts:
         self._looked_up[scheme] += len(ngrams)
@@ -135,7 +151,8 @@ class Snapshot(TrainingData):
         return scheme not in self._counts and self.stored.keeps(scheme)
 
     def _example(self, document: StoredDocument) -> Example:
-        columns = sorted(self._column_of_key[label_key(label)] for label in document.labels)
-        return Example(
-            document.id, document.text, tuple(columns), document.features(self.feature_columns), document.time
-        )
+        features = document.features(self.feature_columns)
+        return Example(document.id, document.text, self._columns(document.labels), features, document.time)
+
+    def _columns(self, labels: Iterable[str]) -> tuple[int, ...]:
+        return tuple(sorted(self._column_of_key[label_key(label)] for label in labels))

@@ -240,8 +240,7 @@ def newest_first(transaction: Transaction, category: int | None, *, with_waiting
 
 def repeated(transaction: Transaction) -> Iterator[StoredDocument]:
     """Yield the documents whose text is also that of another document."""
-    hashes = select(_columns.hash).where(IS_LABELLED).group_by(_columns.hash).having(func.count() > 1)
-    return _labelled_where(transaction, _columns.hash.in_(hashes), order=["id"])
+    return _labelled_where(transaction, _has_copies(2), order=["id"])
 
 
 def all_metadata(transaction: Transaction) -> Iterator[dict[str, Any]]:
@@ -283,16 +282,32 @@ def latest(transaction: Transaction, limit: int) -> list[tuple[int, int]]:
     return [(row.number, row.length) for row in rows]
 
 
-def copies_by_hash(transaction: Transaction, fewest: int) -> dict[str, int]:
-    """Return the number of documents with each text that has at least `fewest`, by the text's hash."""
-    query = select(_columns.hash, func.count()).where(IS_LABELLED).group_by(_columns.hash)
-    return {row[0]: row[1] for row in transaction.run(query.having(func.count() >= fewest))}
+def copies(transaction: Transaction, fewest: int) -> Sequence[Any]:
+    """Return `id`, `hash`, `length` and `labels` for the documents whose text has at least `fewest` copies.
+
+    They are in the order of their hashes, and the labels are JSON.
+    """
+    query = select(_columns.id, _columns.hash, _columns.length, _columns.labels)
+    query = query.where(IS_LABELLED, _has_copies(fewest)).order_by(_columns.hash)
+    return transaction.run(query).all()
+
+
+def texts_by_hash(transaction: Transaction, hashes: Iterable[str]) -> dict[str, str]:
+    """Return the labelled texts that have these hashes. Only one copy of each is read."""
+    first_copies = select(func.min(_columns.number)).where(IS_LABELLED).group_by(_columns.hash)
+    numbers = [row[0] for row in transaction.rows_in(first_copies, _columns.hash, hashes)]
+    return {document.hash: document.text for document in by_number(transaction, numbers)}
 
 
 def stored_hashes(transaction: Transaction, hashes: Iterable[str]) -> set[str]:
     """Return those of the hashes that belong to the text of a labelled document."""
     labelled = select(_columns.hash).where(IS_LABELLED)
     return {row.hash for row in transaction.rows_in(labelled, _columns.hash, hashes)}
+
+
+def _has_copies(fewest: int) -> Any:
+    hashes = select(_columns.hash).where(IS_LABELLED).group_by(_columns.hash).having(func.count() >= fewest)
+    return _columns.hash.in_(hashes)
 
 
 def _in_any_category(category_ids: Sequence[int]) -> Any:
