@@ -46,9 +46,12 @@ LIMIT 20;
 
 -- Recipe: F1 across revisions
 -- Whether changes to the documents helped: each model's latest run at each revision, beside its run before
--- that on the same test. A test is a number of folds, or a test file's fingerprint.
+-- that on the same test. A test is a number of folds, a replay of the store, or a test file's fingerprint.
 WITH tested AS (
-    SELECT id, model, revision, micro_f1, macro_f1, coalesce(CAST(folds AS text) || ' folds', data) AS test
+    SELECT id, model, revision, micro_f1, macro_f1,
+           CASE WHEN replayed = 'store' AND test_selection IS NULL THEN 'replay'
+                ELSE coalesce(CAST(folds AS text) || ' folds', data || ' replayed by ' || CAST(replay AS text), data)
+           END AS test
     FROM runs
     WHERE fraction = 1 AND classifier <> 'external'
 )
@@ -64,23 +67,24 @@ ORDER BY t.model, t.test, t.revision;
 -- Only runs on the same test documents can be ranked together. `data` is those documents' fingerprint.
 WITH ranked AS (
     SELECT data, coalesce(folds, 0) AS folds, classifier, id AS run, model, revision, micro_f1, macro_f1,
+           coalesce(replay, 0) AS replay,
            row_number() OVER (
-               PARTITION BY data, folds, classifier ORDER BY micro_f1 DESC, macro_f1 DESC, id
+               PARTITION BY data, folds, replay, classifier ORDER BY micro_f1 DESC, macro_f1 DESC, id
            ) AS place
     FROM runs
 )
-SELECT data, folds, classifier, run, model, revision, micro_f1, macro_f1
+SELECT data, folds, classifier, run, model, revision, micro_f1, macro_f1, replay
 FROM ranked
 WHERE place = 1
-ORDER BY data, folds, micro_f1 DESC, classifier;
+ORDER BY data, folds, replay, micro_f1 DESC, classifier;
 
 
 -- Recipe: documents that every model gets wrong
 -- Tested by two models or more, and never given a right best label: often the expected label is at fault.
--- A row for each expected label. The excerpt is there for stored documents, so after cross-validation.
+-- A row for each expected label. The excerpt is there for stored documents, so after folds or a replay.
 WITH hopeless AS (
     SELECT r.data, d.document, count(DISTINCT r.model) AS models, max(r.id) AS last_run,
-           max(r.folds) AS folds
+           max(CASE WHEN r.folds IS NOT NULL OR r.replayed = 'store' THEN 1 ELSE 0 END) AS is_stored
     FROM run_documents AS d
     JOIN runs AS r ON r.id = d.run
     GROUP BY r.data, d.document
@@ -89,7 +93,7 @@ WITH hopeless AS (
 SELECT h.data, h.document, p.category AS expected, h.models, substr(s.text, 1, 80) AS excerpt
 FROM hopeless AS h
 JOIN run_predictions AS p ON p.run = h.last_run AND p.document = h.document AND p.expected = 1
-LEFT JOIN documents AS s ON s.id = h.document AND h.folds IS NOT NULL
+LEFT JOIN documents AS s ON s.id = h.document AND h.is_stored = 1
 ORDER BY h.data, h.document, p.category;
 
 

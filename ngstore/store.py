@@ -720,6 +720,7 @@ class Store:
         *,
         model: str | None = None,
         folds: int | None = None,
+        replay: int | None = None,
         seed: int = 0,
         fraction: float = 1.0,
         where: str | None = None,
@@ -731,13 +732,15 @@ class Store:
         predictions: Documents | None = None,
         options: ReadOptions | None = None,
     ) -> results.Run:
-        """Evaluate a model on a test set or by cross-validation, and store the result as a run.
+        """Evaluate a model on a test set, by cross-validation or by a replay, and store the result as a run.
 
         Args:
             documents: A labelled test set, in any form that `train` takes. Without one, the stored documents
-                are cross-validated.
+                are cross-validated, or replayed if the store has a time column.
             model: The name of a kept model, or a spec. By default, the store's default model is used.
             folds: The number of cross-validation folds, by default 5.
+            replay: In order of time, answer this many documents from the earlier ones, learn them in memory,
+                and go on. Without a test set, the later half of the stored documents is replayed.
             seed: The random seed that assigns the folds, and chooses the documents of a `fraction`.
             fraction: Train on only this share of the stored documents.
             where: Use only the documents that meet this SQL condition on the view `documents`.
@@ -766,6 +769,7 @@ class Store:
             group_by,
             repeats,
             Slicer(_several(by)),
+            replay,
         )
         given = None if predictions is None else Input(predictions, None, held_out_file.ANSWERS)
         return evaluate(self._database, self._predictors, self._workers, setup, model, name, given)
@@ -777,6 +781,7 @@ class Store:
         documents: Documents | None = None,
         *,
         folds: int | None = None,
+        replay: int | None = None,
         seed: int = 0,
         fractions: Sequence[float] = (1.0,),
         where: str | None = None,
@@ -794,8 +799,11 @@ class Store:
         Args:
             grid: A spec with choices and ranges, such as `profile:n=3..6,measure=keselj|cosine`, or several
                 such specs.
-            documents: A labelled test set. Without one, the stored documents are cross-validated.
+            documents: A labelled test set. Without one, the stored documents are cross-validated, or replayed
+                if the store has a time column.
             folds: The number of cross-validation folds, by default 5.
+            replay: In order of time, answer this many documents from the earlier ones, learn them in memory,
+                and go on. Without a test set, the later half of the stored documents is replayed.
             seed: The random seed that assigns the folds, and chooses the documents of each fraction.
             fractions: Train each model on each of these shares of the stored documents.
             where: Use only the documents that meet this SQL condition on the view `documents`.
@@ -821,6 +829,7 @@ class Store:
             group_by,
             repeats,
             Slicer(_several(by)),
+            replay,
         )
         grid = grid if isinstance(grid, str) else "|".join(f"({one})" for one in grid)
         return sweep.sweep(self._database, self._workers, grid, setup, name)

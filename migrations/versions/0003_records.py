@@ -55,6 +55,7 @@ def upgrade() -> None:
     _number_the_oldest_answers()
     _judge_the_answers(_identify_the_categories())
     _move_the_label_changes()
+    _add_replays()
 
     for name, query in _views(postgres=postgres).items():
         # Postgres refuses to drop a view that users have built their own on, but lets it be replaced.
@@ -371,6 +372,25 @@ def _move_the_label_changes() -> None:
         )
 
 
+def _add_replays() -> None:
+    """Add the columns of a run that describe a replay, and the table of its metrics over time."""
+    for name, kind in (("replay", sa.Integer), ("replayed", sa.Text), ("mean_confidence", sa.Double)):
+        op.add_column("_runs", sa.Column(name, kind))
+    periods = op.create_table(
+        "_run_periods",
+        sa.Column("run", sa.Integer, primary_key=True, autoincrement=False),
+        sa.Column("first_step", sa.Integer, primary_key=True, autoincrement=False),
+        sa.Column("last_step", sa.Integer, nullable=False),
+        sa.Column("first_day", NAME),
+        sa.Column("last_day", NAME),
+        sa.Column("documents", sa.Integer, nullable=False),
+        sa.Column("accuracy", sa.Double, nullable=False),
+        sa.Column("mean_confidence", sa.Double),
+        sa.Column("overconfidence", sa.Double),
+    )
+    op.execute(f"CREATE VIEW run_periods AS SELECT {', '.join(periods.columns.keys())} FROM _run_periods")
+
+
 def _label_changes_query(side: str, change: str, *, postgres: bool) -> str:
     """Return a query for the `differing_labels` (item 6) in the journal's column `before` or `after`."""
     if postgres:
@@ -399,7 +419,22 @@ def _views(*, postgres: bool) -> dict[str, str]:
     )
     removed = _label_changes_query("before", "removed", postgres=postgres)
     added = _label_changes_query("after", "added", postgres=postgres)
+    options, versions, point = (
+        f"CAST({name} AS jsonb) AS {name}" if postgres else name for name in ("options", "versions", "point")
+    )
     return {
+        "runs": f"""
+            SELECT id, created_at, model, classifier, {options}, revision, documents,
+                   accuracy, micro_f1, macro_f1, accuracy_sd, micro_f1_sd, macro_f1_sd, calibration_error,
+                   name, spec, decision, folds, seed, fraction, source, data, seen_in_training,
+                   {versions}, fit_seconds, score_seconds, experiment, {point},
+                   accuracy_mean, micro_f1_mean, macro_f1_mean, repeats, group_by, selection, test_selection,
+                   replay, replayed, mean_confidence
+            FROM _runs""",
+        "run_documents": """
+            SELECT d.run, d.fold, d.document, d.length, d.hash, d.label, d.confidence, d.correct,
+                   d.position / r.replay + 1 AS step
+            FROM _run_documents AS d JOIN _runs AS r ON r.id = d.run""",
         "label_changes": f"{removed} UNION ALL {added}",
         "documents": f"SELECT id, text, source, {metadata}, added_at FROM _documents WHERE {LABELLED}",
         "inbox": f"SELECT id, text, source, {metadata}, added_at FROM _documents WHERE {WAITING}",

@@ -37,7 +37,9 @@ Source = Annotated[str | None, Option(help="A name to record in place of the inp
 TestPaths = Annotated[
     list[str] | None,
     Argument(
-        metavar="[PATH]...", help="Labelled files or folders. Without any, the store is cross-validated."
+        metavar="[PATH]...",
+        help="Labelled files or folders. Without any, the store is cross-validated, "
+        "or replayed if it has a time column.",
     ),
 ]
 Folds = Annotated[int | None, Option(min=2, metavar="K", help="Folds of the stored documents. Default: 5.")]
@@ -211,6 +213,10 @@ class Splitting:
         str | None, Option(metavar="KEY", help="Keep each value of this metadata key in one fold.")
     ] = None
     repeats: Annotated[int, Option(min=1, help="How many times to cross-validate.")] = 1
+    replay: Annotated[
+        int | None,
+        Option(min=1, metavar="N", help="In order of time, answer N documents, learn them, and go on."),
+    ] = None
     by: Annotated[
         list[str] | None, Option(metavar="KEY", help="Give figures for each value. May be repeated.")
     ] = None

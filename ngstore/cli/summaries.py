@@ -5,8 +5,8 @@ from typing import Any
 
 from ngstore.cli.output import Output, table
 from ngstore.cli.wording import COMMAND_LINE
-from ngstore.report.tables import breakdowns
-from ngstore.report.text import METRICS, by_fold, tested_on, visible
+from ngstore.report.tables import breakdowns, over_time
+from ngstore.report.text import METRICS, by_fold, lacking_labels, tested_on, visible
 from ngstore.results import Experiment, Report, Run, Update
 
 
@@ -77,27 +77,29 @@ def heading(run: Run) -> str:
 def describe_run(run: Run) -> Iterator[str]:
     """Yield a run's heading, its metrics and any caveats."""
     yield heading(run)
-    yield "   ".join(f"{name} {getattr(run, metric):.4f}" for metric, name in METRICS.items())
+    figures = {name: getattr(run, metric) for metric, name in METRICS.items()}
+    if run.replay and run.mean_confidence is not None:
+        figures["mean confidence"] = run.mean_confidence
+    yield "   ".join(f"{name} {value:.4f}" for name, value in figures.items())
     if run.folds:
         yield "Mean of the folds: " + "   ".join(f"{name} {by_fold(run, m)}" for m, name in METRICS.items())
     yield from caveats(run)
 
 
 def breakdowns_of(report: Report) -> Iterator[str]:
-    """Yield the lines of the tables that break a run's metrics down by taxonomy level or metadata."""
-    for part in breakdowns(report):
-        yield "\n" + visible(part.title)
+    """Yield the lines of the tables that break a run's metrics down by time, taxonomy level or metadata."""
+    for part in [*over_time(report), *breakdowns(report)]:
+        yield "\n" + visible(part.note or part.title)
         yield from table(dict(zip(part.columns, row, strict=True)) for row in part.rows)
 
 
 def caveats(run: Run) -> Iterator[str]:
     """Yield a warning for each thing that makes a run's metrics misleading."""
     if run.seen_in_training:
-        where = "trained on" if run.folds or run.test_selection else "in the store"
+        where = "trained on" if run.tests_stored_documents else "in the store"
         yield f"Also {where}: {run.seen_in_training:,} of the test texts, which flatters these figures."
     if unknown := run.unknown_labels:
-        lacking = "a fold's training documents lack" if run.folds else "the store lacks"
-        yield visible(f"Test labels that {lacking}: {some_of(unknown)}.")
+        yield visible(f"{lacking_labels(run)}: {some_of(unknown)}.")
 
 
 def runs_table(runs: Sequence[Run]) -> list[str]:

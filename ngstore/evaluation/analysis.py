@@ -66,6 +66,7 @@ def report(transaction: Transaction, which: int | str | None, texts: Iterable[Do
         runs.slices(transaction, run),
         _by_level(outcomes, separator) if separator else [],
         _by_words(outcomes),
+        runs.periods(transaction, run),
     )
 
 

@@ -99,6 +99,6 @@ def _is_exact_match(outcome: Outcome) -> bool:
 
 
 def _describe_test_data(run: Run) -> str:
-    if run.folds or run.test_selection:
+    if run.tests_stored_documents:
         return f"{run.documents:,} documents from the store at revision {run.revision}"
     return f"{run.documents:,} documents from {run.source or 'a program'}"

@@ -26,6 +26,24 @@ def calibration_error(outcomes: Sequence[Outcome]) -> float | None:
     return float(np.average(gaps, weights=[part.documents for part in bins])) if bins else None
 
 
+def mean_confidence(outcomes: Sequence[Outcome]) -> float | None:
+    """Return the mean confidence, in which an abstention counts as 0, or None if no answer has one."""
+    confidences, _ = _confidences_and_correctness(outcomes)
+    return _mean_with_abstentions(confidences, outcomes)
+
+
+def overconfidence(outcomes: Sequence[Outcome]) -> float | None:
+    """Return the mean confidence minus the share of the best labels that are right."""
+    confidences, right = _confidences_and_correctness(outcomes)
+    return _mean_with_abstentions(confidences - right, outcomes)
+
+
+def _mean_with_abstentions(values: Floats, outcomes: Sequence[Outcome]) -> float | None:
+    """Average the values together with a 0 for each abstention, which is how accuracy counts those."""
+    abstentions = sum(outcome.label is None and outcome.confidence is None for outcome in outcomes)
+    return float(values.sum() / (len(values) + abstentions)) if len(values) else None
+
+
 def coverage(outcomes: Sequence[Outcome]) -> list[Coverage]:
     """Return the share answered and the accuracy at each confidence threshold, from the highest.
 

@@ -114,7 +114,7 @@ def _read_confidence(answer: Document) -> float | None:
 
 def _outcomes_of_batch(job: tuple[Predictor, None], batch: Sequence[Document]) -> list[Outcome]:
     """Classify one batch of test documents. This may run in a worker."""
-    return outcomes_of(job[0], batch, Texts(document.text for document in batch), 0)
+    return outcomes_of(job[0], batch, Texts.of(batch), 0)
 
 
 def _with_training_overlap(snapshot: Snapshot, outcomes: list[Outcome]) -> Scored:

@@ -12,7 +12,7 @@ from statistics import NormalDist
 
 import numpy as np
 
-from ngstore.api import Floats, sums
+from ngstore.api import Floats, Ints, sums
 from ngstore.evaluation import metrics
 from ngstore.storage.tables.runs import Outcome
 
@@ -34,13 +34,15 @@ class Estimate:
     documents: float
     #: The factor by which the variance exceeds that of independent answers.
     dependence: float = 1
+    #: For a replay, the block of consecutive documents that each test document is in.
+    blocks: Ints | None = None
 
     def interval(self) -> tuple[float, float]:
         """Return the 95% Wilson interval, for the effective sample size that the variance implies."""
         value, variance, z = self.value, self._variance, NormalDist().inv_cdf(0.975)
         spread = value * (1 - value)
         size = min(spread / variance, self.documents) if spread and variance else self.documents
-        size /= self.dependence
+        size /= self.dependence * serial_dependence(self.left_out, self.blocks)
 
         def bound(share: float, side: int) -> float:
             share = min(max(share, 0), 1)
@@ -59,6 +61,7 @@ class Estimate:
         gain = Estimate(self.value - before.value, self.left_out - before.left_out, documents)
         # Add the variance of half a changed answer in each direction, so that a few changes prove nothing.
         variance = (gain._variance + 1 / documents**2) * max(self.dependence, before.dependence)
+        variance *= serial_dependence(gain.left_out, before.blocks if self.blocks is None else self.blocks)
         margin = NormalDist().inv_cdf(1 - tail) * math.sqrt(variance)
         low, high = gain._bias_range
         return max(low - margin, -1.0), min(high + margin, 1.0)
@@ -110,12 +113,33 @@ def estimates(outcomes: Sequence[Outcome]) -> dict[str, Estimate]:
 
     # Repeats reduce the noise of the folds, but add no information about other documents.
     dependence = DEPENDENCE_OF_FOLDS * metrics.repeats_in(outcomes) if outcomes[0].fold else 1
-    figures = metrics.figures(outcomes)
+    figures, blocks = metrics.figures(outcomes), blocks_of(outcomes)
     return {
-        "accuracy": Estimate(figures.accuracy, accuracy, size, dependence),
-        "micro_f1": Estimate(figures.micro_f1, micro, size, dependence),
-        "macro_f1": Estimate(figures.macro_f1, macro, balanced_size, dependence),
+        "accuracy": Estimate(figures.accuracy, accuracy, size, dependence, blocks),
+        "micro_f1": Estimate(figures.micro_f1, micro, size, dependence, blocks),
+        "macro_f1": Estimate(figures.macro_f1, macro, balanced_size, dependence, blocks),
     }
+
+
+def blocks_of(outcomes: Sequence[Outcome]) -> Ints | None:
+    """Put a replay's n outcomes in about √n blocks of consecutive ones. Other runs have no blocks."""
+    if outcomes[0].turn is None:
+        return None
+    turns: Ints = np.array([outcome.turn for outcome in outcomes])
+    return turns * math.isqrt(len(turns)) // len(turns)
+
+
+def serial_dependence(values: Floats, blocks: Ints | None) -> float:
+    """Return the factor, at least 1, by which the variance of a mean exceeds that of independent values.
+
+    Similar documents arrive in bursts, so a replay's errors come together. The method of batch means measures
+    that by how much more the blocks vary than their members do.
+    """
+    if blocks is None or not blocks.any() or not np.ptp(values):
+        return 1.0
+    deviations = values - values.mean()
+    between = (sums(blocks, deviations, 0) ** 2 / np.bincount(blocks)).sum() / blocks.max()
+    return max(float(between / deviations.var(ddof=1)), 1.0)
 
 
 def f1_score(true_positives: Floats, label_counts: Floats) -> Floats:

@@ -97,7 +97,7 @@ def data_fingerprint(documents: Iterable[tuple[str, str, Iterable[str]]]) -> str
 
 @dataclass(frozen=True)
 class Scored:
-    """The results of one model on one fold, or on a test file."""
+    """The results of one model on one fold, on a test file, or on one step of a replay."""
 
     outcomes: list[Outcome]
     decision: str | None = None
@@ -121,6 +121,8 @@ class Conditions:
     group_by: str | None = None
     selection: str | None = None
     test_selection: str | None = None
+    replay: int | None = None
+    replayed: str | None = None
 
 
 def summarise(model: Model | str, parts: Sequence[Scored], conditions: Conditions) -> Evaluation:
@@ -154,6 +156,7 @@ def summarise(model: Model | str, parts: Sequence[Scored], conditions: Condition
         documents=len(once),
         **figures,
         calibration_error=confidence.calibration_error(outcomes),
+        mean_confidence=confidence.mean_confidence(outcomes),
         **vars(conditions),
         data=data_fingerprint((o.document, o.hash, o.expected) for o in once),
         seen_in_training=sum(part.seen_in_training for part in parts) // conditions.repeats,
@@ -163,6 +166,18 @@ def summarise(model: Model | str, parts: Sequence[Scored], conditions: Condition
         score_seconds=sum(part.score_seconds for part in parts),
     )
     return Evaluation(run, outcomes, {p.outcomes[0].fold: metrics.by_category(p.outcomes) for p in parts})
+
+
+def joined(steps: Sequence[Scored]) -> Scored:
+    """Join the steps of a replay into one result, with the options that the last step resolved."""
+    return replace(
+        steps[-1],
+        outcomes=[outcome for step in steps for outcome in step.outcomes],
+        seen_in_training=sum(step.seen_in_training for step in steps),
+        unknown_labels=frozenset[str]().union(*(step.unknown_labels for step in steps)),
+        fit_seconds=sum(step.fit_seconds for step in steps),
+        score_seconds=sum(step.score_seconds for step in steps),
+    )
 
 
 def unknown_labels(outcomes: Iterable[Outcome], categories: Sequence[str]) -> frozenset[str]:

@@ -2,16 +2,18 @@
 
 import json
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from ngstore.core.documents import Document
 from ngstore.core.labelling import Renames
 from ngstore.errors import InputError
-from ngstore.evaluation.outcomes import Conditions, ExpectedLabels, Scored, summarise
+from ngstore.evaluation.outcomes import Conditions, ExpectedLabels, Scored, joined, summarise
+from ngstore.evaluation.replay import Replay, halves, has_enough_times
 from ngstore.evaluation.slices import Slicer, require_key, value_of
 from ngstore.evaluation.trials import Folding, Trial, TrialRunner
 from ngstore.messages import Message, Option
 from ngstore.models.training import InMemory
+from ngstore.readers import mapping
 from ngstore.readers.inputs import Input
 from ngstore.runtime.progress import note
 from ngstore.storage import selection
@@ -37,30 +39,43 @@ class Setup:
     group_by: str | None
     repeats: int
     slicer: Slicer
+    replay: int | None
 
     def __post_init__(self) -> None:
         if self.documents and self.test_where is not None:
             raise InputError(
                 Message("give a test file or {option.test_where}, not both"), parameter="test_where"
             )
-        given = {"folds": self.folds is not None, "group_by": self.group_by, "repeats": self.repeats != 1}
-        for name, is_given in given.items():
-            if is_given and not self.in_folds:
-                other = "a test file" if self.documents else Option("test_where")
-                template = "{name} is for cross-validating the stored documents: give it or {other}, not both"
-                raise InputError(Message(template, name=Option(name), other=other), parameter=name)
+        if self._folding_options and (other := self._instead_of_folds):
+            name = self._folding_options[0]
+            template = "{name} is for cross-validating the stored documents: give it or {other}, not both"
+            raise InputError(Message(template, name=Option(name), other=other), parameter=name)
+        if self.replay is not None and not 1 <= self.replay < 2**31:
+            message = Message("{option.replay} is the number of documents in a step, from 1 up")
+            raise InputError(message, parameter="replay")
         if self.repeats < 1:
             raise InputError(Message("{option.repeats} is 1 or more"), parameter="repeats")
         if not 0 <= self.seed < 2**63:
             raise InputError("the seed is a whole number from 0 up", parameter="seed")
         if not self.fractions or not all(0 < fraction <= 1 for fraction in self.fractions):
-            message = "a fraction of the training documents is above 0 and at most 1"
-            raise InputError(message, parameter="fraction")
+            raise InputError(
+                "a fraction of the training documents is above 0 and at most 1", parameter="fraction"
+            )
 
     @property
-    def in_folds(self) -> bool:
-        """Whether the evaluation is a cross-validation, which it is when no test set is given."""
-        return not self.documents and self.test_where is None
+    def _folding_options(self) -> list[str]:
+        """The names of the given options that ask for a cross-validation."""
+        given = {"folds": self.folds is not None, "group_by": self.group_by, "repeats": self.repeats != 1}
+        return [name for name, is_given in given.items() if is_given]
+
+    @property
+    def _instead_of_folds(self) -> str | Option | None:
+        """What was given that rules out a cross-validation, if anything was."""
+        if self.documents:
+            return "a test file"
+        if self.test_where is not None:
+            return Option("test_where")
+        return None if self.replay is None else Option("replay")
 
     def runner(self, transaction: Transaction, trials: Iterable[Trial], *, confidence: bool) -> TrialRunner:
         """Return a runner that holds the documents, and the stored vectors that the trials need."""
@@ -71,35 +86,58 @@ class Setup:
 
     def _runner(self, transaction: Transaction, *, confidence: bool) -> TrialRunner:
         """Read the documents into memory, and divide them into folds or into training and test sets."""
-        documents = [
-            Document(x.text, x.labels, x.id, json.loads(x.metadata or "null"), x.source)
-            for x in stored.everything(transaction, "id")
-        ]
+        documents = _stored_documents(transaction)
         if self.where is not None:
             documents, _ = _split_by_condition(transaction, documents, self.where, "where")
-        if self.in_folds:
-            folds = DEFAULT_FOLDS if self.folds is None else self.folds
-            folding = Folding(folds, self.repeats, self._groups(documents))
-            data = InMemory.of(self.slicer.watch(documents))
-            return TrialRunner(data, folding, self.seed, confidence=confidence)
-        test: Input | list[Document] = self.documents or []
-        if self.test_where is not None:
+        is_replay = self._is_replay(documents)
+        # The order of arrival matters only to a replay that has no times to go by.
+        if not is_replay or any(document.time is not None for document in documents):
+            documents.sort(key=lambda document: document.id or "")
+        test: Input | list[Document]
+        if self.documents:
+            test = self.documents
+        elif self.test_where is not None:
             test, documents = _split_by_condition(transaction, documents, self.test_where, "test_where")
             if not documents:
                 message = Message("{option.test_where} leaves no document to train on")
                 raise InputError(message, parameter="test_where")
+        elif is_replay:
+            documents, test = halves(documents)
+        else:
+            folds = DEFAULT_FOLDS if self.folds is None else self.folds
+            folding = Folding(folds, self.repeats, self._groups(documents))
+            data = InMemory.of(self.slicer.watch(documents))
+            return TrialRunner(data, folding, self.seed, confidence=confidence)
         data = InMemory.of(documents)
         # A stored document's labels are current, but a file may still use a category's old name.
         renames = aliases.renames(transaction) if self.documents else Renames({})
-        labels = ExpectedLabels(data.categories, renames)
-        return TrialRunner(data, list(labels.of(self.slicer.watch(test))), self.seed, confidence=confidence)
+        tested = list(ExpectedLabels(data.categories, renames).of(self.slicer.watch(test)))
+        if not is_replay:
+            return TrialRunner(data, tested, self.seed, confidence=confidence)
+        undated = sum(document.time is None for document in tested)
+        if 0 < undated < len(tested):
+            note(f"No time is given for {undated:,} of the test documents, so those are replayed first.")
+        return TrialRunner(data, Replay.of(tested, self.replay), self.seed, confidence=confidence)
 
-    def summarised(self, trial: Trial, parts: Sequence[Scored], revision: int) -> Evaluation:
+    def _is_replay(self, documents: Sequence[Document]) -> bool:
+        """Decide whether to replay, which is the default for documents that have times."""
+        if self.replay is not None:
+            return True
+        if self._folding_options or self._instead_of_folds or all(x.time is None for x in documents):
+            return False
+        if not has_enough_times(documents):
+            note("Too few documents have a time for a replay, so they are cross-validated.")
+            return False
+        return True
+
+    def summarised(
+        self, runner: TrialRunner, trial: Trial, parts: Sequence[Scored], revision: int
+    ) -> Evaluation:
         """Combine a trial's results into an evaluation that records these settings and has its slices."""
         conditions = Conditions(
             revision,
             source=self.documents.source if self.documents else None,
-            folds=(self.folds or DEFAULT_FOLDS) if self.in_folds else None,
+            folds=runner.folding.folds if runner.folding else None,
             seed=self.seed,
             fraction=trial.fraction,
             repeats=self.repeats,
@@ -107,7 +145,13 @@ class Setup:
             selection=self.where and selection.without_values(self.where),
             test_selection=self.test_where and selection.without_values(self.test_where),
         )
-        return self.sliced(summarise(trial.model, parts, conditions))
+        if not runner.replay:
+            return self.sliced(summarise(trial.model, parts, conditions))
+        conditions = replace(
+            conditions, replay=runner.replay.size, replayed="input" if self.documents else "store"
+        )
+        evaluation = summarise(trial.model, [joined(parts)], conditions)
+        return self.sliced(evaluation._replace(periods=runner.replay.periods(evaluation.outcomes)))
 
     def sliced(self, evaluation: Evaluation) -> Evaluation:
         """Return the evaluation with its metrics for each metadata value added."""
@@ -119,6 +163,23 @@ class Setup:
             return {}
         require_key(documents, self.group_by, "group_by")
         return {x.id or "": value for x in documents if (value := value_of(x, self.group_by)) is not None}
+
+
+def _stored_documents(transaction: Transaction) -> list[Document]:
+    """Read the labelled documents with their features and times, in the order in which they were added."""
+    columns = mapping.unpacked(transaction.state.mapping).feature_columns
+    return [
+        Document(
+            x.text,
+            x.labels,
+            x.id,
+            json.loads(x.metadata or "null"),
+            x.source,
+            features=x.features(columns),
+            time=x.time,
+        )
+        for x in stored.everything(transaction)
+    ]
 
 
 def _split_by_condition(

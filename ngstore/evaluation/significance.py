@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from ngstore.api import Floats
-from ngstore.evaluation.intervals import DEPENDENCE_OF_FOLDS, f1_score
+from ngstore.evaluation.intervals import DEPENDENCE_OF_FOLDS, blocks_of, f1_score, serial_dependence
 from ngstore.storage.tables.runs import Outcome
 
 #: If there are more possible swaps than this, this many are drawn at random.
@@ -29,8 +29,8 @@ def p_values(first: Sequence[Outcome], second: Sequence[Outcome]) -> dict[str, f
     changes = (b - a)[np.flatnonzero(abs(b - a).sum(axis=1))]
     totals = np.asarray(a.sum(axis=0)), np.asarray(b.sum(axis=0))
     observed = np.abs(_metrics(totals[1][None]) - _metrics(totals[0][None]))
-    # Cross-validated answers vary more than independent ones, so their difference is scaled down.
-    discount = math.sqrt(DEPENDENCE_OF_FOLDS) if first[0].fold or second[0].fold else 1
+    # Answers in folds or a replay vary more than independent ones, so their difference is scaled down.
+    discount = math.sqrt(_dependence(first, second))
     observed /= discount
     as_large, tried = np.zeros(3), 0
     for swaps in _random_swaps(changes.shape[0]):
@@ -53,6 +53,14 @@ def holm(p_values: Sequence[float]) -> list[float]:
     order = np.argsort(p_values, kind="stable")
     rising = np.maximum.accumulate(np.asarray(p_values)[order] * np.arange(len(order), 0, -1))
     return list(np.minimum(rising, 1)[order.argsort()].tolist())
+
+
+def _dependence(first: Sequence[Outcome], second: Sequence[Outcome]) -> float:
+    """Return the factor by which the variance of two runs' difference exceeds that of independent answers."""
+    if first[0].fold or second[0].fold:
+        return DEPENDENCE_OF_FOLDS
+    gains = np.array([b.correct - a.correct for a, b in zip(first, second, strict=True)], float)
+    return serial_dependence(gains, blocks_of(first if second[0].turn is None else second))
 
 
 def _count_matrices(*runs: Sequence[Outcome]) -> list[Any]:

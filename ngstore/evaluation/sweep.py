@@ -40,7 +40,7 @@ def sweep(database: Database, workers: Workers, grid: str, setup: Setup, name: s
     for index, group in enumerate(groups):
         runner.data.keep_counts({scheme for later in groups[index:] for scheme in later[0].model.schemes()})
         for trial, parts in runner.run(group, workers):
-            result = setup.summarised(trial, parts, state.revision)
+            result = setup.summarised(runner, trial, parts, state.revision)
             with database.writing() as transaction:
                 number = runs.add_experiment(transaction, grid, name, fingerprint)
                 run = replace(

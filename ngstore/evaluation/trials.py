@@ -1,6 +1,7 @@
 """Evaluation of many models on the same splits.
 
-The documents are counted once, and each fold's counts are subtracted from the total.
+The documents are counted once, and each fold's counts are subtracted from the total. A replay adds each
+step's counts to it.
 """
 
 from collections.abc import Iterator, Mapping, Sequence
@@ -12,6 +13,7 @@ from ngstore.api import Example, Texts, chunks
 from ngstore.core.documents import Document, digest
 from ngstore.errors import InputError
 from ngstore.evaluation.outcomes import Scored, data_fingerprint, outcomes_of, unknown_labels
+from ngstore.evaluation.replay import Replay
 from ngstore.messages import Message
 from ngstore.models.folds import beyond_fraction, folds
 from ngstore.models.model import Model
@@ -44,7 +46,7 @@ class Folding(NamedTuple):
 
 @dataclass
 class _Split:
-    """The training data and the batches of test documents of one fold."""
+    """The training data and the batches of test documents of one fold, or of one step of a replay."""
 
     training: TrainingData
     batches: Sequence[tuple[Sequence[Document], Texts]]
@@ -52,18 +54,19 @@ class _Split:
 
 
 class TrialRunner:
-    """Runs trials by cross-validation or on a test set. It holds no connection, so it can go to a worker."""
+    """Runs trials on folds, a test set or a replay. It holds no connection, so it can go to a worker."""
 
     def __init__(
-        self, data: InMemory, test: Folding | list[Document], seed: int, *, confidence: bool
+        self, data: InMemory, test: Folding | Replay | list[Document], seed: int, *, confidence: bool
     ) -> None:
         require_categories(data)
         self.data = data
+        self.folding = test if isinstance(test, Folding) else None
+        self.replay = test if isinstance(test, Replay) else None
         self._seed = seed
         self._confidence = confidence
         self._folds: list[list[Example]] = []
         self._documents: Sequence[Document] = []
-        self._grouped = isinstance(test, Folding) and bool(test.groups)
         if isinstance(test, Folding):
             count = min(max(test.folds, 1), len(data.examples()))
             for repeat in range(test.repeats):
@@ -72,15 +75,22 @@ class TrialRunner:
                 what = "groups" if test.groups else "different texts"
                 template = "{option.folds} must be from 2 to the number of {what}, not {folds}"
                 raise InputError(Message(template, what=what, folds=test.folds), parameter="folds")
-        elif not test:
-            raise InputError("there is no labelled text to evaluate on")
         else:
-            self._documents = test
+            self._documents = test.documents if isinstance(test, Replay) else test
+            if not self._documents:
+                raise InputError("there is no labelled text to evaluate on")
         self._current: tuple[tuple[int, float], _Split] | None = None
+        #: The latest step that a replay has reached, and the data from which that step is answered.
+        self._reached: tuple[int, InMemory] | None = None
 
     @property
     def splits(self) -> range:
-        """The numbers of the splits. Folds count from 1 through all the repeats, and a test set is 0."""
+        """The numbers of the splits.
+
+        Folds count from 1 through all the repeats, a replay's steps count from 0, and a test set is 0.
+        """
+        if self.replay:
+            return self.replay.steps
         return range(1, len(self._folds) + 1) if self._folds else range(1)
 
     def fingerprint(self) -> str:
@@ -89,9 +99,15 @@ class TrialRunner:
         return data_fingerprint((d.id or "", digest(d.text), d.labels) for d in documents)
 
     def arrangement(self) -> str:
-        """Return a hash of the ids of the training documents and of each fold."""
-        ids = [[example.id for example in part] for part in (self.data.examples(), *self._folds)]
-        return digest(repr(ids))
+        """Return a hash of the ids of the training documents and of each fold or step.
+
+        It also covers the test documents' features and times, which the store's stamp does not.
+        """
+        steps = map(self.replay.step, self.replay.steps) if self.replay else ()
+        ids = [[x.id for x in part] for part in (self.data.examples(), *self._folds)]
+        ids += [[x.id or "" for x in step] for step in steps]
+        records = [(x.id, x.features, x.time) for x in self._documents if x.features or x.time is not None]
+        return digest(repr([*ids, *records]))
 
     def run(self, trials: Sequence[Trial], workers: Workers) -> Iterator[tuple[Trial, list[Scored]]]:
         """Yield each trial with its results, as soon as its last split is scored.
@@ -102,7 +118,7 @@ class TrialRunner:
         for encoder in {encoder for trial in trials for encoder in trial.model.encoders}:
             self.data.load_vectors(encoder)
             self.data.vector_index.keep(encoder, (document.text for document in self._documents))
-        self._current = None
+        self._current = self._reached = None
         ordered = sorted(trials, key=lambda trial: trial.fraction)
         tasks = [(split, trial) for split in self.splits for trial in ordered]
         parts: dict[Trial, list[Scored]] = {trial: [] for trial in trials}
@@ -113,14 +129,15 @@ class TrialRunner:
                 advance(1)
                 if split == self.splits[-1]:
                     yield trial, parts.pop(trial)
-        self._current = None
+        self._current = self._reached = None
 
     def score(self, which: tuple[int, Trial]) -> Scored:
         """Fit one trial's model on one split, and classify that split's test documents."""
-        fold, trial = which
+        number, trial = which
+        fold = number if self.folding else 0
         started = perf_counter()
         with shown_on(None):
-            split = self._split(fold, trial.fraction)
+            split = self._split(number, trial.fraction)
             predictor = Predictor.fit(trial.model, split.training, confidence=self._confidence)
             fitted = perf_counter()
             outcomes = []
@@ -137,30 +154,59 @@ class TrialRunner:
             score_seconds=perf_counter() - fitted,
         )
 
-    def _split(self, fold: int, fraction: float) -> _Split:
-        """Return a split, reusing the previous one if it has the same fold and fraction."""
+    def _split(self, number: int, fraction: float) -> _Split:
+        """Return a split, reusing the previous one if it has the same number and fraction."""
         current = self._current
-        if not current or current[0] != (fold, fraction):
+        if not current or current[0] != (number, fraction):
             current = self._current = None  # Free the old split before making the next.
-            current = self._current = (fold, fraction), self._make_split(fold, fraction)
+            current = self._current = (number, fraction), self._make_split(number, fraction)
         return current[1]
 
-    def _make_split(self, fold: int, fraction: float) -> _Split:
-        """Hold out a fold, or use the test set if `fold` is 0, and keep a fraction of the training data."""
+    def _make_split(self, number: int, fraction: float) -> _Split:
+        """Hold out a fold, or take a step or the test set, and keep a fraction of the training data."""
         training: TrainingData = self.data
-        if fold:
-            training = rest = Without(self.data, self._folds[fold - 1])
+        if self.folding:
+            training = rest = Without(self.data, self._folds[number - 1])
             batches = [(self._as_documents(chunk), texts) for chunk, texts in rest.batches]
             if len(rest.categories) < 2:
-                raise InputError(f"without fold {fold}, one category is left: each needs two texts or groups")
+                raise InputError(
+                    f"without fold {number}, one category is left: each needs two texts or groups"
+                )
         else:
-            batches = [(b, Texts(d.text for d in b)) for b in chunks(self._documents, lambda d: d.text)]
+            documents = self._documents
+            if self.replay:
+                training, documents = self._before_step(self.replay, number), self.replay.step(number)
+            batches = [(batch, Texts.of(batch)) for batch in chunks(documents, lambda d: d.text)]
         if fraction < 1:
             training = Without(training, beyond_fraction(training.examples(), fraction, self._seed))
-        # Ungrouped folds keep copies of a text together, so no text can be in both training and test.
-        trained_on = {example.text for example in training.examples()} if self._grouped or not fold else set()
-        return _Split(training, batches, sum(d.text in trained_on for batch, _ in batches for d in batch))
+        tested = [document for batch, _ in batches for document in batch]
+        return _Split(training, batches, self._count_seen(training, tested))
+
+    def _before_step(self, replay: Replay, step: int) -> InMemory:
+        """Return the data with the earlier steps learnt, going on from the step that was reached last."""
+        reached, data = self._reached or (0, self.data)
+        if reached > step:  # A cluster may give a worker its steps in any order.
+            reached, data = 0, self.data
+        data = replay.learn(data, range(reached, step))
+        self._reached = step, data
+        return data
+
+    def _count_seen(self, training: TrainingData, tested: Sequence[Document]) -> int:
+        """Count the test documents whose presence in the training data flatters the metrics."""
+        if self.replay:
+            # Texts recur in real use too, so only a record that was stored before the replay counts.
+            stored = {(example.id, example.text) for example in self.data.examples()}
+            return sum((document.id, document.text) in stored for document in tested)
+        if self.folding and not self.folding.groups:
+            return 0  # The copies of a text are in one fold.
+        trained_on = {example.text for example in training.examples()}
+        return sum(document.text in trained_on for document in tested)
 
     def _as_documents(self, examples: Sequence[Example]) -> list[Document]:
         names = self.data.categories
-        return [Document(e.text, tuple(names[label] for label in e.labels), e.id) for e in examples]
+        return [
+            Document(
+                e.text, tuple(names[label] for label in e.labels), e.id, features=e.features, time=e.time
+            )
+            for e in examples
+        ]

@@ -5,7 +5,6 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from time import perf_counter
 
-from ngstore.api import Example
 from ngstore.evaluation import intervals
 from ngstore.evaluation.outcomes import Conditions, summarise
 from ngstore.evaluation.trials import Folding, Trial, TrialRunner
@@ -154,5 +153,5 @@ def _sample(snapshot: Snapshot, seconds: float) -> InMemory:
     examples = snapshot.first(snapshot.stats.documents, size)
     present = sorted({label for example in examples for label in example.labels})
     column = {label: index for index, label in enumerate(present)}
-    renumbered = [Example(e.id, e.text, tuple(column[label] for label in e.labels)) for e in examples]
+    renumbered = [e._replace(labels=tuple(column[label] for label in e.labels)) for e in examples]
     return InMemory([snapshot.categories[label] for label in present], renumbered)

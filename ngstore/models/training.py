@@ -253,19 +253,35 @@ class InMemory(TrainingData):
         return InMemory(categories, sorted(examples, key=lambda example: (digest(example.text), example.id)))
 
     def extended(
-        self, categories: Sequence[str], columns: Sequence[int], new: Sequence[Example]
+        self,
+        categories: Sequence[str],
+        columns: Sequence[int],
+        new: Sequence[Example],
+        *,
+        by_id: bool = False,
     ) -> "InMemory":
         """Return a copy with more documents, and count only the new ones.
 
-        `columns` gives the position in `categories` of each present category.
+        `columns` gives the position in `categories` of each present category. The copies of a text are
+        ordered by their labels, or else `by_id` as they are in a store.
         """
         old = [e._replace(labels=tuple(columns[label] for label in e.labels)) for e in self.examples()]
-        both = InMemory(categories, sorted([*old, *new], key=lambda e: (digest(e.text), e.labels)))
+        examples = sorted([*old, *new], key=lambda e: (digest(e.text), e.id if by_id else e.labels))
+        both = InMemory(categories, examples)
+        both.stats = self.stats.with_examples(new)
         both.vector_index = VectorIndex(self.vector_index)
         for scheme, added in count_by_category(new, list(self._counts), len(categories)).items():
             before = self._counts[scheme].regroup([[(column, 1)] for column in columns], len(categories))
             both._counts[scheme] = Counts.total([before, added])
         return both
+
+    def reduced(self, gone: Sequence[Example]) -> "InMemory":
+        """Return a copy without some of the documents, and count only those."""
+        rest = Without(self, gone)
+        fewer = InMemory(rest.categories, rest.examples())
+        fewer.stats, fewer.vector_index = rest.stats, self.vector_index
+        fewer._counts = {scheme: rest.counts(scheme) for scheme in self._counts}
+        return fewer
 
 
 class Without(TrainingData):

@@ -2,13 +2,14 @@
 
 from functools import partial
 
+import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.collections import PolyCollection
 from matplotlib.ticker import MaxNLocator, PercentFormatter, StrMethodFormatter
 
 from ngstore.report.drawing import BLUE, GREY, PALE, RED, Chart
 from ngstore.report.matrix import GLANCE, Matrix, confusion_matrix
-from ngstore.report.text import NO_LABEL, figure_label
+from ngstore.report.text import NO_LABEL, NO_VALUE, figure_label
 from ngstore.results import Report
 
 #: A point that rests on fewer documents than this is unreliable, so it is drawn hollow.
@@ -18,7 +19,22 @@ _LABEL_LENGTH = 32
 
 def charts(report: Report) -> list[Chart]:
     """Return all the charts of a run."""
-    return [confusion(report), length(report), *length_in_words(report), *confidence(report)]
+    return [
+        *over_time(report),
+        confusion(report),
+        length(report),
+        *length_in_words(report),
+        *confidence(report),
+    ]
+
+
+def over_time(report: Report) -> list[Chart]:
+    """Return the chart of a replay's accuracy and confidence, as a list that is empty for any other run."""
+    caption = "Falling accuracy is a sign of drift."
+    if report.coverage:
+        caption += " Where the confidence is above the share that is right, it is too high."
+    chart = Chart("over-time", "Accuracy over time", caption, partial(_draw_periods, report), (9, 3))
+    return [chart] if report.periods else []
 
 
 def confusion(report: Report) -> Chart:
@@ -56,6 +72,26 @@ def confidence(report: Report) -> list[Chart]:
         Chart("reliability", "Reliability", reliability, partial(_draw_reliability, report)),
         Chart("coverage", "Accuracy against coverage", coverage, partial(_draw_coverage, report)),
     ]
+
+
+def _draw_periods(report: Report, axes: Axes) -> None:
+    """Draw the accuracy and the mean confidence of each period of a replay."""
+    periods, places = report.periods, range(len(report.periods))
+    axes.plot(places, [x.accuracy for x in periods], "o-", color=BLUE, label="accuracy", clip_on=False)
+    if report.coverage:
+        means, excess = np.array([(x.mean_confidence, x.overconfidence) for x in periods], float).T
+        # With several labels to a document, a confidence is about the best label and accuracy is about all.
+        if report.run.decision == "threshold":
+            axes.plot(places, means - excess, "^-", color=GREY, label="best label right", clip_on=False)
+        axes.plot(places, means, "s--", color=RED, label="mean confidence", clip_on=False)
+    axes.legend(loc="lower left", bbox_to_anchor=(0, 1), ncols=3)
+    is_dated = any(x.first_day for x in periods)
+    labels = [(x.first_day or NO_VALUE) if is_dated else x.steps for x in periods]
+    axes.set_xticks(places, labels, rotation=30, ha="right", rotation_mode="anchor")
+    axes.set(xlabel="first day of the period" if is_dated else "steps", xlim=(-0.5, len(periods) - 0.5))
+    low, high = axes.get_ylim()
+    axes.set_ylim(max(low - 0.05, 0), min(high + 0.05, 1))
+    axes.grid(axis="y")
 
 
 def _draw_confusion(matrix: Matrix, axes: Axes) -> None:

@@ -6,7 +6,7 @@ from itertools import combinations
 from typing import Any
 
 from ngstore.report import grid
-from ngstore.report.text import F1_METRICS, METRICS, NO_LABEL, NO_VALUE
+from ngstore.report.text import F1_METRICS, METRICS, NO_LABEL, NO_VALUE, what_was_replayed
 from ngstore.results import Experiment, Report, Run
 
 Value = str | int | float | None
@@ -30,6 +30,7 @@ def of_run(report: Report) -> list[Table]:
     per_length = ["shortest", "longest", "documents", "micro-F1"]
     return [
         _headlines(report),
+        *over_time(report),
         _of_records("categories", "Categories", per_category, report.categories),
         *breakdowns(report),
         _confusions(report),
@@ -54,6 +55,24 @@ def _headlines(report: Report) -> Table:
         rows.append((METRICS[line.metric], line.value, line.low, line.high, *over_folds))
     columns = ["metric", "value", "95% from", "95% to", *(f"fold {name}" for name in statistics)]
     return Table("headlines", "Headline figures", columns, rows)
+
+
+def over_time(report: Report) -> list[Table]:
+    """Return the table of a replay's periods, as a list that is empty for any other run."""
+    if not (periods := report.periods):
+        return []
+    columns: dict[str, Sequence[Value]] = {
+        "steps": [x.steps for x in periods],
+        "from": [x.first_day for x in periods],
+        "to": [x.last_day for x in periods],
+        "documents": [x.documents for x in periods],
+        "accuracy": [x.accuracy for x in periods],
+        "mean confidence": [x.mean_confidence for x in periods],
+        "overconfidence": [x.overconfidence for x in periods],
+    }
+    filled = {name: values for name, values in columns.items() if any(x is not None for x in values)}
+    rows = list(zip(*filled.values(), strict=True))
+    return [Table("over-time", "Over time", list(filled), rows, what_was_replayed(report))]
 
 
 def breakdowns(report: Report) -> Iterator[Table]:

@@ -4,7 +4,7 @@ import re
 import unicodedata
 from pathlib import PureWindowsPath
 
-from ngstore.results import Run
+from ngstore.results import Report, Run
 
 METRICS = {"accuracy": "accuracy", "micro_f1": "micro-F1", "macro_f1": "macro-F1"}
 F1_METRICS = ("micro_f1", "macro_f1")
@@ -53,8 +53,33 @@ def tested_on(run: Run) -> str:
         repeats = f", {run.repeats} times" if run.repeats > 1 else ""
         return f"{run.folds} folds{groups}{repeats}{within}"
     if run.test_selection:
-        return f"the documents where {run.test_selection}{within}"
-    if not run.source:
-        return f"a program's documents{within}"
-    # A Windows path splits at both kinds of slash.
-    return ", ".join(PureWindowsPath(source).name for source in run.source.split(", ")) + within
+        tested = f"the documents where {run.test_selection}"
+    elif run.replayed == "store":
+        tested = "the latest documents"
+    elif run.source:
+        # A Windows path splits at both kinds of slash.
+        tested = ", ".join(PureWindowsPath(source).name for source in run.source.split(", "))
+    else:
+        tested = "a program's documents"
+    replayed = f", replayed {run.replay:,} at a time" if run.replay else ""
+    return f"{tested}{replayed}{within}"
+
+
+def what_was_replayed(report: Report) -> str:
+    """Say in a sentence in what order a replay took its documents, and in how many steps."""
+    periods = report.periods
+    if days := [day for period in periods for day in (period.first_day, period.last_day) if day]:
+        order = f"order of time, from {days[0]} to {days[-1]}"
+    elif report.run.replayed == "store":
+        order = "the order in which they were added, since they have no time"
+    else:
+        order = "the order of the input, since they have no time"
+    steps = "1 step" if periods[-1].last_step == 1 else f"{periods[-1].last_step:,} steps"
+    return f"The documents were answered and then learnt in {steps}, in {order}."
+
+
+def lacking_labels(run: Run) -> str:
+    """Return the words that introduce a run's `unknown_labels`."""
+    if run.replay:
+        return "Labels that were new in the replay, and so were missed until they were learnt"
+    return "Test labels that " + ("a fold's training documents lack" if run.folds else "the store lacks")

@@ -94,6 +94,31 @@ class Slice:
 
 
 @dataclass(frozen=True)
+class Period:
+    """The metrics of some consecutive steps of a replay. The steps are numbered from 1."""
+
+    first_step: int
+    last_step: int
+    #: The days of its earliest and its latest document, in UTC. They are None if no document has a time.
+    first_day: str | None
+    last_day: str | None
+    documents: int
+    accuracy: float
+    mean_confidence: float | None
+    #: The mean confidence minus the share of the best labels that are right.
+    overconfidence: float | None
+
+    @property
+    def steps(self) -> str:
+        """The range of its steps, as in "4 to 6"."""
+        return (
+            f"{self.first_step}"
+            if self.first_step == self.last_step
+            else f"{self.first_step} to {self.last_step}"
+        )
+
+
+@dataclass(frozen=True)
 class LevelMetrics:
     """The metrics at one level of a taxonomy, with every label cut to its first `level` parts."""
 
@@ -124,6 +149,8 @@ class Report:
     levels: list[LevelMetrics] = field(default_factory=list)
     #: This is empty for a run from an earlier release that did not record lengths in words.
     word_lengths: list[WordLengthMetrics] = field(default_factory=list)
+    #: This is empty unless the run is a replay.
+    periods: list[Period] = field(default_factory=list)
 
     def threshold_for(self, accuracy: float) -> Coverage | None:
         """Return the threshold that answers the most documents with at least this accuracy, or None."""

@@ -57,6 +57,16 @@ class Run:
     #: The conditions `where` and `test_where`, without any literal that could identify a person.
     selection: str | None = None
     test_selection: str | None = None
+    #: For a replay, the number of documents in a step, and where they came from: "store" or "input".
+    replay: int | None = None
+    replayed: str | None = None
+    #: The mean confidence of the best labels, in which an abstention counts as 0.
+    mean_confidence: float | None = None
+
+    @property
+    def tests_stored_documents(self) -> bool:
+        """Whether the test documents came from the store, and not from a file or a program."""
+        return bool(self.folds or self.test_selection) or self.replayed == "store"
 
     @property
     def ranking_key(self) -> tuple[float, float]:
@@ -81,7 +91,9 @@ class Experiment:
     @property
     def optimistic(self) -> bool:
         """Whether the best run's metrics are biased upwards, because its own test file selected it."""
-        return len(self.runs) > 1 and self.best.folds is None
+        best = self.best
+        is_later_half = best.replayed == "store" and not best.test_selection
+        return len(self.runs) > 1 and best.folds is None and not is_later_half
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ from typing import Any, get_args
 
 from sqlalchemy import BigInteger, Column, Double, LargeBinary, MetaData, PrimaryKeyConstraint, Table, Text
 
-from ngstore.results import CategoryMetrics, Revision, Run, Slice
+from ngstore.results import CategoryMetrics, Period, Revision, Run, Slice
 
 #: The newest migration. It is repeated here so that opening a store need not import Alembic, and a test
 #: checks that the two agree.
@@ -320,6 +320,11 @@ class RunSliceRow(Slice):
     position: int
 
 
+@dataclass(frozen=True)
+class RunPeriodRow(Period):
+    run: int
+
+
 state = _table("_state", StateRow)
 revisions = _table("_revisions", RevisionRow, "id")
 journal = _table("_journal", JournalRow, "revision", "kind", "key")
@@ -346,3 +351,4 @@ run_documents = _table("_run_documents", RunDocumentRow, "run", "position")
 run_predictions = _table("_run_predictions", RunPredictionRow, "run", "position", "category")
 run_metrics = _table("_run_metrics", RunMetricsRow, "run", "fold", "category")
 run_slices = _table("_run_slices", RunSliceRow, "run", "position")
+run_periods = _table("_run_periods", RunPeriodRow, "run", "first_step")

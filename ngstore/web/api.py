@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import AsyncIterator, Callable
 from functools import partial
+from math import ceil
 from typing import Annotated, Any
 
 from anyio import to_thread
@@ -12,11 +13,12 @@ from fastapi.security import HTTPBearer
 
 from ngstore import results
 from ngstore.errors import InputError
+from ngstore.messages import Message
 from ngstore.readers.options import ReadOptions
 from ngstore.store import Store
 from ngstore.web import schemas, uploads
 from ngstore.web.errors import RESPONSES, Refusal
-from ngstore.web.settings import MAX_BATCH
+from ngstore.web.settings import MAX_BATCH, MAX_REPLAY_STEPS
 from ngstore.web.wording import vocabulary_for
 
 open_routes = APIRouter()
@@ -174,7 +176,11 @@ def merge_categories(store: Writing, body: schemas.Merge) -> results.Update:
 
 @routes.post("/evaluate")
 def evaluate(store: Reading, body: schemas.Evaluate) -> results.Run:
-    """Cross-validate the stored documents, and store the run. It replies when that is done."""
+    """Cross-validate or replay the stored documents, and store the run. It replies when that is done."""
+    # At most half of the documents are replayed, and each step fits the model again.
+    if body.replay and body.replay < (least := ceil(store.status().documents / 2 / MAX_REPLAY_STEPS)):
+        template = "{option.replay} must be at least {least} here, or the replay would take too long"
+        raise InputError(Message(template, least=least), parameter="replay")
     return store.evaluate(model=checked_model(store, body.model), **body.model_dump(exclude={"model"}))
 
 

@@ -198,7 +198,10 @@ def run(store: Reading, id: Annotated[int, Query(ge=1, le=2**31 - 1)]) -> HTMLRe
         for x in tables.of_run(report)
         if x.name not in ("headlines", "reliability", "coverage", "lengths", "word-lengths")
     ]
-    figures = [(chart, page.data_url(chart)) for chart in run_charts.confidence(report)]
+    figures = [
+        (chart, page.data_url(chart))
+        for chart in [*run_charts.over_time(report), *run_charts.confidence(report)]
+    ]
     return _screen(store, "run", store.status(), report=report, tables=shown, figures=figures)
 
 

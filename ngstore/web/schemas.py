@@ -150,7 +150,8 @@ class Merge(Write):
 
 class Evaluate(Body):
     model: KeptModel = None
-    folds: Annotated[int, Field(ge=2, le=10)] = 5
+    folds: Annotated[int, Field(ge=2, le=10)] | None = None
+    replay: Annotated[int, Field(ge=1)] | None = None
     group_by: str | None = None
     by: Annotated[list[str], Field(max_length=10)] = []
 

@@ -6,6 +6,8 @@ MAX_BODY_BYTES = 10_000_000
 MAX_UPLOAD_BYTES = 50_000_000
 #: The most texts, documents or ids that one request may hold.
 MAX_BATCH = 1_000
+#: The most steps that a request may ask of a replay.
+MAX_REPLAY_STEPS = 100
 SHORTEST_TOKEN = 8
 
 

@@ -70,7 +70,7 @@ def _without_missing_clauses(sentence: str) -> str:
 
 #: The request fields that have the same names as in Python.
 _API_FIELDS = """by folds group_by id_column inbox inputs_mean label_column label_separator min_confidence
-    missing_ok model save source top yes time_column date_order"""
+    missing_ok model replay save source top yes time_column date_order"""
 #: An upload is read with the label names that the store remembers, so a message can be about them.
 _REMEMBERED = {"label_names": "the store's list of label names"}
 

@@ -13,10 +13,10 @@ from dataclasses import asdict
 import httpx
 import pandas
 import pytest
-from support.helpers import run, synthetic
+from support.helpers import run, synthetic, with_metadata
 from web.waiting import eventually
 
-from ngstore import Document, Store
+from ngstore import Document, ReadOptions, Store
 
 
 @pytest.fixture
@@ -125,6 +125,20 @@ def test_without_a_token_it_makes_one_whose_cookie_works_only_from_the_page(serv
             == 1
         )
     assert token not in server.log.read_text()
+
+
+@pytest.mark.slow
+def test_a_store_with_a_time_column_is_replayed_in_a_bounded_number_of_steps(serve, tmp_path):
+    documents = with_metadata(synthetic(210), day=lambda n: f"{1800 + n}-01-01")
+    with Store(tmp_path / "dated.db") as store:
+        store.train(documents, model="weighted", options=ReadOptions(time_column="day"))
+    server = serve(tmp_path / "dated.db")
+    runs = [server.post("evaluate", **body).json() for body in ({}, {"replay": 50}, {"folds": 2})]
+    assert [(x["replay"], x["folds"]) for x in runs] == [(6, None), (50, None), (None, 2)]
+    assert "`replay` must be at least 2" in server.post("evaluate", replay=1).json()["error"]["message"]
+    assert (
+        "in 18 steps, in order of time, from 1905-01-01 to 2009-01-01" in server.client.get("run?id=1").text
+    )
 
 
 def test_a_request_reaches_no_spec_path_or_sql(simple, tmp_path):

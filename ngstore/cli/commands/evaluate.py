@@ -35,7 +35,7 @@ def evaluate(
         str | None, Option(metavar="PATH", help="Score this file of another tool's answers.")
     ] = None,
 ) -> None:
-    """Score a model on a labelled file or by cross-validation, and store the run.
+    """Score a model on a labelled file, by cross-validation or by a replay, and store the run.
 
     ngstore evaluate test.csv --name base
     """
@@ -53,5 +53,5 @@ def evaluate(
         options=reading.options,
         **splitting.arguments,
     )
-    parts = breakdowns_of(store.report(run.id)) if splitting.by else ()
+    parts = breakdowns_of(store.report(run.id)) if splitting.by or run.replay else ()
     out.one(run_row(run), lambda: [*describe_run(run), *parts])

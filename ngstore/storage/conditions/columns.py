@@ -13,12 +13,13 @@ Columns = dict[str, Kind] | None
 _NAMES = {
     Kind.JSON: "metadata options point versions",
     Kind.INTEGER: """
-        added changed correct count documents expected experiment fold folds guess_correct is_default
-        length n predicted rank removed repeats revision run seed seen_in_training support undoes""",
+        added changed correct count documents expected experiment first_step fold folds guess_correct
+        is_default last_step length n predicted rank removed repeats replay revision run seed seen_in_training
+        step support undoes""",
     Kind.NUMBER: """
         accuracy accuracy_mean accuracy_sd calibration_error confidence f1 fit_seconds fraction frequency
-        macro_f1 macro_f1_mean macro_f1_sd micro_f1 micro_f1_mean micro_f1_sd precision recall score
-        score_seconds""",
+        macro_f1 macro_f1_mean macro_f1_sd mean_confidence micro_f1 micro_f1_mean micro_f1_sd overconfidence
+        precision recall score score_seconds""",
 }
 _KINDS = {name: kind for kind, names in _NAMES.items() for name in names.split()}
 _NUMBERED_VIEWS = ("experiments", "revisions", "runs")

@@ -12,13 +12,27 @@ from ngstore.core.documents import clean_id
 from ngstore.core.metadata import as_value, canonical_json
 from ngstore.errors import InputError
 from ngstore.messages import Message
-from ngstore.results import CategoryMetrics, Experiment, Run, Slice
+from ngstore.results import CategoryMetrics, Experiment, Period, Run, Slice
 from ngstore.storage import schema
 from ngstore.storage.backends.base import Transaction, now
-from ngstore.storage.schema import ExperimentRow, RunDocumentRow, RunMetricsRow, RunPredictionRow, RunSliceRow
+from ngstore.storage.schema import (
+    ExperimentRow,
+    RunDocumentRow,
+    RunMetricsRow,
+    RunPeriodRow,
+    RunPredictionRow,
+    RunSliceRow,
+)
 from ngstore.storage.tables.documents import all_metadata
 
 _runs, _experiments = schema.runs, schema.experiments
+_TABLES_OF_A_RUN = (
+    schema.run_documents,
+    schema.run_predictions,
+    schema.run_metrics,
+    schema.run_slices,
+    schema.run_periods,
+)
 _JSON_COLUMNS = ("options", "unknown_labels", "versions", "point")
 
 
@@ -35,7 +49,7 @@ class Verdict(NamedTuple):
 class Outcome(NamedTuple):
     """The result of classifying one test document."""
 
-    #: Folds are numbered from 1. A document from a test file has 0.
+    #: Folds are numbered from 1. A document from a test file or a replay has 0.
     fold: int
     document: str
     length: int
@@ -46,6 +60,8 @@ class Outcome(NamedTuple):
     correct: bool
     verdicts: Sequence[Verdict]
     words: int | None = None
+    #: Its position in a replay. `outcomes` fills this in.
+    turn: int | None = None
 
     @property
     def expected(self) -> frozenset[str]:
@@ -64,6 +80,7 @@ class Evaluation(NamedTuple):
     #: The metrics of each category, by fold.
     metrics: Mapping[int, Sequence[CategoryMetrics]]
     slices: Sequence[Slice] = ()
+    periods: Sequence[Period] = ()
 
 
 def save(transaction: Transaction, evaluation: Evaluation) -> Run:
@@ -79,6 +96,7 @@ def save(transaction: Transaction, evaluation: Evaluation) -> Run:
     documents, predictions = [], []
     for position, outcome in enumerate(evaluation.outcomes):
         columns: dict[str, Any] = outcome._asdict() | {"correct": int(outcome.correct)}
+        del columns["turn"]
         for verdict in columns.pop("verdicts"):
             flags = {"expected": int(verdict.expected), "predicted": int(verdict.predicted)}
             predictions.append(RunPredictionRow(number, position, **verdict._asdict() | flags))
@@ -90,6 +108,7 @@ def save(transaction: Transaction, evaluation: Evaluation) -> Run:
         transaction.insert(schema.run_metrics, metric_rows)
     slice_rows = (RunSliceRow(run=number, position=n, **vars(x)) for n, x in enumerate(evaluation.slices))
     transaction.insert(schema.run_slices, slice_rows)
+    transaction.insert(schema.run_periods, (RunPeriodRow(run=number, **vars(x)) for x in evaluation.periods))
     return run
 
 
@@ -135,6 +154,7 @@ def outcomes(transaction: Transaction, run: Run) -> list[Outcome]:
     for stored in transaction.run(query):
         columns: dict[str, Any] = stored._asdict()
         columns.update(correct=bool(stored.correct), verdicts=verdicts[stored.position])
+        columns["turn"] = stored.position if run.replay else None
         found.append(Outcome(*(columns[name] for name in Outcome._fields)))
     return found
 
@@ -144,6 +164,13 @@ def slices(transaction: Transaction, run: Run) -> list[Slice]:
     columns = schema.run_slices.c
     own = select(*(columns[field.name] for field in fields(Slice))).where(columns.run == run.id)
     return transaction.rows(Slice, own.order_by(columns.position))
+
+
+def periods(transaction: Transaction, run: Run) -> list[Period]:
+    """Return a replay's metrics over time."""
+    columns = schema.run_periods.c
+    own = select(*(columns[field.name] for field in fields(Period))).where(columns.run == run.id)
+    return transaction.rows(Period, own.order_by(columns.first_step))
 
 
 def forget_values(transaction: Transaction, erased: Iterable[str | None]) -> None:
@@ -174,7 +201,7 @@ def delete(transaction: Transaction, which: Iterable[int | str]) -> list[Run]:
     """Delete runs by number or name, with any experiment that is left empty, and return them."""
     runs = [find(transaction, run) for run in which]
     numbers = [run.id for run in runs]
-    for table in (schema.run_documents, schema.run_predictions, schema.run_metrics, schema.run_slices):
+    for table in _TABLES_OF_A_RUN:
         transaction.delete(table.c.run, numbers)
     transaction.delete(_runs.c.id, numbers)
     in_use = select(_runs.c.experiment).where(_runs.c.experiment.is_not(None))

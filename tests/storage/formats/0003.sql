@@ -219,6 +219,18 @@ CREATE TABLE _run_metrics (
 
 ;
 INSERT INTO "_run_metrics" VALUES(1,0,'sky',1,1.0,1.0,1.0);
+CREATE TABLE _run_periods (
+	run INTEGER NOT NULL, 
+	first_step INTEGER NOT NULL, 
+	last_step INTEGER NOT NULL, 
+	first_day TEXT, 
+	last_day TEXT, 
+	documents INTEGER NOT NULL, 
+	accuracy DOUBLE NOT NULL, 
+	mean_confidence DOUBLE, 
+	overconfidence DOUBLE, 
+	PRIMARY KEY (run, first_step)
+);
 CREATE TABLE _run_predictions (
 	run INTEGER NOT NULL, 
 	position INTEGER NOT NULL, 
@@ -274,10 +286,10 @@ CREATE TABLE _runs (
 	score_seconds DOUBLE NOT NULL, 
 	experiment INTEGER, 
 	point TEXT, 
-	fingerprint TEXT NOT NULL, group_by TEXT, selection TEXT, test_selection TEXT, repeats INTEGER DEFAULT '1' NOT NULL, accuracy_mean DOUBLE, micro_f1_mean DOUBLE, macro_f1_mean DOUBLE, 
+	fingerprint TEXT NOT NULL, group_by TEXT, selection TEXT, test_selection TEXT, repeats INTEGER DEFAULT '1' NOT NULL, accuracy_mean DOUBLE, micro_f1_mean DOUBLE, macro_f1_mean DOUBLE, replay INTEGER, replayed TEXT, mean_confidence DOUBLE, 
 	PRIMARY KEY (id)
 );
-INSERT INTO "_runs" VALUES(1,'first','2026-12-31T17:18:19Z','weighted','weighted:unit=word,words=2,char_unit=char,chars=5,char_weight=0.5,focus=1.5,shrink=10,power=0.25,balance=0.1,decision=auto,casing=fold,punctuation=true,edges=true','weighted','{"unit": "word", "chars": 5, "edges": true, "focus": 1.5, "power": 0.25, "words": 2, "casing": "fold", "shrink": 10.0, "balance": 0.1, "decision": "best", "char_unit": "char", "char_weight": 0.5, "punctuation": true}','best',4,1,1.0,1.0,1.0,NULL,NULL,NULL,NULL,NULL,0,1.0,NULL,'6b603d53bbd4cee6',0,'[]','{"numpy": "2.4.6", "python": "3.11.7", "unit char": {"code": "0f8885645133", "package": "ngstore", "version": "0.1.0"}, "unit word": {"code": "0f8885645133", "package": "ngstore", "version": "0.1.0"}, "classifier weighted": {"code": "27c9e1bc1f20", "package": "ngstore", "version": "0.1.0"}}',3.65669799975876230746e-03,3.968070999690098688e-03,NULL,NULL,'',NULL,NULL,NULL,1,NULL,NULL,NULL);
+INSERT INTO "_runs" VALUES(1,'first','2026-12-31T17:18:19Z','weighted','weighted:unit=word,words=2,char_unit=char,chars=5,char_weight=0.5,focus=1.5,shrink=10,power=0.25,balance=0.1,decision=auto,casing=fold,punctuation=true,edges=true','weighted','{"unit": "word", "chars": 5, "edges": true, "focus": 1.5, "power": 0.25, "words": 2, "casing": "fold", "shrink": 10.0, "balance": 0.1, "decision": "best", "char_unit": "char", "char_weight": 0.5, "punctuation": true}','best',4,1,1.0,1.0,1.0,NULL,NULL,NULL,NULL,NULL,0,1.0,NULL,'6b603d53bbd4cee6',0,'[]','{"numpy": "2.4.6", "python": "3.11.7", "unit char": {"code": "0f8885645133", "package": "ngstore", "version": "0.1.0"}, "unit word": {"code": "0f8885645133", "package": "ngstore", "version": "0.1.0"}, "classifier weighted": {"code": "27c9e1bc1f20", "package": "ngstore", "version": "0.1.0"}}',3.65669799975876230746e-03,3.968070999690098688e-03,NULL,NULL,'',NULL,NULL,NULL,1,NULL,NULL,NULL,NULL,NULL,NULL);
 CREATE TABLE _schemes (
 	id INTEGER NOT NULL, 
 	unit TEXT NOT NULL, 
@@ -355,8 +367,6 @@ CREATE VIEW document_profiles AS
             JOIN _schemes AS s ON s.id = p.scheme
             CROSS JOIN json_each(p.ngrams) AS e;
 CREATE VIEW experiments AS SELECT id, name, created_at, grid FROM _experiments;
-CREATE VIEW run_documents AS 
-            SELECT run, fold, document, length, hash, label, confidence, correct FROM _run_documents;
 CREATE VIEW run_predictions AS 
             SELECT p.run, d.fold, d.document, p.category, p.expected, p.predicted, p.score, p.confidence
             FROM _run_predictions AS p
@@ -368,14 +378,20 @@ CREATE VIEW models AS
 CREATE VIEW revisions AS 
             SELECT id, created_at, command, added, changed, removed, author, source, undoes
             FROM _revisions;
+CREATE VIEW run_slices AS SELECT run, "key", "value", documents, accuracy, micro_f1, macro_f1 FROM _run_slices;
+CREATE VIEW run_periods AS SELECT run, first_step, last_step, first_day, last_day, documents, accuracy, mean_confidence, overconfidence FROM _run_periods;
 CREATE VIEW runs AS 
             SELECT id, created_at, model, classifier, options, revision, documents,
                    accuracy, micro_f1, macro_f1, accuracy_sd, micro_f1_sd, macro_f1_sd, calibration_error,
                    name, spec, decision, folds, seed, fraction, source, data, seen_in_training,
                    versions, fit_seconds, score_seconds, experiment, point,
-                   accuracy_mean, micro_f1_mean, macro_f1_mean, repeats, group_by, selection, test_selection
+                   accuracy_mean, micro_f1_mean, macro_f1_mean, repeats, group_by, selection, test_selection,
+                   replay, replayed, mean_confidence
             FROM _runs;
-CREATE VIEW run_slices AS SELECT run, "key", "value", documents, accuracy, micro_f1, macro_f1 FROM _run_slices;
+CREATE VIEW run_documents AS 
+            SELECT d.run, d.fold, d.document, d.length, d.hash, d.label, d.confidence, d.correct,
+                   d.position / r.replay + 1 AS step
+            FROM _run_documents AS d JOIN _runs AS r ON r.id = d.run;
 CREATE VIEW label_changes AS 
         SELECT j.revision, d.id AS document, CAST(e.value AS text) AS category, CAST('removed' AS text) AS change
         FROM _journal AS j CROSS JOIN json_each(j."before", '$[6]') AS e
