@@ -73,10 +73,14 @@ def _count_matrices(*runs: Sequence[Outcome]) -> list[Any]:
 
     names = sorted({verdict.category for run in runs for outcome in run for verdict in outcome.verdicts})
     first_column = {name: 1 + 2 * place for place, name in enumerate(names)}
+    is_replay = any(run[0].turn is not None for run in runs)
     matrices = []
     for run in runs:
         cells: list[tuple[int, int, int]] = []
-        for row, (_, repeats) in enumerate(groupby(run, lambda outcome: (outcome.document, outcome.hash))):
+        documents = [list(own) for _, own in groupby(run, lambda outcome: (outcome.document, outcome.hash))]
+        if is_replay:  # `_dependence` already allows for a burst of copies, so each answer has its own row.
+            documents = [[outcome] for outcome in run]
+        for row, repeats in enumerate(documents):
             for outcome in repeats:
                 cells.append((row, 0, outcome.expected == outcome.predicted))
                 for verdict in outcome.verdicts:

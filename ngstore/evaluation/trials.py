@@ -195,8 +195,8 @@ class TrialRunner:
         """Count the test documents whose presence in the training data flatters the metrics."""
         if self.replay:
             # Texts recur in real use too, so only a record that was stored before the replay counts.
-            stored = {(example.id, example.text) for example in self.data.examples()}
-            return sum((document.id, document.text) in stored for document in tested)
+            stored = {(x.id, x.text, x.time) for x in self.data.examples()}
+            return sum((x.id, x.text, x.time) in stored for x in tested)
         if self.folding and not self.folding.groups:
             return 0  # The copies of a text are in one fold.
         trained_on = {example.text for example in training.examples()}

@@ -295,3 +295,10 @@ def test_one_burst_of_fixed_answers_is_not_significant():
     burst, spread = right | (np.arange(400) < 20), right | (np.arange(400) % 40 == 1)
     assert significance.p_values(replayed(right), replayed(burst))["accuracy"] > 0.05
     assert significance.p_values(replayed(right), replayed(spread))["accuracy"] < 0.01
+
+
+def test_copies_in_a_replay_are_not_discounted_twice():
+    right = np.arange(400) % 2 == 0
+    runs = replayed(right), replayed(right | (np.arange(400) % 40 == 1))
+    copies = [[outcome._replace(document="the same") for outcome in outcomes] for outcomes in runs]
+    assert significance.p_values(*copies) == significance.p_values(*runs)
