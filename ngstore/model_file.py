@@ -1,15 +1,15 @@
 """The function `load`, and the `ModelFile` that it returns."""
 
 import os
-from collections.abc import Iterable, Iterator
-from typing import overload
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any, overload
 
 from ngstore import results
-from ngstore.core.documents import Document, clean_text
+from ngstore.core.documents import Document
 from ngstore.prediction.explanation import explain
 from ngstore.prediction.model_files import reading
-from ngstore.prediction.serving.classify import Classification, are_plain
-from ngstore.readers.inputs import Documents, Input, Item
+from ngstore.prediction.serving.classify import Classification, are_plain, is_one
+from ngstore.readers.inputs import Documents, Input, Item, one_document
 from ngstore.readers.options import TEXTS, ReadOptions
 from ngstore.runtime.workers import Workers
 
@@ -39,7 +39,7 @@ class ModelFile:
     @overload
     def classify(  # type: ignore[overload-overlap]
         self,
-        texts: str | Document,
+        texts: str | Document | Mapping[str, Any],
         *,
         top: int = ...,
         min_confidence: float | None = ...,
@@ -58,19 +58,19 @@ class ModelFile:
 
     def classify(
         self,
-        texts: str | Document | Iterable[str | Item],
+        texts: str | Document | Mapping[str, Any] | Iterable[str | Item],
         *,
         top: int = 3,
         min_confidence: float | None = None,
         options: ReadOptions | None = None,
     ) -> results.Prediction | list[results.Prediction]:
-        """Answer one text or several, as `Store.classify` does."""
+        """Answer one text or row, or several, as `Store.classify` does."""
         call = self._classification(top, min_confidence)
         if options is None and are_plain(texts):
             return call.of_plain_texts(texts)
         given = Input(texts, options, TEXTS, self._mapping, paths=False)
         found = [answer for _, answer in call.answers(given)]
-        return found[0] if isinstance(texts, str | Document) else found
+        return found[0] if is_one(texts) else found
 
     def classify_files(
         self,
@@ -85,14 +85,18 @@ class ModelFile:
         given = Input(paths, options, TEXTS, self._mapping)
         return self._classification(top, min_confidence).of_files(given, least_confident)
 
-    def explain(self, text: str) -> results.Explanation:
-        """Show which n-grams gave a text its label, as `Store.explain` does."""
-        return explain(self._predictor, clean_text(text))
+    def explain(self, text: str | Document | Mapping[str, Any]) -> results.Explanation:
+        """Show which n-grams and values gave a text or a row its label, as `Store.explain` does."""
+        return explain(self._predictor, one_document(text, lambda: self._mapping))
 
     def categories(self) -> list[results.Category]:
         """List the categories with their numbers of documents, as `Store.categories` does."""
         data = self._predictor.data
         return list(map(results.Category, data.categories, data.sizes.tolist()))
+
+    def feature_columns(self) -> list[str]:
+        """List the columns whose values are evidence for a label, as `Store.feature_columns` does."""
+        return list(self._mapping.feature_columns)
 
     def _classification(self, top: int, min_confidence: float | None) -> Classification:
         return Classification(self._predictor, None, self._workers, top, min_confidence)

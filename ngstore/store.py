@@ -27,10 +27,10 @@ from ngstore.prediction.distinctive import distinctive
 from ngstore.prediction.explanation import explain
 from ngstore.prediction.model_files import writing
 from ngstore.prediction.predictor import Predictor
-from ngstore.prediction.serving.classify import Classification, are_plain
+from ngstore.prediction.serving.classify import Classification, are_plain, is_one
 from ngstore.prediction.serving.predictors import Predictors
 from ngstore.readers import mapping
-from ngstore.readers.inputs import Documents, Input, Item, read_ids
+from ngstore.readers.inputs import Documents, Input, Item, one_document, read_ids
 from ngstore.readers.objects import labels_of, name_of, one_label
 from ngstore.readers.options import (
     LABELLED,
@@ -523,7 +523,7 @@ class Store:
     @overload
     def classify(  # type: ignore[overload-overlap]
         self,
-        texts: str | Document,
+        texts: str | Document | Mapping[str, Any],
         *,
         model: str | None = ...,
         top: int = ...,
@@ -552,7 +552,7 @@ class Store:
 
     def classify(
         self,
-        texts: str | Document | Iterable[str | Item],
+        texts: str | Document | Mapping[str, Any] | Iterable[str | Item],
         *,
         model: str | None = None,
         top: int = 3,
@@ -568,8 +568,8 @@ class Store:
         All the predictions of one call come from the same revision.
 
         Args:
-            texts: A text or a `Document`, or several texts, documents or rows. A string is never taken for a
-                path.
+            texts: A text, a `Document` or a row, or several of them, such as a data frame. A row is a mapping
+                with the columns that the store was trained on. A string is never taken for a path.
             model: The name of a kept model, or a spec. By default, the store's default model is used.
             top: How many of the best categories to list in `scores`.
             min_confidence: Give no label if its confidence is below this probability.
@@ -586,16 +586,21 @@ class Store:
             >>> answers = store.classify(["Where is my parcel?", "hello there"], min_confidence=0.6)
             >>> [(answer.label, answer.abstained) for answer in answers]
             [('shipping', None), (None, 'low confidence')]
+            >>> store.classify({"subject": "Late parcel", "body": "It has not arrived"}).label
+            'shipping'
         """
         call = self._classification(
             model, top, min_confidence, save=save, inbox=inbox, source=source, yes=yes
         )
         if options is None and are_plain(texts):
             return call.of_plain_texts(texts)
+        # A `Document` needs no mapping, since the model takes the feature values from its metadata.
+        items = texts if isinstance(texts, list | tuple) else [texts]
+        has_rows = not all(isinstance(item, str | Document) for item in items)
         needs = TEXTS_TO_SAVE if save or inbox else TEXTS
-        given = Input(texts, options, needs, self._mapping(), paths=False)
+        given = Input(texts, options, needs, self._mapping() if has_rows or options else None, paths=False)
         found = [answer for _, answer in call.answers(given)]
-        return found[0] if isinstance(texts, str | Document) else found
+        return found[0] if is_one(texts) else found
 
     @_pointing_to_read_options
     def classify_files(
@@ -640,11 +645,13 @@ class Store:
         given = self._input(paths, options, TEXTS_TO_SAVE if save or inbox else TEXTS)
         yield from call.of_files(given, least_confident)
 
-    def explain(self, text: str, *, model: str | None = None) -> results.Explanation:
+    def explain(
+        self, text: str | Document | Mapping[str, Any], *, model: str | None = None
+    ) -> results.Explanation:
         """Return how much each n-gram of a text adds to the scores of the best label and the runner-up.
 
         Args:
-            text: The text to explain.
+            text: The text to explain, or a `Document` or a row, whose feature columns are explained too.
             model: The name of a kept model, or a spec. By default, the store's default model is used.
 
         Example:
@@ -654,8 +661,9 @@ class Store:
             >>> explanation.contributions[-1].ngram  # the strongest evidence for the runner-up
             'parcel'
         """
+        document = one_document(text, self._mapping)
         with self._predictors.ready(model) as predictor:
-            return explain(predictor, clean_text(text))
+            return explain(predictor, document)
 
     def inbox(
         self,
@@ -1289,6 +1297,16 @@ class Store:
             None
         """
         return self._read(lambda transaction: mapping.separator_of(transaction.state.mapping))
+
+    def feature_columns(self) -> list[str]:
+        """List the columns whose values are evidence for a label, in order of name.
+
+        Example:
+            >>> store.feature_columns()
+            []
+        """
+        remembered = self._read(lambda transaction: mapping.unpacked(transaction.state.mapping))
+        return sorted(remembered.feature_columns)
 
     def history(self) -> list[results.Revision]:
         """List the revisions, oldest first.

@@ -1,25 +1,25 @@
-"""Why a text got its label: each n-gram's part in the winner's score and in the runner-up's."""
+"""Why a record got its label: each n-gram's part in the winner's score and in the runner-up's."""
 
-import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 import numpy as np
 
-from ngstore.api import Floats, Neighbour, Scheme, Texts
-from ngstore.core.documents import excerpt
-from ngstore.core.unicode import UNSPACED
+from ngstore.api import Floats, Neighbour, Reasons, Scheme, Texts
+from ngstore.core.documents import Document, excerpt
 from ngstore.errors import InputError
 from ngstore.models.training import TrainingData
+from ngstore.prediction import highlighting
 from ngstore.prediction.predictor import Predictor
-from ngstore.results import Contribution, Explanation, Similar, Span
+from ngstore.results import Contribution, Explanation, Similar, Subtotal
 
-# A Han or kana character, a run of other letters, or any other mark; each with the space after it.
-_PIECE = re.compile(rf"\s*(?:[{UNSPACED}]|[^\s{UNSPACED}]+)\s*")
+#: For each scheme, a row of its n-grams' contributions to the winner, and a row of those to the runner-up.
+Shares = Mapping[Scheme, Floats]
 
 
-def explain(predictor: Predictor, text: str) -> Explanation:
-    """Classify a text, and compare each n-gram's part in its best two categories' scores."""
-    texts = Texts([text])
+def explain(predictor: Predictor, document: Document) -> Explanation:
+    """Classify a record, and compare each n-gram's part in its best two categories' scores."""
+    texts = Texts([document.text], [predictor.features(document.metadata)])
     decisions = predictor.decide(texts)
     if decisions.abstentions[0]:
         raise InputError(
@@ -31,20 +31,14 @@ def explain(predictor: Predictor, text: str) -> Explanation:
         ours, theirs = predictor.fitted.explain(texts, winner), predictor.fitted.explain(texts, runner_up)
         neighbours = described(predictor.data, ours.neighbours)
 
-    pieces = _PIECE.findall(text)
-    weights = np.zeros(len(pieces))
-    contributions = []
-    for scheme in {**ours.parts, **theirs.parts}:
-        seen = texts.count(scheme)
-        mine, other = (reasons.parts.get(scheme, np.zeros(len(seen.ngrams))) for reasons in (ours, theirs))
-        rows = zip(seen.ngrams.spell(), seen.values.tolist(), mine.tolist(), other.tolist(), strict=True)
-        contributions += [
-            Contribution(scheme.unit.name, scheme.n, ngram, count, a, b, a - b)
-            for ngram, count, a, b in rows
-            if a or b
-        ]
-        if len(seen.ngrams):
-            weights += _by_piece(((mine - other) / seen.values)[texts.occurrences(scheme)], scheme, pieces)
+    shares = _paired(texts, ours.parts, theirs.parts)
+    of_text = {scheme: pair for scheme, pair in shares.items() if scheme.column is None}
+    quoted = _quoted(texts, ours, theirs)
+    spans = highlighting.spans(texts, _differences(of_text), None if quoted is None else _differences(quoted))
+    if quoted is not None and any(span.quoted for span in spans):
+        subtotals = [_subtotal("own", _sum(of_text) - _sum(quoted)), _subtotal("quoted", _sum(quoted))]
+    else:
+        subtotals = [_subtotal("text", _sum(of_text))]
 
     names, scores = predictor.data.categories, decisions.scores[0].tolist()
     return Explanation(
@@ -55,11 +49,12 @@ def explain(predictor: Predictor, text: str) -> Explanation:
         runner_up=names[runner_up],
         runner_up_score=scores[runner_up],
         runner_up_base=float(theirs.base),
-        contributions=sorted(contributions, key=lambda contribution: -contribution.difference),
-        spans=list(map(Span, pieces, weights.tolist())),
+        contributions=_contributions(texts, shares),
+        spans=spans,
         model=predictor.model.spec,
         revision=predictor.revision,
         neighbours=neighbours,
+        subtotals=subtotals + _column_subtotals(texts, shares),
     )
 
 
@@ -73,20 +68,63 @@ def described(data: TrainingData, neighbours: Sequence[Neighbour]) -> list[Simil
     ]
 
 
-def _by_piece(by_position: Floats, scheme: Scheme, pieces: list[str]) -> Floats:
-    """Turn a weight for each n-gram position into a weight for each piece of the text.
+def _paired(texts: Texts, ours: Mapping[Scheme, Floats], theirs: Mapping[Scheme, Floats]) -> Shares:
+    """Put two categories' values together. A scheme that only one of them lists is 0 for the other."""
+    shares = {}
+    for scheme in {**ours, **theirs}:
+        zeros = np.zeros(len(texts.count(scheme).ngrams))
+        shares[scheme] = np.stack([ours.get(scheme, zeros), theirs.get(scheme, zeros)])
+    return shares
 
-    Each n-gram's weight is spread over its tokens, and each piece gets as many tokens as it makes on its own.
-    A unit does not say where its tokens came from, so this is a close fit and not an exact one.
-    """
-    by_token = np.convolve(by_position, np.full(scheme.n, 1 / scheme.n))
-    lengths = [
-        len(tokens.strip()) + piece[-1].isspace() if isinstance(tokens, str) else len(tokens)
-        for piece, tokens in zip(pieces, scheme.unit.tokenize(pieces), strict=True)
+
+def _quoted(texts: Texts, ours: Reasons, theirs: Reasons) -> Shares | None:
+    """Return the shares of the quoted passages, or None if the classifier does not weigh those apart."""
+    if ours.quoted is None and theirs.quoted is None:
+        return None
+    return _paired(texts, ours.quoted or {}, theirs.quoted or {})
+
+
+def _differences(shares: Shares) -> dict[Scheme, Floats]:
+    return {scheme: ours - theirs for scheme, (ours, theirs) in shares.items()}
+
+
+def _sum(shares: Shares) -> Floats:
+    """Return the sum of the contributions to the winner, and of those to the runner-up."""
+    return sum((pair.sum(axis=1) for pair in shares.values()), np.zeros(2))
+
+
+def _subtotal(part: Any, sums: Floats, column: str | None = None, values: Sequence[str] = ()) -> Subtotal:
+    ours, theirs = sums.tolist()
+    return Subtotal(part, ours, theirs, ours - theirs, column, list(values))
+
+
+def _column_subtotals(texts: Texts, shares: Shares) -> list[Subtotal]:
+    """Return a subtotal for each of the record's columns, with zeros for one that the model does not read."""
+    sums = {scheme.column: pair.sum(axis=1) for scheme, pair in shares.items()}
+    return [
+        _subtotal("column", sums.get(column, np.zeros(2)), column, values)
+        for column, values in texts.features[0].items()
     ]
-    edges = np.cumsum([0, *lengths]) / max(sum(lengths), 1) * (len(by_token) - 2 * scheme.boundaries)
-    edges += scheme.boundaries
-    edges[0], edges[-1] = 0, len(by_token)
-    return np.asarray(
-        np.diff(np.interp(edges, np.arange(len(by_token) + 1), np.append(0, by_token.cumsum())))
-    )
+
+
+def _contributions(texts: Texts, shares: Shares) -> list[Contribution]:
+    """List the n-grams and values that add to either score, from the strongest for the winner down."""
+    found = []
+    for scheme, pair in shares.items():
+        rows = zip(
+            _spellings(texts, scheme), texts.count(scheme).values.tolist(), *pair.tolist(), strict=True
+        )
+        found += [
+            Contribution(scheme.unit.name, scheme.n, ngram, count, ours, theirs, ours - theirs, scheme.column)
+            for ngram, count, ours, theirs in rows
+            if ours or theirs
+        ]
+    return sorted(found, key=lambda contribution: -contribution.difference)
+
+
+def _spellings(texts: Texts, scheme: Scheme) -> list[str]:
+    """Spell the n-grams of a scheme. A column's values are given as they are, with no escapes for spaces."""
+    if scheme.column is None or scheme.column not in texts.features[0]:
+        return texts.count(scheme).ngrams.spell()
+    by_row = dict(zip(texts.occurrences(scheme).tolist(), texts.features[0][scheme.column], strict=True))
+    return [by_row[row] for row in sorted(by_row)]

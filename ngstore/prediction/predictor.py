@@ -7,8 +7,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ngstore.api import Floats, Ints, Neighbour, Scores, Texts
+from ngstore.api import Features, Floats, Ints, Neighbour, Scores, Texts
 from ngstore.core import taxonomy
+from ngstore.core.features import features_of
 from ngstore.errors import InputError, StoreError
 from ngstore.messages import Message
 from ngstore.models.corpus_stats import CorpusStats
@@ -84,6 +85,10 @@ class Predictor:
         """Let the model read from `source` until the block ends."""
         return self.data.reading(self.source) if isinstance(self.data, ModelData) else nullcontext()
 
+    def features(self, metadata: Mapping[str, Any] | None) -> Features:
+        """Return a record's values in the feature columns that the model was fitted with."""
+        return features_of(metadata, self.data.feature_columns)
+
     def decide(self, texts: Texts, min_confidence: float | None = None) -> Decisions:
         """Score a batch of texts, and choose each one's labels or its reason to abstain."""
         with self.reading():
@@ -138,15 +143,15 @@ class Predictor:
         return None
 
     def _ranking(self, scores: Scores, texts: Texts) -> Ranking:
-        """Rank the categories. Ties go to the one with more documents, and then to the first by name."""
-        return Ranking.of(scores, np.argsort(-self.data.sizes, kind="stable"), texts)
+        return Ranking.of(scores, tie_order(self.data), texts)
 
     def _confidences(self, calibration: Calibration, ranking: Ranking, *, exclusive: bool) -> Floats:
         """Return the confidences. A repeated passage gets no more than it would if it were said once."""
         confidences = calibration.confidences(ranking, self.data.sizes, exclusive=exclusive)
         passages = {row: once for row, text in enumerate(ranking.texts) if (once := said_once(text)) != text}
         if passages:
-            rows, texts = list(passages), Texts(passages.values())
+            rows = list(passages)
+            texts = Texts(passages.values(), [ranking.texts.features[row] for row in rows])
             again = self._ranking(self.fitted.score(texts), texts)
             most = calibration.confidences(again, self.data.sizes, exclusive=exclusive)[:, :1]
             confidences[rows] *= np.minimum(most / np.maximum(confidences[rows, :1], 1e-12), 1)
@@ -194,6 +199,11 @@ class Predictor:
         if not evidence:
             return "no evidence"
         return None if confident else "low confidence"
+
+
+def tie_order(data: TrainingData) -> Ints:
+    """Return the categories in the order in which they win ties: by number of documents, and then by name."""
+    return np.argsort(-data.sizes, kind="stable")
 
 
 def require_categories(data: TrainingData) -> None:

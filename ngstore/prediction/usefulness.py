@@ -89,14 +89,16 @@ def _with_guesses(predictor: Predictor | None, texts: Iterable[StoredDocument]) 
     """Yield each waiting text with the predictor's guess, confidence and lead, if it has them."""
     with task("Ranking") as advance:
         for chunk in chunks(texts, lambda waiting: waiting.text):
-            decisions = predictor and predictor.decide(Texts(waiting.text for waiting in chunk))
+            metadata = [json.loads(waiting.metadata or "null") for waiting in chunk]
+            decisions = None
+            if predictor:
+                features = map(predictor.features, metadata)
+                decisions = predictor.decide(Texts((waiting.text for waiting in chunk), features))
             for row, text in enumerate(chunk):
                 guess = confidence = lead = None
                 if predictor and decisions and not decisions.abstentions[row]:
                     best, second = decisions.order[row, :2]
                     guess, confidence = predictor.data.categories[best], decisions.confidence(row, 0)
                     lead = float(decisions.scores[row, best] - decisions.scores[row, second])
-                yield Waiting(
-                    text.id, guess, confidence, lead, text.text, json.loads(text.metadata or "null")
-                )
+                yield Waiting(text.id, guess, confidence, lead, text.text, metadata[row])
             advance(len(chunk))

@@ -7,7 +7,7 @@ from itertools import chain, islice
 from typing import Any
 
 from ngstore.core.column_names import feature_key
-from ngstore.core.documents import Document
+from ngstore.core.documents import Document, clean_text
 from ngstore.errors import InputError
 from ngstore.messages import Message
 from ngstore.readers.columns import ColumnRules
@@ -113,6 +113,18 @@ def _refuse_labels_as_features(rules: ColumnRules) -> None:
         if feature_key(name) in labels:
             message = f"the column {name!r} holds the labels, so it cannot also be a feature column"
             raise InputError(message, code="bad_columns", parameter="feature_columns")
+
+
+def one_document(given: Any, remembered: Callable[[], ColumnMapping | None]) -> Document:
+    """Read a single text, document or row. Only a row needs the store's mapping, which `remembered` gives."""
+    if isinstance(given, str):
+        return Document(clean_text(given))
+    if isinstance(given, list) or len(getattr(given, "shape", ())) > 1:
+        raise InputError("give one text or one row, and not a list or a table", parameter="text")
+    [document] = Input(
+        [given], None, TEXTS, None if isinstance(given, Document) else remembered(), paths=False
+    )
+    return document
 
 
 def read_ids(path: Path, options: ReadOptions | None, stored: Stored) -> tuple[list[str], str | None]:

@@ -55,7 +55,7 @@ class Waiting:
 
 @dataclass(frozen=True)
 class Contribution:
-    """How much one n-gram adds to the scores of the best label and of the runner-up."""
+    """How much one n-gram, or a column's value, adds to the scores of the best label and the runner-up."""
 
     unit: str
     n: int
@@ -66,6 +66,23 @@ class Contribution:
     runner_up_contribution: float
     #: The first contribution minus the second. It is positive if the n-gram favours the best label.
     difference: float
+    #: The feature column whose value `ngram` is, or None for an n-gram of the text.
+    column: str | None = None
+
+
+@dataclass(frozen=True)
+class Subtotal:
+    """The sum of the contributions of one part of a record."""
+
+    #: It is `own` for the writer's own words, and `quoted` for quoted text and signatures. A text that has
+    #: none of those, or that the classifier does not split, is one part, `text`.
+    part: Literal["text", "own", "quoted", "column"]
+    contribution: float
+    runner_up_contribution: float
+    difference: float
+    #: For a feature column, its name and the record's values in it.
+    column: str | None = None
+    values: list[str] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
@@ -75,6 +92,8 @@ class Span:
     text: str
     #: Its share of the `difference` of every n-gram that overlaps it.
     weight: float
+    #: Whether the classifier took it for quoted text or a signature, and not for the writer's own words.
+    quoted: bool = False
 
 
 @dataclass(frozen=True)
@@ -110,6 +129,8 @@ class Explanation:
     revision: int
     #: The stored documents that are most similar to the text, if the classifier names them.
     neighbours: list[Similar] = field(default_factory=list)
+    #: The contributions added up for each part of the text, and for each feature column that has a value.
+    subtotals: list[Subtotal] = field(default_factory=list)
 
 
 @dataclass(frozen=True)

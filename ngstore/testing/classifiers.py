@@ -6,11 +6,12 @@ from dataclasses import replace
 import numpy as np
 
 from ngstore.api import Counts, Floats, Texts
+from ngstore.core.documents import Document
 from ngstore.models.model import Model
 from ngstore.models.parsing import parse
 from ngstore.models.training import InMemory, TrainingData, Without
 from ngstore.testing.findings import Finding, require, require_close, run
-from ngstore.testing.samples import DOCUMENTS, ODD_DOCUMENTS, ODD_TEXTS, QUERIES
+from ngstore.testing.samples import DOCUMENTS, ODD_DOCUMENTS, ODD_TEXTS, QUERIES, RECORDS
 
 _ALL_DOCUMENTS = [*DOCUMENTS, *ODD_DOCUMENTS]
 
@@ -88,23 +89,25 @@ def inputs_unchanged(model: Model) -> None:
 def declares_schemes(model: Model) -> None:
     """Check that `schemes()` names every scheme whose category counts are read.
 
-    A store keeps only those; any other is counted again from all the documents at each use.
+    A store keeps only those and the feature columns'. Any other is counted from the documents at each use.
     """
     data = InMemory.of(DOCUMENTS)
     _scores(model, data, QUERIES)
-    missing = sorted(map(str, data.schemes_in_memory - set(model.schemes())))
+    missing = sorted(map(str, data.schemes_in_memory - {*model.schemes(), *data.feature_schemes}))
     require(not missing, f"it also read {', '.join(missing)}")
 
 
 def odd_data(model: Model) -> None:
     """Check that empty texts, unknown scripts, a one-word category and a lone category get finite scores.
 
-    A text or a category may have no n-grams at all, so guard each division by a total.
+    A text or a category may have no n-grams at all, so guard each division by a total. A text may have
+    no value in a feature column, or a new one, or several.
     """
     for documents in (_ALL_DOCUMENTS, DOCUMENTS[:1], ODD_DOCUMENTS[-1:]):
         data = InMemory.of(documents)
         _scores(model, data, [*QUERIES, *ODD_TEXTS])
         _scores(model, data, [""])
+        model.fit(data).score(Texts.of(RECORDS))
 
 
 def one_equals_batch(model: Model) -> None:
@@ -112,9 +115,9 @@ def one_equals_batch(model: Model) -> None:
 
     Take statistics such as IDF or the vocabulary's size from the training, never from the texts being scored.
     """
-    fitted, texts = model.fit(InMemory.of(DOCUMENTS)), [*QUERIES, *ODD_TEXTS]
-    alone = [fitted.score(Texts([text])).values[0] for text in texts]
-    together = fitted.score(Texts(texts)).values
+    fitted, records = model.fit(InMemory.of(DOCUMENTS)), [*map(Document, [*QUERIES, *ODD_TEXTS]), *RECORDS]
+    alone = [fitted.score(Texts.of([record])).values[0] for record in records]
+    together = fitted.score(Texts.of(records)).values
     require_close(alone, together, "its scores alone and in a batch", _tolerance(model))
 
 
@@ -136,13 +139,18 @@ def incremental_equals_fresh(model: Model) -> None:
 def reasons_add_up(model: Model) -> None:
     """Check that the parts and the base that `explain` returns add up to the score.
 
-    Give a value per n-gram of `texts.count(scheme)`, and put the rest, such as a prior, in `base`.
+    Give a value per n-gram of `texts.count(scheme)`, and put the rest, such as a prior, in `base`. The
+    same goes for `quoted`, which can have only those of the text's schemes that `parts` has.
     """
     fitted = model.fit(InMemory.of(_ALL_DOCUMENTS))
-    for texts in (Texts([text]) for text in [*QUERIES, "", "zebra"]):
+    for record in [*map(Document, [*QUERIES, "", "zebra"]), *RECORDS]:
+        texts = Texts.of([record])
         for category, score in enumerate(fitted.score(texts).values[0]):
             reasons = fitted.explain(texts, category)
-            for scheme, values in reasons.parts.items():
+            quoted = reasons.quoted or {}
+            strays = [str(s) for s in quoted if s not in reasons.parts or s.column is not None]
+            require(not strays, f"`quoted` has {', '.join(strays)}")
+            for scheme, values in [*reasons.parts.items(), *quoted.items()]:
                 size = len(texts.count(scheme).ngrams)
                 require(len(values) == size, f"it gave {len(values)} values for {size} n-grams of {scheme}")
             total = reasons.base + sum(values.sum() for values in reasons.parts.values())
@@ -159,11 +167,13 @@ def left_out_equals_removed(model: Model) -> None:
     whole = InMemory.of(documents)
     texts = list(dict.fromkeys(document.text for document in documents))
     labels = [tuple(x for e in whole.examples() if e.text == text for x in e.labels) for text in texts]
-    left_out = model.fit(whole).score_left_out(Texts(texts), labels)
+    features = {document.text: document.features for document in documents}
+    left_out = model.fit(whole).score_left_out(Texts(texts, features.values()), labels)
     for text, row in zip(texts, left_out.values, strict=True):
         rest = InMemory.of(document for document in documents if document.text != text)
         columns = [whole.categories.index(category) for category in rest.categories]
-        require_close(row[columns], _scores(model, rest, [text])[0], "the scores left out and removed")
+        removed = model.fit(rest).score(Texts([text], [features[text]])).values[0]
+        require_close(row[columns], removed, "the scores left out and removed")
 
 
 def _tolerance(model: Model) -> float:

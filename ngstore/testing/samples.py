@@ -23,10 +23,17 @@ _TEXTS = {
     ],
 }
 
+#: Each category's texts are from these authors in turn. A text can have no value in a column, or several.
+_AUTHORS = {
+    "money": [("ann",), ("ann",), ("bo",), ()],
+    "sport": [("bo",), ("bo",), ("cy lee",), ("ann", "bo")],
+    "време": [("Ђорђе",), ("Ђорђе",), (), ("cy lee",)],
+}
+
 DOCUMENTS = [
-    Document(text, (label,), f"{label}-{number}")
+    Document(text, (label,), f"{label}-{number}", features={"author": authors} if authors else {})
     for label, texts in _TEXTS.items()
-    for number, text in enumerate(texts)
+    for number, (text, authors) in enumerate(zip(texts, _AUTHORS[label], strict=True))
 ]
 
 #: These are edge cases: two labels, a category of one word, and an empty text.
@@ -41,6 +48,14 @@ QUERIES = [
     "Investors expect the bank to cut its interest rate.",
     "The coach said the team won the football match.",
     "Сутра киша, снег и јак ветар.",
+]
+
+#: These records have a known value, a new one, several, and a quoted reply with a signature.
+RECORDS = [
+    Document(QUERIES[0], features={"author": ("ann",)}),
+    Document(QUERIES[1], features={"author": ("a newcomer",)}),
+    Document("", features={"author": ("bo", "cy lee")}),
+    Document(f"{QUERIES[1]}\n\n> {QUERIES[0]}\n\n-- \nAnn, of the bank", features={"author": ("ann",)}),
 ]
 
 ODD_TEXTS = ["", " \n", "a", "?!", "nul\0 back\\slash <s>", "你好 🙂 ΩΨΦ", "ha" * 400, "bank " * 300]

@@ -74,7 +74,7 @@ async def health() -> dict[str, str]:
 
 @routes.post("/classify", response_model=schemas.Answers)
 async def classify(body: schemas.Classify, request: Request) -> Response:
-    """Classify each text. The answers are in the same order, and all come from one revision."""
+    """Classify each text or row. The answers are in the same order, and all come from one revision."""
     if body.save or body.inbox:
         if not request.scope["may_write"]:
             raise Refusal(403, "read_only", "this token may classify, but not with `save` or `inbox`")
@@ -100,8 +100,8 @@ async def answer_in_thread(request: Request, classify: Callable[[], list[results
 
 @routes.post("/explain")
 def explain(store: Reading, body: schemas.Explain) -> results.Explanation:
-    """List the n-grams that count for the best label and against the runner-up."""
-    return store.explain(body.text, model=checked_model(store, body.model))
+    """List the n-grams and values that count for the best label and against the runner-up."""
+    return store.explain(body.record(), model=checked_model(store, body.model))
 
 
 @routes.post("/train")

@@ -17,7 +17,7 @@ def _model(request: Request) -> ModelFile:
 
 @routes.post("/classify", response_model=schemas.Answers)
 async def classify(body: schemas.ClassifyByFile, request: Request) -> Response:
-    """Classify each text. The answers are in the same order."""
+    """Classify each text or row. The answers are in the same order."""
     classify = _model(request).classify
     return await answer_in_thread(
         request, lambda: classify(body.all(), top=body.top, min_confidence=body.min_confidence)
@@ -26,8 +26,8 @@ async def classify(body: schemas.ClassifyByFile, request: Request) -> Response:
 
 @routes.post("/explain")
 def explain(body: schemas.ExplainByFile, request: Request) -> results.Explanation:
-    """List the n-grams that count for the best label and against the runner-up."""
-    return _model(request).explain(body.text)
+    """List the n-grams and values that count for the best label and against the runner-up."""
+    return _model(request).explain(body.record())
 
 
 @routes.get("/categories")

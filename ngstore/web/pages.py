@@ -10,8 +10,10 @@ from fastapi import APIRouter, Query
 from fastapi.responses import HTMLResponse
 
 from ngstore import results
+from ngstore.core.column_names import metadata_key
 from ngstore.core.documents import Document
 from ngstore.errors import InputError, NgstoreError
+from ngstore.ngrams.schemes import COLUMN_UNIT
 from ngstore.store import Store
 from ngstore.web import schemas
 from ngstore.web.api import Reading
@@ -23,7 +25,7 @@ routes = APIRouter()
 CARDS = 8
 #: Those texts are chosen from a sample of this size, so that a large inbox is no slower.
 SAMPLE = 1_000
-_SUGGESTIONS, _NEIGHBOURS, _SIMILAR, _ROWS = 9, 3, 10, 50
+_SUGGESTIONS, _SIMILAR, _ROWS = 9, 10, 50
 #: A text with more characters than this is shown without highlighted words.
 _LONGEST_EXPLAINED = 20_000
 #: A screen that has no link of its own in the navigation bar belongs to another screen's section.
@@ -37,14 +39,14 @@ Page = Annotated[int, Query(ge=1, le=10**6)]
 
 
 class Card(NamedTuple):
-    """A text with the model's suggestions for it, its weighted words and its nearest documents."""
+    """A text with the model's suggestions for it, and the reasons for the best one."""
 
     id: str | None
     text: str
     metadata: dict[str, Any] | None
     scores: list[results.Score]
-    spans: list[results.Span]
-    neighbours: list[results.Similar]
+    #: This is None if the model has no answer, or cannot explain it.
+    reasons: results.Explanation | None
 
 
 def _screen(store: Store, name: str, status: results.Status, /, **values: Any) -> HTMLResponse:
@@ -85,14 +87,13 @@ def _cards(store: Store, texts: list[Document], status: results.Status) -> list[
     largest = [results.Score(x.name, 0, None) for x in sorted(categories, key=lambda x: -x.documents)]
     found = []
     for text, answer in zip_longest(texts, answers):
-        scores, spans, near = largest, [], []
+        scores, reasons = largest, None
         if answer and answer.label:
             scores = answer.scores
             if len(text.text) <= _LONGEST_EXPLAINED:
                 with suppress(NgstoreError):  # Not every classifier can explain its scores.
-                    reasons = store.explain(text.text)
-                    spans, near = reasons.spans, reasons.neighbours[:_NEIGHBOURS]
-        found.append(Card(text.id, text.text, dict(text.metadata or {}), scores[:_SUGGESTIONS], spans, near))
+                    reasons = store.explain(text)
+        found.append(Card(text.id, text.text, dict(text.metadata or {}), scores[:_SUGGESTIONS], reasons))
     return found
 
 
@@ -167,7 +168,8 @@ def category(store: Reading, name: str) -> HTMLResponse:
     schemes: dict[str, list[results.Distinctive]] = {}
     rows = store.distinctive(name, top=12) if status.categories > 1 else []
     for row in sorted(rows, key=lambda row: row.unit != "word"):
-        schemes.setdefault(f"{row.unit} {row.n}", []).append(row)
+        title = f"Values of {row.variant}" if row.unit == COLUMN_UNIT else f"{row.unit} {row.n}"
+        schemes.setdefault(title, []).append(row)
     return _screen(store, "category", status, category=name, found=found, schemes=schemes)
 
 
@@ -176,14 +178,15 @@ def quality(store: Reading) -> HTMLResponse:
     """Show the stored runs, and the forms that try a text and start an evaluation."""
     status = store.status()
     runs, models = (store.runs()[-_ROWS:], store.models()) if status.revision else ([], [])
-    return _screen(store, "quality", status, runs=runs[::-1], models=models)
+    columns = list(map(metadata_key, store.feature_columns())) if status.revision else []
+    return _screen(store, "quality", status, runs=runs[::-1], models=models, feature_columns=columns)
 
 
 @routes.post("/trial")
-def trial(store: Reading, body: schemas.Explain) -> HTMLResponse:
-    """Render the model's answer for a text, without storing anything."""
-    answer = store.classify(body.text)
-    [card] = _cards(store, [Document(body.text)], store.status())
+def trial(store: Reading, body: schemas.Text) -> HTMLResponse:
+    """Render the model's answer for a text and its columns' values, without storing anything."""
+    answer = store.classify(body.document())
+    [card] = _cards(store, [body.document()], store.status())
     return rendered("trial.html", answer=answer, card=card)
 
 

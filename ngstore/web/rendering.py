@@ -2,6 +2,7 @@
 
 import json
 from functools import cache
+from itertools import groupby
 from typing import Any
 
 from jinja2 import Environment
@@ -47,14 +48,17 @@ def _percent(share: float | None) -> str:
     return "" if share is None else f"{min(share, 0.99):.0%}"
 
 
-def _marked(spans: list[Span]) -> list[tuple[str, str, str]]:
-    """Return each word, the CSS class of its highlight or "", and the white space that follows it."""
+def _marked(spans: list[Span]) -> list[tuple[bool, list[tuple[str, str, str]]]]:
+    """Return each passage of a text: whether it is quoted, and its words with their highlights."""
     most = max((span.weight for span in spans), default=0) or 1
-    found = []
-    for span in spans:
-        share, word = max(span.weight, 0) / most, span.text.rstrip()
-        strength = ""
-        if share >= _WEAK:
-            strength = "strong" if share >= _STRONG else "weak"
-        found.append((word, strength, span.text[len(word) :]))
-    return found
+    passages = groupby(spans, lambda span: span.quoted)
+    return [(quoted, [_marked_word(span, most) for span in passage]) for quoted, passage in passages]
+
+
+def _marked_word(span: Span, most: float) -> tuple[str, str, str]:
+    """Return a word, the CSS class of its highlight or "", and the white space that follows it."""
+    share, word = max(span.weight, 0) / most, span.text.rstrip()
+    strength = ""
+    if share >= _WEAK:
+        strength = "strong" if share >= _STRONG else "weak"
+    return word, strength, span.text[len(word) :]

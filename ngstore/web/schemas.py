@@ -2,10 +2,11 @@
 
 from typing import Annotated, Any, Literal, Self, TypeVar
 
-from pydantic import BaseModel, ConfigDict, Field, model_validator
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, model_validator
 
 from ngstore import results
 from ngstore.core.documents import Document
+from ngstore.readers.columns import matching
 from ngstore.web.settings import MAX_BATCH
 
 T = TypeVar("T")
@@ -20,6 +21,19 @@ Seen = Annotated[
 Yes = Annotated[
     bool | Annotated[str, Field(pattern="^[0-9a-f]{32}$")],
     Field(description="A guard's `confirmation` allows the change that it described. True allows any."),
+]
+
+
+def _without_history(row: dict[str, Any]) -> dict[str, Any]:
+    """Drop the column in which an export records a document's source and corrections, as an upload does."""
+    history = matching(row, ["ngstore"])
+    return {name: value for name, value in row.items() if name not in history}
+
+
+Row = Annotated[
+    dict[str, Any],
+    AfterValidator(_without_history),
+    Field(description="An object with the columns that the store was trained on."),
 ]
 
 
@@ -45,19 +59,22 @@ class Labelled(Text):
 
 
 class Texts(Body):
-    """Give `texts` or `documents`."""
+    """Give `texts`, `documents` or `rows`."""
 
     texts: Batch[str] | None = None
     documents: Batch[Text] | None = None
+    rows: Batch[Row] | None = None
 
     @model_validator(mode="after")
     def _one_of_them(self) -> Self:
-        if (self.texts is None) == (self.documents is None):
-            raise ValueError("give texts or documents")
+        if [self.texts, self.documents, self.rows].count(None) != 2:
+            raise ValueError("give texts, documents or rows")
         return self
 
-    def all(self) -> list[Document]:
-        """Return the request's texts as documents, whichever field holds them."""
+    def all(self) -> list[Document] | list[Row]:
+        """Return the request's rows, or else its texts as documents."""
+        if self.rows is not None:
+            return self.rows
         if self.texts is not None:
             return [Document(text) for text in self.texts]
         return [text.document() for text in self.documents or ()]
@@ -93,9 +110,20 @@ class Answers(BaseModel):
 
 
 class ExplainByFile(Body):
-    """A request to explain an answer, with the fields that a model file supports."""
+    """A request to explain the answer for a `text` or a `row`, with the fields that a model file supports."""
 
-    text: str
+    text: str | None = None
+    row: Row | None = None
+
+    @model_validator(mode="after")
+    def _one_of_them(self) -> Self:
+        if (self.text is None) == (self.row is None):
+            raise ValueError("give text or row")
+        return self
+
+    def record(self) -> str | Row:
+        """Return the text or the row, whichever was given."""
+        return (self.text or "") if self.row is None else self.row
 
 
 class Explain(ExplainByFile):

@@ -95,6 +95,12 @@ class ApiVocabulary(PartialVocabulary):
     }
 
 
+class RowsVocabulary(ApiVocabulary):
+    """The vocabulary of the routes that take rows. Unlike an upload, they have no field to name a column."""
+
+    options: ClassVar = {name: word for name, word in ApiVocabulary.options.items() if "column" not in name}
+
+
 class PageVocabulary(PartialVocabulary):
     """Names an option or a command by the label of its control, or by its screen."""
 
@@ -129,4 +135,6 @@ def vocabulary_for(request: Request) -> Vocabulary:
     """Return the page's vocabulary for a request from a browser or the page's script, or else the API's."""
     if wants_html(request) or request.headers.get("ngstore-interface") == "page":
         return PageVocabulary()
+    if request.url.path.endswith(("/classify", "/explain", "/inbox")):
+        return RowsVocabulary()
     return ApiVocabulary()

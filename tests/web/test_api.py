@@ -14,6 +14,7 @@ import httpx
 import pandas
 import pytest
 from support.helpers import run, synthetic, with_metadata
+from support.tickets import OPTIONS, TICKET, from_each_sender, tickets
 from web.waiting import eventually
 
 from ngstore import Document, ReadOptions, Store
@@ -292,3 +293,27 @@ def test_a_model_file_is_served_with_no_store(serve, tmp_path):
     paths = {"/health", "/api/classify", "/api/explain", "/api/categories"}
     assert set(server.client.get("openapi.json").json()["paths"]) == paths
     assert not list(tmp_path.glob("*.db"))
+
+
+@pytest.mark.slow
+def test_rows_are_read_by_the_store_s_mapping(serve, store, db, tmp_path):
+    store.train(tickets(), options=OPTIONS)
+    store.export_model(file := tmp_path / "tickets.ngmodel", min_documents=1)
+    rows = [*from_each_sender(), {**TICKET, "sender": "new", "unknown": [1]}, {"details": "soup"}]
+    expected = list(map(asdict, store.classify(rows)))
+    of_store = serve(db)
+    for server in (of_store, serve(None, "--model-file", file)):
+        assert server.post("classify", rows=rows).json()["answers"] == expected
+        assert server.post("explain", row=rows[0]).json() == asdict(store.explain(rows[0]))
+        assert server.post("classify", rows=[]).json() == {"answers": []}
+        for body in ({"rows": rows, "texts": []}, {"rows": ["soup"]}, {"rows": [TICKET] * 1001}):
+            assert problem(server.post("classify", **body)) == (422, "bad_request")
+        assert problem(server.post("explain", row=TICKET, text="soup")) == (422, "bad_request")
+        without_text = server.post("classify", rows=[{"sender": "bo", "words": "soup"}])
+        assert problem(without_text) == (400, "bad_columns")
+        assert "`text_column`" not in without_text.json()["error"]["message"]
+        assert '"rows"' in server.client.get("openapi.json").text
+
+    history = {"ngstore": {"source": "elsewhere"}}
+    assert of_store.post("inbox", rows=[{**rows[1], "id": "new", **history}]).json()["added"] == 1
+    assert (store.document("new").source, store.inbox()[0].suggestion) == ("api", "shipping")

@@ -10,6 +10,7 @@ from typer import Argument, BadParameter, Option
 
 import ngstore
 from ngstore.cli import terminal
+from ngstore.cli.column_values import Values, as_metadata
 from ngstore.cli.options import ModelFileOption, ModelOption, Parallel, Reading, Yes, reject_store_options
 from ngstore.cli.output import Output, Row
 from ngstore.cli.overwriting import spare_input_rows, spare_inputs
@@ -33,6 +34,7 @@ def classify(
     text: Annotated[
         list[str] | None, Option("--text", "-t", metavar="TEXT", help="A text. May be repeated.")
     ] = None,
+    value: Values = None,
     model: ModelOption = None,
     model_file: ModelFileOption = None,
     top: Annotated[int, Option(min=0, help="How many of the best categories to score.")] = 3,
@@ -60,6 +62,8 @@ def classify(
     """
     if paths and text:
         raise BadParameter("give files or --text, not both")
+    if value and not text:
+        raise BadParameter("--value goes with --text. A file's rows have their own columns")
     if not paths and not text and (not sys.stdin or sys.stdin.isatty()):
         raise BadParameter("give files, --text, or - for standard input")
     inputs = [] if text else paths or ["-"]
@@ -73,18 +77,22 @@ def classify(
             db=connection.db, scheduler=connection.scheduler, model=model, save=save, inbox=inbox
         )
         spare_inputs(out.output, [str(model_file)])
-        answer = ngstore.load(model_file, jobs=connection.jobs).classify_files
+        loaded = ngstore.load(model_file, jobs=connection.jobs)
+        answer, feature_columns = loaded.classify_files, loaded.feature_columns
     else:
+        store = connection.store()
+        feature_columns = store.feature_columns
         answer = partial(
-            connection.store().classify_files,
+            store.classify_files,
             model=model,
             save=save,
             inbox=inbox,
             source=source,
             yes=yes or terminal.confirm,
         )
+    metadata = as_metadata(value, feature_columns)
     answered = answer(
-        [Document(one) for one in text] if text else inputs,
+        [Document(one, metadata=metadata) for one in text] if text else inputs,
         top=top,
         min_confidence=min_confidence,
         least_confident=least_confident,

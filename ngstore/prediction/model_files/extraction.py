@@ -28,13 +28,16 @@ def extract(model: Model, source: TrainingData) -> Extracted:
     and counts that were needed only to compute them are not read.
     """
     data = ModelData.like(source, has_documents=False)
-    probes = Texts(example.text for example in source.first(_PROBES, len))
+    examples = source.first(_PROBES, len)
+    # Each probe has a value in every column, since a classifier need not look up a column that has none.
+    placeholders = dict.fromkeys(source.feature_columns, ("?",))
+    probes = Texts((x.text for x in examples), ({**placeholders, **x.features} for x in examples))
     try:
         with data.reading(source):
             fitted = model.fit(data)
             fitted.score(probes)
             with suppress(SpecError):  # Not every classifier can explain.
-                fitted.explain(Texts([probes[0]]), 0)
+                fitted.explain(Texts([probes[0]], probes.features[:1]), 0)
     except NoDocumentsError:
         message = Message(
             "'{spec}' reads the documents themselves in order to answer, and a model file holds none: "
@@ -43,4 +46,4 @@ def extract(model: Model, source: TrainingData) -> Extracted:
         )
         raise SpecError(message, code="needs_documents", parameter="model") from None
     data.tables = {str(scheme): source.counts(scheme) for scheme in data.schemes_read}
-    return Extracted(data, [*data.schemes_read, *probes.schemes])
+    return Extracted(data, [*data.schemes_read, *probes.schemes, *source.feature_schemes])

@@ -21,7 +21,7 @@ from ngstore.results import ColumnMapping
 
 
 def read(path: str | os.PathLike[str]) -> tuple[Predictor, ColumnMapping]:
-    """Return the file's predictor, and the columns in which its store found a row's text and id."""
+    """Return the file's predictor, and the columns in which its store found a row's text, id and values."""
     facts, states = format.read(path)
     try:
         model = parse(facts.spec)
@@ -36,16 +36,20 @@ def read(path: str | os.PathLike[str]) -> tuple[Predictor, ColumnMapping]:
                 "install that version, or export the model again"
             )
     try:
-        mapping, data = from_fields(facts.mapping), _model_data(facts, *states)
+        mapping = from_fields(facts.mapping)
+        data = _model_data(facts, mapping, *states)
         return replace(Predictor.fit(model, data, facts.revision), separator=mapping.path_separator), mapping
     except packing.DAMAGE as error:
         raise format.damaged(path, f"it lacks what its model needs ({error!r})") from None
 
 
-def _model_data(facts: format.Facts, counts: Any, totals: Any, *fitted: packing.Packed) -> ModelData:
+def _model_data(
+    facts: format.Facts, mapping: ColumnMapping, counts: Any, totals: Any, *fitted: packing.Packed
+) -> ModelData:
     """Arrange a file's arrays as the data of a loaded model. The counts stay in their packed form."""
     stats = CorpusStats(facts.stats["documents"], facts.stats["multilabel"], Counter(facts.stats["scripts"]))
-    data = ModelData(facts.categories, np.array(facts.sizes, np.int64), stats, has_documents=False)
+    sizes = np.array(facts.sizes, np.int64)
+    data = ModelData(facts.categories, sizes, stats, mapping.feature_columns, has_documents=False)
     data.is_loaded = True
     data.tables = dict(counts)
     data.scheme_totals = {scheme: Totals(*rows) for scheme, rows in totals.items()}

@@ -16,6 +16,7 @@ from ngstore.models.training import SAMPLE_CHARACTERS_FOR_SETS, TrainingData
 from ngstore.prediction.calibration import familiarity, fit
 from ngstore.prediction.model_files.extraction import extract
 from ngstore.prediction.model_files.pruning import Pruner
+from ngstore.prediction.predictor import tie_order
 from ngstore.results import PruningCost
 from ngstore.runtime.progress import task
 
@@ -37,10 +38,7 @@ def validate(model: Model, data: TrainingData, pruner: Pruner) -> Validation:
         for split in held_out.splits(data, sample):
             rest = split.rest
             whole_parts += held_out.of_split(model.fit(rest), split)
-            # A split by time can leave an earlier copy of a held-out text in the rest.
-            remaining = {example.text for example in rest.examples()}
-            gone = [example for example in rest.held_out if example.text not in remaining]
-            shipped = pruner.without(gone).prune(extract(model, rest).data)
+            shipped = pruner.without(rest.held_out).prune(extract(model, rest).data)
             pruned_parts += held_out.of_split(model.fit(shipped), split)
             advance(len(split.scored))
     whole, pruned = (held_out.in_order(data, sample, parts) for parts in (whole_parts, pruned_parts))
@@ -56,7 +54,7 @@ def validate(model: Model, data: TrainingData, pruner: Pruner) -> Validation:
 
 def _count_right(data: TrainingData, sample: Sequence[Example], scores: Scores) -> int:
     """Count the documents whose best category is one of their own. An abstention is wrong."""
-    preferred = np.argsort(-data.sizes, kind="stable")
+    preferred = tie_order(data)
     best = preferred[scores.values[:, preferred].argmax(axis=1)]
     right = [category in example.labels for category, example in zip(best.tolist(), sample, strict=True)]
     return int((np.asarray(scores.evidence) & right).sum())

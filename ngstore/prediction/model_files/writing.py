@@ -83,6 +83,7 @@ def _facts(predictor: Predictor, data: ModelData, mapping: ColumnMapping) -> for
         id_column=mapping.id_column,
         html_columns=mapping.html_columns,
         path_separator=mapping.path_separator,
+        feature_columns=data.feature_columns,
     )
     return format.Facts(
         spec=spec.write(name, options | {"decision": model.decision}),

@@ -41,7 +41,8 @@ class Batches:
     ) -> Iterator[tuple[Document, Result]]:
         """Call `work((predictor, option), batch)` on each batch, and yield each document with its result.
 
-        The order is kept. `prepare` may change or filter a batch before the work is done.
+        The order is kept. `prepare` may change or filter a batch before the work is done. `work` gets only
+        each document's text, labels, id and values in the predictor's feature columns.
         """
         # Look-ups need the connection, which stays in this process.
         workers = self._workers if self.bulk and predictor.is_loaded else Workers()
@@ -50,7 +51,9 @@ class Batches:
         def sent() -> Iterator[list[Document]]:
             for batch in (list(prepare(read)) for read in self._batches):
                 in_flight.append(batch)
-                yield [Document(document.text, document.labels, document.id) for document in batch]
+                yield [
+                    Document(x.text, x.labels, x.id, features=predictor.features(x.metadata)) for x in batch
+                ]
 
         for results in workers.map(work, (predictor, option), sent()):
             yield from zip(in_flight.popleft(), results, strict=True)

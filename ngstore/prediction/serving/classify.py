@@ -1,7 +1,7 @@
 """Answering texts for one call of `classify`, and saving the answers if it asks for that."""
 
 import heapq
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext, suppress
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, TypeGuard
@@ -31,6 +31,11 @@ def are_plain(texts: object) -> TypeGuard[str | Sequence[str]]:
     if isinstance(texts, list | tuple):
         return all(isinstance(text, str) for text in texts)
     return isinstance(texts, str)
+
+
+def is_one(texts: object) -> bool:
+    """Tell whether an input is a single text, document or row, which gets a prediction and not a list."""
+    return isinstance(texts, str | Document | Mapping)
 
 
 @dataclass(frozen=True)
@@ -149,6 +154,6 @@ def _classify(job: tuple[Predictor, tuple[int, float | None]], batch: Sequence[D
     answers, step = [], max(_CELLS // len(predictor.data.categories), 1)
     for first in range(0, len(batch), step):
         part = batch[first : first + step]
-        decisions = predictor.decide(Texts(document.text for document in part), min_confidence)
+        decisions = predictor.decide(Texts.of(part), min_confidence)
         answers += predictor.predictions(decisions, [document.id for document in part], top)
     return answers

@@ -203,7 +203,9 @@ class Predictors:
 
 def _load(model: Model, data: ModelData, snapshot: Snapshot) -> None:
     """Bring the model's counts and vectors into memory, unless one of its schemes is too large."""
-    missing = [scheme for scheme in model.schemes() if str(scheme) not in data.tables]
+    # Any classifier may read the feature columns' counts, which `schemes` cannot name.
+    schemes = [*model.schemes(), *data.feature_schemes]
+    missing = [scheme for scheme in schemes if str(scheme) not in data.tables]
     if not snapshot.load_if_they_fit(missing):
         return
     with data.reading(snapshot):

@@ -238,7 +238,11 @@ const actions = {
   },
 
   async trial(form) {
-    $("#trial").replaceChildren(...(await request("trial", { text: form.text.value })).body.childNodes);
+    const metadata = Object.fromEntries(
+      [...form.querySelectorAll("input")].map((box) => [JSON.parse(String(box.dataset.column)), box.value]),
+    );
+    const page = await request("trial", { text: form.text.value, metadata });
+    $("#trial").replaceChildren(...page.body.childNodes);
   },
 
   async evaluate(form) {
