@@ -26,7 +26,7 @@ CLOSINGS = _listed("""
     cordiali saluti, distinti saluti, un saluto, cordialità, salutacions, atentament,
     met vriendelijke groet, met vriendelijke groeten, vriendelijke groet, vriendelijke groeten, mvg,
     hartelijke groet, hoogachtend,
-    med vänliga hälsningar, med vänlig hälsning, vänliga hälsningar, vänligen, mvh, med venlig hilsen,
+    med vänliga hälsningar, med vänlig hälsning, vänliga hälsningar, mvh, med venlig hilsen,
     venlig hilsen, de bedste hilsner, med vennlig hilsen, vennlig hilsen, ystävällisin terveisin, terveisin,
     parhain terveisin, lugupidamisega, ar cieņu, pagarbiai,
     pozdrawiam, pozdrawiam serdecznie, z poważaniem, z wyrazami szacunku, s pozdravem, s pozdravom, s úctou,
@@ -38,6 +38,7 @@ CLOSINGS = _listed("""
     وتفضلوا بقبول فائق الاحترام, با احترام, בברכה, בכבוד רב, सादर, भवदीय,
     hormat saya, hormat kami, salam hormat, trân trọng, ขอแสดงความนับถือ,
     此致, 敬礼, 此致敬礼, 此致 敬礼, 此致敬禮, 祝好, 顺祝商祺, 順頌商祺, 顺颂商祺, 敬具, 草々,
+    以上よろしくお願いいたします, 以上 よろしくお願いします, どうぞよろしくお願いします,
     よろしくお願いいたします, よろしくお願いします, よろしくお願い致します, よろしくお願い申し上げます,
     宜しくお願いいたします, 宜しくお願いします, 宜しくお願い致します, どうぞよろしくお願いいたします,
     何卒よろしくお願いいたします, 何卒よろしくお願い申し上げます, 以上 よろしくお願いいたします
@@ -48,6 +49,7 @@ THANKS = _listed("""
     thanks, thank you, many thanks, thanks again, thanks a lot, thanks so much, thank you very much,
     thank you so much, thanks in advance, thank you in advance, thanks for your help, with thanks,
     thank you for your help, thx, tia, cheers, best, br, yours, warmly, take care, talk soon, greetings,
+    have a nice day, have a good day, have a great day, thanks for your time, much appreciated, ta,
     danke, vielen dank, danke im voraus, vielen dank im voraus, gruß, gruss, grüße, lg, vg,
     merci, merci beaucoup, merci d avance, merci par avance, bonne journée, salutations,
     gracias, muchas gracias, saludos, un abrazo, obrigado, obrigada, abraços, abraço, att,
@@ -56,6 +58,13 @@ THANKS = _listed("""
     pozdrav, спасибо, заранее спасибо, дякую, ευχαριστώ, teşekkürler, teşekkür ederim, iyi günler, selamlar,
     شكرا, شكراً, مع الشكر, با تشکر, תודה, धन्यवाद, terima kasih, salam, cảm ơn, ขอบคุณครับ, ขอบคุณค่ะ,
     谢谢, 謝謝, 多谢, ありがとうございます, 以上, 감사합니다, 고맙습니다
+""")
+
+#: Words that make a closing of any short line before a name, as in "Beste Grüße aus Köln".
+CLOSING_WORDS = _listed("""
+    regards, wishes, grüße, grüßen, grüsse, grüssen, gruß, gruss, cordialement, salutations, saludos, saludo,
+    atentamente, atenciosamente, cumprimentos, saluti, groet, groeten, hälsningar, hälsning, hilsen,
+    terveisin, pozdrawiam, pozdravem, üdvözlettel, уважением, повагою, saygılarımla, saygılarımızla, saygılar
 """)
 
 #: The first words of an opening such as "Hi team,".
@@ -72,11 +81,14 @@ WROTE = _listed("""
     wrote, writes, schrieb, schreibt, écrit, escribió, escreveu, scritto, escriure, schreef, geschreven,
     skrev, skrifaði, kirjoitti, kirjutas, rakstīja, rašė, napisał, napisała, pisze, napsal, napsala, napísal,
     napisao, napisala, írta, scris, написал, написала, написав, написа, писал, пишет, пише, έγραψε, yazdı,
-    كتب, كتبت, نوشت, כתב, כתבה, लिखा, menulis, viết
+    كتب, كتبت, نوشت, כתב, כתבה, लिखा, menulis, viết, quoting, zitat, citando, citeren
 """)
 
 #: The same verbs in scripts where no space need come before them.
 WROTE_UNSPACED = ("写道", "寫道", "書きました", "のメール", "のメッセージ", "작성", "เขียนว่า")
+
+#: The first word of an attribution line, before its date.
+ATTRIBUTION_STARTS = _listed("On, Am, Le, El, Em, No, Il, Op, Den, W, Dnia, Dne, Pe, Στις, Pada, Vào, في, 在")
 
 #: What a client calls the message that is being answered, on a line between dashes.
 ORIGINAL_MESSAGE = _listed("""
@@ -84,7 +96,8 @@ ORIGINAL_MESSAGE = _listed("""
     ursprüngliche nachricht, original nachricht, originalnachricht, message d origine, message original,
     mail original, mensaje original, mensagem original, messaggio originale, oorspronkelijk bericht,
     origineel bericht, ursprungligt meddelande, originalmeddelande, oprindelig meddelelse,
-    opprinnelig melding, alkuperäinen viesti, oryginalna wiadomość, wiadomość oryginalna, původní zpráva, původní e mail,
+    oprindelig besked, opprinnelig melding, opprinnelig meddelelse, missatge original, izvorna poruka,
+    alkuperäinen viesti, oryginalna wiadomość, wiadomość oryginalna, původní zpráva, původní e mail,
     eredeti üzenet, mesaj original, исходное сообщение, оригінальне повідомлення, αρχικό μήνυμα,
     orijinal mesaj, orijinal ileti, özgün ileti, الرسالة الأصلية, הודעה מקורית, pesan asli, 原始邮件,
     邮件原件, 原始郵件, 回复的原邮件, 元のメッセージ, 원본 메시지, 원본 메일
@@ -108,7 +121,8 @@ REPLY_PREFIXES = _listed("re, aw, sv, vs, antw, odp, res, rif, ynt, отв, от
 
 #: Words with which a short comment points to the message that it passes on.
 POINTERS = _listed("""
-    fyi, below, forwarding, forwarded, unten, weitergeleitet, dessous, abajo, reenvío, abaixo, sotto,
+    fyi, below, forwarding, forwarded, attached, handle,
+    unten, weitergeleitet, dessous, abajo, reenvío, abaixo, sotto,
     hieronder, nedan, poniżej, ниже, aşağıda, aşağıdaki
 """)
 
@@ -133,7 +147,16 @@ SENT_FIELDS = _listed("""
     发送时间, 寄件日期, 送信日時, 보낸 날짜
 """)
 
-#: How a tagline such as "Sent from my iPhone" begins or ends.
+#: The names of the field that gives a phone number in a signature.
+PHONE_FIELDS = _listed("tel, tél, phone, telefon, telefono, teléfono, mobile, mob, t, m, тел")
+
+#: The names of the field in which a form has its text. No block of mail headers has one.
+FORM_FIELDS = _listed("""
+    message, message body, body, comment, comments, description, question, details, nachricht, mensaje,
+    mensagem, messaggio, bericht, mesaj, сообщение, 内容
+""")
+
+#: How a tagline such as "Sent from my iPhone" begins.
 TAGLINE_STARTS = (
     *("sent from", "sent with", "sent via", "sent using", "sent on the go", "get outlook", "get bluemail"),
     *("download outlook", "gesendet von", "gesendet mit", "envoyé de", "envoyé à partir", "envoyé avec"),
@@ -141,15 +164,22 @@ TAGLINE_STARTS = (
     *("enviado com", "enviado con", "enviat des", "obtener outlook", "obter o outlook", "baixe o outlook"),
     *("inviato da", "inviato con", "ottieni outlook", "scarica outlook", "verzonden va", "verstuurd va"),
     *("verzonden met", "skickat från", "hämta outlook", "sendt fra", "hent outlook", "lähetetty"),
-    *("wysłane z", "wysłano z", "pobierz", "odesláno z", "trimis de pe", "poslano s", "отправлено"),
+    *("wysłane z", "wysłano z", "pobierz aplik", "odesláno z", "trimis de pe", "poslano s", "отправлено"),
     *("надіслано", "скачайте outlook", "получить outlook", "στάλθηκε από", "dikirim dari", "được gửi từ"),
-    *("أرسلت من", "أُرسلت من", "مرسل من", "تم الإرسال من", "נשלח מ", "ส่งจาก", "发自", "来自我的", "获取"),
-    *("從我的", "从我的", "取得"),
+    *("أرسلت من", "أُرسلت من", "مرسل من", "تم الإرسال من", "נשלח מ", "ส่งจาก", "发自"),
+    *("获取 outlook", "获取outlook", "取得 outlook", "取得 ios 版", "取得 android 版"),
 )
-TAGLINE_ENDS = (
-    *("gesendet", "herunterladen", "beziehen", "downloaden", "gönderildi", "edinin", "küldve", "から送信"),
-    *("を入手", "を取得", "보냄", "다운로드", "भेजा गया"),
-)
+
+#: How a tagline ends where the verb comes last, and how it must then begin.
+TAGLINE_ENDS = {
+    **dict.fromkeys(["gesendet", "versendet"], ("von ", "mit ", "diese nachricht")),
+    **dict.fromkeys(["herunterladen", "beziehen", "downloaden"], ("outlook",)),
+    **dict.fromkeys(["发送", "傳送"], ("从我的", "從我的")),
+    **dict.fromkeys(["dan gönderildi", "den gönderildi", "ile gönderildi", "outlook'u edinin"], ("",)),
+    **dict.fromkeys(
+        ["küldve", "から送信", "を入手", "を取得", "에서 보냄", "outlook 다운로드", "से भेजा गया"], ("",)
+    ),
+}
 
 #: What a tagline says that the message was sent from, as parts of words.
 DEVICES = (
@@ -158,25 +188,54 @@ DEVICES = (
     *("handy", "superhuman", "spark", "почт", "телефон", "手机", "邮箱", "هاتف"),
 )
 
-#: Parts of words that name a message, and parts of words that a legal notice uses about it.
-MESSAGE_WORDS = (
-    *("mail", "message", "communication", "transmission", "nachricht", "courriel", "mensaje", "correo"),
-    *("mensagem", "messaggio", "bericht", "meddelande", "wiadomoś", "zpráva", "сообщени", "письм", "posta"),
-    *("mesaj", "ileti", "الرسالة", "邮件", "郵件", "メール", "메일"),
+#: How a legal notice refers to the message that it is in.
+THIS_MESSAGE = (
+    *("this email", "this e-mail", "this mail", "this message", "this communication", "this transmission"),
+    *("this electronic", "information contained", "information transmitted", "if you are not the intended"),
+    *("diese e-mail", "dieser e-mail", "diese mail", "diese nachricht", "dieser nachricht", "ce message"),
+    *("ce courriel", "cet e-mail", "ce mail", "este mensaje", "este correo", "este e-mail", "esta mensagem"),
+    *("questo messaggio", "questa e-mail", "questa comunicazione", "presente messaggio", "dit bericht"),
+    *("deze e-mail", "dit e-mail", "detta meddelande", "detta e-post", "denne e-", "tämä viesti"),
+    *("ta wiadomość", "niniejsza wiadomość", "tej wiadomości", "tato zpráva", "это сообщение", "это письмо"),
+    *("данное сообщение", "настоящее сообщение", "этом сообщении", "bu e-posta", "bu mesaj", "bu ileti"),
+    *(
+        "bu elektronik",
+        "هذه الرسالة",
+        "本邮件",
+        "此邮件",
+        "本郵件",
+        "このメール",
+        "本メール",
+        "본 메일",
+        "이 메일",
+    ),
 )
+
+#: Parts of words that mean "confidential". One makes a notice of a paragraph about "this message".
+SECRECY_WORDS = (
+    *("confiden", "privileged", "vertraulich", "riservat", "vertrouwelijk", "konfidenti", "fortrolig"),
+    *("luottamuksel", "poufn", "důvěrn", "конфиденциальн", "gizli", "سرية", "保密", "机密", "機密", "기밀"),
+)
+
+#: Parts of other words of legal notices, of which it takes two.
 LEGAL_WORDS = (
-    *("confiden", "privileged", "intended", "recipient", "addressee", "prohibited", "notify the sender"),
-    *("unauthori", "liability", "viruses", "vertraulich", "adressat", "empfänger", "irrtümlich", "unbefugt"),
-    *("destinat", "interdit", "prohibid", "proibid", "riservat", "vietat", "vertrouwelijk", "geadresseerde"),
-    *("mottagare", "poufn", "adresat", "důvěrn", "конфиденциальн", "адресат", "получател", "gizli"),
-    *("alıcı", "yasak", "سرية", "保密", "机密", "收件人", "機密", "宛先", "誤って", "기밀", "수신"),
+    *("intended", "recipient", "addressee", "prohibited", "notify", "in error", "unauthori", "liability"),
+    *("solely", "virus", "adressat", "empfänger", "irrtümlich", "unbefugt", "destinat", "exclusiv"),
+    *("interdit", "prohibid", "proibid", "vietat", "geadresseerde", "uitsluitend", "адресат", "получател"),
 )
 
 #: How a notice begins that needs no other evidence.
 NOTICE_STARTS = (
-    *("disclaimer", "confidentiality notice", "confidentiality note", "confidentiality statement"),
+    *(
+        "disclaimer:",
+        "confidentiality:",
+        "confidentiality notice",
+        "confidentiality note",
+        "confidentiality statement",
+    ),
     *("legal notice", "legal disclaimer", "email disclaimer", "privileged and confidential"),
-    *("please consider the environment", "think before you print", "to unsubscribe", "unsubscribe "),
+    *("please consider the environment", "think before you print"),
+    *("to unsubscribe from this", "to stop receiving these", "if you no longer wish to receive"),
     *("you received this message because", "you are receiving this", "this email has been checked"),
     *("this email has been scanned", "this message has been scanned", "this email was sent to"),
     *("haftungsausschluss", "vertraulichkeitshinweis", "avis de confidentialité", "aviso legal"),

@@ -1,125 +1,208 @@
 """Finding where a message's signature or footer begins."""
 
-from ngstore.core.quoting import phrases, shapes
-from ngstore.core.quoting.lines import Lines
+from ngstore.core.quoting import footers, phrases, shapes
+from ngstore.core.quoting.lines import FENCE, Lines
 from ngstore.core.quoting.shapes import Pattern
 
 #: A signature with its legal notices has at most this many lines, and one with a weak marker has fewer.
 _MAX_LINES = 30
-_MAX_SHORT_LINES = 10
+_MAX_SHORT_LINES = 12
 
-_POSTSCRIPT = Pattern(r"(?i)\(?(?:p\.? ?){1,2}[sd][.: ]|追伸|추신")
+_DELIMITERS = frozenset({"--", "—", "__"})
+_POSTSCRIPT = Pattern(r"(?i)\(?(?:(?:p\.? ?){1,2}[sd][.: ]|btw\b|edit:|update:|з\.?ы\b|追伸|추신)")
+_FIRST_WORDS = frozenset(phrase.partition(" ")[0] for phrase in phrases.CLOSINGS | phrases.THANKS)
 
 
-def signature(lines: Lines, start: int, stop: int) -> range:
-    """Return the lines of the signature that ends the lines from `start` up to `stop`, which may be none."""
-    for at in range(max(start, stop - _MAX_LINES), stop):
-        if _begins_signature(lines, at, stop):
-            return range(at, stop)
-    return range(stop, stop)
+def signature(lines: Lines, own: list[bool], where: range) -> range:
+    """Return the lines of the signature that ends a range of lines, which may be none."""
+    for at in where[-_MAX_LINES:]:
+        if own[at] and _begins_signature(lines, at, where.stop):
+            return range(at, where.stop)
+    return range(0)
 
 
 def postscript(lines: Lines, signed: range) -> range:
     """Return the paragraph of a signature that begins with "P.S.", which may be none."""
     for start in signed:
         if _POSTSCRIPT.compiled.match(lines[start]):
-            stop = start + 1
-            while stop < signed.stop and not (
-                lines.follows_blank(stop) or _begins_signature(lines, stop, signed.stop)
-            ):
-                stop += 1
-            return range(start, stop)
+            for at in range(start + 1, signed.stop):
+                if lines.follows_blank(at) or _begins_signature(lines, at, signed.stop):
+                    return range(start, at)
+            return range(start, signed.stop)
     return range(0)
 
 
 def _begins_signature(lines: Lines, at: int, stop: int) -> bool:
     line = lines[at]
-    if line in ("--", "—", "__"):
+    if line[0] in shapes.RULE_CHARACTERS:
+        if line in _DELIMITERS:
+            return True
+        if shapes.is_rule(line):
+            return _is_rule_before_footer(lines, at, stop)
+    if len(line) <= 50 and _is_closing(lines, at, stop):
         return True
-    if line[0] in shapes.RULE_CHARACTERS and shapes.is_rule(line):
-        return _is_rule_before_footer(lines, at, stop)
-    if len(line) <= 60 and (_is_closing(lines, at, stop) or is_tagline(line)):
+    if not lines.may_open_paragraph(at):
+        return len(line) <= 40 and footers.is_tagline(line)
+    if footers.is_tagline(line) or footers.is_notice(lines[at : min(at + 4, stop)]):
         return True
-    if at and not lines.follows_blank(at) and not lines[at - 1].endswith((".", "?", "!")):
-        return False
-    return is_notice(" ".join(lines[at : min(at + 3, stop)]), len(line)) or _is_contact_block(lines, at, stop)
+    return stop - at <= _MAX_SHORT_LINES and _is_contact_block(lines, at, stop)
 
 
 def _is_closing(lines: Lines, at: int, stop: int) -> bool:
     """Return whether a line is a closing such as "Best regards,", with or without a name after it."""
     line = lines[at]
-    phrase = shapes.key(line)
+    words = shapes.words(line)
+    if not words:
+        return False
+    if words[0] in _FIRST_WORDS:
+        phrase = " ".join(words)
+        if phrase in phrases.CLOSINGS:
+            return True
+        if phrase in phrases.THANKS:
+            return _is_last_or_signed(lines, at, stop)
+        if _is_closing_and_name(lines, at, stop):
+            return True
+    if not 1 < stop - at <= _MAX_SHORT_LINES or len(words) > 6 or not line[0].isalpha():
+        return False
+    if not phrases.CLOSING_WORDS.isdisjoint(words):
+        return shapes.is_name(lines[at + 1]) and not line.endswith("?") and not shapes.is_lower_case(line)
+    return line.endswith(shapes.COMMAS) and len(words) <= 4 and _is_unknown_closing(lines, at)
+
+
+def _is_opening(lines: Lines, at: int) -> bool:
+    """Return whether nothing but a greeting or a subject such as "Re: card" comes right before a line."""
+    if not at or shapes.is_greeting(lines[at - 1]):
+        return True
+    return at == 1 and shapes.field_name(lines[0]) in phrases.REPLY_PREFIXES
+
+
+def _is_last_or_signed(lines: Lines, at: int, stop: int) -> bool:
+    """Return whether a "Thanks" ends the message, and is not followed by more of it."""
+    if at + 1 == stop:
+        return True
+    following = lines[at + 1]
+    if _is_opening(lines, at):
+        return False
+    if shapes.is_name(following):
+        return True
+    if not lines[at].endswith(shapes.COMMAS):
+        return False
+    if following.count(" ") < 2:
+        return not following.endswith(shapes.SENTENCE_ENDS)  # Some write their name in lower case.
+    return lines.follows_blank(at) and stop - at <= 4 and not _continues_sentence(following)
+
+
+def _continues_sentence(line: str) -> bool:
+    return shapes.is_lower_case(line) or line.startswith(("I ", "I'"))
+
+
+def _is_closing_and_name(lines: Lines, at: int, stop: int) -> bool:
+    """Return whether a line is one such as "Thanks, Ann", or has a closing in each of two languages."""
+    before, _, after = lines[at].replace("/", ",").replace("|", ",").partition(",")
+    phrase, name = shapes.key(before), after.strip()
+    if not name:
+        return False
     if phrase in phrases.CLOSINGS:
-        return True
-    ends_in_comma = line.endswith(shapes.COMMAS)
-    if phrase in phrases.THANKS:
-        return at + 1 == stop or shapes.is_name(lines[at + 1]) or (ends_in_comma and stop - at <= 2)
-    before, _, after = line.replace(" / ", ",").partition(",")
-    if after.strip():
-        first = shapes.key(before)
-        if first in phrases.CLOSINGS:
-            return shapes.is_name(after.strip()) or shapes.key(after) in phrases.CLOSINGS
-        is_followed_by_name = at + 1 == stop or shapes.is_name(lines[at + 1])
-        return first in phrases.THANKS and shapes.is_name(after.strip()) and is_followed_by_name
-    # In any language, a closing is a short paragraph that ends in a comma, and a name follows it.
-    return (
-        ends_in_comma
-        and lines.follows_blank(at)
-        and 1 < stop - at <= _MAX_SHORT_LINES
-        and phrase.count(" ") < 4
-        and line[:-1].replace(" ", "").isalpha()
-        and not shapes.is_greeting(line)
-        and shapes.is_name(lines[at + 1])
-        and not lines[at + 1].endswith((".", *shapes.COMMAS))
-        and not lines[at - 1].endswith(shapes.COLONS)
-    )
-
-
-def is_tagline(line: str) -> bool:
-    """Return whether a line only says what the message was sent with."""
-    lowered = line.lower().strip("-_*[]().。 \u200f\u202b\u202c")
-    if not (lowered.startswith(phrases.TAGLINE_STARTS) or lowered.endswith(phrases.TAGLINE_ENDS)):
+        return shapes.is_name(name) or shapes.key(name) in phrases.CLOSINGS
+    if phrase not in phrases.THANKS or not shapes.is_name(name) or _is_opening(lines, at):
         return False
-    return any(device in lowered for device in phrases.DEVICES)
+    return at + 1 == stop or (stop - at <= _MAX_SHORT_LINES and not name.endswith("."))
 
 
-def is_notice(paragraph: str, first_line: int) -> bool:
-    """Return whether a paragraph is a legal notice. Its first line has `first_line` characters."""
-    lowered = paragraph[:400].lower().lstrip("*_[( ")
-    if lowered.startswith(phrases.NOTICE_STARTS):
-        return True
-    opening = lowered[: min(first_line, 60)]
-    if not any(word in opening for word in phrases.MESSAGE_WORDS):
+def _is_unknown_closing(lines: Lines, at: int) -> bool:
+    """Return whether a short line that ends in a comma is a closing in any language: a name follows it."""
+    line, name = lines[at], lines[at + 1]
+    if _is_opening(lines, at) or shapes.is_greeting(line) or not lines.may_open_paragraph(at):
         return False
-    return sum(word in lowered for word in phrases.LEGAL_WORDS) >= 2
+    # Lists and code have commas at the ends of their lines too.
+    if lines[at - 1].endswith((*shapes.COLONS, *shapes.COMMAS, "(", "[", "{")) or name.endswith(
+        shapes.COMMAS
+    ):
+        return False
+    if at + 2 < len(lines) and not lines.follows_blank(at) and not shapes.is_capitalised(lines[at + 2]):
+        return False  # The sentence goes on after the name.
+    return shapes.is_name(name) and not name.endswith(".") and not any(x in line[:-1] for x in ',:=(_"')
 
 
 def _is_rule_before_footer(lines: Lines, at: int, stop: int) -> bool:
     """Return whether a rule sets off a footer, and not a heading, a listing or the next part of the text."""
-    if at + 1 == stop or not at or lines[at - 1].endswith(shapes.COLONS):
+    rule, above, below = lines[at], lines[max(at - _MAX_LINES, 0) : at], lines[at + 1 : stop]
+    if not above or not below:
         return False
-    rule, below = lines[at], lines[at + 1 : stop]
-    if not lines.follows_blank(at) and abs(len(rule) - len(lines[at - 1])) <= 2:
-        return False
-    if any(line.startswith(("# ", "## ", "### ", "```")) for line in lines[max(at - _MAX_LINES, 0) : stop]):
-        return False
-    if is_notice(" ".join(below[:3]), len(below[0])):
+    if footers.is_notice(below[:4]):
         return True
-    if len(below) > _MAX_SHORT_LINES or any(map(shapes.is_rule, lines[max(at - _MAX_LINES, 0) : at])):
+    if len(below) > _MAX_SHORT_LINES or above[-1].endswith(shapes.COLONS) or _underlines_heading(lines, at):
         return False
-    if any(map(shapes.has_contact, below)):
+    if any(map(shapes.is_rule, above)) or any(
+        x.startswith(("# ", "## ", "### ", FENCE)) for x in above + below
+    ):
+        return False
+    if _is_form(below):
+        return False
+    # Markdown has a blank line after a short rule.
+    return len(rule) >= 10 or not lines.follows_blank(at + 1) or any(map(_is_contact_line, below))
+
+
+def _underlines_heading(lines: Lines, at: int) -> bool:
+    heading, rule = lines[at - 1], lines[at]
+    if lines.follows_blank(at) or rule[0] == "_":
+        return False
+    return len(rule) == len(heading) or (
+        heading.count(" ") < 4 and not heading.endswith(shapes.SENTENCE_ENDS)
+    )
+
+
+def _is_form(lines: list[str]) -> bool:
+    """Return whether lines are the fields of a form, and not a writer's phone numbers and addresses."""
+    names = list(map(shapes.field_name, lines))
+    if not phrases.FORM_FIELDS.isdisjoint(names):
         return True
-    # Markdown has blank lines around a short rule.
-    return len(rule) >= 10 or (lines.follows_blank(at) and not lines.follows_blank(at + 1))
+    return len(lines) > 1 and all(names[:2]) and not shapes.has_contact(lines[0])
 
 
 def _is_contact_block(lines: Lines, at: int, stop: int) -> bool:
     """Return whether a paragraph begins with a name, and goes on to a job or a way to reach that person."""
-    if stop - at > _MAX_SHORT_LINES or not lines.follows_blank(at) or lines[at - 1].endswith(shapes.COLONS):
+    line = lines[at]
+    if (
+        not shapes.is_name(line)
+        or _is_prose(line)
+        or line.startswith(("- ", "* "))
+        or shapes.is_greeting(line)
+    ):
         return False
-    if not shapes.is_name(lines[at]) or shapes.is_greeting(lines[at]):
+    if _is_opening(lines, at) or lines[at - 1].endswith(shapes.COLONS):
         return False
-    block = [line for line in lines[at : min(at + 5, stop)] if len(line) <= 120]
-    if any(map(shapes.has_contact, block)):
+    if line.count("|") >= 2 or line.startswith(("-- ", "— ", "– ")) or _ends_in_closing(lines[at - 1]):
+        return not lines[at - 1].startswith(line[0]) or line[0].isalpha()
+    card = []
+    for following in lines[at : min(at + 5, stop)]:
+        if _is_prose(following):
+            break
+        card.append(following)
+    if _is_form(card[1:]) and not all(map(shapes.has_contact, card[1:])):
+        return False
+    if any(map(shapes.has_contact, card)):
         return True
-    return any(not phrases.JOB_WORDS.isdisjoint(shapes.words(line)) for line in block[:2]) and stop - at > 1
+    is_full_name = " " in line and "," not in line and shapes.is_capitalised(line.lstrip("*_") or line)
+    is_set_off = lines.follows_blank(at) or lines[at - 1].endswith(shapes.SENTENCE_ENDS)
+    return is_full_name and is_set_off and len(card) > 1 and _is_job(card[1])
+
+
+def _is_job(line: str) -> bool:
+    """Return whether a line of a business card gives a job or a company."""
+    return not shapes.is_lower_case(line) and not phrases.JOB_WORDS.isdisjoint(shapes.words(line))
+
+
+def _ends_in_closing(line: str) -> bool:
+    """Return whether a line's last sentence is a closing, as in "It still fails. Thanks,"."""
+    last = shapes.key(line[-40:].rstrip(".!").replace("?", ".").replace("!", ".").rpartition(". ")[2])
+    return last in phrases.CLOSINGS or last in phrases.THANKS
+
+
+def _is_prose(line: str) -> bool:
+    """Return whether a line has too many words in lower case for a line of a business card."""
+    return len(line) > 120 or sum(word.isalpha() and shapes.is_lower_case(word) for word in line.split()) > 2
+
+
+def _is_contact_line(line: str) -> bool:
+    return not _is_prose(line) and shapes.has_contact(line)

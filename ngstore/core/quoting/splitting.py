@@ -4,11 +4,15 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from ngstore.core import unicode
-from ngstore.core.quoting import phrases, replies, shapes, signatures
+from ngstore.core.quoting import attributions, flattened, headers, phrases, replies, shapes, signatures
 from ngstore.core.quoting.lines import Lines
 
-#: Only this many characters are examined, which bounds time and memory. The last passage gets the rest.
+#: Only this many characters are examined, which bounds time and memory. The last passage gets the others.
 _MAX_EXAMINED = 100_000
+#: A text of more lines than a subject and a body has kept its line breaks.
+_MAX_FLATTENED_LINES = 2
+#: A comment of up to this many words can be a mere pointer to the message that it forwards.
+_MAX_POINTER_WORDS = 12
 
 
 class Passage(NamedTuple):
@@ -20,76 +24,85 @@ class Passage(NamedTuple):
 
 
 def passages(text: str) -> list[Passage]:
-    """Split a text into alternating passages that join to it exactly. At least one is the writer's own."""
-    if "\n" not in text and "\r" not in text:
+    """Split a text into alternating passages that join to it exactly. At least one is the writer's own.
+
+    >>> passages("Where is my card?\\n\\nSent from my iPhone")
+    [Passage(text='Where is my card?\\n\\n', is_own=True), Passage(text='Sent from my iPhone', is_own=False)]
+    """
+    if "\n" not in text and "\r" not in text and not flattened.may_have_marker(text):
         return [Passage(text, True)]
-    lines = Lines(unicode.mask_newer(text[:_MAX_EXAMINED]))
-    own = _own_lines(lines)
-    if all(own) or not any(own):
-        return [Passage(text, True)]
+    # Neither step moves a character, so offsets in the lines are offsets in the text.
+    lines = Lines(attributions.on_own_line(unicode.mask_newer(text[:_MAX_EXAMINED])))
+    own = _own_lines(lines) if len(lines) > 1 else [True]
+    if all(own):
+        is_flattened = 0 < len(lines) <= _MAX_FLATTENED_LINES
+        return _split_last_line(text, lines) if is_flattened else [Passage(text, True)]
     changes = [at for at in range(1, len(own)) if own[at] != own[at - 1]]
-    cuts = [0, *lines.offsets(changes), len(text)]
-    return [Passage(text[a:b], own[at]) for at, (a, b) in zip([0, *changes], pairwise(cuts), strict=True)]
+    cuts = pairwise([0, *lines.offsets(changes), len(text)])
+    return [Passage(text[start:stop], own[at]) for at, (start, stop) in zip([0, *changes], cuts, strict=True)]
 
 
 def _own_lines(lines: Lines) -> list[bool]:
     """Return whether each line is the writer's own."""
     own = [True] * len(lines)
-    body = start = _end_of_heading(lines)
-    stop = len(lines)
+    # A signature ends a section: the lines between two messages that are quoted.
+    body = section = headers.end_of_heading(lines)
+    heading = lines[:body]
     for found in replies.earlier_messages(lines, body):
         if isinstance(found, replies.Quote):
             if found.has_attribution:
-                _mark_signature(lines, own, start, found.start)
-                start = found.stop
+                _mark_signature(lines, own, range(section, found.start))
+                section = found.stop
             _mark(own, range(found.start, found.stop), False)
             continue
-        _mark_signature(lines, own, start, found.start)
-        if _is_substantial(lines, own, range(body, found.start), found.is_forward or _is_forward(lines)):
-            _mark(own, range(found.start, stop), False)
+        _mark_signature(lines, own, range(section, found.start))
+        said = [lines[at] for at in range(body, found.start) if own[at]]
+        if _is_substantial(said, found.is_forward, heading):
+            _mark(own, range(found.start, len(lines)), False)
             return own
         # The earlier message is what the text is about, so it is read in the same way.
-        body = start = found.stop
-    _mark_signature(lines, own, start, stop)
-    return own if _is_substantial(lines, own, range(body, stop), False) else [True] * stop
+        body = section = found.stop
+        heading = []
+    _mark_signature(lines, own, range(section, len(lines)))
+    if all(own) or _is_substantial([lines[at] for at in range(body, len(lines)) if own[at]], False, heading):
+        return own
+    return [True] * len(lines)
 
 
 def _mark(own: list[bool], where: range, is_own: bool) -> None:
     own[where.start : where.stop] = [is_own] * len(where)
 
 
-def _mark_signature(lines: Lines, own: list[bool], start: int, stop: int) -> None:
-    signed = signatures.signature(lines, start, stop)
-    _mark(own, signed, False)
-    _mark(own, signatures.postscript(lines, signed), True)
+def _mark_signature(lines: Lines, own: list[bool], section: range) -> None:
+    signed = signatures.signature(lines, own, section)
+    if signed:
+        _mark(own, signed, False)
+        _mark(own, signatures.postscript(lines, signed), True)
 
 
-def _end_of_heading(lines: Lines) -> int:
-    """Return the first line after the text's own block of headers, or after a subject such as "Re: card"."""
-    if not lines:
-        return 0
-    name = shapes.key(shapes.field_name(lines[0]) or "")
-    if name in phrases.REPLY_PREFIXES or name in phrases.FORWARD_PREFIXES:
-        return 1
-    if name not in phrases.FROM_FIELDS and name not in phrases.SUBJECT_FIELDS:
-        return 0
-    at = 1
-    while at < len(lines) and not lines.follows_blank(at) and shapes.field_name(lines[at]):
-        at += 1
-    return at
+def _split_last_line(text: str, lines: Lines) -> list[Passage]:
+    """Split a text at the first marker inside its last line, if something of substance comes before that."""
+    line = lines[-1]
+    first = flattened.first_marker(line)
+    if not first or not _is_substantial([line[: first.start].rstrip()], first.is_forward, lines[:-1]):
+        return [Passage(text, True)]
+    (start,) = lines.offsets([len(lines) - 1])
+    cut = len(text) - len(text[start:].lstrip()) + first.start
+    return [Passage(text[:cut], True), Passage(text[cut:], False)]
 
 
-def _is_forward(lines: Lines) -> bool:
-    return shapes.key(shapes.field_name(lines[0]) or "") in phrases.FORWARD_PREFIXES
-
-
-def _is_substantial(lines: Lines, own: list[bool], where: range, before_forward: bool) -> bool:
-    """Return whether the own lines in a range say more than a greeting, or than "FYI" before a forward."""
-    said = (lines[at] for at in where if own[at] and not shapes.is_greeting(lines[at]))
-    if not before_forward:
-        return any(map(shapes.words, said))
-    comment = " ".join(said)
-    found = shapes.words(comment)
-    if len(found) <= 12 and not phrases.POINTERS.isdisjoint(found):
-        return False
-    return len(found) > 2 or len(comment.encode("utf-8", "replace")) > 20
+def _is_substantial(said: list[str], before_forward: bool, heading: list[str]) -> bool:
+    """Return whether a writer's lines say more than a greeting, or more than "FYI" above a forward."""
+    words: list[str] = []
+    for line in said:
+        if not shapes.is_greeting(line):
+            words += shapes.words(line[:200])
+        if len(words) > _MAX_POINTER_WORDS:
+            return True
+    # Scripts without spaces have about two characters to a word.
+    count = sum(len(word) // 2 if word[0] >= "\u2e80" else 1 for word in words)
+    if headers.has_forward_subject(heading):
+        return count > _MAX_POINTER_WORDS
+    if before_forward:
+        return count > 2 and phrases.POINTERS.isdisjoint(words)
+    return bool(words)
