@@ -13,6 +13,7 @@ from ngstore.evaluation import intervals, significance
 from ngstore.evaluation.replay import Replay
 from ngstore.evaluation.trials import Trial, TrialRunner
 from ngstore.models import training
+from ngstore.models.model_data import ModelData
 from ngstore.models.parsing import parse
 from ngstore.models.training import InMemory
 from ngstore.prediction.predictor import Predictor
@@ -241,14 +242,14 @@ def test_the_summary_and_the_report_show_the_figures_over_time(local, tmp_path):
     assert "replayed" not in plain.out and "--replay" in plain.err
 
 
+@pytest.mark.slow
 def test_every_evaluation_gives_a_classifier_the_feature_values_and_times(local, monkeypatch):
     documents, fit, decide = stream(60), Predictor.fit, Predictor.decide
     local.train(documents[:50], model="weighted", options=COLUMNS)
-    local.evaluate(documents[50:])
     trained, tested = [], []
 
     def fitting(model, data, *arguments, **settings):
-        if not data.is_loaded:
+        if not isinstance(data, ModelData):
             trained.extend(data.examples())
         return fit(model, data, *arguments, **settings)
 
@@ -258,11 +259,12 @@ def test_every_evaluation_gives_a_classifier_the_feature_values_and_times(local,
 
     monkeypatch.setattr(Predictor, "fit", fitting)
     monkeypatch.setattr(Predictor, "decide", deciding)
+    local.evaluate(documents[50:])
     local.evaluate(documents[50:], fraction=0.5)
     local.evaluate(folds=2)
     local.evaluate(test_where=f"metadata ->> 'day' >= '{day(40)}'")
     local.evaluate(replay=15)
-    assert len(tested) == 10 + 50 + 10 + 25
+    assert len(tested) == 10 + 10 + 50 + 10 + 25
     local.sweep("weighted", documents[50:])
     local.tune(seconds=0.001)
     assert [n for n, features in enumerate(tested) if "author" not in features] == []
