@@ -39,6 +39,7 @@ ATTRIBUTIONS = [
     f"{ANN} wrote on 08/01/2024 10:22:01:",
     f"Quoting {ANN}:",
     "ann@example.com wrote:",
+    "Ann Lee schrieb am 08.01.2024:",
     f"2014-12-11 23:51 GMT+02:00 {ANN}:",
     "Am 08.01.24 um 10:22 schrieb Ann Lee:",
     "Le 08/01/2024 à 10:22, Ann Lee a écrit\xa0:",
@@ -59,6 +60,8 @@ HEADERS = [
     "------------------ 原始邮件 ------------------",
     "##- Please type your reply above this line -##",
     "##- Bitte oberhalb dieser Zeile antworten -##",
+    "-----Mesazhi origjinal-----\nNga: Ann\nDërguar: e hënë\nPër: Bob",
+    "________________________________\nOddi: Ann\nAnfon: dydd Llun\nAt: Bob",
     "--- Please reply above this line ---",
     f">>> {ANN} 1/8/2024 10:22 AM >>>",
     f"________________________________\nFrom: {ANN}\nSent: Monday, January 8, 2024 10:22\nSubject: Order",
@@ -83,6 +86,9 @@ SIGNATURES = [
     "thanks,\nann",
     "Thank you!\n\nDr. Ann Lee, PhD",
     "Cheers, Ann",
+    "Best regards, Ann Lee, Deliveries and Returns Department, Example Shop",
+    "-Ann",
+    "Example Ltd. Registered in England No. 123456.",
     "Beste Grüße aus Köln\nJürgen von Berg",
     "Cordialement,",
     "İyi çalışmalar,\nAyşe",
@@ -111,7 +117,7 @@ SIGNATURES = [
 ]
 
 
-@pytest.mark.parametrize("mark", ["> ", ">", "  > ", "|> ", ""])
+@pytest.mark.parametrize("mark", ["> ", ">", "  > ", "|> ", "&gt; ", ""])
 @pytest.mark.parametrize("gap", ["\n", "\n\n", "\r\n\r\n"])
 def test_a_quote_begins_at_its_attribution(mark, gap):
     for attribution in ATTRIBUTIONS:
@@ -201,7 +207,7 @@ def test_a_message_that_is_forwarded_with_little_comment_is_own(above):
         " \n \n",
         f"> {OTHER}",
         f"Re: Order\nHi,\n\n{ATTRIBUTIONS[0]}\n> {OTHER}",
-        f"Re: Order\n{HEADERS[7]}\n\n{OTHER}",
+        f"Re: Order\n{HEADERS[9]}\n\n{OTHER}",
         f"{ATTRIBUTIONS[0]} > {OTHER} {OWN}",
         f"{ANN} wrote on 08/01/2024 10:22: > {OTHER} {OWN}",
         f"Payment\nHi team,\nAnn Lee here\n{OWN}",
@@ -213,6 +219,9 @@ def test_a_message_that_is_forwarded_with_little_comment_is_own(above):
         f"Zahlung\n\nIch habe Ihnen eine E-Mail gesendet\n{OWN}",
         f"Ödeme\n\nTelefonuma kod gönderildi\n{OWN}",
         f"付款\n\n获取手机验证码失败\n{OWN}",
+        f"{OWN}\n\n-----BEGIN PGP MESSAGE-----\n{OTHER}",
+        "SELECT 1;\n\n-- Count the cards\nSELECT 2;",
+        f"{OWN}\n\n-Visa\n-Mastercard\n{OTHER}",
         f"The error was logged on 2024-01-08 at 10:22:\n{OTHER}",
         f"Physics\n\nIn 1905, Einstein wrote:\n\n{OTHER}",
         f"It took\n>5 days\n>:( and more.\n{OWN}",

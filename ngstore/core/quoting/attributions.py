@@ -9,6 +9,7 @@ MAX_LENGTH = 250
 #: Clients put dashes or marks of writing direction after the last word.
 _TRAILING = "-_ \u200e\u200f\u202c"
 _ON_WEEKDAY = Pattern(r"On (?:Mon|Tues?|Wed(?:nes)?|Thu(?:rs)?|Fri|Sat(?:ur)?|Sun)(?:day)?\b")
+_NUMERIC_DATE = Pattern(r"\d[./-]\d\d?[./-]\d")
 #: Yahoo Mail puts the attribution on the last line of the reply.
 _RUN_ON = Pattern(rf" (?<![>|:-] )(?={_ON_WEEKDAY.source}, .{{10,150}} wrote:[ \xa0]{{0,9}}[\r\n])")
 
@@ -47,6 +48,8 @@ def is_unmistakable(line: str) -> bool:
     # "In 1905, Einstein wrote:" is prose, so a year alone is not enough.
     if sum(map(str.isdecimal, line)) == 4 and "@" not in line:
         return False
+    if _NUMERIC_DATE.compiled.search(line) and len(line) <= 60 and not line.startswith("I "):
+        return True
     return len(line) <= 100 and (
         has_verb(line.rstrip(_TRAILING)[-12:]) or line.split()[0] in phrases.ATTRIBUTION_STARTS
     )

@@ -3,16 +3,17 @@
 from ngstore.core.quoting import phrases
 from ngstore.core.quoting.shapes import Pattern
 
-_THIS_MESSAGE = Pattern("|".join(phrases.THIS_MESSAGE))
+_OPENING = Pattern("|".join(phrases.THIS_MESSAGE + phrases.COMPANY_NOTICES))
 _TAGLINE_ENDS = tuple(phrases.TAGLINE_ENDS)
 _DECORATION = "-_*=#[]().。 \u200f\u202b\u202c"
 
 
 def is_tagline(line: str) -> bool:
-    """Return whether a line only says what the message was sent with, as "Sent from my iPhone" does."""
-    if len(line) > 70 and not line.endswith(">"):
+    """Return whether a line begins with what the message was sent with: "Sent from my iPhone"."""
+    line = line[:100].partition("<")[0].partition(". ")[0].partition(" - ")[0]
+    if len(line) > 70:
         return False
-    lowered = line[:200].partition("<")[0].lower().strip(_DECORATION)
+    lowered = line.lower().strip(_DECORATION)
     if not (lowered.startswith(phrases.TAGLINE_STARTS) or _ends_as_tagline(lowered)):
         return False
     # A full sentence can begin in the same way: "Sent from my phone, the payment never arrived."
@@ -32,9 +33,11 @@ def is_notice(lines: list[str]) -> bool:
     opening = lines[0][:200].lower().lstrip(_DECORATION)[:70]
     if opening.startswith(phrases.NOTICE_STARTS) or opening.rstrip(_DECORATION) == "disclaimer":
         return True
-    found = _THIS_MESSAGE.compiled.search(opening)
+    found = _OPENING.compiled.search(opening)
     if not found or _is_in_later_sentence(opening[: found.start()]):
         return False
+    if found[0] in phrases.COMPANY_NOTICES:
+        return True
     paragraph = " ".join(line[:400] for line in lines)[:400].lower()
     if any(word in paragraph for word in phrases.SECRECY_WORDS):
         return True
@@ -43,4 +46,8 @@ def is_notice(lines: list[str]) -> bool:
 
 def _is_in_later_sentence(before: str) -> bool:
     """Return whether the words before "this message" end a sentence, or are about the writer."""
-    return ". " in before or "? " in before or before.startswith(("i ", "my ", "we ", "why "))
+    return (
+        ". " in before.replace("ltd. ", "")
+        or "? " in before
+        or before.startswith(("i ", "my ", "we ", "why "))
+    )

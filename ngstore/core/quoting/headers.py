@@ -9,6 +9,8 @@ from ngstore.core.quoting.shapes import Pattern
 _MAX_FIELDS = 12
 _FIRST_FIELDS = phrases.FROM_FIELDS | phrases.SUBJECT_FIELDS | {"date", "to"}
 
+#: Outlook draws one of these above its headers, in every language.
+_OUTLOOK_RULE = Pattern(r"_{32}|-----[^\s-].{0,40}[^\s-]-----")
 _REPLY_ABOVE = Pattern(r"(?:reply|write|respond|type)\b.{0,30} (?:above|below) this line")
 
 
@@ -81,8 +83,11 @@ def can_be_first(line: str) -> bool:
     return name in _FIRST_FIELDS or (bool(name) and "@" in line)
 
 
-def are_mail_headers(fields: list[str], after_rule: bool) -> bool:
-    """Return whether `Name: value` lines are the headers of a message, and not those of a form."""
+def are_mail_headers(fields: list[str], rule: str, follows_blank: bool) -> bool:
+    """Return whether `Name: value` lines are the headers of a message, and not the fields of a form.
+
+    `rule` is the rule above them, or "" if there is none.
+    """
     names = list(map(shapes.field_name, fields))
     if len(names) < 2 or not phrases.FORM_FIELDS.isdisjoint(names[:5]):
         return False
@@ -91,11 +96,13 @@ def are_mail_headers(fields: list[str], after_rule: bool) -> bool:
     if names[0] in phrases.FROM_FIELDS:
         if not phrases.SENT_FIELDS.isdisjoint(names):
             return True
-        if has_subject:
-            return after_rule or len(names) > 2
-        return has_address and (after_rule or any(map(shapes.has_date, fields)))
+        if has_subject and (rule or len(names) > 2):
+            return True
+        return has_address and (bool(rule) or follows_blank or any(map(shapes.has_date, fields)))
     if has_subject and not phrases.FROM_FIELDS.isdisjoint(names):
         return names[0] in _FIRST_FIELDS
+    if len(fields) >= 3 and _OUTLOOK_RULE.compiled.fullmatch(rule):
+        return True
     # In an unknown language, the sender comes first and the time of sending soon after.
-    has_sender = shapes.BRACKETED_ADDRESS.compiled.search(fields[0]) or (after_rule and "@" in fields[0])
+    has_sender = shapes.BRACKETED_ADDRESS.compiled.search(fields[0]) or (rule and "@" in fields[0])
     return bool(has_sender) and len(fields) >= 3 and any(map(shapes.CLOCK.compiled.search, fields[1:3]))

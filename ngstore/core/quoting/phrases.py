@@ -35,6 +35,7 @@ CLOSINGS = _listed("""
     поздрави, с поштовањем, με εκτίμηση, με φιλικούς χαιρετισμούς,
     saygılarımla, saygılarımızla, saygılar, iyi çalışmalar, iyi çalışmalar dilerim, sevgiler,
     مع خالص التحية, مع أطيب التحيات, مع التحية, تحياتي, مع تحياتي, مع خالص التقدير, مع خالص التحيات,
+    مع خالص الشكر والتقدير, مع فائق الاحترام,
     وتفضلوا بقبول فائق الاحترام, با احترام, בברכה, בכבוד רב, सादर, भवदीय,
     hormat saya, hormat kami, salam hormat, trân trọng, ขอแสดงความนับถือ,
     此致, 敬礼, 此致敬礼, 此致 敬礼, 此致敬禮, 祝好, 顺祝商祺, 順頌商祺, 顺颂商祺, 敬具, 草々,
@@ -93,6 +94,7 @@ ATTRIBUTION_STARTS = _listed("On, Am, Le, El, Em, No, Il, Op, Den, W, Dnia, Dne,
 #: What a client calls the message that is being answered, on a line between dashes.
 ORIGINAL_MESSAGE = _listed("""
     original message, original mail, original email, original, reply message, previous message,
+    previous conversation, quoted message, reply above,
     ursprüngliche nachricht, original nachricht, originalnachricht, message d origine, message original,
     mail original, mensaje original, mensagem original, messaggio originale, oorspronkelijk bericht,
     origineel bericht, ursprungligt meddelande, originalmeddelande, oprindelig meddelelse,
@@ -185,7 +187,7 @@ TAGLINE_ENDS = {
 DEVICES = (
     *("phone", "ipad", "android", "ios", "outlook", "samsung", "galaxy", "huawei", "xiaomi", "blackberry"),
     *("xperia", "pixel", "mail", "windows", "mobil", "tablet", "device", "móvil", "celular", "telefon"),
-    *("handy", "superhuman", "spark", "почт", "телефон", "手机", "邮箱", "هاتف"),
+    *("handy", "superhuman", " app", "spark", "почт", "телефон", "手机", "邮箱", "هاتف"),
 )
 
 #: How a legal notice refers to the message that it is in.
@@ -238,14 +240,27 @@ NOTICE_STARTS = (
     *("to unsubscribe from this", "to stop receiving these", "if you no longer wish to receive"),
     *("you received this message because", "you are receiving this", "this email has been checked"),
     *("this email has been scanned", "this message has been scanned", "this email was sent to"),
+    *("important notice:", "confidential:", "this message was sent by", "this email was sent by"),
     *("haftungsausschluss", "vertraulichkeitshinweis", "avis de confidentialité", "aviso legal"),
     *("aviso de confidencialidad", "nota di riservatezza", "yasal uyarı", "免责声明", "保密声明"),
+)
+
+#: What a company has to say about itself in its mail.
+COMPANY_NOTICES = (
+    *(
+        "registered in england",
+        "registered office",
+        "is authorised and regulated by",
+        "sitz der gesellschaft",
+    ),
+    *("registergericht", "société anonyme au capital"),
 )
 
 #: Words that show a line to give a job or a company.
 JOB_WORDS = _listed("""
     manager, director, officer, engineer, analyst, specialist, consultant, assistant, coordinator, executive,
-    president, founder, ceo, cto, cfo, head, senior, advisor, adviser, department, dept, university, inc, ltd,
+    president, founder, ceo, cto, cfo, head, senior, team, services, support, sales,
+    advisor, adviser, department, dept, university, inc, ltd,
     llc, plc, corp, gmbh, ag, sarl, sas, srl, bv, şti, ооо, geschäftsführer, leiter, leiterin, directeur,
     directrice, responsable, gerente, müdürü, uzmanı, менеджер, директор
 """)

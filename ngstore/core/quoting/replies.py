@@ -8,10 +8,10 @@ from ngstore.core.quoting.lines import Lines
 from ngstore.core.quoting.shapes import Pattern
 
 #: `>`, also after the bar that some news readers add. `>5`, `>=` and `>:(` are not quotes.
-_QUOTED = Pattern(r"(?:[|:] ?)?[>＞](?![\d=]|[:_.][(<)])")
+_QUOTED = Pattern(r"(?:[|:] ?)?(?:[>＞]|&gt;)(?![\d=]|[:_.][(<)])")
 #: These mark a quote only once an attribution has introduced them, because tables and code have them too.
 _OTHER_MARKS = "|:#}]%"
-_FIRST_CHARACTERS = frozenset(">＞" + _OTHER_MARKS + shapes.RULE_CHARACTERS)
+_FIRST_CHARACTERS = frozenset(">＞&" + _OTHER_MARKS + shapes.RULE_CHARACTERS)
 
 
 class Quote(NamedTuple):
@@ -113,14 +113,14 @@ def _separator(lines: Lines, at: int) -> Quote | Header | None:
 
 def _fields(lines: Lines, at: int, floor: int) -> Header | None:
     """Return the header that begins with a line such as `From: Ann`, with any rule above it."""
-    if not headers.can_be_first(lines[at]):
+    # The rule may have a title in a language that is not listed.
+    rule = lines[at - 1] if at > floor and shapes.is_rule(lines[at - 1][:3] + lines[at - 1][-3:]) else ""
+    if not rule and not headers.can_be_first(lines[at]):
         return None
     stop = headers.end_of_fields(lines, at)
-    # The rule may have a title in a language that is not listed.
-    after_rule = at > floor and shapes.is_rule(lines[at - 1][:3]) and shapes.is_rule(lines[at - 1][-3:])
-    if not headers.are_mail_headers(lines[at:stop], after_rule):
+    if not headers.are_mail_headers(lines[at:stop], rule, lines.follows_blank(at)):
         return None
-    return Header(at - 1 if after_rule else at, stop, is_forward=False)
+    return Header(at - 1 if rule else at, stop, is_forward=False)
 
 
 def _attribution(lines: Lines, at: int, floor: int) -> Quote | Header | None:

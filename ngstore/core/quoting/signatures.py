@@ -1,5 +1,7 @@
 """Finding where a message's signature or footer begins."""
 
+from itertools import takewhile
+
 from ngstore.core.quoting import footers, phrases, shapes
 from ngstore.core.quoting.lines import FENCE, Lines
 from ngstore.core.quoting.shapes import Pattern
@@ -33,9 +35,12 @@ def postscript(lines: Lines, signed: range) -> range:
 
 
 def _begins_signature(lines: Lines, at: int, stop: int) -> bool:
+    """Return whether a line begins a signature. The tests of length spare most lines the costly rules."""
     line = lines[at]
     if line[0] in shapes.RULE_CHARACTERS:
         if line in _DELIMITERS:
+            return True
+        if line.startswith("-- ") and _is_only_dash(lines, at, stop):
             return True
         if shapes.is_rule(line):
             return _is_rule_before_footer(lines, at, stop)
@@ -43,9 +48,18 @@ def _begins_signature(lines: Lines, at: int, stop: int) -> bool:
         return True
     if not lines.may_open_paragraph(at):
         return len(line) <= 40 and footers.is_tagline(line)
+    if len(line) > 50 and "," in line[:30] and _is_closing_and_name(lines, at, stop):
+        return True
     if footers.is_tagline(line) or footers.is_notice(lines[at : min(at + 4, stop)]):
         return True
     return stop - at <= _MAX_SHORT_LINES and _is_contact_block(lines, at, stop)
+
+
+def _is_only_dash(lines: Lines, at: int, stop: int) -> bool:
+    """Return whether a last paragraph begins with a dash, and is not one of a list or of SQL's comments."""
+    if not lines.follows_blank(at) or stop - at > 4 or shapes.is_lower_case(lines[at][3:]):
+        return False
+    return sum("--" in line or line.endswith(";") for line in lines[max(at - _MAX_LINES, 0) : stop]) == 1
 
 
 def _is_closing(lines: Lines, at: int, stop: int) -> bool:
@@ -98,12 +112,12 @@ def _continues_sentence(line: str) -> bool:
 
 def _is_closing_and_name(lines: Lines, at: int, stop: int) -> bool:
     """Return whether a line is one such as "Thanks, Ann", or has a closing in each of two languages."""
-    before, _, after = lines[at].replace("/", ",").replace("|", ",").partition(",")
+    before, _, after = lines[at][:100].replace("/", ",").replace(" - ", ",").partition(",")
     phrase, name = shapes.key(before), after.strip()
     if not name:
         return False
     if phrase in phrases.CLOSINGS:
-        return shapes.is_name(name) or shapes.key(name) in phrases.CLOSINGS
+        return shapes.is_name(name.partition(". ")[0]) or shapes.key(name) in phrases.CLOSINGS
     if phrase not in phrases.THANKS or not shapes.is_name(name) or _is_opening(lines, at):
         return False
     return at + 1 == stop or (stop - at <= _MAX_SHORT_LINES and not name.endswith("."))
@@ -140,7 +154,8 @@ def _is_rule_before_footer(lines: Lines, at: int, stop: int) -> bool:
     if _is_form(below):
         return False
     # Markdown has a blank line after a short rule.
-    return len(rule) >= 10 or not lines.follows_blank(at + 1) or any(map(_is_contact_line, below))
+    is_markdown = len(rule) < 10 and rule[0] != "_" and lines.follows_blank(at + 1)
+    return not is_markdown or any(map(_is_contact_line, below))
 
 
 def _underlines_heading(lines: Lines, at: int) -> bool:
@@ -162,30 +177,39 @@ def _is_form(lines: list[str]) -> bool:
 
 def _is_contact_block(lines: Lines, at: int, stop: int) -> bool:
     """Return whether a paragraph begins with a name, and goes on to a job or a way to reach that person."""
+    if not _can_be_signer(lines, at):
+        return False
     line = lines[at]
-    if (
-        not shapes.is_name(line)
-        or _is_prose(line)
-        or line.startswith(("- ", "* "))
-        or shapes.is_greeting(line)
-    ):
-        return False
-    if _is_opening(lines, at) or lines[at - 1].endswith(shapes.COLONS):
-        return False
-    if line.count("|") >= 2 or line.startswith(("-- ", "— ", "– ")) or _ends_in_closing(lines[at - 1]):
-        return not lines[at - 1].startswith(line[0]) or line[0].isalpha()
-    card = []
-    for following in lines[at : min(at + 5, stop)]:
-        if _is_prose(following):
-            break
-        card.append(following)
+    if line.startswith(("-", "— ", "– ")):
+        is_in_list = any(other[0] == line[0] for other in (lines[at - 1], *lines[at + 1 : at + 2]))
+        return not is_in_list
+    if line.count("|") >= 2 or _ends_in_closing(lines[at - 1]):
+        return line[0] != "|"
+    card = list(takewhile(lambda part: not _is_prose(part), lines[at : min(at + 5, stop)]))
     if _is_form(card[1:]) and not all(map(shapes.has_contact, card[1:])):
         return False
-    if any(map(shapes.has_contact, card)):
-        return True
-    is_full_name = " " in line and "," not in line and shapes.is_capitalised(line.lstrip("*_") or line)
+    return any(map(shapes.has_contact, card)) or _is_full_name_and_job(lines, at, card)
+
+
+def _can_be_signer(lines: Lines, at: int) -> bool:
+    """Return whether a line is a name, and not a greeting, a heading or an item of a list."""
+    line = lines[at]
+    if not shapes.is_name(line) or _is_prose(line) or shapes.is_greeting(line) or _is_opening(lines, at):
+        return False
+    is_heading = line.isupper() and ("," in line or line.endswith("-"))
+    is_item = line.startswith(("- ", "* ")) or lines[at - 1].endswith(shapes.COLONS)
+    return not is_heading and not is_item
+
+
+def _is_full_name_and_job(lines: Lines, at: int, card: list[str]) -> bool:
+    """Return whether the lines `card`, which begin at `at`, give a job beside or under a full name."""
+    name, _, job = card[0].replace(" | ", ", ").partition(", ")
+    if " " not in name or not shapes.is_capitalised(name.lstrip("*_") or name):
+        return False
+    if job:
+        return lines.follows_blank(at) and ("|" in card[0] or _is_job(job))
     is_set_off = lines.follows_blank(at) or lines[at - 1].endswith(shapes.SENTENCE_ENDS)
-    return is_full_name and is_set_off and len(card) > 1 and _is_job(card[1])
+    return is_set_off and len(card) > 1 and _is_job(card[1])
 
 
 def _is_job(line: str) -> bool:
