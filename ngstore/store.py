@@ -1180,7 +1180,7 @@ class Store:
     ) -> results.ExportedModel:
         """Write a model to one file that `ngstore.load` can read without a database.
 
-        The file holds n-grams, but no text, id or metadata.
+        The file holds n-grams and the values of feature columns, but no text, id or other metadata.
 
         Args:
             path: Where to write the file. An existing file is replaced only once the new one is complete.

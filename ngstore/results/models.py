@@ -54,6 +54,8 @@ class ExportedModel:
     cost: PruningCost | None
     #: The categories that have too few different texts to keep any n-gram of their own.
     small_categories: list[str]
+    #: The feature columns whose values are among the file's n-grams.
+    feature_columns: list[str]
 
 
 @dataclass(frozen=True)

@@ -239,8 +239,10 @@ def test_a_model_file_answers_and_explains_rows_as_its_store_does(store, file):
     assert "support" in run("classify", "--model-file", file, "-t", "soup", "--value", "sender=cy").out
 
 
-def test_a_model_that_reads_no_column_ships_no_value(local, file):
-    local.export_model(file, model="weighted", min_documents=1)
+def test_an_export_names_the_columns_whose_values_it_ships(local, file):
+    said = run("model", "export", file, "--format", "table").out
+    assert "values of 'sender'" in said and "metadata" not in said
+    assert local.export_model(file, model="weighted", min_documents=1).feature_columns == []
     assert b"ann lee" not in file.read_bytes()
 
 

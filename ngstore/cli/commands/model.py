@@ -107,6 +107,9 @@ def _export_summary(done: ExportedModel, min_documents: int) -> Iterator[str]:
     """Yield the lines that say what a model file holds, and what leaving out rare n-grams has cost."""
     yield f"Wrote {done.path} ({done.bytes / 1e6:,.1f} MB): {done.model} at revision {done.revision}."
     held = f"It holds no text, id or metadata. It does hold {done.ngrams:,} n-grams"
+    if done.feature_columns:
+        columns = ", ".join(map(repr, done.feature_columns))
+        held = f"It holds no text or id. It does hold {done.ngrams:,} n-grams and values of {columns}"
     if min_documents == 1:
         yield f"{held}, and a rare one can give away a name or a number."
     else:

@@ -46,4 +46,4 @@ def extract(model: Model, source: TrainingData) -> Extracted:
         )
         raise SpecError(message, code="needs_documents", parameter="model") from None
     data.tables = {str(scheme): source.counts(scheme) for scheme in data.schemes_read}
-    return Extracted(data, [*data.schemes_read, *probes.schemes, *source.feature_schemes])
+    return Extracted(data, [*data.schemes_read, *probes.schemes])

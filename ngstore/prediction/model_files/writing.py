@@ -71,6 +71,7 @@ def write(
         ngrams_left_out=_count_ngrams(whole) - _count_ngrams(data),
         cost=cost,
         small_categories=small_categories,
+        feature_columns=sorted({scheme.column for scheme in schemes if scheme.column}),
     )
 
 
