@@ -32,7 +32,7 @@ def explain(predictor: Predictor, document: Document) -> Explanation:
         neighbours = described(predictor.data, ours.neighbours)
 
     shares = _paired(texts, ours.parts, theirs.parts)
-    of_text = {scheme: pair for scheme, pair in shares.items() if scheme.column is None}
+    of_text = _of_text(shares)
     quoted = _quoted(texts, ours, theirs)
     spans = highlighting.spans(texts, _differences(of_text), None if quoted is None else _differences(quoted))
     if quoted is not None and any(span.quoted for span in spans):
@@ -81,7 +81,12 @@ def _quoted(texts: Texts, ours: Reasons, theirs: Reasons) -> Shares | None:
     """Return the shares of the quoted passages, or None if the classifier does not weigh those apart."""
     if ours.quoted is None and theirs.quoted is None:
         return None
-    return _paired(texts, ours.quoted or {}, theirs.quoted or {})
+    return _of_text(_paired(texts, ours.quoted or {}, theirs.quoted or {}))
+
+
+def _of_text(shares: Shares) -> Shares:
+    """Leave out the feature columns."""
+    return {scheme: pair for scheme, pair in shares.items() if scheme.column is None}
 
 
 def _differences(shares: Shares) -> dict[Scheme, Floats]:

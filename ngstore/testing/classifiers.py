@@ -140,7 +140,7 @@ def reasons_add_up(model: Model) -> None:
     """Check that the parts and the base that `explain` returns add up to the score.
 
     Give a value per n-gram of `texts.count(scheme)`, and put the rest, such as a prior, in `base`. The
-    same goes for `quoted`, which can have only those of the text's schemes that `parts` has.
+    same goes for `quoted`, which can have only the schemes that `parts` has.
     """
     fitted = model.fit(InMemory.of(_ALL_DOCUMENTS))
     for record in [*map(Document, [*QUERIES, "", "zebra"]), *RECORDS]:
@@ -148,8 +148,8 @@ def reasons_add_up(model: Model) -> None:
         for category, score in enumerate(fitted.score(texts).values[0]):
             reasons = fitted.explain(texts, category)
             quoted = reasons.quoted or {}
-            strays = [str(s) for s in quoted if s not in reasons.parts or s.column is not None]
-            require(not strays, f"`quoted` has {', '.join(strays)}")
+            strays = [str(scheme) for scheme in quoted if scheme not in reasons.parts]
+            require(not strays, f"`quoted` has {', '.join(strays)}, which `parts` lacks")
             for scheme, values in [*reasons.parts.items(), *quoted.items()]:
                 size = len(texts.count(scheme).ngrams)
                 require(len(values) == size, f"it gave {len(values)} values for {size} n-grams of {scheme}")
