@@ -39,11 +39,11 @@ def time_of(value: Any, date_order: str | None) -> float | None:
     return day_first if date_order == DAY_FIRST or day_first == month_first else None
 
 
-def is_unreadable(value: Any) -> bool:
-    """Return whether a JSON value is neither blank nor a time in any order of day and month."""
-    if value is None or readings(value) != (None, None):
-        return False
-    return not isinstance(value, str) or not (is_missing(value) or _NO_DATE.fullmatch(value.strip()))
+def is_blank_time(value: Any) -> bool:
+    """Return whether a JSON value says that there is no time."""
+    if isinstance(value, str):
+        return is_missing(value) or bool(_NO_DATE.fullmatch(value.strip()))
+    return value is None
 
 
 def readings(value: Any) -> tuple[float | None, float | None]:

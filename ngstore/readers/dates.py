@@ -1,16 +1,21 @@
 """Checks the values of a time column, and settles from all of them whether days or months come first."""
 
+from collections.abc import Iterable
+from dataclasses import replace
 from typing import Any
 
-from ngstore.core.documents import excerpt
-from ngstore.core.times import DAY_FIRST, MONTH_FIRST, is_unreadable, readings
+from ngstore.core.documents import Document, excerpt
+from ngstore.core.metadata import value_of
+from ngstore.core.times import DAY_FIRST, MONTH_FIRST, is_blank_time, readings, time_of
 from ngstore.errors import InputError
 from ngstore.messages import Message
+from ngstore.results import ColumnMapping
+from ngstore.runtime.progress import note
 
 
 def require_readable(value: Any, column: str) -> None:
     """Raise `InputError` unless a value of a time column is a time or is blank."""
-    if is_unreadable(value):
+    if readings(value) == (None, None) and not is_blank_time(value):
         raise InputError(
             f"the time {excerpt(str(value), 40)!r} in the column {column!r} cannot be read. Write it as "
             "2024-12-31 or 2024-12-31 15:30, or leave it blank",
@@ -85,6 +90,30 @@ class DateColumn:
             )
             raise _order_error(message)
         return None
+
+
+def with_own_order(documents: Iterable[Document], mapping: ColumnMapping) -> list[Document]:
+    """Date a test set's documents in the order that they show, or else in the mapping's.
+
+    The user is told if any of their times cannot be read.
+    """
+    documents, name = list(documents), mapping.time_column or ""
+    values = [value_of(document.metadata, name) for document in documents]
+    column = DateColumn(name)
+    for value in values:
+        column.add(value, "", is_needed=False)
+    order = column.order(None) or mapping.date_order
+    times = [time_of(value, order) for value in values]
+    if unread := [x for x, time in zip(values, times, strict=True) if time is None and not is_blank_time(x)]:
+        message = Message(
+            "Took {rows:,} of the test rows as having no time, since {example!r} and the like in the column "
+            "{name!r} cannot be read. Write them as 2024-12-31, or give {option.date_order}.",
+            rows=len(unread),
+            example=excerpt(str(unread[0]), 40),
+            name=name,
+        )
+        note(message)
+    return [replace(document, time=time) for document, time in zip(documents, times, strict=True)]
 
 
 def _order_error(message: str) -> InputError:

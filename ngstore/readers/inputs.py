@@ -11,6 +11,7 @@ from ngstore.core.documents import Document, clean_text
 from ngstore.errors import InputError
 from ngstore.messages import Message
 from ngstore.readers.columns import ColumnRules
+from ngstore.readers.dates import with_own_order
 from ngstore.readers.detection import Formats
 from ngstore.readers.files import Reader
 from ngstore.readers.mapping import spelt_as_in
@@ -73,6 +74,8 @@ class Input:
         else:
             converted = documents_of(self._items, self._rules, self.report)
             documents = (document for document in converted if self.report.admits(document, needs))
+        if needs.labels and needs.to_answer and self._rules.evidence.time_column:
+            documents = iter(with_own_order(documents, self._rules.evidence))
         return map(self._require_remembered_id, documents) if needs.remembered_id else documents
 
     def _require_remembered_id(self, document: Document) -> Document:

@@ -1,5 +1,7 @@
 """Any sequence of changes leaves the profiles and scores of one fresh training on what is left."""
 
+from dataclasses import replace
+
 import pytest
 from hypothesis import strategies as st
 from hypothesis.stateful import (
@@ -11,7 +13,7 @@ from hypothesis.stateful import (
 )
 from support.helpers import CLASSIFIERS, MACHINE, contents, labels, scores, synthetic
 
-from ngstore import Document, Store
+from ngstore import Document, ReadOptions, Store
 from ngstore.core.documents import clean_text
 from ngstore.storage import counting
 
@@ -124,6 +126,123 @@ def test_state_machine(new_db):
                 assert store.check() == []
 
     run_state_machine_as_test(Corpus, settings=MACHINE)
+
+
+def dated_records(count):
+    """Return rows by id, whose sender hints at the label. Some share a time, and some have none."""
+    rows = {}
+    for number, document in enumerate(synthetic(count, noise=0.5)):
+        sender = document.labels[0] if number % 4 else f"p{number % 5}"
+        when = 1_700_000_000 + 3_600 * (number // 2) if number % 20 else None
+        columns = {"labels": list(document.labels), "sender": sender, "tags": None, "when": when}
+        rows[document.id] = {"id": document.id, "text": document.text, **columns}
+    return rows
+
+
+#: Some of these documents are stored from the start, among the oldest and among the latest.
+RECORD_IDS = st.sampled_from(["d0", "d1", "d120", "d238", "d239", "a", "B", "c"])
+TOPICS = st.lists(st.sampled_from(["sport", "food", "space", "music"]), min_size=1, max_size=2, unique=True)
+CELLS = {
+    "sender": st.sampled_from(["sport", "Food", "Ann <a@x.org>", "a@x.org", 503.0, "", None, "é" * 300]),
+    "tags": st.lists(st.sampled_from(["x y", "\\", "z"]), max_size=2),
+    "when": st.sampled_from([None, "", "2001-01-01", 1_700_216_000, "31.12.2024", "2024-12-31T00:00Z"]),
+}
+RECORDS = st.fixed_dictionaries(
+    {"id": RECORD_IDS, "text": st.sampled_from(["goal soup", "moon"]), "labels": TOPICS}, optional=CELLS
+)
+RECORD_PROBES = [
+    {"text": "goal soup", "sender": "food", "tags": ["x y"], "when": "2025-01-01"},
+    {"text": "moon", "sender": "a@x.org"},
+    {"text": "the match", "sender": "somebody new"},
+    {"text": "rocket oven"},
+]
+
+
+@pytest.mark.slow
+def test_state_machine_with_feature_and_time_columns(new_db):
+    class Records(RuleBasedStateMachine):
+        """`expected` holds each labelled row by id, and `options` the columns that the store should use."""
+
+        def __init__(self):
+            super().__init__()
+            self.store, self.expected = Store(new_db()), dated_records(240)
+            self.options = ReadOptions(keep_columns=tuple(CELLS))
+
+        @initialize(at_once=st.booleans())
+        def begin(self, at_once):
+            if not at_once:
+                self.store.train(self.expected.values(), options=self.options)
+            self.name_columns(["sender", "tags"], "when")
+
+        @rule(
+            features=st.sampled_from([[], ["sender"], ["sender", "tags"]]),
+            time=st.sampled_from(["when", "when", None]),
+        )
+        def name_columns(self, features, time):
+            self.options = replace(self.options, feature_columns=features, time_column=time)
+            rows = [dict.fromkeys(CELLS) | row for row in self.expected.values()]
+            self.store.train(
+                rows, options=replace(self.options, forget_mapping=True), override=True, yes=True
+            )
+
+        @rule(rows=st.lists(RECORDS, min_size=1, max_size=4, unique_by=lambda row: row["id"]))
+        def add(self, rows):
+            self.store.train(rows, override=True, restore_removed=True, yes=True)
+            for row in rows:
+                self.expected[row["id"]] = self.expected.get(row["id"], {}) | row
+
+        @rule(name=RECORD_IDS, cells=st.fixed_dictionaries({}, optional=CELLS))
+        def change_only_columns(self, name, cells):
+            if name in self.expected:
+                self.add([self.expected[name] | cells])
+
+        @rule(row=RECORDS)
+        def label_from_the_inbox(self, row):
+            row["id"] = f"waited {self.store.status().revision}"
+            self.store.add_to_inbox([row])
+            self.store.relabel({row["id"]: row["labels"]}, yes=True)
+            self.expected[row["id"]] = row
+
+        @rule(name=RECORD_IDS, names=TOPICS, is_undone=st.booleans())
+        def relabel(self, name, names, is_undone):
+            if name not in self.expected or not self.store.relabel({name: names}, yes=True).revised:
+                return
+            if is_undone:
+                self.answer()
+                self.store.undo(yes=True)
+            else:
+                self.expected[name] = self.expected[name] | {"labels": names}
+
+        @rule(name=RECORD_IDS)
+        def remove(self, name):
+            if self.expected.pop(name, None):
+                self.store.remove(name)
+
+        @precondition(lambda self: any("food" in row["labels"] for row in self.expected.values()))
+        @rule(into=st.sampled_from(["sport", "music"]))
+        def merge(self, into):
+            self.store.merge_categories(["food"], into, inputs_mean="new")
+            for name, row in self.expected.items():
+                self.expected[name] = row | {
+                    "labels": sorted({into if x == "food" else x for x in row["labels"]})
+                }
+
+        @rule()
+        def answer(self):
+            self.store.classify(RECORD_PROBES)  # This makes a fit and a cache that could go stale.
+
+        def teardown(self):
+            with self.store as store, Store(new_db()) as fresh:
+                rows = [dict.fromkeys(CELLS) | row for row in self.expected.values()]
+                fresh.train(rows[::-1], options=self.options)
+                views = ["categories", "category_profiles", "document_labels", "document_profiles"]
+                assert contents(store, views) == contents(fresh, views)
+                times = 'select id, "time" from _documents order by id'
+                assert store.sql(times) == fresh.sql(times)
+                assert scores(store, None, RECORD_PROBES) == scores(fresh, None, RECORD_PROBES)
+                assert store.check() == []
+
+    run_state_machine_as_test(Records, settings=MACHINE)
 
 
 @pytest.mark.slow
