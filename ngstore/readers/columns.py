@@ -19,6 +19,7 @@ TITLE_NAMES = ("title", "subject")
 _LABEL_NAME_COLUMNS = ("label_text", "label_name")
 LABEL_NAMES = ("label", "labels", "category", "categories", "class", "topic", "topics")
 SPACY_LABELS = "cats"
+_EXPORT_NAMES = ("id", "text", "labels")
 _USUAL_NAMES = {"text": TEXT_NAMES, "label": LABEL_NAMES, "id": ("id",)}
 #: `distinct_names` and pandas add these suffixes to the name of a repeated column.
 _REPEAT_MARK = re.compile(r"(?: \(\d{1,3}\)|\.\d{1,3})$")
@@ -75,6 +76,8 @@ class ColumnRules:
     def evidence(self) -> ColumnMapping:
         """The feature columns, the time column and the order of dates, from the options or the mapping."""
         options, mapping = self.options, self.mapping
+        if not self.needs.text:  # A sheet of ids or of new labels has columns of its own.
+            return ColumnMapping()
         return ColumnMapping(
             feature_columns=options.feature_columns or mapping.feature_columns,
             time_column=options.time_column or mapping.time_column,
@@ -90,6 +93,14 @@ class ColumnRules:
         """Return those of a role's usual names that do not name a feature column or the time column."""
         taken = matching(usual, self.evidence_names)
         return tuple(name for name in usual if name not in taken)
+
+    def _for_columns(self, names: Sequence[str]) -> "ColumnRules":
+        """Return the rules for these columns. An export's own columns are never feature columns."""
+        if not (own := matching(self.evidence_names, _EXPORT_NAMES)) or not matching(names, ["ngstore"]):
+            return self
+        others = tuple(name for name in self.evidence.feature_columns if name not in own)
+        options = replace(self.options, feature_columns=())
+        return replace(self, options=options, mapping=replace(self.mapping, feature_columns=others))
 
     @property
     def text_names(self) -> tuple[str, ...]:
@@ -187,7 +198,7 @@ class ColumnRules:
         A missing column is not an error here, because a JSON row may leave keys out. `require` checks for
         those.
         """
-        rules = ColumnRules(self.effective_options(names), self.needs)
+        rules = ColumnRules(self._for_columns(names).effective_options(names), self.needs)
         id_column = _pick(names, rules.id_names[:1], "the id", "id_column")
         labels = rules._choose_labels(list(dict.fromkeys(names)), id_column)
         kept = ((name, _pick(names, [name], name, "keep_columns")) for name in rules.options.keep_columns)
@@ -207,7 +218,7 @@ class ColumnRules:
             repeated_labels=tuple(x for x in names if x not in labels and _REPEAT_MARK.sub("", x) in labels),
             id=id_column,
             kept=tuple((name, column) for name, column in kept if column is not None),
-            evidence=tuple(rules._choose_evidence(names)),
+            evidence=tuple(rules._choose_evidence(names, [id_column, *texts, *labels])),
             metadata=first_named(names, ["metadata"]),
             exported=None if self.options.upload_name else first_named(names, ["ngstore"]),
         )
@@ -215,6 +226,9 @@ class ColumnRules:
     def missing_column_error(self, names: Sequence[str]) -> ColumnError | None:
         """Return an error for the first required column that is not among these, or None if all are."""
         names = [*names, *(name for name in self.path_columns if name not in names)]
+        return self._for_columns(names)._first_missing(names)
+
+    def _first_missing(self, names: Sequence[str]) -> ColumnError | None:
         options, needs, found = self.effective_options(names), self.needs, listed(names)
         for parameter, wanted in (
             ("text_columns", options.text_columns if not needs.id else ()),
@@ -255,12 +269,16 @@ class ColumnRules:
         if error := self.missing_column_error(names):
             raise error
 
-    def _choose_evidence(self, names: Sequence[str]) -> Iterator[tuple[str, str]]:
+    def _choose_evidence(
+        self, names: Sequence[str], taken: Sequence[str | None]
+    ) -> Iterator[tuple[str, str]]:
         """Yield the metadata key and the input's spelling of each feature or time column among these."""
         for name in self.evidence_names:
             key = metadata_key(name)
             # A flat table has no `metadata` object, and may spell the keys of one either way.
-            spellings = [name] if matching(names, ["metadata"]) else [name, key, f"metadata.{key}"]
+            spellings = [name]
+            if not matching(names, ["metadata"]) and not matching(filter(None, taken), [key]):
+                spellings += [key, f"metadata.{key}"]
             parameter = "time_column" if name == self.evidence.time_column else "feature_columns"
             if column := next(filter(None, (_pick(names, [x], name, parameter) for x in spellings)), None):
                 yield first_named(self.options.keep_columns, [key]) or key, column

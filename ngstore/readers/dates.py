@@ -12,6 +12,10 @@ from ngstore.messages import Message
 from ngstore.results import ColumnMapping
 from ngstore.runtime.progress import note
 
+#: A spreadsheet shows a date as a number of days if its cell loses its format. Read as seconds, such numbers
+#: keep their order, but they come before any real date. These are the ranges of the two kinds of time.
+DAY_NUMBERS, REAL_DATES = (20_000.0, 80_000.0), (5e8, 1e12)
+
 
 def require_readable(value: Any, column: str) -> None:
     """Raise `InputError` unless a value of a time column is a time or is blank."""
@@ -33,6 +37,8 @@ class DateColumn:
         self._needed: dict[str | None, str] = {}
         #: The same for every date, including those that need not be readable.
         self._seen: dict[str | None, str] = {}
+        #: The first needed time in each of `DAY_NUMBERS` and `REAL_DATES`.
+        self._in_range: dict[tuple[float, float], str] = {}
 
     def add(self, value: Any, place: str, *, is_needed: bool) -> None:
         """Note one value. If it `is_needed`, it is an error that it cannot be read."""
@@ -42,6 +48,8 @@ class DateColumn:
             except InputError as error:
                 raise error.at(place) from None
         day_first, month_first = readings(value)
+        if is_needed:
+            self._check_range(day_first or month_first or 0.0, value, place)
         if day_first == month_first:
             return
         order = None
@@ -51,6 +59,25 @@ class DateColumn:
         self._seen.setdefault(order, example)
         if is_needed:
             self._needed.setdefault(order, example)
+
+    def _check_range(self, time: float, value: Any, place: str) -> None:
+        """Note the range of a time, and raise `InputError` if the column has times in both."""
+        for low, high in (DAY_NUMBERS, REAL_DATES):
+            if low <= time < high and (low, high) not in self._in_range:
+                self._in_range[low, high] = f"{value!r} ({place})"
+        if len(self._in_range) > 1:
+            raise InputError(
+                f"the column {self._name!r} has both the number {self._in_range[DAY_NUMBERS]} and the date "
+                f"{self._in_range[REAL_DATES]}. If the number is a spreadsheet's, format its cells as dates",
+                code="bad_time",
+            )
+
+    @property
+    def forbidden_range(self) -> tuple[float, float] | None:
+        """The range of times that cannot join those seen so far, if there is one."""
+        if not self._in_range:
+            return None
+        return DAY_NUMBERS if REAL_DATES in self._in_range else REAL_DATES
 
     @property
     def depends_on_order(self) -> bool:

@@ -53,7 +53,7 @@ class Input:
         if self.options.forget_mapping:
             mapping = ColumnMapping(path_separator=mapping.path_separator)
         self._rules = ColumnRules(self.options, needs, mapping)
-        if needs.times:
+        if not needs.to_answer:
             _refuse_labels_as_features(self._rules)
         items = iter(items_of(given, self._rules))
         head = list(islice(items, 1))

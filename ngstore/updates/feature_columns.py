@@ -62,12 +62,11 @@ def with_date_order(
     """
     if not new.time_column:
         return new, False
-    records = _staged_records(staging)
-    if _time_settings(old) != _time_settings(new):
-        records = chain(records, _stored_records(transaction, plan, staging))
     column = DateColumn(new.time_column)
-    for record in records:
-        column.add(value_of(record.metadata, new.time_column), record.place, is_needed=record.needs_time)
+    _add_times(column, new.time_column, _staged_records(staging))
+    may_clash = column.forbidden_range and documents.has_time_between(transaction, *column.forbidden_range)
+    if may_clash or _time_settings(old) != _time_settings(new):
+        _add_times(column, new.time_column, _stored_records(transaction, plan, staging))
     return replace(new, date_order=column.order(new.date_order)), column.depends_on_order
 
 
@@ -84,6 +83,11 @@ def follow_mapping(transaction: Transaction, workers: Workers, old: ColumnMappin
     if has_new_times:
         documents.set_times(transaction, documents.wrong_times(transaction))
     return has_new_features or has_new_times
+
+
+def _add_times(column: DateColumn, name: str, records: Iterator[_Record]) -> None:
+    for record in records:
+        column.add(value_of(record.metadata, name), record.place, is_needed=record.needs_time)
 
 
 def _time_settings(mapping: ColumnMapping) -> tuple[str | None, str | None]:

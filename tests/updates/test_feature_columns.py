@@ -102,6 +102,7 @@ def test_new_names_replace_the_old_ones_and_forgetting_drops_them(store):
         (ReadOptions(time_column="metadata.day"), "no column 'metadata.day'"),
         (ReadOptions(feature_columns="Label"), "no label column but 'label', which cannot also be a feature"),
         (ReadOptions(feature_columns="who", label_column="WHO"), "'who' holds the labels"),
+        (ReadOptions(feature_columns="metadata.label"), "no column 'metadata.label'"),
         (ReadOptions(time_column="who"), "the time 'Ann' in the column 'who' cannot be read"),
     ],
 )
@@ -156,6 +157,17 @@ def test_exports_mirrors_and_copies_carry_the_columns(store, new_db):
         assert (contents(mirror), mirror.check()) == (contents(store), [])
 
 
+@pytest.mark.parametrize("name", ["id", "text", "labels"])
+def test_a_feature_column_may_be_named_like_a_column_of_an_export_or_a_sheet(store, db, tmp_path, name):
+    rows = [{"no": n, "body": "moon", "team": team, name: "x"} for n, team in enumerate(["sky", "sea"])]
+    store.train(rows, options=ReadOptions("body", "team", "no", feature_columns=name))
+    assert run("export", "--db", db, "--output", tmp_path / "all.csv").code == 0
+    assert store.train(tmp_path / "all.csv").unchanged == store.train(store.export()).unchanged == 2
+    (tmp_path / "sheet.csv").write_text("id,labels\n1,sky\n")
+    assert run("relabel", "--db", db, "--file", tmp_path / "sheet.csv").code == 0
+    assert counts(store) == {("x", "sky"): 2}
+
+
 @pytest.mark.parametrize(
     "damage",
     [
@@ -203,6 +215,15 @@ def test_an_order_that_is_not_settled_is_never_guessed(store):
         store.train([row("1", when="13/02/2024"), row("2", when="02/13/2024")], options=DATED)
     store.train([row("1", when="01/02/2024")], options=replace(DATED, date_order="month-first"))
     assert days(store) == {"1": "2024-01-02"}
+
+
+def test_a_spreadsheets_numbers_of_days_are_not_mixed_with_dates(store):
+    store.train([row("1", when=45292), row("2", when=45293)], options=DATED)
+    with pytest.raises(InputError, match=r"both the number 45293 \(the stored document '2'\) and the date"):
+        store.train([row("1", when="2024-01-01")])
+    store.train([row("1", when="2024-01-01"), row("2", when="2024-01-02")])
+    with pytest.raises(InputError, match="format its cells as dates"):
+        store.train([row("3", when="45294")])
 
 
 def test_an_undo_keeps_the_order_that_later_dates_rely_on(store):

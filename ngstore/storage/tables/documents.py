@@ -150,6 +150,12 @@ def wrong_times(transaction: Transaction) -> dict[int, float | None]:
     return {row.number: time for row in rows if (time := time_in(transaction, row.metadata)) != row.time}
 
 
+def has_time_between(transaction: Transaction, low: float, high: float) -> bool:
+    """Return whether a labelled document has a time of at least `low` and below `high`."""
+    query = select(_columns.time).where(IS_LABELLED, _columns.time >= low, _columns.time < high)
+    return transaction.run(query.order_by(_columns.time.desc()).limit(1)).first() is not None
+
+
 def set_times(transaction: Transaction, times: Mapping[int, float | None]) -> None:
     """Write the times of the documents with these numbers."""
     if values := [{"which": number, "time": time} for number, time in times.items()]:
