@@ -3,6 +3,7 @@
 import re
 from contextlib import suppress
 from datetime import UTC, date, datetime
+from email.utils import parsedate_to_datetime
 from functools import cache, lru_cache
 from typing import Any
 
@@ -20,6 +21,7 @@ _COMPACT_DATE = re.compile(r"((?:19|20)[0-9]{6})([0-9]{4}|[0-9]{6})?(?:\.0)?")
 #: As seconds, this is in the year 5138, so a larger number counts milliseconds or something smaller.
 _MOST_SECONDS = 1e11
 _NUMERIC_DATE = re.compile(r"(?<![\d:.+-])(\d{1,4})([/.-]) ?(\d{1,2})\2 ?(\d{1,4})(?![\d:])\.?")
+_DOTTED_TIME = re.compile(r",? \d\d?(?:\.\d\d){1,2}")
 _MONTH_NAME = re.compile(r"jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec", re.IGNORECASE)
 #: dateutil would reverse the sign in GMT+1, and it cannot read every comment that mail puts after a date.
 _NOISE = re.compile(r"(?:GMT|UTC)(?=[+-])|\([^()]*\)$")
@@ -62,7 +64,10 @@ def _readings(text: str) -> tuple[float | None, float | None]:
     elif (time := _from_iso(text)) is None:
         if found := _NUMERIC_DATE.search(text):
             return _from_numeric_date(found)
-        time = _from_words(text) if _MONTH_NAME.search(text) else _from_iso(f"{text}-01")
+        if not _MONTH_NAME.search(text):
+            time = _from_iso(f"{text}-01")  # It may be a year and a month.
+        elif (time := _from_words(text)) is None:
+            time = _from_mail(text)
     return time, time
 
 
@@ -84,6 +89,9 @@ def _from_iso(text: str) -> float | None:
 def _from_numeric_date(found: re.Match[str]) -> tuple[float | None, float | None]:
     """Read a text around a date of three numbers, in both orders."""
     first, separator, second, third = found.groups()
+    before, after = found.string[: found.start()], found.string[found.end() :]
+    if _DOTTED_TIME.fullmatch(after):
+        after = after.replace(".", ":")
 
     def read(year: str, month: str, day: str) -> float | None:
         # The parser is given the date in ISO form, since it would swap a day and a month that do not fit.
@@ -91,7 +99,7 @@ def _from_numeric_date(found: re.Match[str]) -> tuple[float | None, float | None
             iso = date(_full_year(int(year)), int(month), int(day)).isoformat()
         except ValueError:
             return None
-        text = f"{found.string[: found.start()]}{iso}{found.string[found.end() :]}"
+        text = f"{before}{iso}{after}"
         time = _from_iso(text)
         return _from_words(text) if time is None else time
 
@@ -111,6 +119,13 @@ def _from_words(text: str) -> float | None:
         default = datetime(4, 1, 1)
         moment = _parser().parse(_NOISE.sub(" ", text), default=default, tzinfos=_offset)
         return None if moment.year == default.year else _seconds(moment)
+    return None
+
+
+def _from_mail(text: str) -> float | None:
+    """Read a mail's date that has something odd after its time. This parser would take PM for a zone."""
+    with suppress(ValueError, ArithmeticError):
+        return None if "pm" in text.lower() else _seconds(parsedate_to_datetime(text))
     return None
 
 

@@ -84,6 +84,8 @@ def test_times_in_every_form(zone):
         "12/31/2024 3:15 PM",
         "12/31/24, 15:15",
         "31.12.2024 15:15",
+        "31.12.2024 15.15",
+        "Tue, 31 Dec 24 16:15:00 +0100 CET",
         datetime(2024, 12, 31, 15, 15),
         datetime(2024, 12, 31, 18, 15, tzinfo=timezone(timedelta(hours=3))),
         pd.Timestamp("2024-12-31 15:15"),

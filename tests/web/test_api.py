@@ -176,6 +176,18 @@ def test_an_upload_is_only_rows(serve, tmp_path):
         )
 
 
+def test_an_upload_names_feature_and_time_columns(serve, db):
+    table = "text,label,who,when\nsoup,food,Ann,01/02/2024\n"
+    server, address = serve(db), "api/upload?name=a.csv&feature_column=who&time_column=when"
+    assert "give `date_order` day-first or month-first" in server.client.post(address, content=table).text
+    summary = server.client.post(f"{address}&date_order=day-first", content=table).json()
+    assert summary["mapping_changes"] == [
+        "feature columns: 'who'",
+        "time: 'when'",
+        "order of dates: 'day-first'",
+    ]
+
+
 def test_an_upload_is_read_in_the_format_that_its_name_says(serve, db):
     table, archive, workbook = b"text\tlabel\nsoup, bread\tfood\n", io.BytesIO(), io.BytesIO()
     with zipfile.ZipFile(archive, "w") as zipped:
