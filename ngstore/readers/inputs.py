@@ -46,7 +46,7 @@ class Input:
 
         A string is taken for a path if `paths` is true, and for a text otherwise.
         """
-        self.options = options or ReadOptions()
+        self.options = spelt_as_in(mapping or ColumnMapping(), options or ReadOptions())
         if mapping is not None and needs.to_answer and self.options.feature_columns:
             self.options = replace(self.options, feature_columns=_known_features(self.options, mapping))
         mapping = mapping or ColumnMapping()
@@ -99,7 +99,7 @@ class Input:
 
 def _known_features(options: ReadOptions, mapping: ColumnMapping) -> tuple[str, ...]:
     """Return the feature columns that a model reads, or raise `InputError` if the options name another."""
-    for name in spelt_as_in(mapping, options.feature_columns):
+    for name in options.feature_columns:
         if name not in mapping.feature_columns:
             template = (
                 "the model has learnt no feature column {name!r}: "

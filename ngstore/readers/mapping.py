@@ -6,7 +6,7 @@ from dataclasses import replace
 from functools import lru_cache
 from typing import Any
 
-from ngstore.core.column_names import column_key, feature_key
+from ngstore.core.column_names import column_key, feature_key, metadata_key
 from ngstore.core.documents import clean_id
 from ngstore.core.features import features_of
 from ngstore.core.metadata import value_of
@@ -118,13 +118,16 @@ def evidence_names(mapping: ColumnMapping) -> tuple[str, ...]:
 def with_evidence(mapping: ColumnMapping, options: ReadOptions) -> ColumnMapping:
     """Return a mapping with the feature columns, the time column and the order of dates that are given.
 
-    A column that the mapping has already keeps its spelling.
+    A column that they replace becomes a kept column, so that the next import does not erase its values.
     """
-    if options.feature_columns and _keys(options.feature_columns) != _keys(mapping.feature_columns):
-        mapping = replace(mapping, feature_columns=spelt_as_in(mapping, options.feature_columns))
-    if options.time_column and feature_key(options.time_column) != feature_key(mapping.time_column or ""):
-        mapping = replace(mapping, time_column=clean_id(options.time_column), date_order=None)
-    return replace(mapping, date_order=options.date_order or mapping.date_order)
+    new, options = mapping, spelt_as_in(mapping, options)
+    if options.feature_columns and set(options.feature_columns) != set(mapping.feature_columns):
+        new = replace(new, feature_columns=options.feature_columns)
+    if options.time_column and options.time_column != mapping.time_column:
+        new = replace(new, time_column=options.time_column, date_order=None)
+    replaced = [metadata_key(name) for name in evidence_names(mapping) if name not in evidence_names(new)]
+    kept = distinct_columns(name for name in replaced if not matching(new.keep_columns, [name]))
+    return replace(new, keep_columns=new.keep_columns + kept, date_order=options.date_order or new.date_order)
 
 
 def with_evidence_of(mapping: ColumnMapping, other: ColumnMapping) -> ColumnMapping:
@@ -132,14 +135,19 @@ def with_evidence_of(mapping: ColumnMapping, other: ColumnMapping) -> ColumnMapp
     return replace(mapping, **{name: getattr(other, name) for name in _EVIDENCE_FIELDS})
 
 
-def spelt_as_in(mapping: ColumnMapping, feature_columns: Sequence[str]) -> tuple[str, ...]:
-    """Return the names of feature columns, each as the mapping spells it if it has that column."""
-    known = {feature_key(name): name for name in mapping.feature_columns}
-    return tuple(known.get(feature_key(name), name) for name in feature_columns)
+def spelt_as_in(mapping: ColumnMapping, options: ReadOptions) -> ReadOptions:
+    """Return options that spell their feature columns and time column as the mapping does, if it has them."""
+    if not (options.feature_columns or options.time_column):
+        return options
+    known = {feature_key(name): name for name in evidence_names(mapping)}
 
+    def spelt(name: str) -> str:
+        return known.get(feature_key(name)) or clean_id(name)
 
-def _keys(feature_columns: Sequence[str]) -> set[str]:
-    return set(map(feature_key, feature_columns))
+    time_column = spelt(options.time_column) if options.time_column else None
+    return replace(
+        options, feature_columns=tuple(map(spelt, options.feature_columns)), time_column=time_column
+    )
 
 
 def reverted(

@@ -81,15 +81,24 @@ def test_naming_columns_applies_to_the_stored_documents_and_can_be_undone(store,
     assert (counts(store), days(store), store.check()) == (COUNTS, DAYS, [])
 
 
+def test_another_spelling_of_the_names_changes_nothing(store):
+    store.train(ROWS, options=COLUMNS)
+    assert not store.train(ROWS, options=ReadOptions(feature_columns="W-H-O", time_column="When")).revised
+
+
 def test_new_names_replace_the_old_ones_and_forgetting_drops_them(store):
-    store.train(
-        [x | {"city": "Rome"} for x in ROWS], options=replace(COLUMNS, feature_columns=["who", "city"])
-    )
-    summary = store.train(ROWS, options=COLUMNS)
-    assert (summary.mapping_changes, counts(store)) == (
-        ["feature columns: 'who' (was 'who', 'city')"],
-        COUNTS,
-    )
+    rows = [x | {"city": "Rome"} for x in ROWS]
+    store.train(rows, options=replace(COLUMNS, feature_columns=["who", "city"]))
+    before = contents(store)
+    for again in (rows, ROWS):
+        summary = store.train(again, options=COLUMNS)
+        assert summary.mapping_changes == [
+            "kept columns: 'city'",
+            "feature columns: 'who' (was 'who', 'city')",
+        ]
+        assert (summary.changed, counts(store)) == (0, COUNTS)
+        store.undo()
+        assert contents(store) == before
     store.train(ROWS, options=ReadOptions(forget_mapping=True))
     assert (counts(store), days(store), store.check()) == ({}, {}, [])
     assert store.document("1").metadata["who"] == "Ann"
