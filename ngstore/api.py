@@ -350,10 +350,17 @@ class Scores(NamedTuple):
     #: How much evidence each text has for its best category, from 0 upwards. Give it if the scores do not
     #: show that, as probabilities do not. By default it is the best score's lead over the mean.
     strength: Floats | None = None
+    #: For each text and category, the share of the text that the category accounts for, from 0 to 1. It
+    #: helps confidence to tell a text that belongs to no category.
+    coverage: Floats | None = None
 
 
 class Scorer(Protocol):
-    """A fitted classifier. It may be called from several threads at once."""
+    """A fitted classifier. It may be called from several threads at once.
+
+    If it has a true attribute `reads_own_words`, its scores rest on `Texts.own`. Confidence then disregards
+    quoted replies and signatures too.
+    """
 
     def score(self, texts: Texts) -> Floats | Scores:
         """Return a row per text and a column per category. Scores are finite, and higher is better."""
@@ -428,6 +435,9 @@ class Fitted(Protocol):
 
     @property
     def scorer(self) -> Scorer: ...
+
+    @property
+    def reads_own_words(self) -> bool: ...
 
     def score(self, texts: Texts) -> Scores:
         """Score the texts. The result always has `evidence` and `strength`."""

@@ -20,6 +20,7 @@ from ngstore.api import (
     Texts,
     Training,
     plugin,
+    sums,
 )
 from ngstore.classifiers import mixing
 
@@ -54,6 +55,7 @@ class BlendScorer:
     def __init__(self, members: Sequence[Fitted], options: Blend, training: Training) -> None:
         self._members, weights = members, options.weights
         self._scale = options.scale
+        self.reads_own_words = any(member.reads_own_words for member in members)
         self._training = training
         state: Any = training.cached(self._state) if weights == "fitted" else {}
         self._fitted = bool(state)
@@ -62,7 +64,7 @@ class BlendScorer:
         self._biases: Floats = state.get("biases", np.zeros(len(training.categories)))
 
     def score(self, texts: Texts) -> Scores:
-        return self._combine([member.score(texts) for member in self._members])
+        return self._combine([member.score(self._given(member, texts)) for member in self._members])
 
     def score_sample(self) -> Scores:
         """Return held-out scores for the calibration sample."""
@@ -72,22 +74,33 @@ class BlendScorer:
     def explain(self, texts: Texts, category: int) -> Reasons:
         """Add up the members' explanations, scaled and weighted like their scores."""
         parts: dict[Scheme, Any] = defaultdict(float)
+        quoted: dict[Scheme, Any] = defaultdict(float)
         base, neighbours = float(self._biases[category]), list[Neighbour]()
         for member, weight in zip(self._members, self._weights, strict=True):
-            offset, span = (x.item() for x in self._offset_and_span(member, member.score(texts).values))
-            reasons = member.explain(texts, category)
+            given = self._given(member, texts)
+            offset, span = (x.item() for x in self._offset_and_span(member, member.score(given).values))
+            reasons = _in_whole_text(member.explain(given, category), given, texts)
             base += weight * (reasons.base - offset) / span
             neighbours = neighbours or list(reasons.neighbours)
             for scheme, values in reasons.parts.items():
                 parts[scheme] += weight * values / span
-        return Reasons(dict(parts), base, neighbours)
+            for scheme, values in (reasons.quoted or {}).items():
+                quoted[scheme] += weight * values / span
+        return Reasons(dict(parts), base, neighbours, dict(quoted) if self.reads_own_words else None)
+
+    def _given(self, member: Fitted, texts: Texts) -> Texts:
+        """Return what a member reads. If one has found that quotes do not help, the others skip them too."""
+        return texts.own if self.reads_own_words and not member.reads_own_words else texts
 
     def _combine(self, scores: Sequence[Scores]) -> Scores:
         """Return the weighted sum of the members' scores. The strength is the members' geometric mean."""
         evidence = np.any([np.asarray(each.evidence) for each in scores], axis=0)
         strength = np.prod([np.asarray(each.strength) for each in scores], axis=0) ** (1 / len(scores))
         values = (self._scaled(scores) * self._weights).sum(axis=2) + self._biases
-        return Scores(values, evidence, strength=strength)
+        coverage = next(
+            (each.coverage for each in scores if each.coverage is not None and each.coverage.any()), None
+        )
+        return Scores(values, evidence, strength=strength, coverage=coverage)
 
     def _scaled(self, scores: Sequence[Scores]) -> Floats:
         """Return the scores on their common scale, indexed by text, category and member."""
@@ -122,3 +135,15 @@ class BlendScorer:
         features, known = self._scaled(scores), np.all([np.asarray(each.evidence) for each in scores], axis=0)
         base = np.where(known[:, None], features.sum(axis=2), -np.inf)
         return mixing.learn(features, base, sample, np.full(len(scores), PENALTY), np.ones(len(scores), bool))
+
+
+def _in_whole_text(reasons: Reasons, part: Texts, whole: Texts) -> Reasons:
+    """Move the reasons for a part of a text to the whole text's n-grams. Any that it lacks go to the base."""
+    if part is whole:
+        return reasons
+    parts, base = {}, reasons.base
+    for scheme, values in reasons.parts.items():
+        rows = whole.count(scheme).entries_of(part.count(scheme))
+        parts[scheme] = sums(rows[rows >= 0], values[rows >= 0], len(whole.count(scheme).ngrams))
+        base += values[rows < 0].sum()
+    return Reasons(parts, base, reasons.neighbours)

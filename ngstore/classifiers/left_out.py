@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ngstore.api import Counts, Ints
+from ngstore.api import Counts, Ints, Table
 
 #: A block has about this many entries. Small blocks stay in the processor's cache.
 BLOCK = 100_000
@@ -14,10 +14,8 @@ BLOCK = 100_000
 class Block(NamedTuple):
     """The stored rows for some (text, n-gram) pairs, each with that text's own documents subtracted."""
 
-    #: The text of each pair.
-    texts: Ints
-    #: How often each pair's n-gram occurs in its text.
-    counts: Ints
+    #: The pairs, as entries of the texts' counts.
+    pairs: slice
     #: The pair that each entry belongs to.
     rows: Ints
     #: Each entry's position in a flattened table of texts by categories.
@@ -34,10 +32,11 @@ def own_documents(labels: Sequence[tuple[int, ...]], width: int) -> Ints:
     return own
 
 
-def blocks(text_counts: Counts, stored: Counts, own: Ints) -> Iterator[Block]:
+def blocks(text_counts: Counts, stored: Table, own: Ints) -> Iterator[Block]:
     """Yield the leave-one-out counts for every n-gram of every text, in blocks of bounded size.
 
-    `stored` has the category counts for the rows of `text_counts`, and `own` comes from `own_documents`.
+    `stored` has the number of documents by category for the rows of `text_counts`, and `own` comes from
+    `own_documents`.
     """
     lengths = stored.row_lengths[text_counts.rows]
     # Adding up a block costs `own.size` however small it is, so a block is at least that large.
@@ -48,9 +47,9 @@ def blocks(text_counts: Counts, stored: Counts, own: Ints) -> Iterator[Block]:
             np.arange(len(rows)) + (stored.starts[text_counts.rows[pairs]] - widths.cumsum() + widths)[rows]
         )
         cells = texts[rows].astype(np.int64) * stored.width + stored.columns[entries]
-        documents = stored.documents[entries] - own.ravel()[cells]
+        documents = stored.values[entries] - own.ravel()[cells]
         remaining = documents > 0
-        yield Block(texts, text_counts.values[pairs], rows[remaining], cells[remaining], documents[remaining])
+        yield Block(pairs, rows[remaining], cells[remaining], documents[remaining])
 
 
 def row_slices(lengths: Ints, size: int) -> list[slice]:

@@ -25,10 +25,17 @@ class Mix(NamedTuple):
     biases: Floats
     #: Each document's scores, as if the mix had been fitted without that document.
     scores: Floats
+    #: The log loss of those scores.
+    loss: float
 
 
 def learn(
-    features: Any, base: Floats, examples: Sequence[Example], penalties: Floats, scaled: Bools
+    features: Any,
+    base: Floats,
+    examples: Sequence[Example],
+    penalties: Floats,
+    scaled: Bools,
+    bias_penalty: float = BIAS_PENALTY,
 ) -> Mix | None:
     """Fit the weights and biases, or return None if the examples are too few or too uninformative.
 
@@ -38,6 +45,7 @@ def learn(
         examples: The documents, which supply the true labels.
         penalties: The L2 penalty of each feature. A weight w adds its penalty times w²/2 to the loss.
         scaled: Which features are standardised before their penalty applies.
+        bias_penalty: The L2 penalty of each bias.
     """
     order, present, is_true = _candidates(base, examples)
     used = np.flatnonzero(is_true.any(axis=1) & (present & ~is_true).any(axis=1))
@@ -58,7 +66,7 @@ def learn(
     biased = np.unique(order[is_true])
     slots = np.full(base.shape[1], len(biased))
     slots[biased] = np.arange(len(biased))
-    ridge = np.append(penalties, np.full(len(biased), BIAS_PENALTY))
+    ridge = np.append(penalties, np.full(len(biased), bias_penalty))
     solution, left_out = _Softmax(design * scales, slots[order], present, targets, ridge).solve()
 
     def weights_and_biases(parameters: Floats) -> tuple[Floats, Floats]:
@@ -70,7 +78,21 @@ def learn(
     per_document = np.tile(solution, (len(base), 1))
     per_document[used] = left_out
     weights, biases = weights_and_biases(per_document)
-    return Mix(*weights_and_biases(solution), np.einsum("dko,do->dk", features, weights) + biases)
+    scores = np.einsum("dko,do->dk", features, weights) + biases
+    return Mix(
+        *weights_and_biases(solution), scores, log_loss(np.where(base > -np.inf, scores, base), examples)
+    )
+
+
+def log_loss(scores: Floats, examples: Sequence[Example]) -> float:
+    """Return the sum of minus the log probabilities that a softmax gives to the examples' own categories.
+
+    A category with the score -inf is not a candidate. No document adds more than ln(1000), so that a few
+    wrong labels do not decide a comparison.
+    """
+    is_true = own_documents([example.labels for example in examples], scores.shape[1]) > 0
+    odds = np.exp(np.maximum(scores - scores.max(axis=1, keepdims=True, initial=-1e9), -50))
+    return float(-np.log((odds * is_true).sum(axis=1) / odds.sum(axis=1) + 1e-3).sum())
 
 
 def _candidates(base: Floats, examples: Sequence[Example]) -> tuple[Ints, Bools, Bools]:

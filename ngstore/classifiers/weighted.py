@@ -118,11 +118,12 @@ class WeightedScorer:
             stored = self._training.lookup(scheme, counts.ngrams)
             totals = self._totals[scheme] - own * counts.document_sums[:, None]
             totals_left.append(totals)
-            for block in left_out.blocks(counts, stored, own):
+            for block in left_out.blocks(counts, stored.with_values(stored.documents), own):
+                categories = remaining[counts.columns[block.pairs]]
                 weights = self._options.weights(
-                    block.rows, block.documents, totals.ravel()[block.cells], remaining[block.texts]
+                    block.rows, block.documents, totals.ravel()[block.cells], categories
                 )
-                weights *= (1 + np.log(block.counts))[block.rows]
+                weights *= (1 + np.log(counts.values[block.pairs]))[block.rows]
                 scores += scheme_weight * sums(block.cells, weights, scores.size).reshape(own.shape)
         return scores * self._options.category_scale(totals_left[0])
 

@@ -13,7 +13,8 @@ from ngstore.core.documents import Document
 from ngstore.errors import InputError
 from ngstore.evaluation import confidence, metrics
 from ngstore.messages import Message
-from ngstore.models.training import FEWEST_DATED, InMemory
+from ngstore.models.sampling import FEWEST_DATED
+from ngstore.models.training import InMemory
 from ngstore.readers.labels import majority
 from ngstore.results import Period
 from ngstore.storage.tables.runs import Outcome

@@ -10,7 +10,8 @@ from ngstore.evaluation.outcomes import Conditions, summarise
 from ngstore.evaluation.trials import Folding, Trial, TrialRunner
 from ngstore.models.model import Model
 from ngstore.models.parsing import parse
-from ngstore.models.training import InMemory, up_to
+from ngstore.models.sampling import up_to
+from ngstore.models.training import InMemory
 from ngstore.prediction.predictor import require_categories
 from ngstore.prediction.serving.predictors import Predictors
 from ngstore.results import Tuning
@@ -150,7 +151,9 @@ def _candidates(present: Model, tried: dict[Model, Evaluation]) -> Iterator[Mode
 def _sample(snapshot: Snapshot, seconds: float) -> InMemory:
     """Return a sample of the documents whose size suits the time limit."""
     size = up_to(seconds * _CHARACTERS_PER_SECOND, fewest=_FEWEST_DOCUMENTS)
-    examples = snapshot.first(snapshot.stats.documents, size)
+    examples = snapshot.first(
+        snapshot.stats.documents, lambda rows: range(min(size([length for _, length in rows]), len(rows)))
+    )
     present = sorted({label for example in examples for label in example.labels})
     column = {label: index for index, label in enumerate(present)}
     renumbered = [e._replace(labels=tuple(column[label] for label in e.labels)) for e in examples]

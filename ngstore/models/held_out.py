@@ -69,7 +69,11 @@ def of_split(refitted: Any, split: Split) -> list[Scored]:
         last = np.nextafter(scores.values.min(axis=1, keepdims=True), -np.inf)
         values = last.repeat(split.rest.whole_width, axis=1)
         values[:, split.rest.columns] = scores.values
-        parts.append((batch, scores._replace(values=values)))
+        coverage = None
+        if scores.coverage is not None:
+            coverage = np.zeros(values.shape)
+            coverage[:, split.rest.columns] = scores.coverage
+        parts.append((batch, scores._replace(values=values, coverage=coverage)))
     return parts
 
 
@@ -104,12 +108,14 @@ def _fold_count(data: TrainingData, examples: Sequence[Example]) -> int:
 def in_order(data: TrainingData, sample: Sequence[Example], parts: Iterable[Scored]) -> Scores:
     """Join scores in the sample's order. A document that could not be held out has no evidence."""
     row_of = {example.id: row for row, example in enumerate(sample)}
-    values = np.zeros((len(sample), len(data.sizes)))
+    values, coverage = np.zeros((2, len(sample), len(data.sizes)))
     evidence, strength = np.zeros(len(sample), bool), np.zeros(len(sample))
     for examples, scores in parts:
         rows = [row_of[example.id] for example in examples]
         values[rows], evidence[rows], strength[rows] = scores.values, scores.evidence, scores.strength
-    return Scores(values, evidence, strength=strength)
+        if scores.coverage is not None:
+            coverage[rows] = scores.coverage
+    return Scores(values, evidence, strength=strength, coverage=coverage)
 
 
 def category_ranks(data: TrainingData, examples: Sequence[Example]) -> Ints:

@@ -147,6 +147,15 @@ class Fitted:
         return hasattr(self.scorer, "score_left_out")
 
     @property
+    def reads_own_words(self) -> bool:
+        """Whether its scores rest on the writers' own words, and not on what they quote."""
+        return bool(getattr(self.scorer, "reads_own_words", False))
+
+    def words_read(self, texts: Texts) -> Texts:
+        """Return the part of each text that its scores rest on."""
+        return texts.own if self.reads_own_words else texts
+
+    @property
     def resolved(self) -> Mapping[str, Any]:
         """The values that the data gave to options such as `length=auto`."""
         return dict(getattr(self.scorer, "resolved", {}))
@@ -194,7 +203,7 @@ class Fitted:
             raise PluginError(f"{self.model.plugins[0]} returned a score that is NaN or infinite")
         evidence = np.asarray(values.any(axis=1) if scores.evidence is None else scores.evidence, bool)
         strength = values.max(axis=1) - values.mean(axis=1) if scores.strength is None else scores.strength
-        return Scores(values, evidence, scores.neighbours, np.asarray(strength, np.float64))
+        return scores._replace(values=values, evidence=evidence, strength=np.asarray(strength, np.float64))
 
 
 class _Training:

@@ -8,7 +8,8 @@ from typing import Any
 from ngstore.api import Counts, Encoder, Example, Ints, Neighbour, Ngrams, Scheme, State, Texts, Totals
 from ngstore.errors import PluginError, SpecError
 from ngstore.models.corpus_stats import CorpusStats
-from ngstore.models.training import SampleSize, StateKey, TrainingData
+from ngstore.models.sampling import Choice, SampleSize
+from ngstore.models.training import StateKey, TrainingData
 from ngstore.ngrams.packed import PackedTable
 
 
@@ -123,11 +124,11 @@ class ModelData(TrainingData):
             self._examples = self._source("the documents").examples()
         return self._examples
 
-    def first(self, limit: int, size: SampleSize) -> Sequence[Example]:
+    def first(self, limit: int, choose: Choice | None = None) -> Sequence[Example]:
         source = self._thread.source
         if source and self.has_documents:
-            return source.first(limit, size)
-        return super().first(limit, size)
+            return source.first(limit, choose)
+        return super().first(limit, choose)
 
     def latest(self, limit: int, size: SampleSize) -> Sequence[Example]:
         source = self._thread.source

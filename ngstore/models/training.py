@@ -26,12 +26,11 @@ from ngstore.api import (
 )
 from ngstore.core.documents import Document, digest, id_for, label_key, usual_spelling
 from ngstore.errors import PluginError
+from ngstore.models import sampling
 from ngstore.models.corpus_stats import CorpusStats
+from ngstore.models.sampling import Choice, Copy, SampleSize, most_repeated, up_to
 from ngstore.models.vectors import VectorIndex, nearest
 from ngstore.runtime.progress import task
-
-#: A function that is given the lengths of the first documents, and returns how many of them to take.
-SampleSize = Callable[[Sequence[int]], int]
 
 
 class StateKey(NamedTuple):
@@ -47,45 +46,6 @@ class StateKey(NamedTuple):
     #: The full spec of the outermost model. A store saves the state only if it keeps that model. For a
     #: calibration this is None, and the state is always saved.
     owner: str | None
-
-
-#: The calibration sample is the documents with the lowest hashes, up to these limits. A corpus with several
-#: labels to a document needs more text.
-SAMPLE_DOCUMENTS = 2_000
-SAMPLE_CHARACTERS = 500_000
-SAMPLE_CHARACTERS_FOR_SETS = 2_000_000
-#: The limit on the number of the sample's documents times the number of categories.
-SAMPLE_CELLS = 1_000_000
-_SAMPLE_FLOOR = 150
-#: Documents are taken in the order of time only if this many have a time, and as many again precede them.
-FEWEST_DATED = 100
-#: A text is repeated if it has this many copies. The most repeated texts are read, up to this much text.
-FEWEST_COPIES = 3
-REPEATED_CHARACTERS = 2_000_000
-
-
-def up_to(characters: float, *, fewest: int) -> SampleSize:
-    """Return a rule that takes as many documents as fit in `characters`, and at least `fewest`."""
-    return lambda lengths: max(int(np.cumsum(lengths).searchsorted(characters)), fewest)
-
-
-class Copy(NamedTuple):
-    """One document, as far as it matters to the search for repeated texts."""
-
-    #: Its text, or anything else that only the copies of that text share.
-    key: str
-    length: int
-    labels: tuple[int, ...]
-
-
-def most_repeated(copies: Iterable[Copy]) -> dict[str, tuple[int, ...]]:
-    """Return the labels of all the copies of each repeated text by its key, the most repeated first."""
-    by_key: dict[str, list[Copy]] = {}
-    for copy in copies:
-        by_key.setdefault(copy.key, []).append(copy)
-    groups = sorted((x for x in by_key.values() if len(x) >= FEWEST_COPIES), key=len, reverse=True)
-    size = up_to(REPEATED_CHARACTERS, fewest=1)([group[0].length for group in groups])
-    return {group[0].key: tuple(sorted(x for copy in group for x in copy.labels)) for group in groups[:size]}
 
 
 class TrainingData:
@@ -116,10 +76,9 @@ class TrainingData:
             raise PluginError("a classifier cannot read the documents here, but only their counts")
         return self._examples
 
-    def first(self, limit: int, size: SampleSize) -> Sequence[Example]:
-        """Return as many of the first `examples` as the rule `size` takes, and at most `limit`."""
-        head = self.examples()[:limit]
-        return head[: size([len(example.text) for example in head])]
+    def first(self, limit: int, choose: Choice | None = None) -> Sequence[Example]:
+        """Return at most `limit` of the first `examples`, or those of them that a rule chooses."""
+        return _chosen(self.examples()[:limit], choose)
 
     def latest(self, limit: int, size: SampleSize) -> Sequence[Example]:
         """Return as many of the latest documents as the rule `size` takes, and at most `limit`.
@@ -133,23 +92,20 @@ class TrainingData:
     def recent(self, characters: int | None = None) -> Sequence[Example]:
         """Return twice a sample's worth of the latest documents, the oldest first, if enough have a time."""
         limit, characters = self._sample_limits(characters)
-        latest = self.latest(2 * limit, up_to(2 * characters, fewest=2 * _SAMPLE_FLOOR))
-        if len(latest) < 2 * FEWEST_DATED or latest[FEWEST_DATED - 1].time is None:
+        latest = self.latest(2 * limit, up_to(2 * characters, fewest=2 * sampling.SAMPLE_FLOOR))
+        if len(latest) < 2 * sampling.FEWEST_DATED or latest[sampling.FEWEST_DATED - 1].time is None:
             return []
         return latest[::-1]
 
     def sample(self, characters: int | None = None) -> Sequence[Example]:
         """Return the calibration sample, which is the later half of `recent`.
 
-        If that is empty, the sample is the first `examples`, with all copies of a text or none.
+        If that is empty, the sample is drawn from the first `examples`, with all copies of a text or none.
         """
         if recent := self.recent(characters):
             return recent[len(recent) // 2 :]
         limit, characters = self._sample_limits(characters)
-        sample = self.first(limit, up_to(characters, fewest=_SAMPLE_FLOOR))
-        if len(sample) == self.stats.documents:
-            return sample
-        return [example for example in sample if example.text != sample[-1].text]
+        return self.first(limit + 1, sampling.sample_of(limit, characters))
 
     def repeated(self, except_ids: Set[str] = frozenset()) -> Sequence[Example]:
         """Return an example for each repeated text, with the labels of all its copies and no id.
@@ -162,9 +118,16 @@ class TrainingData:
 
     def _sample_limits(self, characters: int | None) -> tuple[int, int]:
         """Return the most documents and characters that a sample may have."""
-        limit = min(SAMPLE_DOCUMENTS, max(SAMPLE_CELLS // len(self.categories), _SAMPLE_FLOOR))
+        limit = min(
+            sampling.SAMPLE_DOCUMENTS,
+            max(sampling.SAMPLE_CELLS // len(self.categories), sampling.SAMPLE_FLOOR),
+        )
         if characters is None:
-            characters = SAMPLE_CHARACTERS_FOR_SETS if self.stats.has_label_sets else SAMPLE_CHARACTERS
+            characters = (
+                sampling.SAMPLE_CHARACTERS_FOR_SETS
+                if self.stats.has_label_sets
+                else sampling.SAMPLE_CHARACTERS
+            )
         return limit, characters
 
     @cached_property
@@ -305,9 +268,8 @@ class Without(TrainingData):
     def examples(self) -> Sequence[Example]:
         return self._remaining(self._whole.examples())
 
-    def first(self, limit: int, size: SampleSize) -> Sequence[Example]:
-        head = self._remaining(self._whole.first(limit + len(self.held_out), len))[:limit]
-        return head[: size([len(example.text) for example in head])]
+    def first(self, limit: int, choose: Choice | None = None) -> Sequence[Example]:
+        return _chosen(self._remaining(self._whole.first(limit + len(self.held_out)))[:limit], choose)
 
     def latest(self, limit: int, size: SampleSize) -> Sequence[Example]:
         head = self._remaining(self._whole.latest(limit + len(self.held_out), len))[:limit]
@@ -383,6 +345,12 @@ def count_by_category(
 
 def _by_category(texts: Texts, scheme: Scheme, examples: Sequence[Example], width: int) -> Counts:
     return texts.count(scheme).regroup([[(label, 1) for label in e.labels] for e in examples], width)
+
+
+def _chosen(examples: Sequence[Example], choose: Choice | None) -> Sequence[Example]:
+    if choose is None:
+        return examples
+    return [examples[place] for place in choose([(digest(x.text), len(x.text)) for x in examples])]
 
 
 def _age(example: Example) -> float:

@@ -2,13 +2,15 @@
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import chain
 from typing import Any, Protocol, TypeVar
 
 import numpy as np
 
+from ngstore.core.quoting import passages
 from ngstore.ngrams import spelling
-from ngstore.ngrams.arrays import Ints, Packing, densify, run_offsets
+from ngstore.ngrams.arrays import Floats, Ints, Packing, densify, offsets, run_offsets
 from ngstore.ngrams.schemes import Kind, Scheme, Unit
 from ngstore.ngrams.sparse import Counts
 from ngstore.ngrams.vocabulary import Ngrams, number_words
@@ -43,6 +45,8 @@ class Texts:
         self.features: Sequence[Features] = [{}] * len(self._texts) if features is None else list(features)
         self._streams: dict[tuple[Unit, bool], _Stream] = {}
         self._counts: dict[Scheme, Counts] = {}
+        #: For each entry of a scheme's counts, the place in its stream where the n-gram first occurs.
+        self._firsts: dict[Scheme, Ints] = {}
 
     @staticmethod
     def of(records: Iterable[Record]) -> "Texts":
@@ -62,8 +66,39 @@ class Texts:
     def count(self, scheme: Scheme) -> Counts:
         """Count the n-grams of a scheme, with a row per distinct n-gram and a column per text."""
         if scheme not in self._counts:
-            self._counts[scheme] = self._stream(scheme).count(scheme.n)
+            self._counts[scheme], self._firsts[scheme] = self._stream(scheme).count(scheme.n)
         return self._counts[scheme]
+
+    def positions(self, scheme: Scheme) -> Floats:
+        """Return, for each entry of `count(scheme)`, how many characters precede the n-gram in its text.
+
+        A unit does not say where its tokens came from, so a text's tokens are taken to be equally long.
+        """
+        texts, starts = self.count(scheme).columns, self._stream(scheme).starts
+        token_lengths = self.lengths / np.maximum(np.diff(starts), 1)
+        return np.asarray((self._firsts[scheme] - starts[texts]) * token_lengths[texts])
+
+    @cached_property
+    def lengths(self) -> Ints:
+        """Return the number of characters in each text."""
+        return np.fromiter(map(len, self._texts), np.int64, len(self._texts))
+
+    @property
+    def own(self) -> "Texts":
+        """Return the batch without its quoted replies and signatures. If it has none, return it as it is."""
+        return self._own or self
+
+    @cached_property
+    def _own(self) -> "Texts | None":
+        own = [
+            "".join([passage.text for passage in passages(text) if passage.is_own]) for text in self._texts
+        ]
+        return None if own == self._texts else Texts(own, self.features)
+
+    def take(self, rows: Iterable[int]) -> "Texts":
+        """Return some of the texts, with the values of their feature columns."""
+        rows = list(rows)
+        return Texts([self._texts[row] for row in rows], [self.features[row] for row in rows])
 
     @property
     def schemes(self) -> list[Scheme]:
@@ -73,6 +108,7 @@ class Texts:
     def forget(self, scheme: Scheme) -> None:
         """Free the counts of a scheme that will not be needed again."""
         self._counts.pop(scheme, None)
+        self._firsts.pop(scheme, None)
 
     def occurrences(self, scheme: Scheme) -> Ints:
         """Return the row in `count(scheme)` of the n-gram at each position. The batch must hold one text."""
@@ -99,10 +135,8 @@ class _Stream:
     #: What each token number stands for: a byte, a code point, or an index into `words`.
     alphabet: Ints
     words: Sequence[str]
-    #: The number of the text that each token belongs to.
-    text_numbers: Ints
-    #: The number of texts.
-    width: int
+    #: The place of each text's first token, followed by the number of tokens.
+    starts: Ints
 
     @staticmethod
     def of(texts: Sequence[Any], unit: Unit, boundaries: bool) -> "_Stream":
@@ -121,43 +155,45 @@ class _Stream:
             if boundaries:
                 pieces = [spelling.START + piece + spelling.END for piece in pieces]
             alphabet, tokens = densify(spelling.code_points("".join(pieces)))
-        text_numbers = np.arange(len(pieces), dtype=np.int32).repeat(list(map(len, pieces)))
-        return _Stream(unit.kind, tokens, alphabet.astype(np.uint32), words, text_numbers, len(pieces))
+        starts = offsets(np.fromiter(map(len, pieces), np.int64, len(pieces)))
+        return _Stream(unit.kind, tokens, alphabet.astype(np.uint32), words, starts)
 
     def windows(self, n: int) -> list[Ints]:
         """Return n shifted views of the tokens. View i holds token i of every n-gram."""
         size = max(len(self.tokens) - n + 1, 0)
         return [self.tokens[shift : shift + size] for shift in range(n)]
 
-    def count(self, n: int) -> Counts:
-        """Count the n-grams of each text.
+    def count(self, n: int) -> tuple[Counts, Ints]:
+        """Count the n-grams of each text, and return the place where each entry's n-gram first occurs.
 
-        Each occurrence is packed with its text's number into one key, so that sorting the keys and measuring
-        the runs of equal ones gives the counts.
+        Each occurrence is packed with its place into one key, so that sorting the keys puts an n-gram's
+        occurrences together, in order.
         """
-        windows = self.windows(n)
-        text_numbers = self.text_numbers[: len(windows[0])]
-        token_bits, text_bits = len(self.alphabet).bit_length(), self.width.bit_length()
-        packing = Packing([*((window, token_bits) for window in windows), (text_numbers, text_bits)])
+        windows, width = self.windows(n), len(self.starts) - 1
+        size = len(windows[0])
+        token_bits, place_bits = len(self.alphabet).bit_length(), max(size, width).bit_length()
+        packing = Packing([*((window, token_bits) for window in windows), (np.arange(size), place_bits)])
         keys = packing.keys
-        if self.width > 1 and n > 1:
-            # N-grams that span two texts get the key -1, so that they sort first and can be sliced off.
-            spanning = text_numbers != self.text_numbers[n - 1 :]
-            keys[spanning] = -1
-            keys.sort()
-            keys = keys[np.count_nonzero(spanning) :]
-        else:
-            keys.sort()
+        # N-grams that span two texts get the key -1, so that they sort first and can be sliced off.
+        spanning = (self.starts[1:-1, None] - np.arange(1, n)).ravel()
+        keys[spanning[(spanning >= 0) & (spanning < size)]] = -1
+        keys.sort()
+        keys = keys[keys.searchsorted(0) :]
+
+        places = keys & ((1 << place_bits) - 1)
+        texts = np.arange(width, dtype=np.int32).repeat(np.diff(self.starts))[places]
+        keys += texts - places  # This swaps each key's place for its text, and keeps the keys sorted.
         entry_starts = run_offsets(keys)
-        entries = keys[entry_starts[:-1]]
-        columns = entries.astype(np.int32)
-        columns &= (1 << text_bits) - 1
-        entries >>= text_bits
+        firsts = entry_starts[:-1]
+        entries = keys[firsts] >> place_bits
         starts = run_offsets(entries)
-        token_numbers = packing.unpack(entries[starts[:-1]] << text_bits)[:, :n]
+        token_numbers = packing.unpack(entries[starts[:-1]] << place_bits)[:, :n]
         ngrams = Ngrams(self.kind, self.alphabet[token_numbers].astype(np.uint32, copy=False), self.words)
-        values = np.subtract(entry_starts[1:], entry_starts[:-1], out=np.empty(len(columns), np.int32))
-        return Counts(ngrams, self.width, starts, columns, values, documents=np.ones(len(entries), np.int8))
+        values = np.diff(entry_starts).astype(np.int32)
+        counts = Counts(
+            ngrams, width, starts, texts[firsts], values, documents=np.ones(len(entries), np.int8)
+        )
+        return counts, places[firsts].astype(np.int32)
 
 
 def chunks(

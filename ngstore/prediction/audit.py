@@ -29,7 +29,7 @@ def audit(
     with task("Auditing", len(examples)) as advance:
         preferred = category_ranks(predictor.data, examples).argsort()
         for part, scores in held_out(predictor.fitted, examples):
-            ranking = Ranking.of(scores, preferred, Texts.of(part))
+            ranking = Ranking.of(scores, preferred, predictor.fitted.words_read(Texts.of(part)))
             suspects += _suspects(predictor, part, ranking, np.asarray(scores.evidence))
             advance(len(part))
     reviewed = documents.reviewed_ids(transaction)

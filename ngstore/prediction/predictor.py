@@ -16,7 +16,7 @@ from ngstore.models.corpus_stats import CorpusStats
 from ngstore.models.model import Decision, Fitted, Model
 from ngstore.models.model_data import ModelData
 from ngstore.models.training import TrainingData
-from ngstore.prediction.calibration.familiarity import said_once
+from ngstore.prediction.calibration import parts
 from ngstore.prediction.calibration.features import Ranking
 from ngstore.prediction.calibration.fit import FEWEST, Calibration, calibrate
 from ngstore.results import Abstention, Prediction, Score
@@ -143,19 +143,26 @@ class Predictor:
         return None
 
     def _ranking(self, scores: Scores, texts: Texts) -> Ranking:
-        return Ranking.of(scores, tie_order(self.data), texts)
+        return Ranking.of(scores, tie_order(self.data), self.fitted.words_read(texts))
 
     def _confidences(self, calibration: Calibration, ranking: Ranking, *, exclusive: bool) -> Floats:
-        """Return the confidences. A repeated passage gets no more than it would if it were said once."""
-        confidences = calibration.confidences(ranking, self.data.sizes, exclusive=exclusive)
-        passages = {row: once for row, text in enumerate(ranking.texts) if (once := said_once(text)) != text}
-        if passages:
-            rows = list(passages)
-            texts = Texts(passages.values(), [ranking.texts.features[row] for row in rows])
+        """Return the confidences, lowered for a text that repeats itself or whose parts disagree."""
+
+        def classify(texts: Texts) -> Floats:
             again = self._ranking(self.fitted.score(texts), texts)
-            most = calibration.confidences(again, self.data.sizes, exclusive=exclusive)[:, :1]
-            confidences[rows] *= np.minimum(most / np.maximum(confidences[rows, :1], 1e-12), 1)
-        return confidences
+            ranked = calibration.confidences(again, self.data.sizes, exclusive=exclusive)
+            by_category = np.zeros(again.scores.shape)
+            np.put_along_axis(by_category, again.categories[:, : ranked.shape[1]], ranked, 1)
+            return by_category
+
+        confidences = calibration.confidences(ranking, self.data.sizes, exclusive=exclusive)
+        best = parts.without_repetition(ranking.texts, confidences[:, 0], classify)
+        # Where a text may have several labels, its parts may well have different ones.
+        if exclusive and calibration.lengths is not None:
+            best = parts.without_conflict(
+                ranking.texts, ranking.categories[:, 0], best, calibration.lengths, classify
+            )
+        return np.asarray(confidences * np.minimum(best / np.maximum(confidences[:, 0], 1e-12), 1)[:, None])
 
     def predictions(self, decisions: Decisions, ids: Sequence[str | None], top: int) -> list[Prediction]:
         """Turn decisions into a result for each text, which lists its `top` best categories."""

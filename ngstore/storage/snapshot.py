@@ -10,7 +10,8 @@ import numpy as np
 from ngstore.api import Counts, Encoder, Example, Ngrams, Scheme, State, Totals
 from ngstore.core.documents import digest, label_key
 from ngstore.models.parsing import same_model
-from ngstore.models.training import FEWEST_COPIES, Copy, SampleSize, StateKey, TrainingData, most_repeated
+from ngstore.models.sampling import FEWEST_COPIES, Choice, Copy, SampleSize, most_repeated
+from ngstore.models.training import StateKey, TrainingData
 from ngstore.readers import mapping
 from ngstore.storage import costs, packed_counts
 from ngstore.storage.backends.base import Transaction
@@ -41,7 +42,7 @@ class Snapshot(TrainingData):
         self._has_time_column = bool(columns.time_column)
         #: The numbers and lengths of the latest documents by the limit asked for, and those read so far.
         self._latest_rows: dict[int, list[tuple[int, int]]] = {}
-        self._latest: list[Example] = []
+        self._read: dict[int, Example] = {}
         self._repeated_texts: dict[str, str] = {}
 
     def examples(self) -> Sequence[Example]:
@@ -49,10 +50,13 @@ class Snapshot(TrainingData):
             self._examples = list(map(self._example, documents.everything(self.transaction, "hash", "id")))
         return self._examples
 
-    def first(self, limit: int, size: SampleSize) -> Sequence[Example]:
+    def first(self, limit: int, choose: Choice | None = None) -> Sequence[Example]:
         if self._examples is not None:
-            return super().first(limit, size)
-        return list(map(self._example, documents.lowest_hashes(self.transaction, limit, size)))
+            return super().first(limit, choose)
+        rows = documents.lowest_hashes(self.transaction, limit)
+        if choose:
+            rows = [rows[place] for place in choose([(row.hash, row.length) for row in rows])]
+        return self._by_number([row.number for row in rows])
 
     def latest(self, limit: int, size: SampleSize) -> Sequence[Example]:
         if not self._has_time_column:
@@ -60,10 +64,13 @@ class Snapshot(TrainingData):
         if limit not in self._latest_rows:
             self._latest_rows[limit] = documents.latest(self.transaction, limit)
         rows = self._latest_rows[limit]
-        rows = rows[: size([length for _, length in rows])]
-        unread = [number for number, _ in rows[len(self._latest) :]]
-        self._latest += map(self._example, documents.by_number(self.transaction, unread))
-        return self._latest[: len(rows)]
+        return self._by_number([number for number, _ in rows[: size([length for _, length in rows])]])
+
+    def _by_number(self, numbers: Sequence[int]) -> list[Example]:
+        """Return these documents, and read only those that no earlier call has."""
+        unread = documents.by_number(self.transaction, [x for x in numbers if x not in self._read])
+        self._read |= {document.number: self._example(document) for document in unread}
+        return [self._read[number] for number in numbers]
 
     def repeated(self, except_ids: Set[str] = frozenset()) -> Sequence[Example]:
         labels = most_repeated(copy for name, copy in self._copies.items() if name not in except_ids)

@@ -187,7 +187,7 @@ def test_audit_finds_wrong_labels_and_relabel_takes_its_sheet_back(store, db, tm
 
 @pytest.mark.parametrize("model", ["weighted", "naive-bayes"])
 def test_copies_of_a_text_do_not_vouch_for_one_another(store, model, monkeypatch):
-    monkeypatch.setattr("ngstore.models.training.SAMPLE_DOCUMENTS", 301)
+    monkeypatch.setattr("ngstore.models.sampling.SAMPLE_DOCUMENTS", 301)
     generator = random.Random(0)
     texts = [" ".join(f"w{generator.randrange(300)}" for _ in range(12)) for _ in range(250)]
     guesses = {text: generator.choice("abcd") for text in texts[:200]}

@@ -5,7 +5,7 @@ import pytest
 from support.helpers import CLASSIFIERS, synthetic
 
 from ngstore import Document, Store
-from ngstore.prediction.calibration.familiarity import said_once
+from ngstore.prediction.calibration.parts import said_once
 
 OFF_TOPIC = "the weather in Paris is lovely, and a rocket was seen by nobody over there. "
 

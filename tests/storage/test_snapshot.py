@@ -5,7 +5,8 @@ from support.helpers import synthetic, with_metadata
 
 from ngstore import Document, ReadOptions
 from ngstore.models import training
-from ngstore.models.training import InMemory, Without, up_to
+from ngstore.models.sampling import up_to
+from ngstore.models.training import InMemory, Without
 from ngstore.storage.snapshot import Snapshot
 from ngstore.storage.tables import documents
 

@@ -13,8 +13,10 @@ from ngstore.models.parsing import parse
 _UNFAMILIAR, _SHORT = 0.015, 0.005
 #: How quickly the highest possible confidence of an unfamiliar text falls, per standard deviation.
 _DECAY = 0.8
-#: The odds that a text of the usual likeness belongs to no category, and their growth per standard deviation.
-_ODDS, _ODDS_GROWTH = 0.002, 1.5
+#: The mean probability that a text of the sample's kind is taken to belong to no category.
+_OUT_OF_SCOPE = 0.012
+#: How much the log odds of that grow as its likeness, lead and coverage fall by one standard deviation.
+_SCOPE_WEIGHTS = np.array([0.5, 0.7, 1.0])
 #: A text with fewer characters than this is penalised further, unless the sample has such texts.
 _SCRAP = 16
 #: The weight of each out-of-domain feature, and how much it varies by chance in a text of one word.
@@ -46,7 +48,7 @@ class Wording(NamedTuple):
         by_pairs = np.maximum(pairs.document_sums, 1) / np.maximum(pairs.column_sums, 1)
         word_hashes, pair_hashes = hashes(words.ngrams, pairs.ngrams)
         return Wording(
-            length=np.maximum(np.fromiter(map(len, texts), np.float64, len(texts)), 1),
+            length=np.maximum(texts.lengths, 1).astype(np.float64),
             distinct_words=distinct,
             known=_known_share(words, word_hashes, vocabulary),
             known_pairs=_known_share(pairs, pair_hashes, vocabulary),
@@ -93,10 +95,13 @@ class Familiar(NamedTuple):
     deviation: Floats
     shortest: Floats
     least_variety: Floats
+    #: The log odds of being out of scope: an intercept, and weights for the standardised likeness and the
+    #: columns of `Ranking.support`. A model file of format 1 lacks them, and has this default.
+    scope: Floats = np.array([np.log(0.002), -1.5, 0, 0])
 
     @staticmethod
-    def fit(wording: Wording, strength: Floats) -> "Familiar":
-        """Fit it to the sample's wording and to the strength of its held-out scores."""
+    def fit(wording: Wording, strength: Floats, support: Floats) -> "Familiar":
+        """Fit it to the sample's wording and to the strength and the support of its held-out scores."""
         sizes = np.quantile(np.log(wording.distinct_words), [0.01, 0.99])
         design, features = _design(wording, sizes), _out_of_domain_features(wording, strength)
         means = np.linalg.lstsq(design, features, rcond=1e-8)[0].astype(np.float64)
@@ -107,36 +112,39 @@ class Familiar(NamedTuple):
         edge, deviation = np.minimum(np.quantile(likeness, _UNFAMILIAR), -3), np.maximum(likeness.std(), 1.5)
         shortest = np.quantile(wording.length, _SHORT)
         least_variety = np.minimum(np.quantile(wording.variety, 0.01), _VARIED)
-        fitted = sizes, means, spreads, edge, deviation, shortest, least_variety
+        scope = _fit_scope(likeness / deviation, support)
+        fitted = sizes, means, spreads, edge, deviation, shortest, least_variety, scope
         # Rounded as in `logistic.fit`, so that renaming a category changes nothing.
         return Familiar(
             *(np.atleast_1d(part).astype(np.float32).astype(np.float64).round(9) for part in fitted)
         )
 
-    def limit(self, confidence: Floats, wording: Wording, strength: Floats) -> Floats:
+    def limit(self, confidence: Floats, wording: Wording, strength: Floats, support: Floats) -> Floats:
         """Lower the confidence of a text that is unfamiliar, shorter than the sample's, or repetitive."""
         likeness = _likeness(wording, strength, self.sizes, self.means, self.spreads)
         ceiling = np.exp(-_DECAY * np.maximum(self.edge - likeness, 0) / self.deviation)
-        odds = _ODDS * np.exp(np.minimum(-_ODDS_GROWTH * likeness / self.deviation, 50))
+        log_odds = self.scope[0] + self.scope[1] * likeness / self.deviation + support @ self.scope[2:]
+        odds = np.exp(np.minimum(log_odds, 50))
         length = wording.length * wording.variety
         limited = np.minimum(confidence / (1 + odds), np.minimum(ceiling, np.sqrt(length / self.shortest)))
         scrap, repeated = length / np.minimum(self.shortest, _SCRAP), wording.variety / self.least_variety
         return np.asarray(limited * np.minimum(scrap, 1) * np.minimum(repeated, 1))
 
 
-def said_once(text: str) -> str:
-    """Return the passage that a text repeats from start to end, or else the text itself."""
-    # The first and the last word of a passage come again with it, which rules out most texts quickly.
-    ends = text.split(maxsplit=1)[:-1] + text.rsplit(maxsplit=1)[1:]
-    if any(text.count(word) == 1 for word in ends):
-        return text
-    spaced = " ".join(text.split())
-    for looped in (spaced + " ", spaced):
-        # A string is found inside its own double, short of the middle, only if it has a period.
-        period = (looped + looped).find(looped, 1)
-        if 0 < period < len(looped):
-            return looped[:period].rstrip()
-    return text
+def _fit_scope(likeness: Floats, support: Floats) -> Floats:
+    """Return `Familiar.scope` for a sample's standardised likeness and its support.
+
+    The intercept makes the mean probability in the sample `_OUT_OF_SCOPE`, which bounds the confidence that a
+    store's own texts lose.
+    """
+    deviations = np.maximum(support.std(axis=0), 0.2 * support.mean(axis=0))
+    weights = -_SCOPE_WEIGHTS / np.append(1, np.where(deviations > 0, deviations, np.inf))
+    relative_odds = np.exp(np.minimum(np.c_[likeness, support] @ weights, 50))
+    factor = 1e-30
+    # Each step is too short, since the probabilities are concave in the factor, so it converges from below.
+    for _ in range(50):
+        factor *= _OUT_OF_SCOPE / np.mean(factor * relative_odds / (1 + factor * relative_odds))
+    return np.array([np.log(factor), *weights])
 
 
 def _out_of_domain_features(wording: Wording, strength: Floats) -> Floats:

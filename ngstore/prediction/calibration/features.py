@@ -13,6 +13,8 @@ from ngstore.prediction.calibration.familiarity import Wording
 
 #: How many of a text's best categories can have a confidence above 0.
 CANDIDATES = 12
+#: The place of the log odds among the features of `of_best`.
+LOG_ODDS = 4
 
 
 class Ranking(NamedTuple):
@@ -21,18 +23,32 @@ class Ranking(NamedTuple):
     categories: Ints
     scores: Floats
     strength: Floats
+    #: The coverage of the best category, or zeros if the classifier gives none.
+    coverage: Floats
+    #: What the scores rest on: the texts, or their writers' own words.
     texts: Texts
 
     @staticmethod
     def of(scores: Scores, preferred: Ints, texts: Texts) -> "Ranking":
         """Rank the categories by their scores. `preferred` lists them in the order in which they win ties."""
         order = preferred[np.argsort(-scores.values[:, preferred], axis=1, kind="stable")]
-        return Ranking(order, np.take_along_axis(scores.values, order, 1), np.asarray(scores.strength), texts)
+        ranked = np.take_along_axis(scores.values, order, 1)
+        coverage = (
+            np.zeros(len(order))
+            if scores.coverage is None
+            else np.take_along_axis(scores.coverage, order[:, :1], 1)[:, 0]
+        )
+        return Ranking(order, ranked, np.asarray(scores.strength), coverage, texts)
 
     @property
     def lead(self) -> Floats:
         """How far the best score is above the mean. It is never quite 0."""
         return np.asarray(np.maximum(self.scores[:, 0] - self.scores.mean(axis=1), 1e-12))
+
+    @property
+    def support(self) -> Floats:
+        """How well the best category fits each text: a column for the lead, and one for the coverage."""
+        return np.stack([self.lead, self.coverage], axis=1)
 
     def truth(self, examples: Sequence[Example]) -> Bools:
         """Return whether each ranked category is one of its document's own labels."""
@@ -66,6 +82,7 @@ def of_best(ranking: Ranking, wording: Wording) -> Floats:
         "lead over the mean": np.log(lead * variety),
         "strength of evidence": np.log(np.maximum(ranking.strength, 1e-12) * variety),
         "length": np.log(wording.length * variety),
+        "coverage": ranking.coverage,
     }
     return np.stack(list(features.values()), axis=-1)
 
@@ -79,7 +96,7 @@ def of_others(ranking: Ranking, sizes: Ints, pairs: Ints, truth: Bools | None = 
     own = scores[:, 1:CANDIDATES]
     following = np.hstack([scores[:, 2:], scores[:, -1:]])[:, : own.shape[1]]
     log_lead = np.log(ranking.lead)[:, None]
-    log_length = np.log(np.maximum(np.fromiter(map(len, ranking.texts), np.int64), 1))[:, None]
+    log_length = np.log(np.maximum(ranking.texts.lengths, 1))[:, None]
 
     def documents_with(first: Ints, second: Ints) -> Ints:
         keys = first * len(sizes) + second

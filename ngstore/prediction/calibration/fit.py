@@ -9,8 +9,8 @@ import numpy as np
 from ngstore.api import Example, Floats, Ints, Scores, State, Texts, with_copies
 from ngstore.models.held_out import category_ranks
 from ngstore.models.model import Fitted
-from ngstore.models.training import StateKey, TrainingData
-from ngstore.prediction.calibration import familiarity, features, logistic
+from ngstore.models.training import StateKey
+from ngstore.prediction.calibration import familiarity, features, logistic, parts
 from ngstore.prediction.calibration.familiarity import Familiar, Vocabularies, Wording
 from ngstore.prediction.calibration.features import CANDIDATES, Ranking
 from ngstore.runtime.progress import task
@@ -37,14 +37,19 @@ class Calibration:
     #: What the sample's texts are like: see `familiarity`.
     vocabulary: Ints
     familiar: Familiar
+    #: The quantiles of the lengths of the sample's texts. A model file of format 1 has none.
+    lengths: Floats | None
 
     def confidences(self, ranking: Ranking, sizes: Ints, *, exclusive: bool) -> Floats:
         """Return a column for each candidate. If they are `exclusive`, they fall and sum to at most 1."""
         wording = Wording.of(ranking.texts, self.vocabulary)
-        best = logistic.predict(self.best, features.of_best(ranking, wording))
+        # A model file of format 1 has weights for only the first features.
+        best = logistic.predict(self.best, features.of_best(ranking, wording)[:, : self.best.shape[1] - 1])
         # Nothing about a text makes its answer worse than a guess.
         guess = np.minimum(best, 1 / len(sizes))
-        best = np.maximum(self.familiar.limit(best, wording, ranking.strength), guess)[:, None]
+        best = np.maximum(self.familiar.limit(best, wording, ranking.strength, ranking.support), guess)[
+            :, None
+        ]
         others = logistic.predict(self.others, features.of_others(ranking, sizes, self.pairs))
         if exclusive:
             others = np.minimum(np.minimum.accumulate(others, axis=1), 0.99 * best)
@@ -57,10 +62,16 @@ def calibrate(fitted: Fitted) -> Calibration | None:
     state: Any = cached_state(fitted)
     if not state:
         return None
-    familiar = Familiar(*(state[name] for name in Familiar._fields))
+    familiar = Familiar(**{name: state[name] for name in Familiar._fields if name in state})
     threshold = float(state["threshold"])
     return Calibration(
-        state["best"], state["others"], state["pairs"], threshold, state[familiarity.VOCABULARY], familiar
+        state["best"],
+        state["others"],
+        state["pairs"],
+        threshold,
+        state[familiarity.VOCABULARY],
+        familiar,
+        state.get("lengths"),
     )
 
 
@@ -86,21 +97,23 @@ def _fit(fitted: Fitted) -> State:
         return {}
     with task("Calibrating"):
         scores = fitted.score_sample()
-    return from_scores(data, data.sample(), scores)
+    return from_scores(fitted, data.sample(), scores)
 
 
 def from_scores(
-    data: TrainingData, sample: Sequence[Example], scores: Scores, allowed: Vocabularies | None = None
+    fitted: Fitted, sample: Sequence[Example], scores: Scores, allowed: Vocabularies | None = None
 ) -> State:
     """Fit a calibration to a sample's held-out scores. `allowed` limits the words that it may remember."""
+    data = fitted.data
     # A category's only text is always wrong when it is held out, which says nothing about other answers.
     can_be_right = [any(data.sizes[k] > own.count(k) for k in own) for own in with_copies(sample)]
     rows = np.flatnonzero(np.asarray(scores.evidence) & can_be_right)
     if len(rows) < FEWEST:
         return {}
     scored = [sample[row] for row in rows.tolist()]
-    texts = Texts(example.text for example in scored)
-    scores = Scores(scores.values[rows], strength=np.asarray(scores.strength)[rows])
+    texts = fitted.words_read(Texts.of(scored))
+    coverage = None if scores.coverage is None else scores.coverage[rows]
+    scores = Scores(scores.values[rows], strength=np.asarray(scores.strength)[rows], coverage=coverage)
     ranking = Ranking.of(scores, category_ranks(data, sample).argsort(), texts)
     known = familiarity.vocabularies(texts)
     if allowed is not None:
@@ -119,10 +132,11 @@ def from_scores(
     predicted_positives = len(right) + np.arange(len(true_positives))
     f1 = 2 * true_positives / (sum(len(example.labels) for example in scored) + predicted_positives)
     return {
-        "best": logistic.fit(features.of_best(ranking, wording), right),
+        "best": logistic.fit(features.of_best(ranking, wording), right, features.LOG_ODDS),
         "others": others,
         "pairs": pairs,
         familiarity.VOCABULARY: known.whole,
-        **Familiar.fit(wording, ranking.strength)._asdict(),
+        **Familiar.fit(wording, ranking.strength, ranking.support)._asdict(),
+        "lengths": parts.usual_lengths(fitted.words_read(Texts.of(data.first(parts.LENGTH_SAMPLE)))),
         "threshold": np.array(max(f1.max() / 2, _LOWEST_THRESHOLD)),
     }

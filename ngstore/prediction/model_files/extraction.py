@@ -28,7 +28,7 @@ def extract(model: Model, source: TrainingData) -> Extracted:
     and counts that were needed only to compute them are not read.
     """
     data = ModelData.like(source, has_documents=False)
-    examples = source.first(_PROBES, len)
+    examples = source.first(_PROBES)
     # Each probe has a value in every column, since a classifier need not look up a column that has none.
     placeholders = dict.fromkeys(source.feature_columns, ("?",))
     probes = Texts((x.text for x in examples), ({**placeholders, **x.features} for x in examples))

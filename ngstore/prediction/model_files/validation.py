@@ -11,8 +11,9 @@ import numpy as np
 
 from ngstore.api import Example, Ints, Scores, State
 from ngstore.models import held_out
-from ngstore.models.model import Model
-from ngstore.models.training import SAMPLE_CHARACTERS_FOR_SETS, TrainingData
+from ngstore.models.model import Fitted
+from ngstore.models.sampling import SAMPLE_CHARACTERS_FOR_SETS
+from ngstore.models.training import TrainingData
 from ngstore.prediction.calibration import familiarity, fit
 from ngstore.prediction.model_files.extraction import extract
 from ngstore.prediction.model_files.pruning import Pruner
@@ -27,8 +28,9 @@ class Validation(NamedTuple):
     calibration: State
 
 
-def validate(model: Model, data: TrainingData, pruner: Pruner) -> Validation:
+def validate(fitted: Fitted, pruner: Pruner) -> Validation:
     """Score a sample of the documents with and without pruning, each by a model that has not seen it."""
+    model, data = fitted.model, fitted.data
     # The cost is a small difference, so it needs more long texts than a store's calibration does.
     sample = data.sample(SAMPLE_CHARACTERS_FOR_SETS)
     if len(sample) < fit.FEWEST:
@@ -49,7 +51,7 @@ def validate(model: Model, data: TrainingData, pruner: Pruner) -> Validation:
     cost = PruningCost(tested, right / tested, right_if_pruned / tested)
 
     allowed = familiarity.Vocabularies(_hashes_kept(pruner, 0), _hashes_kept(pruner, 1))
-    return Validation(cost, fit.from_scores(data, sample, pruned, allowed))
+    return Validation(cost, fit.from_scores(fitted, sample, pruned, allowed))
 
 
 def _count_right(data: TrainingData, sample: Sequence[Example], scores: Scores) -> int:

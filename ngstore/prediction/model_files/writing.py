@@ -53,7 +53,7 @@ def write(
             )
             raise InputError(message, code="cannot_prune", parameter="min_documents")
         # The store's calibration does not hold for what is left, so the file gets one of its own.
-        cost, data.states[calibration.STATE_NAME] = validate(model, source, pruner)
+        cost, data.states[calibration.STATE_NAME] = validate(predictor.fitted, pruner)
         small_categories = pruner.small_categories(source)
 
     totals = {scheme: np.array(rows) for scheme, rows in data.scheme_totals.items()}

@@ -6,7 +6,7 @@ other function finds labelled documents only, unless it says otherwise.
 
 import json
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import islice
 from typing import Any
@@ -262,16 +262,10 @@ def in_categories(
     return _labelled_where(transaction, _in_any_category(category_ids), order=order)
 
 
-def lowest_hashes(
-    transaction: Transaction, limit: int, size: Callable[[list[int]], int]
-) -> Iterator[StoredDocument]:
-    """Yield a stable pseudo-random sample: at most `limit` documents with the lowest hashes.
-
-    `size` receives the lengths of those documents, and returns how many of them to read.
-    """
-    head = select(_columns.number, _columns.length).where(IS_LABELLED).order_by(_columns.hash, _columns.id)
-    rows = transaction.run(head.limit(limit)).all()
-    return _paged(transaction, "number", [row.number for row in rows[: size([row.length for row in rows])]])
+def lowest_hashes(transaction: Transaction, limit: int) -> Sequence[Any]:
+    """Return the `number`, `hash` and `length` of the documents with the lowest hashes, a stable sample."""
+    head = select(_columns.number, _columns.hash, _columns.length).where(IS_LABELLED)
+    return transaction.run(head.order_by(_columns.hash, _columns.id).limit(limit)).all()
 
 
 def latest(transaction: Transaction, limit: int) -> list[tuple[int, int]]:
