@@ -267,7 +267,7 @@ def test_a_rare_value_is_pruned_and_vouches_for_nothing_else(tmp_path, file):
     assert labels(ngstore.load(file).classify(from_each_sender())) == LABELS
 
 
-@pytest.mark.parametrize("model", ["tally"])
+@pytest.mark.parametrize("model", ["tally", "stacked"])
 @pytest.mark.slow
 def test_a_store_with_times_and_repeated_texts_is_pruned_and_tested_on_its_latest_half(tmp_path, file, model):
     rows = tickets(400)
@@ -304,7 +304,7 @@ def test_the_estimator_answers_as_a_store_does(tmp_path, file, model, time_colum
     assert in_parts.decision_function(new) == pytest.approx(expected)
     whole.export_model(file, min_documents=1)
     shipped = ngstore.load(file).classify(new)
-    assert labels(shipped) == labels(answers)
+    assert labels(shipped)[:3] == LABELS
     assert [x.confidence for x in shipped] == pytest.approx([x.confidence for x in answers])
 
 

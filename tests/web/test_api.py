@@ -14,7 +14,7 @@ import httpx
 import pandas
 import pytest
 from support.helpers import run, synthetic, with_metadata
-from support.tickets import OPTIONS, TICKET, from_each_sender, tickets
+from support.tickets import OPTIONS, TEAMS, TICKET, from_each_sender, tickets
 from web.waiting import eventually
 
 from ngstore import Document, ReadOptions, Store
@@ -313,6 +313,7 @@ def test_rows_are_read_by_the_store_s_mapping(serve, store, db, tmp_path):
     store.export_model(file := tmp_path / "tickets.ngmodel", min_documents=1)
     rows = [*from_each_sender(), {**TICKET, "sender": "new", "unknown": [1]}, {"details": "soup"}]
     expected = list(map(asdict, store.classify(rows)))
+    assert [answer["label"] for answer in expected[:3]] == list(TEAMS.values())
     of_store = serve(db)
     for server in (of_store, serve(None, "--model-file", file)):
         assert server.post("classify", rows=rows).json()["answers"] == expected

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import pytest
 from support.helpers import labels, synthetic
+from support.tickets import OPTIONS, tickets
 
 from ngstore import Document
 
@@ -271,3 +272,27 @@ def test_every_screen_fits_a_phone_and_axe_finds_nothing_serious(visit, request,
         assert [
             (path, x["id"], x["nodes"][0]["html"]) for x in found if x["impact"] in ("serious", "critical")
         ] == []
+
+
+def test_a_column_s_value_and_a_quoted_passage_are_shown_apart(visit, store, expect):
+    column = f"from {MARKUP}"
+    rows = [{column if name == "sender" else name: value for name, value in x.items()} for x in tickets()]
+    store.train(rows, options=replace(OPTIONS, feature_columns=(column,)))
+    mail = f"rocket soup\n\n> goal {MARKUP}"
+    store.add_to_inbox([{"details": mail, column: "cy"}])
+    page = visit()
+    expect(page.locator("#card .best")).to_contain_text("support")
+    expect(page.locator("#card .text")).to_have_text(mail)
+    expect(page.locator("#card .text .quoted")).to_have_text(f"> goal {MARKUP}")
+    counted = page.get_by_role("list", name="What counted").get_by_role("listitem")
+    expect(counted).to_contain_text(["Own words", "Quoted text and signature", f"{column} “cy”"])
+    expect(counted.last).to_contain_text("for support")
+
+    page.goto("quality")
+    page.get_by_label("It is not stored").fill("rocket soup")
+    for sender, outcome in [("bo", "for shipping"), (MARKUP, "made no difference")]:
+        page.get_by_label(column).fill(sender)
+        page.get_by_role("button", name="Classify").click()
+        expect(counted.last).to_contain_text(outcome)
+    page.goto("category?name=support")
+    expect(page.get_by_role("group", name=f"Values of {column}")).to_contain_text("cy")
