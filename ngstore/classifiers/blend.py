@@ -134,7 +134,8 @@ class BlendScorer:
         scores = [member.score_sample() for member in self._members]
         features, known = self._scaled(scores), np.all([np.asarray(each.evidence) for each in scores], axis=0)
         base = np.where(known[:, None], features.sum(axis=2), -np.inf)
-        return mixing.learn(features, base, sample, np.full(len(scores), PENALTY), np.ones(len(scores), bool))
+        penalties, scaled = np.full(len(scores), PENALTY), np.ones(len(scores), bool)
+        return mixing.learn(features, base, sample, penalties, scaled, is_dated=bool(self._training.recent()))
 
 
 def _in_whole_text(reasons: Reasons, part: Texts, whole: Texts) -> Reasons:

@@ -16,6 +16,8 @@ MIN_DOCUMENTS = 30
 #: Only this many top categories compete for each document. The others hardly affect a softmax.
 CANDIDATES = 24
 BIAS_PENALTY = 3.0
+#: Over time, categories come and go, so a bias that suited the sample is soon out of date.
+DATED_BIAS_PENALTY = 300.0
 
 
 class Mix(NamedTuple):
@@ -35,7 +37,8 @@ def learn(
     examples: Sequence[Example],
     penalties: Floats,
     scaled: Bools,
-    bias_penalty: float = BIAS_PENALTY,
+    *,
+    is_dated: bool = False,
 ) -> Mix | None:
     """Fit the weights and biases, or return None if the examples are too few or too uninformative.
 
@@ -45,7 +48,7 @@ def learn(
         examples: The documents, which supply the true labels.
         penalties: The L2 penalty of each feature. A weight w adds its penalty times w²/2 to the loss.
         scaled: Which features are standardised before their penalty applies.
-        bias_penalty: The L2 penalty of each bias.
+        is_dated: Whether each document was scored from earlier ones only, and not by leaving it out.
     """
     order, present, is_true = _candidates(base, examples)
     used = np.flatnonzero(is_true.any(axis=1) & (present & ~is_true).any(axis=1))
@@ -55,7 +58,7 @@ def learn(
     targets, chance = (mask / mask.sum(axis=1, keepdims=True) for mask in (is_true, present))
     # If `base` is no better than chance, the fit could only learn the label leak of leave-one-out.
     ranked = np.where(present, base[used[:, None], order], 0)
-    if (ranked * (targets - chance)).sum() <= 1e-9:
+    if not is_dated and (ranked * (targets - chance)).sum() <= 1e-9:
         return None
 
     design = features[used[:, None], order].astype(np.float64)
@@ -66,7 +69,7 @@ def learn(
     biased = np.unique(order[is_true])
     slots = np.full(base.shape[1], len(biased))
     slots[biased] = np.arange(len(biased))
-    ridge = np.append(penalties, np.full(len(biased), bias_penalty))
+    ridge = np.append(penalties, np.full(len(biased), DATED_BIAS_PENALTY if is_dated else BIAS_PENALTY))
     solution, left_out = _Softmax(design * scales, slots[order], present, targets, ridge).solve()
 
     def weights_and_biases(parameters: Floats) -> tuple[Floats, Floats]:

@@ -165,7 +165,10 @@ def code_of(module_name: str) -> str:
     module = sys.modules[module_name]
     siblings = []
     if module.__package__ and module.__file__:
-        siblings = sorted(Path(module.__file__).parent.glob("*.py"))
+        folder = Path(module.__file__).parent
+        siblings = sorted(folder.glob("*.py"))
+        if module.__package__ == module_name and "." in module_name:  # A subpackage has siblings too.
+            siblings += sorted(folder.parent.glob("*.py"))
     return digest(_module_source_hex(module) + "".join(path.read_bytes().hex() for path in siblings))[:12]
 
 

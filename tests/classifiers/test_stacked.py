@@ -1,7 +1,8 @@
 """`stacked`, against its formulas in plain Python and a general optimiser."""
 
 from collections import Counter
-from math import log, sqrt
+from dataclasses import replace
+from math import inf, log, sqrt
 
 import numpy as np
 import pytest
@@ -12,6 +13,9 @@ from support.helpers import scores, synthetic
 from ngstore import Store
 from ngstore.api import Example, Texts, with_copies
 from ngstore.classifiers import mixing
+from ngstore.classifiers.stacked import held_out
+from ngstore.classifiers.stacked.channels import Layout
+from ngstore.classifiers.stacked.recency import Timeline
 from ngstore.models.parsing import parse
 from ngstore.models.training import InMemory
 from ngstore.prediction.predictor import Predictor
@@ -19,22 +23,22 @@ from ngstore.prediction.predictor import Predictor
 DOCUMENTS, WORDS = synthetic(80, noise=0.5), "stacked:words=1,chars=0,balance=0"
 
 
-def plain_features(documents, text):
-    """A row for each category: the seven votes and `weighted`'s score, all divided."""
+def plain_votes(documents, text, horizon):
+    """Return a row for each category: the ten votes and `weighted`'s score."""
     names = sorted({d.labels[0] for d in documents})
     held = [Counter(w for d in documents if d.labels == (k,) for w in set(d.text.split())) for k in names]
     sizes, totals = [sum(d.labels == (k,) for d in documents) for k in names], [h.total() for h in held]
-    whole, rows = sum(totals), np.zeros((len(names), 8))
-    for word, times in Counter(text.split()).items():
+    whole, rows, words = sum(totals), np.zeros((len(names), 11)), text.split()
+    for word, times in Counter(words).items():
         if support := sum(h[word] for h in held):
+            position = words.index(word) * len(text) / len(words)
             rates = [h[word] / total for h, total in zip(held, totals, strict=True)]
             shares = [rate / sum(rates) for rate in rates]
-            trust = (
-                (1 + sum(p * log(p) for p in shares if p) / log(len(names))) ** 1.5 * support / (support + 10)
-            )
+            purity = (1 + sum(p * log(p) for p in shares if p) / log(len(names))) ** 1.5
+            trust = purity * support / (support + 10)
             for k, d in enumerate(h[word] for h in held):
                 mean = whole / len(names)
-                rows[k, :7] += [
+                terms = [
                     (1 + log(times)) * trust * shares[k] ** 0.25,
                     trust * sqrt(d / sizes[k]),
                     log(1 + d * whole / (mean * support)) + log(mean / (totals[k] + mean)),
@@ -42,9 +46,39 @@ def plain_features(documents, text):
                     trust * log(1 + d),
                     trust * (d > 0),
                     log(len(documents) / support) ** 2 * (d > 0),
+                    d / (support + 2),
+                    purity * support / (support + 1) * sqrt(shares[k]),
+                    sqrt(d / sizes[k]),
                 ]
-    rows[:, 7] = rows[:, 0] / np.array(totals) ** 0.1
-    return rows / (rows[:, 7].max() + 0.2) ** 0.75
+                rows[k, :10] += np.array(terms) / (1 + (position / horizon) ** 2)
+    rows[:, 10] = rows[:, 0] / np.array(totals) ** 0.1
+    return rows
+
+
+def plain_features(documents, text, own=None, quoted_weight=1):
+    """Return a row for each category: the votes for each horizon, and `weighted`'s score, all divided."""
+    divided = []
+    for horizon in (inf, 45, 300):
+        rows = quoted_weight * plain_votes(documents, text, horizon)
+        rows += (1 - quoted_weight) * plain_votes(documents, own or text, horizon)
+        divided.append(rows / (rows[:, 10].max() + 0.2) ** 0.75)
+    return np.c_[*(rows[:, :10] for rows in divided), divided[0][:, 10]]
+
+
+def plain_coverage(documents, text):
+    """Return each category's share of the text's words, which are weighted by their rarity."""
+    rows, whole = Counter(), 0
+    for word in set(text.split()):
+        holders = Counter(d.labels[0] for d in documents if word in d.text.split())
+        rarity = log((len(documents) + 1) / (holders.total() + 1))
+        whole += rarity
+        rows.update({name: rarity * count / (count + 2) for name, count in holders.items()})
+    return [rows[name] / whole for name in sorted({d.labels[0] for d in documents})]
+
+
+def centred(features, state):
+    found = features @ state["weights"][0] + state["biases"][0]
+    return pytest.approx(found - found.mean(), abs=1e-4)
 
 
 def test_scores_follow_the_formulas_with_and_without_a_document(monkeypatch):
@@ -54,17 +88,55 @@ def test_scores_follow_the_formulas_with_and_without_a_document(monkeypatch):
     (state,) = data._states.values()
 
     def expected(documents, text):
-        found = (
-            np.c_[plain_features(documents, text), np.log(data.sizes)] @ state["weights"] + state["biases"]
-        )
-        return pytest.approx(found - found.mean(), abs=1e-4)
+        return centred(np.c_[plain_features(documents, text), np.log(data.sizes)], state)
 
     text = "rocket rocket goal and soup unknown"
-    assert fitted.score(Texts([text])).values[0] == expected(DOCUMENTS, text)
+    found = fitted.score(Texts([text]))
+    assert found.values[0] == expected(DOCUMENTS, text)
+    assert found.coverage[0] == pytest.approx(plain_coverage(DOCUMENTS, text))
     some = data.examples()[:4]
-    left_out = fitted.score_left_out(Texts(e.text for e in some), with_copies(some)).values
-    for example, row in zip(some, left_out, strict=True):
-        assert row == expected([d for d in DOCUMENTS if d.id != example.id], example.text)
+    left_out = fitted.score_left_out(Texts(e.text for e in some), with_copies(some))
+    for example, row, coverage in zip(some, left_out.values, left_out.coverage, strict=True):
+        others = [d for d in DOCUMENTS if d.id != example.id]
+        assert row == expected(others, example.text)
+        assert coverage == pytest.approx(plain_coverage(others, example.text))
+
+
+def test_a_quoted_passage_counts_by_the_quoted_weight():
+    data = InMemory.of(DOCUMENTS)
+    fitted = parse(WORDS).fit(data)
+    (state,) = data._states.values()
+    own = "rocket and goal today\n"
+    text = "> soup soup spice rocket\n" + own
+    features = plain_features(DOCUMENTS, text, own, quoted_weight=0.01)
+    assert fitted.score(Texts([text])).values[0] == centred(np.c_[features, np.log(data.sizes)], state)
+
+
+def test_a_dated_sample_is_scored_from_earlier_documents_only():
+    documents = [replace(d, time=n) for n, d in enumerate(synthetic(240, noise=0.5))]
+    data, base = InMemory.of(documents), parse(WORDS).classifier.base
+    layout, timeline = Layout(base, [], is_dated=True), Timeline(data.recent(), 3)
+    features = held_out.from_earlier(layout, data, timeline, Texts.of(data.sample())).features(1).values
+    # The sample is the last 120 documents, in steps of 6.
+    for row, known in [(0, 120), (5, 120), (6, 126), (119, 234)]:
+        earlier, text = documents[:known], documents[120 + row].text
+        assert features[row, :, :30] == pytest.approx(plain_features(earlier, text)[:, :30], abs=1e-4)
+        recent = [
+            sum(0.5 ** (age / 150) for age, d in enumerate(earlier[::-1]) if d.labels == (name,))
+            for name in data.categories
+        ]
+        assert features[row, :, -2] == pytest.approx(np.log1p(recent), abs=1e-4)
+
+
+def test_a_columns_votes_follow_the_formulas():
+    documents = [replace(d, features={"from": (f"u{n % 4}",)}) for n, d in enumerate(DOCUMENTS)]
+    data, base = InMemory.of(documents), parse(WORDS).classifier.base
+    layout = Layout(base, data.feature_schemes, is_dated=False)
+    found = held_out.leave_one_out(layout, data, Texts(["goal"], [{"from": ("u1",)}]), [()]).features(1)
+    holders = np.array([sum(d.labels == (k,) for d in documents[1::4]) for k in data.categories])
+    shares = data.sizes / len(documents)
+    expected = np.c_[holders / (holders.sum() + 2), np.log(1 + holders / (2 * shares))]
+    assert found.values[0, :, 30:32] == pytest.approx(expected)
 
 
 def test_the_mix_minimises_its_loss():

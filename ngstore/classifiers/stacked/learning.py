@@ -21,8 +21,6 @@ BASE_PENALTY, SIZE_PENALTY = 0.1, 15.0
 _VOTE_PENALTY = 1.5
 #: The penalty on the votes is doubled when a typical category has this many documents.
 SMALL_CATEGORY = 15
-#: The penalty on the biases of a dated store. Its categories come and go, which their recent sizes show.
-DATED_BIAS_PENALTY = 300.0
 #: A less preferred quoted weight is chosen only if it lowers the sample's log loss by this much.
 _CLEAR_GAIN = 2.0
 #: The factors that are tried for turning a normalised base score into a log probability.
@@ -139,7 +137,7 @@ class Learner:
             self._sample,
             penalties[used],
             scaled=layout.filled(1, base=1, sizes=0)[used] > 0,
-            bias_penalty=DATED_BIAS_PENALTY if self._timeline else mixing.BIAS_PENALTY,
+            is_dated=self._timeline is not None,
         )
         if not mix:
             return None

@@ -96,7 +96,7 @@ def _bold(entries: _Entries) -> Floats:
     return np.asarray(entries.trust * boost[entries.rows] * np.sqrt(entries.probabilities))
 
 
-def _coverage(entries: _Entries) -> Floats:
+def _prevalence(entries: _Entries) -> Floats:
     """Return the square root of the share of the category's documents that contain g, whatever its purity."""
     return np.sqrt(entries.documents / entries.sizes)
 
@@ -113,11 +113,11 @@ Vote = Callable[[_Entries], Floats]
 
 # Fitted weights are saved in these orders. The first vote is multiplied by the n-gram's sublinear count in
 # the text, and the others count each distinct n-gram once.
-OF_TEXT = (_born, _share, _bayes, _complement, _frequency, _presence, _rarity, _posterior, _bold, _coverage)
+OF_TEXT = (_born, _share, _bayes, _complement, _frequency, _presence, _rarity, _posterior, _bold, _prevalence)
 OF_RECENT_TEXT = (_born, _bayes, _posterior)
 OF_COLUMN = (_posterior, _lift)
 #: The votes of the text that are also taken on its opening.
-OF_OPENING = (_born, _bayes, _posterior, _bold, _coverage)
+OF_OPENING = (_born, _bayes, _posterior, _bold, _prevalence)
 
 
 def background_terms(votes: Sequence[Vote], totals: Floats, categories: int | Ints) -> Floats:
