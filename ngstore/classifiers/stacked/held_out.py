@@ -54,9 +54,9 @@ class HeldOut(NamedTuple):
             sums = self.own[channel]
             if sums is not self.whole[channel]:
                 sums = sums + quoted_weight * (self.whole[channel] - sums)
-            divisors = channels.divisors(channel, normalisers).astype(np.float32)
+            divisors = channels.divisors(channel, normalisers)
             parts.append((sums / divisors[..., None]).reshape(*sums.shape[:2], np.prod(sums.shape[2:])))
-        values = np.concatenate([*parts, (base / normalisers)[:, :, :1], self.log_sizes], 2, dtype=np.float32)
+        values = np.concatenate([*parts, (base / normalisers)[:, :, :1], self.log_sizes], 2)
         covered = self.own_coverage if emphasis.is_own_only(quoted_weight) else self.whole_coverage
         return Features(values, base, self.layout.known_columns(self.whole), covered, self.nonempty)
 
@@ -135,7 +135,6 @@ def _held_out(
         if texts.own is not texts:
             weights = emphasis.Emphasis(*np.hstack([weights, emphasis.of_own_words(texts, scheme, horizons)]))
         sums = votes.left_out_sums(layout.base, channel.votes, counts, weights, source, own_documents)
-        sums = sums.astype(np.float32)
         whole[channel] = sums[:, :, : len(horizons)]
         own[channel] = whole[channel] if texts.own is texts else sums[:, :, len(horizons) :]
         if channel == layout.words:
