@@ -18,11 +18,14 @@ from ngstore.core.quoting import Passage, passages
 from ngstore.messages import Message
 from ngstore.ngrams.arrays import Bools, Floats, Ints, sums
 from ngstore.ngrams.joining import joined
+from ngstore.ngrams.matching import Matcher, Matches, Postings
 from ngstore.ngrams.profiles import Comparison, Profile, read_only
 from ngstore.ngrams.schemes import Scheme, Tokens, Unit
 from ngstore.ngrams.sparse import Counts, Table
+from ngstore.ngrams.streams import Distinct
 from ngstore.ngrams.texts import Features, Texts, chunks
 from ngstore.ngrams.vocabulary import Ngrams
+from ngstore.ngrams.words import Words, split_words
 from ngstore.readers import reading
 from ngstore.readers.columns import ColumnRules
 from ngstore.readers.plugin import InputFile, reader
@@ -37,6 +40,7 @@ __all__ = [
     "ColumnRules",
     "Comparison",
     "Counts",
+    "Distinct",
     "Encoder",
     "Example",
     "Explains",
@@ -48,6 +52,8 @@ __all__ = [
     "LeavesOut",
     "LeftOut",
     "Level",
+    "Matcher",
+    "Matches",
     "Measure",
     "MeasuresCategories",
     "Message",
@@ -55,6 +61,7 @@ __all__ = [
     "Neighbour",
     "Ngrams",
     "Passage",
+    "Postings",
     "Preamble",
     "Profile",
     "Reasons",
@@ -74,6 +81,7 @@ __all__ = [
     "Training",
     "Unit",
     "Vectors",
+    "Words",
     "chunks",
     "encoder",
     "joined",
@@ -83,6 +91,7 @@ __all__ = [
     "read_only",
     "reader",
     "reading",
+    "split_words",
     "sums",
     "unicode",
     "unit",
@@ -124,7 +133,7 @@ def unit(
     promise.
 
     `batch` is a function that takes a list of texts and the same options. It is for units that are faster
-    when they see many texts at once.
+    when they see many texts at once. It may return the `Words` of `split_words`, which are quickest to count.
     """
     return _declare(version=version, batch=batch, portable=portable)
 
@@ -296,6 +305,9 @@ class Training(Protocol):
 
     def lookup(self, scheme: Scheme, ngrams: Ngrams) -> Counts:
         """Return the category counts of these n-grams, a row for each. It may be called after `fit`."""
+
+    def match(self, scheme: Scheme, texts: Texts) -> Matches:
+        """Find the texts' n-grams in the category counts, quickly. It may be called after `fit`."""
 
     def counts(self, scheme: Scheme) -> Counts:
         """Return the category counts of every n-gram."""

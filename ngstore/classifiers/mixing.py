@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ngstore.api import Bools, Example, Floats, Ints
-from ngstore.classifiers.left_out import own_documents
+from ngstore.classifiers.votes import own_documents
 
 #: Nothing is fitted on fewer usable documents than this.
 MIN_DOCUMENTS = 30

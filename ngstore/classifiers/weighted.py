@@ -12,8 +12,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ngstore.api import Counts, Floats, Ints, Reasons, Scheme, Table, Texts, Training, Unit, plugin, sums
-from ngstore.classifiers import left_out
+from ngstore.api import Floats, Matches, Reasons, Scheme, Texts, Training, Unit, plugin, sums
+from ngstore.classifiers import votes
 
 
 @dataclass(frozen=True)
@@ -49,91 +49,63 @@ class Weighted:
     def fit(self, training: Training) -> "WeightedScorer":
         return WeightedScorer(self, training)
 
-    def weights(self, rows: Ints, documents: Ints, totals: Floats, categories: int | Ints) -> Floats:
-        """Compute the weight w(g, k) of each entry from its d(g, k) in `documents` and N(k) in `totals`.
-
-        `rows` gives the n-gram of each entry, and `categories` is the number of categories.
-        """
-        shares, purity = distribution_and_purity(rows, documents, totals, categories)
-        return np.asarray(self.trust(purity, sums(rows, documents, len(purity)))[rows] * shares**self.power)
-
-    def trust(self, purity: Floats, support: Floats) -> Floats:
-        """Return each n-gram's reliability, which grows with its purity H(g) and its support D(g)."""
-        return np.asarray(purity**self.focus * support / np.maximum(support + self.shrink, 1))
+    @property
+    def born_options(self) -> votes.BornOptions:
+        return self.focus, self.shrink, self.power
 
     def category_scale(self, totals: Floats) -> Floats:
         """Return the factor N(k)^-balance for each category, which keeps large categories from dominating."""
         return np.asarray(np.maximum(totals, 1) ** -self.balance)
 
 
-def distribution_and_purity(
-    rows: Ints, documents: Ints, totals: Floats, categories: int | Ints
-) -> tuple[Floats, Floats]:
-    """Return p(g, k) for each entry, and the purity H(g) for each n-gram.
-
-    p(g, k) is d(g, k) / N(k), normalised over the categories. H(g) is 1 minus its normalised entropy: 1 if
-    the n-gram points to one category, and 0 if it points to all equally. `categories` is the number of
-    categories, given once or for each n-gram.
-    """
-    shares = documents / totals
-    size = np.size(categories) if np.ndim(categories) else 0
-    shares /= sums(rows, shares, size)[rows]
-    entropy = -sums(rows, shares * np.log(shares), size)
-    return shares, np.maximum(1 - entropy / np.log(np.maximum(categories, 2)), 0)
-
-
 class WeightedScorer:
-    """A scorer that computes its weights from the stored counts of just the n-grams that it meets."""
+    """A scorer that computes its weights w(g, k) from the stored counts, as it meets their n-grams."""
 
     def __init__(self, options: Weighted, training: Training) -> None:
         self._options = options
         self._training = training
         self._scheme_weights = options.scheme_weights()
-        self._totals = {scheme: training.totals(scheme).documents for scheme in self._scheme_weights}
-        self._scale = options.category_scale(next(iter(self._totals.values())))
+        self._margins = {scheme: stored_margins(training, scheme) for scheme in self._scheme_weights}
+        self._terms = {
+            scheme: votes.Terms(options.born_options, margins, np.ones((1, 1)), np.float64)
+            for scheme, margins in self._margins.items()
+        }
+        self._scale = options.category_scale(next(iter(self._margins.values())).totals)
 
     def score(self, texts: Texts) -> Floats:
         scores = np.zeros((len(texts), len(self._scale)))
         for scheme, scheme_weight in self._scheme_weights.items():
-            counts = texts.count(scheme)
-            scores += scheme_weight * sublinear(counts).dot(self._weights(scheme, counts))
+            matches = self._training.match(scheme, texts)
+            scores += scheme_weight * matches.dot(_sublinear(matches), self._terms[scheme].of(matches)[:, 0])
         return scores * self._scale
 
     def explain(self, texts: Texts, category: int) -> Reasons:
         parts = {}
         for scheme, scheme_weight in self._scheme_weights.items():
-            counts = texts.count(scheme)
-            weights = self._weights(scheme, counts).column(category)
-            parts[scheme] = scheme_weight * self._scale[category] * sublinear(counts).values * weights
+            matches = self._training.match(scheme, texts)
+            weights = votes.in_category(matches, self._terms[scheme].of(matches)[:, 0], category)
+            by_pair = scheme_weight * self._scale[category] * _sublinear(matches) * weights
+            parts[scheme] = sums(texts.ngrams(scheme)[1], by_pair, 0)
         return Reasons(parts)
 
     def score_left_out(self, texts: Texts, labels: Sequence[tuple[int, ...]]) -> Floats:
         """Score each training text with its own documents subtracted from the counts."""
-        own = left_out.own_documents(labels, len(self._scale))
-        remaining = (self._training.sizes > own).sum(axis=1)
-        scores = np.zeros(own.shape)
-        totals_left = []
+        own, options = votes.own_documents(labels, len(self._scale)), self._options
+        scores, totals_left = np.zeros(own.shape), []
         for scheme, scheme_weight in self._scheme_weights.items():
-            counts = texts.count(scheme)
-            stored = self._training.lookup(scheme, counts.ngrams)
-            totals = self._totals[scheme] - own * counts.document_sums[:, None]
-            totals_left.append(totals)
-            for block in left_out.blocks(counts, stored.with_values(stored.documents), own):
-                categories = remaining[counts.columns[block.pairs]]
-                weights = self._options.weights(
-                    block.rows, block.documents, totals.ravel()[block.cells], categories
-                )
-                weights *= (1 + np.log(counts.values[block.pairs]))[block.rows]
-                scores += scheme_weight * sums(block.cells, weights, scores.size).reshape(own.shape)
-        return scores * self._options.category_scale(totals_left[0])
-
-    def _weights(self, scheme: Scheme, counts: Counts) -> Table:
-        """Look up the texts' n-grams, and return the table of their weights w(g, k)."""
-        stored = self._training.lookup(scheme, counts.ngrams)
-        totals = self._totals[scheme][stored.columns]
-        return stored.with_values(self._options.weights(stored.rows, stored.documents, totals, stored.width))
+            matches = self._training.match(scheme, texts)
+            margins = self._margins[scheme].without(own, matches.distinct.sizes)
+            totals_left.append(margins.totals)
+            born = votes.left_out_sums(options.born_options, ["born"], 1, texts, matches, margins, own)
+            scores += scheme_weight * born[:, :, 0, 0]
+        return scores * options.category_scale(totals_left[0])
 
 
-def sublinear(counts: Counts) -> Table:
-    """Replace each count with 1 + ln(count)."""
-    return counts.with_values(1 + np.log(counts.values))
+def stored_margins(training: Training, scheme: Scheme) -> votes.Margins:
+    totals = np.ascontiguousarray(training.totals(scheme).documents, np.float64)
+    return votes.Margins(totals, training.sizes.astype(np.float64))
+
+
+def _sublinear(matches: Matches) -> Floats:
+    """Return 1 + ln(count) for each pair."""
+    return np.asarray(1 + np.log(matches.distinct.counts))

@@ -15,6 +15,7 @@ from ngstore.errors import NgstoreError, PluginError, SpecError
 from ngstore.models import spec
 from ngstore.models.options import Option, hash_of_files, options_of, show
 from ngstore.ngrams import schemes
+from ngstore.ngrams.words import Words
 from ngstore.runtime import registry
 from ngstore.runtime.registry import Kind, Plugin
 
@@ -156,6 +157,13 @@ class _Tokenizer:
             tokens = batch(texts, **self.values) if batch else [function(t, **self.values) for t in texts]
         except Exception as error:
             raise self.plugin.failure(error) from error
+        if (
+            isinstance(tokens, Words)
+            and self.kind == "words"
+            and len(tokens) == len(texts)
+            and all(tokens.distinct)
+        ):
+            return tokens
         if len(tokens) != len(texts) or not all(isinstance(t, _TOKEN_TYPES[self.kind]) for t in tokens):
             raise PluginError(f"{self.plugin} must return {self.kind} for every text, as it does for ''")
         if self.kind == "words" and not all(map(all, tokens)):

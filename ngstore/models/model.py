@@ -17,6 +17,7 @@ from ngstore.api import (
     Encoder,
     Example,
     Ints,
+    Matches,
     Neighbour,
     Ngrams,
     Reasons,
@@ -231,6 +232,9 @@ class _Training:
 
     def lookup(self, scheme: Scheme, ngrams: Ngrams) -> Counts:
         return self.data.lookup(scheme, ngrams)
+
+    def match(self, scheme: Scheme, texts: Texts) -> Matches:
+        return self.data.match(scheme, texts)
 
     def counts(self, scheme: Scheme) -> Counts:
         return self.data.counts(scheme)

@@ -99,6 +99,9 @@ class ModelData(TrainingData):
         self._keep_table_if_loaded(source, scheme)
         return counts
 
+    def _table_in_memory(self, scheme: Scheme) -> Counts | PackedTable | None:
+        return self.tables.get(str(scheme))
+
     def counts(self, scheme: Scheme) -> Counts:
         table = self.tables.get(str(scheme))
         if table is None:

@@ -15,6 +15,8 @@ from ngstore.api import (
     Encoder,
     Example,
     Ints,
+    Matcher,
+    Matches,
     Neighbour,
     Ngrams,
     Scheme,
@@ -30,6 +32,7 @@ from ngstore.models import sampling
 from ngstore.models.corpus_stats import CorpusStats
 from ngstore.models.sampling import Choice, Copy, SampleSize, most_repeated, up_to
 from ngstore.models.vectors import VectorIndex, nearest
+from ngstore.ngrams.packed import PackedTable
 from ngstore.runtime.progress import task
 
 
@@ -66,6 +69,7 @@ class TrainingData:
         self._examples: Sequence[Example] | None = None
         #: The schemes that are in memory in full.
         self._counts: dict[Scheme, Counts] = {}
+        self._matchers: dict[Scheme, Matcher] = {}
         #: The states that models have fitted, by `StateKey.fingerprint`.
         self._states: dict[str, State] = {}
         self._vectors: dict[Encoder, Vectors] = {}
@@ -152,6 +156,19 @@ class TrainingData:
         """Return the category counts of these n-grams, a row for each."""
         return self.counts(scheme).select(ngrams)
 
+    def match(self, scheme: Scheme, texts: Texts) -> Matches:
+        """Find the texts' n-grams in the category counts."""
+        matcher = self._matchers.get(scheme)
+        if matcher is None:
+            table = self._table_in_memory(scheme)
+            if table is None:
+                return Matches.of(texts, scheme, self.lookup(scheme, texts.ngrams(scheme)[0]))
+            matcher = self._matchers[scheme] = Matcher(table)
+        return matcher.match(texts, scheme)
+
+    def _table_in_memory(self, scheme: Scheme) -> Counts | PackedTable | None:
+        return self._counts.get(scheme)
+
     def totals(self, scheme: Scheme) -> Totals:
         counts = self.counts(scheme)
         return Totals(counts.column_sums, counts.document_sums)
@@ -178,6 +195,7 @@ class TrainingData:
     def keep_counts(self, schemes: Set[Scheme]) -> None:
         """Free the counts of all the other schemes."""
         self._counts = {scheme: counts for scheme, counts in self._counts.items() if scheme in schemes}
+        self._matchers = {scheme: x for scheme, x in self._matchers.items() if scheme in schemes}
 
     def forget_vectors(self) -> None:
         self.vector_index, self._vectors = VectorIndex(), {}

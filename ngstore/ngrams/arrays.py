@@ -1,6 +1,7 @@
 """Array helpers that counting and scoring are built from."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sized
+from itertools import accumulate
 from typing import Any
 
 import numpy as np
@@ -16,6 +17,11 @@ def offsets(lengths: Ints | Bools) -> Ints:
     starts = np.zeros(len(lengths) + 1, np.int64)
     lengths.cumsum(out=starts[1:])
     return starts
+
+
+def starts_of(pieces: Iterable[Sized]) -> Ints:
+    """Return the `offsets` of pieces that are put end to end."""
+    return np.array([0, *accumulate(map(len, pieces))], np.int64)
 
 
 def run_offsets(ordered: NDArray[Any]) -> Ints:

@@ -1,4 +1,4 @@
-"""Binary search for n-grams, each of which is encoded as a single sortable key."""
+"""Searching for n-grams, each of which is encoded as a single sortable key."""
 
 from bisect import bisect_left
 from collections.abc import Sequence
@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from ngstore.kernels import SEED, lookup
 from ngstore.ngrams.arrays import Ints
 
 
@@ -82,6 +83,11 @@ class Index:
         rows[self.keys.take(rows, mode="clip") != keys] = -1
         return rows
 
+    @property
+    def can_hash(self) -> bool:
+        """Whether the keys are integers, as a `HashIndex` needs."""
+        return self._powers is not None and len(self.keys) > 0
+
     def tokens(self) -> NDArray[np.uint32]:
         """Decode the keys into the matrix of tokens that the index was built from."""
         if self._powers is None:
@@ -114,3 +120,25 @@ class Index:
         """Return the place value of each digit, or None if the keys would overflow an `int64`."""
         base = len(self.alphabet) + 1
         return base ** np.arange(self.n, dtype=np.int64)[::-1] if base**self.n < 2**63 else None
+
+
+class HashIndex:
+    """A hash table over an index. It takes a while to build, and then finds n-grams without sorting them."""
+
+    def __init__(self, index: Index) -> None:
+        self._index, self._seed = index, SEED
+        self._keys = np.ascontiguousarray(index.keys, np.int64)
+        self._slots = lookup.hash_table(self._keys, self._seed)
+        self._digits, self._base = index._digits, len(index.alphabet) + 1
+        word_digits = self._digits.take(np.arange(len(index.words)), mode="clip")
+        self._digit_of_word = dict(zip(index.words, word_digits.tolist(), strict=True))
+
+    def find(self, tokens: NDArray[np.uint32], words: Sequence[str], firsts: Ints) -> NDArray[np.int32]:
+        """Return the row of the n-gram that begins at each of `firsts`, or -1 where it is absent."""
+        digits = self._digits
+        if words:
+            digits = np.fromiter(map(self._digit_of_word.get, words, repeat(0)), np.int64, len(words))
+        found = lookup.rows_of(
+            tokens, firsts, self._index.n, digits, self._base, self._keys, self._slots, self._seed
+        )
+        return np.asarray(found)

@@ -46,6 +46,10 @@ class Scheme:
                 f"n-grams of {self.unit.name} are 1 to {MAX_N[self.unit.kind]} long, not {self.n}"
             )
 
+    def __hash__(self) -> int:
+        # A scheme is a key in several dictionaries for each answer, so this spares hashing the whole unit.
+        return hash(self.unit.name) + self.n
+
     @staticmethod
     def of_column(name: str) -> "Scheme":
         """Return the scheme that counts the values of a feature column, each as one word."""

@@ -24,6 +24,11 @@ _UNESCAPES = {escape: plain for plain, escape in _ESCAPES.items()} | {r"\x00": "
 _ESCAPE = re.compile("|".join(map(re.escape, _UNESCAPES)))
 
 
+def shortened(words: Sequence[str]) -> Sequence[str]:
+    """Return the words with each of them passed through `shorten`."""
+    return words if max(map(len, words), default=0) <= MAX_WORD_BYTES // 4 else list(map(shorten, words))
+
+
 def shorten(word: str) -> str:
     """Replace a word that is too long for a database index with its beginning and its SHA-256 hash."""
     if len(word) <= MAX_WORD_BYTES // 4 or len(word.encode()) <= MAX_WORD_BYTES:

@@ -1,10 +1,9 @@
 """Sets of distinct n-grams, each held as a sorted matrix of token numbers."""
 
-from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import chain, count
+from itertools import chain
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,6 +12,7 @@ from ngstore.ngrams import spelling
 from ngstore.ngrams.arrays import Bools, Ints, Packing, densify, run_lengths, run_offsets, stable_order
 from ngstore.ngrams.index import Index
 from ngstore.ngrams.schemes import Kind
+from ngstore.ngrams.words import Words
 
 
 @dataclass(frozen=True, eq=False)
@@ -120,11 +120,14 @@ def number_words(
 
     `normalise` is applied once to each distinct word, before sorting.
     """
-    # Each occurrence costs one dictionary look-up, with no Python loop. A new word gets the next number.
-    first_seen: dict[str, int] = defaultdict(count().__next__)
-    unsorted_numbers = np.fromiter(map(first_seen.__getitem__, occurrences), np.int32, len(occurrences))
-    distinct = list(map(normalise, first_seen) if normalise else first_seen)
+    numbered = Words.of([occurrences])
+    words, numbers = sorted_words(list(map(normalise, numbered.distinct)) if normalise else numbered.distinct)
+    return words, numbers[numbered.tokens]
+
+
+def sorted_words(distinct: Sequence[str]) -> tuple[list[str], NDArray[np.uint32]]:
+    """Sort distinct words, and return them with the new index of each."""
     order = sorted(range(len(distinct)), key=distinct.__getitem__)
     numbers = np.empty(len(order), np.uint32)
     numbers[order] = np.arange(len(order))
-    return [distinct[index] for index in order], numbers[unsorted_numbers]
+    return [distinct[index] for index in order], numbers

@@ -81,8 +81,7 @@ def centred(features, state):
     return pytest.approx(found - found.mean(), abs=1e-4)
 
 
-def test_scores_follow_the_formulas_with_and_without_a_document(monkeypatch):
-    monkeypatch.setattr("ngstore.classifiers.left_out.BLOCK", 7)
+def test_scores_follow_the_formulas_with_and_without_a_document():
     data = InMemory.of(DOCUMENTS)
     fitted = parse(WORDS).fit(data)
     (state,) = data._states.values()
@@ -132,7 +131,9 @@ def test_a_columns_votes_follow_the_formulas():
     documents = [replace(d, features={"from": (f"u{n % 4}",)}) for n, d in enumerate(DOCUMENTS)]
     data, base = InMemory.of(documents), parse(WORDS).classifier.base
     layout = Layout(base, data.feature_schemes, is_dated=False)
-    found = held_out.leave_one_out(layout, data, Texts(["goal"], [{"from": ("u1",)}]), [()]).features(1)
+    found = held_out.leave_one_out(
+        layout, data, Texts(["goal"], [{"from": ("u1",)}]), [()], np.float64
+    ).features(1)
     holders = np.array([sum(d.labels == (k,) for d in documents[1::4]) for k in data.categories])
     shares = data.sizes / len(documents)
     expected = np.c_[holders / (holders.sum() + 2), np.log(1 + holders / (2 * shares))]

@@ -5,31 +5,39 @@ or in the recent ones.
 """
 
 from collections.abc import Mapping, Sequence
-from math import inf
 from typing import NamedTuple
 
 import numpy as np
 
 from ngstore.api import Bools, Floats, Scheme
-from ngstore.classifiers.stacked import votes
-from ngstore.classifiers.stacked.emphasis import HORIZONS
+from ngstore.classifiers import votes
 from ngstore.classifiers.weighted import Weighted
+from ngstore.kernels import mixing
 
+# Fitted weights are saved in these orders. A channel's first vote is multiplied by the n-gram's sublinear
+# count in the text, and the others count each distinct n-gram once.
+TEXT_VOTES = votes.NAMES[:10]
+RECENT_TEXT_VOTES = ("born", "bayes", "posterior")
+COLUMN_VOTES = ("posterior", "lift")
+#: The votes of the text that are also taken on its opening, at the other two horizons.
+OPENING_VOTES = ("born", "bayes", "posterior", "bold", "prevalence")
 #: In recent counts, a document counts half after this many later ones.
 HALF_LIVES = (150, 1000)
 
 
 class Channel(NamedTuple):
     scheme: Scheme
-    votes: Sequence[votes.Vote]
-    horizons: Sequence[float] = (inf,)
+    votes: Sequence[str]
+    horizons: int = 1
     #: None for the stored counts, in which every document counts the same.
     half_life: int | None = None
 
     @property
-    def is_context(self) -> bool:
-        """Whether it can tell two records with the same text apart, by their columns or their time."""
-        return bool(self.scheme.column or self.half_life)
+    def plane(self) -> int:
+        """Return the plane of `kernels.mixing` in which its votes are added up."""
+        if self.scheme.column:
+            return int(mixing.COLUMNS)
+        return int(mixing.RECENT_TEXT if self.half_life else mixing.TEXT)
 
 
 #: Each channel's votes for a batch, indexed by text, category, horizon and vote.
@@ -53,16 +61,19 @@ class Layout:
         self.base = base
         self.half_lives = HALF_LIVES if is_dated else ()
         self.text = {
-            Channel(scheme, votes.OF_TEXT, HORIZONS): weight
+            Channel(scheme, TEXT_VOTES, horizons=3): weight
             for scheme, weight in base.scheme_weights().items()
         }
-        self.columns = [Channel(scheme, votes.OF_COLUMN) for scheme in feature_schemes]
+        self.columns = [Channel(scheme, COLUMN_VOTES) for scheme in feature_schemes]
         #: The first scheme's channel. Its totals scale the base score.
         self.words = next(iter(self.text))
         recent = [x._replace(half_life=half_life) for x in self.columns for half_life in self.half_lives]
         if is_dated:
-            recent.append(Channel(self.words.scheme, votes.OF_RECENT_TEXT, half_life=HALF_LIVES[0]))
+            recent.append(Channel(self.words.scheme, RECENT_TEXT_VOTES, half_life=HALF_LIVES[0]))
         self.channels = [*self.text, *self.columns, *recent]
+        self._vote_count = sum(channel.horizons * len(channel.votes) for channel in self.channels)
+        #: The number of features.
+        self.size = self._vote_count + 2 + len(self.half_lives)
 
     def base_scores(self, sums: Sums, category_scale: Floats) -> Floats:
         """Return the base scores, indexed by text, category and horizon."""
@@ -78,8 +89,9 @@ class Layout:
 
     def filled(self, each_vote: float, *, base: float, sizes: float) -> Floats:
         """Return a value for each feature, by its kind."""
-        vote_count = sum(len(channel.horizons) * len(channel.votes) for channel in self.channels)
-        return np.array([each_vote] * vote_count + [base] + [sizes] * (1 + len(self.half_lives)), np.float64)
+        return np.array(
+            [each_vote] * self._vote_count + [base] + [sizes] * (1 + len(self.half_lives)), np.float64
+        )
 
     def untrained(self) -> Floats:
         """Return the weights for when none can be learnt: the base score, plus each column's first vote."""
@@ -94,7 +106,7 @@ class Layout:
         mask = self.arranged(self.filled(1, base=1, sizes=1))
         for channel, used in mask.votes.items():
             used[0] = channel.scheme not in unused
-            used[1:] = [vote in votes.OF_OPENING for vote in channel.votes]
+            used[1:] = [vote in OPENING_VOTES for vote in channel.votes]
         return self.flattened(mask) > 0
 
     def flattened(self, weights: Weights) -> Floats:
@@ -106,22 +118,20 @@ class Layout:
         """Undo `flattened`."""
         by_channel, first = {}, 0
         for channel in self.channels:
-            last = first + len(channel.horizons) * len(channel.votes)
-            by_channel[channel] = flat[first:last].reshape(len(channel.horizons), -1)
+            last = first + channel.horizons * len(channel.votes)
+            by_channel[channel] = flat[first:last].reshape(channel.horizons, -1)
             first = last
         return Weights(by_channel, float(flat[first]), flat[first + 1 :])
 
 
 def normalisers(base: Floats) -> Floats:
-    """Return the divisor that brings a text's votes to a common scale, indexed by text, 0 and horizon.
-
-    It grows with the best base score. The exponent is below 1, so more evidence still gives larger scores.
-    """
-    return np.asarray((base.max(axis=1, keepdims=True, initial=0) + 0.2) ** 0.75)
+    """Return the divisors that bring a text's votes to a common scale, indexed by text, 0 and horizon."""
+    best = base.max(axis=1, keepdims=True, initial=0).astype(np.float64)
+    return np.asarray(mixing.normalisers(best.ravel()).reshape(best.shape))
 
 
 def divisors(channel: Channel, normalisers: Floats) -> Floats:
     """Return the normalisers of a channel's horizons. A column's votes do not grow with the text."""
     if channel.scheme.column:
         return np.ones((len(normalisers), 1, 1))
-    return normalisers[:, :, : len(channel.horizons)]
+    return normalisers[:, :, : channel.horizons]

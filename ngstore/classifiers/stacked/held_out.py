@@ -5,12 +5,15 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ngstore.api import Bools, Floats, Ints, Ngrams, Scheme, Texts, Training
-from ngstore.classifiers import left_out
-from ngstore.classifiers.stacked import channels, coverage, emphasis, votes
+from ngstore.api import Bools, Floats, Ints, Matches, Scheme, Texts, Training
+from ngstore.classifiers import votes
+from ngstore.classifiers.stacked import channels
 from ngstore.classifiers.stacked.channels import Channel, Layout, Sums
-from ngstore.classifiers.stacked.recency import Timeline
-from ngstore.classifiers.stacked.votes import Source
+from ngstore.classifiers.stacked.quoting import Readings
+from ngstore.classifiers.stacked.recency import Source, Timeline
+from ngstore.classifiers.votes import Margins
+from ngstore.classifiers.weighted import stored_margins
+from ngstore.kernels import mixing
 
 #: A dated sample is scored in this many steps. A label seldom arrives before the very next record does.
 STEPS = 20
@@ -31,126 +34,131 @@ class HeldOut(NamedTuple):
     """The votes of some texts, from which their features follow for any weight of quoted passages."""
 
     layout: Layout
-    #: The votes of the whole texts, and of their own words alone.
-    whole: Sums
-    own: Sums
-    #: The rest are indexed by text and category. `log_sizes` also has the axis of `Weights.sizes`.
-    whole_coverage: Floats
-    own_coverage: Floats
+    readings: Readings
+    #: These have a row for each reading.
+    sums: Sums
+    coverage: Floats
+    #: These are indexed by text and category. `log_sizes` also has the axis of `Weights.sizes`.
     category_scale: Floats
     log_sizes: Floats
     nonempty: Bools
 
     def base_scores(self, quoted_weight: float) -> Floats:
         """Return the base scores, indexed by text, category and horizon."""
-        own, whole = (self.layout.base_scores(sums, self.category_scale) for sums in (self.own, self.whole))
-        return own + quoted_weight * (whole - own)
+        born = {x: self.readings.weighed(self.sums[x][..., :1], quoted_weight) for x in self.layout.text}
+        return self.layout.base_scores(born, self.category_scale)
 
     def features(self, quoted_weight: float, *, normalised: bool = True) -> Features:
-        base = self.base_scores(quoted_weight)
+        base, precision = self.base_scores(quoted_weight), self.sums[self.layout.words].dtype
         normalisers = channels.normalisers(base) if normalised else np.ones_like(base[:, :1])
-        parts = []
+        values = np.empty((*base.shape[:2], self.layout.size), precision)
+        first = 0
         for channel in self.layout.channels:
-            sums = self.own[channel]
-            if sums is not self.whole[channel]:
-                sums = sums + quoted_weight * (self.whole[channel] - sums)
-            divisors = channels.divisors(channel, normalisers)
-            parts.append((sums / divisors[..., None]).reshape(*sums.shape[:2], np.prod(sums.shape[2:])))
-        values = np.concatenate([*parts, (base / normalisers)[:, :, :1], self.log_sizes], 2)
-        covered = self.own_coverage if emphasis.is_own_only(quoted_weight) else self.whole_coverage
-        return Features(values, base, self.layout.known_columns(self.whole), covered, self.nonempty)
-
-
-def stored_source(training: Training, scheme: Scheme, ngrams: Ngrams) -> Source:
-    """Look n-grams up in the stored counts."""
-    stored = training.lookup(scheme, ngrams)
-    return Source(stored.with_values(stored.documents), training.totals(scheme).documents, training.sizes)
+            sums = self.readings.weighed(self.sums[channel], quoted_weight)
+            divisors = channels.divisors(channel, normalisers).astype(precision)
+            last = first + channel.horizons * len(channel.votes)
+            values[:, :, first:last] = (sums / divisors[..., None]).reshape(*sums.shape[:2], last - first)
+            first = last
+        values[:, :, first] = (base / normalisers)[:, :, 0]
+        values[:, :, first + 1 :] = self.log_sizes
+        known = self.layout.known_columns(self.sums)[: len(base)]
+        return Features(
+            values, base, known, self.readings.chosen(self.coverage, quoted_weight), self.nonempty
+        )
 
 
 def leave_one_out(
-    layout: Layout, training: Training, texts: Texts, labels: Sequence[tuple[int, ...]]
+    layout: Layout, training: Training, texts: Texts, labels: Sequence[tuple[int, ...]], precision: type[Any]
 ) -> HeldOut:
     """Compute the votes of training texts with their own documents subtracted.
 
     Recent counts and sizes are left out too, since they say nothing about an old document.
     """
-    own = left_out.own_documents(labels, len(training.categories))
+    readings = Readings.of(texts)
 
-    def source_of(channel: Channel, ngrams: Ngrams) -> Source | None:
-        return None if channel.half_life else stored_source(training, channel.scheme, ngrams)
+    def counts_of(channel: Channel) -> tuple[Matches, Margins] | None:
+        if channel.half_life:
+            return None
+        return training.match(channel.scheme, readings.texts), stored_margins(training, channel.scheme)
 
     # These are the full sizes, because a size that is one document short would leak the label.
     sizes = np.vstack([training.sizes, np.ones((len(layout.half_lives), len(training.sizes)))])
-    return _held_out(layout, texts, own, source_of, np.log(sizes))
+    own = votes.own_documents(labels, len(training.categories))
+    return _held_out(layout, readings, own, counts_of, np.log(sizes), precision)
 
 
 def from_earlier(layout: Layout, training: Training, timeline: Timeline, sample: Texts) -> HeldOut:
     """Compute the votes of the last documents of a timeline, each step of them from the earlier ones only."""
-    schemes = {channel.scheme for channel in layout.channels}
-    stored = {scheme: stored_source(training, scheme, sample.count(scheme).ngrams) for scheme in schemes}
+    readings = Readings.of(sample)
+    stored: dict[Scheme, Source] = {}
+    for scheme in {channel.scheme for channel in layout.channels}:
+        counts = training.lookup(scheme, readings.texts.ngrams(scheme)[0])
+        stored[scheme] = Source(counts.with_values(counts.documents), stored_margins(training, scheme))
 
     def step(rows: Ints) -> HeldOut:
-        point = len(timeline) - len(sample) + int(rows[0])
+        point, some = len(timeline) - len(sample) + int(rows[0]), Readings.of(sample.take(rows.tolist()))
 
-        def source_of(channel: Channel, ngrams: Ngrams) -> Source:
+        def counts_of(channel: Channel) -> tuple[Matches, Margins]:
+            scheme, ngrams = channel.scheme, some.texts.ngrams(channel.scheme)[0]
             if channel.half_life:
-                return timeline.decayed(point, channel.half_life, channel.scheme, ngrams)
-            now = stored[channel.scheme]
-            return timeline.before(
-                point, channel.scheme, now._replace(documents=now.documents.select(ngrams))
-            )
+                source = timeline.decayed(point, channel.half_life, scheme, ngrams)
+            else:
+                now = stored[scheme]
+                source = timeline.before(point, scheme, now._replace(documents=now.documents.select(ngrams)))
+            return Matches.of(some.texts, scheme, source.documents), source.margins
 
         sizes = np.maximum(training.sizes - timeline.sizes_from(point), 1)
         log_sizes = np.log(np.vstack([sizes, 1 + timeline.decayed_sizes(point, layout.half_lives)]))
         nothing = np.zeros((len(rows), len(sizes)), np.int32)
-        return _held_out(layout, sample.take(rows.tolist()), nothing, source_of, log_sizes)
+        return _held_out(layout, some, nothing, counts_of, log_sizes, np.float32)
 
-    _, whole, own, *arrays = zip(*map(step, np.array_split(np.arange(len(sample)), STEPS)), strict=True)
-    whole_sums, own_sums = (
-        {channel: np.concatenate([sums[channel] for sums in steps]) for channel in layout.channels}
-        for steps in (whole, own)
+    steps = list(map(step, np.array_split(np.arange(len(sample)), STEPS)))
+
+    def by_reading(arrays: Sequence[Any]) -> Any:
+        """Join the steps' arrays in the order of `readings`, which has all the whole texts first."""
+        halves = [np.split(array, [len(each.nonempty)]) for array, each in zip(arrays, steps, strict=True)]
+        return np.concatenate([*(whole for whole, _ in halves), *(own for _, own in halves)])
+
+    sums = {channel: by_reading([each.sums[channel] for each in steps]) for channel in layout.channels}
+    by_text = zip(*((x.category_scale, x.log_sizes, x.nonempty) for x in steps), strict=True)
+    return HeldOut(
+        layout, readings, sums, by_reading([x.coverage for x in steps]), *map(np.concatenate, by_text)
     )
-    return HeldOut(layout, whole_sums, own_sums, *map(np.concatenate, arrays))
+
+
+def coverage(matches: Matches, sizes: Floats, own: Ints | None = None) -> Floats:
+    """Return the share of each text's words that each category uses, without the text's `own` documents."""
+    postings = matches.postings
+    counts = postings.starts, postings.columns, postings.floats
+    return np.asarray(mixing.coverage(matches.distinct.starts, matches.rows, *counts, sizes, own))
 
 
 def _held_out(
     layout: Layout,
-    texts: Texts,
+    readings: Readings,
     own_documents: Ints,
-    source_of: Callable[[Channel, Ngrams], Source | None],
+    counts_of: Callable[[Channel], tuple[Matches, Margins] | None],
     log_sizes: Floats,
+    precision: type[Any],
 ) -> HeldOut:
-    """Compute every channel's votes. Those of a channel that has no source are 0."""
-    whole: dict[Channel, Any] = {}
-    own: dict[Channel, Any] = {}
-    shape = own_documents.shape
+    """Compute every channel's votes. Those of a channel that has no counts are 0."""
+    sums, options, sources = {}, layout.base.born_options, readings.sources
+    own, text_count = own_documents[sources], len(own_documents)
     for channel in layout.channels:
-        scheme, horizons = channel.scheme, channel.horizons
-        counts = texts.count(scheme)
-        source = source_of(channel, counts.ngrams)
-        if source is None:
-            whole[channel] = own[channel] = np.zeros((*shape, len(horizons), len(channel.votes)), np.float32)
+        counts = counts_of(channel)
+        if counts is None:
+            sums[channel] = np.zeros((*own.shape, channel.horizons, len(channel.votes)), precision)
             continue
-        weights = emphasis.of_whole(texts, scheme, horizons)
-        if texts.own is not texts:
-            weights = emphasis.Emphasis(*np.hstack([weights, emphasis.of_own_words(texts, scheme, horizons)]))
-        sums = votes.left_out_sums(layout.base, channel.votes, counts, weights, source, own_documents)
-        whole[channel] = sums[:, :, : len(horizons)]
-        own[channel] = whole[channel] if texts.own is texts else sums[:, :, len(horizons) :]
+        matches, margins = counts
+        left = margins.without(own, matches.distinct.sizes[sources])
+        sums[channel] = votes.left_out_sums(
+            options, channel.votes, channel.horizons, readings.texts, matches, left, own, precision
+        )
         if channel == layout.words:
-            scale = layout.base.category_scale(source.totals - own_documents * counts.document_sums[:, None])
-            covered = [
-                coverage.left_out_of(counts, row, source, own_documents)
-                for row in weights.distinct[:: len(horizons)]
-            ]
-            nonempty = source.sizes > own_documents
-    return HeldOut(
-        layout,
-        whole,
-        own,
-        covered[0],
-        covered[-1],
-        scale,
-        np.broadcast_to(log_sizes.T, (*shape, len(log_sizes))),
-        nonempty,
-    )
+            covered = coverage(matches, margins.sizes, own)
+            scale, nonempty = (
+                layout.base.category_scale(left.totals[:text_count]),
+                left.sizes[:text_count] > 0,
+            )
+    by_text = np.broadcast_to(log_sizes.T, (*own_documents.shape, len(log_sizes)))
+    return HeldOut(layout, readings, sums, covered, scale, by_text, nonempty)

@@ -10,8 +10,8 @@ from ngstore.api import Bools, Example, Floats, Ints, State, Texts, Training, wi
 from ngstore.classifiers import mixing
 from ngstore.classifiers.stacked import channels, held_out, repeats
 from ngstore.classifiers.stacked.channels import Channel, Layout
-from ngstore.classifiers.stacked.emphasis import QUOTED_WEIGHTS
 from ngstore.classifiers.stacked.held_out import Features, HeldOut
+from ngstore.classifiers.stacked.quoting import QUOTED_WEIGHTS
 from ngstore.classifiers.stacked.recency import Timeline
 from ngstore.classifiers.weighted import Weighted
 
@@ -58,7 +58,7 @@ class Learner:
                 if channel.half_life:
                     source = timeline.decayed(len(timeline), channel.half_life, channel.scheme)
                     state[recent_name(channel, "counts")] = source.documents.compact()
-                    state[recent_name(channel, "totals")] = source.totals
+                    state[recent_name(channel, "totals")] = source.margins.totals
         return state
 
     def sample_scores(self) -> tuple[Floats, Features]:
@@ -90,7 +90,9 @@ class Learner:
         texts = Texts.of(self._sample)
         if self._timeline:
             return held_out.from_earlier(self._layout, self._training, self._timeline, texts)
-        return held_out.leave_one_out(self._layout, self._training, texts, with_copies(self._sample))
+        return held_out.leave_one_out(
+            self._layout, self._training, texts, with_copies(self._sample), np.float32
+        )
 
     @cached_property
     def _learnt(self) -> Learnt:
@@ -109,8 +111,9 @@ class Learner:
 
     def _quoted_weight(self, votes: HeldOut) -> float:
         """Return the weight of quoted passages that gives the best base scores, if they clearly help."""
-        whole, own = votes.base_scores(1)[:, :, 0], votes.base_scores(0)[:, :, 0]
-        rows = np.flatnonzero((whole != own).any(axis=1))
+        rows = votes.readings.split
+        if not len(rows):
+            return QUOTED_WEIGHTS[0]
         examples = [self._sample[row] for row in rows.tolist()]
         best, least_loss = QUOTED_WEIGHTS[0], np.inf
         for weight in QUOTED_WEIGHTS:

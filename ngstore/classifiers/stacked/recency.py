@@ -4,16 +4,22 @@ Both come from `Training.recent`, so they need no table of their own.
 """
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from ngstore.api import Example, Floats, Ints, Ngrams, Scheme, Table, Texts
-from ngstore.classifiers.left_out import own_documents
-from ngstore.classifiers.stacked.votes import Source
+from ngstore.classifiers.votes import Margins, own_documents
 
 #: A document is dropped from the recent counts after this many half-lives.
 _HALF_LIVES_KEPT = 8
+
+
+class Source(NamedTuple):
+    """The number of documents that hold some n-grams, by category, with the margins of all the n-grams."""
+
+    documents: Table
+    margins: Margins
 
 
 class Timeline:
@@ -34,7 +40,7 @@ class Timeline:
         documents = stored.documents.values.astype(np.float64)
         documents[stored.documents.entries_of(later.documents)] -= later.documents.values
         remaining = stored.documents.with_values(documents).keep(documents > 0)
-        return Source(remaining, stored.totals - later.totals, stored.sizes - later.sizes)
+        return Source(remaining, Margins(*np.subtract(stored.margins, later.margins)))
 
     def decayed(self, point: int, half_life: int, scheme: Scheme, ngrams: Ngrams | None = None) -> Source:
         """Count the documents before a point with weights that halve with age, for these n-grams or all."""
@@ -67,4 +73,4 @@ class Timeline:
         product: Any = holders.with_values(holders.documents).matrix() @ csr_array(labels)
         product.sort_indices()
         table = Table(ngrams, labels.shape[1], product.indptr, product.indices, product.data)
-        return Source(table, counts.document_sums @ labels, labels.sum(axis=0))
+        return Source(table, Margins(counts.document_sums @ labels, labels.sum(axis=0)))

@@ -5,11 +5,11 @@ copies of each text held out together.
 """
 
 import hashlib
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 
-from ngstore.api import Counts, Example, Floats, Ints, Ngrams, Table, Texts, unicode
+from ngstore.api import Counts, Example, Floats, Ngrams, Table, Texts, unicode
 
 #: The votes of a repeated text's n-grams weigh as much as this many copies.
 _VOTES_AS_COPIES = 1.0
@@ -17,34 +17,44 @@ _VOTES_AS_COPIES = 1.0
 
 def table(repeated: Sequence[Example], width: int) -> Table:
     """Return the number of copies of each text in each category, with the texts' hashes for n-grams."""
-    hashes, rows = _hashed(example.text for example in repeated)
+    words, numbers = np.unique(np.array([_hash(x.text) for x in repeated], str), return_inverse=True)
+    hashes, rows = Ngrams.of("words", numbers.astype(np.uint32)[:, None], words.tolist())
     labels = np.array([label for example in repeated for label in example.labels], np.int64)
     ones = np.ones(len(labels), np.int64)
     counts = Counts.summed(hashes, width, rows.repeat([len(x.labels) for x in repeated]), labels, ones, ones)
     return counts.with_values(counts.values)
 
 
-def bonus(copies: Table, texts: Texts, scores: Floats) -> Floats:
-    """Return what to add to the scores, so that a repeated text's are the logarithms of its label counts.
+class Repeats:
+    """Looks texts up in the result of `table`."""
 
-    The probabilities that the scores give serve as the prior of those counts. Any other text gets 0.
-    """
-    added = np.zeros(scores.shape)
-    if not len(copies.ngrams):
+    def __init__(self, copies: Table) -> None:
+        self._copies = copies
+        hashes = copies.ngrams
+        self._rows = {hashes.words[token]: row for row, token in enumerate(hashes.tokens[:, 0].tolist())}
+
+    def bonus(self, texts: Texts, scores: Floats) -> Floats | None:
+        """Return what to add to the scores, so that a repeated text's are the logarithms of its label counts.
+
+        The probabilities that the scores give serve as the prior of those counts. Any other text gets 0, and
+        the result is None if no text is repeated.
+        """
+        rows = [self._rows.get(_hash(text)) for text in texts] if self._rows else []
+        found = [(text, row) for text, row in enumerate(rows) if row is not None]
+        if not found:
+            return None
+        copies, added = self._copies, np.zeros(scores.shape)
+        for text, row in found:
+            entries = slice(copies.starts[row], copies.starts[row + 1])
+            columns = copies.columns[entries]
+            log_prior = scores[text, columns] - np.logaddexp.reduce(scores[text])
+            added[text, columns] = np.logaddexp(
+                0, np.log(copies.values[entries] / _VOTES_AS_COPIES) - log_prior
+            )
         return added
-    hashes, rows = _hashed(texts)
-    found = copies.select(hashes)
-    for text in np.flatnonzero(found.row_lengths[rows]):
-        entries = slice(found.starts[rows[text]], found.starts[rows[text] + 1])
-        columns = found.columns[entries]
-        log_prior = scores[text, columns] - np.logaddexp.reduce(scores[text])
-        added[text, columns] = np.logaddexp(0, np.log(found.values[entries] / _VOTES_AS_COPIES) - log_prior)
-    return added
 
 
-def _hashed(texts: Iterable[str]) -> tuple[Ngrams, Ints]:
-    """Return the distinct hashes of the texts, whatever their case and spacing, and each text's row."""
-    folded = (" ".join(unicode.casefold(text).split()).encode(errors="surrogatepass") for text in texts)
-    hashes = [hashlib.blake2b(text, digest_size=12).hexdigest() for text in folded]
-    words, numbers = np.unique(np.array(hashes, str), return_inverse=True)
-    return Ngrams.of("words", numbers.astype(np.uint32)[:, None], words.tolist())
+def _hash(text: str) -> str:
+    """Return a hash of a text that does not depend on its case or spacing."""
+    folded = " ".join(unicode.casefold(text).split())
+    return hashlib.blake2b(folded.encode(errors="surrogatepass"), digest_size=12).hexdigest()

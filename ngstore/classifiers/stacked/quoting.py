@@ -1,0 +1,54 @@
+"""Reading texts both whole and without their quoted passages, so that the two can be weighed."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ngstore.api import Ints, Texts
+
+#: The weights that quoted passages may get, in order of preference. The first is above 0 so that they decide
+#: when nothing else does. The second is the quickest, since no text has to be split.
+QUOTED_WEIGHTS = (0.01, 1.0, 0.3)
+
+
+def is_own_only(quoted_weight: float) -> bool:
+    """Tell whether quoted passages count so little that the scores rest on the writers' own words."""
+    return quoted_weight == QUOTED_WEIGHTS[0]
+
+
+class Readings(NamedTuple):
+    """A batch of texts, followed by the own words of those that have quoted passages."""
+
+    texts: Texts
+    #: The texts that have quoted passages.
+    split: Ints
+
+    @staticmethod
+    def of(texts: Texts, quoted_weight: float | None = None) -> "Readings":
+        """Split the texts, unless their quoted passages count in full."""
+        if quoted_weight == 1 or texts.own is texts:
+            return Readings(texts, _NONE)
+        split = np.flatnonzero(texts.own.lengths < texts.lengths)
+        own = texts.own.take(split.tolist())
+        return Readings(Texts([*texts, *own], [*texts.features, *own.features]), split)
+
+    @property
+    def sources(self) -> Ints:
+        """Return the text that each reading is of."""
+        return np.append(np.arange(len(self.texts) - len(self.split)), self.split)
+
+    def weighed(self, by_reading: Any, quoted_weight: float) -> Any:
+        """Return a value for each text, between that of its own words and that of the whole text."""
+        if not len(self.split):
+            return by_reading
+        whole, own = np.split(by_reading, [len(self.texts) - len(self.split)])
+        by_text = whole.copy()
+        by_text[self.split] = own + quoted_weight * (whole[self.split] - own)
+        return by_text
+
+    def chosen(self, by_reading: Any, quoted_weight: float) -> Any:
+        """Return each text's value for the one reading that its scores rest on."""
+        return self.weighed(by_reading, 0 if is_own_only(quoted_weight) else 1)
+
+
+_NONE = np.zeros(0, np.int64)

@@ -1,0 +1,92 @@
+"""Finding the n-grams of a batch of texts in a table, and adding up their rows."""
+
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ngstore.kernels import scoring
+from ngstore.ngrams.arrays import Floats, Ints
+from ngstore.ngrams.index import HashIndex
+from ngstore.ngrams.packed import PackedTable
+from ngstore.ngrams.schemes import Scheme
+from ngstore.ngrams.sparse import Table
+from ngstore.ngrams.streams import Distinct
+from ngstore.ngrams.texts import Texts
+
+# What it costs to pick a batch's rows out of a table, for each call and for each n-gram. The unit is the cost
+# of preparing one entry of the whole table.
+_CALL_COST, _NGRAM_COST = 100_000, 20
+
+
+class Postings:
+    """The entries of a table, in the form that the kernels take. For `Counts`, `values` are the documents."""
+
+    def __init__(self, table: Table | PackedTable) -> None:
+        columns, *_, values = table.entries if isinstance(table, PackedTable) else table.entry_arrays()
+        self.width = table.width
+        self.starts: Ints = np.ascontiguousarray(table.starts, np.int64)
+        self.columns: Ints = np.ascontiguousarray(columns, np.int32)
+        self.values: NDArray[Any] = values
+
+    @cached_property
+    def floats(self) -> Floats:
+        """Return `values` as floats, and keep that copy."""
+        return np.ascontiguousarray(self.values, np.float64)
+
+
+class Matches(NamedTuple):
+    """The distinct n-grams of each text, with their rows in a table."""
+
+    distinct: Distinct
+    #: The row of each pair of `distinct`. An absent n-gram has -1, or else an empty row.
+    rows: NDArray[np.int32]
+    postings: Postings
+    #: Whether `postings` is the whole table, and so the same object for every later batch. Whatever is
+    #: worked out from it is then worth keeping.
+    is_whole: bool = False
+
+    @staticmethod
+    def of(texts: Texts, scheme: Scheme, table: Table) -> "Matches":
+        """Pair a batch with a table that has a row for each of `texts.ngrams(scheme)`."""
+        return Matches(texts.distinct(scheme), texts.ngrams(scheme)[1].astype(np.int32), Postings(table))
+
+    def dot(self, weights: Floats, values: Floats | None = None) -> Floats:
+        """Return the sum of each text's rows, indexed by text and column.
+
+        `weights` has a factor for each pair. `values` has a value for each entry, in place of the table's.
+        """
+        postings = self.postings
+        weights = np.ascontiguousarray(weights, np.float64)
+        values = postings.floats if values is None else np.ascontiguousarray(values, np.float64)
+        if weights.shape != self.rows.shape or values.shape != postings.columns.shape:
+            raise ValueError("give a weight for each pair, and a value for each entry")
+        arrays = postings.starts, postings.columns, values
+        return np.asarray(scoring.dot(self.distinct.starts, self.rows, weights, *arrays, postings.width))
+
+
+class Matcher:
+    """Matches batches with one table in memory. Threads can share it.
+
+    At first it picks out each batch's rows. Once that has cost as much as hashing the whole table would, it
+    does so. A single answer therefore starts quickly, and a server or a large batch runs quickly.
+    """
+
+    def __init__(self, table: Table | PackedTable) -> None:
+        self._table = table
+        self._budget = int(table.starts[-1])
+        self._whole: tuple[HashIndex, Postings] | None = None
+
+    def match(self, texts: Texts, scheme: Scheme) -> Matches:
+        distinct = texts.distinct(scheme)
+        if self._whole is None:
+            self._budget -= _CALL_COST + _NGRAM_COST * len(distinct.firsts)
+            table = self._table
+            index = table.index if isinstance(table, PackedTable) else table.ngrams.index
+            if self._budget > 0 or not index.can_hash:
+                return Matches.of(texts, scheme, table.select(texts.ngrams(scheme)[0]))
+            self._whole = HashIndex(index), Postings(table)
+        hashed, postings = self._whole
+        rows = hashed.find(distinct.stream.tokens, distinct.stream.words, distinct.firsts)
+        return Matches(distinct, rows, postings, True)
