@@ -76,8 +76,9 @@ class WeightedScorer:
         scores = np.zeros((len(texts), len(self._scale)))
         for scheme, scheme_weight in self._scheme_weights.items():
             matches = self._training.match(scheme, texts)
-            scores += scheme_weight * matches.dot(_sublinear(matches), self._terms[scheme].of(matches)[:, 0])
-        return scores * self._scale
+            born = matches.dot(_sublinear(matches), self._terms[scheme].of(matches)[:, 0])
+            scores += scheme_weight * self._scale * born
+        return scores
 
     def explain(self, texts: Texts, category: int) -> Reasons:
         parts = {}

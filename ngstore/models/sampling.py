@@ -1,9 +1,12 @@
 """Choosing bounded sets of documents by their hashes and lengths, before any text is read."""
 
+from collections import deque
 from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
+
+from ngstore.api import Example, Floats
 
 #: A function that is given the lengths of some documents, and returns how many of the first to take.
 SampleSize = Callable[[Sequence[int]], int]
@@ -20,6 +23,8 @@ SAMPLE_CELLS = 1_000_000
 SAMPLE_FLOOR = 150
 #: Documents are taken in the order of time only if this many have a time, and as many again precede them.
 FEWEST_DATED = 100
+#: Among this many consecutive documents, a category may have its usual share, and this much of the remainder.
+_STRETCH, _BURST = 30, 0.5
 #: A text is repeated if it has this many copies. The most repeated texts are read, up to this much text.
 FEWEST_COPIES = 3
 REPEATED_CHARACTERS = 2_000_000
@@ -49,6 +54,28 @@ def sample_of(limit: int, characters: int) -> Choice:
         return sorted(places)
 
     return choose
+
+
+def without_bursts(examples: Sequence[Example], shares: Floats) -> list[Example]:
+    """Thin out each stretch in which one category crowds out the others. `shares` are the usual ones.
+
+    An outage, or an import of one team's tickets, says little about what will come once it is over.
+    """
+    most = (_STRETCH * (shares + _BURST * (1 - shares))).tolist()
+    kept: list[Example] = []
+    stretch: deque[Example] = deque()
+    counts = [0] * len(most)
+    for example in examples:
+        if all(counts[label] >= most[label] for label in example.labels):
+            continue
+        kept.append(example)
+        stretch.append(example)
+        for label in example.labels:
+            counts[label] += 1
+        if len(stretch) > _STRETCH:
+            for label in stretch.popleft().labels:
+                counts[label] -= 1
+    return kept
 
 
 class Copy(NamedTuple):

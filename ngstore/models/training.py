@@ -94,12 +94,17 @@ class TrainingData:
         return head[: size([len(example.text) for example in head])]
 
     def recent(self, characters: int | None = None) -> Sequence[Example]:
-        """Return twice a sample's worth of the latest documents, the oldest first, if enough have a time."""
+        """Return twice a sample's worth of the latest documents, the oldest first, without their bursts.
+
+        The result is empty unless enough of them have a time.
+        """
         limit, characters = self._sample_limits(characters)
         latest = self.latest(2 * limit, up_to(2 * characters, fewest=2 * sampling.SAMPLE_FLOOR))
         if len(latest) < 2 * sampling.FEWEST_DATED or latest[sampling.FEWEST_DATED - 1].time is None:
             return []
-        return latest[::-1]
+        steady = sampling.without_bursts(latest[::-1], self.sizes / self.stats.documents)
+        # If most documents come in bursts, their times say when each category was imported.
+        return steady if 2 * len(steady) > len(latest) else []
 
     def sample(self, characters: int | None = None) -> Sequence[Example]:
         """Return the calibration sample, which is the later half of `recent`.

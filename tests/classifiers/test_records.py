@@ -148,6 +148,31 @@ def test_recent_documents_count_for_more_when_words_change_their_meaning(store, 
         assert [answer.label for answer in undated.classify(texts)] != list(latest.values())
 
 
+@pytest.mark.parametrize("burst", ["one category comes last", "every category comes in turn"])
+def test_a_burst_of_one_category_is_not_taken_for_a_trend(store, burst):
+    documents = synthetic(900, noise=0.5)
+    ranks = {"sport": 1} if burst == "one category comes last" else {name: n for n, name in enumerate(NAMES)}
+    ordered = sorted(documents, key=lambda d: ranks.get(d.labels[0], 0))
+    store.train(with_metadata(ordered, at=lambda n: 1e9 + 600 * n), options=ReadOptions(time_column="at"))
+    test = synthetic(150, seed=1, noise=0.5)
+    texts = [d.text for d in test]
+    assert (
+        accuracy(store.classify(texts), test) > accuracy(store.classify(texts, model="weighted"), test) - 0.1
+    )
+
+
+def test_a_repeated_text_follows_its_latest_copies_if_they_have_times(store):
+    documents = synthetic(300)
+    for number in range(0, 300, 4):
+        documents[number] = Document("GYM CO", ("Subscriptions" if number < 240 else "Health",), f"g{number}")
+    for number in (2, 298):
+        documents[number] = Document("CORNER MART", ("Gifts",), f"c{number}")
+    for number in range(6, 298, 16):
+        documents[number] = Document("CORNER MART", ("Groceries",), f"c{number}")
+    store.train(with_metadata(documents, at=lambda n: 1e9 + 600 * n), options=ReadOptions(time_column="at"))
+    assert [answer.label for answer in store.classify(["GYM CO", "CORNER MART"])] == ["Health", "Groceries"]
+
+
 @pytest.mark.parametrize("others", [0, 200])
 def test_a_text_that_is_stored_many_times_gets_its_usual_label(store, tmp_path, others):
     payees = {

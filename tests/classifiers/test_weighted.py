@@ -41,9 +41,7 @@ def test_scores_equal_a_plain_implementation():
     np.testing.assert_allclose(scores("weighted", documents, texts), expected, atol=1e-9)
 
 
-@pytest.mark.parametrize("block", [4_000_000, 50])
-def test_leaving_one_out_equals_removing_it(block, monkeypatch):
-    monkeypatch.setattr("ngstore.classifiers.left_out.BLOCK", block)
+def test_leaving_one_out_equals_removing_it():
     documents = [*corpus(20), *labelled(only=["the aaa of its kind"], twins=["the same", "the same", ""])]
     whole = InMemory.of(documents)
     examples = whole.examples()

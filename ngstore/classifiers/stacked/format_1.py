@@ -17,7 +17,7 @@ def is_its_state(state: State) -> bool:
 
 def upgraded(state: State, base: Weighted, width: int) -> State:
     """Return the present form of a state. Every feature that format 1 lacks has the weight 0."""
-    common: State = {"quoted weight": np.array(1.0), "repeats": repeats.table([], width)}
+    common: State = {"quoted weight": np.array(1.0), "repeats": repeats.table([], [], width)}
     if not state:
         return common
     layout, old = Layout(base, [], is_dated=False), np.asarray(state["weights"])

@@ -46,7 +46,7 @@ class Learner:
     def state(self) -> State:
         """Return the arrays to cache. There are no weights if the sample is too little to learn from."""
         quoted_weight, mixes, _ = self._learnt
-        copies = repeats.table(self._training.repeated(), len(self._training.categories))
+        copies = repeats.table(self._training.repeated(), self._recent, len(self._training.categories))
         state: dict[str, Any] = {"quoted weight": np.array(quoted_weight), "repeats": copies}
         if mixes:
             state["weights"] = np.array([mix.weights for mix, _ in mixes])
@@ -77,9 +77,12 @@ class Learner:
         return self._training.sample()
 
     @cached_property
+    def _recent(self) -> Sequence[Example]:
+        return self._training.recent()
+
+    @cached_property
     def _timeline(self) -> Timeline | None:
-        recent = self._training.recent()
-        return Timeline(recent, len(self._training.categories)) if recent else None
+        return Timeline(self._recent, len(self._training.categories)) if self._recent else None
 
     @cached_property
     def _layout(self) -> Layout:

@@ -5,24 +5,48 @@ copies of each text held out together.
 """
 
 import hashlib
+from collections import Counter, defaultdict
 from collections.abc import Sequence
+from itertools import accumulate, chain
 
 import numpy as np
 
-from ngstore.api import Counts, Example, Floats, Ngrams, Table, Texts, unicode
+from ngstore.api import Example, Floats, Ngrams, Table, Texts, unicode
 
 #: The votes of a repeated text's n-grams weigh as much as this many copies.
 _VOTES_AS_COPIES = 1.0
+#: With a time column, a copy weighs half after five later copies of its text.
+_DECAY = 0.5 ** (1 / 5)
 
 
-def table(repeated: Sequence[Example], width: int) -> Table:
-    """Return the number of copies of each text in each category, with the texts' hashes for n-grams."""
-    words, numbers = np.unique(np.array([_hash(x.text) for x in repeated], str), return_inverse=True)
-    hashes, rows = Ngrams.of("words", numbers.astype(np.uint32)[:, None], words.tolist())
-    labels = np.array([label for example in repeated for label in example.labels], np.int64)
-    ones = np.ones(len(labels), np.int64)
-    counts = Counts.summed(hashes, width, rows.repeat([len(x.labels) for x in repeated]), labels, ones, ones)
-    return counts.with_values(counts.values)
+def table(repeated: Sequence[Example], recent: Sequence[Example], width: int) -> Table:
+    """Return the weight of each text's copies in each category, with the texts' hashes for n-grams.
+
+    A copy weighs 1, unless the text has copies among the `recent` documents. Then the latest weigh the most,
+    so that the answer follows a payee that has moved to another category.
+    """
+    copies: dict[str, Counter[int]] = defaultdict(Counter)
+    for example in repeated:
+        copies[_hash(example.text)].update(example.labels)
+    latest: dict[str, list[tuple[int, ...]]] = defaultdict(list)
+    for example in recent if copies else ():
+        latest[_hash(example.text)].append(example.labels)
+
+    hashes, rows = sorted(copies), []
+    for text_hash in hashes:
+        older = copies[text_hash] - Counter(chain.from_iterable(latest[text_hash]))
+        weights: dict[int, float] = dict(older)
+        if latest[text_hash]:
+            # The older copies are in no known order, so together they weigh no more than a full history does.
+            scale = min(1 / (1 - _DECAY) / max(older.total(), 1), 1)
+            weights = {label: count * scale for label, count in older.items()}
+        for labels in latest[text_hash]:
+            weights = {x: _DECAY * weights.get(x, 0) + (x in labels) for x in {*weights, *labels}}
+        rows.append(sorted((label, weight) for label, weight in weights.items() if weight > 1e-6))
+    columns, values = np.array(list(chain.from_iterable(rows))).reshape(-1, 2).T
+    ngrams = Ngrams("words", np.arange(len(hashes), dtype=np.uint32)[:, None], hashes)
+    starts = np.array([0, *accumulate(map(len, rows))])
+    return Table(ngrams, width, starts, columns.astype(np.int32), values.copy())
 
 
 class Repeats:
