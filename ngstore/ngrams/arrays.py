@@ -7,6 +7,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from ngstore.kernels import sorting
+
 Ints = NDArray[np.integer[Any]]
 Floats = NDArray[np.float64]
 Bools = NDArray[np.bool_]
@@ -47,53 +49,30 @@ def sums(groups: Ints, values: NDArray[Any], size: int) -> Floats:
     return np.bincount(groups, values, size).astype(np.float64, copy=False)
 
 
+def sort_keys(keys: NDArray[np.int64]) -> tuple[NDArray[np.int64], NDArray[np.int32]]:
+    """Sort keys that are not negative, and return them with the place that each came from.
+
+    Ties keep their order. The array that is given is overwritten.
+    """
+    if len(keys) >= 2**31:
+        raise ValueError("too many keys to sort at once")
+    key_bits, place_bits = int(keys.max(initial=0)).bit_length(), len(keys).bit_length()
+    if key_bits + place_bits > 63:
+        ordered, order = sorting.radix_sort(keys, key_bits)
+        return ordered, order
+    # Numpy's vectorised sort is twice as quick, but moves only values. So a key's low bits carry its place.
+    order = np.arange(len(keys), dtype=np.int32)
+    keys <<= place_bits
+    keys |= order
+    keys.sort()
+    np.bitwise_and(keys, (1 << place_bits) - 1, out=order, casting="unsafe")
+    keys >>= place_bits
+    return keys, order
+
+
 def stable_order(keys: Ints) -> Ints:
     """Return `keys.argsort(kind="stable")`, computed faster. The keys must not be negative."""
-    if not len(keys):
-        return np.zeros(0, np.int64)
-    position_bits = len(keys).bit_length()
-    if int(keys.max()).bit_length() + position_bits > 63:
-        return keys.argsort(kind="stable")
-    # Sorting values is several times faster than sorting indices, so each index is put in its key's low bits.
-    tagged = keys.astype(np.int64)
-    tagged <<= position_bits
-    tagged |= np.arange(len(keys))
-    tagged.sort()
-    tagged &= (1 << position_bits) - 1
-    return tagged
-
-
-class Packing:
-    """An encoding of each row of small integers as one `int64` key, which preserves the rows' order.
-
-    Columns are shifted in from the right. When the next column would not fit, the keys so far are replaced by
-    their ranks. So rows of any length can be encoded without hashing, and no two keys collide.
-    """
-
-    def __init__(self, columns: Iterable[tuple[Ints, int]]) -> None:
-        """Encode the rows into `keys`. Each column comes with the number of bits that its values need."""
-        self._steps: list[tuple[int, Ints | None]] = []
-        used = 0
-        for column, bits in columns:
-            ranked = None
-            if not self._steps:
-                self.keys: Ints = column.astype(np.int64)
-            else:
-                if used + bits > 63:
-                    ranked, self.keys = np.unique(self.keys, return_inverse=True)
-                    used = len(ranked).bit_length()
-                self.keys <<= bits
-                self.keys |= column
-            used += bits
-            self._steps.append((bits, ranked))
-
-    def unpack(self, keys: Ints) -> NDArray[np.uint32]:
-        """Decode keys back into rows of integers."""
-        rows = np.empty((len(keys), len(self._steps)), np.uint32)
-        for index, (bits, ranked) in reversed(list(enumerate(self._steps))):
-            rows[:, index] = keys & ((1 << bits) - 1)
-            keys = keys >> bits if ranked is None else ranked[keys >> bits]
-        return rows
+    return sort_keys(keys.astype(np.int64))[1]
 
 
 def densify(values: Ints) -> tuple[Ints, Ints]:

@@ -10,7 +10,7 @@ from ngstore.kernels import SEED, counting
 from ngstore.ngrams import spelling
 from ngstore.ngrams.arrays import Ints, run_lengths, starts_of
 from ngstore.ngrams.schemes import Kind, Unit
-from ngstore.ngrams.vocabulary import Ngrams, sorted_words
+from ngstore.ngrams.vocabulary import Grouped, sorted_words
 from ngstore.ngrams.words import Words
 
 
@@ -42,13 +42,12 @@ class Stream(NamedTuple):
     def distinct(self, n: int) -> "Distinct":
         return Distinct(self, n, *counting.distinct(self.tokens, self.starts, n, SEED))
 
-    def ngrams_at(self, places: Ints, n: int) -> tuple[Ngrams, Ints]:
-        """Return the set of the n-grams that begin at these places, and the row in it of each."""
-        windows = self.tokens.take(np.add.outer(places, np.arange(n)))
+    def ngrams_at(self, places: Ints, n: int) -> Grouped:
+        """Group these places by the n-gram that begins at each."""
         if self.kind != "words":
-            return Ngrams.of(self.kind, windows)
+            return Grouped.of(self.kind, self.tokens, places, n)
         words, numbers = sorted_words(self.words)
-        return Ngrams.of(self.kind, numbers[windows], words)
+        return Grouped.of(self.kind, numbers.take(self.tokens), places, n, words)
 
 
 class Distinct(NamedTuple):

@@ -7,11 +7,12 @@ from typing import Protocol, TypeVar
 import numpy as np
 
 from ngstore.core.quoting import passages
-from ngstore.ngrams.arrays import Ints, offsets, stable_order
+from ngstore.kernels import sorting
+from ngstore.ngrams.arrays import Ints
 from ngstore.ngrams.schemes import Scheme, Unit
 from ngstore.ngrams.sparse import Counts
 from ngstore.ngrams.streams import Distinct, Stream
-from ngstore.ngrams.vocabulary import Ngrams
+from ngstore.ngrams.vocabulary import Grouped, Ngrams
 
 T = TypeVar("T")
 
@@ -45,7 +46,7 @@ class Texts:
         self.lengths: Ints = np.array(list(map(len, self._texts)), np.int64)
         self._streams: dict[tuple[Unit, bool], Stream] = {}
         self._distinct: dict[Scheme, Distinct] = {}
-        self._ngrams: dict[Scheme, tuple[Ngrams, Ints]] = {}
+        self._ngrams: dict[Scheme, Grouped] = {}
         self._counts: dict[Scheme, Counts] = {}
 
     @staticmethod
@@ -66,10 +67,12 @@ class Texts:
     def count(self, scheme: Scheme) -> Counts:
         """Count the n-grams of a scheme, with a row per distinct n-gram and a column per text."""
         if scheme not in self._counts:
-            distinct, (ngrams, rows) = self.distinct(scheme), self.ngrams(scheme)
-            order, starts = stable_order(rows), offsets(np.bincount(rows, minlength=len(ngrams)))
-            entries = distinct.texts[order], distinct.counts[order], np.ones(len(rows), np.int8)
-            self._counts[scheme] = Counts(ngrams, len(self), starts, *entries)
+            distinct, grouped = self.distinct(scheme), self._grouped(scheme)
+            texts, values = (
+                sorting.gather(pairs, grouped.order) for pairs in (distinct.texts, distinct.counts)
+            )
+            documents = np.ones(len(texts), np.int8)
+            self._counts[scheme] = Counts(grouped.ngrams, len(self), grouped.starts, texts, values, documents)
         return self._counts[scheme]
 
     def distinct(self, scheme: Scheme) -> Distinct:
@@ -81,9 +84,8 @@ class Texts:
 
     def ngrams(self, scheme: Scheme) -> tuple[Ngrams, Ints]:
         """Return the n-grams of the whole batch, and the row among them of each pair of `distinct`."""
-        if scheme not in self._ngrams:
-            self._ngrams[scheme] = self._stream(scheme).ngrams_at(self.distinct(scheme).firsts, scheme.n)
-        return self._ngrams[scheme]
+        grouped = self._grouped(scheme)
+        return grouped.ngrams, grouped.rows
 
     @property
     def own(self) -> "Texts":
@@ -115,7 +117,13 @@ class Texts:
     def occurrences(self, scheme: Scheme) -> Ints:
         """Return the row in `count(scheme)` of the n-gram at each position. The batch must hold one text."""
         stream = self._stream(scheme)
-        return stream.ngrams_at(np.arange(max(len(stream.tokens) - scheme.n + 1, 0)), scheme.n)[1]
+        return stream.ngrams_at(np.arange(max(len(stream.tokens) - scheme.n + 1, 0)), scheme.n).rows
+
+    def _grouped(self, scheme: Scheme) -> Grouped:
+        """Return the pairs of `distinct`, grouped by their n-gram."""
+        if scheme not in self._ngrams:
+            self._ngrams[scheme] = self._stream(scheme).ngrams_at(self.distinct(scheme).firsts, scheme.n)
+        return self._ngrams[scheme]
 
     def _stream(self, scheme: Scheme) -> Stream:
         """Return the texts' tokens for a scheme, tokenising them on first use."""

@@ -1,0 +1,112 @@
+"""Sorting n-grams, by way of integer keys that have their tokens as digits."""
+
+import cython
+import numpy as np
+from cython import longlong, uint
+
+#: A pass of the radix sort orders the keys by at most this many bits, so that its buckets stay in the cache.
+_MOST_RADIX_BITS = cython.declare(cython.int, 12)
+
+
+def append_digits(
+    keys: longlong[::1],
+    tokens: cython.const[uint][::1],
+    places: cython.const[cython.int][::1],
+    length: cython.int,
+    digits: cython.const[uint][::1],
+    base: longlong,
+) -> None:
+    """Extend each key with the digits of the `length` tokens at its place. The keys must not overflow."""
+    item: longlong
+    offset: longlong
+    with cython.nogil:
+        for item in range(len(keys)):
+            key: longlong = keys[item]
+            for offset in range(length):
+                key = key * base + digits[tokens[places[item] + offset]]
+            keys[item] = key
+
+
+def mark_used(values: cython.const[uint][::1], size: longlong) -> np.ndarray:
+    """Return an array of this size that holds 1 at each of the values, and 0 elsewhere."""
+    used_array = np.zeros(size, np.uint32)
+    used: uint[::1] = used_array
+    item: longlong
+    with cython.nogil:
+        for item in range(len(values)):
+            used[values[item]] = 1
+    return used_array
+
+
+def radix_sort(keys: longlong[::1], bits: cython.int) -> tuple:
+    """Return the keys in ascending order, and the place that each came from. Ties keep their order.
+
+    There are fewer than 2**31 keys, from 0 up to `2**bits`. The array that holds them is overwritten.
+    """
+    passes: cython.int = (bits + _MOST_RADIX_BITS - 1) // _MOST_RADIX_BITS
+    radix_bits: cython.int = (bits + passes - 1) // passes
+    mask: longlong = (1 << radix_bits) - 1
+
+    # The passes take turns to read one pair of arrays and write the other.
+    key_arrays = [np.empty(len(keys), np.int64), np.asarray(keys)]
+    order_arrays = [np.empty(len(keys), np.int32), np.arange(len(keys), dtype=np.int32)]
+    step: cython.int
+    item: longlong
+    for step in range(passes):
+        new_keys: longlong[::1] = key_arrays[step % 2]
+        new_order: cython.int[::1] = order_arrays[step % 2]
+        order: cython.int[::1] = order_arrays[1 - step % 2]
+        ends: cython.int[::1] = np.zeros(mask + 2, np.int32)
+        shift: cython.int = step * radix_bits
+        with cython.nogil:
+            for item in range(len(keys)):
+                ends[((keys[item] >> shift) & mask) + 1] += 1
+            for item in range(mask):
+                ends[item + 1] += ends[item]
+            for item in range(len(keys)):
+                bucket: longlong = (keys[item] >> shift) & mask
+                place: longlong = ends[bucket]
+                ends[bucket] = place + 1
+                new_order[place] = order[item]
+                new_keys[place] = keys[item]
+        keys = new_keys
+    return key_arrays[(passes - 1) % 2], order_arrays[(passes - 1) % 2]
+
+
+def number_runs(order: cython.const[cython.int][::1], starts: cython.const[longlong][::1]) -> np.ndarray:
+    """Return, for each number in the permutation `order`, the run that holds it. No run is empty."""
+    runs_array = np.empty(len(order), np.int32)
+    runs: cython.int[::1] = runs_array
+    run: longlong = 0
+    place: longlong
+    with cython.nogil:
+        for place in range(len(order)):
+            run += place == starts[run + 1]
+            runs[order[place]] = run
+    return runs_array
+
+
+def gather(values: cython.const[cython.int][::1], places: cython.const[cython.int][::1]) -> np.ndarray:
+    """Return `values[places]`. Numpy would first copy the places to 64 bits, which doubles the time."""
+    gathered_array = np.empty(len(places), np.int32)
+    gathered: cython.int[::1] = gathered_array
+    item: longlong
+    with cython.nogil:
+        for item in range(len(places)):
+            gathered[item] = values[places[item]]
+    return gathered_array
+
+
+def ngrams_at(
+    tokens: cython.const[uint][::1], places: cython.const[cython.int][::1], n: cython.int
+) -> np.ndarray:
+    """Return a matrix with a row for each place, which holds the `n` tokens that begin there."""
+    ngrams_array = np.empty((len(places), n), np.uint32)
+    ngrams: uint[:, ::1] = ngrams_array
+    row: longlong
+    offset: longlong
+    with cython.nogil:
+        for row in range(len(places)):
+            for offset in range(n):
+                ngrams[row, offset] = tokens[places[row] + offset]
+    return ngrams_array
