@@ -72,8 +72,11 @@ HEADERS = [
     "From:\nAnn Lee\nDate:\n8 January 2024\nSubject:\nOrder",
     "Date: Mon, 8 Jan 2024 10:22\nSubject: Order\nFrom: ann@example.com\nTo: bob@example.com",
     f"-----Neges Wreiddiol-----\nOddi wrth: {ANN}\nAnfonwyd: 8 Ionawr 2024 10:22\nPwnc: Archeb",
-    f"---------- Forwarded message ---------\nFrom: {ANN}\nDate: Mon, Jan 8, 2024\nSubject: Order",
+    f"Gesendet: Montag, 08. Januar 2024 um 10:22 Uhr\nVon: {ANN}\nAn: bob@example.com\nBetreff: Bestellung",
 ]
+
+FORWARD = f"---------- Forwarded message ---------\nFrom: {ANN}\nDate: Mon, Jan 8, 2024\nSubject: Order"
+COMMENT = "Hi team, could one of you please have a look at the mail below and get back to her today?"
 
 SIGNATURES = [
     "-- \nAnn",
@@ -91,6 +94,8 @@ SIGNATURES = [
     "Example Ltd. Registered in England No. 123456.",
     "Beste Grüße aus Köln\nJürgen von Berg",
     "Cordialement,",
+    "Je vous prie d'agréer, Madame, Monsieur, l'expression de mes salutations distinguées.\nMarie Dupont",
+    "Dans l’attente de votre réponse, veuillez agréer mes salutations.",
     "İyi çalışmalar,\nAyşe",
     "С уважением, Иван Петров",
     "此致\n敬礼",
@@ -182,6 +187,12 @@ def test_a_strong_marker_shows_without_line_breaks(marker):
             f"{OWN}\n\nRegards,\nBob\n\nP.S. It is the\nblue card.\n\n{OTHER}",
             f"{OWN} P.S. It is the blue card.",
         ),
+        (f"Error Desk wrote:\n> {OTHER}\n{OWN}", OWN),
+        (f"> {OTHER}\n\n{OWN}", OWN),
+        (f"I get an error:\n> declined\n\nAnn wrote:\n> {OTHER}", "I get an error: > declined"),
+        (f"Two things\n--\nmy card\n--\nmy pin\n--\nAnn Lee\n{OTHER}", "Two things -- my card -- my pin"),
+        (f"{OWN}\n--\nAnn Lee\n--\n{OTHER}", OWN),
+        (f"{OWN}\n-- \n{OTHER}\n-- \n{OTHER}", OWN),
         (f"{OWN} Thanks,\nBob Smith\n{OTHER}", f"{OWN} Thanks,"),
         (f"From: Bob\nSubject: Card\n\n{OWN}\n> {OTHER}", f"From: Bob Subject: Card {OWN}"),
     ],
@@ -192,12 +203,53 @@ def test_own_words_are_kept_wherever_they_are(text, expected):
 
 @pytest.mark.parametrize(
     "above",
-    ["", "FYI", "Hi team,\nPlease see below.\nThanks,\nBob", "Fwd: Order\nCan you take a look at this?"],
+    [
+        *(f"{comment}\n\n{FORWARD}" for comment in ["", "FYI", "Problem with my account", COMMENT]),
+        f"Fwd: Order\n{COMMENT}\n\n{FORWARD}",
+        f"FW: Order\n{COMMENT}\n\n{HEADERS[9]}",
+        f"WG: Order\n{COMMENT}\n\n{HEADERS[0]}\nFrom: {ANN}\nSent: 8 January 2024 10:22",
+        f"{COMMENT}\n\n{FORWARD}\n\n{COMMENT}\n\n{FORWARD}",
+    ],
 )
-def test_a_message_that_is_forwarded_with_little_comment_is_own(above):
-    found = own(f"{above}\n\n{HEADERS[-1]}\n\n{OWN}\n\n-- \n{OTHER}")
-    assert found.endswith(OWN)
-    assert own(f"{above}\n\nBegin forwarded message:\n\n> From: Ann\n> {OWN}").endswith(OWN)
+@pytest.mark.parametrize(
+    "rest",
+    ["", f"Best regards,\nAnn Lee\n{OTHER}", f"{ATTRIBUTIONS[0]}\n> {OTHER}", f"{HEADERS[9]}\n\n{OTHER}"],
+)
+def test_a_forwarded_message_is_own_without_its_signature_and_quotes(above, rest):
+    text = f"{above}\n\n{OWN}\n\n{rest}"
+    said = [
+        line for line in above.splitlines() if not line.startswith(("--", "__", "From:", "Date:", "Sent:"))
+    ]
+    assert own(text) == own(without_blank_lines(text)) == " ".join(" ".join([*said, OWN]).split())
+    subject, _, body = text.partition("\n")
+    assert own(subject + "\n" + " ".join(body.split())).endswith(OWN)
+
+
+def test_a_signed_comment_does_not_hide_what_it_forwards():
+    text = f"{COMMENT}\n\nBest regards,\nBob Smith\n\n{FORWARD}\n\n{OWN}"
+    assert own(text) == f"{COMMENT} Subject: Order {OWN}"
+    assert own(" ".join(text.split())).endswith(OWN)
+
+
+def test_a_forward_of_a_forward_is_told_by_its_subject():
+    first = HEADERS[9].replace("Subject: ", "Subject: FW: ")
+    text = f"FW: Order\n{COMMENT}\n\n{first}\n\n{COMMENT}\n\n{HEADERS[9]}\n\n{OWN}\n\n{HEADERS[9]}\n\n{OTHER}"
+    assert own(text).endswith(OWN)
+
+
+@pytest.mark.parametrize(
+    "rest", ["", f"> Best regards,\n> Ann\n> {OTHER}", f"> {ATTRIBUTIONS[0]}\n>> {OTHER}"]
+)
+@pytest.mark.parametrize("mark", ["", "> "])
+def test_a_forward_with_marked_lines_is_split_too(mark, rest):
+    kept = f"{COMMENT}\n\n{mark}Begin forwarded message:\n>\n> From: {ANN}\n> Subject: Order\n>\n> {OWN}\n>\n"
+    assert own(kept + rest).replace("> ", "").rstrip(" >") == f"{COMMENT} Subject: Order {OWN}"
+
+
+def test_a_forward_inside_a_quoted_reply_is_quoted():
+    text = f"{OWN}\n\n{HEADERS[9]}\n\nFYI\n\n{FORWARD}\n\n{OTHER}"
+    assert own(text) == own(f"Re: Fwd: Order\n{text}").removeprefix("Re: Fwd: Order ") == OWN
+    assert own(" ".join(text.split())) == OWN
 
 
 @pytest.mark.parametrize(
@@ -220,6 +272,9 @@ def test_a_message_that_is_forwarded_with_little_comment_is_own(above):
         f"Ödeme\n\nTelefonuma kod gönderildi\n{OWN}",
         f"付款\n\n获取手机验证码失败\n{OWN}",
         f"{OWN}\n\n-----BEGIN PGP MESSAGE-----\n{OTHER}",
+        "Help\nThe app shows:\n> top up was reverted\n> try again\nWhat is this?",
+        "Help\nTwo things\n--\nmy card is lost\n--\nand my pin is blocked",
+        f"Carte\n\nJe vous prie de bloquer ma carte.\n{OWN}",
         "SELECT 1;\n\n-- Count the cards\nSELECT 2;",
         f"{OWN}\n\n-Visa\n-Mastercard\n{OTHER}",
         f"The error was logged on 2024-01-08 at 10:22:\n{OTHER}",
@@ -282,6 +337,7 @@ def test_each_phrase_is_listed_as_it_is_looked_up():
 
 
 PIECES = [OWN, ">", ":", "|", "```", "P.S.", "Fwd:", "Hi,", "Tel:", *ATTRIBUTIONS, *HEADERS, *SIGNATURES]
+PIECES += [FORWARD, "Begin forwarded message:", "The app shows:"]
 SPACES = ["", " ", "  ", "\n", "\n", "\n\n", "\r", "\r\n", "\t", "\xa0", "\x0c", "\x1c", "\x85", "\u2028"]
 
 

@@ -1,20 +1,23 @@
 """Finding the markers that still show in a message whose line breaks an export has turned into spaces.
 
-Nothing shows where a quote ends there, so everything after the first marker is taken for the rest.
+Nothing shows where a quote ends there, so everything after the first marker is taken for the rest. A
+forwarded message is the exception: the first marker inside it counts.
 """
 
 from collections.abc import Iterator
 from itertools import takewhile
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from ngstore.core.quoting import attributions, footers, headers, phrases, shapes
 from ngstore.core.quoting.shapes import Pattern
 
 #: A marker after this many characters is not looked for. The writer's own words outweigh what follows it.
 MAX_EXAMINED = 3000
+#: This many forwards inside one another are followed.
+_MAX_FORWARDS = 5
 
 _COLON = Pattern(r"[:：](?![\d/])")
-_RULE = Pattern(r"(?<=\s)(?:[-_=*‐]{3,}|--(?=\s)|##-)")
+_RULE = Pattern(r"(?<!\S)(?:[-_=*‐]{3,}|--(?=\s)|##-)")
 _TITLED_RULE = Pattern(r"(?:[-_=*‐]{3,40}|##-)[^-_=*‐]{3,80}(?:[-_=*‐]{3}|-##)")
 _TOKEN = Pattern(r"\S+")
 _APPLE_FORWARD = "Begin forwarded message"
@@ -33,7 +36,7 @@ class Marker(NamedTuple):
     """The place in a line from which the words are not the writer's own. White space comes before it."""
 
     start: int
-    is_forward: bool = False
+    kind: Literal["signature", "attribution", "headers", "forward"] = "signature"
 
 
 def may_have_marker(line: str) -> bool:
@@ -45,12 +48,27 @@ def may_have_marker(line: str) -> bool:
     return not _FIRST_WORDS.isdisjoint(line[:MAX_EXAMINED].split()[1:])
 
 
-def first_marker(line: str) -> Marker | None:
-    """Return the first marker in a line, if it has one."""
+def start_of_rest(line: str, *, expects_forward: bool) -> int | None:
+    """Return where the writer's own words end. With `expects_forward`, the first headers begin a forward."""
     if not may_have_marker(line):
         return None
-    line = line[:MAX_EXAMINED]
-    return min([*_rules(line), *_at_colons(line), *_signatures(line)], default=None)
+    line, offset = line[:MAX_EXAMINED], 0
+    for _ in range(_MAX_FORWARDS):
+        part = line[offset:]
+        markers = sorted([*_rules(part), *_at_colons(part), *_signatures(part)])
+        message = next((marker for marker in markers if marker.kind != "signature"), None)
+        if not message or not (message.kind == "forward" or (message.kind == "headers" and expects_forward)):
+            return offset + markers[0].start if markers and markers[0].start else None
+        offset += _past_sender_field(part, message.start)
+        expects_forward = False
+    return None
+
+
+def _past_sender_field(line: str, start: int) -> int:
+    """Return the end of the "From:" of the forward that begins at `start`, or else of its first word."""
+    words = list(_TOKEN.compiled.finditer(line, start, start + 120))
+    senders = (word for word in words if shapes.key(word[0].partition(":")[0]) in phrases.FROM_FIELDS)
+    return next(senders, words[0]).end()
 
 
 def _has_rule(line: str) -> bool:
@@ -66,8 +84,14 @@ def _rules(line: str) -> Iterator[Marker]:
         before, after = line[: rule.start()].rstrip(), line[rule.end() :]
         titled = _TITLED_RULE.compiled.match(line, rule.start())
         kind = headers.separator(titled[0]) if titled else None
-        if kind or (titled and attributions.is_unmistakable(titled[0])):
-            yield Marker(rule.start(), is_forward=kind == "forward")
+        if kind == "forward":
+            yield Marker(rule.start(), "forward")
+        elif not before:
+            continue  # No own words come before this rule, so it cannot end them.
+        elif kind:
+            yield Marker(rule.start(), "headers")
+        elif titled and attributions.is_unmistakable(titled[0]):
+            yield Marker(rule.start(), "attribution")
         elif rule[0] == "--":
             # A dash in prose looks the same, but has no sentence's end before it and no space of its own.
             is_set_off = before.endswith(shapes.SENTENCE_ENDS) or after.startswith("  ")
@@ -89,9 +113,9 @@ def _at_colons(line: str) -> Iterator[Marker]:
         if name in phrases.FROM_FIELDS and sender is None:
             sender = _start_of_word(line, line.rindex(word, 0, colon.start()))
         elif sender is not None and colon.start() - sender < 300 and _is_second_header(line, sender, name):
-            yield Marker(sender)
+            yield Marker(sender, "headers")
         elif before.endswith(_APPLE_FORWARD):
-            yield Marker(_start_of_word(line, line.rindex(_APPLE_FORWARD, 0, colon.start())), is_forward=True)
+            yield Marker(_start_of_word(line, line.rindex(_APPLE_FORWARD, 0, colon.start())), "forward")
         elif name in phrases.PHONE_FIELDS and shapes.has_contact(line[colon.end() : colon.end() + 25]):
             yield from _name_before(line, colon.start())
         elif word.endswith(">") or attributions.has_verb(before[-50:]):
@@ -117,10 +141,11 @@ def _attribution(line: str, stop: int) -> Iterator[Marker]:
     words = _TOKEN.compiled.finditer(line, _start_of_word(line, max(anchor - 35, 0)), anchor)
     starts = [word.start() for word in words if word[0] in phrases.ATTRIBUTION_STARTS]
     if starts:
-        yield Marker(starts[-1])
+        yield Marker(starts[-1], "attribution")
     else:
         # The few words before it are then a name or a weekday, and the reply is somewhere after the quote.
-        yield Marker(0 if len(line[:anchor].split()) <= 3 and "?" not in line[:anchor] else anchor)
+        is_at_start = len(line[:anchor].split()) <= 3 and "?" not in line[:anchor]
+        yield Marker(0 if is_at_start else anchor, "attribution")
 
 
 def _name_before(line: str, stop: int) -> Iterator[Marker]:

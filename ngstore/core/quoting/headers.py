@@ -7,7 +7,7 @@ from ngstore.core.quoting.lines import Lines
 from ngstore.core.quoting.shapes import Pattern
 
 _MAX_FIELDS = 12
-_FIRST_FIELDS = phrases.FROM_FIELDS | phrases.SUBJECT_FIELDS | {"date", "to"}
+_FIRST_FIELDS = phrases.FROM_FIELDS | phrases.SUBJECT_FIELDS | phrases.SENT_FIELDS | {"date", "to"}
 
 #: Outlook draws one of these above its headers, in every language.
 _OUTLOOK_RULE = Pattern(r"_{32}|-----[^\s-].{0,40}[^\s-]-----")
@@ -81,6 +81,13 @@ def can_be_first(line: str) -> bool:
         return False
     name = shapes.field_name(line)
     return name in _FIRST_FIELDS or (bool(name) and "@" in line)
+
+
+def is_routing(line: str) -> bool:
+    """Return whether a line of a header only sets it off, or says who sent the message, to whom or when."""
+    if shapes.is_rule(line) or separator(line):
+        return True
+    return can_be_first(line) and shapes.field_name(line) not in phrases.SUBJECT_FIELDS
 
 
 def are_mail_headers(fields: list[str], rule: str, follows_blank: bool) -> bool:

@@ -34,6 +34,10 @@ class Lines(list[str]):
         """Return whether a line had white space before it."""
         return self._raw[self._numbers[at]][0] in " \t"
 
+    def ends_in_space(self, at: int) -> bool:
+        """Return whether a line had a space after it."""
+        return self._raw[self._numbers[at]].rstrip("\r\n").endswith(" ")
+
     def may_open_paragraph(self, at: int) -> bool:
         """Return whether a paragraph can begin on this line. Text that was HTML has no blank lines at all."""
         if not at or self._numbers[at] - self._numbers[at - 1] > 1:

@@ -45,6 +45,12 @@ CLOSINGS = _listed("""
     何卒よろしくお願いいたします, 何卒よろしくお願い申し上げます, 以上 よろしくお願いいたします
 """)
 
+#: How the sentence begins that closes a formal letter in French. Its verb is "agréer".
+FORMAL_CLOSING_STARTS = (
+    *("je vous prie", "nous vous prions", "veuillez"),
+    *("dans l attente", "dans cette attente", "en vous remerciant"),
+)
+
 #: Closings that also occur in the middle of a message, and so count only before a name.
 THANKS = _listed("""
     thanks, thank you, many thanks, thanks again, thanks a lot, thanks so much, thank you very much,
@@ -121,11 +127,11 @@ FORWARDED_MESSAGE = _listed("""
 FORWARD_PREFIXES = _listed("fw, fwd, wg, tr, rv, enc, doorst, vb, pd, ilt, пересл, 转发, 轉寄, 転送, 전달")
 REPLY_PREFIXES = _listed("re, aw, sv, vs, antw, odp, res, rif, ynt, отв, ответ, 回复, 答复, 回覆, 返信, 회신")
 
-#: Words with which a short comment points to the message that it passes on.
-POINTERS = _listed("""
-    fyi, below, forwarding, forwarded, attached, handle,
-    unten, weitergeleitet, dessous, abajo, reenvío, abaixo, sotto,
-    hieronder, nedan, poniżej, ниже, aşağıda, aşağıdaki
+#: Words with which a line such as "The app shows:" introduces what a program printed.
+OUTPUT_WORDS = _listed("""
+    error, errors, exception, warning, traceback, output, shows, displays, displayed, prints,
+    fehler, fehlermeldung, zeigt, erreur, affiche, muestra, erro, errore, mostra, foutmelding, błąd,
+    hata, hatası, hatayı, ошибка, ошибку
 """)
 
 #: The names of the field that gives the sender in a block of headers.

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from ngstore.core.quoting import attributions, headers, shapes
+from ngstore.core.quoting import attributions, headers, phrases, shapes
 from ngstore.core.quoting.lines import Lines
 from ngstore.core.quoting.shapes import Pattern
 
@@ -37,18 +37,44 @@ def earlier_messages(lines: Lines, start: int) -> Iterator[Quote | Header]:
         line = lines[at]
         if at < floor or not (line[0] in _FIRST_CHARACTERS or ":" in line or "：" in line or "wrote" in line):
             continue
+        if at > floor and _is_pasted_output(lines, at):
+            floor = _end_of_marked(lines, at)
+            continue
         found = _marked_lines(lines, at, floor, other_mark) or _header(lines, at, floor)
         if found:
             yield found
             floor = found.stop
-            if isinstance(found, Quote) and line[0] in _OTHER_MARKS and not _QUOTED.compiled.match(line):
+            if isinstance(found, Quote) and line[0] in _OTHER_MARKS and not has_mark(line):
                 other_mark = line[0]
+
+
+def has_mark(line: str) -> bool:
+    """Return whether a line begins with the `>` of a quote."""
+    return _QUOTED.compiled.match(line) is not None
+
+
+def without_mark(line: str) -> str:
+    """Return a line without the first `>` that it begins with."""
+    mark = _QUOTED.compiled.match(line)
+    return line[mark.end() :].lstrip() if mark else line
+
+
+def _is_pasted_output(lines: Lines, at: int) -> bool:
+    """Return whether marked lines begin here, under a line such as "The app shows:" that quotes nobody."""
+    above = lines[at - 1]
+    if len(above) > attributions.MAX_LENGTH or not above.endswith(shapes.COLONS) or not has_mark(lines[at]):
+        return False
+    if phrases.OUTPUT_WORDS.isdisjoint(shapes.words(above)):
+        return False
+    if "@" in above or shapes.has_date(above) or attributions.has_verb(above):
+        return False
+    return not attributions.is_unmistakable(lines[at])  # Apple Mail marks the attribution as well.
 
 
 def _marked_lines(lines: Lines, at: int, floor: int, other_mark: str) -> Quote | Header | None:
     """Return the quote whose first marked line is `at`. Its attribution can begin no earlier than `floor`."""
     line = lines[at]
-    if _QUOTED.compiled.match(line):
+    if has_mark(line):
         if line.endswith(">>>") and headers.separator(line):
             return None
         start, stop = _start_of_attribution(lines, at, floor), _end_of_marked(lines, at)
@@ -140,4 +166,4 @@ def _attribution(lines: Lines, at: int, floor: int) -> Quote | Header | None:
 def _is_marked(lines: Lines, at: int) -> bool:
     if at >= len(lines):
         return False
-    return lines[at][0] in "|:" or bool(_QUOTED.compiled.match(lines[at]))
+    return lines[at][0] in "|:" or has_mark(lines[at])

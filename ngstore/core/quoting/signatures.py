@@ -18,7 +18,7 @@ _FIRST_WORDS = frozenset(phrase.partition(" ")[0] for phrase in phrases.CLOSINGS
 def signature(lines: Lines, own: list[bool], where: range) -> range:
     """Return the lines of the signature that ends a range of lines, which may be none."""
     for at in where[-_MAX_LINES:]:
-        if own[at] and _begins_signature(lines, at, where.stop):
+        if own[at] and _begins_signature(lines, at, where.stop) and not _is_separator(lines, at, where):
             return range(at, where.stop)
     return range(0)
 
@@ -46,6 +46,8 @@ def _begins_signature(lines: Lines, at: int, stop: int) -> bool:
             return _is_rule_before_footer(lines, at, stop)
     if len(line) <= 50 and _is_closing(lines, at, stop):
         return True
+    if "agr" in line and _is_formal_closing(line):
+        return True
     if not lines.may_open_paragraph(at):
         return len(line) <= 40 and footers.is_tagline(line)
     if len(line) > 50 and "," in line[:30] and _is_closing_and_name(lines, at, stop):
@@ -53,6 +55,26 @@ def _begins_signature(lines: Lines, at: int, stop: int) -> bool:
     if footers.is_tagline(line) or footers.is_notice(lines[at : min(at + 4, stop)]):
         return True
     return stop - at <= _MAX_SHORT_LINES and _is_contact_block(lines, at, stop)
+
+
+def _is_separator(lines: Lines, at: int, where: range) -> bool:
+    """Return whether a line such as `--` is one of several that divide a message into parts."""
+    # Mail clients put a space after the dashes that begin a signature.
+    if lines[at] not in _DELIMITERS or lines.ends_in_space(at) or at + 1 == where.stop:
+        return False
+    if lines[where.start : where.stop].count(lines[at]) < 2:
+        return False
+    return not shapes.is_name(lines[at + 1]) and not _is_contact_line(lines[at + 1])
+
+
+def _is_formal_closing(line: str) -> bool:
+    """Return whether a line is one such as "Veuillez agréer, Madame, mes salutations distinguées."."""
+    if len(line) > 200:
+        return False
+    words = shapes.words(line)
+    return ("agréer" in words or "agreer" in words) and " ".join(words).startswith(
+        phrases.FORMAL_CLOSING_STARTS
+    )
 
 
 def _is_only_dash(lines: Lines, at: int, stop: int) -> bool:

@@ -4,15 +4,17 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from ngstore.core import unicode
-from ngstore.core.quoting import attributions, flattened, headers, phrases, replies, shapes, signatures
+from ngstore.core.quoting import attributions, flattened, headers, replies, shapes, signatures
 from ngstore.core.quoting.lines import Lines
 
 #: Only this many characters are examined, which bounds time and memory. The last passage gets the others.
 _MAX_EXAMINED = 100_000
 #: A text of more lines than a subject and a body has kept its line breaks.
 _MAX_FLATTENED_LINES = 2
-#: A comment of up to this many words can be a mere pointer to the message that it forwards.
+#: Under a subject such as "Fwd: card", a comment of up to this many words only points to what is quoted.
 _MAX_POINTER_WORDS = 12
+#: A forwarded message whose lines are marked is split in its turn, down to this many levels of `>`.
+_MAX_DEPTH = 3
 
 
 class Passage(NamedTuple):
@@ -42,12 +44,13 @@ def passages(text: str) -> list[Passage]:
     return [Passage(text[start:stop], own[at]) for at, (start, stop) in zip([0, *changes], cuts, strict=True)]
 
 
-def _own_lines(lines: Lines) -> list[bool]:
+def _own_lines(lines: Lines, depth: int = 0) -> list[bool]:
     """Return whether each line is the writer's own."""
     own = [True] * len(lines)
     # A signature ends a section: the lines between two messages that are quoted.
     body = section = headers.end_of_heading(lines)
     heading = lines[:body]
+    expects_forward = headers.has_forward_subject(heading)
     for found in replies.earlier_messages(lines, body):
         if isinstance(found, replies.Quote):
             if found.has_attribution:
@@ -57,16 +60,38 @@ def _own_lines(lines: Lines) -> list[bool]:
             continue
         _mark_signature(lines, own, range(section, found.start))
         said = [lines[at] for at in range(body, found.start) if own[at]]
-        if _is_substantial(said, found.is_forward, heading):
+        is_forward = found.is_forward or expects_forward
+        if not is_forward and _is_substantial(said, heading):
             _mark(own, range(found.start, len(lines)), False)
             return own
         # The earlier message is what the text is about, so it is read in the same way.
         body = section = found.stop
         heading = []
+        expects_forward = headers.has_forward_subject(lines[found.start : found.stop])
+        if replies.has_mark(lines[found.stop - 1]):
+            # Apple Mail marks each line of a forwarded message, so all of it has been found.
+            body, expects_forward = found.start, False
+            if depth < _MAX_DEPTH:
+                own[found.start : found.stop] = _own_marked_lines(lines[found.start : found.stop], depth + 1)
+        elif is_forward:
+            for at in range(found.start, found.stop):
+                own[at] = not headers.is_routing(lines[at])
     _mark_signature(lines, own, range(section, len(lines)))
-    if all(own) or _is_substantial([lines[at] for at in range(body, len(lines)) if own[at]], False, heading):
+    if all(own) or _is_substantial([lines[at] for at in range(body, len(lines)) if own[at]], heading):
         return own
     return [True] * len(lines)
+
+
+def _own_marked_lines(marked: list[str], depth: int) -> list[bool]:
+    """Return whether each line of a forwarded message is its writer's own, once one `>` is taken off."""
+    unmarked = list(map(replies.without_mark, marked))
+    found = iter(_own_lines(Lines("\n".join(unmarked)), depth))
+    own, is_own = [], True
+    for line in unmarked:
+        if line:  # A blank line goes with the line before it.
+            is_own = next(found)
+        own.append(is_own)
+    return own
 
 
 def _mark(own: list[bool], where: range, is_own: bool) -> None:
@@ -83,16 +108,16 @@ def _mark_signature(lines: Lines, own: list[bool], section: range) -> None:
 def _split_last_line(text: str, lines: Lines) -> list[Passage]:
     """Split a text at the first marker inside its last line, if something of substance comes before that."""
     line = lines[-1]
-    first = flattened.first_marker(line)
-    if not first or not _is_substantial([line[: first.start].rstrip()], first.is_forward, lines[:-1]):
+    rest = flattened.start_of_rest(line, expects_forward=headers.has_forward_subject(lines[:-1]))
+    if not rest or not _is_substantial([line[:rest].rstrip()], lines[:-1]):
         return [Passage(text, True)]
     (start,) = lines.offsets([len(lines) - 1])
-    cut = len(text) - len(text[start:].lstrip()) + first.start
+    cut = len(text) - len(text[start:].lstrip()) + rest
     return [Passage(text[:cut], True), Passage(text[cut:], False)]
 
 
-def _is_substantial(said: list[str], before_forward: bool, heading: list[str]) -> bool:
-    """Return whether a writer's lines say more than a greeting, or more than "FYI" above a forward."""
+def _is_substantial(said: list[str], heading: list[str]) -> bool:
+    """Return whether a writer's lines say more than a greeting, or more than "FYI" under "Fwd:"."""
     words: list[str] = []
     for line in said:
         if not shapes.is_greeting(line):
@@ -103,6 +128,4 @@ def _is_substantial(said: list[str], before_forward: bool, heading: list[str]) -
     count = sum(len(word) // 2 if word[0] >= "\u2e80" else 1 for word in words)
     if headers.has_forward_subject(heading):
         return count > _MAX_POINTER_WORDS
-    if before_forward:
-        return count > 2 and phrases.POINTERS.isdisjoint(words)
     return bool(words)
