@@ -9,7 +9,7 @@ from ngstore.core.documents import Document
 from ngstore.prediction.explanation import explain
 from ngstore.prediction.model_files import reading
 from ngstore.prediction.serving.classify import Classification, are_plain, is_one
-from ngstore.readers.inputs import Documents, Input, Item, one_document
+from ngstore.readers.inputs import Documents, Input, Item, one_document, series_as_row
 from ngstore.readers.options import TEXTS, ReadOptions
 from ngstore.runtime.workers import Workers
 
@@ -68,6 +68,7 @@ class ModelFile:
         call = self._classification(top, min_confidence)
         if options is None and are_plain(texts):
             return call.of_plain_texts(texts)
+        texts = series_as_row(texts, options, self._mapping)
         given = Input(texts, options, TEXTS, self._mapping, paths=False)
         found = [answer for _, answer in call.answers(given)]
         return found[0] if is_one(texts) else found

@@ -30,7 +30,7 @@ from ngstore.prediction.predictor import Predictor
 from ngstore.prediction.serving.classify import Classification, are_plain, is_one
 from ngstore.prediction.serving.predictors import Predictors
 from ngstore.readers import mapping
-from ngstore.readers.inputs import Documents, Input, Item, one_document, read_ids
+from ngstore.readers.inputs import Documents, Input, Item, one_document, read_ids, series_as_row
 from ngstore.readers.objects import labels_of, name_of, one_label
 from ngstore.readers.options import (
     LABELLED,
@@ -569,7 +569,8 @@ class Store:
 
         Args:
             texts: A text, a `Document` or a row, or several of them, such as a data frame. A row is a mapping
-                with the columns that the store was trained on. A string is never taken for a path.
+                or a pandas series with the columns that the store was trained on. A string is never taken
+                for a path.
             model: The name of a kept model, or a spec. By default, the store's default model is used.
             top: How many of the best categories to list in `scores`.
             min_confidence: Give no label if its confidence is below this probability.
@@ -598,7 +599,9 @@ class Store:
         items = texts if isinstance(texts, list | tuple) else [texts]
         has_rows = not all(isinstance(item, str | Document) for item in items)
         needs = TEXTS_TO_SAVE if save or inbox else TEXTS
-        given = Input(texts, options, needs, self._mapping() if has_rows or options else None, paths=False)
+        remembered = self._mapping() if has_rows or options else None
+        texts = series_as_row(texts, options, remembered)
+        given = Input(texts, options, needs, remembered, paths=False)
         found = [answer for _, answer in call.answers(given)]
         return found[0] if is_one(texts) else found
 

@@ -78,7 +78,7 @@ def describe_run(run: Run) -> Iterator[str]:
     """Yield a run's heading, its metrics and any caveats."""
     yield heading(run)
     figures = {name: getattr(run, metric) for metric, name in METRICS.items()}
-    if run.replay and run.mean_confidence is not None:
+    if run.mean_confidence is not None:
         figures["mean confidence"] = run.mean_confidence
     yield "   ".join(f"{name} {value:.4f}" for name, value in figures.items())
     if run.folds:

@@ -1,6 +1,7 @@
 """The choice of the documents on which an evaluation trains and tests."""
 
 import json
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
@@ -24,6 +25,8 @@ from ngstore.storage.tables import documents as stored
 from ngstore.storage.tables.runs import Evaluation
 
 DEFAULT_FOLDS = 5
+#: If this share of the documents have copies, a cross-validation says little about real use.
+_MANY_COPIES = 0.25
 
 
 @dataclass(frozen=True)
@@ -106,6 +109,8 @@ class Setup:
         else:
             folds = DEFAULT_FOLDS if self.folds is None else self.folds
             folding = Folding(folds, self.repeats, self._groups(documents))
+            if not folding.groups:
+                _note_copies(documents)
             data = InMemory.of(self.slicer.watch(documents))
             return TrialRunner(data, folding, self.seed, confidence=confidence)
         data = InMemory.of(documents)
@@ -163,6 +168,18 @@ class Setup:
             return {}
         require_key(documents, self.group_by, "group_by")
         return {x.id or "": value for x in documents if (value := value_of(x, self.group_by)) is not None}
+
+
+def _note_copies(documents: Sequence[Document]) -> None:
+    """Tell the user if so many documents share a text that folds understate the accuracy."""
+    copies = sum(count for count in Counter(x.text for x in documents).values() if count > 1)
+    if copies and copies >= _MANY_COPIES * len(documents):
+        template = (
+            "{copies:,} of the {total:,} documents have the same text as another. Folds keep such copies "
+            "together, so these figures are for texts that the model has never seen. If texts recur in real "
+            "use too, measure that with {option.replay}."
+        )
+        note(Message(template, copies=copies, total=len(documents)))
 
 
 def _stored_documents(transaction: Transaction) -> list[Document]:

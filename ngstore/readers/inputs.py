@@ -10,7 +10,7 @@ from ngstore.core.column_names import feature_key
 from ngstore.core.documents import Document, clean_text
 from ngstore.errors import InputError
 from ngstore.messages import Message
-from ngstore.readers.columns import ColumnRules
+from ngstore.readers.columns import ColumnRules, matching
 from ngstore.readers.dates import with_own_order
 from ngstore.readers.detection import Formats
 from ngstore.readers.files import Reader
@@ -116,6 +116,16 @@ def _refuse_labels_as_features(rules: ColumnRules) -> None:
         if feature_key(name) in labels:
             message = f"the column {name!r} holds the labels, so it cannot also be a feature column"
             raise InputError(message, code="bad_columns", parameter="feature_columns")
+
+
+def series_as_row(given: Any, options: ReadOptions | None, mapping: ColumnMapping | None) -> Any:
+    """Return a pandas series as a row if its index names a text column. Return anything else unchanged."""
+    is_series = getattr(given, "ndim", None) == 1 and hasattr(given, "iloc")
+    if not is_series or not given.index.is_unique:
+        return given
+    rules = ColumnRules(options or ReadOptions(), TEXTS, mapping or ColumnMapping())
+    names = (name for name in given.index if isinstance(name, str))
+    return given.to_dict() if matching(names, rules.text_names) else given
 
 
 def one_document(given: Any, remembered: Callable[[], ColumnMapping | None]) -> Document:

@@ -118,6 +118,8 @@ class TrainingSummary(Update):
     outvoted: int = 0
     #: The text columns that look like HTML, and were stored with their tags.
     html_columns: Sequence[str] = ()
+    #: The number of the `repeats` that have no id, and so were merged by their text alone.
+    repeats_without_id: int = 0
 
 
 @dataclass(frozen=True)

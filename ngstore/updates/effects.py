@@ -179,7 +179,10 @@ class Effects:
         taken = Counter({source: n for source, n in self.shared.items() if source not in (None, _NO_SOURCE)})
         if taken:
             sources = _some_of([str(source) for source, _ in taken.most_common()])
-            yield f"Taken from a source whose sync will not erase them: {taken.total():,} from {sources}."
+            yield (
+                f"Source changed: {counted(taken.total(), 'record')}, until now from {sources}. "
+                "Only a sync of a record's new source can erase it."
+            )
         if self.relabelled:
             [(move, documents)] = Counter(self.relabelled.values()).most_common(1)
             share = "" if documents == len(self.relabelled) else f" {documents:,} of them"

@@ -54,6 +54,8 @@ class Staging:
         #: The number of rows that repeat an earlier row's id and text, and of rows whose labels were
         #: outvoted.
         self.repeats = self.outvoted = 0
+        #: The number of those repeats that have no id of their own.
+        self.repeats_without_id = 0
         #: For each repeated id, how many rows gave each set of labels.
         self._ballots: dict[str, Counter[tuple[str, ...]]] = {}
         #: The hashes of the repeated texts whose rows disagree about the labels.
@@ -152,6 +154,8 @@ class Staging:
             raise InputError(message, parameter="id_column")
         if both_are_stored:
             self.repeats += 1
+            if not document.id:
+                self.repeats_without_id += 1
         if document.labels and not known.labels:
             self._rows.execute("DELETE FROM input WHERE id = :id", row)
             self.size -= 1

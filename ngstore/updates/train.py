@@ -120,6 +120,7 @@ class Import:
         values["left_out"] = dict(report.left_out)
         values["unlabelled"] += tally["labelled"] + tally["not_stored"]
         values |= {"repeats": staging.repeats, "conflicts": staging.conflicts()}
+        values["repeats_without_id"] = staging.repeats_without_id
         return _summary(TrainingSummary, values | {"mapping_changes": mapping_changes})
 
     def _add_to_inbox(self, edit: Edit, staging: Staging, command: str) -> InboxUpdate:

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from sklearn.metrics import f1_score
-from support.helpers import CLASSIFIERS, synthetic
+from support.helpers import CLASSIFIERS, run, synthetic
 
 from ngstore import Document, Store
 from ngstore.errors import InputError
@@ -85,3 +85,19 @@ def test_the_headline_is_of_all_the_answers_together_and_compare_agrees(store):
     assert run.macro_f1 != pytest.approx(run.macro_f1_mean, abs=0.01)
     assert store.compare(run.id, run.id).figures[2].a == run.macro_f1
     assert all(0 <= h.low < h.value < h.high <= 1 for h in store.report().headlines)
+
+
+def test_many_copies_are_pointed_out(store, tmp_path):
+    def evaluate(*options):
+        return run("evaluate", *options, "--db", tmp_path / "store.db", "--format", "table")
+
+    store.train(
+        [*synthetic(120, noise=0.5), *(Document("CORNER MART", ("shop",), f"a{n}") for n in range(2))]
+    )
+    few = evaluate()
+    assert "same text" not in few.err
+    assert f"mean confidence {store.report().run.mean_confidence:.4f}" in few.out
+    store.train([Document("CITY MART", ("shop",), f"b{n}") for n in range(40)])
+    many = evaluate()
+    assert "42 of the 162 documents have the same text as another" in many.err and "--replay" in many.err
+    assert "same text" not in evaluate("--replay", 50).err

@@ -324,3 +324,26 @@ def test_the_estimator_works_in_a_pipeline_and_names_a_missing_column():
         estimator("tally").fit(X.drop(columns="sender"), y)
     with pytest.raises(ValueError, match="must be a data frame"):
         estimator("tally").fit(X["details"], y)
+
+
+class TestOneRow:
+    @pytest.fixture(params=["store", "model file"])
+    def model(self, request, tmp_path):
+        rows = [{"Subject": "Help", "Note": text, "label": text} for text in ("card", "parcel")]
+        with Store(tmp_path / "rows.db") as store:
+            store.train(rows, options=ngstore.ReadOptions(text_columns=["Subject", "Note"]))
+            store.export_model(tmp_path / "rows.ngmodel", min_documents=1)
+            yield store if request.param == "store" else ngstore.load(tmp_path / "rows.ngmodel")
+
+    def test_a_series_is_a_row_if_its_index_has_a_text_column(self, model):
+        frame = pandas.DataFrame({"Subject": "Help", "Note": ["parcel", "card"], "n": 1}, index=["a", "b"])
+        assert model.classify(frame.iloc[0]) == model.classify(frame)[0]
+        assert model.explain(frame.iloc[0]).label == "parcel"
+        assert [answer.label for answer in model.classify(frame["Note"])] == ["parcel", "card"]
+
+    def test_a_missing_text_column_is_noted_as_for_a_file(self, model, tmp_path, caplog):
+        (tmp_path / "new.csv").write_text("Subject,Nte\nHelp,card\n")
+        with caplog.at_level("INFO", "ngstore"):
+            model.classify({"Subject": "Help", "Nte": "card"})
+            list(model.classify_files(tmp_path / "new.csv"))
+        assert sum("has no column 'Note'" in message for message in caplog.messages) == 2

@@ -1,5 +1,5 @@
 import pytest
-from support.helpers import contents, labels, synthetic, write_jsonl
+from support.helpers import contents, labels, run, synthetic, write_jsonl
 
 from ngstore import Document, ReadOptions, Store
 from ngstore.errors import ConfirmationError, InputError, NoStoreError
@@ -193,3 +193,18 @@ def test_it_says_when_another_source_is_overruled_or_a_sync_has_nothing_to_go_by
 
 def test_a_file_whose_name_is_not_text(store, tmp_path):
     assert store.train(write_jsonl(tmp_path / "caf\udce9.jsonl", synthetic(3))).added == 3
+
+
+def test_merged_rows_are_described_by_whether_they_have_ids(tmp_path):
+    path = tmp_path / "ledger.csv"
+    path.write_text("id,text,label\n,SHELL,fuel\n,SHELL,fuel\n,SHELL,fuel\n7,TESCO,food\n7,TESCO,food\n")
+    printed = run("train", path, "--db", tmp_path / "ledger.db", "--format", "table").out
+    assert "Merged 1 row into an earlier one with the same id and text." in printed
+    assert "Merged 2 rows with no id into an earlier one with the same text" in printed
+    assert "--id-column" in printed
+
+
+def test_a_change_of_source_is_described(store):
+    store.train(synthetic(6), source="monday")
+    [effect] = store.train(synthetic(6), source="tuesday").effects
+    assert effect.startswith("Source changed: 6 records, until now from monday.")

@@ -111,7 +111,7 @@ def _describe(found: Report, accuracy: float, top: int) -> Iterator[str]:
         | ({"mean of the folds": by_fold(found.run, h.metric)} if found.run.folds else {})
         for h in found.headlines
     )
-    if found.run.replay and found.run.mean_confidence is not None:
+    if found.run.mean_confidence is not None:
         yield f"The mean confidence is {found.run.mean_confidence:.4f}."
     yield ""
     yield from table(found.categories)

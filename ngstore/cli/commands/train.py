@@ -59,6 +59,7 @@ def train(
         **changing.arguments,
     )
     has_corrections = summary.kept_relabels or summary.redirected
+    repeats_with_id = summary.repeats - summary.repeats_without_id
     show_update(
         out,
         summary,
@@ -74,7 +75,13 @@ def train(
         remark(
             summary.outvoted, "Outvoted the labels of {}, since most for the same text gave others.", "row"
         ),
-        remark(summary.repeats, "Merged {} into an earlier one with the same id and text.", "row"),
+        remark(repeats_with_id, "Merged {} into an earlier one with the same id and text.", "row"),
+        remark(
+            summary.repeats_without_id,
+            "Merged {} with no id into an earlier one with the same text, so each text counts once. "
+            "To learn from every row, give each an id, in a column named id or with --id-column.",
+            "row",
+        ),
         remark(summary.unlabelled, "Left out {} with no label.", "row"),
         remark(summary.empty, "Left out {} with no text.", "row"),
         *about_left_out(summary.left_out),
