@@ -2,6 +2,9 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN = $(VENV)/bin
 PIP = $(BIN)/python -m pip install --quiet --disable-pip-version-check
+# The build's tools stay in the environment, so that only a changed kernel is compiled again, and offline.
+BUILD_TOOLS = $(shell $(PYTHON) -c 'import shlex, tomllib; \
+	print(shlex.join(tomllib.load(open("pyproject.toml", "rb"))["build-system"]["requires"]))')
 # The workers already use every core, so threads in BLAS would only compete with them. Bytecode must be
 # cached, or each of the many processes that the tests start would compile ngstore again.
 PYTEST = OPENBLAS_NUM_THREADS=1 OMP_NUM_THREADS=1 PYTHONDONTWRITEBYTECODE= \
@@ -14,9 +17,9 @@ PLUGINS = $(filter-out $(EMBEDDINGS)/%,$(wildcard plugins/*/pyproject.toml))
 # How pip is to install PyTorch. Its plain build for Linux brings several GB of CUDA.
 TORCH ?= torch==2.13.0
 
-.PHONY: demo serve test test-all test-long test-embeddings lint benchmark
+.PHONY: kernels demo serve test test-all test-long test-embeddings lint benchmark
 
-demo: $(VENV)/installed
+demo: kernels
 	rm -f $(VENV)/demo.db
 	$(DEMO) train examples/support/train.jsonl
 	$(DEMO) classify --text "I was charged twice this month" --text "Kargom hâlâ gelmedi" --text "无法登录我的账户"
@@ -25,25 +28,25 @@ demo: $(VENV)/installed
 	$(DEMO) evaluate examples/support/test.jsonl
 	$(DEMO) sql "select category, count, documents from category_profiles where unit = 'word' and ngram = 'my' order by count desc"
 
-serve: $(VENV)/installed-for-serving | $(SERVED)
+serve: $(VENV)/installed-for-serving kernels | $(SERVED)
 	$(BIN)/ngstore serve --db $(SERVED) $(OPTIONS)
 
 # It gets its name last, so that an interrupted start leaves no half-filled store to be served.
-$(SERVED): | $(VENV)/installed
+$(SERVED): | kernels
 	$(BIN)/ngstore train examples/support/train.jsonl --db $@.new.db
 	$(BIN)/ngstore inbox add examples/support/test.jsonl --db $@.new.db
 	mv $@.new.db $@
 
-test: $(VENV)/installed-for-tests
+test: $(VENV)/installed-for-tests kernels
 	$(PYTEST) tests plugins -m "not slow"
 
-test-all: $(VENV)/installed-for-tests
+test-all: $(VENV)/installed-for-tests kernels
 	$(PYTEST) tests plugins
 
-test-long: $(VENV)/installed-for-tests
+test-long: $(VENV)/installed-for-tests kernels
 	NGSTORE_TEST_LONG=1 $(PYTEST) tests -k state_machine
 
-test-embeddings: $(VENV)/embeddings/installed
+test-embeddings: $(VENV)/embeddings/installed kernels
 	$(VENV)/embeddings/bin/pytest $(EMBEDDINGS)
 	MYPYPATH=. $(VENV)/embeddings/bin/mypy --config-file $(EMBEDDINGS)/pyproject.toml --follow-imports silent $(EMBEDDINGS)/ngstore_embeddings
 
@@ -53,20 +56,24 @@ lint: $(VENV)/installed-for-tests
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-cache
 
-benchmark: $(VENV)/installed $(VENV)/peers/installed
+benchmark: kernels $(VENV)/peers/installed
 	$(BIN)/python benchmarks/side_by_side.py $(CORPORA) --peers-python $(VENV)/peers/bin/python $(OPTIONS)
+
+kernels: $(VENV)/installed
+	$(BIN)/python setup.py --quiet build_ext --inplace
 
 $(VENV)/installed: pyproject.toml
 	$(PYTHON) -m venv $(VENV)
-	$(PIP) --editable .
+	$(PIP) $(BUILD_TOOLS)
+	$(PIP) --no-build-isolation --editable .
 	touch $@
 
 $(VENV)/installed-for-serving: $(VENV)/installed
-	$(PIP) --editable ".[serve]"
+	$(PIP) --no-build-isolation --editable ".[serve]"
 	touch $@
 
 $(VENV)/installed-for-tests: $(VENV)/installed $(PLUGINS)
-	$(PIP) --editable ".[test,lint]" $(foreach project,$(PLUGINS),--editable $(dir $(project)))
+	$(PIP) --no-build-isolation --editable ".[test,lint]" $(foreach project,$(PLUGINS),--editable $(dir $(project)))
 	touch $@
 
 $(VENV)/embeddings/installed: pyproject.toml $(EMBEDDINGS)/pyproject.toml

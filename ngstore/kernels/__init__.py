@@ -6,6 +6,10 @@ must give it arrays that fit together. Whatever comes from a file is checked whe
 
 import os
 
+from ngstore.kernels import _freshness
+
+_freshness.check(os.path.dirname(__file__))
+
 #: The multiplier of every hash function. It is random, so that no input can be made to collide. No result
 #: depends on it, because the hash tables compare whole keys.
 SEED = int.from_bytes(os.urandom(8)) | 1

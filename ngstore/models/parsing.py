@@ -92,7 +92,7 @@ def parse(text: str, *, files: bool = False, fetch: bool = False) -> Model:
             raise SpecError(f"'{text}' cannot be used: {error}") from error
     scoring = {option: value for option, value in settings.values.items() if option != DECISION.name}
     code = [(p.name, p.version, p.code) for p in plugins]
-    key = json.dumps([scoring, inner_keys, code, contents], default=str)
+    key = json.dumps([scoring, inner_keys, code, registry.shared_code(), contents], default=str)
     full_spec = spec.write(name, {option: show(value) for option, value in settings.values.items()})
     return Model(
         spec.write(name, settings.changed),

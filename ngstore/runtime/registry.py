@@ -1,7 +1,9 @@
 """The plugin registry. A plugin comes from an entry point, from `register`, or from a user's file."""
 
+import hashlib
 import inspect
 import marshal
+import os
 import pickle
 import re
 import sys
@@ -163,13 +165,33 @@ def _installed(kind: Kind, name: str) -> Plugin:
 def code_of(module_name: str) -> str:
     """Return a hash of a module's source, and of the other modules in its package that it may rely on."""
     module = sys.modules[module_name]
-    siblings = []
-    if module.__package__ and module.__file__:
-        folder = Path(module.__file__).parent
-        siblings = sorted(folder.glob("*.py"))
+    siblings: list[bytes] = []
+    if module.__package__ and module.__file__ and os.path.isfile(module.__file__):
+        folder = os.path.dirname(module.__file__)
+        siblings += _sources_in(folder)
         if module.__package__ == module_name and "." in module_name:  # A subpackage has siblings too.
-            siblings += sorted(folder.parent.glob("*.py"))
-    return digest(_module_source_hex(module) + "".join(path.read_bytes().hex() for path in siblings))[:12]
+            siblings += _sources_in(os.path.dirname(folder))
+    # Stores and model files record this hash for a unit that declares no version, so its form must stay.
+    return digest(_module_source_hex(module) + b"".join(siblings).hex())[:12]
+
+
+@cache
+def shared_code() -> str:
+    """Return a hash of the sources that any model's scores depend on. A wheel has the kernels' too."""
+    root = os.path.dirname(os.path.dirname(__file__))
+    hashed = hashlib.sha256()
+    for package in ("kernels", "ngrams", "core/quoting"):
+        for source in _sources_in(os.path.join(root, package), (".py", ".pxd")):
+            hashed.update(source)
+    return hashed.hexdigest()[:12]
+
+
+def _sources_in(folder: str, endings: tuple[str, ...] = (".py",)) -> Iterator[bytes]:
+    """Yield the contents of a folder's source files, in the order of their names."""
+    for name in sorted(os.listdir(folder)):
+        if name.endswith(endings):
+            with open(os.path.join(folder, name), "rb", buffering=0) as file:
+                yield file.read()
 
 
 def _from_file(kind: Kind, name: str, path: Path, attribute: str) -> Plugin:

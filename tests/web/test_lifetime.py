@@ -161,7 +161,7 @@ def test_make_serve_keeps_its_labels_through_a_restart_and_the_demo(tmp_path):
     (tmp_path / ".venv").mkdir()
     (tmp_path / ".venv" / "bin").symlink_to(Path(sys.executable).parent)
     # The environment of the tests stands in for the one that make would install.
-    command = [make, "--silent", "--old-file=.venv/installed", "--old-file=.venv/installed-for-serving"]
+    command = [make, "--silent", "--old-file=kernels", "--old-file=.venv/installed-for-serving"]
     settings = {"cwd": tmp_path, "env": os.environ | {"MAKEFLAGS": "", "NGSTORE_TOKEN": "a-long-token"}}
 
     def while_serving(action):
