@@ -17,6 +17,7 @@ from ngstore.core import unicode
 from ngstore.core.quoting import Passage, passages
 from ngstore.messages import Message
 from ngstore.ngrams.arrays import Bools, Floats, Ints, sums
+from ngstore.ngrams.comparing import Overlaps, StoredProfiles
 from ngstore.ngrams.joining import joined
 from ngstore.ngrams.matching import Matcher, Matches, Postings
 from ngstore.ngrams.profiles import Comparison, Profile, read_only
@@ -60,6 +61,7 @@ __all__ = [
     "Model",
     "Neighbour",
     "Ngrams",
+    "Overlaps",
     "Passage",
     "Postings",
     "Preamble",
@@ -74,6 +76,7 @@ __all__ = [
     "Smoothed",
     "Smoother",
     "State",
+    "StoredProfiles",
     "Table",
     "Texts",
     "Tokens",
@@ -182,6 +185,9 @@ class Measure(Protocol):
     @property
     def needs_corpus(self) -> bool: ...
 
+    @property
+    def is_symmetric(self) -> bool: ...
+
     def __call__(self, comparison: Comparison, /) -> float: ...
 
 
@@ -190,8 +196,8 @@ def measure(
 ) -> Callable[[Function], Function]:
     """Declare optional facts about a measure.
 
-    `plugins check` tests the claims `symmetric` and `zero_on_self`. Set `corpus` if the measure reads
-    `Comparison.corpus`.
+    `plugins check` tests the claims `symmetric` and `zero_on_self`. `distances` calls a symmetric measure
+    only once for each pair. Set `corpus` if the measure reads `Comparison.corpus`.
     """
     return _declare(symmetric=symmetric, zero_on_self=zero_on_self, corpus=corpus)
 

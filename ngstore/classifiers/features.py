@@ -1,11 +1,13 @@
 """Feature vectors for `linear`: sublinear counts, weighted by how well each n-gram predicts the category."""
 
-from collections.abc import Mapping, Sequence
-from typing import Any
+from collections.abc import Sequence
+from functools import cache
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
-from ngstore.api import Counts, Floats, Ints, Ngrams, Scheme, Table, sums
+from ngstore.api import Counts, Floats, Ints, Matches, Ngrams, Table, sums
 
 #: An n-gram's distribution over the categories is smoothed with this many evenly spread documents.
 _PRIOR_DOCUMENTS = 2
@@ -36,20 +38,48 @@ def importance(parts: Sequence[Counts], labels: Sequence[Sequence[tuple[int, ...
     return Table(ngrams.take(kept), 1, starts, columns, values.astype(np.float32))
 
 
-def vectors(counts: Mapping[Scheme, Counts], factors: Mapping[Scheme, Table], width: int) -> list[Table]:
-    """Weight sublinear counts by `importance`, and give each text unit length over all the schemes."""
-    # Unknown n-grams have no weight in the SVM, but they add to the length as if one document had them.
-    # That keeps a text of unfamiliar words near the origin.
-    unknown_weight = _purity(np.zeros(1, int), np.ones(1), np.ones(1), width)[0] ** 0.5
-    tables = []
-    for scheme, text_counts in counts.items():
-        known = factors[scheme].select(text_counts.ngrams)
-        weights = np.where(known.row_lengths > 0, known.column(0), unknown_weight).astype(np.float32)
-        damped = 1 + np.log(text_counts.values, dtype=np.float32)
-        tables.append(text_counts.with_values(damped * weights.repeat(text_counts.row_lengths)))
-    lengths = np.sqrt(sum(sums(table.columns, table.values**2, table.width) for table in tables))
+class Terms(NamedTuple):
+    """The n-grams of a batch under one scheme. Each array has an element for each n-gram of each text."""
+
+    texts: Ints
+    counts: Ints
+    importances: NDArray[Any]
+
+    @staticmethod
+    def of(counts: Counts, importance: Table, unknown: float) -> "Terms":
+        """Return the terms in the order of the entries of `counts`."""
+        known = importance.select(counts.ngrams)
+        importances = np.where(known.row_lengths > 0, known.column(0), unknown).astype(np.float32)
+        return Terms(counts.columns, counts.values, importances.repeat(counts.row_lengths))
+
+    @staticmethod
+    def matched(importance: Matches, unknown: float) -> "Terms":
+        """Return the terms in the order of the pairs of `Texts.distinct`."""
+        return Terms(importance.distinct.texts, importance.distinct.counts, importance.column(0, unknown))
+
+
+@cache
+def unknown_importance(width: int) -> float:
+    """Return the importance of an n-gram that one document holds.
+
+    Unknown n-grams have no weight in the SVM, but they add this much to a vector's length. That keeps a text
+    of unfamiliar words near the origin.
+    """
+    return float(_purity(np.zeros(1, int), np.ones(1), np.ones(1), width)[0] ** 0.5)
+
+
+def vectors(block: Sequence[Terms], size: int) -> list[NDArray[np.float32]]:
+    """Weight sublinear counts by importance, and give each of `size` texts unit length over all the terms."""
+    weighted = [
+        (
+            terms.texts,
+            (1 + np.log(terms.counts, dtype=np.float32)) * np.asarray(terms.importances, np.float32),
+        )
+        for terms in block
+    ]
+    lengths = np.sqrt(sum(sums(texts, values**2, size) for texts, values in weighted))
     scales = (1 / np.where(lengths > 0, lengths, 1)).astype(np.float32)
-    return [table.with_values(table.values * scales[table.columns]) for table in tables]
+    return [values * scales.take(texts) for texts, values in weighted]
 
 
 def _documents_by_category(

@@ -18,6 +18,7 @@ from ngstore.api import (
     Floats,
     Ints,
     Level,
+    Matcher,
     Reasons,
     Scheme,
     Scores,
@@ -141,20 +142,24 @@ class LanguageModelScorer:
 
     def __init__(self, schemes: list[Scheme], state: Any, priors: Floats) -> None:
         self._weights: dict[Scheme, Table] = {scheme: state[str(scheme.n)] for scheme in schemes}
+        self._matchers = {scheme: Matcher(table) for scheme, table in self._weights.items()}
         self._unigrams = schemes[0]
         self._per_token: Floats = state["per_token"]
         self._priors = priors
 
     def score(self, texts: Texts) -> Scores:
-        tokens = texts.count(self._unigrams)
-        scores = self._priors + np.outer(tokens.column_sums - 1, self._per_token)
-        for scheme, weights in self._weights.items():
-            scores += texts.count(scheme).dot(weights)
-        known = self._weights[self._unigrams].ngrams.find(tokens.ngrams) >= 0
-        if tokens.ngrams.kind != "words":
-            known &= tokens.ngrams.tokens[:, 0] != ord(" ")
+        tokens = texts.distinct(self._unigrams)
+        # Every token is predicted, except the start mark.
+        scores = self._priors + np.outer(np.diff(tokens.stream.starts) - 1, self._per_token)
+        for scheme, matcher in self._matchers.items():
+            matches = matcher.match(texts, scheme)
+            scores += matches.dot(matches.distinct.counts)
+            if scheme == self._unigrams:
+                known = matches.row_lengths > 0
+        if tokens.stream.kind != "words":
+            known &= tokens.stream.tokens[tokens.firsts] != ord(" ")
         # The two boundary marks are always known, so evidence takes more than two known tokens.
-        return Scores(scores, sums(tokens.columns, known[tokens.rows], len(texts)) > 2)
+        return Scores(scores, sums(tokens.texts, known, len(texts)) > 2)
 
     def explain(self, texts: Texts, category: int) -> Reasons:
         parts = {}

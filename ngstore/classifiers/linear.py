@@ -5,11 +5,13 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ngstore.api import (
     Counts,
     Example,
     Floats,
+    Matcher,
     Reasons,
     Scheme,
     Scores,
@@ -61,19 +63,25 @@ class Linear:
         state = training.cached(lambda: self._solve(training.examples(), len(training.categories)))
         return LinearScorer(self, state)
 
-    def feature_schemes(self) -> list[Scheme]:
+    def counted_schemes(self) -> list[Scheme]:
         """Return the schemes that supply features. They are counted from the texts, and not stored."""
         return [scheme for block, _ in self.blocks() for scheme in block]
 
-    def vectors(
-        self, count: Callable[[Scheme], Counts], importance: Mapping[Scheme, Table], width: int
-    ) -> dict[Scheme, Table]:
-        """Return the texts' feature vectors as a table for each scheme. `count` supplies their counts."""
-        vectors: dict[Scheme, Table] = {}
+    def vectors(self, terms_of: Callable[[Scheme], features.Terms], size: int) -> dict[Scheme, NDArray[Any]]:
+        """Return the feature values of `size` texts: for each scheme, a value for each of its terms."""
+        vectors: dict[Scheme, NDArray[Any]] = {}
         for block, length in self.blocks():
-            tables = features.vectors({scheme: count(scheme) for scheme in block}, importance, width)
-            vectors |= {s: t.with_values(length * t.values) for s, t in zip(block, tables, strict=True)}
+            parts = features.vectors([terms_of(scheme) for scheme in block], size)
+            vectors |= {scheme: length * values for scheme, values in zip(block, parts, strict=True)}
         return vectors
+
+    def vector_tables(
+        self, counts: Mapping[Scheme, Counts], importance: Mapping[Scheme, Table], width: int
+    ) -> dict[Scheme, Table]:
+        """Return the texts' feature vectors as a table for each scheme, with the entries of its counts."""
+        unknown, size = features.unknown_importance(width), next(iter(counts.values())).width
+        vectors = self.vectors(lambda s: features.Terms.of(counts[s], importance[s], unknown), size)
+        return {scheme: counts[scheme].with_values(values) for scheme, values in vectors.items()}
 
     def _solve(self, examples: Sequence[Example], width: int) -> State:
         """Train the SVMs, and return their intercepts and each scheme's importances and weights."""
@@ -84,7 +92,7 @@ class Linear:
         counts = [self._count(batch) for batch in batches]
         importance = {
             scheme: features.importance([chunk[scheme] for chunk in counts], labels, width)
-            for scheme in self.feature_schemes()
+            for scheme in self.counted_schemes()
         }
         # Popping frees each chunk's counts as soon as they have been converted.
         matrix = vstack(
@@ -104,7 +112,7 @@ class Linear:
 
     def _count(self, examples: Sequence[Example]) -> dict[Scheme, Counts]:
         texts = Texts(example.text for example in examples)
-        return {scheme: texts.count(scheme) for scheme in self.feature_schemes()}
+        return {scheme: texts.count(scheme) for scheme in self.counted_schemes()}
 
     def _design_matrix(
         self, counts: Mapping[Scheme, Counts], importance: Mapping[Scheme, Table], width: int
@@ -112,7 +120,7 @@ class Linear:
         """Build the solver's sparse input, with a row per text and a column per n-gram of `importance`."""
         from scipy.sparse import vstack
 
-        vectors = self.vectors(counts.__getitem__, importance, width)
+        vectors = self.vector_tables(counts, importance, width)
         parts = []
         for block, length in self.blocks():
             sizes = sum(counts[scheme].document_sums for scheme in block)
@@ -130,23 +138,29 @@ class LinearScorer:
     gives_margins = True
 
     def __init__(self, options: Linear, state: Any) -> None:
-        self._options, schemes = options, options.feature_schemes()
+        self._options, schemes = options, options.counted_schemes()
         self._importance: dict[Scheme, Table] = {s: state[f"importance {s}"] for s in schemes}
         self._weights: dict[Scheme, Table] = {s: state[f"weights {s}"] for s in schemes}
         self._intercepts: Floats = state["intercepts"]
+        self._importance_matchers = {scheme: Matcher(table) for scheme, table in self._importance.items()}
+        self._weight_matchers = {scheme: Matcher(table) for scheme, table in self._weights.items()}
 
     def score(self, texts: Texts) -> Scores:
+        unknown = features.unknown_importance(len(self._intercepts))
+
+        def terms_of(scheme: Scheme) -> features.Terms:
+            return features.Terms.matched(self._importance_matchers[scheme].match(texts, scheme), unknown)
+
         margins = np.zeros((len(texts), len(self._intercepts)))
-        for scheme, vectors in self._vectors(texts).items():
-            margins += vectors.dot(self._weights[scheme])
+        for scheme, values in self._options.vectors(terms_of, len(texts)).items():
+            margins += self._weight_matchers[scheme].match(texts, scheme).dot(values)
         return Scores(margins + self._intercepts, np.asarray(margins.any(axis=1)))
 
     def explain(self, texts: Texts, category: int) -> Reasons:
+        counts = {scheme: texts.count(scheme) for scheme in self._weights}
+        tables = self._options.vector_tables(counts, self._importance, len(self._intercepts))
         parts = {
             scheme: vectors.values * self._weights[scheme].select(vectors.ngrams).column(category)
-            for scheme, vectors in self._vectors(texts).items()
+            for scheme, vectors in tables.items()
         }
         return Reasons(parts, float(self._intercepts[category]))
-
-    def _vectors(self, texts: Texts) -> dict[Scheme, Table]:
-        return self._options.vectors(texts.count, self._importance, len(self._intercepts))

@@ -14,6 +14,7 @@ from ngstore.api import (
     Scheme,
     Scores,
     State,
+    StoredProfiles,
     Texts,
     Training,
     Unit,
@@ -21,7 +22,6 @@ from ngstore.api import (
     plugin,
     sums,
 )
-from ngstore.classifiers.matching import ALL, Matcher, Overlaps
 
 
 @dataclass(frozen=True)
@@ -98,37 +98,53 @@ class ProfileScorer:
         self._options, self._training, self._schemes = options, training, options.schemes()
         length = int(state["length"])
         wanted = options.length if options.document_length == "same" else options.document_length
-        named_lengths = {"all": ALL, "auto": length}
+        named_lengths = {"all": None, "auto": length}
         self._document_length = named_lengths[wanted] if isinstance(wanted, str) else wanted
         self._table, self._totals = joined([state[f"counts {s.n}"] for s in self._schemes]), state["totals"]
         needs_corpus = options.measure.needs_corpus
         self._corpus = joined([state[f"corpus {s.n}"] for s in self._schemes]) if needs_corpus else None
-        self._matcher = self._build_matcher(padded_to=length if options.pad else None)
+        self._stored = StoredProfiles(
+            self._table, self._totals, self._corpus, length if options.pad else None
+        )
         self.resolved = {"length": length}
 
     def score(self, texts: Texts) -> Scores:
-        distances, related = self._matcher.distances(self._overlaps(texts))
-        return Scores(-distances, np.asarray(related.any(axis=1)))
+        distances, evidence = np.empty((len(texts), self._table.width)), np.empty(len(texts), bool)
+        for text, overlaps in enumerate(self._stored.overlaps(self._counts(texts), self._document_length)):
+            distances[text] = list(map(self._options.measure, overlaps.comparisons()))
+            evidence[text] = len(overlaps.document_ranks) > 0
+        return Scores(-distances, evidence)
 
     def distances(self) -> Floats:
         """Return the distance from each category to each category.
 
         The profiles are not padded, because padding would make a symmetric measure asymmetric.
         """
-        matcher = self._build_matcher(padded_to=None)
-        return matcher.distances(Overlaps(self._table, self._document_length, matcher, self._totals))[0]
+        stored, measure = StoredProfiles(self._table, self._totals, self._corpus), self._options.measure
+        is_cut_shorter = self._document_length is not None and self._document_length < max(stored.lengths)
+        is_symmetric = measure.is_symmetric and not is_cut_shorter
+        distances = np.empty((self._table.width, self._table.width))
+        for row, overlaps in enumerate(stored.overlaps(self._table, self._document_length, self._totals)):
+            first = row if is_symmetric else 0
+            distances[row, :first] = distances[:first, row]
+            distances[row, first:] = list(map(measure, overlaps.comparisons(first)))
+        return distances
 
     def explain(self, texts: Texts, category: int) -> Reasons:
         """Attribute the score to the n-grams that the text shares with the category.
 
         A measure is a black box, so each n-gram's part is in proportion to its effect as the only shared one.
         """
-        overlaps = self._overlaps(texts)
-        ours, theirs, _ = overlaps.with_column(category)
+        counts = self._counts(texts)
+        [overlaps] = self._stored.overlaps(counts, self._document_length)
+        whole = next(overlaps.comparisons(category))
+        ours, theirs = whole.document_ranks, whole.category_ranks
 
         def closeness(shared: slice) -> float:
             """Return the score that the text would get if only this slice of the n-grams were shared."""
-            return -self._matcher.distance(overlaps.profiles[0], category, ours[shared], theirs[shared])
+            return -self._options.measure(
+                replace(whole, document_ranks=ours[shared], category_ranks=theirs[shared])
+            )
 
         base = closeness(slice(0))
         alone = np.array([closeness(slice(i, i + 1)) - base for i in range(len(ours))])
@@ -136,16 +152,13 @@ class ProfileScorer:
         values = np.zeros(ends[-1])
         if alone.sum():
             # The factor is 1 for a measure that is a sum over n-grams.
-            values[overlaps.rows[ours]] = alone * (closeness(slice(None)) - base) / alone.sum()
+            rows = counts.rows[counts.ranking[0][ours]]
+            values[rows] = alone * (closeness(slice(None)) - base) / alone.sum()
         parts = dict(zip(self._schemes, np.split(values, ends[:-1]), strict=True))
         return Reasons(parts, closeness(slice(None)) - float(values.sum()))
 
-    def _build_matcher(self, padded_to: int | None) -> Matcher:
-        return Matcher(self._table, self._totals, self._options.measure, self._corpus, padded_to)
-
-    def _overlaps(self, texts: Texts) -> Overlaps:
-        counts = joined([self._weighted_counts(texts, scheme) for scheme in self._schemes])
-        return Overlaps(counts, self._document_length, self._matcher)
+    def _counts(self, texts: Texts) -> Counts:
+        return joined([self._weighted_counts(texts, scheme) for scheme in self._schemes])
 
     def _weighted_counts(self, texts: Texts, scheme: Scheme) -> Counts:
         """Count the texts' n-grams, and weight them by rarity like the categories' counts."""

@@ -8,9 +8,8 @@ from ngstore.api import Comparison, Floats, measure
 @measure(symmetric=True, zero_on_self=True)
 def cosine(c: Comparison) -> float:
     """Compute one minus the cosine between the two vectors of frequencies."""
-    ours = c.document.frequencies[c.document_ranks] / c.document.norm
-    theirs = c.category.frequencies[c.category_ranks] / c.category.norm
-    return 1 - float((ours * theirs).sum())
+    ours, theirs = c.document.frequencies[c.document_ranks], c.category.frequencies[c.category_ranks]
+    return 1 - float(ours.dot(theirs)) / (c.document.norm * c.category.norm) if len(ours) else 1.0
 
 
 @measure(symmetric=True, zero_on_self=True)

@@ -15,7 +15,8 @@ def symmetric_difference(c: Comparison) -> float:
 def keselj(c: Comparison) -> float:
     """Sum the squared relative differences in frequency (Kešelj)."""
     ours, theirs = c.document.frequencies[c.document_ranks], c.category.frequencies[c.category_ranks]
-    return 4 * (symmetric_difference(c) + float(np.square((ours - theirs) / (ours + theirs)).sum()))
+    differences = (ours - theirs) / (ours + theirs)
+    return 4 * (symmetric_difference(c) + float(differences.dot(differences)))
 
 
 @measure(zero_on_self=True)

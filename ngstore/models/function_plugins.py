@@ -3,9 +3,10 @@
 import math
 import re
 import unicodedata
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -163,6 +164,8 @@ class _Tokenizer:
             and len(tokens) == len(texts)
             and all(tokens.distinct)
         ):
+            if self.plugin.package != "ngstore" and not _is_sound(tokens):
+                raise PluginError(f"{self.plugin} returned `Words` whose arrays do not fit together")
             return tokens
         if len(tokens) != len(texts) or not all(isinstance(t, _TOKEN_TYPES[self.kind]) for t in tokens):
             raise PluginError(f"{self.plugin} must return {self.kind} for every text, as it does for ''")
@@ -173,6 +176,18 @@ class _Tokenizer:
     def __reduce__(self) -> tuple[Any, ...]:
         # A worker loads the plugin for itself.
         return _for_worker(self.plugin, self.name, self.variant)
+
+
+def _is_sound(words: Words) -> bool:
+    """Check the words of a third party's unit, since the kernels that count them check no index."""
+    tokens, starts = np.asarray(words.tokens), np.asarray(words.starts)
+    return bool(
+        (tokens.dtype, tokens.ndim, starts.dtype, starts.ndim) == (np.uint32, 1, np.int64, 1)
+        and (starts[0], starts[-1]) == (0, len(tokens))
+        and (starts[:-1] <= starts[1:]).all()
+        and (tokens < len(words.distinct)).all()
+        and len(set(words.distinct)) == len(words.distinct)
+    )
 
 
 def _for_worker(plugin: Plugin, name: str, variant: str) -> tuple[Any, ...]:
@@ -230,9 +245,18 @@ class _Measure:
     def needs_corpus(self) -> bool:
         return bool(getattr(self.plugin.target, "corpus", False))
 
+    @property
+    def is_symmetric(self) -> bool:
+        return bool(getattr(self.plugin.target, "symmetric", False))
+
+    @cached_property
+    def _function(self) -> Callable[[Comparison], float]:
+        """Bind the options once, since a measure may be called millions of times."""
+        return partial(self.plugin.target, **self.values) if self.values else self.plugin.target
+
     def __call__(self, comparison: Comparison) -> float:
         try:
-            distance = float(self.plugin.target(comparison, **self.values))
+            distance = float(self._function(comparison))
         except NgstoreError:
             raise
         except Exception as error:

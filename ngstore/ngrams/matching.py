@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ngstore.kernels import scoring
-from ngstore.ngrams.arrays import Floats, Ints
+from ngstore.ngrams.arrays import Floats, Ints, run_lengths, sums
 from ngstore.ngrams.index import HashIndex
 from ngstore.ngrams.packed import PackedTable
 from ngstore.ngrams.schemes import Scheme
@@ -24,16 +24,25 @@ class Postings:
     """The entries of a table, in the form that the kernels take. For `Counts`, `values` are the documents."""
 
     def __init__(self, table: Table | PackedTable) -> None:
-        columns, *_, values = table.entries if isinstance(table, PackedTable) else table.entry_arrays()
         self.width = table.width
-        self.starts: Ints = np.ascontiguousarray(table.starts, np.int64)
+        # A packed table was checked when it was read.
+        starts, columns = (table.starts, table.entries[0]) if isinstance(table, PackedTable) else table.layout
+        self.starts: Ints = np.ascontiguousarray(starts, np.int64)
         self.columns: Ints = np.ascontiguousarray(columns, np.int32)
-        self.values: NDArray[Any] = values
+        self.values: NDArray[Any] = (
+            table.entries if isinstance(table, PackedTable) else table.entry_arrays()
+        )[-1]
 
     @cached_property
     def floats(self) -> Floats:
         """Return `values` as floats, and keep that copy."""
         return np.ascontiguousarray(self.values, np.float64)
+
+    @cached_property
+    def row_sums(self) -> Floats:
+        """Return the sum of each row's values, followed by a 0 for the row -1."""
+        lengths = run_lengths(self.starts)
+        return sums(np.arange(len(lengths)).repeat(lengths), self.values, len(self.starts))
 
 
 class Matches(NamedTuple):
@@ -50,9 +59,32 @@ class Matches(NamedTuple):
     @staticmethod
     def of(texts: Texts, scheme: Scheme, table: Table) -> "Matches":
         """Pair a batch with a table that has a row for each of `texts.ngrams(scheme)`."""
-        return Matches(texts.distinct(scheme), texts.ngrams(scheme)[1].astype(np.int32), Postings(table))
+        ngrams, rows = texts.ngrams(scheme)
+        if len(table.ngrams) != len(ngrams):
+            raise ValueError("the table must have a row for each of `texts.ngrams(scheme)`")
+        return Matches(texts.distinct(scheme), rows.astype(np.int32), Postings(table))
 
-    def dot(self, weights: Floats, values: Floats | None = None) -> Floats:
+    @property
+    def row_lengths(self) -> Ints:
+        """Return the number of entries in each pair's row, which is 0 if its n-gram is absent."""
+        starts = self.postings.starts
+        # The length of row -1 comes out negative.
+        return np.asarray(np.maximum(starts.take(self.rows + 1) - starts.take(self.rows), 0))
+
+    @property
+    def row_sums(self) -> Floats:
+        """Return the sum of the values in each pair's row, which is 0 if its n-gram is absent."""
+        return self.postings.row_sums.take(self.rows)
+
+    def column(self, index: int, default: float = 0.0) -> Floats:
+        """Return each pair's value in one column of the table, or `default` where it has no entry."""
+        postings = self.postings
+        if not len(postings.values):
+            return np.full(len(self.rows), float(default))
+        entries = scoring.entries_in_column(self.rows, postings.starts, postings.columns, index)
+        return np.where(entries < 0, default, postings.floats.take(entries))
+
+    def dot(self, weights: NDArray[Any], values: Floats | None = None) -> Floats:
         """Return the sum of each text's rows, indexed by text and column.
 
         `weights` has a factor for each pair. `values` has a value for each entry, in place of the table's.

@@ -82,12 +82,12 @@ class Profile:
 
     @staticmethod
     def each_column(
-        table: Table, length: int, totals: Floats, corpus: "Profile | None" = None
+        table: Table, length: int | None, totals: Floats, corpus: "Profile | None" = None
     ) -> list["Profile"]:
         """Build a profile of the `length` most frequent n-grams in each column of a table of counts.
 
-        If `corpus` is given, one search finds the ranks of all the n-grams in it, so that `ranks_in(corpus)`
-        costs nothing afterwards.
+        A `length` of None keeps them all. If `corpus` is given, one search finds the ranks of all the n-grams
+        in it, so that `ranks_in(corpus)` costs nothing afterwards.
         """
         if corpus is not None:
             rank_of_row = corpus._rank_of_row[corpus._table.ngrams.find(table.ngrams)]

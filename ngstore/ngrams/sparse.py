@@ -8,6 +8,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from ngstore.kernels import pairing
 from ngstore.ngrams.arrays import (
     Bools,
     Floats,
@@ -20,11 +21,6 @@ from ngstore.ngrams.arrays import (
     sums,
 )
 from ngstore.ngrams.vocabulary import Ngrams
-
-#: Up to this many multiplications, computing a product in numpy is quicker than importing scipy.
-SMALL_PRODUCT = 2_000_000
-#: A table of up to this many cells is made dense for a product.
-LARGEST_DENSE = 30_000_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -126,21 +122,29 @@ class Table:
 
     def dot(self, other: "Table") -> Floats:
         """Return the dense matrix of dot products between this table's columns and those of `other`."""
-        other = other.select(self.ngrams)
-        if self.width == 1 and len(self.values) == len(self.ngrams):
-            # A single text has exactly one entry in every row.
-            products = self.values.astype(np.float64).repeat(other.row_lengths) * other.values
-            return sums(other.columns, products, other.width)[None]
-        if int(self.row_lengths @ other.row_lengths) <= SMALL_PRODUCT:
-            # Pair each entry with every entry in the same row of `other`.
-            lengths = other.row_lengths[self.rows]
-            ours, theirs = np.arange(len(lengths)).repeat(lengths), ranges(other.starts[self.rows], lengths)
-            cells = self.columns[ours].astype(np.int64) * other.width + other.columns[theirs]
-            products = self.values[ours].astype(np.float64, copy=False) * other.values[theirs]
-            return sums(cells, products, self.width * other.width).reshape(self.width, other.width)
-        if len(self.ngrams) * other.width <= LARGEST_DENSE:
-            return np.asarray(self.matrix().T @ other.matrix().toarray())
-        return np.asarray((self.matrix().T.tocsr() @ other.matrix()).toarray())
+        rows = other.ngrams.find(self.ngrams).astype(np.int64, copy=False)
+        products = np.zeros((self.width, other.width))
+        pairing.product(*self.layout, self._floats, rows, *other.layout, other._floats, products)
+        return products
+
+    @cached_property
+    def _floats(self) -> Floats:
+        return np.ascontiguousarray(self.values, np.float64)
+
+    @cached_property
+    def layout(self) -> tuple[NDArray[np.int64], NDArray[np.int32]]:
+        """Return `starts` and `columns` as the kernels take them, after checking that they are in range."""
+        starts = np.ascontiguousarray(self.starts, np.int64)
+        columns = np.ascontiguousarray(self.columns, np.int32)
+        if starts.shape != (len(self.ngrams) + 1,) or starts[0] != 0 or (starts[:-1] > starts[1:]).any():
+            raise ValueError(
+                "a table's `starts` must ascend from 0, with one more element than it has n-grams"
+            )
+        if any(array.shape != (starts[-1],) for array in self.entry_arrays()):
+            raise ValueError("a table must have a column and a value for each entry")
+        if len(columns) and not 0 <= columns.min() <= columns.max() < self.width:
+            raise ValueError("a table's `columns` must be from 0 up to its `width`")
+        return starts, columns
 
     def matrix(self) -> Any:
         """Return the table as a `scipy.sparse.csr_array` of floats."""

@@ -8,7 +8,6 @@ from hypothesis import strategies as st
 from ngstore.api import Example, Scheme, Texts, chunks
 from ngstore.models.function_plugins import unit_named
 from ngstore.models.training import count_by_category
-from ngstore.ngrams import sparse as tables
 from ngstore.ngrams import spelling
 from ngstore.ngrams import texts as texts_module
 
@@ -64,12 +63,9 @@ def test_category_counts_are_sums_whatever_the_chunks(texts, scheme, chance, chu
 
 
 @seeded
-@given(TEXTS, TEXTS, SCHEMES, st.sampled_from([(10**9, 0), (-1, 10**9), (-1, -1)]))
-def test_each_way_of_multiplying_tables_equals_the_plain_sum(first, second, scheme, limits):
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(tables, "SMALL_PRODUCT", limits[0])
-        patch.setattr(tables, "LARGEST_DENSE", limits[1])
-        found = Texts(first).count(scheme).dot(Texts(second).count(scheme))
+@given(TEXTS, TEXTS, SCHEMES)
+def test_a_product_of_tables_equals_the_plain_sum(first, second, scheme):
+    found = Texts(first).count(scheme).dot(Texts(second).count(scheme))
     ours, theirs = ([plain_counts(text, scheme) for text in texts] for texts in (first, second))
     assert found.tolist() == [[sum(a[g] * b[g] for g in a) for b in theirs] for a in ours]
 

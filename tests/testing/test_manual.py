@@ -28,6 +28,7 @@ def test_the_plugin_page_quotes_tested_code():
         "ngstore/smoothers/additive.py",
         "plugins/ngstore-arff/ngstore_arff/__init__.py",
         "plugins/ngstore-complement/ngstore_complement/__init__.py",
+        "examples/plugins/shares.py",
     ]
     blocks = re.findall(r"```(?:python|toml)\n(.*?)```", read("docs/plugins.md"), re.DOTALL)
     for block, source in zip(blocks, sources, strict=True):
