@@ -20,6 +20,7 @@ MAX_COMBINING_MARKS = 1_000
 # This pattern is a fast pre-filter. Of the characters that decompose into combining marks, only two
 # half-width kana marks match `\w`.
 _MAYBE_MARK = r"(?:[^\w\x00-\x7f]|[\uff9e\uff9f])"
+_MAYBE_SAMPLED_MARKS = re.compile(f"{_MAYBE_MARK}{{10}}")
 _MAYBE_TOO_MANY_MARKS = re.compile(rf"(?<!{_MAYBE_MARK}){_MAYBE_MARK}{{{MAX_COMBINING_MARKS + 1},}}+")
 
 
@@ -173,5 +174,8 @@ def _has_too_many_marks(text: str) -> bool:
     def is_mark(character: str) -> bool:
         return bool(unicodedata.combining(unicodedata.normalize("NFKD", character)[0]))
 
+    # So long a run has ten characters in a row of this sample, which is much quicker to search.
+    if not _MAYBE_SAMPLED_MARKS.search(text[:: MAX_COMBINING_MARKS // 10]):
+        return False
     runs = (run for suspect in _MAYBE_TOO_MANY_MARKS.findall(text) for run in groupby(suspect, is_mark))
     return any(marks and len(list(run)) > MAX_COMBINING_MARKS for marks, run in runs)

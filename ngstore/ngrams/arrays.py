@@ -78,11 +78,11 @@ def stable_order(keys: Ints) -> Ints:
 def densify(values: Ints) -> tuple[Ints, Ints]:
     """Return the sorted distinct values, and the index of each value among them.
 
-    This equals `np.unique(values, return_inverse=True)`, but needs no sort.
+    This equals `np.unique(values, return_inverse=True)`, but needs no sort. No value may be negative.
     """
-    present = np.zeros(int(values.max(initial=0)) + 1, bool)
-    present[values] = True
-    distinct = present.nonzero()[0]
-    index = np.empty(len(present), np.min_scalar_type(len(distinct)))
-    index[distinct] = np.arange(len(distinct))
-    return distinct, index[values]
+    flat = np.ascontiguousarray(values, np.uint32).ravel()
+    if (size := int(flat.max(initial=0)) + 1) > 2**31:
+        raise ValueError("the values must be from 0 up to 2**31")
+    used = sorting.mark_used(flat, size)
+    index = used.cumsum(dtype=np.int32) - 1
+    return used.nonzero()[0], sorting.gather(index, flat.view(np.int32)).view(np.uint32).reshape(values.shape)

@@ -8,7 +8,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from ngstore.kernels import pairing
+from ngstore.kernels import pairing, tables
 from ngstore.ngrams.arrays import (
     Bools,
     Floats,
@@ -16,8 +16,9 @@ from ngstore.ngrams.arrays import (
     offsets,
     ranges,
     run_lengths,
-    run_offsets,
+    sort_keys,
     stable_order,
+    starts_of,
     sums,
 )
 from ngstore.ngrams.vocabulary import Ngrams
@@ -58,12 +59,7 @@ class Table:
 
         Entries are sorted by column and then by descending value. Ties are in the order of their n-grams.
         """
-        values = self.values
-        if values.dtype.kind == "f":
-            values = np.unique(values, return_inverse=True)[1]
-        largest = int(values.max(initial=0))
-        order = stable_order(self.columns.astype(np.int64) * (largest + 1) + (largest - values))
-        return order, offsets(np.bincount(self.columns, minlength=self.width))
+        return _ranked(self.columns, self.values, self.width)
 
     @cached_property
     def ranks(self) -> Ints:
@@ -143,7 +139,7 @@ class Table:
         if any(array.shape != (starts[-1],) for array in self.entry_arrays()):
             raise ValueError("a table must have a column and a value for each entry")
         if len(columns) and not 0 <= columns.min() <= columns.max() < self.width:
-            raise ValueError("a table's `columns` must be from 0 up to its `width`")
+            raise ValueError("a table's columns must be from 0 up to its width")
         return starts, columns
 
     def matrix(self) -> Any:
@@ -187,16 +183,45 @@ class Counts(Table):
         `members[k]` lists a `(new column, sign)` pair for each new column that column k is added to (sign 1)
         or subtracted from (sign -1).
         """
-        lengths = np.fromiter(map(len, members), np.int64, len(members))
-        columns, signs = np.array([pair for pairs in members for pair in pairs], np.int32).reshape(-1, 2).T
-        entries: Ints | slice = slice(None)
-        chosen = self.columns
-        if (lengths != 1).any():
-            entries = np.arange(len(self.columns)).repeat(lengths[self.columns])
-            chosen = ranges(offsets(lengths)[self.columns], lengths[self.columns])
-        signs = signs[chosen]
-        values, documents = self.values[entries] * signs, self.documents[entries] * signs
-        return Counts.summed(self.ngrams, width, self.rows[entries], columns[chosen], values, documents)
+        pairs = np.array([pair for own in members for pair in own], np.int32).reshape(-1, 2)
+        return self._regrouped(starts_of(members), pairs, width)
+
+    def _regrouped(self, member_starts: Ints, pairs: Ints, width: int) -> "Counts":
+        """Do what `regroup` does, given its pairs end to end and their `offsets`."""
+        arrays = self._kernel_arrays()
+        if (
+            arrays[1].max(initial=-1) >= len(member_starts) - 1
+            or ((pairs[:, 0] < 0) | (pairs[:, 0] >= width)).any()
+        ):
+            raise ValueError("each column needs a list of new columns, which are from 0 up to `width`")
+        return Counts(self.ngrams, width, *tables.regroup(*arrays, member_starts, pairs, width))
+
+    def _kernel_arrays(self) -> tuple[Ints, Ints, Ints, Ints]:
+        """Return the table's four arrays, checked and in the types that the kernels take."""
+        values, documents = (
+            np.ascontiguousarray(self.values, np.int64),
+            np.ascontiguousarray(self.documents, np.int32),
+        )
+        return *self.layout, values, documents
+
+    def most_frequent(self, lengths: Ints) -> tuple[Ints, Ints]:
+        """Return what `ranking` does, but with only the first `lengths[k]` entries of each column k."""
+        if lengths.shape != (self.width,):
+            raise ValueError("give a length for each column")
+        columns = self.layout[1]
+        levels = self.values if self.values.dtype == np.int32 else self.values.clip(0, 2**31 - 1)
+        chosen = tables.candidates(columns, np.ascontiguousarray(levels, np.int32), lengths.astype(np.int64))
+        order, starts = _ranked(columns.take(chosen), self.values.take(chosen), self.width)
+        lengths = np.minimum(run_lengths(starts), lengths)
+        return chosen.take(order.take(ranges(starts[:-1], lengths))), offsets(lengths)
+
+    def plus(self, other: "Counts") -> "Counts":
+        """Add signed counts that have the same columns, in linear time. Rows that become empty stay."""
+        ngrams, our_rows, their_rows = self.ngrams.united(other.ngrams)
+        arrays = tables.add(
+            (*self._kernel_arrays(), our_rows), (*other._kernel_arrays(), their_rows), len(ngrams)
+        )
+        return Counts(ngrams, max(self.width, other.width), *arrays)
 
     def pooled(self) -> "Counts":
         """Add up all the columns into one."""
@@ -216,37 +241,31 @@ class Counts(Table):
         ngrams: Ngrams, width: int, rows: Ints, columns: Ints, values: Ints, documents: Ints
     ) -> "Counts":
         """Build a table from entries in any order. Duplicates are added up, and zeros are dropped."""
-        cells = rows.astype(np.int64) * width + columns
-        if not (cells[:-1] <= cells[1:]).all():
-            order = stable_order(cells)
-            cells, values, documents = cells[order], values[order], documents[order]
-        firsts = run_offsets(cells)[:-1]
-        if len(firsts) < len(cells):
-            cells, values = cells[firsts], np.add.reduceat(values, firsts, dtype=np.int64)
-            documents = np.add.reduceat(documents, firsts, dtype=np.int32)
-        if not (filled := (values != 0) | (documents != 0)).all():
-            cells, values, documents = cells[filled], values[filled], documents[filled]
-        rows = cells // max(width, 1)
-        return Counts(
-            ngrams,
-            width,
-            offsets(np.bincount(rows, minlength=len(ngrams))),
-            (cells - rows * width).astype(np.int32),
-            values.astype(np.int64, copy=False),
-            documents.astype(np.int32, copy=False),
+        if not (rows[:-1] <= rows[1:]).all():
+            order = stable_order(rows)
+            columns, values, documents = columns.take(order), values.take(order), documents.take(order)
+        starts = offsets(np.bincount(rows, minlength=len(ngrams)))
+        unchanged = np.ones((width, 2), np.int32)
+        unchanged[:, 0] = np.arange(width)
+        return Counts(ngrams, width, starts, columns, values, documents)._regrouped(
+            np.arange(width + 1), unchanged, width
         )
 
     @staticmethod
     def total(parts: Sequence["Counts"]) -> "Counts":
-        """Add up tables that have the same columns. Their n-grams may differ."""
-        if len(parts) == 1:
+        """Add up one or more tables that have the same columns. Their n-grams may differ."""
+        if len(parts) <= 1:
             return parts[0]
-        ngrams, places = Ngrams.union([part.ngrams for part in parts])
-        return Counts.summed(
-            ngrams,
-            max(part.width for part in parts),
-            np.concatenate([rows.repeat(part.row_lengths) for part, rows in zip(parts, places, strict=True)]),
-            np.concatenate([part.columns for part in parts]),
-            np.concatenate([part.values for part in parts]),
-            np.concatenate([part.documents for part in parts]),
-        )
+        half = len(parts) // 2
+        return Counts.total(parts[:half]).plus(Counts.total(parts[half:]))
+
+
+def _ranked(columns: Ints, values: NDArray[Any], width: int) -> tuple[Ints, Ints]:
+    """Return the order of some entries by column and then by descending value, and each column's offset."""
+    if values.dtype.kind == "f":
+        values = np.unique(values, return_inverse=True)[1]
+    largest = int(values.max(initial=0))
+    keys = np.multiply(columns, largest + 1, dtype=np.int64)
+    keys += largest - values
+    keys, order = sort_keys(keys)
+    return order, keys.searchsorted(np.arange(width + 1) * (largest + 1))

@@ -10,7 +10,7 @@ from ngstore.kernels import SEED, counting
 from ngstore.ngrams import spelling
 from ngstore.ngrams.arrays import Ints, run_lengths, starts_of
 from ngstore.ngrams.schemes import Kind, Unit
-from ngstore.ngrams.vocabulary import Grouped, sorted_words
+from ngstore.ngrams.vocabulary import sorted_words
 from ngstore.ngrams.words import Words
 
 
@@ -42,12 +42,12 @@ class Stream(NamedTuple):
     def distinct(self, n: int) -> "Distinct":
         return Distinct(self, n, *counting.distinct(self.tokens, self.starts, n, SEED))
 
-    def ngrams_at(self, places: Ints, n: int) -> Grouped:
-        """Group these places by the n-gram that begins at each."""
+    def sorted(self) -> "Stream":
+        """Return the same stream with its words in sorted order, as `Ngrams` has them."""
         if self.kind != "words":
-            return Grouped.of(self.kind, self.tokens, places, n)
+            return self
         words, numbers = sorted_words(self.words)
-        return Grouped.of(self.kind, numbers.take(self.tokens), places, n, words)
+        return Stream(self.kind, numbers.take(self.tokens), words, self.starts)
 
 
 class Distinct(NamedTuple):

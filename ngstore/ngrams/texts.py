@@ -45,6 +45,7 @@ class Texts:
         #: The number of characters in each text.
         self.lengths: Ints = np.array(list(map(len, self._texts)), np.int64)
         self._streams: dict[tuple[Unit, bool], Stream] = {}
+        self._sorted_streams: dict[tuple[Unit, bool], Stream] = {}
         self._distinct: dict[Scheme, Distinct] = {}
         self._ngrams: dict[Scheme, Grouped] = {}
         self._counts: dict[Scheme, Counts] = {}
@@ -116,14 +117,22 @@ class Texts:
 
     def occurrences(self, scheme: Scheme) -> Ints:
         """Return the row in `count(scheme)` of the n-gram at each position. The batch must hold one text."""
-        stream = self._stream(scheme)
-        return stream.ngrams_at(np.arange(max(len(stream.tokens) - scheme.n + 1, 0)), scheme.n).rows
+        places = np.arange(max(len(self._stream(scheme).tokens) - scheme.n + 1, 0))
+        return self._group(scheme, places).rows
 
     def _grouped(self, scheme: Scheme) -> Grouped:
         """Return the pairs of `distinct`, grouped by their n-gram."""
         if scheme not in self._ngrams:
-            self._ngrams[scheme] = self._stream(scheme).ngrams_at(self.distinct(scheme).firsts, scheme.n)
+            self._ngrams[scheme] = self._group(scheme, self.distinct(scheme).firsts)
         return self._ngrams[scheme]
+
+    def _group(self, scheme: Scheme, places: Ints) -> Grouped:
+        """Group some places in a scheme's stream by the n-gram that begins at each."""
+        key = scheme.unit, scheme.boundaries
+        if key not in self._sorted_streams:
+            self._sorted_streams[key] = self._stream(scheme).sorted()
+        stream = self._sorted_streams[key]
+        return Grouped.of(stream.kind, stream.tokens, places, scheme.n, stream.words)
 
     def _stream(self, scheme: Scheme) -> Stream:
         """Return the texts' tokens for a scheme, tokenising them on first use."""

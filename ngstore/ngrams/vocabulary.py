@@ -3,12 +3,11 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import chain
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ngstore.kernels import sorting
+from ngstore.kernels import sorting, tables
 from ngstore.ngrams import spelling
 from ngstore.ngrams.arrays import Bools, Ints, densify, run_lengths, run_offsets, sort_keys
 from ngstore.ngrams.index import Index
@@ -42,7 +41,7 @@ class Ngrams:
         if self.kind != "words":
             return self
         used, tokens = densify(self.tokens)
-        return Ngrams(self.kind, tokens.astype(np.uint32), [self.words[index] for index in used.tolist()])
+        return Ngrams(self.kind, tokens.view(np.uint32), list(map(self.words.__getitem__, used.tolist())))
 
     def spell(self, rows: Ints | slice = slice(None)) -> list[str]:
         """Return the n-grams as text, as they are stored and shown. `rows` selects some, in any order."""
@@ -86,14 +85,29 @@ class Ngrams:
     @staticmethod
     def union(parts: Sequence["Ngrams"]) -> tuple["Ngrams", list[Ints]]:
         """Return the union of several sets, and the rows that each set's n-grams have in it."""
-        words, numbers = number_words(list(chain.from_iterable(part.words for part in parts)))
-        numbers_by_part = np.split(numbers, np.cumsum([len(part.words) for part in parts]))
-        tokens = [
-            renumber[part.tokens] if words else part.tokens
-            for part, renumber in zip(parts, numbers_by_part, strict=False)
+        if len(parts) == 1:
+            return parts[0], [np.arange(len(parts[0]), dtype=np.int32)]
+        half = len(parts) // 2
+        (first, first_rows), (second, second_rows) = Ngrams.union(parts[:half]), Ngrams.union(parts[half:])
+        united, *places = first.united(second)
+        return united, [
+            place.take(rows)
+            for place, own in zip(places, (first_rows, second_rows), strict=True)
+            for rows in own
         ]
-        ngrams, rows = Ngrams.of(parts[0].kind, np.concatenate(tokens), words)
-        return ngrams, np.split(rows, np.cumsum([len(part) for part in parts[:-1]], dtype=np.int64))
+
+    def united(self, other: "Ngrams") -> tuple["Ngrams", NDArray[np.int32], NDArray[np.int32]]:
+        """Merge two sets in linear time. Return the union, and each set's rows in it."""
+        if (self.kind, self.n) != (other.kind, other.n):
+            raise ValueError("only n-grams of one kind and length can be united")
+        words, ours, theirs = self.words, self.tokens, other.tokens
+        if self.kind == "words" and other.words is not words:
+            words, our_numbers, their_numbers = tables.unite_words(list(words), list(other.words))
+            ours, theirs = our_numbers.take(ours), their_numbers.take(theirs)
+        tokens, our_rows, their_rows = tables.unite(
+            *(np.ascontiguousarray(x, np.uint32) for x in (ours, theirs))
+        )
+        return Ngrams(self.kind, tokens, words), our_rows, their_rows
 
     @staticmethod
     def read(kind: Kind, n: int, joined: bytes | None) -> tuple["Ngrams", Ints]:
@@ -168,4 +182,4 @@ def sorted_words(distinct: Sequence[str]) -> tuple[list[str], NDArray[np.uint32]
     order = sorted(range(len(distinct)), key=distinct.__getitem__)
     numbers = np.empty(len(order), np.uint32)
     numbers[order] = np.arange(len(order))
-    return [distinct[index] for index in order], numbers
+    return list(map(distinct.__getitem__, order)), numbers

@@ -1,6 +1,5 @@
 """Counting the n-grams of changed documents, and writing the changes to the profiles."""
 
-import json
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
@@ -8,12 +7,13 @@ import numpy as np
 
 from ngstore.api import Counts, Features, Scheme, Texts, chunks
 from ngstore.core.documents import label_key
-from ngstore.ngrams.arrays import densify, offsets, ranges, run_lengths
+from ngstore.ngrams.arrays import densify
 from ngstore.readers import mapping
 from ngstore.runtime.progress import task
 from ngstore.runtime.workers import Workers
 from ngstore.storage import packed_counts, schema
 from ngstore.storage.backends.base import Transaction
+from ngstore.storage.backends.lines import Lines, for_json
 from ngstore.storage.schema import DocumentProfileRow
 from ngstore.storage.tables import categories, counts, documents
 
@@ -67,20 +67,12 @@ def _document_profiles(
     wanted = np.array([entry.profile is not None for entry in entries])
     if length == 0 or not wanted.any() or not len(seen.values):
         return []
-    order, starts = seen.ranking
-    lengths = np.minimum(run_lengths(starts), length or len(order)) * wanted
-    kept = order[ranges(starts[:-1], lengths)]
-
-    # Each distinct n-gram and count is turned into JSON once; a profile only joins the pieces.
-    rows, row_places = densify(seen.rows[kept])
-    values, count_places = densify(seen.values[kept])
-    quoted = json.dumps(seen.ngrams.spell(rows), ensure_ascii=False, separators=("\0", ":"))
-    pieces = np.empty((len(kept), 2), object)
-    pieces[:, 0] = np.array(quoted[1:-1].split("\0"), object)[row_places]
-    pieces[:, 1] = np.array([f",{count}],[" for count in values.tolist()], object)[count_places]
-    flat, edges = pieces.ravel().tolist(), (2 * offsets(lengths)).tolist()
+    kept, starts = seen.most_frequent(wanted * (length or len(seen.values)))
+    rows, places = densify(seen.rows.take(kept))
+    text, lines = Lines(seen.ngrams.take(rows), for_json).format('["%",%],', places, seen.values.take(kept))
+    edges = lines.take(starts).tolist()
     return [
-        DocumentProfileRow(entry.profile, scheme_id, int(total), f"[[{''.join(flat[first:last])[:-2]}]")
+        DocumentProfileRow(entry.profile, scheme_id, int(total), f"[{text[first : last - 1].decode()}]")
         for entry, total, first, last in zip(entries, seen.column_sums, edges, edges[1:], strict=False)
         if entry.profile is not None and last > first
     ]

@@ -74,4 +74,7 @@ def _patched(old: Counts, fresh: Counts) -> Counts:
     """Replace the rows of some n-grams by fresh ones. A category that has gone occurred only in those."""
     stale, rows = np.zeros(len(old.ngrams), bool), old.ngrams.find(fresh.ngrams)
     stale[rows[rows >= 0]] = True
-    return Counts.total([old.keep(~stale[old.rows]), fresh])
+    kept = old.keep(~stale[old.rows])
+    if kept.columns.min(initial=0) < 0:
+        return kept  # The caller finds it inconsistent.
+    return kept.regroup([[(column, 1)] for column in range(kept.width)], kept.width).plus(fresh)

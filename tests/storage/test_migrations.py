@@ -15,6 +15,7 @@ from support.helpers import connected, contents, inspected, labels, run, synthet
 from ngstore import Status, Store
 from ngstore.errors import InputError, StoreError
 from ngstore.storage import migrate, schema
+from ngstore.storage.backends.location import locate
 
 ASSETS = Path(__file__).parent / "formats"
 
@@ -55,6 +56,24 @@ def test_the_migrations_build_the_declared_schema(store, db):
         (built := MetaData()).reflect(connection)
     found = {name: described(table) for name, table in built.tables.items() if name != schema.VERSION_TABLE}
     assert found == {name: described(table) for name, table in schema.metadata.tables.items()}
+
+
+def test_a_new_sqlite_store_is_exactly_what_the_migrations_make(tmp_path, monkeypatch):
+    identities = set()
+
+    def made(name):
+        with locate(tmp_path / name, 1).writing(create=True) as transaction:
+            identities.add(transaction.state.identity)
+            transaction.set_state(identity=None)
+            names = transaction.raw.execute("SELECT type, name, sql FROM sqlite_master ORDER BY rowid")
+            return names.fetchall(), list(transaction.raw.iterdump())
+
+    assert migrate.new_store_script().exists(), "run tests/storage/new_store.py"
+    by_script = made("script.db")
+    assert made("another.db") == by_script
+    monkeypatch.setattr(migrate, "new_store_script", lambda: tmp_path / "missing.sql")
+    assert by_script == made("migrations.db"), "run tests/storage/new_store.py"
+    assert [len(identity) for identity in identities] == [16, 16, 16]
 
 
 @pytest.mark.parametrize("revision", list(ScriptDirectory(migrate.FOLDER).walk_revisions()))

@@ -62,7 +62,7 @@ def test_killed(store, db, more, module, name, committed):
 
 
 def test_killed_while_making_the_store(store, db, more):
-    cut_off("ngstore.storage.backends.base", "migrate", signal.SIGKILL, "train", more, "--db", db)
+    cut_off("ngstore.storage.backends.base", "create_tables", signal.SIGKILL, "train", more, "--db", db)
     with pytest.raises(NoStoreError):
         store.info()
     assert store.train(more).added == 400

@@ -21,7 +21,7 @@ from ngstore.results import Rows
 from ngstore.runtime.progress import note
 from ngstore.storage import schema
 from ngstore.storage.backends.parameters import Parameters
-from ngstore.storage.migrate import migrate
+from ngstore.storage.migrate import create_tables
 from ngstore.storage.schema import StateRow
 
 T = TypeVar("T")
@@ -190,7 +190,7 @@ class Database(ABC):
             found = self.format(transaction)
             if found is None and create:
                 transaction.create_namespace()
-                migrate(transaction.connection)
+                create_tables(transaction.connection)
                 transaction.created = True
             else:
                 self.require_format(found)

@@ -8,6 +8,7 @@ import numpy as np
 from ngstore.ngrams.arrays import Ints
 from ngstore.ngrams.sparse import Counts
 from ngstore.storage.backends.base import COUNTS, Extent
+from ngstore.storage.backends.lines import entry_batches
 
 _NGRAMS_PER_SLAB = 50_000
 _COPY_ESCAPES = {"\\": r"\\", "\t": r"\t", "\n": r"\n", "\r": r"\r"}
@@ -47,8 +48,8 @@ def add(raw: Any, scheme: int, deltas: Counts, extent: Extent) -> None:
         totals = replace(deltas, values=deltas.values + deleted[0], documents=deltas.documents + deleted[1])
         deltas = totals.keep(totals.documents != 0).compact()
     with raw.cursor().copy(f"COPY {COUNTS} FROM STDIN") as copy:
-        for slab in deltas.slabs(_NGRAMS_PER_SLAB):
-            copy.write(_copy_lines(scheme, slab))
+        for lines, rows, numbers in entry_batches(deltas, _for_copy):
+            copy.write(lines.format(f"{scheme}\t%\t%\t%\t%\n", rows, *numbers)[0])
 
 
 def _merge(raw: Any, scheme: int, slab: Counts) -> None:
@@ -76,18 +77,12 @@ def _delete_returning(raw: Any, scheme: int, slab: Counts) -> Ints:
     return deleted
 
 
-def _copy_lines(scheme: int, slab: Counts) -> str:
-    """Format a slab of counts in the text format of COPY."""
-    joined = "\0".join(slab.ngrams.spell())
+def _for_copy(spellings: list[str]) -> str:
+    """Escape spellings for the text format of COPY, and join them with NULs."""
+    joined = "\0".join(spellings)
     for plain, escape in _COPY_ESCAPES.items():
         joined = joined.replace(plain, escape)
-    pieces = np.empty((len(slab.values), 5), object)
-    pieces[:, 0] = f"{scheme}\t"
-    pieces[:, 1] = np.array(joined.split("\0"), object)[slab.rows]
-    numbers = (slab.columns, "\t{}\t"), (slab.values, "{}\t"), (slab.documents, "{}\n")
-    for index, (column, form) in enumerate(numbers, 2):
-        pieces[:, index] = _format_numbers(column, form)
-    return "".join(pieces.ravel().tolist())
+    return joined
 
 
 def _array_literal(elements: Any) -> str:
@@ -101,7 +96,7 @@ def _quote_elements(spelt: list[str]) -> Any:
     return np.array(f'"{escaped}"'.replace("\0", '"\0"').split("\0"), object)
 
 
-def _format_numbers(numbers: Ints, form: str = "{}") -> Any:
+def _format_numbers(numbers: Ints) -> Any:
     """Format numbers as an array of strings, formatting each distinct number only once."""
     distinct = np.unique(numbers)
-    return np.array(list(map(form.format, distinct.tolist())), object)[distinct.searchsorted(numbers)]
+    return np.array(list(map(str, distinct.tolist())), object)[distinct.searchsorted(numbers)]

@@ -29,6 +29,7 @@ from ngstore.storage.backends.base import (
     column_list,
     rolled_back_on_error,
 )
+from ngstore.storage.backends.lines import Lines, entry_batches, for_json
 from ngstore.storage.backends.parameters import Parameters, bound
 from ngstore.storage.backends.sqlite_file import SqliteFile
 
@@ -38,10 +39,13 @@ OLDEST_SQLITE = (3, 38)
 _OPEN_FILE = "ngstore.file"
 #: The pragmas that a transaction changes on its connection.
 _SETTINGS = ("busy_timeout", "secure_delete", "cache_size", "wal_autocheckpoint")
-_ROWS_PER_STATEMENT = 200
-_NGRAMS_PER_SLAB = 50_000
 _BUSY_TIMEOUT_MS = 250
 _SHORT_BUSY_TIMEOUT_MS = 20
+
+_JSON_PARAMETER = "json_each(CAST(? AS TEXT))"
+# Without a WHERE clause, SQLite would take ON for the start of a join's condition.
+_MERGE = """WHERE true ON CONFLICT (scheme, ngram, category)
+    DO UPDATE SET count = count + excluded.count, documents = documents + excluded.documents"""
 
 _READ_ACTIONS = {
     sqlite3.SQLITE_SELECT,
@@ -58,29 +62,39 @@ class SqliteTransaction(Transaction):
         self.raw.executemany(f"INSERT INTO {table.name} ({column_list(table)}) VALUES ({places})", rows)
 
     def add_counts(self, scheme: int, deltas: Counts, extent: Extent) -> None:
-        def statement(rows: int) -> str:
-            # OR FAIL spares SQLite a journal for each statement; a failure rolls everything back anyway.
-            insert = f"INSERT OR FAIL INTO {COUNTS} VALUES " + ",".join([f"({scheme},?,?,?,?)"] * rows)
-            if extent == "first":
-                return insert
-            merge = "count = count + excluded.count, documents = documents + excluded.documents"
-            return f"{insert} ON CONFLICT (scheme, ngram, category) DO UPDATE SET {merge}"
-
-        for slab in deltas.slabs(_NGRAMS_PER_SLAB):
-            rows = np.empty((len(slab.values), 4), object)
-            rows[:, 0] = np.array(slab.ngrams.spell(), object)[slab.rows]
-            rows[:, 1], rows[:, 2], rows[:, 3] = slab.columns, slab.values, slab.documents
-            whole = len(rows) - len(rows) % _ROWS_PER_STATEMENT
-            full = rows[:whole].reshape(-1, 4 * _ROWS_PER_STATEMENT).tolist()
-            self.raw.executemany(statement(_ROWS_PER_STATEMENT), full)
-            if whole < len(rows):
-                self.raw.execute(statement(len(rows) - whole), rows[whole:].ravel().tolist())
-            if lowered := rows[slab.documents < 0, 0].tolist():
+        merge = "" if extent == "first" else _MERGE
+        for lines, rows, (categories, counts, documents) in entry_batches(deltas, for_json):
+            self._insert_counts(scheme, lines, rows, (categories, counts, documents), merge)
+            if len(lowered := rows[documents < 0]):
                 self.raw.execute(
                     "DELETE FROM _counts WHERE scheme = ? AND documents = 0 "
-                    "AND ngram IN (SELECT value FROM json_each(?))",
-                    (scheme, json.dumps(lowered, ensure_ascii=False)),
+                    f"AND ngram IN (SELECT value FROM {_JSON_PARAMETER})",
+                    (scheme, b"[%s]" % lines.format('"%",', lowered)[0][:-1]),
                 )
+
+    def _insert_counts(
+        self, scheme: int, lines: Lines, rows: Ints, columns: Sequence[Ints], merge: str
+    ) -> None:
+        """Insert rows as one JSON object, which needs no Python object for each value.
+
+        A key is an n-gram, and is repeated for each category. Its value has the `columns` as bit fields.
+        """
+        packed, fields, shift = np.zeros(len(rows), np.int64), [], 0
+        for column in columns:
+            lowest = int(column.min())
+            bits = (int(column.max()) - lowest).bit_length()
+            packed |= np.subtract(column, lowest, dtype=np.int64) << shift
+            fields.append(f"(value >> {shift} & {2**bits - 1}) + {lowest}")
+            shift += bits
+        if shift > 63:
+            for half in (slice(len(rows) // 2), slice(len(rows) // 2, None)):
+                self._insert_counts(scheme, lines, rows[half], [column[half] for column in columns], merge)
+            return
+        # OR FAIL spares SQLite a journal for each statement; a failure rolls everything back anyway.
+        self.raw.execute(
+            f"INSERT OR FAIL INTO {COUNTS} SELECT ?, key, {', '.join(fields)} FROM {_JSON_PARAMETER} {merge}",
+            (scheme, b"{%s}" % lines.format('"%":%,', rows, packed)[0][:-1]),
+        )
 
     def counts_of(self, scheme: int, ngrams: Sequence[str]) -> tuple[Ints, CountColumns]:
         places, rows = self._count_rows(
