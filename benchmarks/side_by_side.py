@@ -172,8 +172,8 @@ def main() -> None:
             if "model file" in chosen:
                 script = quickest(sys.executable, "-c", COLD, folder / "shipped", TEXT)
                 print(f"\nOne text from a Python script with the model file takes {script.wall:.2f} s.")
-    floor = quickest(sys.executable, "-c", "import sqlalchemy, numpy, typer")
-    print(f"\nImporting SQLAlchemy, numpy and Typer takes {floor.wall:.2f} s.")
+    floor = quickest(sys.executable, "-c", "import sqlalchemy, numpy, click")
+    print(f"\nImporting SQLAlchemy, numpy and Click takes {floor.wall:.2f} s.")
 
 
 if __name__ == "__main__":

@@ -28,14 +28,14 @@ else:
         "load": "model_file",
         "plugins": "models.catalogue",
         "register": "runtime.registry",
-    } | {
-        name: "results"
-        for name, x in vars(results).items()
-        if getattr(x, "__module__", "").startswith(results.__name__)
     }
-    __all__ = sorted(_MODULES)
 
     def __getattr__(name: str) -> Any:
-        if name not in _MODULES:
-            raise AttributeError(f"module 'ngstore' has no attribute '{name}'")
-        return getattr(import_module(f"ngstore.{_MODULES[name]}"), name)
+        if name in _MODULES:
+            globals()[name] = getattr(import_module(f"ngstore.{_MODULES[name]}"), name)
+            return globals()[name]
+        if name == "__all__":
+            return sorted([*_MODULES, *dir(results)])
+        if name[:1].isupper() and getattr(results, name, object).__module__.startswith(results.__name__):
+            return getattr(results, name)
+        raise AttributeError(f"module 'ngstore' has no attribute '{name}'")

@@ -82,7 +82,7 @@ def test_a_docstring_explains_each_argument(name):
 
 
 def test_every_result_type_is_importable_and_documented_with_its_fields():
-    declared = {name: x for name, x in vars(results).items() if dataclasses.is_dataclass(x)}
+    declared = {name: x for name in dir(results) if dataclasses.is_dataclass(x := getattr(results, name))}
     assert all(getattr(ngstore, name) is x for name, x in declared.items())
     listed = dict(
         re.findall(

@@ -10,7 +10,6 @@ from pathlib import Path
 from string import Formatter
 
 import pytest
-import typer
 from fastapi.testclient import TestClient
 from support.helpers import ROOT, run, synthetic, write_jsonl
 
@@ -114,7 +113,7 @@ def references():
 
 
 def flags_by_command(command=None, words=("ngstore",)):
-    command = command or typer.main.get_command(application())
+    command = command or application()
     found = {" ".join(words): {flag for parameter in command.params for flag in parameter.opts}}
     for name, subcommand in getattr(command, "commands", {}).items():
         found |= flags_by_command(subcommand, (*words, name))

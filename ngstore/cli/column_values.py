@@ -3,8 +3,9 @@
 from collections.abc import Callable
 from typing import Annotated, Any
 
-from typer import BadParameter, Option
+from click import BadParameter
 
+from ngstore.cli.parameters import Option
 from ngstore.core.column_names import feature_key, metadata_key
 from ngstore.errors import InputError
 from ngstore.readers.columns import listed

@@ -3,7 +3,7 @@
 import inspect
 from typing import Any
 
-from typer.core import TyperCommand, TyperGroup
+import click
 
 #: The commands, grouped under the headings of `ngstore --help`.
 TASKS = {
@@ -17,12 +17,12 @@ TASKS = {
 }
 
 
-class Command(TyperCommand):
+class Command(click.Command):
     """A command whose help shows a summary, its parameters and the example from its docstring."""
 
     def collect_usage_pieces(self, ctx: Any) -> list[str]:
         arguments = [_label(p) for p in self.params if p.param_type_name == "argument"]
-        return ["[OPTIONS]", *arguments, *(["COMMAND ..."] if isinstance(self, TyperGroup) else [])]
+        return ["[OPTIONS]", *arguments, *(["COMMAND ..."] if isinstance(self, click.Group) else [])]
 
     def format_help(self, ctx: Any, formatter: Any) -> None:
         summary, _, example = inspect.cleandoc(self.help or "").partition("\n\n")
@@ -33,13 +33,14 @@ class Command(TyperCommand):
         commands = getattr(self, "commands", {})
         for task, names in ({"Commands": commands} if ctx.parent else TASKS).items():
             for name in names:
-                sections.setdefault(task, []).append((name, commands[name].help.partition("\n")[0]))
+                sections.setdefault(task, []).append(
+                    (name, inspect.cleandoc(commands[name].help).partition("\n")[0])
+                )
         parameters: Any = self.get_params(ctx)
         for parameter in parameters:
-            panel = getattr(parameter, "rich_help_panel", None)
-            title = panel if isinstance(panel, str) else f"{parameter.param_type_name.title()}s"
+            title = getattr(parameter, "section", "Options")
             description = parameter.help or ""
-            if parameter.default is not None and parameter.default is not False:
+            if type(parameter.default) in (str, int, float):
                 description += f" Default: {parameter.default}."
             sections.setdefault(title, []).append((_label(parameter), description))
         for title, rows in sections.items():
@@ -49,7 +50,7 @@ class Command(TyperCommand):
             formatter.write(f"\nExample:\n  {example}\n")
 
 
-class Group(TyperGroup):
+class Group(click.Group):
     """A group of commands, whose help has the same layout."""
 
     collect_usage_pieces = Command.collect_usage_pieces
@@ -59,6 +60,6 @@ class Group(TyperGroup):
 def _label(parameter: Any) -> str:
     """Return a parameter as the help shows it, such as `PATH...` or `--model, -m MODEL`."""
     if parameter.param_type_name == "argument":
-        return str(parameter.metavar or parameter.name.upper())
+        return str(parameter.metavar)
     value = "" if parameter.is_flag else parameter.metavar
     return f"{', '.join(parameter.opts)} {value}".strip()

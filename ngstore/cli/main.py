@@ -9,50 +9,34 @@ import traceback
 from collections.abc import Sequence
 from importlib import import_module
 from itertools import chain
-from typing import Annotated
 
-import typer
+import click
 
 from ngstore.cli import terminal
-from ngstore.cli.help import TASKS
-from ngstore.cli.plumbing import group, subcommand
+from ngstore.cli.help import TASKS, Group
+from ngstore.cli.plumbing import subcommand
 from ngstore.cli.wording import COMMAND_LINE
 from ngstore.errors import ConfirmationError, NgstoreError
 from ngstore.runtime.urls import hide_password
 
 _COMMANDS = list(chain(*TASKS.values()))
+_HELP = """Sort texts into categories, from n-gram profiles kept in SQLite or Postgres.
+
+ngstore train tickets.csv && ngstore classify --text "Where is my parcel?"
+"""
 
 
-def application(commands: Sequence[str] = _COMMANDS) -> typer.Typer:
-    """Build the Typer application, importing the modules of only the given commands."""
-    app = group("ngstore")
-    app.callback(no_args_is_help=True)(_ngstore)
+def application(commands: Sequence[str] = _COMMANDS) -> Group:
+    """Build the Click application, importing the modules of only the given commands."""
+    app = Group("ngstore", help=_HELP)
+    click.version_option(package_name="ngstore", message="ngstore %(version)s", help="Show the version.")(app)
     for name in commands:
         module = import_module(f"ngstore.cli.commands.{name}")
         if hasattr(module, "app"):
-            app.add_typer(module.app)
+            app.add_command(module.app)
         else:
             subcommand(app)(getattr(module, name))
     return app
-
-
-def _show_version(wanted: bool) -> None:
-    if wanted:
-        from importlib.metadata import version
-
-        print(f"ngstore {version('ngstore')}")
-        raise typer.Exit
-
-
-def _ngstore(
-    version: Annotated[
-        bool, typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version.")
-    ] = False,
-) -> None:
-    """Sort texts into categories, from n-gram profiles kept in SQLite or Postgres.
-
-    ngstore train tickets.csv && ngstore classify --text "Where is my parcel?"
-    """
 
 
 def script() -> None:
@@ -80,8 +64,11 @@ def main(arguments: Sequence[str] | None = None) -> None:
     app = application(arguments[:1] if arguments and arguments[0] in _COMMANDS else _COMMANDS)
     try:
         with terminal.reporting():
-            app(arguments, prog_name="ngstore")
-    except KeyboardInterrupt:
+            sys.exit(app(arguments, prog_name="ngstore", standalone_mode=False) or 0)
+    except click.ClickException as error:
+        error.show()
+        sys.exit(error.exit_code)
+    except (KeyboardInterrupt, click.Abort):
         sys.exit(130)
     except ConfirmationError as error:
         _fail(f"{COMMAND_LINE.word(error.message)} Nothing was changed; add --yes to go on.")

@@ -7,9 +7,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
-from typer import Argument, BadParameter, Option
+from click import BadParameter
 
 from ngstore.cli import terminal
+from ngstore.cli.parameters import Argument, Option
 from ngstore.readers.options import ReadOptions
 
 if TYPE_CHECKING:
@@ -105,7 +106,7 @@ class Parallel(Connection):
 
 def _reading(text: str, *names: str, metavar: str = "NAME") -> Any:
     """Declare an option that the help lists under "Reading files"."""
-    return Option(*names, help=text, metavar=metavar, rich_help_panel="Reading files")
+    return Option(*names, help=text, metavar=metavar, section="Reading files")
 
 
 @dataclass(frozen=True)

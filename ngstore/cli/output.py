@@ -15,9 +15,8 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Self, TextIO
 
-import typer
-
 from ngstore.cli import terminal, text_table
+from ngstore.cli.parameters import Option
 from ngstore.errors import InputError
 from ngstore.readers.formulas import guard
 from ngstore.report import latex
@@ -64,12 +63,12 @@ class Output:
 
     format: Annotated[
         Format | None,
-        typer.Option(
+        Option(
             metavar="NAME",
             help="table, json, jsonl, csv, tex, xlsx or parquet. Default: by --output's name.",
         ),
     ] = None
-    output: Annotated[Path | None, typer.Option("--output", "-o", help="Write here, not to stdout.")] = None
+    output: Annotated[Path | None, Option("--output", "-o", help="Write here, not to stdout.")] = None
     #: The widest permissions that a new file may get. This field is not an option.
     mode: int = 0o666
 

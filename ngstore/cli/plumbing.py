@@ -1,44 +1,43 @@
-"""Helpers that turn functions into Typer commands."""
+"""Helpers that turn functions into Click commands."""
 
 import inspect
 from collections.abc import Callable
 from dataclasses import is_dataclass
-from functools import wraps
-from pathlib import Path
 from typing import Any, get_args
-
-import typer
-from typer.models import OptionInfo
 
 from ngstore.cli.help import Command, Group
 from ngstore.cli.options import open_stores
+from ngstore.cli.parameters import for_click
 from ngstore.cli.wildcards import expand_wildcards
 
-#: The placeholder that the help shows for an option's value, by the value's type.
-_PLACEHOLDERS = {int: "N", float: "NUMBER", Path: "PATH"}
+Function = Callable[..., None]
 
 
-def group(name: str, summary: str | None = None) -> typer.Typer:
-    """Create a group of commands. Without a `summary`, its help is the docstring of its callback."""
-    app = typer.Typer(
-        name=name, cls=Group, add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False
-    )
-    app.info.help = summary or app.info.help
-    return app
+def group(name: str, summary: str) -> Group:
+    """Create a group of commands."""
+    return Group(name, help=summary, no_args_is_help=False)
 
 
-def subcommand(
-    app: typer.Typer, name: str | None = None
-) -> Callable[[Callable[..., None]], Callable[..., None]]:
+def group_with_default(name: str, function: Function) -> Group:
+    """Create a group that calls `function` first, whether or not one of its commands is named."""
+    return Group(name, invoke_without_command=True, **_from_function(function))
+
+
+def subcommand(app: Group, name: str | None = None) -> Callable[[Function], Function]:
     """Return a decorator that adds a function to a group as a command."""
-    return lambda function: app.command(name, cls=Command)(with_bundles(function))
+
+    def add(function: Function) -> Function:
+        app.add_command(Command(name or function.__name__, **_from_function(function)))
+        return function
+
+    return add
 
 
-def with_bundles(function: Callable[..., None]) -> Callable[..., None]:
-    """Wrap a command so that each field of its dataclass parameters becomes an option.
+def _from_function(function: Function) -> dict[str, Any]:
+    """Return the help, the parameters and the callback of a command that calls this function.
 
-    Typer sees the flat list of options, and the function receives the dataclasses. The wrapper also expands
-    wildcards in `paths`, and closes the stores that the command has opened.
+    Each field of a dataclass parameter becomes an option, and the function receives the dataclass. The
+    callback also expands wildcards in `paths`, and closes the stores that the command has opened.
     """
     parameters = inspect.signature(function).parameters.values()
     bundles: dict[str, Any] = {p.name: p.annotation for p in parameters if is_dataclass(p.annotation)}
@@ -50,11 +49,6 @@ def with_bundles(function: Callable[..., None]) -> Callable[..., None]:
     for fields in members.values():
         flat.extend(fields.values())
 
-    for kind, declared in (get_args(p.annotation) for p in flat if get_args(p.annotation)):
-        if isinstance(declared, OptionInfo) and not declared.metavar:
-            declared.metavar = _PLACEHOLDERS.get((get_args(kind) or [kind])[0], "NAME")
-
-    @wraps(function)
     def run(**values: Any) -> None:
         for name, bundle in bundles.items():
             values[name] = bundle(**{field: values.pop(field) for field in members[name]})
@@ -68,6 +62,4 @@ def with_bundles(function: Callable[..., None]) -> Callable[..., None]:
             while open_stores:
                 open_stores.pop().close()
 
-    vars(run)["__signature__"] = inspect.Signature([p.replace(kind=p.KEYWORD_ONLY) for p in flat])
-    run.__annotations__ = {p.name: p.annotation for p in flat}
-    return run
+    return {"help": function.__doc__, "params": list(map(for_click, flat)), "callback": run}

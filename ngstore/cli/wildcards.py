@@ -11,7 +11,7 @@ from ngstore.runtime.urls import may_be_url
 def expand_wildcards(paths: Sequence[str]) -> list[str]:
     """Replace each pattern with the paths that it matches, in order. One with no match stays as it is.
 
-    Typer can do this too, but for every argument, so it would also rewrite a text, an id or a query.
+    Click can do this too, but for every argument, so it would also rewrite a text, an id or a query.
     """
     if sys.platform != "win32":
         return list(paths)

@@ -3,7 +3,6 @@
 import re
 from contextlib import suppress
 from datetime import UTC, date, datetime
-from email.utils import parsedate_to_datetime
 from functools import cache, lru_cache
 from typing import Any
 
@@ -124,6 +123,8 @@ def _from_words(text: str) -> float | None:
 
 def _from_mail(text: str) -> float | None:
     """Read a mail's date that has something odd after its time. This parser would take PM for a zone."""
+    from email.utils import parsedate_to_datetime
+
     with suppress(ValueError, ArithmeticError):
         return None if "pm" in text.lower() else _seconds(parsedate_to_datetime(text))
     return None

@@ -9,7 +9,6 @@ import re
 import unicodedata
 from collections.abc import Callable
 from functools import cache
-from importlib import resources
 from typing import Literal
 
 VERSION = "14.0.0"
@@ -58,6 +57,8 @@ def _unknown_character() -> re.Pattern[str]:
 
     The data file lists the assigned ranges of code points in hexadecimal.
     """
+    from importlib import resources
+
     ranges = resources.files("ngstore.core").joinpath("unicode-14.txt").read_text("ascii")
     known = re.sub(r"([0-9A-F]+)\s*", lambda code: re.escape(chr(int(code[1], 16))), ranges)
     return re.compile(f"([^{known}])")

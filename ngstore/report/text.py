@@ -3,8 +3,10 @@
 import re
 import unicodedata
 from pathlib import PureWindowsPath
+from typing import TYPE_CHECKING
 
-from ngstore.results import Report, Run
+if TYPE_CHECKING:  # Every command imports this module, and few need these types.
+    from ngstore.results import Report, Run
 
 METRICS = {"accuracy": "accuracy", "micro_f1": "micro-F1", "macro_f1": "macro-F1"}
 F1_METRICS = ("micro_f1", "macro_f1")
@@ -40,12 +42,12 @@ def figure_label(text: str, limit: int) -> str:
     return isolated(text if len(text) <= limit else f"{text[: limit // 2]}…{text[limit // 2 + 1 - limit :]}")
 
 
-def by_fold(run: Run, metric: str) -> str:
+def by_fold(run: "Run", metric: str) -> str:
     """Format a metric's mean and standard deviation over the folds, as in "0.9100 ± 0.0120"."""
     return f"{getattr(run, f'{metric}_mean'):.4f} ± {getattr(run, f'{metric}_sd'):.4f}"
 
 
-def tested_on(run: Run) -> str:
+def tested_on(run: "Run") -> str:
     """Describe a run's test set. A file is named without its folder, which would reveal local paths."""
     within = f", using the documents where {run.selection}" if run.selection else ""
     if run.folds:
@@ -65,7 +67,7 @@ def tested_on(run: Run) -> str:
     return f"{tested}{replayed}{within}"
 
 
-def what_was_replayed(report: Report) -> str:
+def what_was_replayed(report: "Report") -> str:
     """Say in a sentence in what order a replay took its documents, and in how many steps."""
     periods = report.periods
     if days := [day for period in periods for day in (period.first_day, period.last_day) if day]:
@@ -78,7 +80,7 @@ def what_was_replayed(report: Report) -> str:
     return f"The documents were answered and then learnt in {steps}, in {order}."
 
 
-def lacking_labels(run: Run) -> str:
+def lacking_labels(run: "Run") -> str:
     """Return the words that introduce a run's `unknown_labels`."""
     if run.replay:
         return "Labels that were new in the replay, and so were missed until they were learnt"

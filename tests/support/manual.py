@@ -3,7 +3,6 @@
 import re
 import shlex
 
-import typer.main
 from support.helpers import run
 
 from ngstore.cli.main import application
@@ -18,7 +17,7 @@ def commands():
         for name, member in getattr(command, "commands", {}).items():
             yield from walk(member, (*path, name))
 
-    return dict(walk(typer.main.get_command(application()), ()))
+    return dict(walk(application(), ()))
 
 
 def code_blocks(markdown):

@@ -3,10 +3,9 @@
 from functools import partial
 from typing import Annotated
 
-from typer import Option
-
 from ngstore.cli.options import Connection, ModelOption, Where
 from ngstore.cli.output import Format, Output, Row
+from ngstore.cli.parameters import Option
 from ngstore.cli.summaries import counted
 from ngstore.cli.terminal import say
 from ngstore.readers.labels import as_cell

@@ -5,11 +5,12 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Annotated
 
-from typer import Argument, BadParameter, Option
+from click import BadParameter
 
 from ngstore.cli import terminal
 from ngstore.cli.options import Author, Connection, NoCompact, Yes
 from ngstore.cli.output import Format, Output
+from ngstore.cli.parameters import Argument, Option
 from ngstore.cli.plumbing import group, subcommand
 from ngstore.cli.summaries import show_update
 from ngstore.core import taxonomy

@@ -3,10 +3,11 @@
 from collections.abc import Iterator
 from typing import Annotated
 
-from typer import Exit, Option
+from click.exceptions import Exit
 
 from ngstore.cli.options import Parallel
 from ngstore.cli.output import Output, table
+from ngstore.cli.parameters import Option
 
 
 def check(

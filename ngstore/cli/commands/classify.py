@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Annotated
 
-from typer import Argument, BadParameter, Option
+from click import BadParameter
 
 import ngstore
 from ngstore.cli import terminal
@@ -14,6 +14,7 @@ from ngstore.cli.column_values import Values, as_metadata
 from ngstore.cli.options import ModelFileOption, ModelOption, Parallel, Reading, Yes, reject_store_options
 from ngstore.cli.output import Output, Row
 from ngstore.cli.overwriting import spare_input_rows, spare_inputs
+from ngstore.cli.parameters import Argument, Option
 from ngstore.core.documents import Document, excerpt
 from ngstore.errors import InputError
 from ngstore.readers.columns import matching

@@ -3,10 +3,11 @@
 from collections.abc import Iterator, Mapping
 from typing import Annotated
 
-from typer import Argument, BadParameter, Option
+from click import BadParameter
 
 from ngstore.cli.options import Connection, Top
 from ngstore.cli.output import Format, Output, Row, table
+from ngstore.cli.parameters import Argument, Option
 from ngstore.cli.summaries import counted, heading, run_row
 from ngstore.report.text import METRICS
 from ngstore.results import BaselineComparison, FigureChange, Rival, RunComparison

@@ -3,10 +3,9 @@
 import re
 from typing import Annotated
 
-from typer import Argument, Option
-
 from ngstore.cli.options import Connection
 from ngstore.cli.output import Format, Output, Row
+from ngstore.cli.parameters import Argument, Option
 from ngstore.cli.text_table import display_width
 from ngstore.report.text import visible
 from ngstore.results import Occurrence

@@ -2,10 +2,9 @@
 
 from typing import Annotated
 
-from typer import Argument
-
 from ngstore.cli.options import Connection
 from ngstore.cli.output import Output
+from ngstore.cli.parameters import Argument
 from ngstore.cli.plumbing import group, subcommand
 from ngstore.cli.terminal import say
 

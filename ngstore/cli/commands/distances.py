@@ -2,10 +2,9 @@
 
 from typing import Annotated
 
-from typer import Option
-
 from ngstore.cli.options import Connection, FigureFormat, Figures, Where
 from ngstore.cli.output import Output
+from ngstore.cli.parameters import Option
 from ngstore.cli.terminal import say
 from ngstore.results import Distance
 

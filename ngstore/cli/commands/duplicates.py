@@ -2,10 +2,9 @@
 
 from typing import Annotated
 
-from typer import Option
-
 from ngstore.cli.options import Connection
 from ngstore.cli.output import Output, Row
+from ngstore.cli.parameters import Option
 from ngstore.core.documents import excerpt
 from ngstore.readers.labels import as_cell
 from ngstore.results import Duplicate

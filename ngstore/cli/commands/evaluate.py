@@ -2,8 +2,6 @@
 
 from typing import Annotated
 
-from typer import Option
-
 from ngstore.cli.options import (
     Folds,
     ModelOption,
@@ -17,6 +15,7 @@ from ngstore.cli.options import (
 )
 from ngstore.cli.output import Output
 from ngstore.cli.overwriting import spare_inputs
+from ngstore.cli.parameters import Option
 from ngstore.cli.summaries import breakdowns_of, describe_run, run_row
 
 

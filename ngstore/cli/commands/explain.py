@@ -5,13 +5,14 @@ from collections.abc import Iterable, Iterator
 from itertools import groupby, islice
 from typing import TYPE_CHECKING, Annotated, Any
 
-from typer import Argument, BadParameter, Option, style
+from click import BadParameter, style
 
 import ngstore
 from ngstore.cli.column_values import Values, as_metadata
 from ngstore.cli.options import Connection, ModelFileOption, ModelOption, Reading, reject_store_options
 from ngstore.cli.output import Output, table
 from ngstore.cli.overwriting import spare_inputs
+from ngstore.cli.parameters import Argument, Option
 from ngstore.cli.text_table import shown
 from ngstore.core.documents import Document, clean_id, excerpt
 from ngstore.errors import InputError

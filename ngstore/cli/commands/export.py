@@ -4,10 +4,9 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument
-
 from ngstore.cli.options import Connection, Where
 from ngstore.cli.output import Format, Output
+from ngstore.cli.parameters import Argument
 
 
 def export(

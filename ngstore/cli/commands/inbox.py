@@ -3,11 +3,10 @@
 from collections.abc import Iterator
 from typing import Annotated
 
-from typer import Option
-
 from ngstore.cli.options import Changing, Connection, InputPaths, ModelOption, Reading, Source
 from ngstore.cli.output import Output, Row
 from ngstore.cli.overwriting import spare_inputs
+from ngstore.cli.parameters import Option
 from ngstore.cli.plumbing import group, subcommand
 from ngstore.cli.summaries import remark, remembered
 from ngstore.cli.wording import COMMAND_LINE

@@ -2,10 +2,9 @@
 
 from typing import Annotated
 
-from typer import Option
-
 from ngstore.cli.options import Connection, NgramLength, UnitOption, Where
 from ngstore.cli.output import Format, Output, Row
+from ngstore.cli.parameters import Option
 
 _FIXED_COLUMNS = ["id", "labels"]
 

@@ -4,10 +4,11 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, BadParameter, Option
+from click import BadParameter
 
 from ngstore.cli.options import Connection, ModelOption, Parallel
 from ngstore.cli.output import Output
+from ngstore.cli.parameters import Argument, Option
 from ngstore.cli.plumbing import group, subcommand
 from ngstore.cli.summaries import some_of
 from ngstore.report.text import visible

@@ -2,24 +2,22 @@
 
 from typing import Annotated
 
-from typer import Argument, Context, Exit, Option
+from click import get_current_context
+from click.exceptions import Exit
 
 from ngstore.cli.options import Connection
 from ngstore.cli.output import Output, Row
-from ngstore.cli.plumbing import group, subcommand, with_bundles
+from ngstore.cli.parameters import Argument, Option
+from ngstore.cli.plumbing import group_with_default, subcommand
 from ngstore.results import PluginInfo
 
-app = group("plugins")
 
-
-@app.callback(invoke_without_command=True)
-@with_bundles
-def list_plugins(context: Context, connection: Connection, out: Output) -> None:
+def list_plugins(connection: Connection, out: Output) -> None:
     """List the plugins with their options, or with why they cannot be used; or check one.
 
     ngstore plugins
     """
-    if not context.invoked_subcommand:
+    if not get_current_context().invoked_subcommand:
         from ngstore.models import catalogue
 
         out.rows(catalogue.plugins(), table=_brief)
@@ -34,6 +32,9 @@ def _brief(plugin: PluginInfo) -> Row:
         "package": plugin.package and f"{plugin.package} {plugin.version}",
         "options and their defaults": f"BROKEN: {plugin.error}" if plugin.error else options,
     }
+
+
+app = group_with_default("plugins", list_plugins)
 
 
 @subcommand(app)

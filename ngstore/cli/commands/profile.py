@@ -3,10 +3,11 @@
 from collections.abc import Callable, Sequence
 from typing import Annotated, Any
 
-from typer import Argument, BadParameter, Option
+from click import BadParameter
 
 from ngstore.cli.options import Connection
 from ngstore.cli.output import Output, Row
+from ngstore.cli.parameters import Argument, Option
 
 
 def profile(

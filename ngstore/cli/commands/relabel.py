@@ -2,12 +2,13 @@
 
 from typing import Annotated, Any
 
-from typer import Argument, BadParameter, Option
+from click import BadParameter
 
 from ngstore.cli import terminal
 from ngstore.cli.options import Author, Connection, DryRun, Reading, Where, Yes
 from ngstore.cli.output import Output
 from ngstore.cli.overwriting import spare_inputs
+from ngstore.cli.parameters import Argument, Option
 from ngstore.cli.summaries import remark, show_update
 
 

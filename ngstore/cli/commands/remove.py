@@ -2,11 +2,12 @@
 
 from typing import Annotated
 
-from typer import Argument, BadParameter, Option
+from click import BadParameter
 
 from ngstore.cli.options import Changing, Connection, Reading, Where
 from ngstore.cli.output import Output
 from ngstore.cli.overwriting import spare_inputs
+from ngstore.cli.parameters import Argument, Option
 from ngstore.cli.summaries import remark, show_update
 
 

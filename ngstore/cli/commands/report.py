@@ -4,11 +4,12 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, BadParameter, Option
+from click import BadParameter
 
 from ngstore.cli.options import Connection, FigureFormat, Figures, Reading, Top
 from ngstore.cli.output import Output, table
 from ngstore.cli.overwriting import spare_inputs
+from ngstore.cli.parameters import Argument, Option
 from ngstore.cli.summaries import (
     breakdowns_of,
     caveats,

@@ -2,22 +2,18 @@
 
 from typing import Annotated
 
-from typer import Argument, BadParameter, Context, Option
+from click import BadParameter, get_current_context
 
 from ngstore.cli.options import Connection, RunName
 from ngstore.cli.output import Output, Row
-from ngstore.cli.plumbing import group, subcommand, with_bundles
+from ngstore.cli.parameters import Argument, Option
+from ngstore.cli.plumbing import group_with_default, subcommand
 from ngstore.cli.summaries import counted, heading, run_row
 from ngstore.report.text import METRICS, tested_on
 from ngstore.results import Run
 
-app = group("runs")
 
-
-@app.callback(invoke_without_command=True)
-@with_bundles
 def list_runs(
-    context: Context,
     connection: Connection,
     out: Output,
     classifier: Annotated[str | None, Option(help="Only this classifier's runs.")] = None,
@@ -28,9 +24,9 @@ def list_runs(
 
     ngstore runs --classifier profile
     """
-    if context.invoked_subcommand:
+    if get_current_context().invoked_subcommand:
         if connection != Connection() or out != Output():
-            raise BadParameter(f"put the options after `runs {context.invoked_subcommand}`")
+            raise BadParameter(f"put the options after `runs {get_current_context().invoked_subcommand}`")
         return
     found = connection.store().runs(classifier=classifier, experiment=experiment, name=name)
     out.rows(found, ["run", "model", *METRICS], row=run_row, table=_brief)
@@ -42,6 +38,9 @@ def _brief(run: Run) -> Row:
     return about | {
         column: getattr(run, column) for column in ("revision", "experiment", "documents", *METRICS)
     }
+
+
+app = group_with_default("runs", list_runs)
 
 
 @subcommand(app, "name")

@@ -4,10 +4,9 @@ import os
 import secrets
 from typing import Annotated
 
-from typer import Option
-
 import ngstore
 from ngstore.cli.options import Db, ModelFileOption, reject_store_options
+from ngstore.cli.parameters import Option
 from ngstore.cli.terminal import say
 from ngstore.errors import InputError
 from ngstore.web.settings import SHORTEST_TOKEN, Settings

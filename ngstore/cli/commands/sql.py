@@ -2,10 +2,11 @@
 
 from typing import Annotated
 
-from typer import Argument, BadParameter, Option
+from click import BadParameter
 
 from ngstore.cli.options import Connection
 from ngstore.cli.output import Output
+from ngstore.cli.parameters import Argument, Option
 
 
 def sql(

@@ -3,11 +3,12 @@
 import re
 from typing import Annotated
 
-from typer import Argument, BadParameter, Option
+from click import BadParameter
 
 from ngstore.cli.options import Folds, Name, Parallel, Reading, Seed, Splitting, TestPaths, check_test_set
 from ngstore.cli.output import Output
 from ngstore.cli.overwriting import spare_inputs
+from ngstore.cli.parameters import Argument, Option
 from ngstore.cli.summaries import describe_experiment, experiment_row, run_row
 
 

@@ -2,11 +2,12 @@
 
 from typing import Annotated, Any
 
-from typer import BadParameter, Option
+from click import BadParameter
 
 from ngstore.cli.options import Changing, InputPaths, Parallel, Reading, Source
 from ngstore.cli.output import Output
 from ngstore.cli.overwriting import spare_inputs
+from ngstore.cli.parameters import Option
 from ngstore.cli.summaries import remark, remembered, show_update
 from ngstore.messages import Message
 from ngstore.readers.report import about_encodings, about_html, about_left_out

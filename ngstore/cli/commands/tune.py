@@ -4,10 +4,11 @@ import re
 from collections.abc import Iterator
 from typing import Annotated
 
-from typer import BadParameter, Option
+from click import BadParameter
 
 from ngstore.cli.options import Parallel, Seed
 from ngstore.cli.output import Output
+from ngstore.cli.parameters import Option
 from ngstore.cli.summaries import counted, run_row, runs_table
 from ngstore.report.text import visible
 from ngstore.results import Tuning

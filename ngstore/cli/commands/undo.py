@@ -2,10 +2,9 @@
 
 from typing import Annotated
 
-from typer import Argument
-
 from ngstore.cli.options import Changing, Connection
 from ngstore.cli.output import Output
+from ngstore.cli.parameters import Argument
 from ngstore.cli.summaries import counted, remark, show_update
 
 
