@@ -10,6 +10,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, fields, is_dataclass, replace
 from decimal import Decimal
 from enum import StrEnum
+from functools import cache
 from importlib.util import find_spec
 from itertools import chain, islice
 from pathlib import Path
@@ -191,17 +192,26 @@ def table(items: Iterable[Any]) -> list[str]:
     return list(text_table.lines(rows, list(rows[0]))) if rows else []
 
 
+def _plain(item: Any) -> Any:
+    """Convert a value that JSON has no type for."""
+    if hasattr(type(item), "__dataclass_fields__"):
+        return vars(item)
+    return float(item) if isinstance(item, Decimal) else str(item)
+
+
+@cache
+def _encoder(indent: int | None) -> Callable[[Any], str]:
+    return json.JSONEncoder(ensure_ascii=False, check_circular=False, default=_plain, indent=indent).encode
+
+
 def _json(value: Any, indent: int | None = None) -> str:
     """Encode a value as strict JSON, escaping any character that a terminal would act on."""
-
-    def plain(item: Any) -> Any:
-        if is_dataclass(item):
-            return vars(item)
-        return float(item) if isinstance(item, Decimal) else str(item)
-
-    text = json.dumps(value, ensure_ascii=False, default=plain, indent=indent)
+    encode = _encoder(indent)
+    text = encode(value)
     if "Infinity" in text or "NaN" in text:  # JSON lacks these values, so they become null.
-        text = json.dumps(json.loads(text, parse_constant=lambda _: None), ensure_ascii=False, indent=indent)
+        text = encode(json.loads(text, parse_constant=lambda _: None))
+    if text.isascii() and "\x7f" not in text:  # The encoder has escaped the other ASCII controls.
+        return text
     return ACTIVE.sub(lambda match: "\n" if match[0] == "\n" else f"\\u{ord(match[0]):04x}", text)
 
 
@@ -225,15 +235,19 @@ def _csv(rows: Iterable[Row], columns: Sequence[str], *, for_terminal: bool) -> 
     """Yield the lines of a CSV file, with nested values as JSON and with formulas disarmed."""
 
     def cell(value: Any) -> str:
-        if isinstance(value, list | tuple | Mapping | bool) or is_dataclass(value):
+        if value is None:
+            return ""
+        is_scalar = type(value) in (str, int, float)
+        if not is_scalar and (isinstance(value, (list, tuple, bool, Mapping)) or is_dataclass(value)):
             return _json(value)
-        text = guard("" if value is None else str(value))
+        text = guard(str(value))
         return visible(text) if for_terminal else text
 
-    writer = csv.writer(_Echo())
+    writer, known = csv.writer(_Echo()), set(columns)
     if columns:
         yield writer.writerow(map(cell, columns))
     for row in rows:
-        if extra := row.keys() - set(columns):
-            raise InputError(f"only some rows have the column '{min(extra)}': use --format jsonl for these")
-        yield writer.writerow(cell(row.get(column)) for column in columns)
+        if not known.issuperset(row):
+            extra = min(row.keys() - known)
+            raise InputError(f"only some rows have the column '{extra}': use --format jsonl for these")
+        yield writer.writerow(map(cell, map(row.get, columns)))

@@ -103,5 +103,6 @@ def _parser(kind: type, declared: Option | Argument) -> Any:
     if issubclass(kind, Enum):
         return click.Choice(kind)
     if isinstance(declared, Option) and (declared.min is not None or declared.max is not None):
-        return (_IntRange if kind is int else _FloatRange)(declared.min, declared.max)
+        limited: Any = _IntRange if kind is int else _FloatRange
+        return limited(declared.min, declared.max)
     return kind

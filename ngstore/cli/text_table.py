@@ -20,9 +20,8 @@ def lines(rows: Iterable[Mapping[str, Any]], columns: Sequence[str], page: int =
     while True:
         values = [[row.get(column) for column in columns] for row in islice(rows, page)]
         cells = [list(map(shown, row)) for row in values]
-        for row in cells:
-            needed = (min(display_width(cell), _WIDEST_PADDING) for cell in row)
-            widths = list(map(max, widths, needed))
+        for index, column in enumerate(zip(*cells, strict=True)):
+            widths[index] = max(widths[index], min(max(map(display_width, column)), _WIDEST_PADDING))
         if numeric is None:
             numeric = [any(_is_number(row[index]) for row in values) for index in range(len(columns))]
             yield "  ".join(map(_padded, headers, widths, numeric)).rstrip()
@@ -34,6 +33,8 @@ def lines(rows: Iterable[Mapping[str, Any]], columns: Sequence[str], page: int =
 
 def shown(value: Any) -> str:
     """Format a value for a table cell."""
+    if type(value) is str:
+        return visible(value)
     if value is None:
         return "-"
     if isinstance(value, bool):

@@ -57,7 +57,8 @@ def clean_text(text: str) -> str:
     """Validate a text and return it as it is stored and scored: in NFC, with line feeds for line ends."""
     if len(text) > MAX_TEXT_LENGTH:
         raise InputError(f"the text is longer than the limit of {MAX_TEXT_LENGTH:,} characters")
-    return _checked_nfc(text, "text").replace("\r\n", "\n").replace("\r", "\n")
+    text = _checked_nfc(text, "text")
+    return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
 
 
 def clean_id(document_id: str) -> str:

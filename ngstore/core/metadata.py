@@ -27,7 +27,7 @@ def plain(value: Any, depth: int = 0) -> Any:
     Numbers stay numbers, collections become lists, and missing values become None. A type that JSON lacks,
     such as a date, becomes a string.
     """
-    if isinstance(value, str | int):
+    if value is None or isinstance(value, (str, int)):
         return value
     if depth > MAX_DEPTH:
         raise InputError(f"a value is nested deeper than the limit of {MAX_DEPTH} levels")

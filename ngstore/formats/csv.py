@@ -140,12 +140,13 @@ class _Records:
     def _record(self, cells: list[str]) -> tuple[list[str], str] | BadRow:
         """Return a parsed record's cells and position, or a `BadRow` if its lines cannot be trusted."""
         at = f"line {self._record_lines[0][0]}"
-        if any(reading.UNDECODABLE in line for _, line in self._record_lines):
-            return BadRow(reading.UNDECODABLE_CAUSE, at)
+        for _, line in self._record_lines:
+            if reading.UNDECODABLE in line:
+                return BadRow(reading.UNDECODABLE_CAUSE, at)
         if self._delimiter == "\t" and len(self._record_lines) > 1 and self._each_line_is_a_row():
             count = len(self._record_lines)
             return BadRow(f"a quote joins {count} lines that each look like a row: remove it", at)
-        return [reading.unguard(cell) for cell in cells], at
+        return list(map(reading.unguard, cells)), at
 
     def _each_line_is_a_row(self) -> bool:
         """Return whether each line of the current record has as many tabs as a whole row."""

@@ -93,7 +93,7 @@ def table_rows(
             continue
         cells, at = record
         # Concatenated exports repeat their header.
-        if width > 1 and cells and [cells[0].lstrip("\ufeff"), *cells[1:]] == header:
+        if width > 1 and cells and cells[0].lstrip("\ufeff") == header[0] and cells[1:] == header[1:]:
             continue
         if len(cells) != width:
             if "".join(cells[width:]).strip() or (len(cells) < needed and "".join(cells).strip()):
@@ -101,7 +101,7 @@ def table_rows(
                 yield BadRow(f"the header has {width} cells and this row has {len(cells)}; {cure}", at)
                 continue
             cells = cells[:width] + [""] * (width - len(cells))
-        if spilled := [names[position] for position in unnamed if cells[position].strip()]:
+        if unnamed and (spilled := [names[position] for position in unnamed if cells[position].strip()]):
             yield BadRow(_spilled_message(spilled), at)
         else:
             yield Row(dict(zip(names, cells, strict=True)), at)

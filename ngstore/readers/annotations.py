@@ -10,7 +10,10 @@ from ngstore.messages import Message
 from ngstore.readers.columns import ColumnRules, listed, matching
 from ngstore.readers.labels import majority
 from ngstore.readers.rows import ColumnError
-from ngstore.readers.values import as_list, as_text, is_chat
+from ngstore.readers.values import are_names, as_list, as_text, is_chat
+
+#: A row of Label Studio, Prodigy, doccano or a chat has at least one of these columns.
+_TELLING_COLUMNS = frozenset({"data", "_task_hash", "answer", "messages"})
 
 
 class Annotated(NamedTuple):
@@ -37,6 +40,8 @@ class Annotations:
 
     def flatten(self, row: Mapping[str, Any]) -> Annotated:
         """Recognise which tool wrote a row, and return it as plain columns. Other rows are unchanged."""
+        if _TELLING_COLUMNS.isdisjoint(row):
+            return self._argilla(row)
         if isinstance(row.get("data"), Mapping) and isinstance(row.get("annotations"), list):
             return self._label_studio(row)
         if "_task_hash" in row or (
@@ -61,6 +66,8 @@ class Annotations:
                     row, question, [{"value": x, "status": status} for x, status in pairs]
                 )
         for column in self._label_roots.intersection(row):
+            if are_names(row[column]):
+                continue
             if _are_responses(row[column]):
                 path = f"{column}.value"
                 return _with_majority_response(

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import lru_cache
 from typing import Any
@@ -19,11 +19,12 @@ from ngstore.readers.mapping import features_and_time
 from ngstore.readers.markup import visible_text
 from ngstore.readers.options import Needs
 from ngstore.readers.report import ReadReport
-from ngstore.readers.values import as_list, as_object, as_text, from_json, is_blank, plain_value
+from ngstore.readers.values import are_names, as_list, as_object, as_text, from_json, is_blank, plain_value
 from ngstore.runtime.progress import note
 
 _MAX_NAMES_KEPT = 1000
 _ROWS_SAMPLED = 200
+_MAX_CELLS_KEPT, _LONGEST_CELL_KEPT = 10_000, 1_000
 _HTML = re.compile(r"</(?:p|div|span|a|b|i|li|td|body|strong|em|h[1-6])>|<br ?/?>", re.IGNORECASE)
 _ABSENT = object()
 
@@ -46,6 +47,8 @@ class Converter:
         self._html_rows: Counter[str] = Counter()
         self._layout = lru_cache(maxsize=256)(self._new_layout)
         self._annotations = Annotations(rules)
+        #: The labels of the cells seen so far, by the row's columns and the cell. Most rows repeat one.
+        self._known_labels: dict[Hashable, tuple[str, ...]] = {}
         self.labels = LabelReader(rules.options.path_separator or rules.mapping.path_separator)
 
     def convert(
@@ -58,17 +61,19 @@ class Converter:
         for path in self._rules.paths:
             if not matching(flat, [path]) and (value := _value_at_path(flat, path.split("."))) is not _ABSENT:
                 values = {**values, path: value}
-        layout = self._layout(tuple(values))
+        names = tuple(values)
+        layout = self._layout(names)
         text, raw_text = self._texts(values, layout)
         exported = _exported(values, layout)
-        labels = () if withheld else self._labels(values, layout)
+        labels = () if withheld else self._labels(values, names, layout)
         former_labels = labels
         if all_answers:
             former_labels = clean_labels(self.labels.parse_value(all_answers, literal=True))
         if exported is None and not withheld:
             if layout.label_name and labels and all(label.isdecimal() for label in labels):
                 labels = clean_labels(self.labels.parse_cell(values[layout.label_name])) or labels
-            labels = labels or clean_labels([self._label or layout.options.unlabelled_as or ""])
+            if not labels and (default := self._label or layout.options.unlabelled_as):
+                labels = clean_labels([default])
             labels = self._rules.named_labels(labels)
             if not labels and any(_has_value(values[column]) for column in layout.labels):
                 self._report.without_any_label += 1
@@ -96,7 +101,9 @@ class Converter:
 
     def _texts(self, values: Mapping[str, Any], layout: Layout) -> tuple[str, str]:
         """Return a row's text, and also its raw text, which keeps its HTML tags and has no title."""
-        cells = {column: as_text(plain_value(values[column]), "text") for column in layout.texts}
+        cells = {}
+        for column in layout.texts:
+            cells[column] = as_text(plain_value(values[column]), "text")
         text = raw_text = _joined(cells.values())
         if layout.html:
             text = _joined(visible_text(x) if column in layout.html else x for column, x in cells.items())
@@ -141,7 +148,20 @@ class Converter:
         self._report.label_columns.update(map(normalised, layout.labels))
         return layout
 
-    def _labels(self, values: Mapping[str, Any], layout: Layout) -> tuple[str, ...]:
+    def _labels(self, values: Mapping[str, Any], names: tuple[str, ...], layout: Layout) -> tuple[str, ...]:
+        """Return a row's labels. Those of a single cell of names are parsed only the first time."""
+        columns = layout.labels + layout.repeated_labels
+        if len(columns) != 1 or not are_names(cell := values[columns[0]]):
+            return self._parse_labels(values, layout)
+        key = names, cell if isinstance(cell, str) else tuple(cell)
+        labels = self._known_labels.get(key)
+        if labels is None:
+            labels = self._parse_labels(values, layout)
+            if len(self._known_labels) < _MAX_CELLS_KEPT and len(str(cell)) <= _LONGEST_CELL_KEPT:
+                self._known_labels[key] = labels
+        return labels
+
+    def _parse_labels(self, values: Mapping[str, Any], layout: Layout) -> tuple[str, ...]:
         """Return the labels in a row's label columns, which may hold names, flags or the levels of a path."""
         options, found = layout.options, []
         literal, has_several_columns = options.literal_labels, len(options.label_columns) > 1
@@ -217,6 +237,8 @@ def _value_at_path(value: Any, path: Sequence[str]) -> Any:
 
 def _metadata(values: Mapping[str, Any], layout: Layout, needs: Needs) -> Mapping[str, Any] | None:
     """Return a row's metadata: the object in its `metadata` column, with the kept columns added."""
+    if not (layout.metadata or layout.kept or layout.evidence):
+        return None
     own = as_object(values[layout.metadata]) if layout.metadata else None
     added = {name: plain_value(values[column]) for name, column in layout.kept}
     for name, column in layout.evidence:

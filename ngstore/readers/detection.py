@@ -61,7 +61,7 @@ class Format:
         """
         try:
             for row in self.plugin.target(file):
-                if not isinstance(row, Row | BadRow | LeftOut | Preamble):
+                if not isinstance(row, (Row, BadRow, LeftOut, Preamble)):
                     raise PluginError(f"{self.plugin} yielded a {type(row).__name__}, not a Row or a BadRow")
                 yield row
         except (NgstoreError, OSError):

@@ -7,7 +7,7 @@ import sys
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path, PurePath
 from typing import cast
 
@@ -61,7 +61,7 @@ class _File:
     #: This is set for a part file of a partitioned table.
     partition: Partition | None = None
 
-    @property
+    @cached_property
     def name(self) -> str:
         """The file's name in messages."""
         return "stdin" if self.path == STDIN else printable(self.path)

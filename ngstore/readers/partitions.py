@@ -72,7 +72,7 @@ def with_extra_columns(rows: Rows, partition: Partition | None, rules: ColumnRul
     converter = Converter(rules, rules, ReadReport())
     partition_columns = partition.columns if partition else None
     for row in rows:
-        if isinstance(row, Row):
+        if isinstance(row, Row) and (row.extra_values or partition_columns):
             for columns in filter(None, [row.extra_values, partition_columns]):
                 added = {name: value for name, value in columns.items() if name not in row.values}
                 former_ids = row.former_ids

@@ -15,7 +15,7 @@ def plain_value(value: Any) -> Any:
 
     Bytes and unreadable cells raise `InputError`.
     """
-    if type(value) is str:
+    if type(value) is str or type(value) is int or value is None:
         return value
     if isinstance(value, UnreadableCell):
         raise InputError(value.cause)
@@ -72,6 +72,11 @@ def as_confidence(value: object) -> float | None:
 def is_blank(value: object) -> bool:
     """Return whether a value is None, or a string of nothing but white space."""
     return value is None or (isinstance(value, str) and (not value or value.isspace()))
+
+
+def are_names(value: object) -> bool:
+    """Return whether a value is a string or a list of strings, as most label cells are."""
+    return type(value) is str or (type(value) is list and {str}.issuperset(map(type, value)))
 
 
 def is_chat(row: Mapping[str, Any]) -> bool:

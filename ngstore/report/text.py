@@ -24,6 +24,8 @@ def escaped(characters: str) -> str:
 
 def visible(text: str) -> str:
     """Escape the control characters in a text, so that displaying it has no side effect."""
+    if text.isprintable():
+        return text
     return ACTIVE.sub(lambda match: escaped(match[0]), text)
 
 

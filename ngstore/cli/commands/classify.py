@@ -117,7 +117,7 @@ def classify(
 def _for_programs(pair: tuple[Document, Prediction], *, with_text: bool) -> Row:
     """Return an answer's fields as a row, with the text if `with_text` is set."""
     document, answer = pair
-    return {**vars(answer), **({"text": document.text} if with_text else {})}
+    return {**vars(answer), "text": document.text} if with_text else vars(answer)
 
 
 def _for_people(pair: tuple[Document, Prediction]) -> Row:

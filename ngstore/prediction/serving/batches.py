@@ -41,8 +41,8 @@ class Batches:
     ) -> Iterator[tuple[Document, Result]]:
         """Call `work((predictor, option), batch)` on each batch, and yield each document with its result.
 
-        The order is kept. `prepare` may change or filter a batch before the work is done. `work` gets only
-        each document's text, labels, id and values in the predictor's feature columns.
+        The order is kept. `prepare` may change or filter a batch before the work is done. `work` may read
+        only each document's text, labels, id and values in the predictor's feature columns.
         """
         # Look-ups need the connection, which stays in this process.
         workers = self._workers if self.bulk and predictor.is_loaded else Workers()
@@ -51,9 +51,12 @@ class Batches:
         def sent() -> Iterator[list[Document]]:
             for batch in (list(prepare(read)) for read in self._batches):
                 in_flight.append(batch)
-                yield [
-                    Document(x.text, x.labels, x.id, features=predictor.features(x.metadata)) for x in batch
-                ]
+                if workers.parallel or predictor.data.feature_columns:
+                    yield [
+                        Document(x.text, x.labels, x.id, features=predictor.features(x.metadata)) for x in batch
+                    ]
+                else:
+                    yield batch
 
         for results in workers.map(work, (predictor, option), sent()):
             yield from zip(in_flight.popleft(), results, strict=True)

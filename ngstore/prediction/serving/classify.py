@@ -89,8 +89,6 @@ class Classification:
         # A caller who stops early still has the answers so far saved.
         with self._ready(bulk=batches.bulk) as predictor, suppress(GeneratorExit):
             for document, answer in batches.map(_classify, predictor, (self.top, self.min_confidence)):
-                if not answer.id:
-                    answer = replace(answer, id=id_for(document.text))
                 source = self.source or document.source
                 if self.save:
                     row = replace(document, text="", source=source, columns=None)
@@ -155,5 +153,5 @@ def _classify(job: tuple[Predictor, tuple[int, float | None]], batch: Sequence[D
     for first in range(0, len(batch), step):
         part = batch[first : first + step]
         decisions = predictor.decide(Texts.of(part), min_confidence)
-        answers += predictor.predictions(decisions, [document.id for document in part], top)
+        answers += predictor.predictions(decisions, [x.id or id_for(x.text) for x in part], top)
     return answers
