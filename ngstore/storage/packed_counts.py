@@ -9,7 +9,8 @@ from typing import Any
 
 import numpy as np
 
-from ngstore.api import Counts, Ints, Scheme, State, Texts
+from ngstore.api import Counts, Floats, Ints, Scheme, State, Texts, sums
+from ngstore.ngrams.packed import PackedTable
 from ngstore.storage import costs
 from ngstore.storage.backends.base import Transaction
 from ngstore.storage.tables import cache, documents, journal
@@ -20,6 +21,7 @@ from ngstore.storage.tables.counts import StoredCounts
 FEWEST_ROWS = 200_000
 #: Once more than this share of the documents have changed, it is as quick to read every row.
 MOST_CHANGED = 0.01
+_ENTRIES_AT_A_TIME = 50_000
 
 
 def add(fits: FitCache, stored: StoredCounts, scheme: Scheme, counts: Counts) -> None:
@@ -48,26 +50,53 @@ def _entry(counts: Counts, category_ids: Ints, revision: int) -> State:
 
 def read(fits: FitCache, stored: StoredCounts, scheme: Scheme) -> Counts | None:
     """Return the cached counts as of the reader's revision, or None if they are missing or too old."""
-    found: Any = fits.get(cache.counts_key(scheme))
+    table = read_for_lookup(fits, stored, scheme)
+    return table.unpacked() if isinstance(table, PackedTable) else table
+
+
+def read_for_lookup(fits: FitCache, stored: StoredCounts, scheme: Scheme) -> Counts | PackedTable | None:
+    """Return what `read` does, but leave the counts packed unless they must be patched or put in order."""
+    found: Any = fits.get_packed(cache.counts_key(scheme))
     if not found:
         return None
-    transaction, counts = fits.transaction, found["counts"]
+    transaction, table = fits.transaction, found["counts"]
     most = int(MOST_CHANGED * transaction.state.documents)
     changed = journal.documents_since(transaction, int(found["revision"]), most + 1)
     if len(changed) > most:
         return None
-    columns = stored.column_of_id.take(found["ids"], mode="clip")
-    counts = replace(counts, width=len(stored.category_ids), columns=columns[counts.columns])
+    columns, width = stored.column_of_id.take(found["ids"], mode="clip"), len(stored.category_ids)
+    totals = stored.totals(scheme).counts
+    is_in_order = (np.diff(columns[columns >= 0]) > 0).all()
+    if is_in_order and not changed:
+        return _with_columns(table, columns, totals)
+
+    counts: Counts = table.unpacked()
+    counts = replace(counts, width=width, columns=columns[counts.columns])
     if changed:
         texts = Texts(document.text for document in documents.by_number(transaction, changed))
         counts = _patched(counts, stored.lookup(scheme, texts.count(scheme).ngrams))
-    elif (np.diff(columns[columns >= 0]) < 0).any():
+    else:
         counts = counts.reordered(np.arange(counts.width))
         add(fits, stored, scheme, counts)
-    is_consistent = (
-        counts.columns.min(initial=0) >= 0 and (counts.column_sums == stored.totals(scheme).counts).all()
-    )
+    is_consistent = counts.columns.min(initial=0) >= 0 and (counts.column_sums == totals).all()
     return counts if is_consistent else None
+
+
+def _with_columns(table: PackedTable, columns: Ints, totals: Floats) -> PackedTable | None:
+    """Move each column k of a table to `columns[k]`. Return None unless its sums are then `totals`."""
+    old, values, *rest = table.entries
+    new, found = np.empty(len(old), np.min_scalar_type(len(totals))), np.zeros(len(totals))
+    # numpy widens both arrays to 64 bits, which for the whole table would take several times its memory.
+    for first in range(0, len(old), _ENTRIES_AT_A_TIME):
+        part = slice(first, first + _ENTRIES_AT_A_TIME)
+        moved = columns.take(old[part])
+        if moved.min() < 0:
+            return None
+        new[part] = moved
+        found += sums(moved, values[part], len(totals))
+    return (
+        replace(table, width=len(totals), entries=[new, values, *rest]) if (found == totals).all() else None
+    )
 
 
 def _patched(old: Counts, fresh: Counts) -> Counts:

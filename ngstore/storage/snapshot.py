@@ -12,6 +12,7 @@ from ngstore.core.documents import digest, label_key
 from ngstore.models.parsing import same_model
 from ngstore.models.sampling import FEWEST_COPIES, Choice, Copy, SampleSize, most_repeated
 from ngstore.models.training import StateKey, TrainingData
+from ngstore.ngrams.packed import PackedTable
 from ngstore.readers import mapping
 from ngstore.storage import costs, packed_counts
 from ngstore.storage.backends.base import Transaction
@@ -107,15 +108,19 @@ class Snapshot(TrainingData):
     def cached(self, key: StateKey, compute: Callable[[], State]) -> State:
         return super().cached(key, lambda: self._stored_state(key, compute))
 
-    def load_if_they_fit(self, schemes: Sequence[Scheme]) -> bool:
-        """Bring schemes into memory. Stop, and return False, at a kept scheme that is too large."""
+    def tables_if_they_fit(self, schemes: Sequence[Scheme]) -> dict[Scheme, Counts | PackedTable] | None:
+        """Bring schemes into memory, packed or not. Return None if a kept scheme is too large."""
+        packed = {}
         for scheme in filter(self._in_database, schemes):
-            counts = packed_counts.read(self._fits, self.stored, scheme)
-            if not counts and not costs.fits_in_memory(self.stored, scheme):
-                return False
-            self._counts[scheme] = counts or self._read_rows(scheme)
-        self.load(schemes)
-        return True
+            table = packed_counts.read_for_lookup(self._fits, self.stored, scheme)
+            if isinstance(table, PackedTable):
+                packed[scheme] = table
+            elif table or costs.fits_in_memory(self.stored, scheme):
+                self._counts[scheme] = table or self._read_rows(scheme)
+            else:
+                return None
+        self.load(scheme for scheme in schemes if scheme not in packed)
+        return {scheme: packed.get(scheme) or self._counts[scheme] for scheme in schemes}
 
     def _count(self, schemes: Sequence[Scheme]) -> Mapping[Scheme, Counts]:
         unkept = [scheme for scheme in schemes if not self.stored.keeps(scheme)]

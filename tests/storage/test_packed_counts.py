@@ -7,6 +7,7 @@ import pytest
 from support.helpers import TOPICS, connected, contents, every_table, scores, synthetic
 
 from ngstore import Document, Store
+from ngstore.ngrams.packed import PackedTable
 from ngstore.storage import packed_counts
 from ngstore.storage.tables import counts
 
@@ -128,3 +129,15 @@ def test_check_reads_the_rows_and_the_packed_copy_each_for_itself(store, db):
         connection.execute("update _counts set count = count - 1 where ngram = 'moon'")
     assert any("packed copy" in found.problem for found in store.check(repair=True))
     assert not store.check()
+
+
+def test_current_counts_answer_without_being_unpacked(store, db, tmp_path):
+    store.train(synthetic(40))
+    expected = fresh_scores(store, tmp_path)
+    store.load_model()
+    store.prepare()
+    with Store(db) as again:
+        again.load_model()
+        with again._predictors.ready(None) as predictor:
+            assert {type(table) for table in predictor.data.tables.values()} == {PackedTable}
+        assert scores(again, None, PROBES) == expected

@@ -53,7 +53,8 @@ class Batches:
                 in_flight.append(batch)
                 if workers.parallel or predictor.data.feature_columns:
                     yield [
-                        Document(x.text, x.labels, x.id, features=predictor.features(x.metadata)) for x in batch
+                        Document(x.text, x.labels, x.id, features=predictor.features(x.metadata))
+                        for x in batch
                     ]
                 else:
                     yield batch

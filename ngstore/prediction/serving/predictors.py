@@ -206,11 +206,13 @@ def _load(model: Model, data: ModelData, snapshot: Snapshot) -> None:
     # Any classifier may read the feature columns' counts, which `schemes` cannot name.
     schemes = [*model.schemes(), *data.feature_schemes]
     missing = [scheme for scheme in schemes if str(scheme) not in data.tables]
-    if not snapshot.load_if_they_fit(missing):
+    tables = snapshot.tables_if_they_fit(missing)
+    if tables is None:
         return
     with data.reading(snapshot):
-        for scheme in missing:
-            data.counts(scheme)
+        for scheme, table in tables.items():
+            data.tables[str(scheme)] = table
+            data.totals(scheme)
         for encoder in model.encoders:
             data.vectors(encoder)
     data.is_loaded = True

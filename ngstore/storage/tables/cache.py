@@ -41,7 +41,9 @@ class FitCache:
     def get_packed(self, key: str) -> packing.Packed | None:
         """Return a cached state with its tables still packed, or None if it is missing or damaged."""
         parts = select(_cache.c.arrays).where(_cache.c.fingerprint == key).order_by(_cache.c.part)
-        packed = bytearray().join([] if self.ignore_stored else self.transaction.run(parts).scalars())
+        packed = bytearray()
+        for part in [] if self.ignore_stored else self.transaction.run(parts).scalars():
+            packed += part
         try:
             return packing.unpack(memoryview(packed))[0][0] if packed else None
         except packing.DAMAGE:
