@@ -81,15 +81,23 @@ def _most_useful(
         seen.add(key)
         return is_copy or sum(map(str.isalpha, waiting.text[:1000])) < _FEWEST_LETTERS, waiting.lead or 0
 
-    guessed = _with_guesses(predictor, texts)
-    return sorted(guessed, key=usefulness) if top is None else heapq.nsmallest(top, guessed, usefulness)
+    if top is None:
+        return sorted(_with_guesses(predictor, map(_unguessed, texts)), key=usefulness)
+    # A confidence costs more than the scores do, and only the texts that are listed need one.
+    uncalibrated = predictor and replace(predictor, calibration=None)
+    chosen = heapq.nsmallest(top, _with_guesses(uncalibrated, map(_unguessed, texts)), usefulness)
+    return list(_with_guesses(predictor, chosen))
 
 
-def _with_guesses(predictor: Predictor | None, texts: Iterable[StoredDocument]) -> Iterator[Waiting]:
+def _unguessed(text: StoredDocument) -> Waiting:
+    return Waiting(text.id, None, None, None, text.text, json.loads(text.metadata) if text.metadata else None)
+
+
+def _with_guesses(predictor: Predictor | None, texts: Iterable[Waiting]) -> Iterator[Waiting]:
     """Yield each waiting text with the predictor's guess, confidence and lead, if it has them."""
     with task("Ranking") as advance:
         for chunk in chunks(texts, lambda waiting: waiting.text):
-            metadata = [json.loads(waiting.metadata or "null") for waiting in chunk]
+            metadata = [waiting.metadata for waiting in chunk]
             decisions = None
             if predictor:
                 features = map(predictor.features, metadata)

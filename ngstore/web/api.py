@@ -1,6 +1,5 @@
 """The JSON routes. Each calls one method of `Store`, and returns its result."""
 
-import json
 import re
 from collections.abc import AsyncIterator, Callable
 from functools import partial
@@ -83,7 +82,8 @@ async def classify(body: schemas.Classify, request: Request) -> Response:
     store: Store = request.app.state.store
     settings = body.model_dump(include={"top", "min_confidence", "save", "inbox", "source", "yes"})
     return await answer_in_thread(
-        request, lambda: store.classify(body.all(), model=checked_model(store, body.model), **settings)
+        request,
+        lambda: store.classify(body.to_classify(), model=checked_model(store, body.model), **settings),
     )
 
 
@@ -91,8 +91,8 @@ async def answer_in_thread(request: Request, classify: Callable[[], list[results
     """Run `classify` on one of the threads that are reserved for answers, and return its answers as JSON."""
 
     def encoded() -> str:
-        # FastAPI's encoder would take as long as classifying did.
-        return json.dumps({"answers": classify()}, default=vars)
+        # FastAPI would validate the answers and convert them twice, which takes longer than classifying.
+        return schemas.Answers.model_construct(answers=classify()).model_dump_json()
 
     content = await to_thread.run_sync(encoded, limiter=request.app.state.answering)
     return Response(content, media_type="application/json")

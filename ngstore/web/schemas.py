@@ -94,6 +94,10 @@ class ClassifyByFile(Texts):
     top: Number = 3
     min_confidence: Annotated[float, Field(ge=0, le=1)] | None = None
 
+    def to_classify(self) -> list[str] | list[Document] | list[Row]:
+        """Return the input for `classify`, which alone takes strings for texts and not for paths."""
+        return self.all() if self.texts is None else self.texts
+
 
 class Classify(ClassifyByFile):
     model: KeptModel = None

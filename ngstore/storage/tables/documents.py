@@ -8,6 +8,7 @@ import json
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from itertools import islice
 from typing import Any
 
@@ -344,14 +345,20 @@ def _header(row: Any) -> DocumentHeader:
 
 def _labelling(row: Any) -> Labelling:
     return Labelling(
-        tuple(json.loads(row.labels)),
-        tuple(json.loads(row.imported)),
+        _names(row.labels),
+        _names(row.imported),
         row.corrected,
         bool(row.confirmed),
         row.copied_from,
         bool(row.reviewed),
         row.votes or 1,
     )
+
+
+@lru_cache(maxsize=4096)
+def _names(labels: str) -> tuple[str, ...]:
+    """Parse a JSON array of labels. Many documents have the same one."""
+    return tuple(json.loads(labels))
 
 
 def _mutable_columns(document: StoredDocument) -> dict[str, Any]:
