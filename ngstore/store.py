@@ -1516,7 +1516,7 @@ class Store:
             min_confidence,
             save=partial(answers.save, self._database) if save else None,
             keep=partial(keep_unanswered, self._editor(None, yes=yes)) if inbox else None,
-            source=_source(source),
+            source=_source(source) if source else None,
         )
 
     def _headers(self, ids: Iterable[str]) -> Mapping[str, stored.DocumentHeader]:

@@ -6,7 +6,6 @@ from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cache
-from itertools import chain
 
 from ngstore.api import Example, unicode
 
@@ -45,9 +44,13 @@ class CorpusStats:
 
     def is_foreign(self, text: str) -> bool:
         """Tell whether a text has letters, but none in a script that any document uses."""
-        scripts = filter(None, map(_script, text))
-        first = next(scripts, None)
-        return first is not None and not any(self.scripts[script] > 0 for script in chain([first], scripts))
+        has_letters = False
+        for character in text:
+            if script := _script(character):
+                if self.scripts[script] > 0:
+                    return False
+                has_letters = True
+        return has_letters
 
 
 def scripts_of(text: str) -> list[str]:

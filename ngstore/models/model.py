@@ -1,8 +1,7 @@
 """A classifier with every option resolved, and the checks on what it returns."""
 
 import json
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from functools import cached_property
@@ -32,6 +31,7 @@ from ngstore.api import (
 )
 from ngstore.core.documents import digest
 from ngstore.errors import NgstoreError, PluginError, SpecError
+from ngstore.kernels.ranking import are_finite
 from ngstore.messages import Message
 from ngstore.models import held_out, spec
 from ngstore.models.options import show
@@ -123,15 +123,21 @@ class Model:
         return f"Model({json.dumps(self.spec)})"
 
 
-@contextmanager
-def naming_plugin(plugin: Plugin) -> Iterator[None]:
-    """Report any unexpected exception in the block as a failure of this plugin."""
-    try:
-        yield
-    except (NgstoreError, MemoryError):
-        raise
-    except Exception as error:
-        raise plugin.failure(error) from error
+class naming_plugin:
+    """Report any unexpected exception in the block as a failure of this plugin.
+
+    Every answer enters such a block, and a class takes a quarter of a generator's time.
+    """
+
+    def __init__(self, plugin: Plugin) -> None:
+        self._plugin = plugin
+
+    def __enter__(self) -> None:
+        pass
+
+    def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
+        if isinstance(error, Exception) and not isinstance(error, NgstoreError | MemoryError):
+            raise self._plugin.failure(error) from error
 
 
 @dataclass(frozen=True)
@@ -192,19 +198,37 @@ class Fitted:
         return reasons
 
     def _checked(self, result: Any, texts: int) -> Scores:
-        """Check the scores that a plugin returned for this many texts, and fill in what it left out."""
+        """Check the scores that a plugin returned for this many texts, and fill in what it left out.
+
+        The arrays come back contiguous and of the right shapes, which the kernels rely on.
+        """
         scores = result if isinstance(result, Scores) else Scores(result)
-        values, width = np.asarray(scores.values, np.float64), len(self.data.categories)
-        if values.shape != (texts, width):
-            raise PluginError(
-                f"{self.model.plugins[0]} returned scores of shape {values.shape}, "
-                f"not a row per text and a column per category: {(texts, width)}"
-            )
-        if not np.isfinite(values).all():
+        values, evidence, neighbours, strength, coverage = scores
+        shape = texts, len(self.data.categories)
+        values = self._array("scores", values, np.float64, shape)
+        if not are_finite(values):
             raise PluginError(f"{self.model.plugins[0]} returned a score that is NaN or infinite")
-        evidence = np.asarray(values.any(axis=1) if scores.evidence is None else scores.evidence, bool)
-        strength = values.max(axis=1) - values.mean(axis=1) if scores.strength is None else scores.strength
-        return scores._replace(values=values, evidence=evidence, strength=np.asarray(strength, np.float64))
+        if evidence is None:
+            evidence = values.any(axis=1)
+        if strength is None:
+            strength = values.max(axis=1) - values.mean(axis=1)
+        return Scores(
+            values,
+            self._array("evidence", evidence, np.bool_, (texts,)),
+            neighbours,
+            self._array("strength", strength, np.float64, (texts,)),
+            None if coverage is None else self._array("coverage", coverage, np.float64, shape),
+        )
+
+    def _array(self, name: str, given: Any, dtype: type, shape: tuple[int, ...]) -> Any:
+        """Return a part of a plugin's scores as a contiguous array, which must have this shape."""
+        array: Any = np.asarray(given, dtype, "C")
+        if array.shape != shape:
+            wanted = "a row per text and a column per category" if len(shape) == 2 else "a value per text"
+            raise PluginError(
+                f"{self.model.plugins[0]} returned {name} of shape {array.shape}, not {wanted}: {shape}"
+            )
+        return array
 
 
 class _Training:

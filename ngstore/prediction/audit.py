@@ -51,7 +51,7 @@ def _suspects(
     data, calibration, scores = predictor.data, predictor.calibration, ranking.scores
     best, own = scores[:, 0], np.where(ranking.truth(examples), scores, scores[:, -1:]).max(axis=1)
     suspicion = (best - own) ** 2 / np.maximum((best - scores[:, -1]) * (np.abs(best) + np.abs(own)), 1e-24)
-    confidences = calibration.confidences(ranking, data.sizes, exclusive=False) if calibration else None
+    confidences = calibration.confidences(ranking, exclusive=False) if calibration else None
     for row in np.flatnonzero(evidence & (suspicion > 0)).tolist():
         example = examples[row]
         if data.sizes[list(example.labels)].max() > 1:  # nothing can vouch for a category's only document

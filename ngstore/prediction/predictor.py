@@ -1,5 +1,6 @@
 """A fitted and calibrated model, which turns scores into labels and confidences."""
 
+import math
 from collections.abc import Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
@@ -7,16 +8,16 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ngstore.api import Features, Floats, Ints, Neighbour, Scores, Texts
+from ngstore.api import Features, Floats, Ints, Neighbour, Texts
 from ngstore.core import taxonomy
 from ngstore.core.features import features_of
 from ngstore.errors import InputError, StoreError
+from ngstore.kernels.ranking import chosen as chosen_places
 from ngstore.messages import Message
 from ngstore.models.corpus_stats import CorpusStats
 from ngstore.models.model import Decision, Fitted, Model
 from ngstore.models.model_data import ModelData
 from ngstore.models.training import TrainingData
-from ngstore.prediction.calibration import parts
 from ngstore.prediction.calibration.features import Ranking
 from ngstore.prediction.calibration.fit import FEWEST, Calibration, calibrate
 from ngstore.results import Abstention, Prediction, Score
@@ -42,7 +43,7 @@ class Decisions(NamedTuple):
         """Return the confidence of the category at this place in a text's ranking, if there is one."""
         if self.confidences is None or self.abstentions[text] not in (None, "low confidence"):
             return None
-        return float(self.confidences[text, place]) if place < self.confidences.shape[1] else 0.0
+        return self.confidences.item(text, place) if place < self.confidences.shape[1] else 0.0
 
 
 @dataclass(frozen=True)
@@ -60,6 +61,8 @@ class Predictor:
     #: The model's decision rule, with `auto` resolved.
     decision: Decision
     calibration: Calibration | None
+    #: The categories in the order in which they win ties.
+    preferred: Ints
     #: The separator between the levels of a label, if the labels are paths.
     separator: str | None = None
     #: For a served model that is not loaded, the snapshot in which it looks n-grams up during this call.
@@ -71,7 +74,7 @@ class Predictor:
         require_categories(data)
         fitted, decision = model.fit(data), _decision(model, data.stats)
         calibration = calibrate(fitted) if confidence or decision == "threshold" else None
-        return Predictor(model, data, revision, fitted, decision, calibration)
+        return Predictor(model, data, revision, fitted, decision, calibration, tie_order(data))
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Predictor.fit, (self.model, self.data, self.revision), {"separator": self.separator}
@@ -91,6 +94,8 @@ class Predictor:
 
     def decide(self, texts: Texts, min_confidence: float | None = None) -> Decisions:
         """Score a batch of texts, and choose each one's labels or its reason to abstain."""
+        if self.source is None:
+            return self._decide(texts, min_confidence)
         with self.reading():
             return self._decide(texts, min_confidence)
 
@@ -103,22 +108,19 @@ class Predictor:
             )
             raise InputError(message, code="no_confidence", parameter="min_confidence")
         scores = self.fitted.score(texts)
-        ranking = self._ranking(scores, texts)
-        wanted = ranking.scores == ranking.scores[:, :1]
-        confidences = None
+        ranking = Ranking.of(scores, self.preferred, self.fitted.words_read(texts))
+        confidences, threshold = None, math.inf
         if self.calibration:
-            sets = self.decision == "threshold"
-            confidences = self._confidences(self.calibration, ranking, exclusive=not sets)
-            candidates = wanted[:, : confidences.shape[1]]
-            if sets:
-                candidates |= confidences >= max(self.calibration.threshold, min_confidence or 0)
-            if min_confidence:
-                wanted[confidences[:, 0] < min_confidence] = False
+            exclusive = self.decision != "threshold"
+            confidences = self.calibration.confidences(ranking, exclusive=exclusive, classify=self._of_parts)
+            if not exclusive:
+                threshold = max(self.calibration.threshold, min_confidence or 0)
 
-        abstentions = list(map(self._abstention, texts, np.asarray(scores.evidence), wanted[:, 0]))
-        chosen = [
-            [] if why else np.flatnonzero(row).tolist() for why, row in zip(abstentions, wanted, strict=True)
-        ]
+        chosen = chosen_places(ranking.scores, confidences, min_confidence or 0, threshold)
+        assert scores.evidence is not None
+        abstentions = list(map(self._abstention, texts, scores.evidence.tolist(), chosen))
+        if any(abstentions):
+            chosen = [[] if why else places for why, places in zip(abstentions, chosen, strict=True)]
         parents = {}
         if self.separator and min_confidence and confidences is not None:
             for text, why in enumerate(abstentions):
@@ -142,27 +144,13 @@ class Predictor:
                 return parent, together
         return None
 
-    def _ranking(self, scores: Scores, texts: Texts) -> Ranking:
-        return Ranking.of(scores, tie_order(self.data), self.fitted.words_read(texts))
-
-    def _confidences(self, calibration: Calibration, ranking: Ranking, *, exclusive: bool) -> Floats:
-        """Return the confidences, lowered for a text that repeats itself or whose parts disagree."""
-
-        def classify(texts: Texts) -> Floats:
-            again = self._ranking(self.fitted.score(texts), texts)
-            ranked = calibration.confidences(again, self.data.sizes, exclusive=exclusive)
-            by_category = np.zeros(again.scores.shape)
-            np.put_along_axis(by_category, again.categories[:, : ranked.shape[1]], ranked, 1)
-            return by_category
-
-        confidences = calibration.confidences(ranking, self.data.sizes, exclusive=exclusive)
-        best = parts.without_repetition(ranking.texts, confidences[:, 0], classify)
-        # Where a text may have several labels, its parts may well have different ones.
-        if exclusive and calibration.lengths is not None:
-            best = parts.without_conflict(
-                ranking.texts, ranking.categories[:, 0], best, calibration.lengths, classify
-            )
-        return np.asarray(confidences * np.minimum(best / np.maximum(confidences[:, 0], 1e-12), 1)[:, None])
+    def _of_parts(self, parts: Texts) -> list[dict[int, float]]:
+        """Classify parts of texts, and return the confidence of each in its best few categories."""
+        assert self.calibration
+        ranking = Ranking.of(self.fitted.score(parts), self.preferred, self.fitted.words_read(parts))
+        confidences = self.calibration.confidences(ranking, exclusive=self.decision != "threshold")
+        candidates = ranking.categories[:, : confidences.shape[1]]
+        return list(map(dict, map(zip, candidates.tolist(), confidences.tolist())))
 
     def predictions(self, decisions: Decisions, ids: Sequence[str | None], top: int) -> list[Prediction]:
         """Turn decisions into a result for each text, which lists its `top` best categories."""
@@ -170,14 +158,18 @@ class Predictor:
 
     def _prediction(self, decisions: Decisions, text: int, name: str | None, top: int) -> Prediction:
         chosen, abstention = decisions.chosen[text], decisions.abstentions[text]
-        scores, guess = {}, None
+        names, scores, labels, guess = self.data.categories, [], [], None
         if abstention in (None, "low confidence"):
-            guess = self.data.categories[decisions.order[text, 0]]
-            for place in sorted({*range(min(top, len(self.data.categories))), *chosen}):
-                column = decisions.order[text, place]
-                score = float(decisions.scores[text, column])
-                scores[place] = Score(self.data.categories[column], score, decisions.confidence(text, place))
-        labels = [scores[place].label for place in chosen]
+            guess = names[decisions.order.item(text, 0)]
+            places: Sequence[int] = range(min(top, len(names)))
+            if chosen and chosen[-1] >= top:
+                places = sorted({*places, *chosen})
+            for place in places:
+                column = decisions.order.item(text, place)
+                score = decisions.scores.item(text, column)
+                scores.append(Score(names[column], score, decisions.confidence(text, place)))
+                if place in chosen:
+                    labels.append(names[column])
         confidence = decisions.confidence(text, 0)
         if parent := decisions.parents.get(text):
             labels, confidence, abstention = [parent[0]], parent[1], None
@@ -190,22 +182,22 @@ class Predictor:
             labels=labels,
             confidence=confidence,
             best_guess=guess,
-            scores=list(scores.values()),
+            scores=scores,
             model=self.model.spec,
             revision=self.revision,
             abstained=abstention,
             neighbours=neighbours,
         )
 
-    def _abstention(self, text: str, evidence: bool, confident: bool) -> Abstention | None:
+    def _abstention(self, text: str, evidence: bool, chosen: Sequence[int]) -> Abstention | None:
         """Return the reason why a text gets no label, or None if it gets one."""
-        if not text.strip():
+        if not text or text.isspace():
             return "empty"
         if not self.model.encoders and self.data.stats.is_foreign(text):  # an encoder may know the language
             return "unknown script"
         if not evidence:
             return "no evidence"
-        return None if confident else "low confidence"
+        return None if chosen else "low confidence"
 
 
 def tie_order(data: TrainingData) -> Ints:

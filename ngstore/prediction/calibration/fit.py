@@ -1,18 +1,18 @@
 """Learning from held-out scores how any classifier's scores map to the probability of being right."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from ngstore.api import Example, Floats, Ints, Scores, State, Texts, with_copies
+from ngstore.kernels.confidence import CANDIDATES, LOG_ODDS, Answers, Confidence, Labels
 from ngstore.models.held_out import category_ranks
 from ngstore.models.model import Fitted
 from ngstore.models.training import StateKey
 from ngstore.prediction.calibration import familiarity, features, logistic, parts
-from ngstore.prediction.calibration.familiarity import Familiar, Vocabularies, Wording
-from ngstore.prediction.calibration.features import CANDIDATES, Ranking
+from ngstore.prediction.calibration.familiarity import Familiar, Vocabularies, Vocabulary, Wording
+from ngstore.prediction.calibration.features import Ranking
 from ngstore.runtime.progress import task
 from ngstore.runtime.registry import code_of
 
@@ -23,56 +23,42 @@ _LOWEST_THRESHOLD = 0.2
 STATE_NAME = "calibration"
 
 
-@dataclass(frozen=True)
 class Calibration:
-    """What turns one model's scores into confidences."""
+    """What turns one model's scores into confidences. It is made from a state of `from_scores`."""
 
-    #: One logistic fit for the best category, and one for those after it.
-    best: Floats
-    others: Floats
-    #: The labels that the sample's documents have together: see `features.label_pairs`.
-    pairs: Ints
-    #: The confidence from which a further label is given.
-    threshold: float
-    #: What the sample's texts are like: see `familiarity`.
-    vocabulary: Ints
-    familiar: Familiar
-    #: The quantiles of the lengths of the sample's texts. A model file of format 1 has none.
-    lengths: Floats | None
+    def __init__(self, state: Any, sizes: Ints) -> None:
+        #: The confidence from which a further label is given.
+        self.threshold = float(state["threshold"])
+        familiar = Familiar(**{name: state[name] for name in Familiar._fields if name in state})
+        self._confidence = Confidence(state["best"], state["others"], familiar)
+        self._labels = Labels(sizes, state["pairs"])
+        self._vocabulary = Vocabulary(state[familiarity.VOCABULARY])
+        # A model file of format 1 has no lengths.
+        self._lengths = parts.UsualLengths(state["lengths"]) if "lengths" in state else None
 
-    def confidences(self, ranking: Ranking, sizes: Ints, *, exclusive: bool) -> Floats:
-        """Return a column for each candidate. If they are `exclusive`, they fall and sum to at most 1."""
-        wording = Wording.of(ranking.texts, self.vocabulary)
-        # A model file of format 1 has weights for only the first features.
-        best = logistic.predict(self.best, features.of_best(ranking, wording)[:, : self.best.shape[1] - 1])
-        # Nothing about a text makes its answer worse than a guess.
-        guess = np.minimum(best, 1 / len(sizes))
-        best = np.maximum(self.familiar.limit(best, wording, ranking.strength, ranking.support), guess)[
-            :, None
-        ]
-        others = logistic.predict(self.others, features.of_others(ranking, sizes, self.pairs))
-        if exclusive:
-            others = np.minimum(np.minimum.accumulate(others, axis=1), 0.99 * best)
-            others *= np.minimum((1 - best) / np.maximum(others.sum(axis=1, keepdims=True), 1e-12), 1)
-        return np.hstack([best, others])
+    def confidences(
+        self, ranking: Ranking, *, exclusive: bool, classify: parts.Classify | None = None
+    ) -> Floats:
+        """Return a column for each candidate. If they are `exclusive`, they fall and sum to at most 1.
+
+        With `classify`, they are lowered for a text that repeats itself or whose parts disagree.
+        """
+        answers = Answers(ranking, self._vocabulary.wording(ranking.texts), self._labels)
+        confidences: Floats = self._confidence.of(answers, exclusive)
+        if not classify:
+            return confidences
+        if rows := answers.may_be_repeated():
+            parts.limit_repeated(ranking, rows, confidences, classify)
+        # Where a text may have several labels, its parts may well have different ones.
+        if exclusive and self._lengths and (rows := answers.at_least(self._lengths.long)):
+            parts.limit_conflicting(ranking, rows, confidences, classify, self._lengths)
+        return confidences
 
 
 def calibrate(fitted: Fitted) -> Calibration | None:
     """Return the model's calibration, or None if there are too few documents."""
-    state: Any = cached_state(fitted)
-    if not state:
-        return None
-    familiar = Familiar(**{name: state[name] for name in Familiar._fields if name in state})
-    threshold = float(state["threshold"])
-    return Calibration(
-        state["best"],
-        state["others"],
-        state["pairs"],
-        threshold,
-        state[familiarity.VOCABULARY],
-        familiar,
-        state.get("lengths"),
-    )
+    state = cached_state(fitted)
+    return Calibration(state, fitted.data.sizes) if state else None
 
 
 def cached_state(fitted: Fitted) -> State:
@@ -118,11 +104,11 @@ def from_scores(
     known = familiarity.vocabularies(texts)
     if allowed is not None:
         known = known.within(allowed)
-    wording, truth = Wording.of(texts, known.left_out), ranking.truth(scored)
+    wording, truth = Vocabulary(known.left_out).wording(texts), ranking.truth(scored)
 
     pairs = features.label_pairs(scored, len(data.categories))
-    further = features.of_others(ranking, data.sizes, pairs, truth[:, :CANDIDATES])
-    further = further.reshape(-1, further.shape[2])
+    answers = Answers(ranking, wording, Labels(data.sizes, pairs))
+    further = answers.of_others(truth.view(np.uint8))
     right, further_right = truth[:, 0], truth[:, 1:CANDIDATES].ravel()
     others = logistic.fit(further, further_right)
 
@@ -132,11 +118,11 @@ def from_scores(
     predicted_positives = len(right) + np.arange(len(true_positives))
     f1 = 2 * true_positives / (sum(len(example.labels) for example in scored) + predicted_positives)
     return {
-        "best": logistic.fit(features.of_best(ranking, wording), right, features.LOG_ODDS),
+        "best": logistic.fit(answers.of_best(), right, LOG_ODDS),
         "others": others,
         "pairs": pairs,
         familiarity.VOCABULARY: known.whole,
-        **Familiar.fit(wording, ranking.strength, ranking.support)._asdict(),
+        **Familiar.fit(answers, Wording(*wording.T), ranking.support)._asdict(),
         "lengths": parts.usual_lengths(fitted.words_read(Texts.of(data.first(parts.LENGTH_SAMPLE)))),
         "threshold": np.array(max(f1.max() / 2, _LOWEST_THRESHOLD)),
     }

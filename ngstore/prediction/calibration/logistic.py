@@ -3,12 +3,11 @@
 import numpy as np
 
 from ngstore.api import Bools, Floats
+from ngstore.kernels.confidence import REACH, Logistic
 
 _RIDGE = 2.0
 #: The penalty for departing from log odds that are already about right.
 _ANCHORED_RIDGE = 10.0
-#: Features are held within this many standard deviations, so that no odd text is extrapolated from.
-_REACH = 5.0
 
 
 def fit(features: Floats, outcomes: Bools, log_odds: int | None = None) -> Floats:
@@ -42,9 +41,8 @@ def fit(features: Floats, outcomes: Bools, log_odds: int | None = None) -> Float
 
 
 def predict(fitted: Floats, features: Floats) -> Floats:
-    """Return the probabilities for `features`, whose last axis is the features."""
-    means, scales, weights = fitted
-    return _sigmoid((_design(features, means, scales) * weights).sum(axis=-1))
+    """Return the probability for each row of `features`."""
+    return np.asarray(Logistic(fitted).predict(features))
 
 
 def _solve(design: Floats, targets: Floats, ridge: Floats, centre: Floats) -> Floats:
@@ -73,7 +71,7 @@ def _log_loss(logits: Floats, targets: Floats) -> float:
 def _design(features: Floats, means: Floats, scales: Floats) -> Floats:
     """Append the intercept to the features, and standardise and clip them."""
     with_intercept = np.concatenate([features, np.ones((*features.shape[:-1], 1))], axis=-1)
-    return np.asarray(np.clip((with_intercept - means) / scales, -_REACH, _REACH))
+    return np.asarray(np.clip((with_intercept - means) / scales, -REACH, REACH))
 
 
 def _sigmoid(logits: Floats) -> Floats:

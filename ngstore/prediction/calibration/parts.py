@@ -3,15 +3,18 @@
 A score adds up evidence, so a passage that is repeated, or a footer that nothing marks, can make it large.
 """
 
+import math
 import re
-from collections.abc import Callable
+from bisect import bisect_left
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from ngstore.api import Floats, Ints, Texts
+from ngstore.api import Floats, Texts
+from ngstore.prediction.calibration.features import Ranking
 
-#: A function that classifies texts, and returns the confidence of each in each category.
-Classify = Callable[[Texts], Floats]
+#: A function that classifies texts, and returns the confidence of each in its best few categories.
+Classify = Callable[[Texts], list[dict[int, float]]]
 
 #: The usual lengths are those of this many documents. The calibration sample favours short ones.
 LENGTH_SAMPLE = 500
@@ -28,54 +31,59 @@ _SENTENCE_END = re.compile(r"\n|[.!?؟।]\s|[。！？]")
 
 
 def usual_lengths(texts: Texts) -> Floats:
-    """Return the quantiles of the texts' lengths, which `without_conflict` needs."""
+    """Return the quantiles of the texts' lengths, from which `UsualLengths` is made."""
     return np.asarray(np.quantile(texts.lengths, np.linspace(0, 1, 200)))
 
 
-def without_repetition(texts: Texts, confidence: Floats, classify: Classify) -> Floats:
-    """Give a repeated passage no more confidence than it would get if it were said once."""
-    passages = {row: once for row, text in enumerate(texts) if (once := said_once(text)) != text}
-    limited = confidence.copy()
-    if passages:
-        rows = list(passages)
-        most = classify(Texts(passages.values(), [texts.features[row] for row in rows])).max(axis=1)
-        limited[rows] = np.minimum(confidence[rows], most)
-    return limited
+class UsualLengths:
+    """The lengths of a store's texts, as their quantiles describe them."""
+
+    def __init__(self, quantiles: Floats) -> None:
+        self._quantiles = [float(length) for length in quantiles]
+        self.typical = self._quantiles[len(quantiles) // 2]
+        #: The length from which a text has parts.
+        self.long = _LONG * self.typical if self.typical <= _LONGEST_MEDIAN else math.inf
+
+    def share_as_long(self, length: int) -> float:
+        """Return the share of the store's texts that have at least this length."""
+        return 1 - bisect_left(self._quantiles, length) / len(self._quantiles)
 
 
-def without_conflict(
-    texts: Texts, best: Ints, confidence: Floats, lengths: Floats, classify: Classify
-) -> Floats:
-    """Lower the confidence of a long text whose opening and rest do not both point to its `best` category.
+def limit_repeated(ranking: Ranking, rows: Sequence[int], confidences: Floats, classify: Classify) -> None:
+    """Give each repeated passage in these rows no more confidence than it would get if it were said once."""
+    texts = ranking.texts
+    passages = {row: once for row in rows if (once := said_once(texts[row])) != texts[row]}
+    if not passages:
+        return
+    answers = classify(Texts(passages.values(), [texts.features[row] for row in passages]))
+    for row, answer in zip(passages, answers, strict=True):
+        confidences[row] *= min(max(answer.values()) / max(confidences[row, 0], 1e-12), 1)
 
-    `lengths` are the quantiles of the lengths of the store's texts.
-    """
-    typical = lengths[len(lengths) // 2]
-    rows = np.flatnonzero(texts.lengths >= _LONG * typical)
-    if typical > _LONGEST_MEDIAN or not len(rows):
-        return confidence
-    parts = [part for row in rows.tolist() for part in _opening_and_rest(texts[row], typical)]
-    by_part = classify(Texts(parts, [texts.features[row] for row in rows.repeat(2).tolist()])).reshape(
-        len(rows), 2, -1
-    )
-    places = np.arange(len(rows))
-    support = by_part[places, 0, best[rows]]
-    by_part[places, :, best[rows]] = 0
-    opening_dissent, rest_dissent = by_part.max(axis=2).T
 
-    share_as_long = 1 - lengths.searchsorted(texts.lengths[rows]) / len(lengths)
-    log_odds = (
-        _INTERCEPT
-        + _RARITY_WEIGHT * np.log(share_as_long + 0.005)
-        + _SUPPORT_WEIGHT * np.log(support + 0.01)
-        + _DISSENT_WEIGHT * opening_dissent
-    )
-    against_opening = 1 / (1 + np.exp(-log_odds))
-    against_rest = rest_dissent**4 / (1 + np.maximum(share_as_long / _RARE, 1) ** 2)
-    # Either of two unrelated parts may decide the label, so the answer loses at most half its confidence.
-    limited = confidence.copy()
-    limited[rows] *= 1 - np.maximum(against_opening, against_rest) / 2
-    return limited
+def limit_conflicting(
+    ranking: Ranking, rows: Sequence[int], confidences: Floats, classify: Classify, lengths: UsualLengths
+) -> None:
+    """Lower the confidences of the long texts in these rows whose opening or rest points elsewhere."""
+    texts = ranking.texts
+    parts = [part for row in rows for part in _opening_and_rest(texts[row], lengths.typical)]
+    answers = classify(Texts(parts, [texts.features[row] for row in rows for _ in range(2)]))
+    for row, opening, rest in zip(rows, answers[::2], answers[1::2], strict=True):
+        best, share_as_long = ranking.categories.item(row, 0), lengths.share_as_long(len(texts[row]))
+        log_odds = (
+            _INTERCEPT
+            + _RARITY_WEIGHT * math.log(share_as_long + 0.005)
+            + _SUPPORT_WEIGHT * math.log(opening.get(best, 0) + 0.01)
+            + _DISSENT_WEIGHT * _dissent(opening, best)
+        )
+        against_opening = 1 / (1 + math.exp(-log_odds))
+        against_rest = _dissent(rest, best) ** 4 / (1 + max(share_as_long / _RARE, 1) ** 2)
+        # Either of two unrelated parts may decide the label, so the answer loses at most half its confidence.
+        confidences[row] *= 1 - max(against_opening, against_rest) / 2
+
+
+def _dissent(answer: dict[int, float], best: int) -> float:
+    """Return a part's highest confidence in a category other than the whole text's best."""
+    return max([confidence for category, confidence in answer.items() if category != best])
 
 
 def _opening_and_rest(text: str, typical: float) -> tuple[str, str]:

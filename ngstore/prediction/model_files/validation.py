@@ -65,4 +65,4 @@ def _count_right(data: TrainingData, sample: Sequence[Example], scores: Scores) 
 def _hashes_kept(pruner: Pruner, texts_left_out: int) -> Ints:
     """Return the hashes of the words and word pairs that survive the pruning."""
     kept = [pruner.kept(scheme, texts_left_out) for scheme in familiarity.schemes()]
-    return np.concatenate([familiarity.hashes(ngrams)[0] for ngrams in kept])
+    return np.concatenate([familiarity.hashes(ngrams) for ngrams in kept])

@@ -38,7 +38,7 @@ def is_one(texts: object) -> bool:
     return isinstance(texts, str | Document | Mapping)
 
 
-@dataclass(frozen=True)
+@dataclass  # It is made for every call, and a frozen one takes four times as long to make.
 class Classification:
     """The settings of one call, as `Store.classify` describes them."""
 

@@ -9,7 +9,7 @@ fit they use the revision before, if that may still answer.
 """
 
 from collections.abc import Hashable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass, field, replace
 from threading import Lock
 from time import perf_counter
@@ -89,13 +89,16 @@ class Predictors:
             self._parsed[spec] = model
         return model
 
-    @contextmanager
-    def ready(self, wanted: str | None, *, bulk: bool = False) -> Iterator[Predictor]:
+    def ready(self, wanted: str | None, *, bulk: bool = False) -> AbstractContextManager[Predictor]:
         """Give a predictor that is valid until the block ends. For `bulk` work it is loaded at once."""
         version, last = self._database.file_version(), self._last
         if version and last and last[0] == (wanted, version):
-            yield last[1]
-            return
+            return nullcontext(last[1])
+        return self._in_transaction(wanted, version, bulk=bulk)
+
+    @contextmanager
+    def _in_transaction(self, wanted: str | None, version: Hashable, *, bulk: bool) -> Iterator[Predictor]:
+        """Give the present revision's predictor, and remember it for this version of the file."""
         with cache.reading(self._database) as fits:
             state = fits.transaction.state
             predictor = self.for_transaction(fits, wanted, bulk=bulk, older_will_do=True)

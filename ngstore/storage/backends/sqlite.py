@@ -31,7 +31,7 @@ from ngstore.storage.backends.base import (
 )
 from ngstore.storage.backends.lines import Lines, entry_batches, for_json
 from ngstore.storage.backends.parameters import Parameters, bound
-from ngstore.storage.backends.sqlite_file import SqliteFile
+from ngstore.storage.backends.sqlite_file import SqliteFile, settled_version
 
 #: This version is the first with `->>` and built-in JSON. Before 3.37, `group_concat` drops a NUL separator.
 OLDEST_SQLITE = (3, 38)
@@ -198,7 +198,7 @@ class Sqlite(Database):
         return bool(self._path and SqliteFile(self._path).log_size())
 
     def file_version(self) -> Hashable:
-        return SqliteFile(self._path).settled_version() if self._path and self._owned else None
+        return settled_version(str(self._path)) if self._path and self._owned else None
 
     def reserve(self, mode: int) -> None:
         if self._path:

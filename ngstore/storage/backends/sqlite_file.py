@@ -5,6 +5,7 @@ of a file drops all the locks that SQLite holds on it in this process.
 """
 
 import os
+import stat
 import struct
 import sys
 import time
@@ -23,6 +24,7 @@ else:
 _SHARED_LOCK_START, _SHARED_LOCK_LENGTH = 0x40000002, 510
 #: Windows lets no one else read or write locked bytes, so these lie far beyond the end of any log.
 _WINDOWS_LOCK_START, _WINDOWS_LOCK_LENGTH = 1 << 40, 64
+_EFFECTIVE_IDS = os.access in os.supports_effective_ids
 
 
 class FileVersion(NamedTuple):
@@ -35,6 +37,35 @@ class FileVersion(NamedTuple):
     def identity(self) -> tuple[int, int]:
         """The device and inode, which change when the file is replaced but not when it is written."""
         return self.device, self.inode
+
+
+def settled_version(path: str) -> Hashable:
+    """Return a value that changes with every commit to a file, or None if its times cannot show that.
+
+    Every answer from a loaded model asks for it, so it usually makes just two system calls.
+    """
+    # The log comes first, since a checkpoint moves a commit from there to the file.
+    has_commits_in_log = _size(f"{path}-wal")
+    try:
+        found = os.lstat(path)
+        if stat.S_ISLNK(found.st_mode):  # The log is beside the link's target.
+            return settled_version(os.path.realpath(path, strict=True))
+    except OSError:
+        return None
+    if has_commits_in_log or not stat.S_ISREG(found.st_mode):
+        return None
+    # A second change within one tick of the file system's clock would leave the times as they are.
+    tick = 0.1 if found.st_mtime_ns % 10**9 else 2
+    settled = time.time() - max(found.st_mtime, found.st_ctime) > tick
+    return (found.st_dev, found.st_ino, found.st_mtime_ns, found.st_ctime_ns) if settled else None
+
+
+def _size(log: str) -> int | None:
+    try:
+        # Usually there is no log, and asking is quicker than catching the error.
+        return os.path.getsize(log) if os.access(log, os.F_OK, effective_ids=_EFFECTIVE_IDS) else None
+    except OSError:
+        return None
 
 
 class SqliteFile:
@@ -51,28 +82,14 @@ class SqliteFile:
             return None
         return FileVersion(found.st_dev, found.st_ino, found.st_size, found.st_mtime_ns)
 
-    def settled_version(self) -> Hashable:
-        """Return a value that changes with every commit, or None if the file's times cannot show that."""
-        if self.log_size() or not self.path.is_file():
-            return None
-        found = self.path.stat()
-        # A second change within one tick of the file system's clock would leave the times as they are.
-        tick = 0.1 if found.st_mtime_ns % 10**9 else 2
-        settled = time.time() - max(found.st_mtime, found.st_ctime) > tick
-        return (found.st_dev, found.st_ino, found.st_mtime_ns, found.st_ctime_ns) if settled else None
-
     def log_size(self) -> int | None:
         """Return the size of the write-ahead log in bytes, or None if there is no log."""
-        try:
-            return os.path.getsize(self._log)
-        except OSError:
-            return None
+        return _size(self._log)
 
     def is_writable(self) -> bool:
         """Return whether this user can write both the file and its folder, where the log is created."""
-        effective = os.access in os.supports_effective_ids
         places = [self.path.parent, *filter(os.path.exists, [self.path])]
-        return all(os.access(place, os.W_OK, effective_ids=effective) for place in places)
+        return all(os.access(place, os.W_OK, effective_ids=_EFFECTIVE_IDS) for place in places)
 
     @contextmanager
     def read_only_access(self) -> Iterator[str]:
