@@ -12,7 +12,13 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
-NGSTORE = [sys.executable, "-m", "ngstore"]
+
+def ngstore_of(python: object) -> list[object]:
+    """Return the command that runs the ngstore of this Python, and not one in the working directory."""
+    return [python, "-P", "-m", "ngstore"]
+
+
+NGSTORE = ngstore_of(sys.executable)
 PEERS = Path(__file__).parent / "peers"
 SVM = [sys.executable, PEERS / "svm.py"]
 TEXT = "the shuttle launch was delayed again"

@@ -13,6 +13,7 @@ import time
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from statistics import mean
 
@@ -62,7 +63,7 @@ def read(corpora: Path, name: str, part: str) -> list[Document]:
     return list(Reader([corpora / name / f"{part}.jsonl.gz"]))
 
 
-def page(corpora: Path, db: str) -> None:
+def page(corpora: Path, db: str, presses: int) -> None:
     """Measure the labelling page's delay after a key press, with 100,000 texts in the inbox."""
     from playwright.sync_api import sync_playwright
 
@@ -78,7 +79,7 @@ def page(corpora: Path, db: str) -> None:
         tab.add_init_script("localStorage.setItem('ngstore-author', 'benchmark')")
         tab.goto(f"{client.base_url}#token={TOKEN}")
         tab.wait_for_selector("#card article")
-        delays = np.array([tab.evaluate(WATCH, "1") for _ in range(60)])
+        delays = np.array([tab.evaluate(WATCH, "1") for _ in range(presses)])
     print_header("milliseconds from a key press until", "median", "95th percentile")
     for what, column in zip(("the next text", "suggestions that have learnt it"), delays.T, strict=True):
         print_row(what, *(f"{x:,.0f}" for x in np.percentile(column, [50, 95])))
@@ -201,10 +202,12 @@ def under_load(
 
 
 def main() -> None:
-    parser, parts = parser_for(__doc__), {"page": page, "order": order, "load": load}
-    parser.add_argument("part", choices=parts)
+    parser = parser_for(__doc__)
+    parser.add_argument("part", choices=("page", "order", "load"))
+    parser.add_argument("--presses", type=int, default=60, help="how many texts `page` labels")
     parser.add_argument("--postgres", metavar="URL", help="a schema with no store, in place of SQLite")
     arguments = parser.parse_args()
+    parts = {"page": partial(page, presses=arguments.presses), "order": order, "load": load}
     with tempfile.TemporaryDirectory() as folder:
         parts[arguments.part](arguments.corpora, arguments.postgres or f"{folder}/store.db")
 

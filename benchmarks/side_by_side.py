@@ -2,8 +2,8 @@
 
     python benchmarks/side_by_side.py CORPORA --corpus 20ng --peers-python .venv-peers/bin/python
 
-A cell is wall seconds / CPU seconds / peak MB, process start included. fastText and BornSQL need an
-environment of their own (benchmarks/peers/requirements.txt), and are left out without one.
+A cell is wall seconds / CPU seconds / peak MB, process start included. fastText, Vowpal Wabbit and BornSQL
+need an environment of their own (benchmarks/peers/requirements.txt), and are left out without one.
 """
 
 import json
@@ -148,7 +148,7 @@ def trial(tool: Peer, corpus: Path, folder: Path) -> dict[str, str]:
 def main() -> None:
     parser = parser_for(__doc__)
     parser.add_argument("--corpus", action="append", help="only this corpus; may be repeated")
-    parser.add_argument("--peers-python", help="the Python that has fastText and BornSQL")
+    parser.add_argument("--peers-python", help="the Python that has fastText, Vowpal Wabbit and BornSQL")
     parser.add_argument("--tool", action="append", help="only this tool; may be repeated")
     arguments = parser.parse_args()
 
@@ -163,6 +163,9 @@ def main() -> None:
             }
             if python := arguments.peers_python:
                 tools["fastText"] = Peer([python, PEERS / "fasttext_peer.py"], folder / "fasttext")
+                tools["Vowpal Wabbit"] = Peer(
+                    [python, PEERS / "vowpal_wabbit.py"], folder / "vw", updates=True
+                )
                 tools["BornSQL"] = Peer([python, PEERS / "born.py"], folder / "born", updates=True)
             chosen = arguments.tool or list(tools)
             results = [trial(tools[tool], arguments.corpora / name, folder) for tool in chosen]
