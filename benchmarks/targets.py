@@ -1,10 +1,10 @@
 """Print each of ngstore's speed targets as a ratio within one run, and then each tool's accuracy.
 
-    python benchmarks/targets.py CORPORA --peers-python .venv/peers/bin/python --baseline-python OLD/bin/python
+    python benchmarks/targets.py CORPORA --peers-python PATH --baseline-python PATH
 
 It needs the corpora 20ng, tr-ttc3600 and banking77. Times are wall seconds on one core, with the start of the
-process, unless a row says otherwise. A ratio above 1 is in ngstore's favour. Each tool is trained once, when a
-row first needs it. Rows that need a Python that is not given are left out.
+process, unless a row says otherwise. A ratio above 1 is in ngstore's favour. Each tool is trained once, when
+a row first needs it. Rows that need a Python that is not given are left out.
 """
 
 import shutil
