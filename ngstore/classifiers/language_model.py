@@ -9,6 +9,7 @@ with a table of weights.
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import Any
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -34,6 +35,8 @@ from ngstore.api import (
 
 #: Each context leaves at least this much probability for unseen tokens, as in SRILM.
 _MIN_UNSEEN_MASS = 3e-6
+#: The results of `_links`, for as long as their counts live. A sweep fits many models on the same counts.
+_KNOWN_LINKS: WeakKeyDictionary[Counts, WeakKeyDictionary[Counts, tuple[Ints, Ints]]] = WeakKeyDictionary()
 
 
 @dataclass(frozen=True)
@@ -80,8 +83,9 @@ def estimate(levels: list[Counts], smoother: Smoother) -> State:
     # For each entry of each level, these give its prefix's and its suffix's entry in the level below.
     contexts, suffixes = [unigrams.columns], [np.zeros_like(unigrams.columns)]
     for lower, higher in pairwise(levels):
-        contexts.append(_matching_entries(lower, higher, slice(-1)))
-        suffixes.append(_matching_entries(lower, higher, slice(1, None)))
+        prefixes, own_suffixes = _links(lower, higher)
+        contexts.append(prefixes)
+        suffixes.append(own_suffixes)
 
     weights = [np.zeros(unigrams.width)]
     below = np.array([1 / vocabulary_size])
@@ -108,11 +112,12 @@ def estimate(levels: list[Counts], smoother: Smoother) -> State:
     return {"per_token": weights[0] - np.log10(vocabulary_size), **tables}
 
 
-def _matching_entries(lower: Counts, higher: Counts, part: slice) -> Ints:
-    """Map each entry of `higher` to the entry of `lower` for `part` of its n-gram in the same category."""
-    rows = lower.ngrams.find(higher.ngrams, part)[higher.rows]
-    cells = lower.rows.astype(np.int64) * lower.width + lower.columns
-    return cells.searchsorted(rows * lower.width + higher.columns)
+def _links(lower: Counts, higher: Counts) -> tuple[Ints, Ints]:
+    """Map each entry of `higher` to the entries of `lower` for its prefix and its suffix, in its category."""
+    known = _KNOWN_LINKS.setdefault(higher, WeakKeyDictionary())
+    if lower not in known:
+        known[lower] = lower.entries_of(higher, slice(-1)), lower.entries_of(higher, slice(1, None))
+    return known[lower]
 
 
 def _smooth(joint: Level, categories: Ints, predicted: Bools, smoother: Smoother) -> Floats:

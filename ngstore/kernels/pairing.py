@@ -5,7 +5,7 @@ A table is `starts` and `columns`, as compressed sparse rows, with a value for e
 
 import cython
 import numpy as np
-from cython import double, longlong
+from cython import double, longlong, uint
 
 
 def product(
@@ -78,3 +78,54 @@ def shared_ranks(
                     ours[place] = rank
                     theirs[place] = ranks[entry]
     return places_array[: width + 1], ours_array, theirs_array
+
+
+def find_sorted(ngrams: cython.const[uint][:, ::1], wanted: cython.const[uint][:, ::1]) -> np.ndarray:
+    """Return the row in `ngrams` of each row of `wanted`, or -1. Both are sorted, and equally wide."""
+    found_array = np.full(len(wanted), -1, np.int64)
+    found: longlong[::1] = found_array
+    n: longlong = ngrams.shape[1]
+    row: longlong = 0
+    item: longlong = 0
+    with cython.nogil:
+        while row < len(ngrams) and item < len(wanted):
+            offset: longlong = 0
+            while offset < n and ngrams[row, offset] == wanted[item, offset]:
+                offset += 1
+            if offset == n:
+                found[item] = row
+                item += 1
+            elif ngrams[row, offset] < wanted[item, offset]:
+                row += 1
+            else:
+                item += 1
+    return found_array
+
+
+def entries_at(
+    starts: cython.const[longlong][::1],
+    columns: cython.const[cython.int][::1],
+    rows: cython.const[longlong][::1],
+    other_starts: cython.const[longlong][::1],
+    other_columns: cython.const[cython.int][::1],
+) -> np.ndarray:
+    """Return the entry of one table that has the n-gram and column of each of another's, or -1.
+
+    `rows` has the first table's row for each row of the other, or -1.
+    """
+    found_array = np.full(len(other_columns), -1, np.int64)
+    found: longlong[::1] = found_array
+    row: longlong
+    other: longlong
+    with cython.nogil:
+        for row in range(len(rows)):
+            if rows[row] < 0:
+                continue
+            entry: longlong = starts[rows[row]]
+            stop: longlong = starts[rows[row] + 1]
+            for other in range(other_starts[row], other_starts[row + 1]):
+                while entry < stop and columns[entry] < other_columns[other]:
+                    entry += 1
+                if entry < stop and columns[entry] == other_columns[other]:
+                    found[other] = entry
+    return found_array

@@ -182,7 +182,7 @@ def _is_sound(words: Words) -> bool:
     """Check the words of a third party's unit, since the kernels that count them check no index."""
     tokens, starts = np.asarray(words.tokens), np.asarray(words.starts)
     return bool(
-        (tokens.dtype, tokens.ndim, starts.dtype, starts.ndim) == (np.uint32, 1, np.int64, 1)
+        (tokens.dtype.name, tokens.ndim, starts.dtype.name, starts.ndim) == ("uint32", 1, "int64", 1)
         and (starts[0], starts[-1]) == (0, len(tokens))
         and (starts[:-1] <= starts[1:]).all()
         and (tokens < len(words.distinct)).all()

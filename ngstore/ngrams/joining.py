@@ -35,11 +35,11 @@ class _JoinedNgrams:
     def __len__(self) -> int:
         return int(self._firsts[-1])
 
-    def find(self, others: "_JoinedNgrams") -> Ints:
+    def find(self, others: "_JoinedNgrams", part: slice = slice(None)) -> Ints:
         """Search each part for the n-grams of the matching part of `others`, like `Ngrams.find`."""
         found = []
         for ours, theirs, first in zip(self._parts, others._parts, self._firsts[:-1], strict=True):
-            rows = ours.find(theirs)
+            rows = ours.find(theirs, part)
             found.append(np.where(rows < 0, -1, rows + first))
         return np.concatenate(found)
 

@@ -91,12 +91,13 @@ class Table:
         lengths = np.where(found < 0, 0, self.starts[found + 1] - firsts)
         return self._gather(ngrams, offsets(lengths), ranges(firsts, lengths))
 
-    def entries_of(self, other: "Table") -> Ints:
-        """Return the entry of this table that has the n-gram and column of each of `other`'s, or else -1."""
-        rows = self.ngrams.find(other.ngrams)[other.rows]
-        ours, theirs = self._cells(), rows.astype(np.int64) * self.width + other.columns
-        entries = ours.searchsorted(theirs)
-        return np.where((rows >= 0) & (np.append(ours, -1)[entries] == theirs), entries, -1)
+    def entries_of(self, other: "Table", part: slice = slice(None)) -> Ints:
+        """Return the entry of this table that has the n-gram and column of each of `other`'s, or else -1.
+
+        `part` selects the tokens of `other`'s n-grams to search for, such as their prefixes.
+        """
+        rows = self.ngrams.find(other.ngrams, part).astype(np.int64, copy=False)
+        return np.asarray(pairing.entries_at(*self.layout, rows, *other.layout))
 
     def reordered(self, columns: Ints) -> Self:
         """Return the table with each column k moved to `columns[k]`."""
@@ -149,10 +150,6 @@ class Table:
         index = np.int32 if len(self.values) < 2**31 else np.int64
         arrays = self.values.astype(np.float64), self.columns.astype(index), self.starts.astype(index)
         return csr_array(arrays, shape=(len(self.ngrams), self.width))
-
-    def _cells(self) -> Ints:
-        """Return each entry's position in the flattened dense table."""
-        return self.rows.astype(np.int64) * self.width + self.columns
 
     def _gather(self, ngrams: Ngrams, starts: Ints, entries: Ints | Bools | slice) -> Self:
         """Build a table of the same class from the chosen entries, with new n-grams and row offsets."""
@@ -229,11 +226,11 @@ class Counts(Table):
 
     def minus(self, other: "Counts") -> "Counts":
         """Subtract counts that are included in these. Rows that become empty stay."""
-        other = other.select(self.ngrams)
-        entries = self._cells().searchsorted(other._cells())
+        entries = self.entries_of(other)
+        is_here = entries >= 0
         values, documents = self.values.copy(), self.documents.copy()
-        values[entries] -= other.values
-        documents[entries] -= other.documents
+        values[entries[is_here]] -= other.values[is_here]
+        documents[entries[is_here]] -= other.documents[is_here]
         return Counts(self.ngrams, self.width, self.starts, self.columns, values, documents).keep(values != 0)
 
     @staticmethod

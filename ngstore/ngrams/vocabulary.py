@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from ngstore.kernels import sorting, tables
+from ngstore.kernels import pairing, sorting, tables
 from ngstore.ngrams import spelling
 from ngstore.ngrams.arrays import Bools, Ints, densify, run_lengths, run_offsets, sort_keys
 from ngstore.ngrams.index import Index
@@ -34,6 +34,9 @@ class Ngrams:
 
     def take(self, rows: Ints | Bools | slice) -> "Ngrams":
         """Return a subset of the n-grams. `rows` must be in ascending order."""
+        if isinstance(rows, np.ndarray) and rows.dtype == bool:
+            # This is several times faster than indexing a matrix with a mask.
+            return Ngrams(self.kind, self.tokens.compress(rows, axis=0), self.words)
         return Ngrams(self.kind, self.tokens[rows], self.words)
 
     def tidied(self) -> "Ngrams":
@@ -56,7 +59,14 @@ class Ngrams:
 
         `part` selects the tokens of `others` to search for, such as each n-gram's prefix.
         """
-        return self.index.find(others.tokens[:, part], others.words)
+        tokens = others.tokens[:, part]
+        is_comparable = self.kind != "words" or others.words is self.words
+        are_sorted = part.start is None and part.step is None
+        # Merging needs no index, but it reads the whole set, so it is only for a large search.
+        if is_comparable and are_sorted and tokens.shape[1] == self.n and 16 * len(others) > len(self):
+            arrays = (np.ascontiguousarray(x, np.uint32) for x in (self.tokens, tokens))
+            return np.asarray(pairing.find_sorted(*arrays))
+        return self.index.find(tokens, others.words)
 
     @cached_property
     def index(self) -> Index:

@@ -26,8 +26,12 @@ def audit(
     if wanted is not None:
         note(f"The condition selects {len(wanted):,} of {transaction.state.documents:,} documents.")
     examples, suspects = predictor.data.examples(), list[Suspect]()
+    preferred = category_ranks(predictor.data, examples).argsort()
+    if wanted is not None and predictor.fitted.leaves_out:
+        # No score then depends on which other texts are scored. A text is left out with all its copies.
+        texts = {example.text for example in examples if example.id in wanted}
+        examples = [example for example in examples if example.text in texts]
     with task("Auditing", len(examples)) as advance:
-        preferred = category_ranks(predictor.data, examples).argsort()
         for part, scores in held_out(predictor.fitted, examples):
             ranking = Ranking.of(scores, preferred, predictor.fitted.words_read(Texts.of(part)))
             suspects += _suspects(predictor, part, ranking, np.asarray(scores.evidence))

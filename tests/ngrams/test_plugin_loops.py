@@ -90,3 +90,15 @@ def test_words_whose_arrays_do_not_fit_are_refused(tmp_path, damage):
     )
     with pytest.raises(PluginError, match="do not fit together"):
         Texts(["a b"]).count(Scheme(unit_named(f"{path}:split", files=True), 1))
+
+
+@pytest.mark.parametrize("unit", ["char", "word"])
+@pytest.mark.parametrize(("part", "expected"), [(slice(-1), [0, 1, 2, -1]), (slice(1, None), [1, -1, -1, 2])])
+def test_entries_are_found_by_a_part_of_each_ngram(unit, part, expected):
+    def counts(texts, n):
+        if unit == "word":
+            return Texts(" ".join(text) for text in texts).count(Scheme(unit_named("word"), n))
+        return Texts(texts).count(Scheme(unit_named("char", "edges=false"), n))
+
+    # The entries are a, b of the first text and b of the second; then ab, bc of the first and bd, db.
+    assert counts(["ab", "b"], 1).entries_of(counts(["abc", "bdb"], 2), part).tolist() == expected
