@@ -9,11 +9,15 @@ import cython
 import numpy as np
 from cython import double, longlong
 from cython.cimports.libc.math import log
+from cython.cimports.ngstore.kernels.prefetch import prefetch
 
 #: Votes are taken for the whole text and for two horizons. An n-gram that first occurs after a horizon's
 #: number of characters counts half.
 _NEAR = cython.declare(double, 45)
 _FAR = cython.declare(double, 300)
+
+#: A row's offset is fetched twice this many n-grams before it is needed, and its entries this many before.
+_AHEAD = cython.declare(longlong, 8)
 
 _SUBLINEAR = cython.declare(double[::1], 1 + np.log(np.arange(256, dtype=np.float64).clip(1)))
 
@@ -124,7 +128,7 @@ def add_votes(
     lengths: cython.const[longlong][::1],
     starts: cython.const[longlong][::1],
     columns: cython.const[cython.int][::1],
-    terms: cython.const[cython.floating][:, ::1],
+    terms: cython.const[cython.floating][::1],
     factors: cython.const[double][:, :, ::1],
     plane: longlong,
     planes: double[:, :, ::1],
@@ -134,7 +138,7 @@ def add_votes(
     Args:
         text_starts: With the next five, the texts' n-grams, as `emphasis` and `dot` take them.
         starts: With `columns`, the table.
-        terms: For each entry, the channel's first vote, and then for each horizon its other votes' weighted
+        terms: Four numbers for each entry: the channel's first vote, and then for each horizon its other votes' weighted
             sum.
         factors: For each horizon and category: the weight of the first vote in the base score, its weight in
             the mix, and what any known n-gram adds to the mix.
@@ -142,7 +146,8 @@ def add_votes(
         planes: The running sums, indexed by text, plane and category. The first planes are the base scores.
     """
     width: longlong = planes.shape[2]
-    sums: double[:, ::1] = np.empty((width, 6))
+    # Six numbers for each category: the sums of the first vote and of the others, at each horizon.
+    sums: double[::1] = np.empty(6 * width)
     known = cython.declare(double[3])
     text: longlong
     pair: longlong
@@ -151,10 +156,18 @@ def add_votes(
     horizon: longlong
     with cython.nogil:
         for text in range(len(text_starts) - 1):
-            sums[:, :] = 0
+            sums[:] = 0
             known[0] = known[1] = known[2] = 0
             token_length: double = _token_length(lengths[text], token_starts[text + 1] - token_starts[text])
             for pair in range(text_starts[text], text_starts[text + 1]):
+                if pair + 2 * _AHEAD < len(rows):
+                    prefetch(cython.address(starts[max(rows[pair + 2 * _AHEAD], 0)]))
+                    entry = starts[max(rows[pair + _AHEAD], 0)]
+                    if entry + 8 < len(columns):
+                        prefetch(cython.address(columns[entry]))
+                        prefetch(cython.address(terms[4 * entry]))
+                        prefetch(cython.address(terms[4 * entry + 16]))
+                        prefetch(cython.address(terms[4 * entry + 32]))
                 if rows[pair] < 0 or starts[rows[pair]] == starts[rows[pair] + 1]:
                     continue
                 position: double = (firsts[pair] - token_starts[text]) * token_length
@@ -165,20 +178,25 @@ def add_votes(
                 known[1] += near
                 known[2] += far
                 for entry in range(starts[rows[pair]], starts[rows[pair] + 1]):
-                    category = columns[entry]
-                    first: double = sublinear * terms[entry, 0]
-                    sums[category, 0] += first
-                    sums[category, 1] += near * first
-                    sums[category, 2] += far * first
-                    sums[category, 3] += terms[entry, 1]
-                    sums[category, 4] += near * terms[entry, 2]
-                    sums[category, 5] += far * terms[entry, 3]
+                    # Reading all the terms before any sum is written lets the compiler add two at a time.
+                    first: double = terms[4 * entry]
+                    others: double = terms[4 * entry + 1]
+                    near_others: double = terms[4 * entry + 2]
+                    far_others: double = terms[4 * entry + 3]
+                    place: longlong = 6 * columns[entry]
+                    sums[place] += sublinear * first
+                    sums[place + 1] += others
+                    sums[place + 2] += near * sublinear * first
+                    sums[place + 3] += near * near_others
+                    sums[place + 4] += far * sublinear * first
+                    sums[place + 5] += far * far_others
 
             for horizon in range(len(factors)):
                 for category in range(width):
-                    planes[text, horizon, category] += factors[horizon, category, 0] * sums[category, horizon]
+                    place = 6 * category + 2 * horizon
+                    planes[text, horizon, category] += factors[horizon, category, 0] * sums[place]
                     planes[text, plane + horizon, category] += (
-                        factors[horizon, category, 1] * sums[category, horizon]
+                        factors[horizon, category, 1] * sums[place]
                         + factors[horizon, category, 2] * known[horizon]
-                        + sums[category, 3 + horizon]
+                        + sums[place + 1]
                     )

@@ -8,10 +8,10 @@ import numpy as np
 
 from ngstore.api import Bools, Example, Floats, Ints, State, Texts, Training, with_copies
 from ngstore.classifiers import mixing
-from ngstore.classifiers.stacked import channels, held_out, repeats
+from ngstore.classifiers.stacked import held_out, repeats
 from ngstore.classifiers.stacked.channels import Channel, Layout
 from ngstore.classifiers.stacked.held_out import Features, HeldOut
-from ngstore.classifiers.stacked.quoting import QUOTED_WEIGHTS
+from ngstore.classifiers.stacked.quoting import OWN_WORDS
 from ngstore.classifiers.stacked.recency import Timeline
 from ngstore.classifiers.weighted import Weighted
 
@@ -21,10 +21,8 @@ BASE_PENALTY, SIZE_PENALTY = 0.1, 15.0
 _VOTE_PENALTY = 1.5
 #: The penalty on the votes is doubled when a typical category has this many documents.
 SMALL_CATEGORY = 15
-#: A less preferred quoted weight is chosen only if it lowers the sample's log loss by this much.
-_CLEAR_GAIN = 2.0
-#: The factors that are tried for turning a normalised base score into a log probability.
-_SCALES = np.geomspace(1, 64, 19)
+#: Quoted passages count in full only if that lowers the sample's held-out log loss by this much.
+_CLEAR_GAIN = 1.0
 #: One in this many of the sample is scored without its columns, so that confidence is learnt for that too.
 _WITHOUT_COLUMNS = 10
 
@@ -47,7 +45,7 @@ class Learner:
         """Return the arrays to cache. There are no weights if the sample is too little to learn from."""
         quoted_weight, mixes, _ = self._learnt
         copies = repeats.table(self._training.repeated(), self._recent, len(self._training.categories))
-        state: dict[str, Any] = {"quoted weight": np.array(quoted_weight), "repeats": copies}
+        state: dict[str, Any] = {"quoted weight": np.array(quoted_weight, float), "repeats": copies}
         if mixes:
             state["weights"] = np.array([mix.weights for mix, _ in mixes])
             state["biases"] = np.array([mix.biases for mix, _ in mixes])
@@ -99,33 +97,30 @@ class Learner:
 
     @cached_property
     def _learnt(self) -> Learnt:
-        votes = self._held_out
-        quoted_weight = self._quoted_weight(votes)
-        features = votes.features(quoted_weight)
+        quoted_weight, features, of_text = self._text_alone()
         # A record that lacks a value must not get a mix that relies on it, so there is one for each case.
         count = len(self._layout.columns)
-        subsets = np.unique(np.vstack([np.zeros(count), np.eye(count), np.ones(count)]), axis=0) > 0
+        subsets = np.unique(np.vstack([np.eye(count), np.ones(count)]), axis=0) > 0 if count else []
         mixes = [(mix, columns) for columns in subsets if (mix := self._mix(features, columns))]
-        if mixes and mixes[0][1].any():  # The texts alone teach nothing.
-            mixes.insert(0, (self._untrained_mix(features), subsets[0]))
-        mixes.sort(key=lambda pair: pair[0].loss)
-        useful = [place for place, (_, columns) in enumerate(mixes) if not columns.any()]
-        return Learnt(quoted_weight, mixes[: useful[0] + 1] if mixes else [], features)
+        if not of_text and not mixes:
+            return Learnt(quoted_weight, [], features)
+        of_text = of_text or self._untrained_mix(features)
+        useful = sorted(
+            (pair for pair in mixes if pair[0].loss < of_text.loss), key=lambda pair: pair[0].loss
+        )
+        return Learnt(quoted_weight, [*useful, (of_text, np.zeros(count, bool))], features)
 
-    def _quoted_weight(self, votes: HeldOut) -> float:
-        """Return the weight of quoted passages that gives the best base scores, if they clearly help."""
-        rows = votes.readings.split
-        if not len(rows):
-            return QUOTED_WEIGHTS[0]
-        examples = [self._sample[row] for row in rows.tolist()]
-        best, least_loss = QUOTED_WEIGHTS[0], np.inf
-        for weight in QUOTED_WEIGHTS:
-            base = votes.base_scores(weight)[rows, :, :1]
-            scores = np.where(votes.nonempty[rows], (base / channels.normalisers(base))[:, :, 0], -np.inf)
-            loss = min(mixing.log_loss(scale * scores, examples) for scale in _SCALES)
-            if loss < least_loss - _CLEAR_GAIN:
-                best, least_loss = weight, loss
-        return best
+    def _text_alone(self) -> tuple[float, Features, mixing.Mix | None]:
+        """Choose the weight of quoted passages. Return it with its features, and its mix without columns."""
+        votes, no_columns = self._held_out, np.zeros(len(self._layout.columns), bool)
+        own = votes.features(OWN_WORDS)
+        of_own = self._mix(own, no_columns)
+        if len(votes.readings.split) >= mixing.MIN_DOCUMENTS:
+            whole = votes.features(1)
+            of_whole = self._mix(whole, no_columns)
+            if of_whole and (not of_own or of_whole.loss < of_own.loss - _CLEAR_GAIN):
+                return 1, whole, of_whole
+        return OWN_WORDS, own, of_own
 
     def _mix(self, features: Features, columns: Bools) -> mixing.Mix | None:
         """Fit a mix of the text and some feature columns. The other features get the weight 0."""

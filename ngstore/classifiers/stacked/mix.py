@@ -59,7 +59,7 @@ class Mix:
         for channel, plane, terms, factors in self._tallies:
             matches = matches_of(channel)
             (stream, _, starts, firsts, counts), rows, postings, _ = matches
-            table = postings.starts, postings.columns, terms.of(matches)
+            table = postings.starts, postings.columns, terms.of(matches).ravel()
             scoring.add_votes(
                 starts, firsts, counts, rows, stream.starts, texts.lengths, *table, factors, plane, planes
             )

@@ -6,14 +6,9 @@ import numpy as np
 
 from ngstore.api import Ints, Texts
 
-#: The weights that quoted passages may get, in order of preference. The first is above 0 so that they decide
-#: when nothing else does. The second is the quickest, since no text has to be split.
-QUOTED_WEIGHTS = (0.01, 1.0, 0.3)
-
-
-def is_own_only(quoted_weight: float) -> bool:
-    """Tell whether quoted passages count so little that the scores rest on the writers' own words."""
-    return quoted_weight == QUOTED_WEIGHTS[0]
+#: The weight of quoted passages, unless they count in full. It is above 0 so that they decide when nothing
+#: else does.
+OWN_WORDS = 0.01
 
 
 class Readings(NamedTuple):
@@ -48,7 +43,7 @@ class Readings(NamedTuple):
 
     def chosen(self, by_reading: Any, quoted_weight: float) -> Any:
         """Return each text's value for the one reading that its scores rest on."""
-        return self.weighed(by_reading, 0 if is_own_only(quoted_weight) else 1)
+        return self.weighed(by_reading, 0 if quoted_weight < 1 else 1)
 
 
 _NONE = np.zeros(0, np.int64)

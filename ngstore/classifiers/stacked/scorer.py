@@ -7,7 +7,7 @@ import numpy as np
 
 from ngstore.api import Bools, Floats, Ints, Matcher, Matches, Reasons, Scheme, Scores, Texts, Training, sums
 from ngstore.classifiers import votes
-from ngstore.classifiers.stacked import channels, held_out, quoting
+from ngstore.classifiers.stacked import channels, held_out
 from ngstore.classifiers.stacked.channels import Channel, Layout
 from ngstore.classifiers.stacked.learning import Learner, choose_mix, recent_name
 from ngstore.classifiers.stacked.mix import Mix
@@ -44,7 +44,7 @@ class StackedScorer:
         self._training, self._learner = training, learner
         self._layout = layout = Layout(base, training.feature_schemes, is_dated="recent sizes" in state)
         self._quoted_weight = float(state["quoted weight"])
-        self.reads_own_words = quoting.is_own_only(self._quoted_weight)
+        self.reads_own_words = self._quoted_weight < 1
         self._repeats = Repeats(state["repeats"])
         self._is_trained = "weights" in state
         self._weights = state.get("weights", layout.untrained()[None])
