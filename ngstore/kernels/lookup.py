@@ -1,14 +1,17 @@
 """A hash table over the keys of an `Index`, in which the n-grams of texts are looked up exactly.
 
-A slot holds a row's number, or -1. The table has a power of 2 of slots, and is at most two thirds full.
+The table has a power of 2 of slots, and is at most two thirds full. A slot's low bits hold a row's number
+plus 1, or 0 if it is empty. Its other bits hold a *tag*, which is more of the key's hash. A search compares
+tags first, so that it seldom has to fetch a key that is not the one it wants.
 """
 
 import cython
 import numpy as np
 from cython import longlong, uint, ulonglong
+from cython.cimports.ngstore.kernels.prefetch import prefetch
 
 #: N-grams are looked up this many at a time, in stages, so that their cache misses overlap.
-_GROUP = cython.declare(longlong, 256)
+_GROUP = cython.declare(longlong, 64)
 
 
 def hash_table(keys: cython.const[longlong][::1], seed: ulonglong) -> np.ndarray:
@@ -16,15 +19,19 @@ def hash_table(keys: cython.const[longlong][::1], seed: ulonglong) -> np.ndarray
     size: longlong = 2
     while 2 * size < 3 * len(keys):
         size *= 2
-    slots_array = np.full(size, -1, np.int32)
-    slots: cython.int[::1] = slots_array
+    slots_array = np.zeros(size, np.uint32)
+    slots: uint[::1] = slots_array
+    last_slot: uint = size - 1
     row: longlong
     with cython.nogil:
         for row in range(len(keys)):
-            slot: longlong = _home(keys[row], seed, size)
-            while slots[slot] >= 0:
-                slot = (slot + 1) & (size - 1)
-            slots[slot] = row
+            if row + 16 < len(keys):
+                prefetch(cython.address(slots[_hash(keys[row + 16], seed) & last_slot]))
+            hashed: uint = _hash(keys[row], seed)
+            slot: uint = hashed & last_slot
+            while slots[slot]:
+                slot = (slot + 1) & last_slot
+            slots[slot] = (hashed & ~last_slot) | (row + 1)
     return slots_array
 
 
@@ -35,7 +42,7 @@ def rows_of(
     digits: cython.const[longlong][::1],
     base: longlong,
     keys: cython.const[longlong][::1],
-    slots: cython.const[cython.int][::1],
+    slots: cython.const[uint][::1],
     seed: ulonglong,
 ) -> np.ndarray:
     """Return the row of each n-gram, or -1 where it is absent.
@@ -52,8 +59,10 @@ def rows_of(
     """
     rows_array = np.empty(len(firsts), np.int32)
     rows: cython.int[::1] = rows_array
-    wanted = cython.declare(longlong[256])
-    found = cython.declare(longlong[256])
+    last_slot: uint = len(slots) - 1
+    last_digit: uint = len(digits) - 1
+    wanted = cython.declare(longlong[64])
+    hashes = cython.declare(uint[64])
     start: longlong = 0
     member: longlong
     offset: longlong
@@ -62,21 +71,28 @@ def rows_of(
             members: longlong = min(_GROUP, len(firsts) - start)
             for member in range(members):
                 key: longlong = 0
-                for offset in range(n):
-                    token: longlong = tokens[firsts[start + member] + offset]
-                    key = key * base + digits[min(token, len(digits) - 1)]
+                for offset in range(firsts[start + member], firsts[start + member] + n):
+                    key = key * base + digits[min(tokens[offset], last_digit)]
                 wanted[member] = key
+                hashes[member] = _hash(key, seed)
+                prefetch(cython.address(slots[hashes[member] & last_slot]))
+
+            # Take the first row that has the right tag.
             for member in range(members):
-                rows[start + member] = slots[_home(wanted[member], seed, len(slots))]
+                slot: uint = hashes[member] & last_slot
+                while slots[slot] and (slots[slot] ^ hashes[member]) > last_slot:
+                    slot = (slot + 1) & last_slot
+                row: longlong = cython.cast(longlong, slots[slot] & last_slot) - 1
+                rows[start + member] = row
+                prefetch(cython.address(keys[max(row, 0)]))
+
+            # If its key is another, search again by the keys alone.
             for member in range(members):
-                found[member] = keys[max(rows[start + member], 0)]
-            for member in range(members):
-                if found[member] == wanted[member] or rows[start + member] < 0:
-                    continue
-                slot: longlong = _home(wanted[member], seed, len(slots))
-                while slots[slot] >= 0 and keys[slots[slot]] != wanted[member]:
-                    slot = (slot + 1) & (len(slots) - 1)
-                rows[start + member] = slots[slot]
+                if rows[start + member] >= 0 and keys[rows[start + member]] != wanted[member]:
+                    slot = hashes[member] & last_slot
+                    while slots[slot] and keys[(slots[slot] & last_slot) - 1] != wanted[member]:
+                        slot = (slot + 1) & last_slot
+                    rows[start + member] = cython.cast(longlong, slots[slot] & last_slot) - 1
             start += members
     return rows_array
 
@@ -85,7 +101,6 @@ def rows_of(
 @cython.inline
 @cython.nogil
 @cython.exceptval(check=False)
-def _home(key: ulonglong, seed: ulonglong, size: longlong) -> longlong:
-    """Return the slot at which the search for a key begins."""
+def _hash(key: ulonglong, seed: ulonglong) -> uint:
     hashed: ulonglong = key * seed
-    return (((hashed ^ (hashed >> 32)) * seed) >> 32) & (size - 1)
+    return ((hashed ^ (hashed >> 32)) * seed) >> 32

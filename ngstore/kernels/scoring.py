@@ -138,8 +138,8 @@ def add_votes(
     Args:
         text_starts: With the next five, the texts' n-grams, as `emphasis` and `dot` take them.
         starts: With `columns`, the table.
-        terms: Four numbers for each entry: the channel's first vote, and then for each horizon its other votes' weighted
-            sum.
+        terms: Four numbers for each entry: the channel's first vote, and then for each horizon the weighted
+            sum of its other votes.
         factors: For each horizon and category: the weight of the first vote in the base score, its weight in
             the mix, and what any known n-gram adds to the mix.
         plane: The plane that gets the weighted votes at the first horizon. The next ones get the others.

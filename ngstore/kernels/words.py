@@ -3,6 +3,7 @@
 import cython
 import numpy as np
 from cython import longlong, uchar, uint, ulonglong
+from cython.cimports.cpython.unicode import PyUnicode_FromKindAndData
 
 # What a character can be. A run of letters is one word, and any other character but a space is a word alone.
 UNKNOWN, SPACE, LETTER, UNSPACED, PUNCTUATION = range(5)
@@ -139,3 +140,21 @@ def _number(
             slots[slot] = count
         tokens[token] = slots[slot] - 1
     return count
+
+
+def single_spaced(text: str, edges: cython.bint) -> str:
+    """Replace each run of white space with one space. With `edges`, the ends get one too, and else none."""
+    spaced: uint[::1] = np.empty(len(text) + 2, np.uint32)
+    spaced[0] = 32
+    size: longlong = 1
+    character: cython.Py_UCS4
+    for character in text:
+        is_space: cython.bint = character.isspace()
+        spaced[size] = 32 if is_space else cython.cast(uint, character)
+        size += not (is_space and spaced[size - 1] == 32)
+    spaced[size] = 32
+    size += spaced[size - 1] != 32
+    if size == 1:
+        return ""
+    margin: longlong = 0 if edges else 1
+    return PyUnicode_FromKindAndData(4, cython.address(spaced[margin]), size - 2 * margin)

@@ -1,7 +1,7 @@
 """Searching for n-grams, each of which is encoded as a single sortable key."""
 
 from bisect import bisect_left
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import repeat
@@ -20,6 +20,7 @@ class Lexicon(list[str]):
     #: The last argument and result of `numbers`. A sweep looks the same batch up at every point, and
     #: translating its words is most of the cost of a look-up.
     _last_lookup: tuple[Sequence[str], NDArray[np.uint32]] = (), np.zeros(0, np.uint32)
+    _numbers: Mapping[str, int] = {}
 
     def number(self, word: str) -> int:
         """Return the position of `word`, or the length of the list if it is absent."""
@@ -32,17 +33,17 @@ class Lexicon(list[str]):
         if words == last_words:
             return numbers
         # Binary search is quicker for a few words, because it avoids building a dictionary of them all.
-        if 8 * len(words) < len(self):
-            found = map(self.number, words)
-        else:
-            found = map(self._numbers.get, words, repeat(len(self)))
+        if 8 * len(words) >= len(self):
+            self.prepare()
+        found = map(self._numbers.get, words, repeat(len(self))) if self._numbers else map(self.number, words)
         numbers = np.fromiter(found, np.uint32, len(words))
         self._last_lookup = words, numbers
         return numbers
 
-    @cached_property
-    def _numbers(self) -> dict[str, int]:
-        return dict(zip(self, range(len(self)), strict=True))
+    def prepare(self) -> None:
+        """Build the dictionary that makes many calls of `numbers` quick."""
+        if not self._numbers:
+            self._numbers = dict(zip(self, range(len(self)), strict=True))
 
 
 @dataclass(frozen=True, eq=False)
@@ -130,14 +131,13 @@ class HashIndex:
         self._keys = np.ascontiguousarray(index.keys, np.int64)
         self._slots = lookup.hash_table(self._keys, self._seed)
         self._digits, self._base = index._digits, len(index.alphabet) + 1
-        word_digits = self._digits.take(np.arange(len(index.words)), mode="clip")
-        self._digit_of_word = dict(zip(index.words, word_digits.tolist(), strict=True))
+        index.lexicon.prepare()
 
     def find(self, tokens: NDArray[np.uint32], words: Sequence[str], firsts: Ints) -> NDArray[np.int32]:
         """Return the row of the n-gram that begins at each of `firsts`, or -1 where it is absent."""
         digits = self._digits
         if words:
-            digits = np.fromiter(map(self._digit_of_word.get, words, repeat(0)), np.int64, len(words))
+            digits = digits.take(self._index.lexicon.numbers(words), mode="clip")
         found = lookup.rows_of(
             tokens, firsts, self._index.n, digits, self._base, self._keys, self._slots, self._seed
         )

@@ -26,7 +26,10 @@ _ESCAPE = re.compile("|".join(map(re.escape, _UNESCAPES)))
 
 def shortened(words: Sequence[str]) -> Sequence[str]:
     """Return the words with each of them passed through `shorten`."""
-    return words if max(map(len, words), default=0) <= MAX_WORD_BYTES // 4 else list(map(shorten, words))
+    longest = MAX_WORD_BYTES // 4
+    if not words or max(map(len, words)) <= longest:
+        return words
+    return [word if len(word) <= longest else shorten(word) for word in words]
 
 
 def shorten(word: str) -> str:

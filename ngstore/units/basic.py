@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Literal
 
 from ngstore.api import Words, split_words, unicode, unit
+from ngstore.kernels.words import single_spaced
 
 #: `fold` also maps I, ı, İ and i to one letter, so that Turkish and English casings of a word match.
 Casing = Literal["fold", "turkish", "keep"]
@@ -18,9 +19,8 @@ def byte(text: str) -> bytes:
 @unit(version="1", portable=True)
 def char(text: str, *, casing: Casing = "fold", punctuation: bool = True, edges: bool = True) -> str:
     """Split a text into characters, with white space collapsed and, with `edges`, a space at each end."""
-    parts = normalise(text, casing).split() if punctuation else word(text, casing=casing, punctuation=False)
-    joined = " ".join(parts)
-    return f" {joined} " if edges and joined else joined
+    text = normalise(text, casing) if punctuation else " ".join(word(text, casing=casing, punctuation=False))
+    return single_spaced(text, edges)
 
 
 def _words(texts: Sequence[str], *, casing: Casing, punctuation: bool) -> Words:

@@ -100,7 +100,7 @@ class Learner:
         quoted_weight, features, of_text = self._text_alone()
         # A record that lacks a value must not get a mix that relies on it, so there is one for each case.
         count = len(self._layout.columns)
-        subsets = np.unique(np.vstack([np.eye(count), np.ones(count)]), axis=0) > 0 if count else []
+        subsets = [*np.eye(count, dtype=bool), *([np.ones(count, bool)] if count > 1 else [])]
         mixes = [(mix, columns) for columns in subsets if (mix := self._mix(features, columns))]
         if not of_text and not mixes:
             return Learnt(quoted_weight, [], features)
