@@ -10,6 +10,7 @@ import numpy as np
 
 from ngstore.api import Bools, Example, Floats, Ints
 from ngstore.classifiers.votes import own_documents
+from ngstore.kernels import mixing
 
 #: Nothing is fitted on fewer usable documents than this.
 MIN_DOCUMENTS = 30
@@ -18,6 +19,8 @@ CANDIDATES = 24
 BIAS_PENALTY = 3.0
 #: Over time, categories come and go, so a bias that suited the sample is soon out of date.
 DATED_BIAS_PENALTY = 300.0
+#: Less probable candidates are left out of the Hessian. That changes the steps, and not where they lead.
+_NEGLIGIBLE = 1e-4
 
 
 class Mix(NamedTuple):
@@ -46,7 +49,8 @@ def learn(
         features: Held-out feature values, indexed by document, category and feature.
         base: Scores that choose each document's candidate categories. A score of -inf is never chosen.
         examples: The documents, which supply the true labels.
-        penalties: The L2 penalty of each feature. A weight w adds its penalty times w²/2 to the loss.
+        penalties: The L2 penalty of each feature. A weight w adds its penalty times w²/2 to the loss. A
+            feature with an infinite penalty gets the weight 0.
         scaled: Which features are standardised before their penalty applies.
         is_dated: Whether each document was scored from earlier ones only, and not by leaving it out.
     """
@@ -61,22 +65,27 @@ def learn(
     if not is_dated and (ranked * (targets - chance)).sum() <= 1e-9:
         return None
 
-    design = features[used[:, None], order].astype(np.float64)
-    design -= (design * present[:, :, None]).sum(axis=1, keepdims=True) / present.sum(axis=1)[:, None, None]
-    deviations = np.sqrt((design[present] ** 2).mean(axis=0))
-    scales = np.where(deviations < 1e-6, 0, np.where(scaled, 1 / np.maximum(deviations, 1e-6), 1))
+    free = np.flatnonzero(penalties < np.inf)
+    design = features[used[:, None], order].take(free, axis=2).astype(np.float64)
+    design -= chance[:, None] @ design
+    design[~present] = 0
+    deviations = np.sqrt(np.einsum("dkf,dkf->f", design, design) / present.sum())
+    scales = np.where(deviations < 1e-6, 0, np.where(scaled[free], 1 / np.maximum(deviations, 1e-6), 1))
     # A category with no document in the sample gets no bias, because its bias could only be negative.
     biased = np.unique(order[is_true])
     slots = np.full(base.shape[1], len(biased))
     slots[biased] = np.arange(len(biased))
-    ridge = np.append(penalties, np.full(len(biased), DATED_BIAS_PENALTY if is_dated else BIAS_PENALTY))
-    solution, left_out = _Softmax(design * scales, slots[order], present, targets, ridge).solve()
+    ridge = np.append(penalties[free], np.full(len(biased), DATED_BIAS_PENALTY if is_dated else BIAS_PENALTY))
+    design *= scales
+    solution, left_out = _Softmax(design, slots[order], present, targets, ridge).solve()
 
     def weights_and_biases(parameters: Floats) -> tuple[Floats, Floats]:
         """Convert the solver's parameters to weights for unscaled features, and a bias per category."""
         weights, biases = np.split(parameters, [len(scales)], axis=-1)
         biases = np.concatenate([biases, np.zeros((*biases.shape[:-1], 1))], axis=-1)[..., slots]
-        return _rounded(weights * scales), _rounded(biases)
+        all_weights = np.zeros((*weights.shape[:-1], len(penalties)))
+        all_weights[..., free] = weights * scales
+        return _rounded(all_weights), _rounded(biases)
 
     per_document = np.tile(solution, (len(base), 1))
     per_document[used] = left_out
@@ -135,42 +144,50 @@ class _Softmax(NamedTuple):
         one more Newton step.
         """
         parameters = np.zeros(len(self.ridge))
+        observed, log_probabilities = self._expected(self.targets), self._log_probabilities(parameters)
         for _ in range(50):
-            gradients, hessian = self._derivatives(parameters)
+            probabilities = np.exp(log_probabilities)
+            gradients, hessian = self._expected(probabilities) - observed, self._hessian(probabilities)
             step = np.linalg.solve(hessian, gradients.sum(axis=0) + self.ridge * parameters)
-            loss = self._loss(parameters)
-            while self._loss(parameters - step) > loss + 1e-9:
+            loss = self._loss(parameters, log_probabilities)
+            while True:
+                log_probabilities = self._log_probabilities(parameters - step)
+                if not self._loss(parameters - step, log_probabilities) > loss + 1e-9:
+                    break
                 step /= 2
             parameters = parameters - step
-            if np.abs(step).max() < 1e-7:
+            if np.abs(step).max() < 1e-5:
                 break
-        return parameters, parameters + np.linalg.solve(hessian, gradients.T).T
+        return parameters, parameters + gradients @ np.linalg.inv(hessian)
 
     def _log_probabilities(self, parameters: Floats) -> Floats:
         weights, biases = np.split(parameters, [self.design.shape[2]])
-        logits = np.where(self.present, self.design @ weights + np.append(biases, 0)[self.slots], -1e6)
+        logits = (self.design.reshape(-1, len(weights)) @ weights).reshape(self.slots.shape)
+        logits = np.where(self.present, logits + np.append(biases, 0)[self.slots], -1e6)
         logits -= logits.max(axis=1, keepdims=True)
         return np.asarray(logits - np.log(np.exp(logits).sum(axis=1, keepdims=True)))
 
-    def _loss(self, parameters: Floats) -> float:
+    def _loss(self, parameters: Floats, log_probabilities: Floats) -> float:
         """Return the cross-entropy plus the L2 penalty."""
-        log_likelihood = (self.targets * self._log_probabilities(parameters)).sum()
-        return float(self.ridge @ parameters**2 / 2 - log_likelihood)
+        return float(self.ridge @ parameters**2 / 2 - (self.targets * log_probabilities).sum())
 
-    def _derivatives(self, parameters: Floats) -> tuple[Floats, Floats]:
-        """Return each document's gradient, and the Hessian of the whole loss."""
-        probabilities, feature_count = np.exp(self._log_probabilities(parameters)), self.design.shape[2]
+    def _expected(self, distribution: Floats) -> Floats:
+        """Return each document's expected features and bias indicators under a distribution."""
+        by_bias = np.zeros((len(distribution), len(self.ridge) - self.design.shape[2] + 1))
+        np.put_along_axis(by_bias, self.slots, distribution, 1)
+        return np.hstack([(distribution[:, None] @ self.design)[:, 0], by_bias[:, :-1]])
+
+    def _hessian(self, probabilities: Floats) -> Floats:
+        """Return the Hessian of the loss, which is the sum of the documents' covariances plus the penalty."""
+        likely = np.where(probabilities > _NEGLIGIBLE, probabilities, 0)
+        likely /= likely.sum(axis=1, keepdims=True)
+        likely[likely == 1] = 0  # A certain document has no variance.
+        means, cells = self._expected(likely), np.flatnonzero(likely)
+        feature_count = self.design.shape[2]
+        roots = np.sqrt(likely.ravel()[cells])
+        weighted = self.design.reshape(-1, feature_count)[cells] * roots[:, None]
         bias_count = len(self.ridge) - feature_count
-
-        def expected(distribution: Floats) -> Floats:
-            """Return each document's expected features and bias indicators under a distribution."""
-            by_bias = np.zeros((len(distribution), bias_count + 1))
-            np.put_along_axis(by_bias, self.slots, distribution, 1)
-            return np.hstack([(distribution[:, None] @ self.design)[:, 0], by_bias[:, :-1]])
-
-        means, flat = expected(probabilities), self.design.reshape(-1, feature_count)
-        weighted = flat.T * probabilities.ravel()
-        crossed = np.array([np.bincount(self.slots.ravel(), row, bias_count + 1)[:-1] for row in weighted])
+        crossed = mixing.sums_by_group(self.slots.ravel()[cells], roots, weighted, bias_count + 1)[:-1]
         bias_block = np.diag(means[:, feature_count:].sum(axis=0))
-        second_moments = np.block([[weighted @ flat, crossed], [crossed.T, bias_block]])
-        return means - expected(self.targets), second_moments - means.T @ means + np.diag(self.ridge)
+        second_moments = np.block([[weighted.T @ weighted, crossed.T], [crossed, bias_block]])
+        return np.asarray(second_moments - means.T @ means + np.diag(self.ridge))

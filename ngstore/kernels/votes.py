@@ -184,10 +184,12 @@ def write_terms(
 ) -> None:
     """Write weighted sums of the votes into `terms`, which has a row for each entry of the counts.
 
-    `weights` has a row for each column of `terms`, with a weight for each of the first votes in `NAMES`.
-    `born_options` are the `focus`, `shrink` and `power` of `weighted`.
+    `weights` has a row for each of the four or fewer columns of `terms`, with a weight for each of the first
+    votes in `NAMES`. `born_options` are the `focus`, `shrink` and `power` of `weighted`.
     """
     voter: _Voter = _Voter(born_options, weights.shape[1], len(totals))
+    padded: double[:, ::1] = np.pad(np.asarray(weights), ((0, 4 - len(weights)), (0, 0))).T.copy()
+    totals_by_term = cython.declare(double[4])
     row: longlong
     entry: longlong
     term: longlong
@@ -202,11 +204,13 @@ def write_terms(
                 voter.documents[entry] = documents[first + entry]
             voter.vote(length)
             for entry in range(length):
-                for term in range(weights.shape[0]):
-                    total: double = 0
-                    for vote in range(weights.shape[1]):
-                        total += weights[term, vote] * voter.votes[entry, vote]
-                    terms[first + entry, term] = total
+                # Four separate sums can be worked on at once.
+                totals_by_term[0] = totals_by_term[1] = totals_by_term[2] = totals_by_term[3] = 0
+                for vote in range(voter.vote_count):
+                    for term in range(4):
+                        totals_by_term[term] += padded[vote, term] * voter.votes[entry, vote]
+                for term in range(terms.shape[1]):
+                    terms[first + entry, term] = totals_by_term[term]
 
 
 def left_out_sums(
@@ -275,7 +279,10 @@ def left_out_sums(
                     known[horizon] += weight
                     for entry in range(length):
                         category = voter.columns[entry]
-                        for vote in range(voter.vote_count):
+                        if voter.vote_count == 1:
+                            running[category, horizon, 0] += weight * voter.votes[entry, 0]
+                            continue
+                        for vote in range(11):  # The compiler unrolls a loop whose length it knows.
                             running[category, horizon, vote] += weight * voter.votes[entry, vote]
 
             _write_backgrounds(totals[text], sizes[text], background)

@@ -132,19 +132,14 @@ class Learner:
         vote_penalty = _VOTE_PENALTY * self._penalty * (1 + (SMALL_CATEGORY / typical_size) ** 2)
         penalties = layout.filled(vote_penalty, base=BASE_PENALTY, sizes=SIZE_PENALTY)
         used = layout.in_use(columns)
-        mix = mixing.learn(
-            features.values[:, :, used],
+        return mixing.learn(
+            features.values,
             self._rough_scores(features, used),
             self._sample,
-            penalties[used],
-            scaled=layout.filled(1, base=1, sizes=0)[used] > 0,
+            np.where(used, penalties, np.inf),
+            scaled=layout.filled(1, base=1, sizes=0) > 0,
             is_dated=self._timeline is not None,
         )
-        if not mix:
-            return None
-        weights = np.zeros(len(used))
-        weights[used] = mix.weights
-        return mix._replace(weights=weights)
 
     def _untrained_mix(self, features: Features) -> mixing.Mix:
         """Return the mix that is the base score alone."""
