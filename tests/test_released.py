@@ -20,8 +20,36 @@ CONFIDENCE = "`report --accuracy`"
 INTERVALS = "jackknife"
 POOLED_FOLDS = "`accuracy_mean`"
 FULL_SPECS = "full spec of a `blend`"
+NEW_SCORES = "`stacked` and `blend` give other scores"
 
 METRICS = ["accuracy", "micro_f1", "macro_f1"]
+
+#: The fields that differ from 0.2.0's in each command's output.
+SINCE_0_2 = {
+    NEW_SCORES: {
+        "classify": ["confidence", "scores"],
+        "explain": [
+            "confidence",
+            "score",
+            "base",
+            "runner_up_score",
+            "runner_up_base",
+            "contributions",
+            "spans.weight",
+        ],
+        "evaluate": [*METRICS, "calibration_error"],
+        "compare": [
+            *(f"a.{name}" for name in METRICS),
+            "a.calibration_error",
+            "b.calibration_error",
+            "categories",
+            "figures",
+            "flips",
+        ],
+        "report": ["calibration_error", "reliability", "coverage", "threshold", "mistakes.confidence"],
+        "sql": ["micro_f1"],
+    },
+}
 
 #: For each upgrade step, the fields that differ from 0.1.0's in each command's output. A listed field
 #: includes those nested in it. These differ whether or not a user follows the steps.
@@ -137,7 +165,7 @@ def test_a_released_tutorial_runs_as_it_was_written(tutorial, in_a_clone):
 @pytest.mark.parametrize(
     ("version", "edits", "expected"),
     [
-        pytest.param("0.2.0", {}, [], id="0.2.0"),
+        pytest.param("0.2.0", {}, [SINCE_0_2], id="0.2.0"),
         pytest.param("0.1.0", {}, [ALWAYS_SINCE_0_1, UNLESS_UPGRADED_FROM_0_1], id="0.1.0"),
         pytest.param(
             "0.1.0", EDITS_FROM_0_1, [ALWAYS_SINCE_0_1, ONCE_UPGRADED_FROM_0_1], id="0.1.0 upgraded"
@@ -167,7 +195,9 @@ def test_output_differs_from_a_release_only_as_listed(version, edits, expected, 
     assert not stale, f"these are listed but do not differ: {sorted(stale)}"
 
 
-@pytest.mark.parametrize("step", ALWAYS_SINCE_0_1 | UNLESS_UPGRADED_FROM_0_1 | ONCE_UPGRADED_FROM_0_1)
+@pytest.mark.parametrize(
+    "step", SINCE_0_2 | ALWAYS_SINCE_0_1 | UNLESS_UPGRADED_FROM_0_1 | ONCE_UPGRADED_FROM_0_1
+)
 def test_each_listed_difference_has_its_step_in_the_changelog(step):
     assert step in " ".join((ROOT / "CHANGELOG.md").read_text(encoding="utf-8").split())
 
