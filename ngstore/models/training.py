@@ -84,6 +84,17 @@ class TrainingData:
         """Return at most `limit` of the first `examples`, or those of them that a rule chooses."""
         return _chosen(self.examples()[:limit], choose)
 
+    def first_lengths(self, limit: int) -> list[int]:
+        """Return the lengths of the texts of `first`, for which a store need not read them."""
+        lengths: list[int] = []
+
+        def choose_none(documents: Sequence[tuple[str, int]]) -> list[int]:
+            lengths.extend(length for _, length in documents)
+            return []
+
+        self.first(limit, choose_none)
+        return lengths
+
     def latest(self, limit: int, size: SampleSize) -> Sequence[Example]:
         """Return as many of the latest documents as the rule `size` takes, and at most `limit`.
 

@@ -38,6 +38,9 @@ class Record(Protocol):
 class Texts:
     """A batch of texts. Iterate over it for the strings, or call `count` for their n-gram counts."""
 
+    #: If these texts have been counted as part of a larger batch, that batch and their rows in it.
+    part_of: "tuple[Texts, Ints] | None" = None
+
     def __init__(self, texts: Iterable[str], features: Iterable[Features] | None = None) -> None:
         self._texts = list(texts)
         #: The values of each text's feature columns.

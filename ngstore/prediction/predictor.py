@@ -168,8 +168,7 @@ class Predictor:
                 column = decisions.order.item(text, place)
                 score = decisions.scores.item(text, column)
                 scores.append(Score(names[column], score, decisions.confidence(text, place)))
-                if place in chosen:
-                    labels.append(names[column])
+            labels = [names[decisions.order.item(text, place)] for place in chosen]
         confidence = decisions.confidence(text, 0)
         if parent := decisions.parents.get(text):
             labels, confidence, abstention = [parent[0]], parent[1], None

@@ -111,6 +111,13 @@ def test_a_missing_unit_stops_updates_and_a_new_version_is_recounted(site, data,
             "{}",
             "classifier '.*:f' returned a score that is NaN",
         ),
+        (
+            "from ngstore.api import Scores\n"
+            "class f:\n def schemes(s): return []\n def fit(s, t): return s\n"
+            " def score(s, texts): return Scores([[1, 2, 3] for _ in texts], coverage=[[1]])",
+            "{}",
+            "classifier '.*:f' returned coverage of shape",
+        ),
     ],
 )
 def test_a_failing_plugin_is_named_and_the_store_is_unchanged(store, tmp_path, source, spec, message):

@@ -9,6 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from ngstore.api import Scores, Texts
+from ngstore.classifiers.stacked.quoting import Readings
 from ngstore.kernels import ranking, wording
 from ngstore.kernels.confidence import Answers, Labels, Logistic
 from ngstore.prediction.calibration import familiarity
@@ -79,3 +80,15 @@ def test_no_repeated_passage_is_ruled_out_by_its_word_pairs(passage, between, ti
 def test_a_regression_of_the_wrong_shape_is_refused(shape):
     with pytest.raises(ValueError, match=r"shape|dimensions"):
         Logistic(np.ones(shape))
+
+
+def test_own_words_that_were_counted_beside_the_whole_texts_have_the_same_wording():
+    reply = (
+        "Thanks, it came.\n\nOn 5 May 2024, Ann <ann@example.com> wrote:\n> Has your card arrived by now?\n"
+    )
+    texts = Texts(["Where is my card?", reply, "It came", reply.replace("Thanks", "Well")])
+    vocabulary = Vocabulary(familiarity.vocabularies(Texts(["Thanks, my card came"])).whole)
+    alone = vocabulary.wording(Texts(texts.own))
+    Readings.of(texts, 0.01)
+    assert vocabulary.wording(texts.own).tolist() == alone.tolist()
+    assert texts.own.schemes == []

@@ -15,6 +15,7 @@ from ngstore import Document, Store
 from ngstore.classifiers.stacked import Stacked
 from ngstore.runtime import progress
 from ngstore.storage import costs
+from ngstore.storage.backends.sqlite_file import settled_version
 from ngstore.storage.tables.counts import StoredCounts
 
 
@@ -131,3 +132,16 @@ def test_a_model_that_is_no_longer_used_does_not_keep_an_erased_text_in_memory(s
     store.classify("garlic soup")
     gc.collect()
     assert data() is None
+
+
+@pytest.mark.parametrize("through_link", [False, True])
+def test_a_file_has_no_settled_version_while_its_log_holds_commits(tmp_path, monkeypatch, through_link):
+    path = file = tmp_path / "store.db"
+    file.write_bytes(b"pages")
+    if through_link:
+        (path := tmp_path / "link.db").symlink_to(file)
+    monkeypatch.setattr("time.time", lambda: file.stat().st_ctime + 3)
+    assert settled_version(str(path))
+    (tmp_path / "store.db-wal").write_bytes(b"a commit")
+    assert settled_version(str(path)) is None
+    assert settled_version(str(tmp_path / "missing.db")) is None

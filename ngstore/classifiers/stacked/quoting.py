@@ -25,7 +25,13 @@ class Readings(NamedTuple):
             return Readings(texts, _NONE)
         split = np.flatnonzero(texts.own.lengths < texts.lengths)
         own = texts.own.take(split.tolist())
-        return Readings(Texts([*texts, *own], [*texts.features, *own.features]), split)
+        both = Texts([*texts, *own], [*texts.features, *own.features])
+        if quoted_weight is not None:
+            # The texts are being answered, and confidence need not count their own words again.
+            rows = np.arange(len(texts))
+            rows[split] = np.arange(len(texts), len(both))
+            texts.own.part_of = both, rows
+        return Readings(both, split)
 
     @property
     def sources(self) -> Ints:

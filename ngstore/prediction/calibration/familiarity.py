@@ -44,6 +44,9 @@ class Vocabulary:
 
     def wording(self, texts: Texts) -> Floats:
         """Return a row for each text, with the fields of `Wording`."""
+        if texts.part_of:
+            batch, places = texts.part_of
+            return self.wording(batch)[places]
         words, pairs = texts.distinct(self._words), texts.distinct(self._pairs)
         rows: Floats = self._hashes.wording(words, pairs, texts.lengths)
         return rows

@@ -123,6 +123,6 @@ def from_scores(
         "pairs": pairs,
         familiarity.VOCABULARY: known.whole,
         **Familiar.fit(answers, Wording(*wording.T), ranking.support)._asdict(),
-        "lengths": parts.usual_lengths(fitted.words_read(Texts.of(data.first(parts.LENGTH_SAMPLE)))),
+        "lengths": parts.usual_lengths(fitted),
         "threshold": np.array(max(f1.max() / 2, _LOWEST_THRESHOLD)),
     }

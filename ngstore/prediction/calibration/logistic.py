@@ -51,26 +51,30 @@ def _solve(design: Floats, targets: Floats, ridge: Floats, centre: Floats) -> Fl
     def loss(weights: Floats) -> float:
         return _log_loss(design @ weights, targets) + float(ridge @ (weights - centre) ** 2 / 2)
 
-    weights = centre
+    weights, lowest = centre, loss(centre)
     for _ in range(50):
         predicted = _sigmoid(design @ weights)
         gradient = design.T @ (predicted - targets) + ridge * (weights - centre)
-        step = np.linalg.solve((design.T * predicted * (1 - predicted)) @ design + np.diag(ridge), gradient)
-        while loss(weights - step) > loss(weights) + 1e-9:
+        step = np.linalg.solve((design.T * (predicted * (1 - predicted))) @ design + np.diag(ridge), gradient)
+        while (reached := loss(weights - step)) > lowest + 1e-9:
             step /= 2
-        weights = weights - step
+        weights, lowest = weights - step, reached
         if np.abs(step).max() < 1e-10:
             break
     return weights
 
 
 def _log_loss(logits: Floats, targets: Floats) -> float:
-    return float((np.logaddexp(0, logits) - targets * logits).sum())
+    # This is `np.logaddexp(0, logits)`, which takes several times as long.
+    softplus = np.maximum(logits, 0) + np.log1p(np.exp(-np.abs(logits)))
+    return float((softplus - targets * logits).sum())
 
 
 def _design(features: Floats, means: Floats, scales: Floats) -> Floats:
     """Append the intercept to the features, and standardise and clip them."""
-    with_intercept = np.concatenate([features, np.ones((*features.shape[:-1], 1))], axis=-1)
+    # Each column is contiguous, which suits the products in `_solve`.
+    with_intercept = np.ones((len(features), len(means)), order="F")
+    with_intercept[:, :-1] = features
     return np.asarray(np.clip((with_intercept - means) / scales, -REACH, REACH))
 
 

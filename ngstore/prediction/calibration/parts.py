@@ -11,13 +11,14 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from ngstore.api import Floats, Texts
+from ngstore.models.model import Fitted
 from ngstore.prediction.calibration.features import Ranking
 
 #: A function that classifies texts, and returns the confidence of each in its best few categories.
 Classify = Callable[[Texts], list[dict[int, float]]]
 
 #: The usual lengths are those of this many documents. The calibration sample favours short ones.
-LENGTH_SAMPLE = 500
+_LENGTH_SAMPLE = 500
 #: A text has parts if it is this many times as long as the sample's median.
 _LONG = 1.75
 #: No footer outweighs a text that is longer than this, so a store of such texts is spared the second look.
@@ -30,9 +31,13 @@ _RARE = 0.08
 _SENTENCE_END = re.compile(r"\n|[.!?؟।]\s|[。！？]")
 
 
-def usual_lengths(texts: Texts) -> Floats:
-    """Return the quantiles of the texts' lengths, from which `UsualLengths` is made."""
-    return np.asarray(np.quantile(texts.lengths, np.linspace(0, 1, 200)))
+def usual_lengths(fitted: Fitted) -> Floats:
+    """Return the quantiles of the lengths of what a model reads of the store's texts, for `UsualLengths`."""
+    if fitted.reads_own_words:
+        lengths = Texts.of(fitted.data.first(_LENGTH_SAMPLE)).own.lengths.tolist()
+    else:
+        lengths = fitted.data.first_lengths(_LENGTH_SAMPLE)
+    return np.asarray(np.quantile(lengths, np.linspace(0, 1, 200)))
 
 
 class UsualLengths:
