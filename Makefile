@@ -16,8 +16,11 @@ EMBEDDINGS = plugins/ngstore-embeddings
 PLUGINS = $(filter-out $(EMBEDDINGS)/%,$(wildcard plugins/*/pyproject.toml))
 # How pip is to install PyTorch. Its plain build for Linux brings several GB of CUDA.
 TORCH ?= torch==2.13.0
+CHECKED = build/checked/package
+BOUNDS_TESTS ?= tests/kernels tests/ngrams tests/classifiers tests/prediction/test_model_files.py \
+	-m "not slow or fuzz" -k "not postgres"
 
-.PHONY: kernels demo serve test test-all test-long test-embeddings lint benchmark
+.PHONY: kernels demo serve test test-all test-bounds test-long test-embeddings lint benchmark targets
 
 demo: kernels
 	rm -f $(VENV)/demo.db
@@ -43,6 +46,12 @@ test: $(VENV)/installed-for-tests kernels
 test-all: $(VENV)/installed-for-tests kernels
 	$(PYTEST) tests plugins
 
+# The checked build is a copy of the package, which these variables put ahead of the checkout.
+test-bounds: $(VENV)/installed-for-tests
+	NGSTORE_BOUNDS_CHECKS=1 $(BIN)/python setup.py --quiet build --build-lib $(CHECKED)
+	NGSTORE_BOUNDS_CHECKS=1 PYTHONPATH=$(CURDIR)/$(CHECKED) PYTHONSAFEPATH=1 \
+		$(PYTEST) -W error::pytest.PytestUnraisableExceptionWarning $(BOUNDS_TESTS)
+
 test-long: $(VENV)/installed-for-tests kernels
 	NGSTORE_TEST_LONG=1 $(PYTEST) tests -k state_machine
 
@@ -58,6 +67,9 @@ lint: $(VENV)/installed-for-tests
 
 benchmark: kernels $(VENV)/peers/installed
 	$(BIN)/python benchmarks/side_by_side.py $(CORPORA) --peers-python $(VENV)/peers/bin/python $(OPTIONS)
+
+targets: $(VENV)/installed-for-tests kernels $(VENV)/peers/installed
+	$(BIN)/python benchmarks/targets.py $(CORPORA) --peers-python $(VENV)/peers/bin/python $(OPTIONS)
 
 kernels: $(VENV)/installed
 	$(BIN)/python setup.py --quiet build_ext --inplace

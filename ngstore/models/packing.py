@@ -21,7 +21,16 @@ from ngstore.ngrams.packed import PackedTable
 Packed = Mapping[str, NDArray[Any] | PackedTable]
 
 #: The exceptions that reading damaged bytes may raise.
-DAMAGE = (ValueError, KeyError, IndexError, TypeError, AttributeError, OverflowError, RecursionError)
+DAMAGE = (
+    ValueError,
+    KeyError,
+    IndexError,
+    TypeError,
+    AttributeError,
+    OverflowError,
+    RecursionError,
+    SyntaxError,
+)
 _ALIGNMENT = 8
 
 
@@ -67,8 +76,12 @@ def unpack(buffer: memoryview) -> tuple[list[Packed], Any]:
     end = _ALIGNMENT + int.from_bytes(buffer[:_ALIGNMENT], "little")
     header, body = json.loads(bytes(buffer[_ALIGNMENT:end])), buffer[end:]
     lexicons = list(map(Lexicon, header["lexicons"]))
+    for words in lexicons:
+        "".join(words)  # This is the quickest way to raise `TypeError` if any word is not a string.
 
     def array(start: int, kind: Any, shape: list[int]) -> NDArray[Any]:
+        if (end + start) % _ALIGNMENT or min(shape, default=0) < 0:
+            raise ValueError("an array has a wrong offset or shape")
         return np.frombuffer(body, descr_to_dtype(kind), prod(shape), start).reshape(shape)
 
     def value(described: Any) -> NDArray[Any] | PackedTable:
@@ -77,8 +90,7 @@ def unpack(buffer: memoryview) -> tuple[list[Packed], Any]:
         alphabet, keys, starts, *entries = (array(*place) for place in described["arrays"])
         index = Index(described["n"], alphabet, lexicons[described["lexicon"]], keys)
         table = PackedTable(described["kind"], index, described["width"], starts, entries, described["types"])
-        if not table.is_sound():
-            raise ValueError("a table's parts do not fit together")
+        table.check()
         return table
 
     return [{name: value(x) for name, x in state.items()} for state in header["states"]], header["facts"]

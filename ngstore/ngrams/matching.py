@@ -107,10 +107,13 @@ class Matcher:
 
     def __init__(self, table: Table | PackedTable) -> None:
         self._table = table
+        self._n = table.index.n if isinstance(table, PackedTable) else table.ngrams.n
         self._budget = int(table.starts[-1])
         self._whole: tuple[HashIndex, Postings] | None = None
 
     def match(self, texts: Texts, scheme: Scheme) -> Matches:
+        if scheme.n != self._n:
+            raise ValueError(f"the table's n-grams are {self._n} long, unlike those of {scheme}")
         distinct = texts.distinct(scheme)
         if self._whole is None:
             self._budget -= _CALL_COST + _NGRAM_COST * len(distinct.firsts)

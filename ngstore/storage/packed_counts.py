@@ -57,7 +57,7 @@ def read(fits: FitCache, stored: StoredCounts, scheme: Scheme) -> Counts | None:
 def read_for_lookup(fits: FitCache, stored: StoredCounts, scheme: Scheme) -> Counts | PackedTable | None:
     """Return what `read` does, but leave the counts packed unless they must be patched or put in order."""
     found: Any = fits.get_packed(cache.counts_key(scheme))
-    if not found:
+    if not found or not _is_entry(found, scheme):
         return None
     transaction, table = fits.transaction, found["counts"]
     most = int(MOST_CHANGED * transaction.state.documents)
@@ -66,7 +66,10 @@ def read_for_lookup(fits: FitCache, stored: StoredCounts, scheme: Scheme) -> Cou
         return None
     columns, width = stored.column_of_id.take(found["ids"], mode="clip"), len(stored.category_ids)
     totals = stored.totals(scheme).counts
-    is_in_order = (np.diff(columns[columns >= 0]) > 0).all()
+    present = columns[columns >= 0]
+    if len(set(present.tolist())) < len(present):
+        return None
+    is_in_order = (np.diff(present) > 0).all()
     if is_in_order and not changed:
         return _with_columns(table, columns, totals)
 
@@ -80,6 +83,18 @@ def read_for_lookup(fits: FitCache, stored: StoredCounts, scheme: Scheme) -> Cou
         add(fits, stored, scheme, counts)
     is_consistent = counts.columns.min(initial=0) >= 0 and (counts.column_sums == totals).all()
     return counts if is_consistent else None
+
+
+def _is_entry(found: Any, scheme: Scheme) -> bool:
+    """Tell whether what the cache holds has the form that `_entry` gives to a scheme's counts."""
+    table, ids, revision = found.get("counts"), found.get("ids"), found.get("revision")
+    return (
+        isinstance(table, PackedTable)
+        and (table.kind, table.index.n, len(table.types)) == (scheme.unit.kind, scheme.n, 3)
+        and all(name in ("int32", "int64") for name in table.types)
+        and all(isinstance(array, np.ndarray) and array.dtype.kind == "i" for array in (ids, revision))
+        and (ids.shape, revision.shape) == ((table.width,), ())
+    )
 
 
 def _with_columns(table: PackedTable, columns: Ints, totals: Floats) -> PackedTable | None:

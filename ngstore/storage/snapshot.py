@@ -3,12 +3,15 @@
 import json
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence, Set
+from contextlib import suppress
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
 from ngstore.api import Counts, Encoder, Example, Ngrams, Scheme, State, Totals
 from ngstore.core.documents import digest, label_key
+from ngstore.models import packing
 from ngstore.models.parsing import same_model
 from ngstore.models.sampling import FEWEST_COPIES, Choice, Copy, SampleSize, most_repeated
 from ngstore.models.training import StateKey, TrainingData
@@ -143,16 +146,21 @@ class Snapshot(TrainingData):
             # The cache outlasts a rename, so a state that depends on the names must be keyed by them.
             cache_key += f" {digest(repr(self.categories))}"
         if found := dict(self._fits.get(cache_key) or {}):
-            columns = self.stored.column_of_id[np.asarray(found.pop(_IDS))]
-            order_has_changed = (np.diff(columns) < 0).any()
-            if key.reorder and order_has_changed:
-                return key.reorder(found, columns)
-            return found
+            with suppress(*packing.DAMAGE):
+                return self._in_present_order(key, found)
         state = compute()
         # Merely trying a model must not swell the store with what it has fitted.
         if key.owner is None or self._fits.keep_everything or self._keeps_model(key.owner):
             self._fits.added[cache_key] = {**state, _IDS: self.stored.category_ids}
         return state
+
+    def _in_present_order(self, key: StateKey, found: dict[str, Any]) -> State:
+        """Give a cached state the present order of the categories, which a rename may have changed."""
+        columns = self.stored.column_of_id[np.asarray(found.pop(_IDS))]
+        if sorted(columns.tolist()) != list(range(len(self.categories))):
+            raise ValueError("the state was fitted on other categories")
+        order_has_changed = (np.diff(columns) < 0).any()
+        return key.reorder(found, columns) if key.reorder and order_has_changed else found
 
     def _keeps_model(self, full_spec: str) -> bool:
         kept = [row.full_spec for row in models.by_name(self.transaction).values()]

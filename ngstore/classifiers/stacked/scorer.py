@@ -7,7 +7,7 @@ import numpy as np
 
 from ngstore.api import Bools, Floats, Ints, Matcher, Matches, Reasons, Scheme, Scores, Texts, Training, sums
 from ngstore.classifiers import votes
-from ngstore.classifiers.stacked import channels, held_out
+from ngstore.classifiers.stacked import channels, checking, held_out
 from ngstore.classifiers.stacked.channels import Channel, Layout
 from ngstore.classifiers.stacked.learning import Learner, choose_mix, recent_name
 from ngstore.classifiers.stacked.mix import Mix
@@ -43,6 +43,7 @@ class StackedScorer:
     ) -> None:
         self._training, self._learner = training, learner
         self._layout = layout = Layout(base, training.feature_schemes, is_dated="recent sizes" in state)
+        checking.check_state(state, layout, len(training.sizes))
         self._quoted_weight = float(state["quoted weight"])
         self.reads_own_words = self._quoted_weight < 1
         self._repeats = Repeats(state["repeats"])

@@ -7,8 +7,10 @@ import numpy as np
 
 from ngstore.api import Example, Floats, Ints, Scores, State, Texts, with_copies
 from ngstore.kernels.confidence import CANDIDATES, LOG_ODDS, Answers, Confidence, Labels
+from ngstore.models import packing
 from ngstore.models.held_out import category_ranks
 from ngstore.models.model import Fitted
+from ngstore.models.model_data import ModelData
 from ngstore.models.training import StateKey
 from ngstore.prediction.calibration import familiarity, features, logistic, parts
 from ngstore.prediction.calibration.familiarity import Familiar, Vocabularies, Vocabulary, Wording
@@ -58,6 +60,13 @@ class Calibration:
 def calibrate(fitted: Fitted) -> Calibration | None:
     """Return the model's calibration, or None if there are too few documents."""
     state = cached_state(fitted)
+    try:
+        return Calibration(state, fitted.data.sizes) if state else None
+    except packing.DAMAGE:
+        if isinstance(fitted.data, ModelData) and not fitted.data.has_documents:
+            raise
+    # The store's cache is damaged, but its documents are not.
+    state = _fit(fitted)
     return Calibration(state, fitted.data.sizes) if state else None
 
 

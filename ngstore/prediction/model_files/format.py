@@ -47,6 +47,16 @@ class Facts:
     #: The name of each fitted state. It is None in format 1.
     state_names: list[str] | None = None
 
+    def __post_init__(self) -> None:
+        names = [self.spec, *self.categories, *self.versions, *self.versions.values()]
+        if not isinstance(self.categories, list) or not all(isinstance(name, str) for name in names):
+            raise ValueError("a name is not text")
+        if not 0 < len(set(self.categories)) == len(self.categories) == len(self.sizes):
+            raise ValueError("the categories are not distinct, with a size each")
+        counts = [self.revision, self.stats["documents"], self.stats["multilabel"], *self.sizes]
+        if not all(type(count) is int and 0 <= count < 2**53 for count in counts) or min(self.sizes) < 1:
+            raise ValueError("a number of documents or revisions is not a count")
+
 
 def versions_of(model: Model) -> dict[str, str]:
     """Return the plugins' versions that must be the same where the file is read.

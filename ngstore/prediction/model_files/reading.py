@@ -2,6 +2,7 @@
 
 import os
 from collections import Counter
+from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any
 
@@ -13,6 +14,7 @@ from ngstore.models import packing
 from ngstore.models.corpus_stats import CorpusStats
 from ngstore.models.model_data import ModelData
 from ngstore.models.parsing import parse
+from ngstore.ngrams.packed import PackedTable
 from ngstore.prediction.calibration import fit as calibration
 from ngstore.prediction.model_files import format
 from ngstore.prediction.predictor import Predictor
@@ -40,7 +42,16 @@ def read(path: str | os.PathLike[str]) -> tuple[Predictor, ColumnMapping]:
         data = _model_data(facts, mapping, *states)
         return replace(Predictor.fit(model, data, facts.revision), separator=mapping.path_separator), mapping
     except packing.DAMAGE as error:
-        raise format.damaged(path, f"it lacks what its model needs ({error!r})") from None
+        raise format.damaged(path, _cause(error)) from error
+    except PluginError as error:
+        # A built-in classifier fails here only on arrays that it did not write. Another may have a bug.
+        if model.plugins[0].package == "ngstore" and isinstance(error.__cause__, packing.DAMAGE):
+            raise format.damaged(path, _cause(error.__cause__)) from error
+        raise
+
+
+def _cause(error: Exception) -> str:
+    return str(error) if type(error) is ValueError else f"it lacks what its model needs ({error!r})"
 
 
 def _model_data(
@@ -49,6 +60,7 @@ def _model_data(
     """Arrange a file's arrays as the data of a loaded model. The counts stay in their packed form."""
     stats = CorpusStats(facts.stats["documents"], facts.stats["multilabel"], Counter(facts.stats["scripts"]))
     sizes = np.array(facts.sizes, np.int64)
+    _check_counts(counts, totals, len(sizes))
     data = ModelData(facts.categories, sizes, stats, mapping.feature_columns, has_documents=False)
     data.is_loaded = True
     data.tables = dict(counts)
@@ -58,7 +70,26 @@ def _model_data(
         data.unnamed_states = states
     else:
         data.states = dict(zip(map(_present_name, facts.state_names), states, strict=True))
+    if any(np.isnan(array).any() for array in _calibration_arrays(data)):
+        raise ValueError("its calibration holds a value that is not a number")
     return data
+
+
+def _calibration_arrays(data: ModelData) -> Iterable[Any]:
+    # A file of format 1 has the calibration last.
+    return (data.unnamed_states[-1] if data.unnamed_states else data.states[calibration.STATE_NAME]).values()
+
+
+def _check_counts(counts: packing.Packed, totals: Any, width: int) -> None:
+    """Raise `ValueError` unless the counts and their totals are numbers, with a column for each category."""
+    for scheme, table in counts.items():
+        if not isinstance(table, PackedTable) or table.width != width:
+            raise ValueError(f"the counts of {scheme} are not a table of the categories")
+        if [array.dtype.kind for array in table.entries] != ["u"] * 3:
+            raise ValueError(f"the counts of {scheme} are not whole numbers")
+    for scheme, rows in totals.items():
+        if rows.shape != (2, width) or not (np.isfinite(rows) & (rows >= 0)).all():
+            raise ValueError(f"the totals of {scheme} are not a count for each category")
 
 
 def _present_name(name: str) -> str:
