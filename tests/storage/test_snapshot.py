@@ -4,7 +4,7 @@ import pytest
 from support.helpers import synthetic, with_metadata
 
 from ngstore import Document, ReadOptions
-from ngstore.models import training
+from ngstore.models import sampling
 from ngstore.models.sampling import up_to
 from ngstore.models.training import InMemory, Without
 from ngstore.storage.snapshot import Snapshot
@@ -56,7 +56,7 @@ def test_a_store_without_times_has_no_latest_documents(store):
 @pytest.mark.parametrize("characters", [12, 1000])
 def test_the_repeated_texts(both, monkeypatch, characters):
     snapshot, memory = both
-    monkeypatch.setattr(training, "REPEATED_CHARACTERS", characters)
+    monkeypatch.setattr(sampling, "REPEATED_CHARACTERS", characters)
     assert snapshot.repeated() == memory.repeated()
     assert [len(x.labels) for x in snapshot.repeated()[:2]] == [5, 6]
     assert len(snapshot.repeated()) == (2 if characters == 12 else 4)
