@@ -47,6 +47,32 @@ def held_out(fitted: Any, examples: Sequence[Example]) -> Iterator[Scored]:
         yield from _refitted(fitted, _by_fold(fitted.data, examples))
 
 
+def of_any(fitted: Any, examples: Sequence[Example]) -> Iterator[Scored]:
+    """Yield what `held_out` does, but take the scores of the sample's documents from `score_sample`.
+
+    Leave-one-out keeps what was learnt from the sample, which may have bent to a wrong label in it. A sample
+    with times or feature columns is not scored on all that is known, so its scores cannot be used.
+    """
+    data = fitted.data
+    if (
+        fitted.leaves_out
+        and hasattr(fitted.scorer, "score_sample")
+        and not (data.recent() or data.feature_columns)
+    ):
+        row_of = {example.id: row for row, example in enumerate(data.sample())}
+        if sampled := [example for example in examples if example.id in row_of]:
+            yield sampled, rows_of(fitted.score_sample(), [row_of[example.id] for example in sampled])
+        examples = [example for example in examples if example.id not in row_of]
+    yield from held_out(fitted, examples)
+
+
+def rows_of(scores: Scores, rows: Sequence[int] | Ints) -> Scores:
+    """Return the checked scores of some of the texts, without their neighbours."""
+    evidence, strength = np.asarray(scores.evidence)[rows], np.asarray(scores.strength)[rows]
+    coverage = None if scores.coverage is None else scores.coverage[rows]
+    return Scores(scores.values[rows], evidence, strength=strength, coverage=coverage)
+
+
 def of_sample(fitted: Any) -> Scores:
     """Score the sample that confidence is calibrated on. If it is dated, use only earlier documents."""
     data = fitted.data

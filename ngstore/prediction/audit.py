@@ -8,7 +8,7 @@ import numpy as np
 
 from ngstore.api import Bools, Example, Texts
 from ngstore.core.documents import excerpt, sheet_checksum
-from ngstore.models.held_out import category_ranks, held_out
+from ngstore.models.held_out import category_ranks, of_any
 from ngstore.prediction.calibration.features import Ranking
 from ngstore.prediction.predictor import Predictor
 from ngstore.results import Suspect
@@ -32,7 +32,7 @@ def audit(
         texts = {example.text for example in examples if example.id in wanted}
         examples = [example for example in examples if example.text in texts]
     with task("Auditing", len(examples)) as advance:
-        for part, scores in held_out(predictor.fitted, examples):
+        for part, scores in of_any(predictor.fitted, examples):
             ranking = Ranking.of(scores, preferred, predictor.fitted.words_read(Texts.of(part)))
             suspects += _suspects(predictor, part, ranking, np.asarray(scores.evidence))
             advance(len(part))

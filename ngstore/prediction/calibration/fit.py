@@ -8,7 +8,7 @@ import numpy as np
 from ngstore.api import Example, Floats, Ints, Scores, State, Texts, with_copies
 from ngstore.kernels.confidence import CANDIDATES, LOG_ODDS, Answers, Confidence, Labels
 from ngstore.models import packing
-from ngstore.models.held_out import category_ranks
+from ngstore.models.held_out import category_ranks, rows_of
 from ngstore.models.model import Fitted
 from ngstore.models.model_data import ModelData
 from ngstore.models.training import StateKey
@@ -107,8 +107,7 @@ def from_scores(
         return {}
     scored = [sample[row] for row in rows.tolist()]
     texts = fitted.words_read(Texts.of(scored))
-    coverage = None if scores.coverage is None else scores.coverage[rows]
-    scores = Scores(scores.values[rows], strength=np.asarray(scores.strength)[rows], coverage=coverage)
+    scores = rows_of(scores, rows)
     ranking = Ranking.of(scores, category_ranks(data, sample).argsort(), texts)
     known = familiarity.vocabularies(texts)
     if allowed is not None:
