@@ -70,6 +70,11 @@ class Distinct(NamedTuple):
         return run_lengths(self.starts)
 
     @property
+    def totals(self) -> Ints:
+        """Return the number of n-grams in each text, with repeats."""
+        return np.maximum(run_lengths(self.stream.starts) - self.n + 1, 0)
+
+    @property
     def texts(self) -> Ints:
         """Return the text of each pair."""
         return np.arange(len(self.starts) - 1, dtype=np.int32).repeat(self.sizes)

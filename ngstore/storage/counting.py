@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ngstore.api import Counts, Features, Scheme, Texts, chunks
+from ngstore.api import Counts, Features, Ints, Scheme, Texts, chunks
 from ngstore.core.documents import label_key
 from ngstore.ngrams.arrays import densify
 from ngstore.readers import mapping
@@ -53,15 +53,16 @@ def count_chunk(job: tuple[Mapping[int, Scheme], int | None], entries: Sequence[
     counted = {}
     for scheme_id, scheme in schemes.items():
         seen = texts.count(scheme)
+        totals = texts.distinct(scheme).totals
         # A document's own values are in its metadata, so they need no profile.
-        profiles = [] if scheme.column else _document_profiles(scheme_id, seen, entries, length)
+        profiles = [] if scheme.column else _document_profiles(scheme_id, seen, totals, entries, length)
         counted[scheme_id] = Counted(seen.regroup(members, width), profiles)
         texts.forget(scheme)
     return counted
 
 
 def _document_profiles(
-    scheme_id: int, seen: Counts, entries: Sequence[Entry], length: int | None
+    scheme_id: int, seen: Counts, totals: Ints, entries: Sequence[Entry], length: int | None
 ) -> list[DocumentProfileRow]:
     """Build a row with the `length` most frequent n-grams of each entry that needs a profile."""
     wanted = np.array([entry.profile is not None for entry in entries])
@@ -73,7 +74,7 @@ def _document_profiles(
     edges = lines.take(starts).tolist()
     return [
         DocumentProfileRow(entry.profile, scheme_id, int(total), f"[{text[first : last - 1].decode()}]")
-        for entry, total, first, last in zip(entries, seen.column_sums, edges, edges[1:], strict=False)
+        for entry, total, first, last in zip(entries, totals, edges, edges[1:], strict=False)
         if entry.profile is not None and last > first
     ]
 

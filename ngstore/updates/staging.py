@@ -42,7 +42,8 @@ class Staging:
         # With an empty name, SQLite keeps a private file that it deletes even after a crash.
         self._rows = sqlite3.connect("")
         self._rows.executescript(
-            """CREATE TABLE input (id TEXT UNIQUE, hash, labelling, source, path, metadata,
+            """PRAGMA page_size = 16384;
+               CREATE TABLE input (id TEXT UNIQUE, hash, labelling, source, path, metadata,
                                    is_file, keys, place, origin, edited, in_inbox, former, added_at);
                CREATE TABLE texts (text BLOB);
                CREATE TABLE plan (number INTEGER PRIMARY KEY, id TEXT UNIQUE,

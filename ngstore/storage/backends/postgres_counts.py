@@ -42,9 +42,10 @@ def add(raw: Any, scheme: int, deltas: Counts, extent: Extent) -> None:
         return
     if extent == "large":
         # Deleting the affected rows in one scan and loading them again is much faster than an upsert.
-        raw.execute("SET LOCAL enable_nestloop = off")
+        # The default `work_mem` would make each slab's join spill to disk.
+        raw.execute("SET LOCAL enable_nestloop = off; SET LOCAL work_mem = '64MB'")
         deleted = np.hstack([_delete_returning(raw, scheme, slab) for slab in deltas.slabs(_NGRAMS_PER_SLAB)])
-        raw.execute("SET LOCAL enable_nestloop = DEFAULT")
+        raw.execute("SET LOCAL enable_nestloop = DEFAULT; SET LOCAL work_mem = DEFAULT")
         totals = replace(deltas, values=deltas.values + deleted[0], documents=deltas.documents + deleted[1])
         deltas = totals.keep(totals.documents != 0).compact()
     with raw.cursor().copy(f"COPY {COUNTS} FROM STDIN") as copy:
