@@ -108,6 +108,9 @@ class Ngrams:
 
     def united(self, other: "Ngrams") -> tuple["Ngrams", NDArray[np.int32], NDArray[np.int32]]:
         """Merge two sets in linear time. Return the union, and each set's rows in it."""
+        if other is self:
+            rows = np.arange(len(self), dtype=np.int32)
+            return self, rows, rows
         if (self.kind, self.n) != (other.kind, other.n):
             raise ValueError("only n-grams of one kind and length can be united")
         words, ours, theirs = self.words, self.tokens, other.tokens

@@ -4,12 +4,13 @@ The entry outlasts additions and relabels: the rows of the documents that have c
 again. Erasing a document deletes it.
 """
 
-from dataclasses import replace
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
-from ngstore.api import Counts, Floats, Ints, Scheme, State, Texts, sums
+from ngstore.api import Counts, Floats, Ints, Ngrams, Scheme, State, Texts, sums
 from ngstore.ngrams.packed import PackedTable
 from ngstore.storage import costs
 from ngstore.storage.backends.base import Transaction
@@ -22,6 +23,28 @@ FEWEST_ROWS = 200_000
 #: Once more than this share of the documents have changed, it is as quick to read every row.
 MOST_CHANGED = 0.01
 _ENTRIES_AT_A_TIME = 50_000
+
+
+@dataclass(frozen=True)
+class Patched:
+    """Packed counts of an earlier revision, with what brings them up to date."""
+
+    table: PackedTable
+    #: The present column of each of the table's, as `Counts.regroup` takes it. A category may have gone.
+    members: Sequence[Sequence[tuple[int, int]]]
+    #: The signed counts to add, for the n-grams of the documents that have changed.
+    correction: Counts
+
+    def select(self, ngrams: Ngrams) -> Counts:
+        """Return the present counts of these n-grams."""
+        return self._corrected(self.table.select(ngrams), self.correction.select(ngrams))
+
+    def unpacked(self) -> Counts:
+        """Return all the present counts."""
+        return self._corrected(self.table.unpacked(), self.correction)
+
+    def _corrected(self, old: Counts, correction: Counts) -> Counts:
+        return old.regroup(self.members, correction.width).plus(correction)
 
 
 def add(fits: FitCache, stored: StoredCounts, scheme: Scheme, counts: Counts) -> None:
@@ -56,33 +79,43 @@ def read(fits: FitCache, stored: StoredCounts, scheme: Scheme) -> Counts | None:
 
 def read_for_lookup(fits: FitCache, stored: StoredCounts, scheme: Scheme) -> Counts | PackedTable | None:
     """Return what `read` does, but leave the counts packed unless they must be patched or put in order."""
+    table = read_lazily(fits, stored, scheme)
+    if not isinstance(table, Patched):
+        return table
+    counts = table.unpacked()
+    if not len(table.correction.ngrams):
+        add(fits, stored, scheme, counts)  # The next reader will find the columns in order.
+    return counts
+
+
+def read_lazily(
+    fits: FitCache, stored: StoredCounts, scheme: Scheme, most_changed: float = np.inf
+) -> PackedTable | Patched | None:
+    """Return the cached counts in a form from which rows can be selected without unpacking the others.
+
+    Return None where `read` does, and also if more than `most_changed` documents have changed.
+    """
     found: Any = fits.get_packed(cache.counts_key(scheme))
     if not found or not _is_entry(found, scheme):
         return None
     transaction, table = fits.transaction, found["counts"]
-    most = int(MOST_CHANGED * transaction.state.documents)
+    most = int(min(MOST_CHANGED * transaction.state.documents, most_changed))
     changed = journal.documents_since(transaction, int(found["revision"]), most + 1)
-    if len(changed) > most:
-        return None
-    columns, width = stored.column_of_id.take(found["ids"], mode="clip"), len(stored.category_ids)
-    totals = stored.totals(scheme).counts
+    columns = stored.column_of_id.take(found["ids"], mode="clip")
     present = columns[columns >= 0]
-    if len(set(present.tolist())) < len(present):
+    if len(changed) > most or len(set(present.tolist())) < len(present):
         return None
-    is_in_order = (np.diff(present) > 0).all()
-    if is_in_order and not changed:
-        return _with_columns(table, columns, totals)
+    totals, packed_totals = stored.totals(scheme).counts, _column_sums(table)
+    excess = sums(present, packed_totals[columns >= 0], len(totals)) - totals
+    if not changed and (np.diff(present) > 0).all():
+        return None if excess.any() else _with_columns(table, columns, len(totals))
 
-    counts: Counts = table.unpacked()
-    counts = replace(counts, width=width, columns=columns[counts.columns])
-    if changed:
-        texts = Texts(document.text for document in documents.by_number(transaction, changed))
-        counts = _patched(counts, stored.lookup(scheme, texts.count(scheme).ngrams))
-    else:
-        counts = counts.reordered(np.arange(counts.width))
-        add(fits, stored, scheme, counts)
-    is_consistent = counts.columns.min(initial=0) >= 0 and (counts.column_sums == totals).all()
-    return counts if is_consistent else None
+    members = [[(column, 1)] if column >= 0 else [] for column in columns.tolist()]
+    texts = Texts(document.text for document in documents.by_number(transaction, changed))
+    ngrams = texts.ngrams(scheme)[0]
+    negated = [[(column, -1) for column, _ in own] for own in members]
+    correction = stored.lookup(scheme, ngrams).plus(table.select(ngrams).regroup(negated, len(totals)))
+    return None if (excess + correction.column_sums).any() else Patched(table, members, correction)
 
 
 def _is_entry(found: Any, scheme: Scheme) -> bool:
@@ -97,28 +130,25 @@ def _is_entry(found: Any, scheme: Scheme) -> bool:
     )
 
 
-def _with_columns(table: PackedTable, columns: Ints, totals: Floats) -> PackedTable | None:
-    """Move each column k of a table to `columns[k]`. Return None unless its sums are then `totals`."""
-    old, values, *rest = table.entries
-    new, found = np.empty(len(old), np.min_scalar_type(len(totals))), np.zeros(len(totals))
-    # numpy widens both arrays to 64 bits, which for the whole table would take several times its memory.
-    for first in range(0, len(old), _ENTRIES_AT_A_TIME):
-        part = slice(first, first + _ENTRIES_AT_A_TIME)
+def _column_sums(table: PackedTable) -> Floats:
+    columns, values, _ = table.entries
+    return sum(
+        (sums(columns[part], values[part], table.width) for part in _parts(table)), np.zeros(table.width)
+    )
+
+
+def _with_columns(table: PackedTable, columns: Ints, width: int) -> PackedTable | None:
+    """Move each column k of a table to `columns[k]`. Return None if that is -1 for some entry."""
+    old, *rest = table.entries
+    new = np.empty(len(old), np.min_scalar_type(width))
+    for part in _parts(table):
         moved = columns.take(old[part])
         if moved.min() < 0:
             return None
         new[part] = moved
-        found += sums(moved, values[part], len(totals))
-    return (
-        replace(table, width=len(totals), entries=[new, values, *rest]) if (found == totals).all() else None
-    )
+    return replace(table, width=width, entries=[new, *rest])
 
 
-def _patched(old: Counts, fresh: Counts) -> Counts:
-    """Replace the rows of some n-grams by fresh ones. A category that has gone occurred only in those."""
-    stale, rows = np.zeros(len(old.ngrams), bool), old.ngrams.find(fresh.ngrams)
-    stale[rows[rows >= 0]] = True
-    kept = old.keep(~stale[old.rows])
-    if kept.columns.min(initial=0) < 0:
-        return kept  # The caller finds it inconsistent.
-    return kept.regroup([[(column, 1)] for column in range(kept.width)], kept.width).plus(fresh)
+def _parts(table: PackedTable) -> list[slice]:
+    """Divide up the entries. numpy widens them to 64 bits, which takes too much memory for all at once."""
+    return [slice(at, at + _ENTRIES_AT_A_TIME) for at in range(0, len(table.entries[0]), _ENTRIES_AT_A_TIME)]

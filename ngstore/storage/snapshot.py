@@ -43,6 +43,8 @@ class Snapshot(TrainingData):
         self._fits = fits or FitCache(transaction)
         self._column_of_key = {row.folded: column for column, row in enumerate(rows)}
         self._looked_up: Counter[Scheme] = Counter()
+        #: The packed counts that look-ups use, or None for a scheme whose cache entry is missing or too old.
+        self._packed: dict[Scheme, PackedTable | packed_counts.Patched | None] = {}
         self._has_time_column = bool(columns.time_column)
         #: The numbers and lengths of the latest documents by the limit asked for, and those read so far.
         self._latest_rows: dict[int, list[tuple[int, int]]] = {}
@@ -92,9 +94,18 @@ class Snapshot(TrainingData):
     def lookup(self, scheme: Scheme, ngrams: Ngrams) -> Counts:
         self._looked_up[scheme] += len(ngrams)
         so_far = self._looked_up[scheme]
-        if self._in_database(scheme) and not costs.cheaper_to_load(self.stored, scheme, so_far):
-            return self.stored.lookup(scheme, ngrams)
-        return super().lookup(scheme, ngrams)
+        if not self._in_database(scheme):
+            return super().lookup(scheme, ngrams)
+        if scheme not in self._packed and (
+            most_changed := costs.changes_worth_patching(self.stored, scheme, so_far)
+        ):
+            self._packed[scheme] = packed_counts.read_lazily(self._fits, self.stored, scheme, most_changed)
+        if packed := self._packed.get(scheme):
+            counts: Counts = packed.select(ngrams)
+            return counts
+        if costs.cheaper_to_load(self.stored, scheme, so_far):
+            return super().lookup(scheme, ngrams)
+        return self.stored.lookup(scheme, ngrams)
 
     def totals(self, scheme: Scheme) -> Totals:
         return self.stored.totals(scheme) if self._in_database(scheme) else super().totals(scheme)

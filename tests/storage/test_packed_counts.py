@@ -8,7 +8,7 @@ from support.helpers import TOPICS, connected, contents, every_table, scores, sy
 
 from ngstore import Document, Store
 from ngstore.ngrams.packed import PackedTable
-from ngstore.storage import packed_counts
+from ngstore.storage import costs, packed_counts
 from ngstore.storage.tables import counts
 
 PROBES = [document.text for document in synthetic(6, seed=3)] + ["a zebra and a quokka"]
@@ -60,6 +60,18 @@ def test_additions_relabels_and_renames_are_patched_in_without_reading_the_rows(
         store.relabel({chance.choice(ids): chance.choice([*TOPICS][::2])}, yes=True)
         step()
         assert loaded_scores(db) == fresh_scores(store, tmp_path)
+
+
+def test_many_lookups_are_answered_from_the_patched_counts(store, db, tmp_path, monkeypatch):
+    store.train(synthetic(40))
+    store.train([Document("a zebra grazes", ("aardvarks",), "zebra")], yes=True)
+    store.relabel({"d0": "aardvarks", "zebra": "zoo"}, yes=True)
+    store.merge_categories(["aardvarks", "zoo"])
+    expected = fresh_scores(store, tmp_path)
+    selected, select = [], packed_counts.Patched.select
+    monkeypatch.setattr(packed_counts.Patched, "select", lambda *given: selected.append(1) or select(*given))
+    monkeypatch.setattr(costs, "_FEW_LOOKUPS", 0)
+    assert scores(store, None, PROBES) == expected and selected
 
 
 def test_after_many_changes_the_rows_are_read_and_packed_again(store, db, tmp_path, monkeypatch):

@@ -56,6 +56,7 @@ class StoredCounts:
     def __init__(self, transaction: Transaction, categories: Sequence[CategoryRow]) -> None:
         self._transaction = transaction
         self._width = len(categories)
+        self.documents = transaction.state.documents
         self._ids = {
             (row.unit, row.variant, row.n, row.version): row.id for row in models.schemes(transaction)
         }
