@@ -126,7 +126,7 @@ def test_a_model_that_is_loaded_before_it_has_seen_a_value_can_read_one(local):
 
 @pytest.mark.slow
 def test_workers_are_sent_the_values(tmp_path, monkeypatch):
-    monkeypatch.setattr("ngstore.prediction.serving.batches.SHARED_BATCH_CHARACTERS", 50)
+    monkeypatch.setattr("ngstore.prediction.serving.batches.BATCH_CHARACTERS", 50)
     with Store(tmp_path / "shared.db", jobs=2) as store:
         store.train(tickets(), options=OPTIONS, model="tally")
         assert labels(store.classify(from_each_sender() * 4)) == LABELS * 4

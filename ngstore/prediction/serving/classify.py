@@ -22,8 +22,8 @@ if TYPE_CHECKING:  # A model file must not load the database code.
 
 Answered = tuple[Document, Prediction]
 
-#: At most this many scores, one for each text and category, are in memory at a time.
-_CELLS = 2_000_000
+#: At most this many pairs of a text and a category are scored at a time. Each takes about 100 bytes.
+_CELLS = 500_000
 
 
 def are_plain(texts: object) -> TypeGuard[str | Sequence[str]]:
@@ -64,11 +64,16 @@ class Classification:
     def of_plain_texts(self, texts: str | Sequence[str]) -> Prediction | list[Prediction]:
         """Return the answer to one string, or a list of the answers to several."""
         if not isinstance(texts, str):
+            if len(texts) == 1 and not (self.save or self.keep):
+                return [self._of_clean_text(next(_as_documents(texts)).text)]
             return [answer for _, answer in self.answers(_as_documents(texts))]
         if self.save or self.keep:
             [(_, answer)] = self.answers(_as_documents([texts]))
             return answer
-        text = clean_text(texts)
+        return self._of_clean_text(clean_text(texts))
+
+    def _of_clean_text(self, text: str) -> Prediction:
+        """Answer one text, with none of the steps that a batch needs."""
         with self._ready(bulk=len(text) >= BULK_CHARACTERS) as predictor:
             decisions = predictor.decide(Texts([text]), self.min_confidence)
             return predictor.predictions(decisions, [id_for(text)], self.top)[0]
