@@ -6,7 +6,6 @@ from typing import Any, overload
 
 from ngstore import results
 from ngstore.core.documents import Document
-from ngstore.prediction.explanation import explain
 from ngstore.prediction.model_files import reading
 from ngstore.prediction.serving.classify import Classification, are_plain, is_one
 from ngstore.readers.inputs import Documents, Input, Item, one_document, series_as_row
@@ -86,11 +85,13 @@ class ModelFile:
         given = Input(paths, options, TEXTS, self._mapping)
         return self._classification(top, min_confidence).of_files(given, least_confident)
 
-    def explain(self, text: str | Document | Mapping[str, Any]) -> results.Explanation:
+    def explain(self, text: str | Document | Mapping[str, Any]) -> "results.Explanation":
         """Show which n-grams and values gave a text or a row its label, as `Store.explain` does."""
+        from ngstore.prediction.explanation import explain  # Most programs never need it, and start sooner.
+
         return explain(self._predictor, one_document(text, lambda: self._mapping))
 
-    def categories(self) -> list[results.Category]:
+    def categories(self) -> "list[results.Category]":
         """List the categories with their numbers of documents, as `Store.categories` does."""
         data = self._predictor.data
         return list(map(results.Category, data.categories, data.sizes.tolist()))

@@ -68,7 +68,7 @@ def _padded(cell: str, width: int, right: bool) -> str:
 
 def display_width(text: str) -> int:
     """Return the number of terminal cells that a text takes up."""
-    if text.isascii():
+    if text.isascii() or text.removesuffix("…").isascii():  # An excerpt ends with an ellipsis.
         return len(text)
     # This is imported late, so that a command which prints only ASCII does not load rich.
     from rich.cells import cell_len

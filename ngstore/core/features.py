@@ -8,7 +8,6 @@ import re
 import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
-from email.utils import getaddresses
 from functools import lru_cache
 from typing import Any
 
@@ -85,6 +84,8 @@ def _addresses(text: str) -> list[str]:
         return [single[1]]
     if "<" not in text and not all(_ADDRESS.fullmatch(part) for part in re.split(r" ?[,;] ?", text)):
         return []
+    from email.utils import getaddresses  # Importing it takes a while, and few stores get here.
+
     with suppress(RecursionError):
         found = [address for _, address in getaddresses([text.replace(";", ",")])]
         if all(map(_ADDRESS.fullmatch, found)):

@@ -12,8 +12,6 @@ from ngstore.errors import InputError
 from ngstore.messages import Message
 from ngstore.readers.columns import ColumnRules, matching
 from ngstore.readers.dates import with_own_order
-from ngstore.readers.detection import Formats
-from ngstore.readers.files import Reader
 from ngstore.readers.mapping import spelt_as_in
 from ngstore.readers.objects import documents_of, items_of, name_of
 from ngstore.readers.options import IDS, TEXTS, Needs, ReadOptions
@@ -60,6 +58,8 @@ class Input:
         self._items = chain(head, items)
         self._reader = None
         if paths and head and isinstance(head[0], str | os.PathLike):
+            from ngstore.readers.files import Reader  # A program that reads no file starts sooner.
+
             self._reader = Reader(list(self._items), self.options, needs, mapping)
         self.report = self._reader.report if self._reader else ReadReport()
         self.sources = self._reader.sources if self._reader else []
@@ -145,6 +145,8 @@ def read_ids(path: Path, options: ReadOptions | None, stored: Stored) -> tuple[l
 
     Return the ids, and the name of their source.
     """
+    from ngstore.readers.detection import Formats
+
     options = options or ReadOptions()
     named = options.input_format or Formats().by_suffix(os.fspath(path))
     if options.id_column or options.table or options.query or (named and named != "lines"):

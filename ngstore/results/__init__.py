@@ -6,7 +6,9 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from ngstore.results.answers import *  # noqa: F403
+    from ngstore.results.columns import *  # noqa: F403
     from ngstore.results.contents import *  # noqa: F403
+    from ngstore.results.explanations import *  # noqa: F403
     from ngstore.results.live import *  # noqa: F403
     from ngstore.results.models import *  # noqa: F403
     from ngstore.results.reports import *  # noqa: F403
@@ -15,7 +17,18 @@ if TYPE_CHECKING:
     from ngstore.results.updates import *  # noqa: F403
 else:
     # Creating all the dataclasses would slow every start. The topics that an answer needs are searched first.
-    _TOPICS = ("answers", "contents", "models", "updates", "runs", "research", "live", "reports")
+    _TOPICS = (
+        "answers",
+        "columns",
+        "contents",
+        "explanations",
+        "models",
+        "updates",
+        "runs",
+        "research",
+        "live",
+        "reports",
+    )
 
     def _members() -> Iterator[tuple[str, Any]]:
         """Yield the names and values in each topic, importing it only when it is reached."""
