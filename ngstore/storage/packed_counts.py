@@ -77,14 +77,19 @@ def read(fits: FitCache, stored: StoredCounts, scheme: Scheme) -> Counts | None:
     return table.unpacked() if isinstance(table, PackedTable) else table
 
 
-def read_for_lookup(fits: FitCache, stored: StoredCounts, scheme: Scheme) -> Counts | PackedTable | None:
-    """Return what `read` does, but leave the counts packed unless they must be patched or put in order."""
+def read_for_lookup(
+    fits: FitCache, stored: StoredCounts, scheme: Scheme, *, renew: bool = False
+) -> Counts | PackedTable | None:
+    """Return what `read` does, but leave the counts packed unless they must be patched or put in order.
+
+    With `renew`, patched counts are queued for the cache, so that later readers need not patch them again.
+    """
     table = read_lazily(fits, stored, scheme)
     if not isinstance(table, Patched):
         return table
     counts = table.unpacked()
-    if not len(table.correction.ngrams):
-        add(fits, stored, scheme, counts)  # The next reader will find the columns in order.
+    if renew or not len(table.correction.ngrams):
+        add(fits, stored, scheme, counts)  # The next reader will find them ready for use.
     return counts
 
 

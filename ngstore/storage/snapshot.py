@@ -122,11 +122,13 @@ class Snapshot(TrainingData):
     def cached(self, key: StateKey, compute: Callable[[], State]) -> State:
         return super().cached(key, lambda: self._stored_state(key, compute))
 
-    def tables_if_they_fit(self, schemes: Sequence[Scheme]) -> dict[Scheme, Counts | PackedTable] | None:
+    def tables_if_they_fit(
+        self, schemes: Sequence[Scheme], *, renew: bool = False
+    ) -> dict[Scheme, Counts | PackedTable] | None:
         """Bring schemes into memory, packed or not. Return None if a kept scheme is too large."""
         packed = {}
         for scheme in filter(self._in_database, schemes):
-            table = packed_counts.read_for_lookup(self._fits, self.stored, scheme)
+            table = packed_counts.read_for_lookup(self._fits, self.stored, scheme, renew=renew)
             if isinstance(table, PackedTable):
                 packed[scheme] = table
             elif table or costs.fits_in_memory(self.stored, scheme):

@@ -145,6 +145,7 @@ def test_check_reads_the_rows_and_the_packed_copy_each_for_itself(store, db):
 
 def test_current_counts_answer_without_being_unpacked(store, db, tmp_path):
     store.train(synthetic(40))
+    store.train([Document("a zebra grazes", ("animals",), "zebra")])  # The first load patches this in.
     expected = fresh_scores(store, tmp_path)
     store.load_model()
     store.prepare()

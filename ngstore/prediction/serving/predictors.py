@@ -163,7 +163,8 @@ class Predictors:
         _note_unkept(snapshot, model)
         data = ModelData.like(snapshot)
         if bulk:
-            _load(model, data, snapshot)
+            # Only the first load renews the cache, or a server would rewrite it after every update.
+            _load(model, data, snapshot, renew=slot.served is None)
         with data.reading(snapshot):
             predictor = Predictor.fit(model, data, snapshot.revision)
         served = _Served(snapshot.transaction.state.stamp, data, predictor, load_was_tried=bulk)
@@ -204,12 +205,12 @@ class Predictors:
         return slot
 
 
-def _load(model: Model, data: ModelData, snapshot: Snapshot) -> None:
+def _load(model: Model, data: ModelData, snapshot: Snapshot, *, renew: bool = False) -> None:
     """Bring the model's counts and vectors into memory, unless one of its schemes is too large."""
     # Any classifier may read the feature columns' counts, which `schemes` cannot name.
     schemes = [*model.schemes(), *data.feature_schemes]
     missing = [scheme for scheme in schemes if str(scheme) not in data.tables]
-    tables = snapshot.tables_if_they_fit(missing)
+    tables = snapshot.tables_if_they_fit(missing, renew=renew)
     if tables is None:
         return
     with data.reading(snapshot):
