@@ -18,6 +18,7 @@ DIRECTIVES = {
     "initializedcheck": CHECKED,
     "wraparound": False,
     "cdivision": True,
+    "show_performance_hints": not CHECKED,
 }
 # Without fused multiply-adds, every processor gives the same scores.
 FLAGS = [] if os.name == "nt" else ["-O3", "-g0", "-fno-math-errno", "-ffp-contract=off"]

@@ -195,6 +195,14 @@ def page(run: Run) -> None:
         compare(work, median_delay(sys.executable), "baseline", median_delay(run.baseline_python), 3)
 
 
+def print_accuracy(run: Run) -> None:
+    print_header("corpus", "tool", "micro-F1")
+    for (name, corpus), trial in run.trials.items():
+        if name != "baseline's store":
+            test = read_rows(trial.corpus / "test.jsonl.gz")
+            print_row(corpus, name, f"{micro_f1(trial.batch.printed, test):.4f}")
+
+
 PARTS: dict[str, Callable[[Run], None]] = {
     part.__name__: part for part in (training, batches, one_text, updates, threads, memory, classifiers, page)
 }
@@ -215,13 +223,13 @@ def main() -> None:
             compile_it = "import compileall, ngstore; compileall.compile_dir(ngstore.__path__[0], quiet=1)"
             measure(run.baseline_python, "-P", "-c", compile_it)
         print_header("work", "ngstore", "against", "its figure", "ratio", "target", "met")
-        for name in arguments.only or PARTS:
-            PARTS[name](run)
-        print_header("corpus", "tool", "micro-F1")
-        for (name, corpus), trial in run.trials.items():
-            if name != "baseline's store":
-                test = read_rows(trial.corpus / "test.jsonl.gz")
-                print_row(corpus, name, f"{micro_f1(trial.batch.printed, test):.4f}")
+        try:
+            for name in arguments.only or PARTS:
+                PARTS[name](run)
+        except SystemExit:
+            print_accuracy(run)  # The trainings took minutes, so one failed row must not waste them.
+            raise
+        print_accuracy(run)
 
 
 if __name__ == "__main__":
