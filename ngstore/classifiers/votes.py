@@ -9,6 +9,8 @@ from ngstore.api import Floats, Ints, Matches, Postings, Texts
 from ngstore.kernels import scoring, votes
 
 NAMES: Sequence[str] = votes.NAMES
+#: The counts are converted to floats this many rows at a time, which saves memory.
+_ROWS_AT_A_TIME = 100_000
 #: The `focus`, `shrink` and `power` of `weighted`.
 BornOptions = tuple[float, float, float]
 
@@ -43,8 +45,11 @@ class Terms:
         if kept and kept[0] is postings:
             return kept[1]
         terms = np.empty((len(postings.columns), len(self._weights)), self._precision)
-        counts = postings.starts, postings.columns, np.ascontiguousarray(postings.values, np.float64)
-        votes.write_terms(*counts, *self._margins, self._options, self._weights, terms)
+        for row in range(0, len(postings.starts) - 1, _ROWS_AT_A_TIME):
+            starts = postings.starts[row : row + _ROWS_AT_A_TIME + 1]
+            part = slice(starts[0], starts[-1])
+            counts = starts - starts[0], postings.columns[part], postings.values[part].astype(np.float64)
+            votes.write_terms(*counts, *self._margins, self._options, self._weights, terms[part])
         if matches.is_whole:
             self._kept = postings, terms
         return terms
