@@ -146,3 +146,17 @@ def test_each_face_names_its_own_parameter(tmp_path):
         Store().train(path)
     assert (caught.value.code, caught.value.parameter) == ("bad_columns", "text_columns")
     refused(run("train", path), "Name it with --text-column")
+
+
+@pytest.mark.parametrize(
+    ("flag", "value", "cause"),
+    [
+        ("--top", "-1", "not in the range"),
+        ("--top", "1.5", "not a valid integer"),
+        ("--min-confidence", "nan", "not a number"),
+        ("--format", "yaml", "not one of"),
+    ],
+)
+def test_a_bad_value_is_a_usage_error_that_names_its_option(flag, value, cause):
+    result = run("classify", "--text", "hello", flag, value)
+    assert result.code == 2 and flag in result.err and cause in result.err
