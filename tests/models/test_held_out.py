@@ -30,10 +30,11 @@ def test_each_block_of_a_dated_sample_is_scored_from_the_documents_before_it(spe
 
 
 def test_a_category_comes_last_until_an_earlier_block_has_it():
-    late = [Document(f"a parcel went missing {number}", ("zzz",), f"late{number}") for number in range(60)]
-    data = InMemory.of(dated([*synthetic(180), *late]))
-    scores = parse("weighted").fit(data).score_sample().values
-    assert (scores[60:80].argmin(axis=1) == 3).all() and (scores[80:].argmax(axis=1) == 3).all()
+    documents = synthetic(240)
+    for number in range(180, 240, 2):
+        documents[number] = Document(f"a parcel went missing {number}", ("zzz",), f"late{number}")
+    scores = parse("weighted").fit(InMemory.of(dated(documents))).score_sample().values
+    assert (scores[60:80].argmin(axis=1) == 3).all() and (scores[80::2].argmax(axis=1) == 3).all()
 
 
 def test_an_audit_scores_dated_documents_from_all_the_others():
