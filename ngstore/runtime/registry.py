@@ -11,6 +11,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cache
+from importlib import metadata
 from pathlib import Path
 from types import ModuleType
 from typing import Any, Literal, get_args
@@ -18,8 +19,6 @@ from typing import Any, Literal, get_args
 from ngstore.core.documents import digest
 from ngstore.errors import PluginError, SpecError
 from ngstore.messages import Message
-from ngstore.runtime import entry_points
-from ngstore.runtime.entry_points import EntryPoint
 
 Kind = Literal["classifier", "measure", "smoother", "unit", "encoder", "reader"]
 KINDS: tuple[Kind, ...] = get_args(Kind)
@@ -122,21 +121,26 @@ def load(kind: Kind, name: str, *, files: bool = False) -> Plugin:
 
 def packages(kind: Kind, name: str) -> list[tuple[str, str]]:
     """Return the name and version of each package that offers this plugin, without importing it."""
-    return [(point.package, point.version) for point in _entry_points(kind).get(name, [])]
+    return [_name_and_version(point.dist) for point in _entry_points(kind).get(name, []) if point.dist]
 
 
 @cache
-def _all_entry_points() -> list[EntryPoint]:
-    return list(entry_points.installed())
+def _name_and_version(distribution: metadata.Distribution) -> tuple[str, str]:
+    facts = distribution.metadata
+    return facts["Name"], facts["Version"]
 
 
 @cache
-def _entry_points(kind: Kind) -> dict[str, list[EntryPoint]]:
+def _all_entry_points() -> Any:
+    return metadata.entry_points()
+
+
+@cache
+def _entry_points(kind: Kind) -> dict[str, list[metadata.EntryPoint]]:
     """Return the entry points of one kind of plugin, by name. Several packages may use one name."""
-    found: dict[str, list[EntryPoint]] = {}
-    for point in _all_entry_points():
-        if point.group == f"{kind}s":
-            found.setdefault(point.name, []).append(point)
+    found: dict[str, list[metadata.EntryPoint]] = {}
+    for point in _all_entry_points().select(group=f"ngstore.{kind}s"):
+        found.setdefault(point.name, []).append(point)
     return found
 
 
