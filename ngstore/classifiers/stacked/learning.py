@@ -31,7 +31,7 @@ class Learnt(NamedTuple):
     quoted_weight: float
     #: The mixes, the best first, each with a mask of the feature columns that it needs. The last needs none.
     mixes: Sequence[tuple[mixing.Mix, Bools]]
-    #: The sample's held-out features.
+    #: The sample's held-out features, without their values, which would stay in memory as long as the model.
     features: Features
 
 
@@ -102,13 +102,14 @@ class Learner:
         count = len(self._layout.columns)
         subsets = [*np.eye(count, dtype=bool), *([np.ones(count, bool)] if count > 1 else [])]
         mixes = [(mix, columns) for columns in subsets if (mix := self._mix(features, columns))]
+        kept = features._replace(values=None)
         if not of_text and not mixes:
-            return Learnt(quoted_weight, [], features)
+            return Learnt(quoted_weight, [], kept)
         of_text = of_text or self._untrained_mix(features)
         useful = sorted(
             (pair for pair in mixes if pair[0].loss < of_text.loss), key=lambda pair: pair[0].loss
         )
-        return Learnt(quoted_weight, [*useful, (of_text, np.zeros(count, bool))], features)
+        return Learnt(quoted_weight, [*useful, (of_text, np.zeros(count, bool))], kept)
 
     def _text_alone(self) -> tuple[float, Features, mixing.Mix | None]:
         """Choose the weight of quoted passages. Return it with its features, and its mix without columns."""
