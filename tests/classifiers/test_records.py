@@ -94,35 +94,37 @@ def test_confidence_falls_when_the_parts_of_a_text_disagree(support):
     assert support.classify("Where is my parcel? It is late." + footer).confidence > 0.8
 
 
-class TestFeatureColumns:
-    @pytest.fixture(scope="class")
-    def routed(self, tmp_path_factory):
-        """A store whose sender decides the label, and whose channel says nothing."""
-        documents = with_metadata(
-            synthetic(300, noise=0.6), sender=lambda n: f"u{n % 12}", channel=lambda n: "ab"[n // 3 % 2]
-        )
-        with Store(tmp_path_factory.mktemp("columns") / "store.db") as opened:
-            opened.train(documents, options=ReadOptions(feature_columns=["sender", "channel"]))
-            yield opened
+@pytest.fixture(scope="module")
+def routed(tmp_path_factory):
+    """A store whose sender decides the label, and whose channel says nothing."""
+    documents = with_metadata(
+        synthetic(300, noise=0.6), sender=lambda n: f"u{n % 12}", channel=lambda n: "ab"[n // 3 % 2]
+    )
+    with Store(tmp_path_factory.mktemp("columns") / "store.db") as opened:
+        opened.train(documents, options=ReadOptions(feature_columns=["sender", "channel"]))
+        yield opened
 
-    def test_a_known_value_is_evidence(self, routed):
-        rows = [{"text": d.text, "sender": f"U{n % 12}"} for n, d in enumerate(synthetic(60, 1, noise=0.6))]
-        assert accuracy(routed.classify(rows), synthetic(60)) > 0.95
-        assert routed.classify({"text": "qqq", "sender": "u1"}).label == NAMES[1]
 
-    @pytest.mark.parametrize("columns", [{}, {"sender": ""}, {"sender": "new", "channel": "new"}])
-    def test_a_missing_or_new_value_gives_the_scores_of_a_store_without_columns(self, routed, store, columns):
-        store.train(synthetic(300, noise=0.6))
-        test = synthetic(90, seed=1, noise=0.6)
-        found = routed.classify([{"text": d.text, **columns} for d in test])
-        for answer, plain in zip(found, store.classify([d.text for d in test]), strict=True):
-            assert [x.score for x in answer.scores] == pytest.approx([x.score for x in plain.scores])
-        assert np.mean([answer.confidence for answer in found]) < accuracy(found, test) + 0.15
+def test_a_known_value_is_evidence(routed):
+    rows = [{"text": d.text, "sender": f"U{n % 12}"} for n, d in enumerate(synthetic(60, 1, noise=0.6))]
+    assert accuracy(routed.classify(rows), synthetic(60)) > 0.95
+    assert routed.classify({"text": "qqq", "sender": "u1"}).label == NAMES[1]
 
-    def test_a_store_too_small_for_a_mix_uses_them_too(self, store):
-        documents = with_metadata(synthetic(12), sender=lambda n: f"u{n % 3}")
-        store.train(documents, options=ReadOptions(feature_columns=["sender"]))
-        assert [store.classify({"text": "the", "sender": f"u{n}"}).label for n in range(3)] == NAMES
+
+@pytest.mark.parametrize("columns", [{}, {"sender": ""}, {"sender": "new", "channel": "new"}])
+def test_a_missing_or_new_value_gives_the_scores_of_a_store_without_columns(routed, store, columns):
+    store.train(synthetic(300, noise=0.6))
+    test = synthetic(90, seed=1, noise=0.6)
+    found = routed.classify([{"text": d.text, **columns} for d in test])
+    for answer, plain in zip(found, store.classify([d.text for d in test]), strict=True):
+        assert [x.score for x in answer.scores] == pytest.approx([x.score for x in plain.scores])
+    assert np.mean([answer.confidence for answer in found]) < accuracy(found, test) + 0.15
+
+
+def test_a_store_too_small_for_a_mix_uses_columns_too(store):
+    documents = with_metadata(synthetic(12), sender=lambda n: f"u{n % 3}")
+    store.train(documents, options=ReadOptions(feature_columns=["sender"]))
+    assert [store.classify({"text": "the", "sender": f"u{n}"}).label for n in range(3)] == NAMES
 
 
 def test_recent_documents_count_for_more_when_words_change_their_meaning(store, tmp_path):
