@@ -102,7 +102,11 @@ def test_a_sync_corrects_the_metadata_of_an_answered_ticket(store, desk):
 def test_an_input_says_what_it_takes_over_and_leaves_waiting_texts_with_their_source(store):
     rows = [*synthetic(6), Document("rocket", id="open")]
     store.train(rows, source="desk", inbox=True)
-    assert store.train(rows, source="export", inbox=True).effects[0].endswith(": 6 from desk.")
+    assert (
+        store.train(rows, source="export", inbox=True)
+        .effects[0]
+        .startswith("Source changed: 6 records, until now from desk.")
+    )
     assert store.document("open").source == "desk"
 
 
