@@ -191,5 +191,9 @@ def test_a_text_that_is_stored_many_times_gets_its_usual_label(store, tmp_path, 
     assert [answer.label for answer in store.classify(texts)] == labels
     store.export_model(tmp_path / "model.ngmodel", min_documents=1)
     assert [answer.label for answer in ngstore.load(tmp_path / "model.ngmodel").classify(texts)] == labels
+    explained = store.explain("CORNER MART")
+    assert explained.base + sum(x.contribution for x in explained.contributions) == pytest.approx(
+        explained.score
+    )
     store.rename_category("Groceries", "Basics")
     assert store.classify("CORNER MART").label == "Basics"

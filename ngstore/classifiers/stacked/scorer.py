@@ -1,6 +1,7 @@
 """Scoring and explaining texts with a fitted state."""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -25,8 +26,8 @@ class _Summed(NamedTuple):
     """A batch's scores under one mix, before they are centred."""
 
     scores: Floats
-    #: The part of the scores that comes from the texts' stored copies.
-    from_copies: Floats | float
+    #: The part of the scores that comes from the texts' stored copies, if any has some.
+    from_copies: Floats | None
     planes: Floats
     strength: Floats
     coverage: Floats
@@ -87,33 +88,42 @@ class StackedScorer:
 
     def explain(self, texts: Texts, category: int) -> Reasons:
         number = choose_mix(self._needed_columns, self._known_columns(texts))[0]
-        summed, readings = self._sum(texts, self._mixes[number]), Readings.of(texts)
+        mix, readings = self._mixes[number], Readings.of(texts)
+        summed = self._sum(texts, mix)
+        base = self._priors[number][category]
+        if summed.from_copies is not None:
+            base += summed.from_copies[0, category]
         normalisers = np.ones(3)
         if self._is_trained:
+            base -= summed.scores.mean()
             normalisers = channels.normalisers(summed.planes[:, :3].transpose(0, 2, 1))[0, 0]
-        added = self._mixes[number].by_pair(
-            readings.texts, lambda x: self._match(x, readings.texts), category, normalisers
-        )
 
-        base = (
-            self._priors[number][category]
-            + np.broadcast_to(summed.from_copies, summed.scores.shape)[0, category]
+        by_channel = mix.by_pair(
+            readings.texts, partial(self._match, texts=readings.texts), category, normalisers
         )
-        base -= summed.scores.mean() if self._is_trained else 0
+        by_scheme: dict[Scheme, Floats] = {}
+        for channel, by_pair in by_channel.items():
+            by_scheme[channel.scheme] = by_scheme.get(channel.scheme, 0) + by_pair
+        return self._reasons(texts, readings, by_scheme, float(base))
+
+    def _reasons(
+        self, text: Texts, readings: Readings, by_scheme: dict[Scheme, Floats], base: float
+    ) -> Reasons:
+        """Weigh the two readings of one text, and gather their pairs' contributions by the text's n-grams."""
         weights = np.array([self._quoted_weight, 1 - self._quoted_weight] if len(readings.split) else [1])
-        parts: dict[Scheme, Floats] = {}
-        quoted: dict[Scheme, Floats] = {}
-        for channel, by_pair in added.items():
-            scheme = channel.scheme
-            ngrams, (read, rows) = texts.ngrams(scheme)[0], readings.texts.ngrams(scheme)
-            rows, reading = ngrams.find(read)[rows], readings.texts.distinct(scheme).texts
-            values = by_pair * weights[reading]
+        parts, quoted = {}, {}
+        for scheme, by_pair in by_scheme.items():
+            ngrams = text.ngrams(scheme)[0]
+            ngrams_read, rows_read = readings.texts.ngrams(scheme)
+            rows, reading = ngrams.find(ngrams_read)[rows_read], readings.texts.distinct(scheme).texts
+            values, is_in_text = by_pair * weights[reading], rows >= 0
             # Closing the gap of a quoted passage makes a few n-grams that the text does not have.
-            base += values[rows < 0].sum()
-            parts[scheme] = parts.get(scheme, 0) + sums(rows[rows >= 0], values[rows >= 0], len(ngrams))
+            base += float(values[~is_in_text].sum())
+            parts[scheme] = sums(rows[is_in_text], values[is_in_text], len(ngrams))
+            is_own = reading == len(weights) - 1
             quoted[scheme] = parts[scheme].copy()
-            quoted[scheme][rows[(rows >= 0) & (reading == len(weights) - 1)]] = 0
-        return Reasons(parts, float(base), quoted=quoted)
+            quoted[scheme][rows[is_in_text & is_own]] = 0
+        return Reasons(parts, base, quoted=quoted)
 
     def score_left_out(self, texts: Texts, labels: Sequence[tuple[int, ...]]) -> Scores:
         """Score each training text with its own documents subtracted. The mix is not fitted again."""
@@ -155,9 +165,9 @@ class StackedScorer:
         # The copies of a text replace what its n-grams say, but its columns and its time still count.
         from_copies = self._repeats.bonus(texts, from_text)
         from_text += from_context
-        if from_copies is None:
-            return _Summed(from_text, 0, planes, strength, coverage)
-        return _Summed(from_text + from_copies, from_copies, planes, strength, coverage)
+        if from_copies is not None:
+            from_text += from_copies
+        return _Summed(from_text, from_copies, planes, strength, coverage)
 
     def _final_scores(
         self, scores: Floats, strength: Floats, coverage: Floats, chosen: Ints | None
