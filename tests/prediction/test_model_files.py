@@ -280,7 +280,7 @@ def test_it_loads_no_database_code_and_outlasts_any_change_to_its_file(local, fi
     )
     label, *modules = subprocess.check_output([sys.executable, "-c", script, file], text=True).split()
     assert label == "space" and {"sqlalchemy", "sqlite3", "scipy", "sklearn"}.isdisjoint(modules)
-    assert {"email", "tarfile", "ngstore.results.reports"}.isdisjoint(modules)
+    assert {"ngstore.formats.mail", "tarfile", "ngstore.results.reports"}.isdisjoint(modules)
 
     loaded = ngstore.load(file)
     before = loaded.classify(PROBES)
