@@ -106,9 +106,3 @@ def in_category(matches: Matches, values: Any, category: int) -> Any:
     found = np.zeros((len(entries), *values.shape[1:]))
     found[entries >= 0] = values[entries[entries >= 0]]
     return found
-
-
-def is_known(matches: Matches) -> Any:
-    """Return a mask of the pairs whose n-gram some document has."""
-    starts = matches.postings.starts
-    return (matches.rows >= 0) & (starts[matches.rows + 1] > starts[matches.rows])

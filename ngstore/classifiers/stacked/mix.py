@@ -82,7 +82,7 @@ class Mix:
             in_base, first_weights, backgrounds = factors[:, category].T.copy()
             first_weights[0] += self._base_weight * in_base[0]
             values = np.outer(first_weights, sublinear * first) + others[:horizons]
-            values += np.outer(backgrounds, votes.is_known(matches))
+            values += np.outer(backgrounds, matches.row_lengths > 0)
             divisors = np.ones(1) if channel.scheme.column else normalisers[:horizons]
             added[channel] = (values * nearness[:horizons] / divisors[:, None]).sum(axis=0)
         return added

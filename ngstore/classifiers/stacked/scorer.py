@@ -7,7 +7,6 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ngstore.api import Bools, Floats, Ints, Matcher, Matches, Reasons, Scheme, Scores, Texts, Training, sums
-from ngstore.classifiers import votes
 from ngstore.classifiers.stacked import channels, checking, held_out
 from ngstore.classifiers.stacked.channels import Channel, Layout
 from ngstore.classifiers.stacked.learning import Learner, choose_mix, recent_name
@@ -186,7 +185,7 @@ class StackedScorer:
         known = np.zeros((len(texts), len(self._layout.columns)), bool)
         for place in np.flatnonzero(self._needed_columns.any(axis=0)):
             matches = self._match(self._layout.columns[place], texts)
-            known[matches.distinct.texts[votes.is_known(matches)], place] = True
+            known[matches.distinct.texts[matches.row_lengths > 0], place] = True
         return known
 
     def _match(self, channel: Channel, texts: Texts) -> Matches:
