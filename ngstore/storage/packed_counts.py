@@ -1,50 +1,25 @@
 """A scheme's counts as one entry of the cache, which is read many times faster than its rows are.
 
-The entry outlasts additions and relabels: the rows of the documents that have changed since are looked up
-again. Erasing a document deletes it.
+The entry outlasts additions and relabels, which `patching` applies to it. Erasing a document deletes it.
 """
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from ngstore.api import Counts, Floats, Ints, Ngrams, Scheme, State, Texts, sums
+from ngstore.api import Counts, Floats, Ints, Scheme, State, sums
 from ngstore.ngrams.packed import PackedTable
-from ngstore.storage import costs
+from ngstore.storage import costs, patching
 from ngstore.storage.backends.base import Transaction
-from ngstore.storage.tables import cache, documents, journal
+from ngstore.storage.patching import Earlier, Patched
+from ngstore.storage.tables import cache
 from ngstore.storage.tables.cache import FitCache
 from ngstore.storage.tables.counts import StoredCounts
 
 #: A scheme with fewer rows is read quickly enough as it is.
 FEWEST_ROWS = 200_000
-#: Once more than this share of the documents have changed, it is as quick to read every row.
-MOST_CHANGED = 0.01
 _ENTRIES_AT_A_TIME = 50_000
-
-
-@dataclass(frozen=True)
-class Patched:
-    """Packed counts of an earlier revision, with what brings them up to date."""
-
-    table: PackedTable
-    #: The present column of each of the table's, as `Counts.regroup` takes it. A category may have gone.
-    members: Sequence[Sequence[tuple[int, int]]]
-    #: The signed counts to add, for the n-grams of the documents that have changed.
-    correction: Counts
-
-    def select(self, ngrams: Ngrams) -> Counts:
-        """Return the present counts of these n-grams."""
-        return self._corrected(self.table.select(ngrams), self.correction.select(ngrams))
-
-    def unpacked(self) -> Counts:
-        """Return all the present counts."""
-        return self._corrected(self.table.unpacked(), self.correction)
-
-    def _corrected(self, old: Counts, correction: Counts) -> Counts:
-        return old.regroup(self.members, correction.width).plus(correction)
 
 
 def add(fits: FitCache, stored: StoredCounts, scheme: Scheme, counts: Counts) -> None:
@@ -103,24 +78,15 @@ def read_lazily(
     found: Any = fits.get_packed(cache.counts_key(scheme))
     if not found or not _is_entry(found, scheme):
         return None
-    transaction, table = fits.transaction, found["counts"]
-    most = int(min(MOST_CHANGED * transaction.state.documents, most_changed))
-    changed = journal.documents_since(transaction, int(found["revision"]), most + 1)
-    columns = stored.column_of_id.take(found["ids"], mode="clip")
-    present = columns[columns >= 0]
-    if len(changed) > most or len(set(present.tolist())) < len(present):
-        return None
-    totals, packed_totals = stored.totals(scheme).counts, _column_sums(table)
-    excess = sums(present, packed_totals[columns >= 0], len(totals)) - totals
-    if not changed and (np.diff(present) > 0).all():
-        return None if excess.any() else _with_columns(table, columns, len(totals))
-
-    members = [[(column, 1)] if column >= 0 else [] for column in columns.tolist()]
-    texts = Texts(document.text for document in documents.by_number(transaction, changed))
-    ngrams = texts.ngrams(scheme)[0]
-    negated = [[(column, -1) for column, _ in own] for own in members]
-    correction = stored.lookup(scheme, ngrams).plus(table.select(ngrams).regroup(negated, len(totals)))
-    return None if (excess + correction.column_sums).any() else Patched(table, members, correction)
+    table = found["counts"]
+    earlier = Earlier(table, found["ids"], _column_sums(table), int(found["revision"]))
+    patched = patching.patch(fits.transaction, stored, scheme, earlier, most_changed)
+    if not patched or len(patched.correction.ngrams):
+        return patched
+    present = patched.columns[patched.columns >= 0]
+    if (np.diff(present) > 0).all():
+        return _with_columns(table, patched.columns, patched.correction.width)
+    return patched
 
 
 def _is_entry(found: Any, scheme: Scheme) -> bool:

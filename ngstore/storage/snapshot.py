@@ -2,7 +2,7 @@
 
 import json
 from collections import Counter
-from collections.abc import Callable, Iterable, Mapping, Sequence, Set
+from collections.abc import Callable, Mapping, Sequence, Set
 from contextlib import suppress
 from functools import cached_property
 from typing import Any
@@ -10,15 +10,16 @@ from typing import Any
 import numpy as np
 
 from ngstore.api import Counts, Encoder, Example, Ngrams, Scheme, State, Totals
-from ngstore.core.documents import digest, label_key
+from ngstore.core.documents import digest
 from ngstore.models import packing
 from ngstore.models.parsing import same_model
 from ngstore.models.sampling import FEWEST_COPIES, Choice, Copy, SampleSize, most_repeated
 from ngstore.models.training import StateKey, TrainingData
 from ngstore.ngrams.packed import PackedTable
 from ngstore.readers import mapping
-from ngstore.storage import costs, packed_counts
+from ngstore.storage import costs, packed_counts, patching
 from ngstore.storage.backends.base import Transaction
+from ngstore.storage.patching import Earlier, Patched
 from ngstore.storage.tables import categories, documents, models, vectors
 from ngstore.storage.tables.cache import FitCache
 from ngstore.storage.tables.counts import StoredCounts
@@ -41,11 +42,14 @@ class Snapshot(TrainingData):
         self.stats = documents.stats(transaction)
         self.stored = StoredCounts(transaction, rows)
         self._fits = fits or FitCache(transaction)
-        self._column_of_key = {row.folded: column for column, row in enumerate(rows)}
+        #: The counts that the caller has in memory from earlier revisions. One that is too old is removed.
+        self.earlier: dict[Scheme, Earlier] = {}
         self._looked_up: Counter[Scheme] = Counter()
         #: The packed counts that look-ups use, or None for a scheme whose cache entry is missing or too old.
-        self._packed: dict[Scheme, PackedTable | packed_counts.Patched | None] = {}
+        self._packed: dict[Scheme, PackedTable | Patched | None] = {}
         self._has_time_column = bool(columns.time_column)
+        #: The longest result of `documents.lowest_hashes` so far.
+        self._first_rows: Sequence[Any] = []
         #: The numbers and lengths of the latest documents by the limit asked for, and those read so far.
         self._latest_rows: dict[int, list[tuple[int, int]]] = {}
         self._read: dict[int, Example] = {}
@@ -59,10 +63,12 @@ class Snapshot(TrainingData):
     def first(self, limit: int, choose: Choice | None = None) -> Sequence[Example]:
         if self._examples is not None:
             return super().first(limit, choose)
-        rows = documents.lowest_hashes(self.transaction, limit)
+        if len(self._first_rows) < min(limit, self.stats.documents):
+            self._first_rows = documents.lowest_hashes(self.transaction, limit)
+        rows = self._first_rows[:limit]
         if choose:
-            rows = [rows[place] for place in choose([(row.hash, row.length) for row in rows])]
-        return self._by_number([row.number for row in rows])
+            rows = [rows[place] for place in choose([(text_hash, length) for _, text_hash, length in rows])]
+        return self._by_number([number for number, _, _ in rows])
 
     def latest(self, limit: int, size: SampleSize) -> Sequence[Example]:
         if not self._has_time_column:
@@ -88,7 +94,9 @@ class Snapshot(TrainingData):
     def _copies(self) -> dict[str, Copy]:
         """The documents whose texts are repeated, by id. Each has the hash of its text as its key."""
         rows = documents.copies(self.transaction, FEWEST_COPIES)
-        columns = {labels: self._columns(json.loads(labels)) for labels in {row.labels for row in rows}}
+        columns = {
+            labels: self.stored.columns_of(json.loads(labels)) for labels in {row.labels for row in rows}
+        }
         return {name: Copy(text_hash, length, columns[labels]) for name, text_hash, length, labels in rows}
 
     def lookup(self, scheme: Scheme, ngrams: Ngrams) -> Counts:
@@ -96,6 +104,8 @@ class Snapshot(TrainingData):
         so_far = self._looked_up[scheme]
         if not self._in_database(scheme):
             return super().lookup(scheme, ngrams)
+        if scheme not in self._packed and (patched := self._from_earlier(scheme)):
+            self._packed[scheme] = patched
         if scheme not in self._packed and (
             most_changed := costs.changes_worth_patching(self.stored, scheme, so_far)
         ):
@@ -128,6 +138,9 @@ class Snapshot(TrainingData):
         """Bring schemes into memory, packed or not. Return None if a kept scheme is too large."""
         packed = {}
         for scheme in filter(self._in_database, schemes):
+            if patched := self._from_earlier(scheme):
+                self._counts[scheme] = patched.unpacked()
+                continue
             table = packed_counts.read_for_lookup(self._fits, self.stored, scheme, renew=renew)
             if isinstance(table, PackedTable):
                 packed[scheme] = table
@@ -137,6 +150,16 @@ class Snapshot(TrainingData):
                 return None
         self.load(scheme for scheme in schemes if scheme not in packed)
         return {scheme: packed.get(scheme) or self._counts[scheme] for scheme in schemes}
+
+    def _from_earlier(self, scheme: Scheme) -> Patched | None:
+        """Bring a scheme's `earlier` counts up to date, if it has some that are recent enough."""
+        if scheme not in self.earlier:
+            return None
+        patched = patching.patch(self.transaction, self.stored, scheme, self.earlier[scheme])
+        if not patched or patched.table.starts[-1] > costs.MAX_LOADED_ROWS:
+            del self.earlier[scheme]
+            return None
+        return patched
 
     def _count(self, schemes: Sequence[Scheme]) -> Mapping[Scheme, Counts]:
         unkept = [scheme for scheme in schemes if not self.stored.keeps(scheme)]
@@ -185,7 +208,6 @@ class Snapshot(TrainingData):
 
     def _example(self, document: StoredDocument) -> Example:
         features = document.features(self.feature_columns)
-        return Example(document.id, document.text, self._columns(document.labels), features, document.time)
-
-    def _columns(self, labels: Iterable[str]) -> tuple[int, ...]:
-        return tuple(sorted(self._column_of_key[label_key(label)] for label in labels))
+        return Example(
+            document.id, document.text, self.stored.columns_of(document.labels), features, document.time
+        )

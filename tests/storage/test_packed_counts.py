@@ -8,7 +8,7 @@ from support.helpers import TOPICS, connected, contents, every_table, scores, sy
 
 from ngstore import Document, Store
 from ngstore.ngrams.packed import PackedTable
-from ngstore.storage import costs, packed_counts
+from ngstore.storage import costs, packed_counts, patching
 from ngstore.storage.tables import counts
 
 PROBES = [document.text for document in synthetic(6, seed=3)] + ["a zebra and a quokka"]
@@ -17,7 +17,7 @@ PROBES = [document.text for document in synthetic(6, seed=3)] + ["a zebra and a 
 @pytest.fixture(autouse=True)
 def _pack_even_a_small_store(monkeypatch):
     monkeypatch.setattr(packed_counts, "FEWEST_ROWS", 0)
-    monkeypatch.setattr(packed_counts, "MOST_CHANGED", 1)
+    monkeypatch.setattr(patching, "MOST_CHANGED", 1)
 
 
 def packed(store):
@@ -62,20 +62,60 @@ def test_additions_relabels_and_renames_are_patched_in_without_reading_the_rows(
         assert loaded_scores(db) == fresh_scores(store, tmp_path)
 
 
+def test_a_loaded_model_is_patched_without_reading_its_counts_again(store, tmp_path, monkeypatch):
+    store.train(synthetic(40))
+    store.add_to_inbox([Document("a quokka in a soup", id="waiting")])
+    store.load_model()
+    steps = [
+        lambda: store.train([Document("a zebra grazes", ("aardvarks", "food"), "zebra")], yes=True),
+        lambda: store.relabel({"waiting": "sport", "d0": "zoo", "zebra": "zoo"}, yes=True),
+        lambda: store.merge_categories(["zoo", "food"]),
+        store.undo,
+    ]
+    for number, step in enumerate(steps):
+        step()
+        expected = fresh_scores(store, tmp_path)
+        with monkeypatch.context() as patch:
+            patch.setattr(counts.StoredCounts, "read_all", None)
+            patch.setattr(packed_counts, "read_lazily", None)
+            if number % 2:
+                store.load_model()
+            assert scores(store, None, PROBES) == expected
+
+
+@pytest.mark.parametrize("change", ["remove", "undo a label", "repair"])
+def test_loaded_counts_are_dropped_when_they_cannot_be_patched(store, db, tmp_path, change):
+    store.train(synthetic(40))
+    store.add_to_inbox([Document("a zebra and a quokka", id="zebra")])
+    store.relabel({"zebra": "food"})
+    if change == "repair":
+        with connected(db) as connection:
+            connection.execute("update _counts set documents = 9 where ngram = 'zebra'")
+            connection.execute("delete from _cache")
+    store.load_model()
+    {
+        "remove": lambda: store.remove("zebra"),
+        "undo a label": lambda: store.undo(yes=True),
+        "repair": lambda: store.check(repair=True),
+    }[change]()
+    assert scores(store, None, PROBES) == fresh_scores(store, tmp_path)
+    assert not any(slot.served.counts for slot in store._predictors._slots.values())
+
+
 def test_many_lookups_are_answered_from_the_patched_counts(store, db, tmp_path, monkeypatch):
     store.train(synthetic(40))
     store.train([Document("a zebra grazes", ("aardvarks",), "zebra")], yes=True)
     store.relabel({"d0": "aardvarks", "zebra": "zoo"}, yes=True)
     store.merge_categories(["aardvarks", "zoo"])
     expected = fresh_scores(store, tmp_path)
-    selected, select = [], packed_counts.Patched.select
-    monkeypatch.setattr(packed_counts.Patched, "select", lambda *given: selected.append(1) or select(*given))
+    selected, select = [], patching.Patched.select
+    monkeypatch.setattr(patching.Patched, "select", lambda *given: selected.append(1) or select(*given))
     monkeypatch.setattr(costs, "_FEW_LOOKUPS", 0)
     assert scores(store, None, PROBES) == expected and selected
 
 
 def test_after_many_changes_the_rows_are_read_and_packed_again(store, db, tmp_path, monkeypatch):
-    monkeypatch.setattr(packed_counts, "MOST_CHANGED", 0.1)
+    monkeypatch.setattr(patching, "MOST_CHANGED", 0.1)
     store.train(synthetic(40))
     store.train(synthetic(20, seed=1, prefix="more"))
     expected = loaded_scores(db)

@@ -2,7 +2,7 @@
 
 A model is fitted once for each stamp, which changes whenever the labelled documents do. Its first call looks
 n-grams up in the database. Its second call, or a first call with much text, loads the counts into memory if
-they fit there.
+they fit there. After a small update, both steps start from the counts that were last loaded.
 
 One thread fits or loads a model while the others go on answering. During a load they use look-ups. During a
 fit they use the revision before, if that may still answer.
@@ -14,6 +14,7 @@ from dataclasses import dataclass, field, replace
 from threading import Lock
 from time import perf_counter
 
+from ngstore.api import Scheme
 from ngstore.errors import SpecError
 from ngstore.messages import Command, Message
 from ngstore.models.model import Model
@@ -24,6 +25,7 @@ from ngstore.readers.mapping import separator_of
 from ngstore.results import Prepared
 from ngstore.runtime.progress import note
 from ngstore.storage.backends.base import Database, Transaction
+from ngstore.storage.patching import Earlier
 from ngstore.storage.snapshot import Snapshot
 from ngstore.storage.tables import cache, models, revisions, vectors
 from ngstore.storage.tables.cache import FitCache
@@ -39,6 +41,8 @@ class _Served:
     data: ModelData
     predictor: Predictor
     load_was_tried: bool
+    #: The counts that were last loaded, for this state or an earlier one.
+    counts: dict[Scheme, Earlier]
 
 
 @dataclass
@@ -154,6 +158,7 @@ class Predictors:
         served = slot.current(snapshot.transaction)
         if served:
             if not served.load_was_tried:
+                snapshot.earlier = served.counts
                 _load(model, served.data, snapshot)
                 served.load_was_tried = True
             return served
@@ -161,13 +166,18 @@ class Predictors:
         self._forget_erased(snapshot.transaction)
         require_categories(snapshot)
         _note_unkept(snapshot, model)
+        last = slot.served
+        if last and revisions.counts_can_be_patched(
+            snapshot.transaction, last.predictor.revision, last.stamp
+        ):
+            snapshot.earlier = dict(last.counts)
         data = ModelData.like(snapshot)
         if bulk:
             # Only the first load renews the cache, or a server would rewrite it after every update.
             _load(model, data, snapshot, renew=slot.served is None)
         with data.reading(snapshot):
             predictor = Predictor.fit(model, data, snapshot.revision)
-        served = _Served(snapshot.transaction.state.stamp, data, predictor, load_was_tried=bulk)
+        served = _Served(snapshot.transaction.state.stamp, data, predictor, bulk, snapshot.earlier)
         slot.served = served
         return served
 
@@ -216,7 +226,12 @@ def _load(model: Model, data: ModelData, snapshot: Snapshot, *, renew: bool = Fa
     with data.reading(snapshot):
         for scheme, table in tables.items():
             data.tables[str(scheme)] = table
-            data.totals(scheme)
+            totals = data.totals(scheme).counts
+            # A changed document no longer shows its old value in a feature column, so that cannot be patched.
+            if not scheme.column and snapshot.stored.keeps(scheme):
+                snapshot.earlier[scheme] = Earlier(
+                    table, snapshot.stored.category_ids, totals, snapshot.revision
+                )
         for encoder in model.encoders:
             data.vectors(encoder)
     data.is_loaded = True

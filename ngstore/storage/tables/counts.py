@@ -6,6 +6,7 @@ import numpy as np
 from sqlalchemy import select
 
 from ngstore.api import Counts, Ints, Ngrams, Scheme, Totals
+from ngstore.core.documents import label_key
 from ngstore.errors import StoreError
 from ngstore.messages import Command, Message
 from ngstore.storage import schema
@@ -65,6 +66,11 @@ class StoredCounts:
         self.column_of_id = np.full(max((row.id for row in categories), default=0) + 2, -1, np.int32)
         self.category_ids = np.array([row.id for row in categories], np.int64)
         self.column_of_id[self.category_ids] = np.arange(self._width)
+        self._column_of_key = {row.folded: column for column, row in enumerate(categories)}
+
+    def columns_of(self, labels: Iterable[str]) -> tuple[int, ...]:
+        """Return the sorted columns of a document's labels."""
+        return tuple(sorted(self._column_of_key[label_key(label)] for label in labels))
 
     def keeps(self, scheme: Scheme) -> bool:
         """Return whether the store has this scheme, counted by the current version of its unit."""

@@ -330,7 +330,7 @@ def _paged(transaction: Transaction, column: str, keys: Iterable[object]) -> Ite
     Each page is read in full before it is yielded, so the caller may write to the tables while it iterates.
     """
     for page in batches(keys, _PAGE_SIZE):
-        rows = transaction.run(select(_documents).where(_columns[column].in_(page)))
+        rows = transaction.rows(DocumentRow, select(_documents).where(_columns[column].in_(page)))
         found = {getattr(row, column): row for row in rows}
         for row in (found[key] for key in page if key in found):
             text = row.text if row.exact is None else row.exact.decode()

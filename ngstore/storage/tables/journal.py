@@ -42,7 +42,9 @@ def last_change(transaction: Transaction, keys: Iterable[str], after: int) -> Jo
 def documents_since(transaction: Transaction, revision: int, limit: int) -> set[int]:
     """Return the numbers of up to `limit` documents that were added or changed after a revision."""
     changes = select(func.max(_columns.after)).group_by(_columns.key).limit(limit)
-    later = _columns.revision > revision, _columns.kind == "document", _columns.after.is_not(None)
+    # With the bare column, SQLite would walk every revision's rows in the index by kind.
+    is_document = _columns.kind.concat("") == "document"
+    later = _columns.revision > revision, is_document, _columns.after.is_not(None)
     return {json.loads(state)[0] for state in transaction.run(changes.where(*later)).scalars()}
 
 

@@ -2,6 +2,7 @@
 
 import os
 from dataclasses import fields
+from itertools import pairwise
 
 from sqlalchemy import select
 
@@ -45,3 +46,15 @@ def nothing_erased_since(transaction: Transaction, revision: int, stamp: str) ->
     """Return whether the store has this revision and stamp, and no later revision erased a text."""
     rows = since(transaction, revision, stamp)
     return bool(rows) and not any(row.erased for row in rows[1:])
+
+
+def counts_can_be_patched(transaction: Transaction, revision: int, stamp: str) -> bool:
+    """Return whether the store has this revision and stamp, and its journal shows how the counts changed.
+
+    An erasure leaves no text to subtract, and a recount renews the stamp though it changes no document.
+    """
+    rows = since(transaction, revision, stamp)
+    return bool(rows) and not any(
+        row.erased or (row.stamp != before.stamp and not row.added + row.changed)
+        for before, row in pairwise(rows)
+    )
