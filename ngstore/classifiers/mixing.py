@@ -10,7 +10,7 @@ import numpy as np
 
 from ngstore.api import Bools, Example, Floats, Ints
 from ngstore.classifiers.votes import own_documents
-from ngstore.kernels import mixing
+from ngstore.kernels import softmax
 
 #: Nothing is fitted on fewer usable documents than this.
 MIN_DOCUMENTS = 30
@@ -19,8 +19,8 @@ CANDIDATES = 24
 BIAS_PENALTY = 3.0
 #: Over time, categories come and go, so a bias that suited the sample is soon out of date.
 DATED_BIAS_PENALTY = 300.0
-#: Less probable candidates are left out of the Hessian. That changes the steps, and not where they lead.
-_NEGLIGIBLE = 1e-4
+#: The derivatives are taken for this many documents at a time, whose design then stays in the CPU's cache.
+_DOCUMENTS_AT_A_TIME = 32
 
 
 class Mix(NamedTuple):
@@ -66,9 +66,7 @@ def learn(
         return None
 
     free = np.flatnonzero(penalties < np.inf)
-    design = features[used[:, None], order].take(free, axis=2).astype(np.float64)
-    design -= chance[:, None] @ design
-    design[~present] = 0
+    design = softmax.centred_design(np.ascontiguousarray(features), used, order, chance, free)
     deviations = np.sqrt(np.einsum("dkf,dkf->f", design, design) / present.sum())
     scales = np.where(deviations < 1e-6, 0, np.where(scaled[free], 1 / np.maximum(deviations, 1e-6), 1))
     # A category with no document in the sample gets no bias, because its bias could only be negative.
@@ -144,10 +142,9 @@ class _Softmax(NamedTuple):
         one more Newton step.
         """
         parameters = np.zeros(len(self.ridge))
-        observed, log_probabilities = self._expected(self.targets), self._log_probabilities(parameters)
+        log_probabilities = self._log_probabilities(parameters)
         for _ in range(50):
-            probabilities = np.exp(log_probabilities)
-            gradients, hessian = self._expected(probabilities) - observed, self._hessian(probabilities)
+            gradients, hessian = self._derivatives(np.exp(log_probabilities))
             step = np.linalg.solve(hessian, gradients.sum(axis=0) + self.ridge * parameters)
             loss = self._loss(parameters, log_probabilities)
             while True:
@@ -171,23 +168,15 @@ class _Softmax(NamedTuple):
         """Return the cross-entropy plus the L2 penalty."""
         return float(self.ridge @ parameters**2 / 2 - (self.targets * log_probabilities).sum())
 
-    def _expected(self, distribution: Floats) -> Floats:
-        """Return each document's expected features and bias indicators under a distribution."""
-        by_bias = np.zeros((len(distribution), len(self.ridge) - self.design.shape[2] + 1))
-        np.put_along_axis(by_bias, self.slots, distribution, 1)
-        return np.hstack([(distribution[:, None] @ self.design)[:, 0], by_bias[:, :-1]])
-
-    def _hessian(self, probabilities: Floats) -> Floats:
-        """Return the Hessian of the loss, which is the sum of the documents' covariances plus the penalty."""
-        likely = np.where(probabilities > _NEGLIGIBLE, probabilities, 0)
-        likely /= likely.sum(axis=1, keepdims=True)
-        likely[likely == 1] = 0  # A certain document has no variance.
-        means, cells = self._expected(likely), np.flatnonzero(likely)
-        feature_count = self.design.shape[2]
-        roots = np.sqrt(likely.ravel()[cells])
-        weighted = self.design.reshape(-1, feature_count)[cells] * roots[:, None]
-        bias_count = len(self.ridge) - feature_count
-        crossed = mixing.sums_by_group(self.slots.ravel()[cells], roots, weighted, bias_count + 1)[:-1]
-        bias_block = np.diag(means[:, feature_count:].sum(axis=0))
-        second_moments = np.block([[weighted.T @ weighted, crossed.T], [crossed, bias_block]])
-        return np.asarray(second_moments - means.T @ means + np.diag(self.ridge))
+    def _derivatives(self, probabilities: Floats) -> tuple[Floats, Floats]:
+        """Return the gradient of each document's loss, and the Hessian of the whole loss with its penalty."""
+        gradients, errors = np.empty((len(self.design), len(self.ridge))), probabilities - self.targets
+        hessian, weights = np.diag(self.ridge), self.design.shape[2]
+        for first in range(0, len(self.design), _DOCUMENTS_AT_A_TIME):
+            some = slice(first, first + _DOCUMENTS_AT_A_TIME)
+            design, slots = self.design[some], self.slots[some]
+            softmax.write_gradients(design, slots, errors[some], gradients[some])
+            weighted = softmax.add_covariances(design, slots, probabilities[some], hessian[weights:])
+            hessian[:weights, :weights] += weighted.T @ weighted
+        hessian[:weights, weights:] = hessian[weights:, :weights].T
+        return gradients, hessian

@@ -142,23 +142,3 @@ def coverage(
             for category in range(width):
                 shares[text, category] /= max(whole, 1e-9)
     return shares_array
-
-
-def sums_by_group(
-    groups: cython.const[longlong][::1],
-    factors: cython.const[double][::1],
-    rows: cython.const[double][:, ::1],
-    group_count: longlong,
-) -> np.ndarray:
-    """Add up the rows of each group, each times its factor. Fitting a mix needs this for its biases."""
-    sums_array = np.zeros((group_count, rows.shape[1]))
-    sums: double[:, ::1] = sums_array
-    row: longlong
-    column: longlong
-    with cython.nogil:
-        for row in range(len(groups)):
-            group: longlong = groups[row]
-            factor: double = factors[row]
-            for column in range(rows.shape[1]):
-                sums[group, column] += factor * rows[row, column]
-    return sums_array

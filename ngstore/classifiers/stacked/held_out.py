@@ -57,7 +57,8 @@ class HeldOut(NamedTuple):
             sums = self.readings.weighed(self.sums[channel], quoted_weight)
             divisors = channels.divisors(channel, normalisers).astype(precision)
             last = first + channel.horizons * len(channel.votes)
-            values[:, :, first:last] = (sums / divisors[..., None]).reshape(*sums.shape[:2], last - first)
+            by_feature = divisors.repeat(len(channel.votes), axis=2)
+            np.divide(sums.reshape(*sums.shape[:2], last - first), by_feature, out=values[:, :, first:last])
             first = last
         values[:, :, first] = (base / normalisers)[:, :, 0]
         values[:, :, first + 1 :] = self.log_sizes

@@ -7,9 +7,9 @@ other function finds labelled documents only, unless it says otherwise.
 import json
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 from functools import lru_cache
-from itertools import islice
+from itertools import islice, starmap
 from typing import Any
 
 from sqlalchemy import bindparam, func, literal_column, select
@@ -25,6 +25,7 @@ from ngstore.storage.schema import DocumentRow
 
 _documents, _columns = schema.documents, schema.documents.c
 _PAGE_SIZE = 500
+_ROWS = select(*(_columns[field.name] for field in fields(DocumentRow)))
 _HEADER = select(*(column for column in _columns if column.name not in ("text", "exact")))
 # The partial indexes are used only if a query contains this literal, and not a bound parameter.
 _NO_LABELS: Any = literal_column("'[]'")
@@ -330,7 +331,8 @@ def _paged(transaction: Transaction, column: str, keys: Iterable[object]) -> Ite
     Each page is read in full before it is yielded, so the caller may write to the tables while it iterates.
     """
     for page in batches(keys, _PAGE_SIZE):
-        rows = transaction.rows(DocumentRow, select(_documents).where(_columns[column].in_(page)))
+        # A dataclass's fields are read many times faster than those of SQLAlchemy's rows.
+        rows = starmap(DocumentRow, transaction.run(_ROWS.where(_columns[column].in_(page))).all())
         found = {getattr(row, column): row for row in rows}
         for row in (found[key] for key in page if key in found):
             text = row.text if row.exact is None else row.exact.decode()
