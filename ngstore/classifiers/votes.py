@@ -1,18 +1,17 @@
 """The votes of `weighted` and `stacked`, from the compiled loops in `kernels.votes`."""
 
-from collections.abc import Sequence
-from typing import Any, NamedTuple
+from collections.abc import Callable, Sequence
+from typing import Any, Generic, NamedTuple, TypeVar
 
 import numpy as np
 
 from ngstore.api import Floats, Ints, Matches, Postings, Texts
-from ngstore.kernels import scoring, votes
+from ngstore.kernels import tally, votes
 
 NAMES: Sequence[str] = votes.NAMES
-#: The counts are converted to floats this many rows at a time, which saves memory.
-_ROWS_AT_A_TIME = 100_000
 #: The `focus`, `shrink` and `power` of `weighted`.
 BornOptions = tuple[float, float, float]
+Derived = TypeVar("Derived")
 
 
 class Margins(NamedTuple):
@@ -29,30 +28,33 @@ class Margins(NamedTuple):
         return Margins(self.totals - own * distinct_ngrams[:, None], self.sizes - own)
 
 
-class Terms:
-    """Weighted sums of the votes, for each entry of some counts. Those of a whole table are kept."""
+class Kept(Generic[Derived]):
+    """Something that is worked out from the postings of matches. That of a whole table is kept."""
 
-    def __init__(self, options: BornOptions, margins: Margins, weights: Floats, precision: type[Any]) -> None:
-        """Take `weights` with a row for each sum, and a column for each of `NAMES`."""
-        self._options, self._margins, self._precision = options, margins, precision
-        needed = 1 + np.flatnonzero(weights.any(axis=0)).max(initial=0)
-        self._weights = np.ascontiguousarray(weights[:, :needed])
-        self._kept: tuple[Postings, Any] | None = None
+    def __init__(self, derive: Callable[[Postings], Derived]) -> None:
+        self._derive = derive
+        self._kept: tuple[Postings, Derived] | None = None
 
-    def of(self, matches: Matches) -> Any:
-        """Return the sums, indexed by entry of the matches' postings and by sum."""
+    def of(self, matches: Matches) -> Derived:
         postings, kept = matches.postings, self._kept
         if kept and kept[0] is postings:
             return kept[1]
-        terms = np.empty((len(postings.columns), len(self._weights)), self._precision)
-        for row in range(0, len(postings.starts) - 1, _ROWS_AT_A_TIME):
-            starts = postings.starts[row : row + _ROWS_AT_A_TIME + 1]
-            part = slice(starts[0], starts[-1])
-            counts = starts - starts[0], postings.columns[part], postings.values[part].astype(np.float64)
-            votes.write_terms(*counts, *self._margins, self._options, self._weights, terms[part])
+        derived = self._derive(postings)
         if matches.is_whole:
-            self._kept = postings, terms
-        return terms
+            self._kept = postings, derived
+        return derived
+
+
+def terms_of(part: Postings, options: BornOptions, margins: Margins, weights: Floats) -> Floats:
+    """Return weighted sums of the votes, indexed by entry of the postings and by sum.
+
+    `weights` has a row for each sum, and a column for each of `NAMES`.
+    """
+    needed = 1 + np.flatnonzero(weights.any(axis=0)).max(initial=0)
+    terms = np.empty((len(part.columns), len(weights)))
+    counts = part.starts, part.columns, part.floats
+    votes.write_terms(*counts, *margins, options, np.ascontiguousarray(weights[:, :needed]), terms)
+    return terms
 
 
 def backgrounds(margins: Margins) -> Floats:
@@ -64,7 +66,7 @@ def emphasis(texts: Texts, matches: Matches) -> Floats:
     """Return for each pair its sublinear count, and then its weight at each horizon."""
     found = matches.distinct
     return np.asarray(
-        scoring.emphasis(found.starts, found.firsts, found.counts, found.stream.starts, texts.lengths)
+        tally.emphasis(found.starts, found.firsts, found.counts, found.stream.starts, texts.lengths)
     )
 
 
@@ -97,12 +99,3 @@ def own_documents(labels: Sequence[tuple[int, ...]], width: int) -> Ints:
     texts = np.arange(len(labels)).repeat(np.array(list(map(len, labels)), np.int64))
     np.add.at(own, (texts, np.array([label for each in labels for label in each], np.int64)), 1)
     return own
-
-
-def in_category(matches: Matches, values: Any, category: int) -> Any:
-    """Return for each pair the values of its n-gram's entry in one category, or zeros if it has none."""
-    postings = matches.postings
-    entries = scoring.entries_in_column(matches.rows, postings.starts, postings.columns, category)
-    found = np.zeros((len(entries), *values.shape[1:]))
-    found[entries >= 0] = values[entries[entries >= 0]]
-    return found

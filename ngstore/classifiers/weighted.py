@@ -9,11 +9,13 @@ n-gram g. N(k) is its sum over the n-grams, and D(g) is its sum over the categor
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
-from ngstore.api import Floats, Matches, Reasons, Scheme, Texts, Training, Unit, plugin, sums
+from ngstore.api import Floats, Postings, Reasons, Scheme, Texts, Training, Unit, plugin, sums
 from ngstore.classifiers import votes
+from ngstore.kernels.tally import sublinear
 
 
 @dataclass(frozen=True)
@@ -66,17 +68,24 @@ class WeightedScorer:
         self._training = training
         self._scheme_weights = options.scheme_weights()
         self._margins = {scheme: stored_margins(training, scheme) for scheme in self._scheme_weights}
-        self._terms = {
-            scheme: votes.Terms(options.born_options, margins, np.ones((1, 1)), np.float64)
+        self._weights = {
+            scheme: votes.Kept(partial(self._born_weights, margins))
             for scheme, margins in self._margins.items()
         }
         self._scale = options.category_scale(next(iter(self._margins.values())).totals)
+
+    def _born_weights(self, margins: votes.Margins, postings: Postings) -> Floats:
+        """Return w(g, k) for each entry of the postings."""
+        options, only_born = self._options.born_options, np.ones((1, 1))
+        return np.concatenate(
+            [votes.terms_of(x, options, margins, only_born)[:, 0] for x in postings.parts()]
+        )
 
     def score(self, texts: Texts) -> Floats:
         scores = np.zeros((len(texts), len(self._scale)))
         for scheme, scheme_weight in self._scheme_weights.items():
             matches = self._training.match(scheme, texts)
-            born = matches.dot(_sublinear(matches), self._terms[scheme].of(matches)[:, 0])
+            born = matches.dot(sublinear(matches.distinct.counts), self._weights[scheme].of(matches))
             scores += scheme_weight * self._scale * born
         return scores
 
@@ -84,8 +93,8 @@ class WeightedScorer:
         parts = {}
         for scheme, scheme_weight in self._scheme_weights.items():
             matches = self._training.match(scheme, texts)
-            weights = votes.in_category(matches, self._terms[scheme].of(matches)[:, 0], category)
-            by_pair = scheme_weight * self._scale[category] * _sublinear(matches) * weights
+            weights = matches.column(category, values=self._weights[scheme].of(matches))
+            by_pair = scheme_weight * self._scale[category] * sublinear(matches.distinct.counts) * weights
             parts[scheme] = sums(texts.ngrams(scheme)[1], by_pair, 0)
         return Reasons(parts)
 
@@ -105,8 +114,3 @@ class WeightedScorer:
 def stored_margins(training: Training, scheme: Scheme) -> votes.Margins:
     totals = np.ascontiguousarray(training.totals(scheme).documents, np.float64)
     return votes.Margins(totals, training.sizes.astype(np.float64))
-
-
-def _sublinear(matches: Matches) -> Floats:
-    """Return 1 + ln(count) for each pair."""
-    return np.asarray(1 + np.log(matches.distinct.counts))

@@ -1,9 +1,10 @@
-"""Turning the running sums of `scoring.add_votes` into the scores of `stacked`."""
+"""Turning the running sums of `tally.VoteTable` into the scores of `stacked`."""
 
 import cython
 import numpy as np
 from cython import double, longlong
 from cython.cimports.libc.math import INFINITY, log, pow
+from cython.cimports.ngstore.kernels.prefetch import prefetch
 
 # The planes of the running sums. The base scores and the text's votes have one for each horizon.
 BASE, TEXT, RECENT_TEXT, COLUMNS, PLANE_COUNT = 0, 3, 6, 7, 8
@@ -129,6 +130,12 @@ def coverage(
                 remaining += sizes[category] - (own[text, category] if subtracts else 0)
             whole: double = 0
             for pair in range(text_starts[text], text_starts[text + 1]):
+                if pair + 16 < len(rows):
+                    prefetch(cython.address(starts[max(rows[pair + 16], 0)]))
+                    entry = starts[max(rows[pair + 8], 0)]
+                    if entry < len(columns):
+                        prefetch(cython.address(columns[entry]))
+                        prefetch(cython.address(documents[entry]))
                 first: longlong = starts[rows[pair]] if rows[pair] >= 0 else 0
                 last: longlong = starts[rows[pair] + 1] if rows[pair] >= 0 else 0
                 support: double = 0

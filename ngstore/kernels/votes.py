@@ -180,7 +180,7 @@ def write_terms(
     sizes: cython.const[double][::1],
     born_options: tuple,
     weights: cython.const[double][:, ::1],
-    terms: cython.floating[:, ::1],
+    terms: double[:, ::1],
 ) -> None:
     """Write weighted sums of the votes into `terms`, which has a row for each entry of the counts.
 
@@ -190,6 +190,8 @@ def write_terms(
     voter: _Voter = _Voter(born_options, weights.shape[1], len(totals))
     padded: double[:, ::1] = np.pad(np.asarray(weights), ((0, 4 - len(weights)), (0, 0))).T.copy()
     totals_by_term = cython.declare(double[4])
+    # Most n-grams are in a single document. For each category, this is the first such entry, or -1.
+    singles: longlong[::1] = np.full(len(totals), -1, np.int64)
     row: longlong
     entry: longlong
     term: longlong
@@ -199,6 +201,12 @@ def write_terms(
         for row in range(len(starts) - 1):
             first: longlong = starts[row]
             length: longlong = starts[row + 1] - first
+            if length == 1 and documents[first] == 1:
+                if singles[columns[first]] >= 0:
+                    for term in range(terms.shape[1]):
+                        terms[first, term] = terms[singles[columns[first]], term]
+                    continue
+                singles[columns[first]] = first
             for entry in range(length):
                 voter.columns[entry] = columns[first + entry]
                 voter.documents[entry] = documents[first + entry]

@@ -1,16 +1,17 @@
 """Searching for n-grams, each of which is encoded as a single sortable key."""
 
 from bisect import bisect_left
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import repeat
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ngstore.kernels import SEED, lookup
+from ngstore.kernels import SEED
+from ngstore.kernels.lexicon import WordTable
+from ngstore.kernels.lookup import KeyTable
 from ngstore.ngrams.arrays import Ints
 
 
@@ -20,7 +21,7 @@ class Lexicon(list[str]):
     #: The last argument and result of `numbers`. A sweep looks the same batch up at every point, and
     #: translating its words is most of the cost of a look-up.
     _last_lookup: tuple[Sequence[str], NDArray[np.uint32]] = (), np.zeros(0, np.uint32)
-    _numbers: Mapping[str, int] = {}
+    _table: WordTable | None = None
 
     def number(self, word: str) -> int:
         """Return the position of `word`, or the length of the list if it is absent."""
@@ -32,18 +33,23 @@ class Lexicon(list[str]):
         last_words, numbers = self._last_lookup
         if words == last_words:
             return numbers
-        # Binary search is quicker for a few words, because it avoids building a dictionary of them all.
+        # Binary search is quicker for a few words, because it avoids building a hash table of them all.
         if 8 * len(words) >= len(self):
             self.prepare()
-        found = map(self._numbers.get, words, repeat(len(self))) if self._numbers else map(self.number, words)
-        numbers = np.fromiter(found, np.uint32, len(words))
+        if self._table:
+            numbers = self._table.numbers(list(words))
+        else:
+            numbers = np.fromiter(map(self.number, words), np.uint32, len(words))
         self._last_lookup = words, numbers
         return numbers
 
     def prepare(self) -> None:
-        """Build the dictionary that makes many calls of `numbers` quick."""
-        if not self._numbers:
-            self._numbers = dict(zip(self, range(len(self)), strict=True))
+        """Build the hash table that makes many calls of `numbers` quick."""
+        if not self._table:
+            self._table = WordTable(list(self), SEED)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Lexicon, (list(self),)
 
 
 @dataclass(frozen=True, eq=False)
@@ -127,18 +133,14 @@ class HashIndex:
     """A hash table over an index. It takes a while to build, and then finds n-grams without sorting them."""
 
     def __init__(self, index: Index) -> None:
-        self._index, self._seed = index, SEED
-        self._keys = np.ascontiguousarray(index.keys, np.int64)
-        self._slots = lookup.hash_table(self._keys, self._seed)
-        self._digits, self._base = index._digits, len(index.alphabet) + 1
-        index.lexicon.prepare()
+        keys = np.ascontiguousarray(index.keys, np.int64)
+        self._table = KeyTable(keys, index.n, index._digits, len(index.alphabet) + 1, SEED)
+        self._lexicon = index.lexicon
+        self._lexicon.prepare()
 
     def find(self, tokens: NDArray[np.uint32], words: Sequence[str], firsts: Ints) -> NDArray[np.int32]:
         """Return the row of the n-gram that begins at each of `firsts`, or -1 where it is absent."""
-        digits = self._digits
-        if words:
-            digits = digits.take(self._index.lexicon.numbers(words), mode="clip")
-        found = lookup.rows_of(
-            tokens, firsts, self._index.n, digits, self._base, self._keys, self._slots, self._seed
+        rows: NDArray[np.int32] = self._table.rows_of(
+            tokens, firsts, self._lexicon.numbers(words) if words else None
         )
-        return np.asarray(found)
+        return rows

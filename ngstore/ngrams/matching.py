@@ -1,5 +1,6 @@
 """Finding the n-grams of a batch of texts in a table, and adding up their rows."""
 
+from collections.abc import Iterator
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -18,20 +19,39 @@ from ngstore.ngrams.texts import Texts
 # What it costs to pick a batch's rows out of a table, for each call and for each n-gram. The unit is the cost
 # of preparing one entry of the whole table.
 _CALL_COST, _NGRAM_COST = 100_000, 20
+_ROWS_IN_A_PART = 10_000
 
 
 class Postings:
-    """The entries of a table, in the form that the kernels take. For `Counts`, `values` are the documents."""
+    """The entries of a table, in the form that the kernels take. For `Counts`, `values` are the documents.
 
-    def __init__(self, table: Table | PackedTable) -> None:
-        self.width = table.width
-        # A packed table was checked when it was read.
-        starts, columns = (table.starts, table.entries[0]) if isinstance(table, PackedTable) else table.layout
-        self.starts: Ints = np.ascontiguousarray(starts, np.int64)
-        self.columns: Ints = np.ascontiguousarray(columns, np.int32)
-        self.values: NDArray[Any] = (
-            table.entries if isinstance(table, PackedTable) else table.entry_arrays()
-        )[-1]
+    A packed table's arrays are widened only when they are asked for. `parts` widens a few rows at a time.
+    """
+
+    def __init__(self, width: int, starts: Ints, columns: Ints, values: NDArray[Any]) -> None:
+        self.width, self.height, self.values = width, len(starts) - 1, values
+        self._starts, self._columns = starts, columns
+
+    @staticmethod
+    def of(table: Table | PackedTable) -> "Postings":
+        if isinstance(table, PackedTable):  # It was checked when it was read.
+            return Postings(table.width, table.starts, table.entries[0], table.entries[-1])
+        return Postings(table.width, *table.layout, table.entry_arrays()[-1])
+
+    @cached_property
+    def starts(self) -> Ints:
+        return np.ascontiguousarray(self._starts, np.int64)
+
+    @cached_property
+    def columns(self) -> Ints:
+        return np.ascontiguousarray(self._columns, np.int32)
+
+    def parts(self) -> Iterator["Postings"]:
+        """Yield consecutive runs of the rows, and at least one."""
+        for row in range(0, max(self.height, 1), _ROWS_IN_A_PART):
+            starts = self._starts[row : row + _ROWS_IN_A_PART + 1]
+            entries = slice(int(starts[0]), int(starts[-1]))
+            yield Postings(self.width, starts - starts[0], self._columns[entries], self.values[entries])
 
     @cached_property
     def floats(self) -> Floats:
@@ -62,7 +82,7 @@ class Matches(NamedTuple):
         ngrams, rows = texts.ngrams(scheme)
         if len(table.ngrams) != len(ngrams):
             raise ValueError("the table must have a row for each of `texts.ngrams(scheme)`")
-        return Matches(texts.distinct(scheme), rows.astype(np.int32), Postings(table))
+        return Matches(texts.distinct(scheme), rows.astype(np.int32), Postings.of(table))
 
     @property
     def row_lengths(self) -> Ints:
@@ -76,13 +96,16 @@ class Matches(NamedTuple):
         """Return the sum of the values in each pair's row, which is 0 if its n-gram is absent."""
         return self.postings.row_sums.take(self.rows)
 
-    def column(self, index: int, default: float = 0.0) -> Floats:
-        """Return each pair's value in one column of the table, or `default` where it has no entry."""
+    def column(self, index: int, default: float = 0.0, values: Floats | None = None) -> Floats:
+        """Return each pair's value in one column of the table, or `default` where it has no entry.
+
+        `values` has a value for each entry, in place of the table's.
+        """
         postings = self.postings
         if not len(postings.values):
             return np.full(len(self.rows), float(default))
         entries = scoring.entries_in_column(self.rows, postings.starts, postings.columns, index)
-        return np.where(entries < 0, default, postings.floats.take(entries))
+        return np.where(entries < 0, default, (postings.floats if values is None else values).take(entries))
 
     def dot(self, weights: NDArray[Any], values: Floats | None = None) -> Floats:
         """Return the sum of each text's rows, indexed by text and column.
@@ -121,7 +144,7 @@ class Matcher:
             index = table.index if isinstance(table, PackedTable) else table.ngrams.index
             if self._budget > 0 or not index.can_hash:
                 return Matches.of(texts, scheme, table.select(texts.ngrams(scheme)[0]))
-            self._whole = HashIndex(index), Postings(table)
+            self._whole = HashIndex(index), Postings.of(table)
         hashed, postings = self._whole
         rows = hashed.find(distinct.stream.tokens, distinct.stream.words, distinct.firsts)
         return Matches(distinct, rows, postings, True)

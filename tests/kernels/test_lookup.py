@@ -6,6 +6,7 @@ from support.helpers import synthetic
 
 from ngstore.api import Texts
 from ngstore.kernels import SEED, lookup
+from ngstore.kernels.lexicon import WordTable
 from ngstore.models.parsing import parse
 from ngstore.models.training import InMemory
 from ngstore.ngrams import matching
@@ -17,10 +18,17 @@ def test_rows_are_found_by_their_whole_keys(seed):
     generator = np.random.default_rng(0)
     keys = np.unique(generator.integers(0, 900, 300))
     tokens = generator.integers(0, 30, 1000).astype(np.uint32)
-    slots, firsts = lookup.hash_table(keys, seed), np.arange(999, dtype=np.int32)
-    rows = lookup.rows_of(tokens, firsts, 2, np.arange(30), 30, keys, slots, seed)
+    rows = lookup.KeyTable(keys, 2, np.arange(30), 30, seed).rows_of(tokens, np.arange(999, dtype=np.int32))
     row_of = {key: row for row, key in enumerate(keys.tolist())}
     assert rows.tolist() == [row_of.get(key, -1) for key in (30 * tokens[:-1] + tokens[1:]).tolist()]
+
+
+@pytest.mark.parametrize("seed", [SEED, 1], ids=["random", "colliding"])
+def test_words_are_found_by_all_their_characters(seed):
+    words = ["a", "ab", "abc", "b", "ba", "ß", "字", "\U0001f600", "a\0", *map(str, range(200))]
+    wanted = [*words[::-1], "", "abcd", "c", "字字", "\0"]
+    numbers = WordTable(words, seed).numbers(wanted)
+    assert numbers.tolist() == [words.index(word) if word in words else len(words) for word in wanted]
 
 
 @pytest.mark.parametrize("model", ["stacked", "weighted"])

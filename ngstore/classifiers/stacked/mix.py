@@ -1,24 +1,24 @@
 """One fitted mix, arranged for the compiled loops that add up its votes."""
 
 from collections.abc import Callable, Mapping
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from ngstore.api import Floats, Matches, Texts
+from ngstore.api import Floats, Ints, Matches, Postings, Texts
 from ngstore.classifiers import votes
 from ngstore.classifiers.stacked.channels import Channel, Layout
 from ngstore.classifiers.votes import Margins
-from ngstore.kernels import mixing, scoring
+from ngstore.kernels import mixing, tally
 
 
 class _Tally(NamedTuple):
-    """What `scoring.add_votes` needs for one channel."""
+    """One channel's part in a mix. `tally.VoteTable` describes the factors."""
 
     channel: Channel
-    plane: int
-    terms: votes.Terms
     factors: Floats
+    table: votes.Kept["tally.VoteTable | _FirstVotes"]
 
 
 class Mix:
@@ -36,8 +36,6 @@ class Mix:
         weights = layout.arranged(flat)
         self._base_weight, self._priors, self._is_trained = weights.base, priors, is_trained
         scale = layout.base.category_scale(margins[layout.words].totals)
-        # Single precision halves the memory. Without a mix, the scores are `weighted`'s to the last digits.
-        precision = np.float32 if is_trained else np.float64
         self._tallies = []
         for channel, of_votes in weights.votes.items():
             if channel not in layout.text and not of_votes.any():
@@ -50,19 +48,20 @@ class Mix:
             factors[:, :, 0] = layout.text.get(channel, 0) * scale
             factors[:, :, 1] = of_votes[:, :1]
             factors[:, :, 2] = of_votes @ votes.backgrounds(margins[channel])[:, places].T
-            terms = votes.Terms(layout.base.born_options, margins[channel], of_terms, precision)
-            self._tallies.append(_Tally(channel, channel.plane, terms, factors))
+            terms_of = partial(
+                votes.terms_of, options=layout.base.born_options, margins=margins[channel], weights=of_terms
+            )
+            table = votes.Kept(
+                partial(_vote_table if is_trained else _FirstVotes, terms_of, factors, channel.plane)
+            )
+            self._tallies.append(_Tally(channel, factors, table))
 
     def planes(self, texts: Texts, matches_of: Callable[[Channel], Matches]) -> Floats:
         """Add up the texts' votes, into the planes of `kernels.mixing`."""
         planes = np.zeros((len(texts), mixing.PLANE_COUNT, self._priors.shape[1]))
-        for channel, plane, terms, factors in self._tallies:
+        for channel, _, table in self._tallies:
             matches = matches_of(channel)
-            (stream, _, starts, firsts, counts), rows, postings, _ = matches
-            table = postings.starts, postings.columns, terms.of(matches).ravel()
-            scoring.add_votes(
-                starts, firsts, counts, rows, stream.starts, texts.lengths, *table, factors, plane, planes
-            )
+            table.of(matches).add_votes(matches, texts.lengths, planes)
         return planes
 
     def scores(self, planes: Floats) -> tuple[Floats, Floats, Floats]:
@@ -75,10 +74,10 @@ class Mix:
     ) -> dict[Channel, Floats]:
         """Return what each pair of a text and an n-gram adds to one category's score."""
         added = {}
-        for channel, _, terms, factors in self._tallies:
+        for channel, factors, table in self._tallies:
             matches, horizons = matches_of(channel), channel.horizons
             sublinear, *nearness = votes.emphasis(texts, matches).T
-            first, *others = votes.in_category(matches, terms.of(matches), category).T
+            first, *others = table.of(matches).in_category(matches, category).T
             in_base, first_weights, backgrounds = factors[:, category].T.copy()
             first_weights[0] += self._base_weight * in_base[0]
             values = np.outer(first_weights, sublinear * first) + others[:horizons]
@@ -86,3 +85,34 @@ class Mix:
             divisors = np.ones(1) if channel.scheme.column else normalisers[:horizons]
             added[channel] = (values * nearness[:horizons] / divisors[:, None]).sum(axis=0)
         return added
+
+
+def _vote_table(
+    terms_of: Callable[[Postings], Floats], factors: Floats, plane: int, postings: Postings
+) -> tally.VoteTable:
+    """Work out the terms of all the postings, and lay them out for adding up."""
+    table = tally.VoteTable(postings.height, len(postings.values), factors, plane)
+    for part in postings.parts():
+        table.append(part.starts, part.columns, part.floats, terms_of(part))
+    return table
+
+
+class _FirstVotes:
+    """What takes the place of a `VoteTable` when no weights could be learnt, and only first votes count.
+
+    It has double precision, so that the scores are those of `weighted` to the last digit.
+    """
+
+    def __init__(
+        self, terms_of: Callable[[Postings], Floats], factors: Floats, plane: int, postings: Postings
+    ) -> None:
+        self._values = np.ascontiguousarray(terms_of(postings)[:, 0])
+        self._factors, self._plane = factors, plane
+
+    def add_votes(self, matches: Matches, lengths: Ints, planes: Floats) -> None:
+        sums = matches.dot(tally.sublinear(matches.distinct.counts), self._values)
+        planes[:, mixing.BASE] += self._factors[0, :, 0] * sums
+        planes[:, self._plane] += self._factors[0, :, 1] * sums
+
+    def in_category(self, matches: Matches, category: int) -> Floats:
+        return np.outer(matches.column(category, values=self._values), [1, 0, 0, 0])

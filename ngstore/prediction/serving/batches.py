@@ -13,11 +13,11 @@ from ngstore.runtime.workers import Workers
 Result = TypeVar("Result")
 
 #: A loaded model is no quicker on a larger batch, which takes more memory.
-BATCH_CHARACTERS = 1_000_000
+BATCH_CHARACTERS = 500_000
 #: A model that is too large to load gets larger batches, which repeat fewer look-ups.
 LOOKUP_BATCH_CHARACTERS = 3_000_000
 #: From this much text on, loading a model costs less than looking its n-grams up.
-BULK_CHARACTERS = 1_000_000
+BULK_CHARACTERS = 500_000
 
 
 class Batches:
