@@ -6,11 +6,48 @@ from cython import longlong, uchar, uint, ulonglong
 
 #: A 64-bit integer has at most this many characters.
 _LONGEST_NUMBER = cython.declare(longlong, 20)
+#: A short piece of text is copied as this many bytes at once, so that many must follow the last piece.
+PADDING = 8
+#: `mark_whole_characters` adds this to a byte. It is beyond every code point.
+PART_OF_CHARACTER = 0x110000
+
+
+def mark_whole_characters(ngrams: cython.const[uint][:, ::1]) -> np.ndarray:
+    """Copy byte n-grams, and add `PART_OF_CHARACTER` to the bytes of each whole multi-byte character.
+
+    The bytes above 127 that are left unmarked are those that are not valid UTF-8 within their n-gram.
+    """
+    marked_array = np.array(ngrams)
+    marked: uint[:, ::1] = marked_array
+    mark: uint = PART_OF_CHARACTER
+    n: longlong = ngrams.shape[1]
+    row: longlong
+    first: longlong
+    place: longlong
+    with cython.nogil:
+        for row in range(len(ngrams)):
+            for first in range(n - 1):
+                lead: uint = ngrams[row, first]
+                if not 0xC2 <= lead <= 0xF4:
+                    continue
+                end: longlong = first + 2 + (lead >= 0xE0) + (lead >= 0xF0)
+                # These limits rule out overlong forms, surrogates, and code points beyond Unicode.
+                lowest: uint = 0xA0 if lead == 0xE0 else 0x90 if lead == 0xF0 else 0x80
+                highest: uint = 0x9F if lead == 0xED else 0x8F if lead == 0xF4 else 0xBF
+                is_whole: cython.bint = end <= n and lowest <= ngrams[row, first + 1] <= highest
+                for place in range(first + 2, end):
+                    is_whole = is_whole and 0x80 <= ngrams[row, place] <= 0xBF
+                if is_whole:
+                    for place in range(first, end):
+                        marked[row, place] += mark
+    return marked_array
 
 
 def lines(
     pieces: cython.const[uchar][::1],
     starts: cython.const[longlong][::1],
+    fixed: cython.const[uchar][::1],
+    fixed_starts: cython.const[longlong][::1],
     tokens: cython.const[uint][:, ::1],
     rows: cython.const[longlong][::1],
     numbers: cython.const[longlong][:, ::1],
@@ -19,9 +56,10 @@ def lines(
     """Write a line for each of `rows`, which holds that row's n-gram and then one number of each kind.
 
     Args:
-        pieces: The text of each token, end to end. After those come the text before the n-gram, the text
-            after it, and the text after each kind of number.
-        starts: The place of each piece, followed by the length of `pieces`.
+        pieces: The text of each token, end to end, and then `PADDING` bytes.
+        starts: The place of each piece, followed by the end of the last.
+        fixed: The text before the n-gram, after it and after each kind of number, padded likewise.
+        fixed_starts: The place of each of those texts, followed by the end of the last.
         tokens: The tokens of each n-gram.
         rows: The n-gram of each line.
         numbers: The numbers, indexed by kind and line.
@@ -31,8 +69,7 @@ def lines(
         The bytes, and the place of each line followed by the number of bytes.
     """
     n: longlong = tokens.shape[1]
-    opening: longlong = len(starts) - 3 - len(numbers)
-    most: longlong = len(rows) * (len(pieces) - starts[opening] + n + _LONGEST_NUMBER * len(numbers))
+    most: longlong = PADDING + len(rows) * (len(fixed) + n + _LONGEST_NUMBER * len(numbers))
     line: longlong
     offset: longlong
     for line in range(len(rows)):
@@ -47,19 +84,17 @@ def lines(
     kind: longlong
     with cython.nogil:
         for line in range(len(rows)):
-            size = _write_piece(text, size, pieces, starts[opening], starts[opening + 1])
+            size = _write_piece(text, size, fixed, fixed_starts[0], fixed_starts[1])
             for offset in range(n):
                 if spaced and offset:
                     text[size] = ord(" ")
                     size += 1
                 token: longlong = tokens[rows[line], offset]
                 size = _write_piece(text, size, pieces, starts[token], starts[token + 1])
-            size = _write_piece(text, size, pieces, starts[opening + 1], starts[opening + 2])
+            size = _write_piece(text, size, fixed, fixed_starts[1], fixed_starts[2])
             for kind in range(len(numbers)):
                 size = _write_number(text, size, numbers[kind, line])
-                size = _write_piece(
-                    text, size, pieces, starts[opening + kind + 2], starts[opening + kind + 3]
-                )
+                size = _write_piece(text, size, fixed, fixed_starts[kind + 2], fixed_starts[kind + 3])
             line_starts[line + 1] = size
     return text_array[:size].tobytes(), line_starts_array
 
@@ -72,11 +107,16 @@ def _write_piece(
     text: uchar[::1], size: longlong, pieces: cython.const[uchar][::1], first: longlong, end: longlong
 ) -> longlong:
     """Append part of `pieces` to the first `size` bytes of `text`, and return the new size."""
-    while first < end:
-        text[size] = pieces[first]
-        size += 1
-        first += 1
-    return size
+    # The compiler makes one load and one store of these two loops. What comes next overwrites the excess.
+    offset: longlong
+    head: ulonglong = 0
+    for offset in range(8):
+        head |= cython.cast(ulonglong, pieces[first + offset]) << (8 * offset)
+    for offset in range(8):
+        text[size + offset] = head >> (8 * offset)
+    for offset in range(8, end - first):
+        text[size + offset] = pieces[first + offset]
+    return size + end - first
 
 
 @cython.cfunc

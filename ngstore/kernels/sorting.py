@@ -73,19 +73,6 @@ def radix_sort(keys: longlong[::1], bits: cython.int) -> tuple:
     return key_arrays[(passes - 1) % 2], order_arrays[(passes - 1) % 2]
 
 
-def number_runs(order: cython.const[cython.int][::1], starts: cython.const[longlong][::1]) -> np.ndarray:
-    """Return, for each number in the permutation `order`, the run that holds it. No run is empty."""
-    runs_array = np.empty(len(order), np.int32)
-    runs: cython.int[::1] = runs_array
-    run: longlong = 0
-    place: longlong
-    with cython.nogil:
-        for place in range(len(order)):
-            run += place == starts[run + 1]
-            runs[order[place]] = run
-    return runs_array
-
-
 def gather(values: cython.const[cython.int][::1], places: cython.const[cython.int][::1]) -> np.ndarray:
     """Return `values[places]`. Numpy would first copy the places to 64 bits, which doubles the time."""
     gathered_array = np.empty(len(places), np.int32)

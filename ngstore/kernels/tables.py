@@ -1,4 +1,4 @@
-"""Adding up tables of counts, and choosing their largest entries.
+"""Adding up tables of counts.
 
 A table comes as compressed sparse rows: row g's entries are those from `starts[g]` up to `starts[g + 1]`, and
 each entry has a column, a value and a number of documents. A table is returned as those four arrays.
@@ -7,9 +7,6 @@ each entry has a column, a value and a number of documents. A table is returned 
 import cython
 import numpy as np
 from cython import longlong, uint
-
-#: `candidates` tells values apart up to this one.
-_HIGHEST_LEVEL = cython.declare(longlong, 15)
 
 
 def regroup(
@@ -190,39 +187,6 @@ def add(first: tuple, second: tuple, height: longlong) -> tuple:
                 size += value != 0 or holders != 0
             starts[row + 1] = size
     return _trimmed(arrays, size)
-
-
-def candidates(
-    columns: cython.const[cython.int][::1],
-    values: cython.const[cython.int][::1],
-    lengths: cython.const[longlong][::1],
-) -> np.ndarray:
-    """Return ascending entries that include the `lengths[k]` with the largest values in each column k.
-
-    Ties go to the earlier entry. Others are included only if their value is `_HIGHEST_LEVEL` or more.
-    """
-    # This first counts each column's entries at each level, and then says how many of them are still wanted.
-    quotas: cython.int[:, ::1] = np.zeros((len(lengths), _HIGHEST_LEVEL + 1), np.int32)
-    chosen_array = np.empty(len(columns) + 1, np.int64)
-    chosen: longlong[::1] = chosen_array
-    size: longlong = 0
-    entry: longlong
-    column: longlong
-    level: longlong
-    with cython.nogil:
-        for entry in range(len(columns)):
-            quotas[columns[entry], max(0, min(values[entry], _HIGHEST_LEVEL))] += 1
-        for column in range(len(lengths)):
-            wanted: longlong = lengths[column] - quotas[column, _HIGHEST_LEVEL]
-            for level in range(_HIGHEST_LEVEL - 1, -1, -1):
-                quotas[column, level] = max(0, min(quotas[column, level], wanted))
-                wanted -= quotas[column, level]
-        for entry in range(len(columns)):
-            level = max(0, min(values[entry], _HIGHEST_LEVEL))
-            chosen[size] = entry
-            size += quotas[columns[entry], level] > 0
-            quotas[columns[entry], level] -= 1
-    return chosen_array[:size]
 
 
 def _empty_table(height: longlong, entries: longlong) -> tuple:

@@ -378,7 +378,7 @@ def count_by_category(
 
 
 def _by_category(texts: Texts, scheme: Scheme, examples: Sequence[Example], width: int) -> Counts:
-    return texts.count(scheme).regroup([[(label, 1) for label in e.labels] for e in examples], width)
+    return texts.count_groups(scheme, [[(label, 1) for label in e.labels] for e in examples], width)
 
 
 def _chosen(examples: Sequence[Example], choose: Choice | None) -> Sequence[Example]:

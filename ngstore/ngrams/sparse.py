@@ -59,7 +59,14 @@ class Table:
 
         Entries are sorted by column and then by descending value. Ties are in the order of their n-grams.
         """
-        return _ranked(self.columns, self.values, self.width)
+        values = self.values
+        if values.dtype.kind == "f":
+            values = np.unique(values, return_inverse=True)[1]
+        largest = int(values.max(initial=0))
+        keys = np.multiply(self.columns, largest + 1, dtype=np.int64)
+        keys += largest - values
+        keys, order = sort_keys(keys)
+        return order, keys.searchsorted(np.arange(self.width + 1) * (largest + 1))
 
     @cached_property
     def ranks(self) -> Ints:
@@ -201,17 +208,6 @@ class Counts(Table):
         )
         return *self.layout, values, documents
 
-    def most_frequent(self, lengths: Ints) -> tuple[Ints, Ints]:
-        """Return what `ranking` does, but with only the first `lengths[k]` entries of each column k."""
-        if lengths.shape != (self.width,):
-            raise ValueError("give a length for each column")
-        columns = self.layout[1]
-        levels = self.values if self.values.dtype == np.int32 else self.values.clip(0, 2**31 - 1)
-        chosen = tables.candidates(columns, np.ascontiguousarray(levels, np.int32), lengths.astype(np.int64))
-        order, starts = _ranked(columns.take(chosen), self.values.take(chosen), self.width)
-        lengths = np.minimum(run_lengths(starts), lengths)
-        return chosen.take(order.take(ranges(starts[:-1], lengths))), offsets(lengths)
-
     def plus(self, other: "Counts") -> "Counts":
         """Add signed counts that have the same columns, in linear time. Rows that become empty stay."""
         ngrams, our_rows, their_rows = self.ngrams.united(other.ngrams)
@@ -255,14 +251,3 @@ class Counts(Table):
             return parts[0]
         half = len(parts) // 2
         return Counts.total(parts[:half]).plus(Counts.total(parts[half:]))
-
-
-def _ranked(columns: Ints, values: NDArray[Any], width: int) -> tuple[Ints, Ints]:
-    """Return the order of some entries by column and then by descending value, and each column's offset."""
-    if values.dtype.kind == "f":
-        values = np.unique(values, return_inverse=True)[1]
-    largest = int(values.max(initial=0))
-    keys = np.multiply(columns, largest + 1, dtype=np.int64)
-    keys += largest - values
-    keys, order = sort_keys(keys)
-    return order, keys.searchsorted(np.arange(width + 1) * (largest + 1))

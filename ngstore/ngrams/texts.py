@@ -2,17 +2,18 @@
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
+from itertools import pairwise
 from typing import Protocol, TypeVar
 
 import numpy as np
 
 from ngstore.core.quoting import passages
-from ngstore.kernels import sorting
-from ngstore.ngrams.arrays import Ints
+from ngstore.kernels import grouping
+from ngstore.ngrams.arrays import Ints, starts_of
 from ngstore.ngrams.schemes import Scheme, Unit
 from ngstore.ngrams.sparse import Counts
 from ngstore.ngrams.streams import Distinct, Stream
-from ngstore.ngrams.vocabulary import Grouped, Ngrams
+from ngstore.ngrams.vocabulary import Ngrams
 
 T = TypeVar("T")
 
@@ -50,7 +51,7 @@ class Texts:
         self._streams: dict[tuple[Unit, bool], Stream] = {}
         self._sorted_streams: dict[tuple[Unit, bool], Stream] = {}
         self._distinct: dict[Scheme, Distinct] = {}
-        self._ngrams: dict[Scheme, Grouped] = {}
+        self._ngrams: dict[Scheme, tuple[Ngrams, Ints]] = {}
         self._counts: dict[Scheme, Counts] = {}
 
     @staticmethod
@@ -71,13 +72,44 @@ class Texts:
     def count(self, scheme: Scheme) -> Counts:
         """Count the n-grams of a scheme, with a row per distinct n-gram and a column per text."""
         if scheme not in self._counts:
-            distinct, grouped = self.distinct(scheme), self._grouped(scheme)
-            texts, values = (
-                sorting.gather(pairs, grouped.order) for pairs in (distinct.texts, distinct.counts)
-            )
+            distinct, (ngrams, rows) = self.distinct(scheme), self.ngrams(scheme)
+            starts, texts, values = grouping.by_text(distinct.starts, rows, distinct.counts, len(ngrams))
             documents = np.ones(len(texts), np.int8)
-            self._counts[scheme] = Counts(grouped.ngrams, len(self), grouped.starts, texts, values, documents)
+            self._counts[scheme] = Counts(ngrams, len(self), starts, texts, values, documents)
         return self._counts[scheme]
+
+    def count_groups(self, scheme: Scheme, members: Sequence[Sequence[tuple[int, int]]], width: int) -> Counts:
+        """Return `count(scheme).regroup(members, width)`, without making the table of the texts."""
+        triples = sorted((column, text, sign) for text, own in enumerate(members) for column, sign in own)
+        if len(members) != len(self) or (triples and not 0 <= triples[0][0] <= triples[-1][0] < width):
+            raise ValueError("each text needs a list of new columns, which are from 0 up to `width`")
+        distinct, (ngrams, rows) = self.distinct(scheme), self.ngrams(scheme)
+        matrix = np.array(triples, np.int32).reshape(-1, 3)
+        arrays = grouping.by_group(distinct.starts, rows, distinct.counts, len(ngrams), matrix)
+        counts = Counts(ngrams, width, *arrays)
+        if counts.documents.all():
+            return counts
+        return counts.keep((counts.values != 0) | (counts.documents != 0))
+
+    def most_frequent(self, scheme: Scheme, lengths: Sequence[int]) -> tuple[Ints, Ints, Ints]:
+        """List the `lengths[t]` most frequent n-grams of each text t. Ties are in the order of the n-grams.
+
+        Return the `offsets` of the texts' lists, and each listed n-gram's row in `ngrams` and count.
+        """
+        distinct = self.distinct(scheme)
+        # A key has the negated count in its high half and the row in its low half.
+        keys = np.multiply(distinct.counts, -(2**32), dtype=np.int64)
+        keys += self.ngrams(scheme)[1]
+        chosen = []
+        for (first, last), length in zip(pairwise(distinct.starts.tolist()), lengths, strict=True):
+            own = keys[first:last]
+            if length < len(own):
+                own.partition(length)
+                own = own[:length]
+            own.sort()
+            chosen.append(own)
+        listed = np.concatenate(chosen or [keys])
+        return starts_of(chosen), listed & (2**32 - 1), -(listed >> 32)
 
     def distinct(self, scheme: Scheme) -> Distinct:
         """List each text's distinct n-grams. That is quicker than `count`, which also sorts them."""
@@ -88,8 +120,9 @@ class Texts:
 
     def ngrams(self, scheme: Scheme) -> tuple[Ngrams, Ints]:
         """Return the n-grams of the whole batch, and the row among them of each pair of `distinct`."""
-        grouped = self._grouped(scheme)
-        return grouped.ngrams, grouped.rows
+        if scheme not in self._ngrams:
+            self._ngrams[scheme] = self._ngrams_at(scheme, self.distinct(scheme).firsts)
+        return self._ngrams[scheme]
 
     @property
     def own(self) -> "Texts":
@@ -121,21 +154,15 @@ class Texts:
     def occurrences(self, scheme: Scheme) -> Ints:
         """Return the row in `count(scheme)` of the n-gram at each position. The batch must hold one text."""
         places = np.arange(max(len(self._stream(scheme).tokens) - scheme.n + 1, 0))
-        return self._group(scheme, places).rows
+        return self._ngrams_at(scheme, places)[1]
 
-    def _grouped(self, scheme: Scheme) -> Grouped:
-        """Return the pairs of `distinct`, grouped by their n-gram."""
-        if scheme not in self._ngrams:
-            self._ngrams[scheme] = self._group(scheme, self.distinct(scheme).firsts)
-        return self._ngrams[scheme]
-
-    def _group(self, scheme: Scheme, places: Ints) -> Grouped:
-        """Group some places in a scheme's stream by the n-gram that begins at each."""
+    def _ngrams_at(self, scheme: Scheme, places: Ints) -> tuple[Ngrams, Ints]:
+        """Return the n-grams that begin at some places in a scheme's stream, and the row of each place."""
         key = scheme.unit, scheme.boundaries
         if key not in self._sorted_streams:
             self._sorted_streams[key] = self._stream(scheme).sorted()
         stream = self._sorted_streams[key]
-        return Grouped.of(stream.kind, stream.tokens, places, scheme.n, stream.words)
+        return Ngrams.at(stream.kind, stream.tokens, places, scheme.n, stream.words)
 
     def _stream(self, scheme: Scheme) -> Stream:
         """Return the texts' tokens for a scheme, tokenising them on first use."""

@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from ngstore.kernels import pairing, sorting, tables
+from ngstore.kernels import SEED, grouping, pairing, sorting, tables
 from ngstore.ngrams import spelling
 from ngstore.ngrams.arrays import Bools, Ints, densify, run_lengths, run_offsets, sort_keys
 from ngstore.ngrams.index import Index
@@ -89,8 +89,31 @@ class Ngrams:
     def of(kind: Kind, tokens: NDArray[np.uint32], words: Sequence[str] = ()) -> tuple["Ngrams", Ints]:
         """Return the distinct rows of `tokens`, and the position of each input row among them."""
         n, flat = tokens.shape[1], np.ascontiguousarray(tokens, np.uint32).ravel()
-        grouped = Grouped.of(kind, flat, np.arange(0, len(flat), n), n, words)
-        return grouped.ngrams, grouped.rows
+        return Ngrams.at(kind, flat, np.arange(0, len(flat), n), n, words)
+
+    @staticmethod
+    def at(
+        kind: Kind, tokens: NDArray[np.uint32], places: Ints, n: int, words: Sequence[str] = ()
+    ) -> tuple["Ngrams", NDArray[np.int32]]:
+        """Return the distinct n-grams that begin at these places in `tokens`, and the row of each place."""
+        if len(tokens) >= 2**31 or places.min(initial=0) < 0 or places.max(initial=-n) + n > len(tokens):
+            raise ValueError("each n-gram must lie within the tokens, of which there are fewer than 2**31")
+        places = np.ascontiguousarray(places, np.int32)
+        digits = sorting.mark_used(tokens, int(tokens.max(initial=0)) + 1).cumsum(dtype=np.uint32)
+        base = int(digits[-1]) + 1
+        # A key has tokens as its digits. If they do not all fit, the rank of those so far stands for them.
+        keys, ranks, done = np.zeros(len(places), np.int64), 1, 0
+        while True:
+            length = 1
+            while done + length < n and ranks * base ** (length + 1) < 2**63:
+                length += 1
+            sorting.append_digits(keys, tokens[done:], places, length, digits, base)
+            rows, firsts = _dense_ranks(keys)
+            done += length
+            if done >= n:
+                break
+            keys, ranks = rows.astype(np.int64), len(firsts) + 1
+        return Ngrams(kind, sorting.ngrams_at(tokens, sorting.gather(places, firsts), n), words), rows
 
     @staticmethod
     def union(parts: Sequence["Ngrams"]) -> tuple["Ngrams", list[Ints]]:
@@ -137,45 +160,14 @@ class Ngrams:
         return Ngrams.of(kind, numbers.reshape(-1, n), words)
 
 
-@dataclass(frozen=True, eq=False)
-class Grouped:
-    """Some occurrences of n-grams, grouped by their n-gram."""
-
-    ngrams: Ngrams
-    #: The occurrences of row g are `order[starts[g]:starts[g + 1]]`, in ascending order.
-    order: NDArray[np.int32]
-    starts: Ints
-
-    @cached_property
-    def rows(self) -> NDArray[np.int32]:
-        """Return the row in `ngrams` of each occurrence."""
-        return np.asarray(sorting.number_runs(self.order, self.starts))
-
-    @staticmethod
-    def of(
-        kind: Kind, tokens: NDArray[np.uint32], places: Ints, n: int, words: Sequence[str] = ()
-    ) -> "Grouped":
-        """Group the n-grams that begin at these places in `tokens`."""
-        if len(tokens) >= 2**31 or places.min(initial=0) < 0 or places.max(initial=-n) + n > len(tokens):
-            raise ValueError("each n-gram must lie within the tokens, of which there are fewer than 2**31")
-        places = np.ascontiguousarray(places, np.int32)
-        digits = sorting.mark_used(tokens, int(tokens.max(initial=0)) + 1).cumsum(dtype=np.uint32)
-        base = int(digits[-1]) + 1
-        # A key has tokens as its digits. If they do not all fit, the rank of those so far stands for them.
-        keys, ranks, done = np.zeros(len(places), np.int64), 1, 0
-        while True:
-            length = 1
-            while done + length < n and ranks * base ** (length + 1) < 2**63:
-                length += 1
-            sorting.append_digits(keys, tokens[done:], places, length, digits, base)
-            keys, order = sort_keys(keys)
-            starts = run_offsets(keys)
-            done += length
-            if done >= n:
-                break
-            keys, ranks = sorting.number_runs(order, starts).astype(np.int64), len(starts)
-        firsts = sorting.gather(places, order.take(starts[:-1]))
-        return Grouped(Ngrams(kind, sorting.ngrams_at(tokens, firsts, n), words), order, starts)
+def _dense_ranks(keys: NDArray[np.int64]) -> tuple[NDArray[np.int32], NDArray[np.int32]]:
+    """Return each key's rank among the distinct keys, and each rank's first place. This overwrites `keys`."""
+    # Most keys are repeats, and hashing them is quicker than sorting them.
+    numbers, firsts = grouping.number_keys(keys, SEED)
+    order = sort_keys(keys[: len(firsts)])[1]
+    ranks = np.empty(len(order), np.int32)
+    ranks[order] = np.arange(len(order), dtype=np.int32)
+    return sorting.gather(ranks, numbers), sorting.gather(firsts, order)
 
 
 def number_words(

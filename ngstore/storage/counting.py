@@ -3,9 +3,7 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-import numpy as np
-
-from ngstore.api import Counts, Features, Ints, Scheme, Texts, chunks
+from ngstore.api import Counts, Features, Scheme, Texts, chunks
 from ngstore.core.documents import label_key
 from ngstore.ngrams.arrays import densify
 from ngstore.readers import mapping
@@ -46,34 +44,33 @@ def count_chunk(job: tuple[Mapping[int, Scheme], int | None], entries: Sequence[
     This may run in a worker. `job` holds the schemes by id, and the length of a document profile.
     """
     schemes, length = job
-    entries = sorted(entries, key=lambda entry: list(entry.members))  # This saves `regroup` a sort.
     texts = Texts.of(entries)
     members = [entry.members for entry in entries]
     width = 1 + max((category for pairs in members for category, _ in pairs), default=0)
     counted = {}
     for scheme_id, scheme in schemes.items():
-        seen = texts.count(scheme)
-        totals = texts.distinct(scheme).totals
         # A document's own values are in its metadata, so they need no profile.
-        profiles = [] if scheme.column else _document_profiles(scheme_id, seen, totals, entries, length)
-        counted[scheme_id] = Counted(seen.regroup(members, width), profiles)
+        profiles = [] if scheme.column else _document_profiles(scheme_id, scheme, texts, entries, length)
+        counted[scheme_id] = Counted(texts.count_groups(scheme, members, width), profiles)
         texts.forget(scheme)
     return counted
 
 
 def _document_profiles(
-    scheme_id: int, seen: Counts, totals: Ints, entries: Sequence[Entry], length: int | None
+    scheme_id: int, scheme: Scheme, texts: Texts, entries: Sequence[Entry], length: int | None
 ) -> list[DocumentProfileRow]:
     """Build a row with the `length` most frequent n-grams of each entry that needs a profile."""
-    wanted = np.array([entry.profile is not None for entry in entries])
-    if length == 0 or not wanted.any() or not len(seen.values):
+    totals = texts.distinct(scheme).totals.tolist()
+    limit = max(totals, default=0) if length is None else length
+    lengths = [0 if entry.profile is None else limit for entry in entries]
+    if not any(lengths):
         return []
-    kept, starts = seen.most_frequent(wanted * (length or len(seen.values)))
-    rows, places = densify(seen.rows.take(kept))
-    text, lines = Lines(seen.ngrams.take(rows), for_json).format('["%",%],', places, seen.values.take(kept))
+    starts, rows, values = texts.most_frequent(scheme, lengths)
+    used, places = densify(rows)
+    text, lines = Lines(texts.ngrams(scheme)[0].take(used), for_json).format('["%",%],', places, values)
     edges = lines.take(starts).tolist()
     return [
-        DocumentProfileRow(entry.profile, scheme_id, int(total), f"[{text[first : last - 1].decode()}]")
+        DocumentProfileRow(entry.profile, scheme_id, total, f"[{text[first : last - 1].decode()}]")
         for entry, total, first, last in zip(entries, totals, edges, edges[1:], strict=False)
         if entry.profile is not None and last > first
     ]

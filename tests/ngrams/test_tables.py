@@ -39,6 +39,7 @@ def test_signed_tables_add_up_and_zeros_are_dropped(batches, scheme, width, chan
         ]
         counts = Texts(texts).count(scheme)
         parts.append(counts.regroup(members, width))
+        assert cells(Texts(texts).count_groups(scheme, members, width)) == cells(parts[-1])
         for (ngram, text), (value, _) in cells(counts).items():
             for column, sign in members[text]:
                 values[ngram, column] += sign * value
@@ -51,14 +52,17 @@ def test_signed_tables_add_up_and_zeros_are_dropped(batches, scheme, width, chan
 
 @seeded
 @given(TEXTS, SCHEMES, st.sampled_from([1, 7, 2**40]), st.randoms())
-def test_the_most_frequent_entries_are_the_first_of_the_ranking(texts, scheme, factor, chance):
+def test_the_most_frequent_ngrams_are_the_first_of_the_ranking(texts, scheme, factor, chance):
     counts = Texts(texts).count(scheme)
-    counts = replace(counts, values=counts.values.astype(np.int64) * factor)
-    lengths = np.array([chance.randrange(6) for _ in texts], np.int64)
-    entries, starts = counts.most_frequent(lengths)
+    order, firsts = replace(counts, values=counts.values.astype(np.int64) * factor).ranking
+    lengths = [chance.randrange(6) for _ in texts]
+    starts, rows, values = Texts(texts).most_frequent(scheme, lengths)
     for column, length in enumerate(lengths):
         own = sorted(np.flatnonzero(counts.columns == column), key=lambda entry: -counts.values[entry])
-        assert list(entries[starts[column] : starts[column + 1]]) == own[:length]
+        assert list(order[firsts[column] : firsts[column + 1]]) == own
+        listed = slice(starts[column], starts[column + 1])
+        assert list(rows[listed]) == list(counts.rows[own[:length]])
+        assert list(values[listed]) == list(counts.values[own[:length]])
 
 
 @pytest.mark.parametrize("bits", [1, 20, 55, 63])
@@ -80,7 +84,7 @@ def test_keys_of_any_size_are_sorted_stably(bits):
 def test_a_table_whose_arrays_do_not_fit_is_refused(damage):
     counts = Texts(["a", "a b"]).count(WORDS)
     broken = replace(counts, **damage)
-    for use in (broken.pooled, lambda: counts.plus(broken), lambda: broken.most_frequent(np.ones(2, int))):
+    for use in (broken.pooled, lambda: counts.plus(broken)):
         with pytest.raises(ValueError, match="a table"):
             use()
 
@@ -89,3 +93,5 @@ def test_a_table_whose_arrays_do_not_fit_is_refused(damage):
 def test_regrouping_refuses_columns_that_are_out_of_range(members):
     with pytest.raises(ValueError, match="new columns"):
         Texts(["a", "a b"]).count(WORDS).regroup(members, 2)
+    with pytest.raises(ValueError, match="new columns"):
+        Texts(["a", "a b"]).count_groups(WORDS, members, 2)

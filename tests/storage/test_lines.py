@@ -2,11 +2,12 @@
 
 import json
 from dataclasses import replace
+from itertools import product
 
 import numpy as np
 import pytest
 
-from ngstore.api import Scheme, Texts
+from ngstore.api import Ngrams, Scheme, Texts
 from ngstore.models.function_plugins import unit_named
 from ngstore.storage.backends import lines
 from ngstore.storage.backends.location import locate
@@ -23,6 +24,13 @@ def test_json_lines_hold_the_spellings_and_the_numbers(unit, n):
     text, starts = lines.Lines(ngrams, lines.for_json).format('["%",%]', rows, numbers)
     found = [json.loads(text[starts[line] : starts[line + 1]]) for line in range(len(rows))]
     assert found == [list(pair) for pair in zip(ngrams.spell(rows), numbers.tolist(), strict=True)]
+
+
+def test_any_bytes_are_spelt_as_the_utf8_decoder_reads_them():
+    edges = bytes.fromhex("00 5c 7f 80 8f 90 9f a0 bf c1 c2 df e0 e1 ed ef f0 f4 f5")
+    ngrams = Ngrams("bytes", np.array(list(product(edges, repeat=4)), np.uint32))
+    text = lines.Lines(ngrams, lines.for_json).format('"%",', np.arange(len(ngrams)))[0]
+    assert json.loads(b"[%s]" % text[:-1]) == ngrams.spell()
 
 
 @pytest.mark.parametrize("unit", ["byte", "char", "word"])

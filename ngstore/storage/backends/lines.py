@@ -1,48 +1,45 @@
 """Formatting many n-grams with their numbers as one text, such as JSON, which a database then parses."""
 
-import json
+import re
 from collections.abc import Callable, Iterator
 
 import numpy as np
 
-from ngstore.kernels import formatting
+from ngstore.kernels import formatting, sorting
 from ngstore.ngrams import spelling
-from ngstore.ngrams.arrays import Ints, densify, starts_of
+from ngstore.ngrams.arrays import Ints, offsets, starts_of
 from ngstore.ngrams.sparse import Counts
 from ngstore.ngrams.vocabulary import Ngrams
 
-#: A function that escapes some spellings for a format, and joins them with NULs.
-Escape = Callable[[list[str]], str]
+#: A function that escapes spellings in UTF-8 for a format. NULs separate them, and must stay as they are.
+Escape = Callable[[bytes], bytes]
 
+_JSON_CONTROLS = re.compile(rb"[\x01-\x1f]")
 _NGRAMS_PER_SLAB = 1_000_000
 _ENTRIES_PER_BATCH = 10_000
 
 
-def for_json(spellings: list[str]) -> str:
+def for_json(spellings: bytes) -> bytes:
     """Escape spellings for use inside JSON strings."""
-    return json.dumps(spellings, ensure_ascii=False, separators=("\0", ":"))[2:-2].replace('"\0"', "\0")
+    escaped = spellings.replace(b"\\", rb"\\").replace(b'"', rb"\"")
+    return _JSON_CONTROLS.sub(lambda control: rb"\u%04x" % ord(control[0]), escaped)
 
 
 class Lines:
     """Formats lines that each hold one of a set's n-grams. A token is spelt and escaped only once."""
 
     def __init__(self, ngrams: Ngrams, escape: Escape) -> None:
-        tokens: Ints
+        tokens = np.ascontiguousarray(ngrams.tokens, np.uint32)
         if ngrams.kind == "bytes":
-            # How a byte is spelt depends on its neighbours, so each n-gram counts as one token.
-            spelt, tokens = ngrams.spell(), np.arange(len(ngrams))[:, None]
-        else:
-            used, tokens = densify(ngrams.tokens)
-            if ngrams.kind == "words":
-                spelt = spelling.spell_words(list(map(ngrams.words.__getitem__, used.tolist())))
-            else:
-                spelt = spelling.spell_symbols(used.astype(np.uint32)[:, None], are_bytes=False)
-        self._tokens = np.ascontiguousarray(tokens, np.uint32)
-        self._spaced = ngrams.kind == "words"
-        joined = f"{escape(spelt)}\0".encode() if spelt else b""
-        ends = np.flatnonzero(np.frombuffer(joined, np.uint8) == 0)
-        self._pieces = joined.replace(b"\0", b"")
-        self._starts = np.append(0, ends - np.arange(len(ends)))
+            tokens = formatting.mark_whole_characters(tokens)
+        is_used = sorting.mark_used(tokens.ravel(), int(tokens.max(initial=0)) + 1)
+        used = is_used.nonzero()[0]
+        joined = np.frombuffer(escape(_spell_tokens(ngrams, used)), np.uint8)
+        lengths = np.zeros(len(is_used), np.int64)
+        lengths[used] = np.diff(np.flatnonzero(joined == 0), prepend=-1) - 1
+        self._tokens, self._spaced = tokens, ngrams.kind == "words"
+        self._pieces = np.append(joined[joined != 0], np.zeros(formatting.PADDING, np.uint8))
+        self._starts = offsets(lengths)
 
     def format(self, template: str, rows: Ints, *numbers: Ints) -> tuple[bytes, Ints]:
         """Return a line for each of `rows` in UTF-8, and the `offsets` of the lines.
@@ -53,11 +50,28 @@ class Lines:
         matrix = np.array(numbers, np.int64).reshape(len(fixed) - 2, len(rows))
         if len(rows) and not 0 <= rows.min() <= rows.max() < len(self._tokens):
             raise IndexError("a line's n-gram is not in the set")
-        pieces = np.frombuffer(b"".join([self._pieces, *fixed]), np.uint8)
-        starts = np.append(self._starts[:-1], starts_of(fixed) + len(self._pieces))
-        rows = np.ascontiguousarray(rows, np.int64)
-        text, line_starts = formatting.lines(pieces, starts, self._tokens, rows, matrix, self._spaced)
+        text, line_starts = formatting.lines(
+            self._pieces,
+            self._starts,
+            np.frombuffer(b"".join(fixed) + bytes(formatting.PADDING), np.uint8),
+            starts_of(fixed),
+            self._tokens,
+            np.ascontiguousarray(rows, np.int64),
+            matrix,
+            self._spaced,
+        )
         return text, line_starts
+
+
+def _spell_tokens(ngrams: Ngrams, tokens: Ints) -> bytes:
+    """Spell some ascending tokens of a set in UTF-8, with a NUL after each."""
+    if ngrams.kind == "words":
+        spelt = spelling.spell_words(list(map(ngrams.words.__getitem__, tokens.tolist())))
+        return "\0".join([*spelt, ""]).encode()
+    alone, marked = np.split(tokens.astype(np.uint32), [tokens.searchsorted(formatting.PART_OF_CHARACTER)])
+    spelt = spelling.spell_symbols(alone[:, None], are_bytes=ngrams.kind == "bytes")
+    parts = (marked - formatting.PART_OF_CHARACTER).tolist()
+    return "\0".join([*spelt, ""]).encode() + b"".join(b"%c\0" % byte for byte in parts)
 
 
 def entry_batches(counts: Counts, escape: Escape) -> Iterator[tuple[Lines, Ints, list[Ints]]]:

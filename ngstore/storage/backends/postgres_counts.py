@@ -11,7 +11,7 @@ from ngstore.storage.backends.base import COUNTS, Extent
 from ngstore.storage.backends.lines import entry_batches
 
 _NGRAMS_PER_SLAB = 50_000
-_COPY_ESCAPES = {"\\": r"\\", "\t": r"\t", "\n": r"\n", "\r": r"\r"}
+_COPY_ESCAPES = {b"\\": rb"\\", b"\t": rb"\t", b"\n": rb"\n", b"\r": rb"\r"}
 
 _MERGE = f"""
     INSERT INTO {COUNTS} SELECT %s, * FROM unnest(%s::text[], %s::int[], %s::bigint[], %s::int[])
@@ -78,12 +78,11 @@ def _delete_returning(raw: Any, scheme: int, slab: Counts) -> Ints:
     return deleted
 
 
-def _for_copy(spellings: list[str]) -> str:
-    """Escape spellings for the text format of COPY, and join them with NULs."""
-    joined = "\0".join(spellings)
+def _for_copy(spellings: bytes) -> bytes:
+    """Escape spellings for the text format of COPY."""
     for plain, escape in _COPY_ESCAPES.items():
-        joined = joined.replace(plain, escape)
-    return joined
+        spellings = spellings.replace(plain, escape)
+    return spellings
 
 
 def _array_literal(elements: Any) -> str:
