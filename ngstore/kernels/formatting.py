@@ -3,13 +3,14 @@
 import cython
 import numpy as np
 from cython import longlong, uchar, uint, ulonglong
+from cython.cimports.ngstore.kernels.prefetch import prefetch
 
 #: A 64-bit integer has at most this many characters.
 _LONGEST_NUMBER = cython.declare(longlong, 20)
-#: A short piece of text is copied as this many bytes at once, so that many must follow the last piece.
-PADDING = 8
-#: `mark_whole_characters` adds this to a byte. It is beyond every code point.
-PART_OF_CHARACTER = 0x110000
+#: The text of a word is asked for this many lines before it is written, so that cache misses overlap.
+_AHEAD = cython.declare(longlong, 8)
+#: `mark_whole_characters` adds this to a byte. It is beyond the boundary marks, which are the highest tokens.
+PART_OF_CHARACTER = 0xDC00
 
 
 def mark_whole_characters(ngrams: cython.const[uint][:, ::1]) -> np.ndarray:
@@ -56,9 +57,9 @@ def lines(
     """Write a line for each of `rows`, which holds that row's n-gram and then one number of each kind.
 
     Args:
-        pieces: The text of each token, end to end, and then `PADDING` bytes.
+        pieces: The text of each token, end to end.
         starts: The place of each piece, followed by the end of the last.
-        fixed: The text before the n-gram, after it and after each kind of number, padded likewise.
+        fixed: The text before the n-gram, after it and after each kind of number, end to end.
         fixed_starts: The place of each of those texts, followed by the end of the last.
         tokens: The tokens of each n-gram.
         rows: The n-gram of each line.
@@ -69,7 +70,7 @@ def lines(
         The bytes, and the place of each line followed by the number of bytes.
     """
     n: longlong = tokens.shape[1]
-    most: longlong = PADDING + len(rows) * (len(fixed) + n + _LONGEST_NUMBER * len(numbers))
+    most: longlong = len(rows) * (len(fixed) + n + _LONGEST_NUMBER * len(numbers))
     line: longlong
     offset: longlong
     for line in range(len(rows)):
@@ -84,6 +85,9 @@ def lines(
     kind: longlong
     with cython.nogil:
         for line in range(len(rows)):
+            if spaced and line + _AHEAD < len(rows):
+                for offset in range(n):
+                    prefetch(cython.address(pieces[starts[tokens[rows[line + _AHEAD], offset]]]))
             size = _write_piece(text, size, fixed, fixed_starts[0], fixed_starts[1])
             for offset in range(n):
                 if spaced and offset:
@@ -107,16 +111,11 @@ def _write_piece(
     text: uchar[::1], size: longlong, pieces: cython.const[uchar][::1], first: longlong, end: longlong
 ) -> longlong:
     """Append part of `pieces` to the first `size` bytes of `text`, and return the new size."""
-    # The compiler makes one load and one store of these two loops. What comes next overwrites the excess.
-    offset: longlong
-    head: ulonglong = 0
-    for offset in range(8):
-        head |= cython.cast(ulonglong, pieces[first + offset]) << (8 * offset)
-    for offset in range(8):
-        text[size + offset] = head >> (8 * offset)
-    for offset in range(8, end - first):
-        text[size + offset] = pieces[first + offset]
-    return size + end - first
+    while first < end:
+        text[size] = pieces[first]
+        size += 1
+        first += 1
+    return size
 
 
 @cython.cfunc

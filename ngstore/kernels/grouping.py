@@ -14,7 +14,7 @@ _AHEAD = cython.declare(longlong, 16)
 
 
 def number_keys(keys: longlong[::1], seed: ulonglong) -> tuple:
-    """Number the distinct keys in the order in which they first occur, and move them to the front of `keys`.
+    """Give the distinct keys numbers in order of first occurrence, and move them to the front of `keys`.
 
     There are fewer than 2**31 keys, and `seed` is a random odd number. Return the number of each key, and the
     place where each number first occurs.

@@ -6,6 +6,10 @@ A table is `starts` and `columns`, as compressed sparse rows, with a value for e
 import cython
 import numpy as np
 from cython import double, longlong, uint
+from cython.cimports.ngstore.kernels.prefetch import prefetch
+
+#: A row is asked for this many n-grams before it is needed, so that cache misses overlap.
+_AHEAD = cython.declare(longlong, 16)
 
 
 def product(
@@ -60,6 +64,11 @@ def shared_ranks(
     column: longlong
     with cython.nogil:
         for rank in range(len(rows)):
+            if rank + 2 * _AHEAD < len(rows) and len(columns):
+                prefetch(cython.address(starts[max(rows[rank + 2 * _AHEAD], 0)]))
+                entry = min(starts[max(rows[rank + _AHEAD], 0)], len(columns) - 1)
+                prefetch(cython.address(columns[entry]))
+                prefetch(cython.address(ranks[entry]))
             if rows[rank] >= 0:
                 for entry in range(starts[rows[rank]], starts[rows[rank] + 1]):
                     places[columns[entry] + 2] += 1

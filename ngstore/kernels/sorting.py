@@ -73,6 +73,45 @@ def radix_sort(keys: longlong[::1], bits: cython.int) -> tuple:
     return key_arrays[(passes - 1) % 2], order_arrays[(passes - 1) % 2]
 
 
+def counting_sort(keys: cython.const[longlong][::1], size: longlong) -> tuple:
+    """Return the stable order of keys that are from 0 up to `size`, and the place in it where each begins.
+
+    There are fewer than 2**31 keys. The places are followed by the number of keys.
+    """
+    # Each key's start is kept one place further on, where it grows into the start of the next key.
+    starts_array, order_array = np.zeros(size + 2, np.int64), np.empty(len(keys), np.int32)
+    starts: longlong[::1] = starts_array
+    order: cython.int[::1] = order_array
+    item: longlong
+    with cython.nogil:
+        for item in range(len(keys)):
+            starts[keys[item] + 2] += 1
+        for item in range(size):
+            starts[item + 2] += starts[item + 1]
+        for item in range(len(keys)):
+            order[starts[keys[item] + 1]] = item
+            starts[keys[item] + 1] += 1
+    return order_array, starts_array[: size + 1]
+
+
+def keys_of(
+    ngrams: cython.const[uint][:, :], digits: cython.const[longlong][::1], base: longlong
+) -> np.ndarray:
+    """Return a key for each n-gram, which must not overflow. The last digit stands for higher tokens too."""
+    keys_array = np.empty(len(ngrams), np.int64)
+    keys: longlong[::1] = keys_array
+    last: longlong = len(digits) - 1
+    row: longlong
+    offset: longlong
+    with cython.nogil:
+        for row in range(len(ngrams)):
+            key: longlong = 0
+            for offset in range(ngrams.shape[1]):
+                key = key * base + digits[min(ngrams[row, offset], last)]
+            keys[row] = key
+    return keys_array
+
+
 def gather(values: cython.const[cython.int][::1], places: cython.const[cython.int][::1]) -> np.ndarray:
     """Return `values[places]`. Numpy would first copy the places to 64 bits, which doubles the time."""
     gathered_array = np.empty(len(places), np.int32)

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ngstore.kernels import SEED
+from ngstore.kernels import SEED, sorting
 from ngstore.kernels.lexicon import WordTable
 from ngstore.kernels.lookup import KeyTable
 from ngstore.ngrams.arrays import Ints
@@ -113,7 +113,9 @@ class Index:
         """Encode each row of `tokens` as one key."""
         if self._powers is None:
             return np.ascontiguousarray(tokens, ">u4").view(f"S{4 * self.n}")[:, 0]
-        return np.asarray(self._digits.take(tokens, mode="clip") @ self._powers)
+        return np.asarray(
+            sorting.keys_of(np.asarray(tokens, np.uint32), self._digits, len(self.alphabet) + 1)
+        )
 
     @cached_property
     def _digits(self) -> Ints:

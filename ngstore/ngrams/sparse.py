@@ -8,7 +8,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from ngstore.kernels import pairing, tables
+from ngstore.kernels import pairing, sorting, tables
 from ngstore.ngrams.arrays import (
     Bools,
     Floats,
@@ -65,6 +65,10 @@ class Table:
         largest = int(values.max(initial=0))
         keys = np.multiply(self.columns, largest + 1, dtype=np.int64)
         keys += largest - values
+        size = self.width * (largest + 1)
+        if len(keys) and size <= len(keys) < 2**31 and 0 <= keys.min() <= keys.max() < size:
+            order, starts = sorting.counting_sort(keys, size)
+            return order, starts[:: largest + 1].copy()
         keys, order = sort_keys(keys)
         return order, keys.searchsorted(np.arange(self.width + 1) * (largest + 1))
 

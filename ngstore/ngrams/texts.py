@@ -78,7 +78,9 @@ class Texts:
             self._counts[scheme] = Counts(ngrams, len(self), starts, texts, values, documents)
         return self._counts[scheme]
 
-    def count_groups(self, scheme: Scheme, members: Sequence[Sequence[tuple[int, int]]], width: int) -> Counts:
+    def count_groups(
+        self, scheme: Scheme, members: Sequence[Sequence[tuple[int, int]]], width: int
+    ) -> Counts:
         """Return `count(scheme).regroup(members, width)`, without making the table of the texts."""
         triples = sorted((column, text, sign) for text, own in enumerate(members) for column, sign in own)
         if len(members) != len(self) or (triples and not 0 <= triples[0][0] <= triples[-1][0] < width):

@@ -49,7 +49,8 @@ def normalise(text: str, casing: Casing) -> str:
     """Apply NFKC normalisation and, unless `casing` is "keep", straighten quotes and fold case."""
     if text.isascii() and casing != "turkish":
         return text.lower() if casing == "fold" else text
-    text = unicode.normalize("NFKC", text)
+    # NFKC would make these two common changes too, but it is much quicker on a text that needs none.
+    text = unicode.normalize("NFKC", text.replace("\xa0", " ").replace("…", "..."))
     if casing != "keep":
         text = text.replace("’", "'").replace("‘", "'").replace("“", '"').replace("”", '"')
     if casing == "turkish":

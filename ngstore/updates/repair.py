@@ -1,10 +1,11 @@
 """Rebuilding everything that a store derives from its documents, after damage or during an upgrade."""
 
 from contextlib import closing, suppress
+from dataclasses import replace
 from itertools import chain
 
 from ngstore.api import chunks
-from ngstore.core.documents import label_key
+from ngstore.core.documents import digest, label_key
 from ngstore.errors import StoreError
 from ngstore.models.corpus_stats import CorpusStats
 from ngstore.readers import mapping
@@ -50,7 +51,7 @@ def _rebuild(transaction: Transaction, workers: Workers, command: str, author: s
     with closing(DocumentWriter(transaction)) as writer:
         for chunk in chunks(stored, lambda document: document.text):
             transaction.delete(schema.documents.c.number, [document.number for document in chunk])
-            writer.write([Change(None, document) for document in chunk])
+            writer.write([Change(None, replace(document, hash=digest(document.text))) for document in chunk])
         writer.write_totals()
         entries = with_progress(writer.to_count, writer.to_count.size)
         write_counts(transaction, schemes, entries, workers, pack_first_counts=True)

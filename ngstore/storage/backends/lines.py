@@ -1,5 +1,6 @@
 """Formatting many n-grams with their numbers as one text, such as JSON, which a database then parses."""
 
+import json
 import re
 from collections.abc import Callable, Iterator
 
@@ -22,7 +23,7 @@ _ENTRIES_PER_BATCH = 10_000
 def for_json(spellings: bytes) -> bytes:
     """Escape spellings for use inside JSON strings."""
     escaped = spellings.replace(b"\\", rb"\\").replace(b'"', rb"\"")
-    return _JSON_CONTROLS.sub(lambda control: rb"\u%04x" % ord(control[0]), escaped)
+    return _JSON_CONTROLS.sub(lambda control: json.dumps(control[0].decode())[1:-1].encode(), escaped)
 
 
 class Lines:
@@ -38,7 +39,7 @@ class Lines:
         lengths = np.zeros(len(is_used), np.int64)
         lengths[used] = np.diff(np.flatnonzero(joined == 0), prepend=-1) - 1
         self._tokens, self._spaced = tokens, ngrams.kind == "words"
-        self._pieces = np.append(joined[joined != 0], np.zeros(formatting.PADDING, np.uint8))
+        self._pieces = joined[joined != 0]
         self._starts = offsets(lengths)
 
     def format(self, template: str, rows: Ints, *numbers: Ints) -> tuple[bytes, Ints]:
@@ -53,7 +54,7 @@ class Lines:
         text, line_starts = formatting.lines(
             self._pieces,
             self._starts,
-            np.frombuffer(b"".join(fixed) + bytes(formatting.PADDING), np.uint8),
+            np.frombuffer(b"".join(fixed), np.uint8),
             starts_of(fixed),
             self._tokens,
             np.ascontiguousarray(rows, np.int64),
@@ -65,12 +66,15 @@ class Lines:
 
 def _spell_tokens(ngrams: Ngrams, tokens: Ints) -> bytes:
     """Spell some ascending tokens of a set in UTF-8, with a NUL after each."""
+    parts: list[int] = []
     if ngrams.kind == "words":
         spelt = spelling.spell_words(list(map(ngrams.words.__getitem__, tokens.tolist())))
-        return "\0".join([*spelt, ""]).encode()
-    alone, marked = np.split(tokens.astype(np.uint32), [tokens.searchsorted(formatting.PART_OF_CHARACTER)])
-    spelt = spelling.spell_symbols(alone[:, None], are_bytes=ngrams.kind == "bytes")
-    parts = (marked - formatting.PART_OF_CHARACTER).tolist()
+    else:
+        if ngrams.kind == "bytes":
+            # A byte that is part of a whole character stands for itself, though it would be escaped if alone.
+            is_part = tokens >= formatting.PART_OF_CHARACTER
+            tokens, parts = tokens[~is_part], (tokens[is_part] - formatting.PART_OF_CHARACTER).tolist()
+        spelt = spelling.spell_symbols(tokens.astype(np.uint32)[:, None], are_bytes=ngrams.kind == "bytes")
     return "\0".join([*spelt, ""]).encode() + b"".join(b"%c\0" % byte for byte in parts)
 
 

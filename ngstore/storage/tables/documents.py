@@ -95,7 +95,7 @@ def insert(transaction: Transaction, new: Iterable[StoredDocument]) -> None:
         DocumentRow(
             number=document.number,
             id=document.id,
-            hash=digest(document.text),
+            hash=document.hash,
             length=len(document.text),
             exact=document.text.encode() if "\0" in document.text else None,
             text=document.text.replace("\0", "\ufffd"),
