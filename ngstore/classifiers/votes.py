@@ -9,6 +9,7 @@ from ngstore.api import Floats, Ints, Matches, Postings, Texts
 from ngstore.kernels import tally, votes
 
 NAMES: Sequence[str] = votes.NAMES
+OPENING_VOTES: Sequence[str] = votes.OPENING_VOTES
 #: The `focus`, `shrink` and `power` of `weighted`.
 BornOptions = tuple[float, float, float]
 Derived = TypeVar("Derived")

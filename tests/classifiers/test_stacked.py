@@ -119,7 +119,10 @@ def test_a_dated_sample_is_scored_from_earlier_documents_only():
     # The sample is the last 120 documents, in steps of 6.
     for row, known in [(0, 120), (5, 120), (6, 126), (119, 234)]:
         earlier, text = documents[:known], documents[120 + row].text
-        assert features[row, :, :30] == pytest.approx(plain_features(earlier, text)[:, :30], abs=1e-4)
+        # Five of the ten votes are taken on the opening too.
+        is_taken = [1] * 10 + [1, 0, 1, 0, 0, 0, 0, 1, 1, 1] * 2
+        expected = plain_features(earlier, text)[:, :30] * is_taken
+        assert features[row, :, :30] == pytest.approx(expected, abs=1e-4)
         recent = [
             sum(0.5 ** (age / 150) for age, d in enumerate(earlier[::-1]) if d.labels == (name,))
             for name in data.categories

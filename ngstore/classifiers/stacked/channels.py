@@ -19,8 +19,6 @@ from ngstore.kernels import mixing
 TEXT_VOTES = votes.NAMES[:10]
 RECENT_TEXT_VOTES = ("born", "bayes", "posterior")
 COLUMN_VOTES = ("posterior", "lift")
-#: The votes of the text that are also taken on its opening, at the other two horizons.
-OPENING_VOTES = ("born", "bayes", "posterior", "bold", "prevalence")
 #: In recent counts, a document counts half after this many later ones.
 HALF_LIVES = (150, 1000)
 
@@ -106,7 +104,7 @@ class Layout:
         mask = self.arranged(self.filled(1, base=1, sizes=1))
         for channel, used in mask.votes.items():
             used[0] = channel.scheme not in unused
-            used[1:] = [vote in OPENING_VOTES for vote in channel.votes]
+            used[1:] = [vote in votes.OPENING_VOTES for vote in channel.votes]
         return self.flattened(mask) > 0
 
     def flattened(self, weights: Weights) -> Floats:
