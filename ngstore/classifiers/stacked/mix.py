@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from functools import partial
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -12,13 +12,15 @@ from ngstore.classifiers.stacked.channels import Channel, Layout
 from ngstore.classifiers.votes import Margins
 from ngstore.kernels import mixing, tally
 
+_Table: TypeAlias = "tally.VoteTable | _FirstVotes"
+
 
 class _Tally(NamedTuple):
     """One channel's part in a mix. `tally.VoteTable` describes the factors."""
 
     channel: Channel
     factors: Floats
-    table: votes.Kept["tally.VoteTable | _FirstVotes"]
+    table: votes.Kept[_Table]
 
 
 class Mix:
@@ -51,9 +53,8 @@ class Mix:
             terms_of = partial(
                 votes.terms_of, options=layout.base.born_options, margins=margins[channel], weights=of_terms
             )
-            table = votes.Kept(
-                partial(_vote_table if is_trained else _FirstVotes, terms_of, factors, channel.plane)
-            )
+            make_table: Callable[..., _Table] = _vote_table if is_trained else _FirstVotes
+            table = votes.Kept(partial(make_table, terms_of, factors, channel.plane))
             self._tallies.append(_Tally(channel, factors, table))
 
     def planes(self, texts: Texts, matches_of: Callable[[Channel], Matches]) -> Floats:
