@@ -82,6 +82,8 @@ def clean_labels(labels: Iterable[str]) -> tuple[str, ...]:
 
 def label_key(label: str) -> str:
     """Return the case-folded form by which labels are compared. Turkish dotted and dotless i fold alike."""
+    if label.isascii():
+        return label.lower()
     return unicode.normalize("NFC", unicode.casefold(label).replace("i\u0307", "i").replace("ı", "i"))
 
 

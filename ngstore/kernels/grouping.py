@@ -86,55 +86,71 @@ def by_group(
     Each row of `members` holds a column, a text, and the sign with which that text is added to that column.
     They are sorted by column. Entries that add up to zero are kept.
     """
-    # For each row, these are the last column that had an entry in it, and the number of its entries.
-    last_columns: cython.int[::1] = np.full(height, -1, np.int32)
-    lengths: cython.int[::1] = np.zeros(height, np.int32)
     member: longlong
+    most: longlong = 0
+    for member in range(len(members)):
+        most += text_starts[members[member, 1] + 1] - text_starts[members[member, 1]]
+    # The entries are first listed column by column, each as its row, column, value and documents.
+    listed: cython.int[:, ::1] = np.empty((most + 1, 4), np.int32)
+    # For each row, these are one column's value and documents, and whether the row is listed for that column.
+    sums: cython.int[:, ::1] = np.zeros((height, 3), np.int32)
+    size: longlong = 0
+    finished: longlong = 0
     pair: longlong
+    item: longlong
     row: longlong
-    column: cython.int
     with cython.nogil:
         for member in range(len(members)):
-            column = members[member, 0]
+            column: cython.int = members[member, 0]
+            sign: cython.int = members[member, 2]
             for pair in range(text_starts[members[member, 1]], text_starts[members[member, 1] + 1]):
+                if pair + _AHEAD < len(rows):
+                    prefetch(cython.address(sums[rows[pair + _AHEAD], 0]))
                 row = rows[pair]
-                lengths[row] += last_columns[row] != column
-                last_columns[row] = column
+                listed[size, 0] = row
+                size += sums[row, 2] == 0
+                sums[row, 0] += sign * counts[pair]
+                sums[row, 1] += sign
+                sums[row, 2] = 1
+            if member + 1 == len(members) or members[member + 1, 0] != column:
+                for item in range(finished, size):
+                    row = listed[item, 0]
+                    listed[item, 1], listed[item, 2], listed[item, 3] = column, sums[row, 0], sums[row, 1]
+                    sums[row, 0] = sums[row, 1] = sums[row, 2] = 0
+                finished = size
+    return _table_of(listed[:size], height)
 
+
+def _table_of(listed: cython.int[:, ::1], height: longlong) -> tuple:
+    """Sort entries by row, and return their table. Each is listed as its row, column, value and documents."""
     # Each row's start is kept one place further on, where it grows into the start of the next row.
     starts_array = np.zeros(height + 2, np.int64)
-    np.cumsum(lengths, out=starts_array[2:])
-    size: longlong = starts_array[height + 1]
-    arrays = np.empty(size, np.int32), np.empty(size, np.int64), np.empty(size, np.int32)
+    arrays = np.empty(len(listed), np.int32), np.empty(len(listed), np.int64), np.empty(len(listed), np.int32)
     starts: longlong[::1] = starts_array
     columns: cython.int[::1] = arrays[0]
     values: longlong[::1] = arrays[1]
     documents: cython.int[::1] = arrays[2]
-    # For each row, `sums` holds one column's value and documents, and whether the row is in `touched`.
-    sums: cython.int[:, ::1] = np.zeros((height, 3), np.int32)
-    touched: cython.int[::1] = np.empty(height + 1, np.int32)
-    count: longlong = 0
     item: longlong
+    entry: longlong
     with cython.nogil:
-        for member in range(len(members)):
-            column = members[member, 0]
-            sign: cython.int = members[member, 2]
-            for pair in range(text_starts[members[member, 1]], text_starts[members[member, 1] + 1]):
-                row = rows[pair]
-                touched[count] = row
-                count += sums[row, 2] == 0
-                sums[row, 0] += sign * counts[pair]
-                sums[row, 1] += sign
-                sums[row, 2] = 1
-            if member + 1 < len(members) and members[member + 1, 0] == column:
-                continue
-            for item in range(count):
-                row = touched[item]
-                entry: longlong = starts[row + 1]
-                starts[row + 1] = entry + 1
-                columns[entry], values[entry], documents[entry] = column, sums[row, 0], sums[row, 1]
-                sums[row, 0] = sums[row, 1] = sums[row, 2] = 0
-            count = 0
+        for item in range(len(listed)):
+            starts[listed[item, 0] + 2] += 1
+        for item in range(height):
+            starts[item + 2] += starts[item + 1]
+        for item in range(len(listed)):
+            if item + 2 * _AHEAD < len(listed):
+                prefetch(cython.address(starts[listed[item + 2 * _AHEAD, 0] + 1]))
+                entry = starts[listed[item + _AHEAD, 0] + 1]
+                prefetch(cython.address(columns[entry]))
+                prefetch(cython.address(values[entry]))
+                prefetch(cython.address(documents[entry]))
+            entry = starts[listed[item, 0] + 1]
+            starts[listed[item, 0] + 1] = entry + 1
+            columns[entry], values[entry], documents[entry] = (
+                listed[item, 1],
+                listed[item, 2],
+                listed[item, 3],
+            )
     return starts_array[: height + 1], *arrays
 
 

@@ -14,7 +14,10 @@ def symmetric_difference(c: Comparison) -> float:
 @measure(symmetric=True, zero_on_self=True)
 def keselj(c: Comparison) -> float:
     """Sum the squared relative differences in frequency (Kešelj)."""
-    ours, theirs = c.document.frequencies[c.document_ranks], c.category.frequencies[c.category_ranks]
+    ours, theirs = (
+        c.document.frequencies.take(c.document_ranks),
+        c.category.frequencies.take(c.category_ranks),
+    )
     differences = (ours - theirs) / (ours + theirs)
     return 4 * (symmetric_difference(c) + float(differences.dot(differences)))
 

@@ -169,7 +169,7 @@ class _RowPlanner:
             self._plan.effects.dropped_corrections.append(given.id)
         self._plan.tombstones |= dict.fromkeys(own_tombstones)
 
-        new = replace(given, labelling=labelling)
+        new = given if labelling is given.labelling else replace(given, labelling=labelling)
         if old:
             new = self._merge_with_stored(row, old, new, keeps_labelling=labelling is old.labelling)
             new = self._with_votes(row, old, new)

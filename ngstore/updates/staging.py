@@ -4,6 +4,7 @@ import json
 import sqlite3
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 from ngstore.core.documents import Document, clean_labels, digest, id_for, label_key, label_keys
@@ -109,7 +110,7 @@ class Staging:
         row = {
             "id": document.id or id_for(document.text),
             "hash": digest(document.text),
-            "labelling": json.dumps(labelling),
+            "labelling": _labelling_json(labelling),
             "source": source or own_source,
             "path": path,
             "metadata": canonical_json(document.metadata) if document.metadata else None,
@@ -186,7 +187,7 @@ class Staging:
                 )
             # Rows of an export that agree keep what it says about their corrections.
             update = "UPDATE input SET labelling = ?, keys = ? WHERE id = ? AND (origin IS NULL OR ?)"
-            labelling = json.dumps(Labelling(chosen, chosen, votes=votes))
+            labelling = _labelling_json(Labelling(chosen, chosen, votes=votes))
             self._rows.execute(update, (labelling, _keys_json(chosen), document_id, len(ballots) > 1))
 
     def conflicts(self) -> int:
@@ -230,7 +231,7 @@ class Staging:
 
     def plan(self, number: int, row: DocumentHeader, *, writes: bool) -> None:
         """Record the header that a row is to be stored with. `writes` is false if nothing changes."""
-        values = number, row.id, json.dumps(row.labelling), row.source, row.metadata, writes
+        values = number, row.id, _labelling_json(row.labelling), row.source, row.metadata, writes
         try:
             self._rows.execute("INSERT INTO plan VALUES (?, ?, ?, ?, ?, ?)", values)
         except sqlite3.IntegrityError:
@@ -254,10 +255,18 @@ class Staging:
             yield StoredDocument(*header, text.decode(), added_at=added_at)
 
 
+# Many rows have the same labels, so the next three functions remember their results.
+@lru_cache(maxsize=4096)
+def _labelling_json(labelling: Labelling) -> str:
+    return json.dumps(labelling)
+
+
+@lru_cache(maxsize=4096)
 def _parse_labelling(packed: str) -> Labelling:
     return Labelling.from_json(json.loads(packed))
 
 
-def _keys_json(labels: Sequence[str]) -> str:
+@lru_cache(maxsize=4096)
+def _keys_json(labels: tuple[str, ...]) -> str:
     """Return the labels' sorted keys as JSON, so that SQL can compare sets of labels."""
     return json.dumps(sorted(label_keys(labels)))

@@ -26,6 +26,8 @@ from ngstore.storage.schema import StateRow
 
 T = TypeVar("T")
 
+_JSON = json.JSONEncoder(ensure_ascii=False)
+
 #: The mode `try` is a write that gives up at once if another writer holds the lock.
 Mode = Literal["read", "write", "try"]
 
@@ -313,7 +315,7 @@ def batches(items: Iterable[T], size: int = 5_000) -> Iterator[list[T]]:
 
 
 def to_json(value: object) -> str:
-    return json.dumps(value, ensure_ascii=False)
+    return _JSON.encode(value)
 
 
 def now() -> str:

@@ -363,11 +363,16 @@ def _names(labels: str) -> tuple[str, ...]:
     return tuple(json.loads(labels))
 
 
+@lru_cache(maxsize=4096)
+def _names_json(labels: tuple[str, ...]) -> str:
+    return to_json(labels)
+
+
 def _mutable_columns(document: StoredDocument) -> dict[str, Any]:
     """Return the values of the columns that can change while the text stays the same."""
     return {
-        "labels": to_json(document.labels),
-        "imported": to_json(document.labelling.imported),
+        "labels": _names_json(document.labels),
+        "imported": _names_json(document.labelling.imported),
         "corrected": document.labelling.corrected,
         "confirmed": int(document.labelling.confirmed) or None,
         "copied_from": document.labelling.copied_from,
