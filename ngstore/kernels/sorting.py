@@ -2,7 +2,7 @@
 
 import cython
 import numpy as np
-from cython import longlong, uint
+from cython import longlong, uint, ulonglong
 
 #: A pass of the radix sort orders the keys by at most this many bits, so that its buckets stay in the cache.
 _MOST_RADIX_BITS = cython.declare(cython.int, 12)
@@ -110,6 +110,24 @@ def keys_of(
                 key = key * base + digits[min(ngrams[row, offset], last)]
             keys[row] = key
     return keys_array
+
+
+def tokens_of(
+    keys: cython.const[longlong][:], alphabet: cython.const[uint][::1], n: cython.int
+) -> np.ndarray:
+    """Return the n-gram of each key. The digit d stands for `alphabet[d]`, and the base is its length."""
+    ngrams_array = np.empty((len(keys), n), np.uint32)
+    ngrams: uint[:, ::1] = ngrams_array
+    base: ulonglong = len(alphabet)
+    row: longlong
+    offset: longlong
+    with cython.nogil:
+        for row in range(len(keys)):
+            key: ulonglong = keys[row]
+            for offset in range(n - 1, -1, -1):
+                ngrams[row, offset] = alphabet[key % base]
+                key //= base
+    return ngrams_array
 
 
 def gather(values: cython.const[cython.int][::1], places: cython.const[cython.int][::1]) -> np.ndarray:

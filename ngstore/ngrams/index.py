@@ -93,17 +93,14 @@ class Index:
     @property
     def can_hash(self) -> bool:
         """Whether the keys are integers, as a `HashIndex` needs."""
-        return self._powers is not None and len(self.keys) > 0
+        return self._has_integer_keys and len(self.keys) > 0
 
     def tokens(self) -> NDArray[np.uint32]:
         """Decode the keys into the matrix of tokens that the index was built from."""
-        if self._powers is None:
+        if not self._has_integer_keys:
             return self.keys.view(">u4").reshape(-1, self.n).astype(np.uint32)
-        tokens, rest = np.empty((len(self.keys), self.n), np.uint32), self.keys
-        for column, power in enumerate(self._powers.tolist()):
-            digits = rest // power
-            tokens[:, column], rest = self.alphabet[digits - 1], rest - digits * power
-        return tokens
+        alphabet = np.append(0, self.alphabet).astype(np.uint32)  # The digits of known tokens begin at 1.
+        return np.asarray(sorting.tokens_of(np.asarray(self.keys, np.int64), alphabet, self.n))
 
     @cached_property
     def lexicon(self) -> Lexicon:
@@ -111,7 +108,7 @@ class Index:
 
     def _keys_of(self, tokens: NDArray[np.uint32]) -> NDArray[Any]:
         """Encode each row of `tokens` as one key."""
-        if self._powers is None:
+        if not self._has_integer_keys:
             return np.ascontiguousarray(tokens, ">u4").view(f"S{4 * self.n}")[:, 0]
         return np.asarray(
             sorting.keys_of(np.asarray(tokens, np.uint32), self._digits, len(self.alphabet) + 1)
@@ -125,10 +122,9 @@ class Index:
         return digits
 
     @cached_property
-    def _powers(self) -> Ints | None:
-        """Return the place value of each digit, or None if the keys would overflow an `int64`."""
-        base = len(self.alphabet) + 1
-        return base ** np.arange(self.n, dtype=np.int64)[::-1] if base**self.n < 2**63 else None
+    def _has_integer_keys(self) -> bool:
+        """Whether every key fits in an `int64`."""
+        return bool((len(self.alphabet) + 1) ** self.n < 2**63)
 
 
 class HashIndex:

@@ -102,7 +102,8 @@ def write_counts(
             if _row_count(pending[largest]) > 0.75 * before:
                 counts.add(transaction, largest, pending[largest].pop())
     with task("Writing profiles", sum(map(_row_count, pending.values()))) as advance:
-        for scheme_id in schemes:
+        # In the order of the table's key, a new store's rows are appended, which is much quicker.
+        for scheme_id in sorted(schemes):
             if parts := pending.pop(scheme_id):
                 total = Counts.total(parts)
                 are_first_counts = counts.add(transaction, scheme_id, total)

@@ -3,11 +3,17 @@
 from collections.abc import Sequence
 from typing import Literal
 
+import numpy as np
+
 from ngstore.api import Words, split_words, unicode, unit
+from ngstore.kernels.folding import fold
 from ngstore.kernels.words import single_spaced
 
 #: `fold` also maps I, ı, İ and i to one letter, so that Turkish and English casings of a word match.
 Casing = Literal["fold", "turkish", "keep"]
+
+#: What each code point folds to. It is filled in as characters are met.
+_FOLDED = np.zeros((0x110000, 4), np.uint32)
 
 
 @unit(version="1")
@@ -51,10 +57,16 @@ def normalise(text: str, casing: Casing) -> str:
         return text.lower() if casing == "fold" else text
     # NFKC would make these two common changes too, but it is much quicker on a text that needs none.
     text = unicode.normalize("NFKC", text.replace("\xa0", " ").replace("…", "..."))
-    if casing != "keep":
-        text = text.replace("’", "'").replace("‘", "'").replace("“", '"').replace("”", '"')
-    if casing == "turkish":
-        return unicode.lower(text.replace("I", "ı").replace("İ", "i"))
     if casing == "fold":
-        return unicode.casefold(text).replace("i\u0307", "i").replace("ı", "i")
+        return fold(text, _FOLDED, _fold_character)
+    if casing == "turkish":
+        return unicode.lower(_straighten_quotes(text).replace("I", "ı").replace("İ", "i"))
     return text
+
+
+def _fold_character(character: str) -> str:
+    return unicode.casefold(_straighten_quotes(character))
+
+
+def _straighten_quotes(text: str) -> str:
+    return text.replace("’", "'").replace("‘", "'").replace("“", '"').replace("”", '"')

@@ -11,6 +11,7 @@ import pytest
 from ngstore.api import Matcher, Scheme, Texts, split_words, unicode
 from ngstore.models.function_plugins import unit_named
 from ngstore.ngrams import spelling
+from ngstore.units.basic import normalise
 
 SEED = os.environ.get("NGSTORE_FUZZ_SEED", "0")
 ROUNDS = int(os.environ.get("NGSTORE_FUZZ_ROUNDS", "150"))
@@ -84,3 +85,11 @@ def test_ngrams_are_counted_and_matched_as_by_plain_loops():
         assert matches.distinct.counts.tolist() == [n for x in of_asked for n in x.values()], number
         products = [[sum(n * b[ngram] for ngram, n in a.items()) for b in of_stored] for a in of_asked]
         assert matches.dot(matches.distinct.counts).tolist() == products, number
+
+
+def test_folding_agrees_with_the_string_methods():
+    generator = random.Random(SEED)
+    dotted = ["".join(generator.choices("iIıİ\u0307\u0301ΐﬃ…\xa0’‘“”", k=4)) for _ in range(10 * ROUNDS)]
+    for text in dotted + [text for _ in range(ROUNDS) for text in random_texts(generator)]:
+        straight = unicode.normalize("NFKC", text).translate(str.maketrans("’‘“”", "''\"\""))
+        assert normalise(text, "fold") == unicode.casefold(straight).replace("i\u0307", "i").replace("ı", "i")
