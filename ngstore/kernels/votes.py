@@ -377,9 +377,8 @@ def left_out_sums(
 
             _write_backgrounds(totals[text], sizes[text], background)
             for category in range(width):
+                running[category, _COMPLEMENT] += known[0] * background[category, _COMPLEMENT]
                 for horizon in range(horizons):
+                    running[category, 11 * horizon + _BAYES] += known[horizon] * background[category, _BAYES]
                     for vote in range(len(chosen)):
-                        total: double = running[category, 11 * horizon + chosen[vote]]
-                        if horizon == 0 or _is_opening_vote(chosen[vote]):
-                            total += known[horizon] * background[category, chosen[vote]]
-                        sums[text, category, horizon, vote] = total
+                        sums[text, category, horizon, vote] = running[category, 11 * horizon + chosen[vote]]

@@ -67,10 +67,13 @@ class StoredCounts:
         self.category_ids = np.array([row.id for row in categories], np.int64)
         self.column_of_id[self.category_ids] = np.arange(self._width)
         self._column_of_key = {row.folded: column for column, row in enumerate(categories)}
+        self._columns: dict[tuple[str, ...], tuple[int, ...]] = {}
 
-    def columns_of(self, labels: Iterable[str]) -> tuple[int, ...]:
+    def columns_of(self, labels: tuple[str, ...]) -> tuple[int, ...]:
         """Return the sorted columns of a document's labels."""
-        return tuple(sorted(self._column_of_key[label_key(label)] for label in labels))
+        if labels not in self._columns:
+            self._columns[labels] = tuple(sorted(self._column_of_key[label_key(label)] for label in labels))
+        return self._columns[labels]
 
     def keeps(self, scheme: Scheme) -> bool:
         """Return whether the store has this scheme, counted by the current version of its unit."""
