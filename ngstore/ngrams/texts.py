@@ -7,7 +7,7 @@ from typing import Protocol, TypeVar
 
 import numpy as np
 
-from ngstore.core.quoting import passages
+from ngstore.core.quoting.own import own_words
 from ngstore.kernels import grouping
 from ngstore.ngrams.arrays import Ints, starts_of
 from ngstore.ngrams.schemes import Scheme, Unit
@@ -133,9 +133,7 @@ class Texts:
 
     @cached_property
     def _own(self) -> "Texts | None":
-        own = [
-            "".join([passage.text for passage in passages(text) if passage.is_own]) for text in self._texts
-        ]
+        own = own_words(self._texts)
         return None if own == self._texts else Texts(own, self.features)
 
     def take(self, rows: Iterable[int]) -> "Texts":

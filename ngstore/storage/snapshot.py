@@ -95,7 +95,8 @@ class Snapshot(TrainingData):
         """The documents whose texts are repeated, by id. Each has the hash of its text as its key."""
         rows = documents.copies(self.transaction, FEWEST_COPIES)
         columns = {
-            labels: self.stored.columns_of(tuple(json.loads(labels))) for labels in {row.labels for row in rows}
+            labels: self.stored.columns_of(tuple(json.loads(labels)))
+            for labels in {row.labels for row in rows}
         }
         return {name: Copy(text_hash, length, columns[labels]) for name, text_hash, length, labels in rows}
 

@@ -13,6 +13,7 @@ from support.helpers import connected, synthetic
 
 from ngstore import Document, Store
 from ngstore.classifiers.stacked import Stacked
+from ngstore.core.quoting import own
 from ngstore.runtime import progress
 from ngstore.storage import costs
 from ngstore.storage.backends.sqlite_file import settled_version
@@ -145,3 +146,19 @@ def test_a_file_has_no_settled_version_while_its_log_holds_commits(tmp_path, mon
     (tmp_path / "store.db-wal").write_bytes(b"a commit")
     assert settled_version(str(path)) is None
     assert settled_version(str(tmp_path / "missing.db")) is None
+
+
+def test_a_refit_splits_only_new_texts_and_forgets_an_erased_one(store, monkeypatch):
+    signed = Document("a zebra grazes\n\nSent from my iPhone", ("food",), "zebra")
+    store.train([*synthetic(40), signed])
+    store.classify("soup")
+    split, passages = [], own.passages
+    monkeypatch.setattr(own, "passages", lambda text: split.append(text) or passages(text))
+    store.train([Document("a quokka", ("food",))])
+    store.load_model()
+    assert split == ["a quokka"]
+    (slot,) = store._predictors._slots.values()
+    assert slot.served.own_words[signed.text] == "a zebra grazes\n\n"
+    store.remove("zebra")
+    store.load_model()
+    assert signed.text not in slot.served.own_words

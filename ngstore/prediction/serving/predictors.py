@@ -8,13 +8,14 @@ One thread fits or loads a model while the others go on answering. During a load
 fit they use the revision before, if that may still answer.
 """
 
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable, Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass, field, replace
 from threading import Lock
 from time import perf_counter
 
 from ngstore.api import Scheme
+from ngstore.core.quoting.own import remembering
 from ngstore.errors import SpecError
 from ngstore.messages import Command, Message
 from ngstore.models.model import Model
@@ -43,6 +44,8 @@ class _Served:
     load_was_tried: bool
     #: The counts that were last loaded, for this state or an earlier one.
     counts: dict[Scheme, Earlier]
+    #: The own words of the texts that the fit has read.
+    own_words: Mapping[str, str]
 
 
 @dataclass
@@ -175,9 +178,9 @@ class Predictors:
         if bulk:
             # Only the first load renews the cache, or a server would rewrite it after every update.
             _load(model, data, snapshot, renew=slot.served is None)
-        with data.reading(snapshot):
+        with data.reading(snapshot), remembering(last.own_words if last else {}) as own_words:
             predictor = Predictor.fit(model, data, snapshot.revision)
-        served = _Served(snapshot.transaction.state.stamp, data, predictor, bulk, snapshot.earlier)
+        served = _Served(snapshot.transaction.state.stamp, data, predictor, bulk, snapshot.earlier, own_words)
         slot.served = served
         return served
 
