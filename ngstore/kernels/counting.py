@@ -36,16 +36,22 @@ def distinct(
     size: longlong = 0
     place: longlong
     offset: longlong
+    highest_power: ulonglong = 1
+    for _ in range(n):
+        highest_power *= seed
     with cython.nogil:
         for text in range(len(token_starts) - 1):
             starts[text] = size
             earlier: longlong = size
             bits: cython.int = _bits_for(token_starts[text + 1] - token_starts[text])
             mask: longlong = (cython.cast(longlong, 1) << bits) - 1
+            # An n-gram's hash is a polynomial in the seed, so it follows from that of the n-gram before.
+            of_first_tokens: ulonglong = 0
+            for place in range(token_starts[text], min(token_starts[text] + n - 1, token_starts[text + 1])):
+                of_first_tokens = (of_first_tokens + tokens[place]) * seed
             for place in range(token_starts[text], token_starts[text + 1] - n + 1):
-                hashed: ulonglong = 0
-                for offset in range(n):
-                    hashed = (hashed + tokens[place + offset]) * seed
+                hashed: ulonglong = (of_first_tokens + tokens[place + n - 1]) * seed
+                of_first_tokens = hashed - tokens[place] * highest_power
                 slot: longlong = ((hashed ^ (hashed >> 32)) * seed) >> (64 - bits)
                 while slots[slot] > earlier:
                     other: longlong = firsts[slots[slot] - 1]

@@ -147,11 +147,14 @@ def single_spaced(text: str, edges: cython.bint) -> str:
     spaced: uint[::1] = np.empty(len(text) + 2, np.uint32)
     spaced[0] = 32
     size: longlong = 1
+    after_space: cython.int = 1
     character: cython.Py_UCS4
     for character in text:
-        is_space: cython.bint = character.isspace()
-        spaced[size] = 32 if is_space else cython.cast(uint, character)
-        size += not (is_space and spaced[size - 1] == 32)
+        # Arithmetic takes the place of branches, which could not be predicted.
+        is_space: cython.int = character.isspace()
+        spaced[size] = cython.cast(uint, character) * (1 - is_space) + 32 * is_space
+        size += 1 - (is_space & after_space)
+        after_space = is_space
     spaced[size] = 32
     size += spaced[size - 1] != 32
     if size == 1:
