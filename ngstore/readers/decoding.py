@@ -24,7 +24,6 @@ codecs.register_error("ngstore.mark", lambda error: (UNDECODABLE, getattr(error,
 
 #: Below this confidence, chardet's guess is as likely to be damaged UTF-8 as a legacy code page.
 _MIN_CONFIDENCE = 0.05
-_CONTROL_BYTES = bytes(byte for byte in range(32) if byte not in b"\t\n\f\r")
 
 
 class UnsureEncodingError(BadFileError):
@@ -118,8 +117,6 @@ def _detect_encoding(sample: bytes, remembered: str | None) -> str:
 
     Raise an error if it is binary, or if its encoding is unclear.
     """
-    if _is_plain_utf8(sample):
-        return "utf-8"  # This spares most files the tenth of a second in which chardet loads its models.
     import chardet
 
     # Drop the ASCII lines. Among much English, a few foreign words would be detected as Western European.
@@ -144,19 +141,6 @@ def _detect_encoding(sample: bytes, remembered: str | None) -> str:
         excerpt=line[start : start + 100],
     )
     raise UnsureEncodingError(message, parameter="encoding")
-
-
-def _is_plain_utf8(sample: bytes) -> bool:
-    """Return whether a sample is UTF-8 that cannot be binary, and has no byte-order mark.
-
-    It may end in the middle of a character.
-    """
-    if sample.startswith(codecs.BOM_UTF8) or len(sample.translate(None, _CONTROL_BYTES)) < len(sample):
-        return False
-    try:
-        return not codecs.getincrementaldecoder("utf-8")().decode(sample).isascii()
-    except UnicodeDecodeError:
-        return False
 
 
 def binary_file_error(mime_type: str | None) -> BadFileError:
