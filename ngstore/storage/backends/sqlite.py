@@ -82,13 +82,9 @@ class SqliteTransaction(Transaction):
         packed, fields, shift = np.zeros(len(rows), np.int64), [], 0
         for column in columns:
             lowest = int(column.min())
-            if 0 < lowest < 256:
-                lowest = 0
             bits = (int(column.max()) - lowest).bit_length()
             packed |= np.subtract(column, lowest, dtype=np.int64) << shift
-            # SQLite would spend time on every row even to shift by 0 or to add 0.
-            field = f"value >> {shift} & {2**bits - 1}" if shift else f"value & {2**bits - 1}"
-            fields.append(f"({field}) + {lowest}" if lowest else field)
+            fields.append(f"(value >> {shift} & {2**bits - 1}) + {lowest}")
             shift += bits
         if shift > 63:
             for half in (slice(len(rows) // 2), slice(len(rows) // 2, None)):
