@@ -3,66 +3,13 @@
 from dataclasses import replace
 
 import pytest
-from support.helpers import labels, synthetic
+from support.helpers import labels
 from support.tickets import OPTIONS, tickets
+from web.screens import ANN, MARKUP, ODD_ID, SPACE, TORN, notice
 
 from ngstore import Document
 
 pytestmark = pytest.mark.slow
-
-MARKUP = '<img src=x onerror="ran=1">{{7*7}}&amp;'
-SPACE, ANN = f"space {MARKUP}", f"Ann {MARKUP}"
-ODD_ID = f"a/b?c=d#\r\n{MARKUP}"
-TORN = "we saw a rocket and some soup <b>"
-
-
-@pytest.fixture
-def expect():
-    from playwright.sync_api import expect
-
-    expect.set_options(timeout=30_000)
-    return expect
-
-
-@pytest.fixture
-def visit(browser, serve, db):
-    """Opens a screen as a person who has signed in and given a name."""
-    server, faults, contexts = serve(db), [], []
-
-    def open_screen(path="", name=ANN, **settings):
-        contexts.append(browser.new_context(base_url=server.url, **settings))
-        page = contexts[-1].new_page()
-        page.on("request", lambda r: r.url.startswith((server.url, "data:")) or faults.append(r.url))
-        page.on("console", lambda m: "Failed to load resource" in m.text or faults.append(m.text))
-        page.on("pageerror", lambda error: faults.append(error))
-        page.goto("")
-        page.get_by_label("Token").fill(server.token)
-        page.keyboard.press("Enter")
-        page.get_by_role("dialog").get_by_label("Name").fill(name)
-        page.keyboard.press("Enter")
-        page.locator("#author", has_text=name).wait_for()
-        page.goto(path)
-        return page
-
-    open_screen.server = server
-    yield open_screen
-    for context in contexts:
-        assert context.pages[0].locator("img[src=x]").count() == 0
-        context.close()
-    assert faults == []
-
-
-@pytest.fixture
-def corpus(store):
-    documents = [replace(x, labels=(SPACE,)) if x.labels == ("space",) else x for x in synthetic(90, noise=0)]
-    planted = Document(f"rocket moon orbit comet {MARKUP}", ("food",), ODD_ID, {MARKUP: MARKUP})
-    copies = [Document("مرحبا بالعالم soup bread 汤!", (name,), f"copy-{name}") for name in ("food", "sport")]
-    store.train([*documents, *copies, planted], author=MARKUP, source=MARKUP)
-    return store
-
-
-def notice(page):
-    return page.locator("#notice")
 
 
 def test_a_task_starts_with_nothing_and_is_done_by_keyboard(visit, store, expect):
