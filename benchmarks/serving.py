@@ -1,6 +1,6 @@
-"""Measure `ngstore serve`: the labelling page's delays, the order of its texts, and the API under load.
+"""Measure `ngstore serve`: the labelling page's delays, and the API under load.
 
-python benchmarks/serving.py CORPORA page|order|load [--postgres URL]
+python benchmarks/serving.py CORPORA page|load [--postgres URL]
 """
 
 import os
@@ -15,7 +15,6 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
-from statistics import mean
 
 import httpx
 import numpy as np
@@ -23,7 +22,6 @@ import psutil
 from measuring import NGSTORE, parser_for, print_header, print_row
 
 from ngstore import Document, Reader, Store
-from ngstore.web.pages import CARDS, SAMPLE
 
 TOKEN = "only-for-the-benchmark"
 
@@ -83,46 +81,6 @@ def page(corpora: Path, db: str, presses: int) -> None:
     print_header("milliseconds from a key press until", "median", "95th percentile")
     for what, column in zip(("the next text", "suggestions that have learnt it"), delays.T, strict=True):
         print_row(what, *(f"{x:,.0f}" for x in np.percentile(column, [50, 95])))
-
-
-def order(corpora: Path, _: str) -> None:
-    """Count the labels that the page's order needs to match the accuracy of 2,000 random labels.
-
-    The page ranks the inbox again after every label. This ranks it after every eight, which is no better.
-    """
-
-    @contextmanager
-    def trained(documents: list[Document]) -> Iterator[Store]:
-        with tempfile.TemporaryDirectory() as folder, Store(Path(folder, "store.db")) as store:
-            store.train(documents, document_profile_length=0, yes=True)
-            yield store
-
-    def accuracy_of_random_labels(pool: list[Document], test: list[Document], seed: int) -> float:
-        """Return the accuracy of a store that is trained on 2,000 random documents."""
-        with trained(random.Random(seed).sample(pool, 2_000)) as store:
-            return store.evaluate(test).accuracy
-
-    def labels_needed(pool: list[Document], test: list[Document], seed: int, goal: float) -> int:
-        """Label texts in the page's order until the accuracy reaches `goal`, and return their number."""
-        truth, count = {x.id: x.labels for x in pool}, 100
-        with trained(random.Random(seed).sample(pool, count)) as store:
-            store.add_to_inbox(pool)
-            while count < 2_000:
-                # Evaluating is slow, so it starts at 900 labels and is repeated after every 48.
-                is_checkpoint = count >= 900 and (count - 100) % 48 == 0
-                if is_checkpoint and store.evaluate(test).accuracy >= goal:
-                    break
-                store.relabel({x.id: truth[x.id] for x in store.inbox(top=CARDS, sample=SAMPLE)}, yes=True)
-                count += CARDS
-        return count
-
-    print_header("corpus", "accuracy with 2,000 random labels", "labels that the page's order needs")
-    for name in ("banking77", "tr-news8-short"):
-        pool, test = read(corpora, name, "train"), read(corpora, name, "test")
-        goal = mean(accuracy_of_random_labels(pool, test, seed) for seed in range(5))
-        print_row(
-            name, f"{goal:.4f}", ", ".join(f"{labels_needed(pool, test, seed, goal):,}" for seed in range(2))
-        )
 
 
 def load(corpora: Path, db: str) -> None:
@@ -203,11 +161,11 @@ def under_load(
 
 def main() -> None:
     parser = parser_for(__doc__)
-    parser.add_argument("part", choices=("page", "order", "load"))
+    parser.add_argument("part", choices=("page", "load"))
     parser.add_argument("--presses", type=int, default=60, help="how many texts `page` labels")
     parser.add_argument("--postgres", metavar="URL", help="a schema with no store, in place of SQLite")
     arguments = parser.parse_args()
-    parts = {"page": partial(page, presses=arguments.presses), "order": order, "load": load}
+    parts = {"page": partial(page, presses=arguments.presses), "load": load}
     with tempfile.TemporaryDirectory() as folder:
         parts[arguments.part](arguments.corpora, arguments.postgres or f"{folder}/store.db")
 

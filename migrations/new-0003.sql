@@ -36,7 +36,7 @@ CREATE TABLE _documents (
 	path TEXT, 
 	metadata TEXT, 
 	exact BLOB, 
-	text TEXT NOT NULL, confirmed INTEGER, copied_from TEXT, added_at TEXT, labelled_in INTEGER, labelled_at TEXT, reviewed INTEGER, votes INTEGER, time DOUBLE, 
+	text TEXT NOT NULL, confirmed INTEGER, copied_from TEXT, added_at TEXT, labelled_in INTEGER, labelled_at TEXT, reviewed INTEGER, votes INTEGER, time DOUBLE, sampling TEXT, 
 	PRIMARY KEY (number)
 );
 CREATE UNIQUE INDEX _documents_by_id ON _documents (id);
@@ -168,7 +168,7 @@ CREATE TABLE _runs (
 	score_seconds DOUBLE NOT NULL, 
 	experiment INTEGER, 
 	point TEXT, 
-	fingerprint TEXT NOT NULL, group_by TEXT, selection TEXT, test_selection TEXT, repeats INTEGER DEFAULT '1' NOT NULL, accuracy_mean DOUBLE, micro_f1_mean DOUBLE, macro_f1_mean DOUBLE, replay INTEGER, replayed TEXT, mean_confidence DOUBLE, 
+	fingerprint TEXT NOT NULL, group_by TEXT, selection TEXT, test_selection TEXT, repeats INTEGER DEFAULT '1' NOT NULL, accuracy_mean DOUBLE, micro_f1_mean DOUBLE, macro_f1_mean DOUBLE, replay INTEGER, replayed TEXT, mean_confidence DOUBLE, sampling TEXT, 
 	PRIMARY KEY (id)
 );
 CREATE TABLE _run_documents (
@@ -290,6 +290,8 @@ CREATE VIEW run_slices AS SELECT run, "key", "value", documents, accuracy, micro
 CREATE INDEX _documents_by_hash ON _documents (hash, id) WHERE labels <> '[]';
 CREATE INDEX _inbox_by_hash ON _documents (hash, id) WHERE labels = '[]';
 CREATE INDEX _documents_by_time ON _documents ("time" DESC, hash, id) WHERE labels <> '[]' AND "time" IS NOT NULL;
+CREATE INDEX _documents_by_sampling ON _documents (sampling) WHERE labels <> '[]' AND sampling IS NOT NULL;
+CREATE VIEW inbox_labels AS SELECT id AS document, sampling FROM _documents WHERE labels <> '[]' AND sampling IS NOT NULL;
 CREATE TABLE _identities (
 	id INTEGER NOT NULL, 
 	name TEXT NOT NULL, 
@@ -316,7 +318,7 @@ CREATE VIEW runs AS
                    name, spec, decision, folds, seed, fraction, source, data, seen_in_training,
                    versions, fit_seconds, score_seconds, experiment, point,
                    accuracy_mean, micro_f1_mean, macro_f1_mean, repeats, group_by, selection, test_selection,
-                   replay, replayed, mean_confidence
+                   replay, replayed, mean_confidence, sampling
             FROM _runs;
 CREATE VIEW run_documents AS 
             SELECT d.run, d.fold, d.document, d.length, d.hash, d.label, d.confidence, d.correct,

@@ -15,6 +15,7 @@ from ngstore.api import Texts
 from ngstore.core.documents import Document, clean_id, clean_text
 from ngstore.errors import InputError, NoStoreError
 from ngstore.evaluation import analysis, comparison, held_out_file, live, sweep, tuning
+from ngstore.evaluation.curve import learning_curve
 from ngstore.evaluation.evaluate import evaluate
 from ngstore.evaluation.setup import Setup
 from ngstore.evaluation.slices import Slicer
@@ -679,6 +680,8 @@ class Store:
     ) -> list[results.Waiting]:
         """List the texts that wait for a label, starting with those that the model would learn most from.
 
+        Some texts are drawn at random instead, so that the model's accuracy can be measured on them.
+
         Args:
             model: The name of a kept model, or a spec. By default, the store's default model is used.
             top: Return at most this many texts.
@@ -698,6 +701,21 @@ class Store:
             return usefulness.listed(
                 fits, self._predictors, model, top, sample, set(_several(skip)), described
             )
+
+    def learning_curve(self, *, model: str | None = None) -> results.LearningCurve:
+        """Measure how the accuracy has grown as labels were added, and whether more of them still help.
+
+        Like `evaluate`, it tests only a fair sample, without the texts that the inbox picked for being hard.
+
+        Args:
+            model: The name of a kept model, or a spec. By default, the store's default model is used.
+
+        Example:
+            >>> curve = store.learning_curve()
+            >>> [point.labels for point in curve.points], curve.levelled
+            ([60, 120, 180, 240], False)
+        """
+        return learning_curve(self._database, self._predictors, self._workers, model)
 
     def audit(
         self, *, model: str | None = None, top: int | None = None, where: str | None = None
@@ -749,7 +767,8 @@ class Store:
             documents: A labelled test set, in any form that `train` takes. Without one, the stored documents
                 are cross-validated, or replayed if the store has a time column.
             model: The name of a kept model, or a spec. By default, the store's default model is used.
-            folds: The number of cross-validation folds, by default 5.
+            folds: The number of cross-validation folds, by default 5. If it is given, every document is
+                tested, even those that the inbox picked for being hard.
             replay: In order of time, answer this many documents from the earlier ones, learn them in memory,
                 and go on. Without a test set, the later half of the stored documents is replayed.
             seed: The random seed that assigns the folds, and chooses the documents of a `fraction`.
@@ -812,7 +831,8 @@ class Store:
                 such specs.
             documents: A labelled test set. Without one, the stored documents are cross-validated, or replayed
                 if the store has a time column.
-            folds: The number of cross-validation folds, by default 5.
+            folds: The number of cross-validation folds, by default 5. If it is given, every document is
+                tested, even those that the inbox picked for being hard.
             replay: In order of time, answer this many documents from the earlier ones, learn them in memory,
                 and go on. Without a test set, the later half of the stored documents is replayed.
             seed: The random seed that assigns the folds, and chooses the documents of each fraction.

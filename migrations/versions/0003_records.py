@@ -30,8 +30,11 @@ def upgrade() -> None:
     op.add_column("_documents", sa.Column("reviewed", sa.Integer))
     op.add_column("_documents", sa.Column("votes", sa.Integer))
     op.add_column("_documents", sa.Column("time", sa.Double))
+    op.add_column("_documents", sa.Column("sampling", sa.Text))
+    # A document that came without a label was labelled in the inbox, which drew no texts at random.
     op.execute(
         """UPDATE _documents SET labelled_at = added_at,
+               sampling = CASE WHEN imported = '[]' THEN 'selective' END,
                reviewed = CASE WHEN corrected IS NOT NULL AND imported <> '[]' THEN 1 END"""
     )
     op.drop_index("_documents_by_hash")
@@ -39,6 +42,9 @@ def upgrade() -> None:
     op.execute(f"CREATE INDEX _inbox_by_hash ON _documents (hash, id) WHERE {WAITING}")
     dated = f'{LABELLED} AND "time" IS NOT NULL'
     op.execute(f'CREATE INDEX _documents_by_time ON _documents ("time" DESC, hash, id) WHERE {dated}')
+    sampled = f"{LABELLED} AND sampling IS NOT NULL"
+    op.execute(f"CREATE INDEX _documents_by_sampling ON _documents (sampling) WHERE {sampled}")
+    op.execute(f"CREATE VIEW inbox_labels AS SELECT id AS document, sampling FROM _documents WHERE {sampled}")
     _move_the_inbox()
     _convert_the_inbox_journal()
 
@@ -56,6 +62,7 @@ def upgrade() -> None:
     _judge_the_answers(_identify_the_categories())
     _move_the_label_changes()
     _add_replays()
+    op.add_column("_runs", sa.Column("sampling", sa.Text))
 
     for name, query in _views(postgres=postgres).items():
         # Postgres refuses to drop a view that users have built their own on, but lets it be replaced.
@@ -429,7 +436,7 @@ def _views(*, postgres: bool) -> dict[str, str]:
                    name, spec, decision, folds, seed, fraction, source, data, seen_in_training,
                    {versions}, fit_seconds, score_seconds, experiment, {point},
                    accuracy_mean, micro_f1_mean, macro_f1_mean, repeats, group_by, selection, test_selection,
-                   replay, replayed, mean_confidence
+                   replay, replayed, mean_confidence, sampling
             FROM _runs""",
         "run_documents": """
             SELECT d.run, d.fold, d.document, d.length, d.hash, d.label, d.confidence, d.correct,

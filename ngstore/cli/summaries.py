@@ -6,7 +6,7 @@ from typing import Any
 from ngstore.cli.output import Output, table
 from ngstore.cli.wording import COMMAND_LINE
 from ngstore.report.tables import breakdowns, over_time
-from ngstore.report.text import METRICS, by_fold, lacking_labels, tested_on, visible
+from ngstore.report.text import METRICS, by_fold, how_sampled, lacking_labels, tested_on, visible
 from ngstore.results import Experiment, Report, Run, Update
 
 
@@ -98,6 +98,8 @@ def caveats(run: Run) -> Iterator[str]:
     if run.seen_in_training:
         where = "trained on" if run.tests_stored_documents else "in the store"
         yield f"Also {where}: {run.seen_in_training:,} of the test texts, which flatters these figures."
+    if run.sampling:
+        yield how_sampled(run)
     if unknown := run.unknown_labels:
         yield visible(f"{lacking_labels(run)}: {some_of(unknown)}.")
 

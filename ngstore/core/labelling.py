@@ -6,6 +6,7 @@ from datetime import UTC, datetime
 from typing import Any, NamedTuple
 
 from ngstore.core.documents import clean_labels, label_key, label_keys
+from ngstore.core.draws import Sampling
 
 
 class Labelling(NamedTuple):
@@ -25,6 +26,8 @@ class Labelling(NamedTuple):
     reviewed: bool = False
     #: How many rows of an input gave the imported labels to this text.
     votes: int = 1
+    #: How a text from the inbox came to be labelled.
+    sampling: Sampling | None = None
 
     @staticmethod
     def from_json(fields: Sequence[Any]) -> "Labelling":
@@ -38,7 +41,9 @@ class Labelling(NamedTuple):
             return self._replace(labels=labels)
         now = datetime.now(UTC).isoformat(timespec="microseconds")
         reviewed = by_hand and bool(self.labels)
-        return Labelling(labels, self.imported, now, confirmed, reviewed=reviewed, votes=self.votes)
+        return self._replace(
+            labels=labels, corrected=now, confirmed=confirmed, copied_from=None, reviewed=reviewed
+        )
 
     def unreviewed(self) -> "Labelling":
         """Return the labelling for a new text under the same id, which nobody has looked at."""

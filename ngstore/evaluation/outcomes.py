@@ -123,6 +123,7 @@ class Conditions:
     test_selection: str | None = None
     replay: int | None = None
     replayed: str | None = None
+    sampling: str | None = None
 
 
 def summarise(model: Model | str, parts: Sequence[Scored], conditions: Conditions) -> Evaluation:

@@ -10,6 +10,7 @@ from ngstore.core.labelling import Renames
 from ngstore.errors import InputError
 from ngstore.evaluation.outcomes import Conditions, ExpectedLabels, Scored, joined, summarise
 from ngstore.evaluation.replay import Replay, halves, has_enough_times
+from ngstore.evaluation.sample import Sample
 from ngstore.evaluation.slices import Slicer, require_key, value_of
 from ngstore.evaluation.trials import Folding, Trial, TrialRunner
 from ngstore.messages import Message, Option
@@ -92,7 +93,8 @@ class Setup:
         documents = _stored_documents(transaction)
         if self.where is not None:
             documents, _ = _split_by_condition(transaction, documents, self.where, "where")
-        is_replay = self._is_replay(documents)
+        sample = Sample.among(transaction, (document.id or "" for document in documents))
+        is_replay = self._is_replay(documents, sample)
         # The order of arrival matters only to a replay that has no times to go by.
         if not is_replay or any(document.time is not None for document in documents):
             documents.sort(key=lambda document: document.id or "")
@@ -107,28 +109,48 @@ class Setup:
         elif is_replay:
             documents, test = halves(documents)
         else:
-            folds = DEFAULT_FOLDS if self.folds is None else self.folds
-            folding = Folding(folds, self.repeats, self._groups(documents))
-            if not folding.groups:
-                _note_copies(documents)
-            data = InMemory.of(self.slicer.watch(documents))
-            return TrialRunner(data, folding, self.seed, confidence=confidence)
+            return self._cross_validation(documents, sample, confidence=confidence)
         data = InMemory.of(documents)
         # A stored document's labels are current, but a file may still use a category's old name.
         renames = aliases.renames(transaction) if self.documents else Renames({})
         tested = list(ExpectedLabels(data.categories, renames).of(self.slicer.watch(test)))
-        if not is_replay:
-            return TrialRunner(data, tested, self.seed, confidence=confidence)
         undated = sum(document.time is None for document in tested)
-        if 0 < undated < len(tested):
+        if is_replay and 0 < undated < len(tested):
             note(f"No time is given for {undated:,} of the test documents, so those are replayed first.")
-        return TrialRunner(data, Replay.of(tested, self.replay), self.seed, confidence=confidence)
+        split = Replay.of(tested, self.replay) if is_replay else tested
+        runner = TrialRunner(data, split, self.seed, confidence=confidence)
+        if not self.documents and sample.is_selective([document.id or "" for document in tested]):
+            runner.sampling = "selective"
+        return runner
 
-    def _is_replay(self, documents: Sequence[Document]) -> bool:
-        """Decide whether to replay, which is the default for documents that have times."""
+    def _cross_validation(
+        self, documents: list[Document], sample: Sample, *, confidence: bool
+    ) -> TrialRunner:
+        """Return a runner that tests the random sample, or every document if the folds were asked for."""
+        tested = sample.tested if sample.picked and self.folds is None else None
+        if tested is not None and sample.lacking:
+            template = "{why} With {option.folds}, every document is tested, and the figures are too low."
+            raise InputError(Message(template, why=sample.why_no_figure()), code="too_few_random")
+        folds = DEFAULT_FOLDS if self.folds is None else self.folds
+        folding = Folding(folds, self.repeats, self._groups(documents), tested)
+        if not folding.groups:
+            _note_copies(documents)
+        runner = TrialRunner(
+            InMemory.of(self.slicer.watch(documents)), folding, self.seed, confidence=confidence
+        )
+        if tested is not None:
+            runner.sampling = "random"
+        elif sample.is_selective([document.id or "" for document in documents]):
+            runner.sampling = "selective"
+        return runner
+
+    def _is_replay(self, documents: Sequence[Document], sample: Sample) -> bool:
+        """Decide whether to replay, which is the default for a fair sample of documents with times."""
         if self.replay is not None:
             return True
         if self._folding_options or self._instead_of_folds or all(x.time is None for x in documents):
+            return False
+        if sample.is_selective([document.id or "" for document in documents]):
             return False
         if not has_enough_times(documents):
             note("Too few documents have a time for a replay, so they are cross-validated.")
@@ -147,6 +169,7 @@ class Setup:
             fraction=trial.fraction,
             repeats=self.repeats,
             group_by=self.group_by,
+            sampling=runner.sampling,
             selection=self.where and selection.without_values(self.where),
             test_selection=self.test_where and selection.without_values(self.test_where),
         )
@@ -185,18 +208,20 @@ def _note_copies(documents: Sequence[Document]) -> None:
 def _stored_documents(transaction: Transaction) -> list[Document]:
     """Read the labelled documents with their features and times, in the order in which they were added."""
     columns = mapping.unpacked(transaction.state.mapping).feature_columns
-    return [
-        Document(
-            x.text,
-            x.labels,
-            x.id,
-            json.loads(x.metadata or "null"),
-            x.source,
-            features=x.features(columns),
-            time=x.time,
-        )
-        for x in stored.everything(transaction)
-    ]
+    return [as_document(x, columns) for x in stored.everything(transaction)]
+
+
+def as_document(document: stored.StoredDocument, feature_columns: Sequence[str]) -> Document:
+    """Return a stored document with its metadata parsed, and with its features and its time."""
+    return Document(
+        document.text,
+        document.labels,
+        document.id,
+        json.loads(document.metadata or "null"),
+        document.source,
+        features=document.features(feature_columns),
+        time=document.time,
+    )
 
 
 def _split_by_condition(

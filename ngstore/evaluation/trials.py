@@ -4,7 +4,7 @@ The documents are counted once, and each fold's counts are subtracted from the t
 step's counts to it.
 """
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass
 from time import perf_counter
 from typing import NamedTuple
@@ -42,6 +42,13 @@ class Folding(NamedTuple):
     repeats: int = 1
     #: The name of each document's group, by id.
     groups: Mapping[str, str] | None = None
+    #: The ids of the documents to test, if not all. The others are learnt in every fold.
+    tested: Set[str] | None = None
+    #: All the ids, if a fraction of the documents is to mean the first ones in this order.
+    order: Sequence[str] | None = None
+
+    def tests(self, example: Example) -> bool:
+        return self.tested is None or example.id in self.tested
 
 
 @dataclass
@@ -68,9 +75,10 @@ class TrialRunner:
         self._folds: list[list[Example]] = []
         self._documents: Sequence[Document] = []
         if isinstance(test, Folding):
-            count = min(max(test.folds, 1), len(data.examples()))
+            examples = [x for x in data.examples() if test.tests(x)]
+            count = min(max(test.folds, 1), len(examples))
             for repeat in range(test.repeats):
-                self._folds += folds(data.examples(), count, seed + repeat, groups=test.groups)
+                self._folds += folds(examples, count, seed + repeat, groups=test.groups)
             if test.folds < 2 or len(self._folds) != test.folds * test.repeats:
                 what = "groups" if test.groups else "different texts"
                 template = "{option.folds} must be from 2 to the number of {what}, not {folds}"
@@ -79,6 +87,8 @@ class TrialRunner:
             self._documents = test.documents if isinstance(test, Replay) else test
             if not self._documents:
                 raise InputError("there is no labelled text to evaluate on")
+        #: What `Run.sampling` is to say of the test documents.
+        self.sampling: str | None = None
         self._current: tuple[tuple[int, float], _Split] | None = None
         #: The latest step that a replay has reached, and the data from which that step is answered.
         self._reached: tuple[int, InMemory] | None = None
@@ -95,7 +105,9 @@ class TrialRunner:
 
     def fingerprint(self) -> str:
         """Return a hash of the test documents' ids, texts and labels."""
-        documents = self._documents or self._as_documents(self.data.examples())
+        documents = self._documents
+        if self.folding:
+            documents = self._as_documents(list(filter(self.folding.tests, self.data.examples())))
         return data_fingerprint((d.id or "", digest(d.text), d.labels) for d in documents)
 
     def arrangement(self) -> str:
@@ -166,8 +178,14 @@ class TrialRunner:
         """Hold out a fold, or take a step or the test set, and keep a fraction of the training data."""
         training: TrainingData = self.data
         if self.folding:
-            training = rest = Without(self.data, self._folds[number - 1])
-            batches = [(self._as_documents(chunk), texts) for chunk, texts in rest.batches]
+            fold = self._folds[number - 1]
+            training = rest = Without(self.data, [*fold, *self._untested_relatives(self.folding, fold)])
+            if self.folding.tested is None:
+                batches = [(self._as_documents(chunk), texts) for chunk, texts in rest.batches]
+            else:
+                batches = [
+                    (self._as_documents(chunk), Texts.of(chunk)) for chunk in chunks(fold, lambda x: x.text)
+                ]
             if len(rest.categories) < 2:
                 raise InputError(
                     f"without fold {number}, one category is left: each needs two texts or groups"
@@ -178,9 +196,35 @@ class TrialRunner:
                 training, documents = self._before_step(self.replay, number), self.replay.step(number)
             batches = [(batch, Texts.of(batch)) for batch in chunks(documents, lambda d: d.text)]
         if fraction < 1:
-            training = Without(training, beyond_fraction(training.examples(), fraction, self._seed))
+            training = Without(training, self._beyond(training.examples(), fraction))
         tested = [document for batch, _ in batches for document in batch]
         return _Split(training, batches, self._count_seen(training, tested))
+
+    def _untested_relatives(self, folding: Folding, fold: Sequence[Example]) -> list[Example]:
+        """Return the untested documents that would give a fold away, by sharing its texts or groups."""
+        if folding.tested is None:
+            return []
+        groups = folding.groups or {}
+        held = {groups.get(x.id, x.text) for x in fold}
+        return [x for x in self.data.examples() if not folding.tests(x) and groups.get(x.id, x.text) in held]
+
+    def _beyond(self, examples: Sequence[Example], fraction: float) -> list[Example]:
+        """Return the training documents to leave out, so that a fraction remains."""
+        if not self.folding or self.folding.order is None:
+            return beyond_fraction(examples, fraction, self._seed)
+        later = set(self.folding.order[round(fraction * len(self.folding.order)) :])
+        return [example for example in examples if example.id in later]
+
+    def can_learn_from(self, fraction: float) -> bool:
+        """Tell whether this fraction of the documents leaves every fold two categories to learn."""
+        assert self.folding
+        examples = self.data.examples()
+        beyond = {x.id for x in self._beyond(examples, fraction)}
+        for fold in self._folds:
+            absent = beyond.union(x.id for x in (*fold, *self._untested_relatives(self.folding, fold)))
+            if len({label for x in examples if x.id not in absent for label in x.labels}) < 2:
+                return False
+        return True
 
     def _before_step(self, replay: Replay, step: int) -> InMemory:
         """Return the data with the earlier steps learnt, going on from the step that was reached last."""

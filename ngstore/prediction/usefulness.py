@@ -1,13 +1,20 @@
-"""Ordering the inbox by how much a label would teach, which is margin-based uncertainty sampling."""
+"""Ordering the inbox by how much a label would teach, which is margin-based uncertainty sampling.
+
+Texts that are drawn at random are mixed in, as `core/draws.py` describes.
+"""
 
 import heapq
 import json
 import re
+from collections import deque
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
+from itertools import islice
+from typing import NamedTuple
 
 from ngstore.api import Texts, chunks
-from ngstore.core.documents import Document, clean_text, digest
+from ngstore.core.documents import Document, clean_text
+from ngstore.core.draws import Draws, is_reserved
 from ngstore.errors import InputError
 from ngstore.messages import Message
 from ngstore.models.model import Model
@@ -17,13 +24,14 @@ from ngstore.prediction.serving.predictors import Predictors
 from ngstore.readers.objects import one_label
 from ngstore.results import Waiting
 from ngstore.runtime.progress import note, task
-from ngstore.storage.tables import categories, documents
+from ngstore.storage.tables import categories, documents, draws
 from ngstore.storage.tables.cache import FitCache
 from ngstore.storage.tables.documents import StoredDocument
 
 #: With fewer letters than this, a text teaches nothing, however unsure the model is of it.
 _FEWEST_LETTERS = 3
 _BULK_TEXTS = 500
+_SPARE_DRAWS = 20
 
 
 def listed(
@@ -49,7 +57,18 @@ def listed(
         predictor = predictors.for_transaction(
             fits, model, bulk=documents.count_waiting(transaction) >= _BULK_TEXTS
         )
-    return _most_useful(predictor, (text for text in texts if text.id not in skip), top)
+    # A text that cannot be drawn must not hold up those behind it, so some are fetched to spare.
+    wanted = documents.count_waiting(transaction) if top is None else 2 * top + len(skip) + _SPARE_DRAWS
+    reserved = [
+        replace(_unguessed(text), at_random=True)
+        for text in draws.next_reserved(transaction, wanted)
+        if text.id not in skip and _has_letters(text.text)
+    ]
+    taken = skip | {text.id for text in reserved}
+    useful = _most_useful(predictor, (text for text in texts if text.id not in taken), top)
+    chosen = list(islice(_interleaved(useful, reserved, draws.counted(transaction)), top))
+    # A confidence costs more than the scores do, and only the texts that are listed need one.
+    return list(_with_guesses(predictor, chosen))
 
 
 def _from_descriptions(model: Model, descriptions: Mapping[str, str]) -> Predictor:
@@ -67,26 +86,55 @@ def _from_descriptions(model: Model, descriptions: Mapping[str, str]) -> Predict
     return Predictor.fit(replace(model, decision="best"), data, confidence=False)
 
 
-def _most_useful(
-    predictor: Predictor | None, texts: Iterable[StoredDocument], top: int | None
-) -> list[Waiting]:
+class _Ranked(NamedTuple):
+    """The texts that are worth labelling, the most useful first, and those that go after all others."""
+
+    useful: list[Waiting]
+    last: list[Waiting]
+
+
+def _most_useful(predictor: Predictor | None, texts: Iterable[StoredDocument], top: int | None) -> _Ranked:
     """Sort texts by the best category's lead over the runner-up, the smallest first.
 
-    Copies and texts with hardly any letters go last. Without a predictor, the order is otherwise unchanged.
+    Copies, texts with hardly any letters, and reserved texts whose turn has not come go last. Without a
+    predictor, the order is otherwise unchanged.
     """
     seen: set[str] = set()
+    last: list[Waiting] = []
 
-    def usefulness(waiting: Waiting) -> tuple[bool, float]:
-        is_copy = (key := digest(waiting.text)) in seen
-        seen.add(key)
-        return is_copy or sum(map(str.isalpha, waiting.text[:1000])) < _FEWEST_LETTERS, waiting.lead or 0
+    def worth_ranking() -> Iterator[Waiting]:
+        for text in texts:
+            goes_last = text.hash in seen or is_reserved(text.hash, text.labelling.sampling)
+            seen.add(text.hash)
+            if not goes_last and _has_letters(text.text):
+                yield _unguessed(text)
+            elif top is None or len(last) < top:
+                last.append(_unguessed(text))
 
-    if top is None:
-        return sorted(_with_guesses(predictor, map(_unguessed, texts)), key=usefulness)
-    # A confidence costs more than the scores do, and only the texts that are listed need one.
-    uncalibrated = predictor and replace(predictor, calibration=None)
-    chosen = heapq.nsmallest(top, _with_guesses(uncalibrated, map(_unguessed, texts)), usefulness)
-    return list(_with_guesses(predictor, chosen))
+    guessed = _with_guesses(predictor and replace(predictor, calibration=None), worth_ranking())
+    return _Ranked(sorted(guessed, key=_lead) if top is None else heapq.nsmallest(top, guessed, _lead), last)
+
+
+def _lead(waiting: Waiting) -> float:
+    return waiting.lead or 0
+
+
+def _interleaved(ranked: _Ranked, reserved: list[Waiting], done: Draws) -> Iterator[Waiting]:
+    """Yield the texts in the order in which they are to be labelled, after the labels that are `done`."""
+    useful, random = deque(ranked.useful), deque(reserved)
+    while useful:
+        if random and done.is_due:
+            yield random.popleft()
+            done = done._replace(random=done.random + 1)
+        else:
+            yield useful.popleft()
+            done = done._replace(selective=done.selective + 1)
+    yield from random
+    yield from ranked.last
+
+
+def _has_letters(text: str) -> bool:
+    return sum(map(str.isalpha, text[:1000])) >= _FEWEST_LETTERS
 
 
 def _unguessed(text: StoredDocument) -> Waiting:
@@ -108,5 +156,5 @@ def _with_guesses(predictor: Predictor | None, texts: Iterable[Waiting]) -> Iter
                     best, second = decisions.order[row, :2]
                     guess, confidence = predictor.data.categories[best], decisions.confidence(row, 0)
                     lead = float(decisions.scores[row, best] - decisions.scores[row, second])
-                yield Waiting(text.id, guess, confidence, lead, text.text, metadata[row])
+                yield replace(text, suggestion=guess, confidence=confidence, lead=lead)
             advance(len(chunk))

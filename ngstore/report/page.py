@@ -68,7 +68,6 @@ def _templates() -> Environment:
         "script": script,
         "script_hash": base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
         "by_fold": text.by_fold,
-        "tested_on": text.tested_on,
         "lacking_labels": text.lacking_labels,
         "resolved": _resolved,
         "versions": _versions,

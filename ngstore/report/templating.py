@@ -3,6 +3,7 @@
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from ngstore.report.table_formats import numeric_columns, shown
+from ngstore.report.text import how_sampled, tested_on
 
 
 def environment(package: str) -> Environment:
@@ -11,5 +12,10 @@ def environment(package: str) -> Environment:
     templates = Environment(
         loader=loader, autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
     )
-    templates.filters |= {"shown": shown, "numeric_columns": numeric_columns}
+    templates.filters |= {
+        "shown": shown,
+        "numeric_columns": numeric_columns,
+        "tested_on": tested_on,
+        "how_sampled": how_sampled,
+    }
     return templates

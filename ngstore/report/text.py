@@ -55,7 +55,8 @@ def tested_on(run: "Run") -> str:
     if run.folds:
         groups = f" by {run.group_by}" if run.group_by else ""
         repeats = f", {run.repeats} times" if run.repeats > 1 else ""
-        return f"{run.folds} folds{groups}{repeats}{within}"
+        sample = " of the random sample" if run.sampling == "random" else ""
+        return f"{run.folds} folds{sample}{groups}{repeats}{within}"
     if run.test_selection:
         tested = f"the documents where {run.test_selection}"
     elif run.replayed == "store":
@@ -67,6 +68,20 @@ def tested_on(run: "Run") -> str:
         tested = "a program's documents"
     replayed = f", replayed {run.replay:,} at a time" if run.replay else ""
     return f"{tested}{replayed}{within}"
+
+
+def how_sampled(run: "Run") -> str:
+    """Say what the inbox's order means for a run's figures, or return "" if it has no bearing on them."""
+    if run.sampling == "random":
+        return (
+            "The hard texts that the inbox picked were learnt but not tested, since they are no fair sample."
+        )
+    if run.sampling == "selective":
+        return (
+            "Many of the test documents were picked by the inbox for being hard, so these figures are too "
+            "low for new texts, and the thresholds are too strict."
+        )
+    return ""
 
 
 def what_was_replayed(report: "Report") -> str:

@@ -15,6 +15,8 @@ class Waiting:
     lead: float | None
     text: str
     metadata: dict[str, Any] | None
+    #: Whether it was drawn at random, to measure the model on, and not for being useful.
+    at_random: bool = False
 
 
 @dataclass(frozen=True)

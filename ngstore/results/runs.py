@@ -62,6 +62,9 @@ class Run:
     replayed: str | None = None
     #: The mean confidence of the best labels, in which an abstention counts as 0.
     mean_confidence: float | None = None
+    #: "random" if the test documents are the store's random sample, which leaves out the hard texts that the
+    #: inbox picked. "selective" if many are such texts, so that the metrics are too low. Otherwise None.
+    sampling: str | None = None
 
     @property
     def tests_stored_documents(self) -> bool:
@@ -106,6 +109,33 @@ class CategoryMetrics:
     precision: float
     recall: float
     f1: float
+
+
+@dataclass(frozen=True)
+class CurvePoint:
+    """The accuracy of a model that has learnt only the first labels, with its 95% interval."""
+
+    labels: int
+    accuracy: float
+    low: float
+    high: float
+
+
+@dataclass(frozen=True)
+class LearningCurve:
+    """How the accuracy on the store's random sample has grown with the number of labels."""
+
+    #: The last point is for all the labels. There is none if the sample is too small.
+    points: list[CurvePoint]
+    #: The number of documents in the sample, and how many more it needs for a figure.
+    tested: int
+    lacking: int
+    #: What the later half of the labels added to the accuracy, or None if that cannot be measured.
+    gain: float | None
+    #: Whether that gain is small enough, and certain enough, to say that more labels have stopped helping.
+    levelled: bool
+    #: What all this means, in a sentence or two.
+    summary: str
 
 
 @dataclass(frozen=True)

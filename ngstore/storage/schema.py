@@ -113,6 +113,8 @@ class DocumentRow:
     votes: int | None
     #: The value of the store's time column in its metadata, in seconds since 1970.
     time: float | None
+    #: How it came to be labelled, as `core/draws.py` describes.
+    sampling: str | None
 
 
 @dataclass

@@ -16,7 +16,7 @@ from ngstore.storage.backends.base import Transaction
 from ngstore.storage.tables import categories, documents, predictions
 from ngstore.storage.tables.documents import DocumentHeader
 from ngstore.storage.tables.tombstones import hashes_of
-from ngstore.updates import misreadings
+from ngstore.updates import draws, misreadings
 from ngstore.updates.apply import apply
 from ngstore.updates.edit import Edit
 from ngstore.updates.journal import renames_since
@@ -150,10 +150,12 @@ def _plan_labels(
     labels: Mapping[str, tuple[str, ...]],
 ) -> int:
     """Plan these labels as corrections, and return how many of them confirm a document's labels."""
-    confirmed = 0
+    confirmed, samplings = 0, draws.samplings(transaction, [stored[name] for name in labels])
     for name, new in labels.items():
         old = stored[name]
         labelling = old.labelling.corrected_to(new, by_hand=plan.selected_by == "id")
+        if name in samplings:
+            labelling = labelling._replace(sampling=samplings[name])
         plan.change(old, replace(old, labelling=labelling))
         if labelling.confirmed and not old.labelling.confirmed:
             confirmed += 1

@@ -4,9 +4,10 @@ import json
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import chain
-from typing import Any
+from typing import Any, get_args
 
 from ngstore.core.documents import clean_id, clean_labels, label_key, label_keys
+from ngstore.core.draws import Sampling
 from ngstore.core.labelling import UNLABELLED, Alias, Labelling, Origin, Tombstone
 from ngstore.errors import InputError
 from ngstore.readers import mapping
@@ -121,7 +122,7 @@ def read(column: Mapping[str, Any], labels: tuple[str, ...]) -> ExportedRow:
         origin = Origin(identity, revision, clean_id(given.stamp), bool(given.has_rules))
         edited = label_keys(labels) != label_keys(labelling.labels)
         if not labels:
-            labelling = UNLABELLED
+            labelling = UNLABELLED._replace(sampling="unsure" if labelling.sampling == "unsure" else None)
         elif edited:
             labelling = labelling.corrected_to(labels)
         return ExportedRow(
@@ -163,6 +164,8 @@ def _labelling_to_json(labelling: Labelling) -> dict[str, Any]:
         packed |= {"imported": list(labelling.imported), "corrected": labelling.corrected}
     if labelling.votes > 1:
         packed["votes"] = labelling.votes
+    if labelling.sampling:
+        packed["sampling"] = labelling.sampling
     return packed | {flag: True for flag in ("confirmed", "reviewed") if getattr(labelling, flag)}
 
 
@@ -171,7 +174,11 @@ def _labelling_from_json(packed: Mapping[str, Any]) -> Labelling:
     imported = clean_labels(packed.get("imported", labels))
     confirmed, reviewed = (bool(corrected and packed.get(flag)) for flag in ("confirmed", "reviewed"))
     votes = min(int(packed.get("votes", 1)), 2**31 - 1)
-    return Labelling(labels, imported, corrected, confirmed, reviewed=reviewed, votes=votes)
+    if (sampling := packed.get("sampling")) not in (None, *get_args(Sampling)):
+        raise ValueError("unknown sampling")
+    return Labelling(
+        labels, imported, corrected, confirmed, reviewed=reviewed, votes=votes, sampling=sampling
+    )
 
 
 def _clean_name(value: str | None) -> str | None:

@@ -40,6 +40,8 @@ class Request:
     evidence_columns: Sequence[str]
     #: Whether a row with no metadata clears the stored metadata, as in a whole export for a mirror.
     exact_metadata: bool
+    #: Whether the rows are those that the model could not answer.
+    is_unsure: bool
 
 
 def plan_rows(transaction: Transaction, plan: Plan, staging: Staging, request: Request) -> Counter[str]:
@@ -170,6 +172,8 @@ class _RowPlanner:
         self._plan.tombstones |= dict.fromkeys(own_tombstones)
 
         new = given if labelling is given.labelling else replace(given, labelling=labelling)
+        if request.is_unsure and not old:
+            new = replace(new, labelling=new.labelling._replace(sampling="unsure"))
         if old:
             new = self._merge_with_stored(row, old, new, keeps_labelling=labelling is old.labelling)
             new = self._with_votes(row, old, new)

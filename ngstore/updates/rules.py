@@ -44,6 +44,9 @@ def settle(
         if knowledge.origin and (row.corrected or not row.labels) and not (edited or knowledge.own):
             copied_from = knowledge.origin.tag
         outcome = row._replace(labels=labels, copied_from=copied_from)
+        # An input that repeats a person's label, such as a download, does not make the text a random one.
+        if labels and stored and stored.sampling != "unsure" and not row.sampling:
+            outcome = outcome._replace(sampling=stored.sampling)
         if stored and outcome._replace(copied_from=stored.copied_from) == stored:
             outcome = stored
     if labels == row.labels:

@@ -44,6 +44,8 @@ class Import:
     restore_removed: bool = False
     keep_redacted: bool = False
     profile_length: int | Literal["all"] | None = None
+    #: Whether the rows are those that the model could not answer.
+    is_unsure: bool = False
 
     def __post_init__(self) -> None:
         if self.profile_length not in (None, "all") and int(self.profile_length or 0) < 0:
@@ -152,6 +154,7 @@ class Import:
             adds_waiting=self.inbox,
             removes_labels=learns and (self.sync or self.inbox),
             synced_sources={source for scope in scopes for source in (*scope.sources, *scope.other_names)},
+            is_unsure=self.is_unsure,
             override=self.override,
             restore_removed=self.restore_removed,
             kept_columns=new_mapping.keep_columns,
@@ -204,7 +207,7 @@ class Import:
 def keep_unanswered(editor: Editor, unanswered: Sequence[Document]) -> None:
     """Put the texts that `classify` gave no label in the inbox. Of two with one id, the later is kept."""
     given = Input(list({row.id: row for row in unanswered}.values()), None, UNLABELLED, paths=False)
-    Import(given, inbox=True).add_to_inbox(editor, "classify --inbox")
+    Import(given, inbox=True, is_unsure=True).add_to_inbox(editor, "classify --inbox")
 
 
 def _with_store(editor: Editor) -> Editor:

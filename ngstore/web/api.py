@@ -202,6 +202,12 @@ def inbox(store: Reading, top: Annotated[int, Query(ge=1, le=MAX_BATCH)] = 20) -
     return store.inbox(top=top, sample=10 * MAX_BATCH)
 
 
+@routes.get("/curve")
+def curve(store: Reading) -> results.LearningCurve:
+    """Measure how the accuracy has grown with the labels, and whether more of them still help."""
+    return store.learning_curve()
+
+
 @routes.get("/history")
 def history(store: Reading, last: Annotated[int, Query(ge=1, le=MAX_BATCH)] = 100) -> list[results.Revision]:
     """List the last revisions, oldest first."""

@@ -97,6 +97,12 @@ def _cards(store: Store, texts: list[Document], status: results.Status) -> list[
     return found
 
 
+@routes.get("/curve")
+def curve(store: Reading) -> HTMLResponse:
+    """Render the learning curve, for the labelling screen."""
+    return rendered("curve.html", curve=store.learning_curve())
+
+
 @routes.get("/review")
 def review(store: Reading) -> HTMLResponse:
     """Show the documents whose labels are probably wrong."""

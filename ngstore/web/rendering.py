@@ -11,7 +11,7 @@ from starlette.responses import HTMLResponse
 from ngstore.core.documents import excerpt
 from ngstore.core.metadata import as_value
 from ngstore.report.templating import environment
-from ngstore.report.text import tested_on, visible
+from ngstore.report.text import visible
 from ngstore.results import Span
 from ngstore.web.settings import MAX_UPLOAD_BYTES
 
@@ -37,7 +37,6 @@ def _templates() -> Environment:
         "excerpt": excerpt,
         "percent": _percent,
         "marked": _marked,
-        "tested_on": tested_on,
     }
     templates.globals["MAX_UPLOAD_BYTES"] = MAX_UPLOAD_BYTES
     return templates

@@ -89,12 +89,14 @@ def test_classify_keeps_what_it_cannot_answer_and_the_list_is_a_sheet(store, db,
     store.classify([Document(text, id=name) for name, text in texts.items()], min_confidence=0.9, inbox=True)
     assert waiting(store) == ["foreign", "scrap", "torn"]
     store.add_to_inbox([{"key": "sure", "text": texts["sure"]}], options=ReadOptions(id_column="key"))
-    assert [x.id for x in store.inbox()] == ["foreign", "torn", "sure", "scrap"]
+    # The second text is a random draw, and only "sure" can be one.
+    offered = [(x.id, x.at_random) for x in store.inbox()]
+    assert offered == [("foreign", False), ("sure", True), ("torn", False), ("scrap", False)]
     assert store.inbox(top=2) == store.inbox()[:2]
 
     run("inbox", "list", "--db", db, "-o", sheet := tmp_path / "sheet.csv")
     rows = list(csv.reader(sheet.read_text().splitlines()))
-    rows[2][1] = "food"
+    rows[3][1] = "food"
     with sheet.open("w") as file:
         csv.writer(file).writerows(rows)
     assert run("relabel", "--file", sheet, "--db", db, "--format", "json").json["added"] == 1

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from typing import Annotated
 
-from ngstore.cli.options import Changing, Connection, InputPaths, ModelOption, Reading, Source
-from ngstore.cli.output import Output, Row
+from ngstore.cli.options import Changing, Connection, InputPaths, ModelOption, Parallel, Reading, Source
+from ngstore.cli.output import Output, Row, table
 from ngstore.cli.overwriting import spare_inputs
 from ngstore.cli.parameters import Option
 from ngstore.cli.plumbing import group, subcommand
@@ -16,7 +16,7 @@ from ngstore.results import InboxUpdate, Waiting
 
 app = group("inbox", "Keep texts that wait for a label, and see which to label first.")
 
-_COLUMNS = ["id", "label", "suggestion", "confidence", "lead", "text", "metadata"]
+_COLUMNS = ["id", "label", "suggestion", "confidence", "lead", "text", "metadata", "at_random"]
 
 
 @subcommand(app)
@@ -73,6 +73,16 @@ def list_inbox(
     descriptions = {name: text for name, _, text in (given.partition("=") for given in category or ())}
     waiting = store.inbox(model=model, top=top, categories=descriptions)
     out.as_private_as(store).rows(waiting, _COLUMNS, row=_to_fill_in, table=_for_people)
+
+
+@subcommand(app)
+def curve(connection: Parallel, out: Output, model: ModelOption = None) -> None:
+    """Show how the accuracy has grown with the labels, and whether more of them still help.
+
+    ngstore inbox curve
+    """
+    found = connection.store().learning_curve(model=model)
+    out.one(found, lambda: [*table(found.points), found.summary], found.points)
 
 
 def _to_fill_in(waiting: Waiting) -> Row:

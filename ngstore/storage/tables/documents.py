@@ -15,6 +15,7 @@ from typing import Any
 from sqlalchemy import bindparam, func, literal_column, select
 
 from ngstore.core.documents import digest
+from ngstore.core.draws import RESERVED_BELOW
 from ngstore.core.features import features_of
 from ngstore.core.labelling import Labelling
 from ngstore.models.corpus_stats import CorpusStats
@@ -28,8 +29,8 @@ _PAGE_SIZE = 500
 _ROWS = select(*(_columns[field.name] for field in fields(DocumentRow)))
 _HEADER = select(*(column for column in _columns if column.name not in ("text", "exact")))
 # The partial indexes are used only if a query contains this literal, and not a bound parameter.
-_NO_LABELS: Any = literal_column("'[]'")
-IS_LABELLED, IS_WAITING = _columns.labels != _NO_LABELS, _columns.labels == _NO_LABELS
+NO_LABELS: Any = literal_column("'[]'")
+IS_LABELLED, IS_WAITING = _columns.labels != NO_LABELS, _columns.labels == NO_LABELS
 _WAITING_NUMBERS = select(_columns.number).where(IS_WAITING).order_by(_columns.hash, _columns.id)
 
 
@@ -166,7 +167,7 @@ def set_times(transaction: Transaction, times: Mapping[int, float | None]) -> No
 
 def from_source(transaction: Transaction, source: str | None) -> Sequence[Any]:
     """Return `id`, `copied_from`, `is_labelled` and `came_unlabelled` for each stored text of a source."""
-    flags = IS_LABELLED.label("is_labelled"), (_columns.imported == _NO_LABELS).label("came_unlabelled")
+    flags = IS_LABELLED.label("is_labelled"), (_columns.imported == NO_LABELS).label("came_unlabelled")
     query = select(_columns.id, _columns.copied_from, *flags).where(_columns.source == source)
     return transaction.run(query).all()
 
@@ -210,11 +211,17 @@ def waiting(transaction: Transaction) -> Iterator[StoredDocument]:
 
 
 def waiting_sample(transaction: Transaction, size: int, seed: str) -> Iterator[StoredDocument]:
-    """Yield a random sample of the inbox. It takes copies of a text only if there are too few others."""
+    """Yield a random sample of the inbox. It has copies and reserved texts only for want of others."""
     start = digest(seed)
+    while start < RESERVED_BELOW:
+        start = digest(start)
     distinct = select(func.min(_columns.number)).where(IS_WAITING).group_by(_columns.hash)
     # Hash order is as good as random. The sample starts at the seed's hash and wraps around.
-    ranges = _columns.hash > start, _columns.hash <= start
+    ranges = (
+        _columns.hash > start,
+        _columns.hash.between(RESERVED_BELOW, start),
+        _columns.hash < RESERVED_BELOW,
+    )
     queries = [distinct.where(part).order_by(_columns.hash) for part in ranges]
     numbers: dict[int, None] = {}
     for query in (*queries, _WAITING_NUMBERS):
@@ -354,6 +361,7 @@ def _labelling(row: Any) -> Labelling:
         row.copied_from,
         bool(row.reviewed),
         row.votes or 1,
+        row.sampling,
     )
 
 
@@ -378,6 +386,7 @@ def _mutable_columns(document: StoredDocument) -> dict[str, Any]:
         "copied_from": document.labelling.copied_from,
         "reviewed": int(document.labelling.reviewed) or None,
         "votes": document.labelling.votes if document.labelling.votes > 1 else None,
+        "sampling": document.labelling.sampling,
         "scripts": document.scripts,
         "labelled_in": document.labelled_in,
         "labelled_at": document.labelled_at,

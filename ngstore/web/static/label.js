@@ -14,6 +14,7 @@ import {
   report,
   request,
 } from "./client.js";
+import { followLabels } from "./curve.js";
 
 const MAX_MATCHES = 8;
 const MAX_SKIPPED = 900;
@@ -116,6 +117,7 @@ function receiveCards(page) {
     jsonData($("#cards", page), name).toLocaleString("en"),
   );
   $("#progress").textContent = `${waiting} waiting · ${documents} labelled`;
+  followLabels(jsonData($("#cards", page), "documents"));
   $("#category-names").replaceWith($("#category-names", page));
   const cards = $$("article", page).filter(
     (card) => !skippedIds.has(idOf(card)) && !labelledIds.has(idOf(card)),

@@ -17,6 +17,7 @@ CREATE TABLE _cache (
 	arrays BLOB NOT NULL, 
 	PRIMARY KEY (fingerprint, part)
 );
+INSERT INTO "_cache" VALUES('calibration c8ea7e7709dc a0e1288f495f31a4300149d2f6fe744e False',0,X'7B7D0A');
 CREATE TABLE _categories (
 	id INTEGER NOT NULL, 
 	folded TEXT NOT NULL, 
@@ -99,12 +100,12 @@ CREATE TABLE _documents (
 	path TEXT, 
 	metadata TEXT, 
 	exact BLOB, 
-	text TEXT NOT NULL, confirmed INTEGER, copied_from TEXT, added_at TEXT, labelled_in INTEGER, labelled_at TEXT, reviewed INTEGER, votes INTEGER, time DOUBLE, 
+	text TEXT NOT NULL, confirmed INTEGER, copied_from TEXT, added_at TEXT, labelled_in INTEGER, labelled_at TEXT, reviewed INTEGER, votes INTEGER, time DOUBLE, sampling TEXT, 
 	PRIMARY KEY (number)
 );
-INSERT INTO "_documents" VALUES(1,'1','9e78b43ea00edcac8299e0cc8df7f6f9',4,'LATIN','["sky"]','["space"]',NULL,'sample',NULL,'{"day": 1}',NULL,'moon',NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL);
-INSERT INTO "_documents" VALUES(2,'2','4b125ec99a74470517f9f51ac1a70eaf',4,'LATIN','["sea"]','["sea"]',NULL,'sample',NULL,NULL,NULL,'wave',NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL);
-INSERT INTO "_documents" VALUES(3,'3','88c3ca2873f81c93b4471f937a3638f2',4,'LATIN','["sea", "sky"]','["sea"]','2026-12-31T17:18:19.099730+00:00','sample',NULL,NULL,NULL,'gull',NULL,NULL,NULL,NULL,NULL,1,NULL,NULL);
+INSERT INTO "_documents" VALUES(1,'1','9e78b43ea00edcac8299e0cc8df7f6f9',4,'LATIN','["sky"]','["space"]',NULL,'sample',NULL,'{"day": 1}',NULL,'moon',NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL);
+INSERT INTO "_documents" VALUES(2,'2','4b125ec99a74470517f9f51ac1a70eaf',4,'LATIN','["sea"]','["sea"]',NULL,'sample',NULL,NULL,NULL,'wave',NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL);
+INSERT INTO "_documents" VALUES(3,'3','88c3ca2873f81c93b4471f937a3638f2',4,'LATIN','["sea", "sky"]','["sea"]','2026-12-31T17:18:19.099730+00:00','sample',NULL,NULL,NULL,'gull',NULL,NULL,NULL,NULL,NULL,1,NULL,NULL,NULL);
 CREATE TABLE _encoders (
 	id INTEGER NOT NULL, 
 	name TEXT NOT NULL, 
@@ -286,10 +287,10 @@ CREATE TABLE _runs (
 	score_seconds DOUBLE NOT NULL, 
 	experiment INTEGER, 
 	point TEXT, 
-	fingerprint TEXT NOT NULL, group_by TEXT, selection TEXT, test_selection TEXT, repeats INTEGER DEFAULT '1' NOT NULL, accuracy_mean DOUBLE, micro_f1_mean DOUBLE, macro_f1_mean DOUBLE, replay INTEGER, replayed TEXT, mean_confidence DOUBLE, 
+	fingerprint TEXT NOT NULL, group_by TEXT, selection TEXT, test_selection TEXT, repeats INTEGER DEFAULT '1' NOT NULL, accuracy_mean DOUBLE, micro_f1_mean DOUBLE, macro_f1_mean DOUBLE, replay INTEGER, replayed TEXT, mean_confidence DOUBLE, sampling TEXT, 
 	PRIMARY KEY (id)
 );
-INSERT INTO "_runs" VALUES(1,'first','2026-12-31T17:18:19Z','weighted','weighted:unit=word,words=2,char_unit=char,chars=5,char_weight=0.5,focus=1.5,shrink=10,power=0.25,balance=0.1,decision=auto,casing=fold,punctuation=true,edges=true','weighted','{"unit": "word", "chars": 5, "edges": true, "focus": 1.5, "power": 0.25, "words": 2, "casing": "fold", "shrink": 10.0, "balance": 0.1, "decision": "best", "char_unit": "char", "char_weight": 0.5, "punctuation": true}','best',4,1,1.0,1.0,1.0,NULL,NULL,NULL,NULL,NULL,0,1.0,NULL,'6b603d53bbd4cee6',0,'[]','{"numpy": "2.4.6", "python": "3.11.7", "unit char": {"code": "0f8885645133", "package": "ngstore", "version": "0.1.0"}, "unit word": {"code": "0f8885645133", "package": "ngstore", "version": "0.1.0"}, "classifier weighted": {"code": "27c9e1bc1f20", "package": "ngstore", "version": "0.1.0"}}',3.65669799975876230746e-03,3.968070999690098688e-03,NULL,NULL,'',NULL,NULL,NULL,1,NULL,NULL,NULL,NULL,NULL,NULL);
+INSERT INTO "_runs" VALUES(1,'first','2026-12-31T17:18:19Z','weighted','weighted:unit=word,words=2,char_unit=char,chars=5,char_weight=0.5,focus=1.5,shrink=10,power=0.25,balance=0.1,decision=auto,casing=fold,punctuation=true,edges=true','weighted','{"unit": "word", "chars": 5, "edges": true, "focus": 1.5, "power": 0.25, "words": 2, "casing": "fold", "shrink": 10.0, "balance": 0.1, "decision": "best", "char_unit": "char", "char_weight": 0.5, "punctuation": true}','best',4,1,1.0,1.0,1.0,NULL,NULL,NULL,NULL,NULL,0,1.0,NULL,'6b603d53bbd4cee6',0,'[]','{"numpy": "2.4.6", "python": "3.11.7", "unit char": {"code": "0f8885645133", "package": "ngstore", "version": "0.1.0"}, "unit word": {"code": "0f8885645133", "package": "ngstore", "version": "0.1.0"}, "classifier weighted": {"code": "27c9e1bc1f20", "package": "ngstore", "version": "0.1.0"}}',3.65669799975876230746e-03,3.968070999690098688e-03,NULL,NULL,'',NULL,NULL,NULL,1,NULL,NULL,NULL,NULL,NULL,NULL,NULL);
 CREATE TABLE _schemes (
 	id INTEGER NOT NULL, 
 	unit TEXT NOT NULL, 
@@ -345,6 +346,7 @@ CREATE INDEX _journal_by_key ON _journal (kind, "key");
 CREATE INDEX _documents_by_hash ON _documents (hash, id) WHERE labels <> '[]';
 CREATE INDEX _inbox_by_hash ON _documents (hash, id) WHERE labels = '[]';
 CREATE INDEX _documents_by_time ON _documents ("time" DESC, hash, id) WHERE labels <> '[]' AND "time" IS NOT NULL;
+CREATE INDEX _documents_by_sampling ON _documents (sampling) WHERE labels <> '[]' AND sampling IS NOT NULL;
 CREATE VIEW document_labels AS 
             SELECT d.id AS document, c.name AS category
             FROM _document_labels AS l
@@ -379,6 +381,7 @@ CREATE VIEW revisions AS
             SELECT id, created_at, command, added, changed, removed, author, source, undoes
             FROM _revisions;
 CREATE VIEW run_slices AS SELECT run, "key", "value", documents, accuracy, micro_f1, macro_f1 FROM _run_slices;
+CREATE VIEW inbox_labels AS SELECT id AS document, sampling FROM _documents WHERE labels <> '[]' AND sampling IS NOT NULL;
 CREATE VIEW run_periods AS SELECT run, first_step, last_step, first_day, last_day, documents, accuracy, mean_confidence, overconfidence FROM _run_periods;
 CREATE VIEW runs AS 
             SELECT id, created_at, model, classifier, options, revision, documents,
@@ -386,7 +389,7 @@ CREATE VIEW runs AS
                    name, spec, decision, folds, seed, fraction, source, data, seen_in_training,
                    versions, fit_seconds, score_seconds, experiment, point,
                    accuracy_mean, micro_f1_mean, macro_f1_mean, repeats, group_by, selection, test_selection,
-                   replay, replayed, mean_confidence
+                   replay, replayed, mean_confidence, sampling
             FROM _runs;
 CREATE VIEW run_documents AS 
             SELECT d.run, d.fold, d.document, d.length, d.hash, d.label, d.confidence, d.correct,
