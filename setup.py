@@ -1,6 +1,7 @@
 """Compile the loops in ngstore/kernels. Everything else about the build is in pyproject.toml.
 
 Set NGSTORE_BOUNDS_CHECKS=1 for a slower build in which a kernel raises `IndexError` on any bad index.
+A level of optimisation in CFLAGS replaces the default one.
 """
 
 import os
@@ -21,7 +22,9 @@ DIRECTIVES = {
     "show_performance_hints": not CHECKED,
 }
 # Without fused multiply-adds, every processor gives the same scores.
-FLAGS = [] if os.name == "nt" else ["-O3", "-g0", "-fno-math-errno", "-ffp-contract=off"]
+FLAGS = [] if os.name == "nt" else ["-g0", "-fno-math-errno", "-ffp-contract=off"]
+if FLAGS and "-O" not in os.environ.get("CFLAGS", ""):
+    FLAGS.append("-O1" if CHECKED else "-O3")
 # Cython's support code for arrays is larger than any kernel, so the kernels share one copy in this module.
 SHARED = "ngstore.kernels._cython"
 
