@@ -17,8 +17,9 @@ from ngstore.storage import selection
 from ngstore.storage.backends.base import Transaction
 from ngstore.storage.tables import documents, draws
 
-#: The inbox picks texts that the model gets wrong. Such a text is a suspect only from this confidence on.
-_SURE = 0.8
+#: A label from the inbox is suspect only from this confidence in another one. Most such texts were picked
+#: for being hard, and a person has already chosen against the model's suggestion.
+_SURE = 0.7
 
 
 def audit(
@@ -41,8 +42,8 @@ def audit(
             advance(len(part))
     reviewed = documents.reviewed_ids(transaction)
     suspects.sort(key=lambda suspect: (-round(suspect.suspicion, 9), -(suspect.confidence or 0), suspect.id))
-    picked = {name for name, sampling in draws.by_id(transaction).items() if sampling != "random"}
-    suspects = [x for x in suspects if x.id not in picked or (x.confidence or 0) >= _SURE]
+    from_inbox = draws.by_id(transaction)
+    suspects = [x for x in suspects if x.id not in from_inbox or (x.confidence or 0) >= _SURE]
     listed = [x for x in suspects if x.id not in reviewed and (wanted is None or x.id in wanted)][:top]
     sheet = sheet_checksum({suspect.id: [suspect.label] for suspect in listed})
     stored = documents.headers(transaction, (suspect.id for suspect in listed))
