@@ -14,7 +14,7 @@ from ngstore import results
 from ngstore.api import Texts
 from ngstore.core.documents import Document, clean_id, clean_text
 from ngstore.errors import InputError, NoStoreError
-from ngstore.evaluation import analysis, comparison, held_out_file, live, sweep, tuning
+from ngstore.evaluation import analysis, comparison, confusions, held_out_file, live, sweep, tuning
 from ngstore.evaluation.curve import learning_curve
 from ngstore.evaluation.evaluate import evaluate
 from ngstore.evaluation.setup import Setup
@@ -49,6 +49,7 @@ from ngstore.research import distances, finding
 from ngstore.research.matrix import matrix
 from ngstore.runtime.urls import hide_password
 from ngstore.runtime.workers import Workers
+from ngstore.storage import search as searching
 from ngstore.storage.admin import browse, check, copy, erasure, inspect
 from ngstore.storage.admin.duplicates import NEAR, duplicates
 from ngstore.storage.backends.base import DEFAULT_WAIT, Transaction
@@ -57,7 +58,7 @@ from ngstore.storage.backends.parameters import Parameters
 from ngstore.storage.snapshot import Snapshot
 from ngstore.storage.tables import cache, categories, models, revisions, runs
 from ngstore.storage.tables import documents as stored
-from ngstore.updates import answers, corrections, export, history
+from ngstore.updates import answers, bulk, corrections, export, history
 from ngstore.updates import categories as category_updates
 from ngstore.updates.categories import Meaning
 from ngstore.updates.edit import Editor, Yes
@@ -227,7 +228,7 @@ class Store:
 
     def remove(
         self,
-        ids: str | int | Iterable[str | int] = (),
+        ids: str | int | Iterable[str | int] | results.Search = (),
         *,
         where: str | None = None,
         missing_ok: bool = False,
@@ -240,7 +241,7 @@ class Store:
         """Erase documents or inbox texts, with their saved answers. Later imports skip their ids.
 
         Args:
-            ids: One id, or several.
+            ids: One id, several, or a `Search`. Erasing by a search always needs confirmation.
             where: An SQL condition on the view `documents` that selects what to erase, instead of `ids`.
             missing_ok: Accept ids that are not in the store. Later imports skip those too.
             revision: The revision that you last read. `ConflictError` is raised if one of these documents has
@@ -255,14 +256,18 @@ class Store:
             2
             >>> store.remove(where="text LIKE '%refund%'", dry_run=True).removed
             5
+            >>> store.remove(store.documents("instalments").search, yes=True).removed
+            1
         """
-        wanted = list(map(name_of, _several(ids)))
         editor = self._editor(author, yes=yes, compact=compact, dry_run=dry_run, seen=revision)
-        if where is None:
-            return editor.run(corrections.remove, wanted, None, missing_ok=missing_ok)
-        if wanted:
-            raise InputError(Message("give ids or {option.where}, not both"), parameter="where")
-        return editor.run(corrections.remove_where, corrections.Condition(where))
+        wanted = _selection(ids)
+        if where is not None:
+            if wanted:
+                raise InputError(Message("give ids or {option.where}, not both"), parameter="where")
+            return editor.run(corrections.remove_where, corrections.Condition(where))
+        if isinstance(wanted, results.Search):
+            return editor.run(bulk.remove_matches, wanted)
+        return editor.run(corrections.remove, wanted, None, missing_ok=missing_ok)
 
     def remove_from(
         self,
@@ -340,6 +345,41 @@ class Store:
         return editor.run(
             corrections.relabel, Decisions({name_of(key): labels_of(new) for key, new in labels.items()})
         )
+
+    def change_label(
+        self,
+        ids: str | int | Iterable[str | int] | results.Search,
+        *,
+        add: str | None = None,
+        remove: str | None = None,
+        only: bool = False,
+        revision: int | None = None,
+        dry_run: bool = False,
+        yes: Yes = False,
+        author: str | None = None,
+    ) -> results.Relabelling:
+        """Add, remove or replace one label of many documents or inbox texts, and keep their other labels.
+
+        Args:
+            ids: One id, several, or a `Search`.
+            add: The label to add. With `remove`, it is added only in place of that one.
+            remove: The label to remove. A document that has no other goes to the inbox.
+            only: Make `add` their only label.
+            revision: The revision that you last read. `ConflictError` is raised if one of these documents has
+                changed since then.
+            dry_run: Return what would change, and write nothing.
+            yes: Confirm a change that would otherwise raise `ConfirmationError`. See `train`.
+            author: The name to record as the author of the revision.
+
+        Example:
+            >>> store.change_label(store.documents("instalments").search, add="credit").changed
+            1
+            >>> store.document("t003").labels
+            ['billing', 'credit']
+        """
+        added, removed = (None if label is None else one_label(label) for label in (add, remove))
+        editor = self._editor(author, yes=yes, dry_run=dry_run, seen=revision)
+        return editor.run(bulk.change_label, _selection(ids), added, removed, only=only)
 
     def relabel_from(
         self,
@@ -963,6 +1003,24 @@ class Store:
         """
         return self._read(analysis.report, run, () if texts is None else self._input(texts, options, TEXTS))
 
+    def confused(
+        self, expected: str, predicted: str | None, *, run: int | str | None = None
+    ) -> list[results.ConfusedText]:
+        """List all the test documents of one of a run's confused pairs, the most confident mistake first.
+
+        Args:
+            expected: The label that they had, as the run's report names it.
+            predicted: The label that they were given instead, or None for those that were given no other.
+            run: The run's number or name, by default the latest.
+
+        Example:
+            >>> _ = store.evaluate(folds=2)
+            >>> pair = store.report().confusions[0]
+            >>> len(store.confused(pair.expected, pair.predicted)) == pair.documents
+            True
+        """
+        return self._read(confusions.texts, run, expected, predicted)
+
     def live_report(self, *, model: str | None = None, weeks: int = 26) -> results.LiveReport:
         """Compare the saved answers with the labels that their texts were given later, week by week.
 
@@ -1272,17 +1330,21 @@ class Store:
         *,
         category: str | None = None,
         metadata: Mapping[str, Any] | None = None,
+        among: Literal["all", "labelled", "waiting"] | None = None,
         offset: int = 0,
         top: int = 50,
     ) -> results.Found:
         """Search the documents, and return one page of the matches, newest first.
 
-        A search by words or by metadata also finds texts in the inbox.
+        To change or erase all the matches, pass the result's `search` to `change_label` or `remove`.
 
         Args:
-            search: Words that must all occur in the text or the id. Case is ignored.
+            search: Whole words and "quoted phrases" that must all occur in the text, or else a whole id. Case
+                is ignored, and a `*` at either end of a word stands for any further letters.
             category: Return only the documents of this category.
             metadata: Return only the documents whose metadata has these keys with these values.
+            among: Which texts to search. By default, a search by words or by metadata covers all, and any
+                other only the labelled ones.
             offset: How many matches to skip.
             top: How many matches to return.
 
@@ -1291,7 +1353,25 @@ class Store:
             >>> found.total, found.documents[0].id
             (1, 't003')
         """
-        return self._read(browse.search, search, category, metadata or {}, max(offset, 0), max(top, 0))
+        among = among or ("all" if (search or "").strip() or metadata else "labelled")
+        wanted = results.Search(search, category, metadata, among)
+        return self._read(searching.found, wanted, max(offset, 0), max(top, 0))
+
+    def metadata_counts(
+        self, key: str | None = None, *, top: int | None = None
+    ) -> list[results.MetadataCount]:
+        """List the metadata keys of the documents, inbox texts and saved answers, the commonest first.
+
+        Args:
+            key: List the values of this key instead.
+            top: Return at most this many.
+
+        Example:
+            >>> _ = store.add_to_inbox([{"text": "Where is it?", "metadata": {"customer": "ann"}}])
+            >>> store.metadata_counts("customer")
+            [MetadataCount(name='ann', records=1)]
+        """
+        return self._read(searching.metadata_counts, key, top and max(top, 0))
 
     def info(self) -> results.Info:
         """Describe the corpus: its categories, text lengths, vocabularies and duplicates.
@@ -1581,6 +1661,11 @@ def _source(name: str | None) -> str | None:
         message = Message("{option.source} is a name that the store keeps, and this one holds a password")
         raise InputError(message, parameter="source")
     return clean_id(name or "") or None
+
+
+def _selection(given: Any) -> "results.Search | list[str]":
+    """Return a search as it is, or else the given ids as a list."""
+    return given if isinstance(given, results.Search) else list(map(name_of, _several(given)))
 
 
 def _several(given: Any) -> list[Any]:

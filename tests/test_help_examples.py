@@ -24,6 +24,7 @@ PREPARATION = {
     "runs": RUNS,
     "runs name": RUNS,
     "runs delete": RUNS,
+    "runs confused": RUNS[:1],
     "inbox list": ["ngstore inbox add unsorted.csv"],
     "model remove": ["ngstore model add profile:n=5 --name bytes"],
 }

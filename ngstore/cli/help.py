@@ -11,7 +11,7 @@ TASKS = {
     "Get answers": ["classify", "explain", "audit", "serve"],
     "Measure": ["evaluate", "sweep", "tune", "runs", "report", "compare"],
     "Choose models": ["model", "plugins"],
-    "Look inside": ["info", "profile", "duplicates", "sql"],
+    "Look inside": ["search", "metadata", "info", "profile", "duplicates", "sql"],
     "Study a corpus": ["similar", "concordance", "distances", "matrix", "tokens"],
     "Look after a store": ["export", "check", "db"],
 }

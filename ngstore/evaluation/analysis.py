@@ -1,17 +1,15 @@
 """The report on one run, which is computed from the run's stored rows."""
 
 from bisect import bisect_left
-from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
-from itertools import chain, product
+from itertools import chain
 from statistics import stdev
 
 from ngstore.core import taxonomy
 from ngstore.core.documents import Document, digest, excerpt, label_key
-from ngstore.evaluation import confidence, intervals, metrics
+from ngstore.evaluation import confidence, confusions, intervals, metrics
 from ngstore.readers.mapping import separator_of
 from ngstore.results import (
-    Confusion,
     Headline,
     LengthMetrics,
     LevelMetrics,
@@ -58,7 +56,7 @@ def report(transaction: Transaction, which: int | str | None, texts: Iterable[Do
         run,
         [Headline(name, e.value, *e.interval()) for name, e in intervals.estimates(outcomes).items()],
         metrics.by_category(outcomes),
-        _confusions(outcomes),
+        confusions.counted(outcomes),
         mistakes,
         _by_length(outcomes),
         confidence.reliability(outcomes),
@@ -88,16 +86,6 @@ def _with_renamed_categories(outcome: Outcome, names: Mapping[str, str]) -> Outc
         Verdict(name, name in expected, name in predicted, None, None) for name in expected | predicted
     ]
     return outcome._replace(verdicts=verdicts)
-
-
-def _confusions(outcomes: Sequence[Outcome]) -> list[Confusion]:
-    """Count each pair of a missed label and a wrongly predicted one (or None), most frequent first."""
-    pairs: Counter[tuple[str, str | None]] = Counter()
-    for outcome in outcomes:
-        wrong: Sequence[str | None] = sorted(outcome.predicted - outcome.expected)
-        pairs.update(product(outcome.expected - outcome.predicted, wrong or [None]))
-    ordered = sorted(pairs, key=lambda pair: (-pairs[pair], pair[0], pair[1] or ""))
-    return [Confusion(*pair, pairs[pair]) for pair in ordered]
 
 
 def _by_length(outcomes: Sequence[Outcome]) -> list[LengthMetrics]:

@@ -189,7 +189,7 @@ def _draw_coverage(report: Report, axes: Axes) -> None:
     axes.plot(points[-1].coverage, points[-1].accuracy, "o", color=BLUE, clip_on=False)
     for target in (0.95, 0.99):
         if (point := report.threshold_for(target)) and point != points[-1]:
-            label = f"{target:.0%} right at --min-confidence {point.threshold:g}"
+            label = f"{target:.0%} right from a confidence of {point.threshold:g}"
             style = "s" if target == 0.95 else "D"
             axes.plot(point.coverage, point.accuracy, style, color=RED, label=label, clip_on=False)
             axes.legend(loc="lower left")

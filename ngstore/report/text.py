@@ -2,6 +2,8 @@
 
 import re
 import unicodedata
+from collections.abc import Sequence
+from itertools import pairwise
 from pathlib import PureWindowsPath
 from typing import TYPE_CHECKING
 
@@ -27,6 +29,24 @@ def visible(text: str) -> str:
     if text.isprintable():
         return text
     return ACTIVE.sub(lambda match: escaped(match[0]), text)
+
+
+def passage(text: str, highlights: Sequence[tuple[int, int]], length: int = 200) -> list[tuple[str, bool]]:
+    """Return a line of text around its first highlight, in pieces that each say if they are highlighted."""
+    start = 0
+    if highlights and highlights[0][1] > length:
+        start = max(highlights[0][0] - length // 4, 0)
+        start = text.find(" ", start, highlights[0][0]) + 1 or start
+    end = min(start + length, len(text))
+    cuts = [start, *(min(cut, end) for span in highlights if span[0] < end for cut in span), end]
+    pieces = [
+        (re.sub(r"\s+", " ", text[a:b]), n % 2 == 1) for n, (a, b) in enumerate(pairwise(cuts)) if a < b
+    ]
+    if start:
+        pieces.insert(0, ("…", False))
+    if end < len(text):
+        pieces.append(("…", False))
+    return pieces
 
 
 def isolated(text: str) -> str:

@@ -1,10 +1,13 @@
 """Descriptions of what a store holds."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Literal
 
 from ngstore.results.columns import ColumnMapping
+
+#: The texts that a search covers.
+Among = Literal["all", "labelled", "waiting"]
 
 
 @dataclass(frozen=True)
@@ -91,11 +94,40 @@ class StoredText:
 
 
 @dataclass(frozen=True)
+class Search:
+    """A selection of records, which `Store.remove` and `Store.change_label` take in place of ids.
+
+    The first four fields are the arguments of `Store.documents`.
+    """
+
+    words: str | None = None
+    category: str | None = None
+    metadata: Mapping[str, Any] | None = None
+    among: Among = "all"
+    #: Identifies the result that was seen. A change is refused if the search now has another result.
+    fingerprint: str | None = None
+
+
+@dataclass(frozen=True)
+class MetadataCount:
+    """A metadata key or one of its values, and the number of records that have it."""
+
+    name: str
+    records: int
+
+
+@dataclass(frozen=True)
 class Found:
     """One page of the results of a search, with the total number of matches."""
 
     total: int
     documents: list[StoredText]
+    #: For each id on the page, the start and the end of each part of its text that the words match.
+    highlights: dict[str, list[tuple[int, int]]]
+    #: The number of other ids whose saved answers match. They are not listed, but `remove` erases them.
+    answers_only: int
+    #: Selects exactly this result, on all of its pages.
+    search: Search
 
 
 @dataclass(frozen=True)

@@ -45,6 +45,22 @@ class Confusion:
 
 
 @dataclass(frozen=True)
+class ConfusedText:
+    """A test document of one confused pair."""
+
+    id: str
+    #: The pair's categories under the names that they have now.
+    expected: str
+    predicted: str | None
+    confidence: float | None
+    #: Its labels now, and whether a person has confirmed or changed them.
+    current_labels: list[str]
+    reviewed: bool
+    #: None if the store does not have this text under this id.
+    text: str | None
+
+
+@dataclass(frozen=True)
 class Mistake:
     """A test document whose best label is wrong."""
 

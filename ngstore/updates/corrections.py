@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from ngstore.core.documents import clean_labels, digest, label_key, sheet_checksum
-from ngstore.core.labelling import Renames, Tombstone
+from ngstore.core.labelling import UNLABELLED, Renames, Tombstone
 from ngstore.errors import InputError
 from ngstore.messages import Message
 from ngstore.models.parsing import DEFAULT_MODEL, parse
@@ -49,8 +49,8 @@ def remove(edit: Edit, ids: Iterable[str], source: str | None, *, missing_ok: bo
     plan.effects.erased_answers = predictions.among(transaction, without_text)
     if not missing_ok and (unknown := without_text - plan.effects.erased_answers):
         cure = Message("with {option.missing_ok}, such ids are kept out of later imports")
-        raise _unknown_ids_error(unknown, cure)
-    return _erase(edit, plan, stored, without_text)
+        raise unknown_ids_error(unknown, cure)
+    return erase(edit, plan, stored, without_text)
 
 
 def remove_where(edit: Edit, condition: Condition) -> Removal:
@@ -77,10 +77,10 @@ def remove_where(edit: Edit, condition: Condition) -> Removal:
     plan = Plan.start(transaction, "remove", "condition")
     # A stored text that no longer meets the condition stays, but loses its answers if one of them does.
     plan.effects.erased_answers = answered - labelled - waiting
-    return _erase(edit, plan, documents.headers(transaction, labelled | waiting), without_text)
+    return erase(edit, plan, documents.headers(transaction, labelled | waiting), without_text)
 
 
-def _erase(edit: Edit, plan: Plan, stored: Mapping[str, DocumentHeader], without_text: set[str]) -> Removal:
+def erase(edit: Edit, plan: Plan, stored: Mapping[str, DocumentHeader], without_text: set[str]) -> Removal:
     """Erase the stored documents, and leave tombstones for them and for the ids `without_text`."""
     for name in sorted(stored):
         plan.change(stored[name], None)
@@ -101,8 +101,8 @@ def relabel(edit: Edit, decisions: Decisions) -> Relabelling:
     # A review sheet may well list a document that has been removed since.
     if unknown := decisions.labels.keys() - decisions.seen.keys() - stored.keys():
         _refuse_ids_with_decimals(transaction, unknown)
-        raise _unknown_ids_error(unknown, "the view `documents` lists the ids")
-    renames = _renames_not_seen(edit)
+        raise unknown_ids_error(unknown, "the view `documents` lists the ids")
+    renames = renames_not_seen(edit)
     labels = {
         name: renames.resolve(new)
         for name, new in decisions.labels.items()
@@ -126,7 +126,7 @@ def relabel_where(
     if not labels:
         message = Message("give at least one label; {command.remove} takes documents out")
         raise InputError(message, parameter="labels")
-    labels = _renames_not_seen(edit).resolve(labels)
+    labels = renames_not_seen(edit).resolve(labels)
     selected = documents.headers(transaction, selection.document_ids(transaction, condition.where))
     new = {}
     for name in sorted(selected):
@@ -134,11 +134,21 @@ def relabel_where(
         if len(kept) < len(selected[name].labels):
             new[name] = clean_labels([*kept, *labels])
     condition.report(f"{len(new):,} of {transaction.state.documents:,} documents")
+    plan.named_categories = {key} if key else set()
+    return apply_labels(edit, plan, selected, new)
+
+
+def apply_labels(
+    edit: Edit, plan: Plan, selected: Mapping[str, DocumentHeader], new: Mapping[str, tuple[str, ...]]
+) -> Relabelling:
+    """Give the selected records their new labels. One that is left with none goes to the inbox."""
     # Nobody has reviewed these documents one by one, so unchanged labels do not count as confirmed.
     changed = {name: own for name, own in new.items() if own != selected[name].labels}
     edit.require_unchanged(changed)
-    plan.named_categories = {key} if key else set()
-    _plan_labels(transaction, plan, selected, changed)
+    for name, labels in changed.items():
+        if not labels:
+            plan.change(selected[name], replace(selected[name], labelling=UNLABELLED))
+    _plan_labels(edit.transaction, plan, selected, {name: own for name, own in changed.items() if own})
     update = apply(edit, plan)
     return Relabelling(**vars(replace(update, unchanged=update.unchanged + len(new) - len(changed))))
 
@@ -165,7 +175,7 @@ def _plan_labels(
     return confirmed
 
 
-def _renames_not_seen(edit: Edit) -> Renames:
+def renames_not_seen(edit: Edit) -> Renames:
     """Return the renames since the revision that the caller saw, since its labels use the old names."""
     if edit.seen is None:
         return Renames({})
@@ -180,10 +190,11 @@ def _refuse_ids_with_decimals(transaction: Transaction, unknown: set[str]) -> No
     """
     given_as = {id_in_table(name): name for name in unknown}
     if meant := min(documents.headers(transaction, given_as.keys() - unknown), default=None):
-        raise _unknown_ids_error({given_as[meant]}, f"a table's id of that form is stored as {meant!r}")
+        raise unknown_ids_error({given_as[meant]}, f"a table's id of that form is stored as {meant!r}")
 
 
-def _unknown_ids_error(ids: set[str], cure: str) -> InputError:
+def unknown_ids_error(ids: set[str], cure: str) -> InputError:
+    """Return the error about ids that the store lacks."""
     named = ", ".join(map(repr, sorted(ids)[:5]))
     if len(ids) > 5:
         named += f" and {len(ids) - 5:,} more"

@@ -14,7 +14,7 @@ from ngstore.updates.staging import Staging
 
 #: How a command selected the documents that it changes. The guard asks less often when the user named them
 #: exactly.
-Selection = Literal["id", "category", "revision", "condition", "input"]
+Selection = Literal["id", "category", "revision", "condition", "search", "input"]
 
 
 class Doubt(NamedTuple):

@@ -120,8 +120,8 @@ def relabel(store: Writing, body: schemas.Relabel, request: Request) -> results.
 
 @routes.post("/remove")
 def remove(store: Writing, body: schemas.Remove) -> results.Removal:
-    """Erase documents or inbox texts. No undo brings a text back."""
-    return store.remove(compact=False, **body.model_dump())
+    """Erase documents or inbox texts, with their saved answers. No undo brings a text back."""
+    return store.remove(body.selection(), compact=False, **body.model_dump(exclude={"ids", "search"}))
 
 
 @routes.post("/undo")

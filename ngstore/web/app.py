@@ -11,7 +11,7 @@ from fastapi.staticfiles import StaticFiles
 
 from ngstore.model_file import load
 from ngstore.store import Store
-from ngstore.web import api, errors, model_file_api, pages
+from ngstore.web import api, errors, finding_api, finding_pages, model_file_api, pages
 from ngstore.web.gate import Gate
 from ngstore.web.housekeeper import Housekeeper
 from ngstore.web.settings import MAX_BATCH, MAX_BODY_BYTES, MAX_UPLOAD_BYTES, Settings
@@ -54,6 +54,8 @@ def create_app(settings: Settings) -> FastAPI:
         app.state.housekeeper = Housekeeper(app.state.store)
         app.include_router(api.routes)
         app.include_router(pages.routes, include_in_schema=False)
+        app.include_router(finding_api.routes)
+        app.include_router(finding_pages.routes, include_in_schema=False)
     # Windows reads MIME types from its registry, where they can be wrong. A browser refuses a wrong type.
     mimetypes.add_type("text/javascript", ".js")
     mimetypes.add_type("text/css", ".css")

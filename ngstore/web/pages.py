@@ -1,7 +1,6 @@
 """The page's screens. They only read the store, and the page's script makes every change through the API."""
 
 from contextlib import suppress
-from dataclasses import replace
 from itertools import zip_longest
 from math import ceil
 from typing import Annotated, Any, NamedTuple
@@ -25,13 +24,13 @@ routes = APIRouter()
 CARDS = 8
 #: Those texts are chosen from a sample of this size, so that a large inbox is no slower.
 SAMPLE = 1_000
-_SUGGESTIONS, _SIMILAR, _ROWS = 9, 10, 50
+_SUGGESTIONS, _ROWS = 9, 50
 #: A text with more characters than this is shown without highlighted words.
 _LONGEST_EXPLAINED = 20_000
 #: A screen that has no link of its own in the navigation bar belongs to another screen's section.
 _SECTIONS = {
     **dict.fromkeys(["document", "copies", "upload"], "documents"),
-    **dict.fromkeys(["run", "live"], "quality"),
+    **dict.fromkeys(["run", "confused", "live"], "quality"),
     "category": "categories",
 }
 
@@ -111,49 +110,6 @@ def review(store: Reading) -> HTMLResponse:
     return _screen(store, "review", status, suspects=suspects)
 
 
-@routes.get("/documents")
-def documents(
-    store: Reading, search: str = "", category: str = "", key: str = "", value: str = "", page: Page = 1
-) -> HTMLResponse:
-    """Show one page of the documents that match a search, and those that are similar to its words."""
-    status, found = store.status(), results.Found(0, [])
-    if status.documents:
-        found = store.documents(
-            search or None,
-            category=category or None,
-            metadata={key: value} if key else None,
-            offset=(page - 1) * _ROWS,
-            top=_ROWS,
-        )
-    # Similar documents are listed apart from the matches, so that "select all" never includes them.
-    is_plain = search.strip() and status.documents and page == 1 and not (category or key)
-    listed = {document.id for document in found.documents}
-    alike = [x for x in store.similar(search, top=_SIMILAR) if x.id not in listed] if is_plain else []
-    filters = {"search": search, "category": category, "key": key, "value": value}
-    pages = ceil(found.total / _ROWS)
-    return _screen(
-        store, "documents", status, found=found, alike=alike, filters=filters, page=page, pages=pages
-    )
-
-
-@routes.get("/document")
-def document(store: Reading, id: str) -> HTMLResponse:
-    """Show one document, with the history of its labels."""
-    status, found = store.status(), store.document(id)
-    return _screen(store, "document", status, document=found, history=store.document_history(id))
-
-
-@routes.get("/copies")
-def copies(store: Reading, id: str | None = None) -> HTMLResponse:
-    """Show the groups of near-copies, or only the group of the document `id`."""
-    status = store.status()
-    found = store.duplicates(near=True) if status.documents else []
-    groups = {x.group for x in found if id in (None, x.id)}
-    shown = set(sorted(groups)[:_ROWS])
-    members = [copy for copy in found if copy.group in shown]
-    return _screen(store, "copies", status, copies=members, groups=len(groups), of=id)
-
-
 @routes.get("/upload")
 def upload(store: Reading, to: str = "documents") -> HTMLResponse:
     """Show the form that uploads a file to the documents or to the inbox."""
@@ -202,11 +158,7 @@ def run(store: Reading, id: Annotated[int, Query(ge=1, le=2**31 - 1)]) -> HTMLRe
     from ngstore.report import page, run_charts, tables
 
     report = store.report(id)
-    shown = [
-        replace(x, rows=x.rows[: 4 * _ROWS])
-        for x in tables.of_run(report)
-        if x.name not in ("headlines", "reliability", "coverage", "lengths", "word-lengths")
-    ]
+    shown = [x for x in tables.of_run(report) if x.name in ("over-time", "thresholds")]
     figures = [
         (chart, page.data_url(chart))
         for chart in [*run_charts.over_time(report), *run_charts.confidence(report)]

@@ -8,10 +8,10 @@ from typing import Any
 from jinja2 import Environment
 from starlette.responses import HTMLResponse
 
-from ngstore.core.documents import excerpt
+from ngstore.core.documents import excerpt, label_key
 from ngstore.core.metadata import as_value
 from ngstore.report.templating import environment
-from ngstore.report.text import visible
+from ngstore.report.text import passage, visible
 from ngstore.results import Span
 from ngstore.web.settings import MAX_UPLOAD_BYTES
 
@@ -35,6 +35,8 @@ def _templates() -> Environment:
         "name": visible,
         "value": lambda value: as_value(value) or "",
         "excerpt": excerpt,
+        "passage": passage,
+        "label_key": label_key,
         "percent": _percent,
         "marked": _marked,
     }

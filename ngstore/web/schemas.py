@@ -154,9 +154,40 @@ class Relabel(Write):
     yes: Yes = False
 
 
-class Remove(Write):
-    ids: Batch[Id]
+class Search(Body):
+    words: Annotated[
+        str | None,
+        Field(max_length=2_000, description='Whole words, "quoted phrases" or prefixes*; or an id.'),
+    ] = None
+    category: str | None = None
+    metadata: Annotated[dict[str, Any] | None, Field(description="The value that each key must have.")] = None
+    among: results.Among = "all"
+    fingerprint: Annotated[
+        str | None, Field(description="From the result that you saw. If that has changed since, it is a 409.")
+    ] = None
+
+
+class Selected(Write):
+    """Give `ids`, or a `search`, which selects any number of records."""
+
+    ids: Batch[Id] | None = None
+    search: Search | None = None
     revision: Seen = None
+    dry_run: bool = False
+    yes: Yes = False
+
+    @model_validator(mode="after")
+    def _one_of_them(self) -> Self:
+        if (self.ids is None) == (self.search is None):
+            raise ValueError("give ids or search")
+        return self
+
+    def selection(self) -> list[Id] | results.Search:
+        """Return the ids or the search, whichever was given."""
+        return results.Search(**self.search.model_dump()) if self.search else self.ids or []
+
+
+class Remove(Selected):
     missing_ok: bool = False
 
 

@@ -120,7 +120,7 @@ class PageVocabulary(PartialVocabulary):
         "export": "an export",
         "history": "the “History” screen",
         "merge_categories": "“Merge” on the “Categories” screen",
-        "remove": "“Remove”",
+        "remove": "“Erase”",
         "runs": "the “Quality” screen",
         "train": "“Upload a file”",
     }

@@ -88,46 +88,6 @@ def test_review(visit, corpus, expect):
     assert (labels(corpus)[ODD_ID], ODD_ID in [x.id for x in corpus.audit()]) == (["food"], False)
 
 
-def test_documents(visit, corpus, expect):
-    page = visit("documents")
-    rows = page.locator("tbody tr")
-    expect(rows).to_have_count(50)
-    page.get_by_role("link", name="Older").click()
-    expect(rows).to_have_count(43)
-    page.get_by_label("Metadata key").fill(MARKUP)
-    page.get_by_label("Its value").fill(MARKUP)
-    page.get_by_label("Words or id").fill("COMET rocket")
-    page.get_by_role("combobox", name="Category").select_option("food")
-    page.get_by_role("button", name="Search").click()
-    expect(rows).to_have_count(1)
-    rows.get_by_role("link").click()
-    expect(page.get_by_role("row", name="added food")).to_contain_text(MARKUP)
-    page.get_by_role("button", name="Remove").click()
-    page.get_by_role("button", name="Go on").click()
-    expect(notice(page)).to_contain_text("Erased 1 document")
-
-    page.get_by_role("link", name="Find near-copies").click()
-    expect(page.get_by_text("whose labels disagree", exact=False).last).to_be_visible()
-    assert page.locator("td.excerpt").first.evaluate("cell => getComputedStyle(cell).direction") == "rtl"
-    page.goto("documents?search=copy-")
-    page.get_by_label("Select all").check()
-    page.get_by_label("New label").fill(SPACE)
-    page.keyboard.press("Enter")
-    expect(notice(page)).to_contain_text("Labelled 2 documents")
-    assert ([labels(corpus)[f"copy-{x}"] for x in ("food", "sport")], ODD_ID in labels(corpus)) == (
-        [[SPACE]] * 2,
-        False,
-    )
-
-
-def test_a_misspelt_search_finds_documents_like_it(visit, corpus, expect):
-    corpus.train([Document("the <b>xylophone</b> recital", ("food",), "music")])
-    page = visit("documents?search=xylofone+recitl")
-    expect(page.get_by_text("No document matches")).to_be_visible()
-    page.get_by_role("link", name="the <b>xylophone</b> recital").click()
-    expect(page.locator(".facts")).to_contain_text("music")
-
-
 def test_upload(visit, corpus, expect):
     page = visit("upload")
     content = b"note;kind\nviolin;<b>music\nno label;\n"

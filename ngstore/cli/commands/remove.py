@@ -4,6 +4,7 @@ from typing import Annotated
 
 from click import BadParameter
 
+from ngstore.cli.filters import Filters, Words
 from ngstore.cli.options import Changing, Connection, Reading, Where
 from ngstore.cli.output import Output
 from ngstore.cli.overwriting import spare_inputs
@@ -16,11 +17,13 @@ def remove(
     out: Output,
     reading: Reading,
     changing: Changing,
+    filters: Filters,
     ids: Annotated[list[str] | None, Argument(metavar="[ID]...", help="Documents' ids.")] = None,
     file: Annotated[
         str | None, Option(metavar="PATH", help="A table of ids, or one id on each line.")
     ] = None,
     where: Where = None,
+    search: Words = None,
     missing_ok: Annotated[
         bool, Option("--missing-ok", help="Accept unknown ids, and keep them out too.")
     ] = False,
@@ -29,8 +32,9 @@ def remove(
 
     ngstore remove --file erasure-requests.txt --missing-ok
     """
-    if bool(ids) + bool(file) + (where is not None) != 1:
-        raise BadParameter("give ids, --file or --where")
+    found = filters.selection(search)
+    if bool(ids) + bool(file) + (where is not None) + bool(found) != 1:
+        raise BadParameter("give ids, --file or --where, or else a search")
     spare_inputs(out.output, [file or ""])
     store = connection.store()
     settings = changing.arguments
@@ -38,6 +42,6 @@ def remove(
         del settings["yes"]  # No guard asks about documents that the user has named by id.
         removal = store.remove_from(file, reading.options, missing_ok=missing_ok, **settings)
     else:
-        removal = store.remove(ids or [], where=where, missing_ok=missing_ok, **settings)
+        removal = store.remove(found or ids or [], where=where, missing_ok=missing_ok, **settings)
     marked = 0 if changing.dry_run else removal.missing
     show_update(out, removal, remark(marked, "Marked {} that no document had, to stay out.", "id"))

@@ -9,8 +9,9 @@ from ngstore.cli.output import Output, Row
 from ngstore.cli.parameters import Argument, Option
 from ngstore.cli.plumbing import group_with_default, subcommand
 from ngstore.cli.summaries import counted, heading, run_row
+from ngstore.core.documents import excerpt
 from ngstore.report.text import METRICS, tested_on
-from ngstore.results import Run
+from ngstore.results import ConfusedText, Run
 
 
 def list_runs(
@@ -51,6 +52,28 @@ def name_run(connection: Connection, out: Output, run: RunName, name: str) -> No
     """
     named = connection.store().name_run(run, name)
     out.one(run_row(named), lambda: [heading(named)])
+
+
+@subcommand(app)
+def confused(
+    connection: Connection,
+    out: Output,
+    run: RunName,
+    expected: Annotated[str, Argument(help="The label that the texts had.")],
+    predicted: Annotated[
+        str | None, Argument(metavar="[PREDICTED]", help="The label that they got instead. Default: none.")
+    ] = None,
+) -> None:
+    """List all the texts of one of a run's confused pairs.
+
+    ngstore runs confused 1 billing technical
+    """
+    store = connection.store()
+    out.as_private_as(store).rows(
+        store.confused(expected, predicted, run=run),
+        ConfusedText,
+        table=lambda x: vars(x) | {"text": x.text and excerpt(x.text, 70)},
+    )
 
 
 @subcommand(app)

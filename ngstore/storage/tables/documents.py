@@ -121,7 +121,7 @@ def headers(transaction: Transaction, ids: Iterable[str]) -> dict[str, DocumentH
 
 def headers_in_categories(transaction: Transaction, category_ids: Sequence[int]) -> list[DocumentHeader]:
     """Return the headers of the documents that are in any of these categories."""
-    rows = transaction.run(_HEADER.where(_in_any_category(category_ids)).order_by(_columns.number))
+    rows = transaction.run(_HEADER.where(in_any_category(category_ids)).order_by(_columns.number))
     return [_header(row) for row in rows]
 
 
@@ -245,14 +245,6 @@ def with_hashes(transaction: Transaction, hashes: Sequence[str]) -> Iterator[Sto
     return _labelled_where(transaction, _columns.hash.in_(hashes))
 
 
-def newest_first(transaction: Transaction, category: int | None, *, with_waiting: bool) -> Sequence[int]:
-    """Return the numbers of one category's documents, or of all documents, newest first."""
-    query = select(_columns.number).order_by(_columns.number.desc())
-    if category is not None:
-        query = query.where(_in_any_category([category]))
-    return transaction.run(query if with_waiting else query.where(IS_LABELLED)).scalars().all()
-
-
 def repeated(transaction: Transaction) -> Iterator[StoredDocument]:
     """Yield the documents whose text is also that of another document."""
     return _labelled_where(transaction, _has_copies(2), order=["id"])
@@ -268,7 +260,7 @@ def in_categories(
     transaction: Transaction, category_ids: Sequence[int], *order: str
 ) -> Iterator[StoredDocument]:
     """Yield the documents in any of these categories, sorted by the named columns."""
-    return _labelled_where(transaction, _in_any_category(category_ids), order=order)
+    return _labelled_where(transaction, in_any_category(category_ids), order=order)
 
 
 def lowest_hashes(transaction: Transaction, limit: int) -> Sequence[Any]:
@@ -319,7 +311,8 @@ def _has_copies(fewest: int) -> Any:
     return _columns.hash.in_(hashes)
 
 
-def _in_any_category(category_ids: Sequence[int]) -> Any:
+def in_any_category(category_ids: Sequence[int]) -> Any:
+    """Return the SQL condition that a document is in one of these categories."""
     labels = schema.document_labels.c
     return _columns.number.in_(select(labels.document).where(labels.category.in_(category_ids)))
 

@@ -2,8 +2,6 @@
 
 import {
   $,
-  $$,
-  ask,
   author,
   change,
   counted,
@@ -20,7 +18,7 @@ import {
 } from "./client.js";
 
 /** Returns the revision that the screen shows, by which the server detects a conflicting change. */
-const shownRevision = () => Number($("main").dataset.revision);
+export const shownRevision = () => Number($("main").dataset.revision);
 
 /**
  * Returns the values of a form's ticked checkboxes of one name.
@@ -28,7 +26,7 @@ const shownRevision = () => Number($("main").dataset.revision);
  * @param {string} name
  * @returns {string[]}
  */
-function ticked(form, name) {
+export function ticked(form, name) {
   return new FormData(form).getAll(name).map((value) => JSON.parse(String(value)));
 }
 
@@ -36,20 +34,20 @@ function ticked(form, name) {
  * Returns an input's trimmed text as a list of one, or an empty list if it is blank.
  * @param {HTMLInputElement} input
  */
-const typed = (input) => [input.value.trim()].filter(Boolean);
+export const typed = (input) => [input.value.trim()].filter(Boolean);
 
 /**
  * Returns the values, or fails with the message if there are none.
  * @param {string[]} values
  * @param {string} message
  */
-function required(values, message) {
+export function required(values, message) {
   if (!values.length) throw new Failure("incomplete", message);
   return values;
 }
 
 /** Loads this screen, or another, without reloading the page, so that a notice stays visible. */
-async function show(address = location.href) {
+export async function show(address = location.href) {
   const page = await request(address);
   $("main").replaceWith($("main", page));
   document.title = page.title;
@@ -77,7 +75,7 @@ async function undo(revision, address) {
  * @param {string} message
  * @param {string} address The screen to show after an undo.
  */
-function announce(update, message, address = location.href) {
+export function announce(update, message, address = location.href) {
   const action = { title: "Undo", run: () => runExclusively(() => undo(update.revision, address)) };
   notify(message, update.revised ? { action } : {});
 }
@@ -89,35 +87,12 @@ function announce(update, message, address = location.href) {
  * @param {string} message
  * @param {string} [address]
  */
-async function changeAndShow(route, body, message, address) {
+export async function changeAndShow(route, body, message, address) {
   const update = await change(route, body);
   if (!update) return;
   const previousAddress = location.href;
   await show(address);
   announce(update, message, previousAddress);
-}
-
-/**
- * Gives the same labels to several documents.
- * @param {string[]} ids
- * @param {string[]} labels
- */
-function relabel(ids, labels) {
-  const body = { labels: Object.fromEntries(ids.map((id) => [id, labels])), revision: shownRevision() };
-  return changeAndShow("relabel", body, `Labelled ${counted(ids.length, "document")} ${quoted(labels)}.`);
-}
-
-/**
- * Erases documents once the user has confirmed it, and then shows a screen.
- * @param {string[]} ids
- * @param {string} [address]
- */
-async function remove(ids, address) {
-  const documents = counted(ids.length, "document");
-  if (!(await ask(`This erases ${documents} for good. No undo brings a text back.`))) return;
-  await change("remove", { ids, revision: shownRevision() });
-  await show(address);
-  notify(`Erased ${documents}.`);
 }
 
 /**
@@ -146,22 +121,7 @@ function previewLines(summary) {
 }
 
 /** @type {Record<string, (form: HTMLFormElement, button: HTMLButtonElement) => Promise<void>>} */
-const actions = {
-  ticked(form, button) {
-    const ids = required(ticked(form, "id"), "Select at least one document first.");
-    if (button.value === "remove") return remove(ids);
-    return relabel(ids, required(typed(form.label), "Name the new label first."));
-  },
-
-  edit(form, button) {
-    const ids = [jsonData(form, "id")];
-    if (button.value === "remove") return remove(ids, "documents");
-    return relabel(
-      ids,
-      required([...ticked(form, "kept"), ...typed(form.label)], "A document needs at least one label."),
-    );
-  },
-
+export const actions = {
   // Listing the suspects again takes a while, so a decided one is just removed from the list.
   async decide(form, button) {
     const labels = button.value
@@ -285,11 +245,6 @@ document.addEventListener("submit", (event) => {
 
 document.addEventListener("input", (event) => {
   const input = /** @type {HTMLInputElement} */ (event.target);
-  if (input.form && "tickAll" in input.dataset) {
-    /** @type {HTMLInputElement[]} */
-    const boxes = $$("[name=id]", input.form);
-    for (const box of boxes) box.checked = input.checked;
-  }
   if (input.form?.dataset.action === "upload") $("#preview").hidden = true;
 });
 
