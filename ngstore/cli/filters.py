@@ -24,13 +24,11 @@ class Filters:
     ] = None
 
     def search(self, words: str | None) -> Search:
-        """Return the search for these words. A blank, as from an unset shell variable, is refused."""
-        if any(given is not None and not given.strip() for given in (words, self.category)):
-            raise BadParameter("the words and the category of a search cannot be blank")
+        """Return the search for these words."""
         values: dict[str, str] = {}
         for pair in self.metadata or ():
-            key, _, value = pair.partition("=")
-            if not key or not value.strip() or key in values:
+            key, equals, value = pair.partition("=")
+            if not equals or key in values:
                 raise BadParameter("give KEY=VALUE, once for each key", param_hint="--metadata")
             values[key] = value
         return Search(words, self.category, values, cast(Among, self.among or "all"))

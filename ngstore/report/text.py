@@ -34,10 +34,12 @@ def visible(text: str) -> str:
 def passage(text: str, highlights: Sequence[tuple[int, int]], length: int = 200) -> list[tuple[str, bool]]:
     """Return a line of text around its first highlight, in pieces that each say if they are highlighted."""
     start = 0
-    if highlights and highlights[0][1] > length:
+    if highlights and highlights[0][1] > length - length // 10:
         start = max(highlights[0][0] - length // 4, 0)
         start = text.find(" ", start, highlights[0][0]) + 1 or start
     end = min(start + length, len(text))
+    if end < len(text) and (space := text.rfind(" ", end - length // 10, end)) > start:
+        end = space
     cuts = [start, *(min(cut, end) for span in highlights if span[0] < end for cut in span), end]
     pieces = [
         (re.sub(r"\s+", " ", text[a:b]), n % 2 == 1) for n, (a, b) in enumerate(pairwise(cuts)) if a < b

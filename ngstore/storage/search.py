@@ -4,9 +4,12 @@ Records are matched in Python and not in SQL, because the two databases fold cas
 """
 
 import json
+import re
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
+from functools import lru_cache
+from itertools import chain
 from typing import Any, get_args
 
 from sqlalchemy import null, select
@@ -84,19 +87,25 @@ def matching(transaction: Transaction, search: Search) -> Matches:
 
 def metadata_counts(transaction: Transaction, key: str | None, top: int | None) -> list[MetadataCount]:
     """Count the records that have a value for each metadata key, or that have each value of one key."""
-    of_texts = select(_documents.id, _documents.metadata).where(_documents.metadata.is_not(None))
+
+    def names(metadata: str) -> list[str]:
+        if key is None:
+            return [name for name, value in json.loads(metadata).items() if value not in (None, "")]
+        return [value] if (value := as_value(json.loads(metadata).get(key))) else []
+
+    # An id counts once, whether its text has the value or any number of its saved answers do.
+    answered: dict[str, set[str]] = {}
     of_answers = select(_answers.document, _answers.metadata).where(_answers.metadata.is_not(None))
-    counts: Counter[str] = Counter()
-    names_by_id: dict[str, list[str]] = {}
-    for query in (of_texts, of_answers.distinct()):
-        for name, metadata in transaction.run(query):
-            own = json.loads(metadata)
-            if key is None:
-                names = [column for column, value in own.items() if value is not None and value != ""]
-            else:
-                names = [value] if (value := as_value(own.get(key))) else []
-            names_by_id.setdefault(name, []).extend(names)
-    counts.update(name for names in names_by_id.values() for name in set(names))
+    for name, metadata in transaction.run(of_answers.distinct()):
+        answered.setdefault(name, set()).update(names(metadata))
+    listed: list[str] = []
+    of_texts = select(_documents.id, _documents.metadata).where(_documents.metadata.is_not(None))
+    for name, metadata in transaction.run(of_texts):
+        if name in answered:
+            answered[name].update(names(metadata))
+        else:
+            listed += names(metadata)
+    counts = Counter(chain(listed, *answered.values()))
     commonest = sorted(counts, key=lambda name: (-counts[name], name))[:top]
     return [MetadataCount(name, counts[name]) for name in commonest]
 
@@ -127,5 +136,15 @@ def _candidates(
 
 
 def _has_values(metadata: str | None, wanted: Mapping[str, str | None]) -> bool:
+    for value in wanted.values():
+        # Most records are ruled out without parsing them. JSON escapes no letter or digit.
+        if value and _plain_part(value) not in (metadata or ""):
+            return False
     own = json.loads(metadata) if metadata else {}
     return all(as_value(own.get(key)) == value for key, value in wanted.items())
+
+
+@lru_cache(maxsize=16)
+def _plain_part(value: str) -> str:
+    """Return the longest run of letters and digits in a value."""
+    return max(re.findall(r"\w+", value), key=len, default="")

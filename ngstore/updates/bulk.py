@@ -3,6 +3,7 @@
 from collections.abc import Collection
 
 from ngstore.core.documents import clean_labels, label_key, label_keys
+from ngstore.core.metadata import as_value
 from ngstore.errors import InputError
 from ngstore.results import Relabelling, Removal, Search
 from ngstore.storage import search
@@ -62,6 +63,15 @@ def change_label(
 
 def _plan(edit: Edit, command: str, wanted: Search) -> Plan:
     """Start the plan for a search's matches. A category that the search names is meant to be affected."""
+    # A blank, as from an unset variable, would select far more than was meant.
+    given = [
+        *(x for x in (wanted.words, wanted.category) if x is not None),
+        *(wanted.metadata or {}).values(),
+    ]
+    if not wanted.fingerprint and not all(map(as_value, given)):
+        raise InputError(
+            "the words, the category and the values of a search cannot be blank", parameter="search"
+        )
     plan = Plan.start(edit.transaction, command, "search")
     if wanted.category:
         plan.named_categories.add(categories.named(edit.transaction, wanted.category).folded)

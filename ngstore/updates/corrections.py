@@ -147,7 +147,10 @@ def apply_labels(
     edit.require_unchanged(changed)
     for name, labels in changed.items():
         if not labels:
-            plan.change(selected[name], replace(selected[name], labelling=UNLABELLED))
+            # A text that was kept because the model was unsure of it must not become a random draw.
+            was_unsure = selected[name].labelling.sampling == "unsure"
+            waiting = UNLABELLED._replace(sampling="unsure" if was_unsure else None)
+            plan.change(selected[name], replace(selected[name], labelling=waiting))
     _plan_labels(edit.transaction, plan, selected, {name: own for name, own in changed.items() if own})
     update = apply(edit, plan)
     return Relabelling(**vars(replace(update, unchanged=update.unchanged + len(new) - len(changed))))

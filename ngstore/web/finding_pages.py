@@ -20,6 +20,8 @@ routes = APIRouter()
 _SIMILAR, _ROWS = 10, 50
 #: A column with more values than this gets a box to type in, which suggests the commonest.
 _VALUES = 500
+#: With more documents than this, similar ones are listed only on request, since their index is slow to build.
+_QUICKLY_INDEXED = 5_000
 
 
 @routes.get("/documents")
@@ -31,6 +33,7 @@ def documents(
     key: str = "",
     value: str = "",
     page: Page = 1,
+    alike: bool = False,
 ) -> HTMLResponse:
     """Show one page of the texts that match a search, or else those that are similar to its words."""
     status = store.status()
@@ -46,6 +49,11 @@ def documents(
         else:
             metadata = {key: value} if key else None
             values |= _results(store, results.Search(search, category or None, metadata, among), page)
+            # Similar documents are listed apart from the matches, so that "select all" never includes them.
+            is_plain = search.strip() and not (category or key or among == "waiting")
+            values["offers_alike"] = is_plain and not alike and status.documents > _QUICKLY_INDEXED
+            if is_plain and not values["found"].total and not values["offers_alike"]:
+                values["alike"] = store.similar(search, top=_SIMILAR)
     return _screen(store, "documents", status, **values)
 
 
@@ -62,10 +70,7 @@ def _results(store: Store, search: results.Search, page: int) -> dict[str, Any]:
     pages = max(ceil(found.total / _ROWS), 1)
     if page > pages:
         page, found = pages, at(pages)
-    # Similar documents are listed apart from the matches, so that "select all" never includes them.
-    is_plain = not (search.category or search.metadata or search.among == "waiting")
-    alike = store.similar(search.words, top=_SIMILAR) if search.words and is_plain and not found.total else []
-    return {"found": found, "selection": asdict(found.search), "alike": alike, "page": page, "pages": pages}
+    return {"found": found, "selection": asdict(found.search), "page": page, "pages": pages}
 
 
 @routes.get("/value-choice")

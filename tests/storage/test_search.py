@@ -159,7 +159,7 @@ def test_the_command_line_searches_relabels_and_erases():
         run("relabel", "--search", "violin", "--add", "music")
         assert store.document("v").labels == ["food", "music"]
         for blank in (["--search", " "], ["--metadata", "customer="], ["--category", ""]):
-            assert run("remove", *blank, "--yes").code == 2
+            assert "cannot be blank" in run("remove", *blank, "--yes").err
         assert "--yes" in run("remove", "--metadata", "customer=ann").err
         run("remove", "--metadata", "customer=ann", "--yes")
         assert store.status().documents == 30

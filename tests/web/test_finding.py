@@ -41,6 +41,9 @@ def test_a_search_is_relabelled_and_a_customer_is_erased(visit, corpus, expect):
     page.goto("documents")
     page.get_by_label("Column").select_option(MARKUP)
     page.get_by_label("Its value").select_option("ann")
+    page.get_by_label("Select all").check()
+    page.get_by_role("button", name="Erase").click()
+    expect(notice).to_contain_text("Press Search")
     page.get_by_role("button", name="Search").click()
     page.wait_for_url("**value=ann**")
     page.goto(f"{page.url}&page=21")
@@ -49,11 +52,11 @@ def test_a_search_is_relabelled_and_a_customer_is_erased(visit, corpus, expect):
     page.get_by_role("button", name="Go on").click()
     expect(rows).to_have_count(50)
 
-    page.get_by_label("Select all 1,001").check()
+    page.get_by_label("Select all 1,000, on every page, and the saved answers for 1 other id").check()
     corpus.add_to_inbox(of_ann(["late"]))
     page.get_by_role("button", name="Erase").click()
     expect(notice).to_contain_text("has changed since you saw it")
-    page.get_by_label("Select all 1,002").check()
+    page.get_by_label("Select all 1,001").check()
     page.get_by_role("button", name="Erase").click()
     expect(page.get_by_role("dialog")).to_contain_text(
         "1,001 texts in the inbox and the saved answers for 1 id"

@@ -9,6 +9,10 @@ import { actions, announce, changeAndShow, required, show, shownRevision, ticked
  * @returns {{ids?: string[], search?: object}}
  */
 function selection(form) {
+  // The list is not the result of filters that were changed and not sent, although it stands below them.
+  if ($("[role=search][data-edited]")) {
+    throw new Failure("incomplete", "You have changed the search. Press Search to see its result first.");
+  }
   if (form.all?.checked) return { search: jsonData(form, "search") };
   return { ids: required(ticked(form, "id"), "Select at least one text first.") };
 }
@@ -85,6 +89,7 @@ actions.edit = (form, button) => {
 // A text of a confused pair keeps its place once it is decided, and shows what was decided.
 actions.correct = async (form, button) => {
   const id = jsonData(form, "id");
+  const remove = jsonData(form, "expected");
   const revision = shownRevision();
   let update;
   let message;
@@ -92,22 +97,24 @@ actions.correct = async (form, button) => {
     const labels = jsonData(form, "labels");
     update = await change("relabel", { labels: { [id]: labels }, revision });
     message = `Kept ${quoted(labels)}.`;
+  } else if (button.name === "drop") {
+    update = await change("change-label", { ids: [id], remove, revision });
+    message = `Took ${quoted([remove])} away.`;
   } else {
     const [add] = button.value
       ? [JSON.parse(button.value)]
       : required(typed(form.label), "Name a category first.");
-    update = await change("change-label", { ids: [id], add, remove: jsonData(form, "expected"), revision });
+    update = await change("change-label", { ids: [id], add, remove, revision });
     message = `Changed to ${quoted([add])}.`;
   }
   if (!update) return;
   const place = $$("form.panel").indexOf(form);
-  // The panel keeps its height, so that a second click cannot land on the next text's buttons.
-  const heights = $$("form.panel").map((panel) => panel.offsetHeight);
+  // A decided panel keeps its height, so that a second click cannot land on the next text's buttons.
+  form.style.minHeight = `${form.offsetHeight}px`;
+  const heights = $$("form.panel").map((panel) => panel.style.minHeight);
   await show();
   const panels = $$("form.panel");
-  panels.forEach((panel, index) => {
-    panel.style.minHeight = `${heights[index]}px`;
-  });
+  for (const [index, panel] of panels.entries()) panel.style.minHeight = heights[index];
   $(".text", panels[place])?.focus({ preventScroll: true });
   announce(update, message);
 };
@@ -144,7 +151,10 @@ async function offerValues(column) {
 document.addEventListener("change", (event) => {
   const control = /** @type {HTMLInputElement & HTMLSelectElement} */ (event.target);
   const { form, name } = control;
-  if (form?.matches("[role=search]") && name === "key") offerValues(control).catch(report);
+  if (form?.matches("[role=search]")) {
+    form.dataset.edited = "";
+    if (name === "key") offerValues(control).catch(report);
+  }
   if (form?.dataset.action !== "ticked") return;
   if (["id", "page", "all"].includes(name)) followSelection(form, control);
   if (name === "how") {
