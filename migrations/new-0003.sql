@@ -20,7 +20,7 @@ CREATE TABLE _revisions (
 	command TEXT NOT NULL, 
 	added INTEGER NOT NULL, 
 	changed INTEGER NOT NULL, 
-	removed INTEGER NOT NULL, author TEXT, source TEXT, undoes INTEGER, stamp TEXT, erased INTEGER, 
+	removed INTEGER NOT NULL, author TEXT, source TEXT, undoes INTEGER, stamp TEXT, erased INTEGER, request TEXT, 
 	PRIMARY KEY (id)
 );
 CREATE TABLE _documents (
@@ -312,6 +312,13 @@ CREATE TABLE _run_periods (
 	PRIMARY KEY (run, first_step)
 );
 CREATE VIEW run_periods AS SELECT run, first_step, last_step, first_day, last_day, documents, accuracy, mean_confidence, overconfidence FROM _run_periods;
+CREATE TABLE _leases (
+	document INTEGER NOT NULL, 
+	labeller TEXT NOT NULL, 
+	expires DOUBLE NOT NULL, 
+	PRIMARY KEY (document)
+);
+CREATE INDEX _revisions_by_request ON _revisions (request) WHERE request IS NOT NULL;
 CREATE VIEW runs AS 
             SELECT id, created_at, model, classifier, options, revision, documents,
                    accuracy, micro_f1, macro_f1, accuracy_sd, micro_f1_sd, macro_f1_sd, calibration_error,

@@ -22,7 +22,7 @@ from ngstore.evaluation.slices import Slicer
 from ngstore.messages import Message
 from ngstore.models.function_plugins import scheme_named
 from ngstore.models.parsing import parse
-from ngstore.prediction import usefulness
+from ngstore.prediction import sharing, usefulness
 from ngstore.prediction.audit import audit
 from ngstore.prediction.distinctive import distinctive
 from ngstore.prediction.explanation import explain
@@ -310,6 +310,7 @@ class Store:
         dry_run: bool = False,
         yes: Yes = False,
         author: str | None = None,
+        request_id: str | None = None,
     ) -> results.Relabelling:
         """Correct the labels of documents, or give labels to texts in the inbox.
 
@@ -327,6 +328,8 @@ class Store:
             dry_run: Return what would change, and write nothing.
             yes: Confirm a change that would otherwise raise `ConfirmationError`. See `train`.
             author: The name to record as the author of the revision.
+            request_id: A unique name for this change, which makes it safe to send again after a lost reply.
+                A repeat changes nothing, and returns the first call's revision and counts.
 
         Example:
             >>> store.relabel({"t002": "account"}).changed
@@ -334,7 +337,7 @@ class Store:
             >>> store.document("t002").labels
             ['account']
         """
-        editor = self._editor(author, yes=yes, dry_run=dry_run, seen=revision)
+        editor = self._editor(author, yes=yes, dry_run=dry_run, seen=revision, request_id=request_id)
         if where is not None and not hasattr(labels, "items"):
             return editor.run(
                 corrections.relabel_where, corrections.Condition(where), labels_of(labels), replacing
@@ -538,6 +541,7 @@ class Store:
         yes: Yes = False,
         author: str | None = None,
         compact: bool = True,
+        request_id: str | None = None,
     ) -> results.Undone:
         """Reverse a revision by making a new one.
 
@@ -549,6 +553,7 @@ class Store:
             yes: Confirm the erasure. Without it, `ConfirmationError` is raised if any text would be erased.
             author: The name to record as the author of the revision.
             compact: Whether to rewrite the store after erasing a text. If False, call `compact` later.
+            request_id: A unique name for this change, which makes it safe to send again. See `relabel`.
 
         Example:
             >>> _ = store.relabel({"t002": "account"})
@@ -557,7 +562,8 @@ class Store:
             >>> store.document("t002").labels
             ['billing']
         """
-        return self._editor(author, yes=yes, compact=compact, dry_run=dry_run).run(undo, revision)
+        editor = self._editor(author, yes=yes, compact=compact, dry_run=dry_run, request_id=request_id)
+        return editor.run(undo, revision)
 
     # Answers
 
@@ -717,6 +723,8 @@ class Store:
         sample: int | None = None,
         skip: Iterable[str] = (),
         categories: Mapping[str, str] | Iterable[str] = (),
+        labeller: str | None = None,
+        minutes: float = sharing.DEFAULT_MINUTES,
     ) -> list[results.Waiting]:
         """List the texts that wait for a label, starting with those that the model would learn most from.
 
@@ -730,6 +738,9 @@ class Store:
             skip: The ids of texts to leave out.
             categories: Category names, or a mapping from names to descriptions. The suggestions then come
                 from these words instead of the stored documents.
+            labeller: The name of the person who will label them. The texts that other labellers hold are left
+                out, and the listed ones are held for this one.
+            minutes: How long they are held, by default a day.
 
         Example:
             >>> _ = store.add_to_inbox([{"id": "q1", "text": "I was charged twice"}])
@@ -737,10 +748,33 @@ class Store:
             [('q1', 'billing')]
         """
         described = categories if isinstance(categories, Mapping) else dict.fromkeys(_several(categories), "")
-        with cache.reading(self._database) as fits:
-            return usefulness.listed(
-                fits, self._predictors, model, top, sample, set(_several(skip)), described
-            )
+
+        def listed(most: int | None, left_out: set[str]) -> list[results.Waiting]:
+            with cache.reading(self._database) as fits:
+                return usefulness.listed(fits, self._predictors, model, most, sample, left_out, described)
+
+        if labeller is None:
+            return listed(top, set(_several(skip)))
+        return sharing.share(self._database, listed, labeller, minutes, top, set(_several(skip)))
+
+    def hold(
+        self, ids: Iterable[str], *, labeller: str, minutes: float = sharing.DEFAULT_MINUTES
+    ) -> results.Held:
+        """Keep some waiting texts for a labeller, and hand back all the others that the labeller holds.
+
+        A held text is not listed for other labellers. It can still be labelled or removed by anybody.
+
+        Args:
+            ids: The texts to hold. Those that somebody else holds are left out. Give none to hand all back.
+            labeller: The name that was given to `inbox`.
+            minutes: How long from now they are held, by default a day.
+
+        Example:
+            >>> _ = store.add_to_inbox([{"id": "q1", "text": "I was charged twice"}])
+            >>> store.hold(["q1"], labeller="Ann").ids, store.inbox(labeller="Bob")
+            (['q1'], [])
+        """
+        return sharing.hold(self._database, list(map(name_of, _several(ids))), labeller, minutes)
 
     def learning_curve(self, *, model: str | None = None) -> results.LearningCurve:
         """Measure how the accuracy has grown as labels were added, and whether more of them still help.

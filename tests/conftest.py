@@ -61,6 +61,7 @@ def store(db):
 @pytest.fixture(autouse=True)
 def _away_from_real_stores(monkeypatch, tmp_path):
     monkeypatch.setenv("NGSTORE_DB", str(tmp_path / "default.db"))
+    monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path / "state"))
 
 
 @pytest.fixture

@@ -62,6 +62,7 @@ def upgrade() -> None:
     _judge_the_answers(_identify_the_categories())
     _move_the_label_changes()
     _add_replays()
+    _add_leases_and_requests()
     op.add_column("_runs", sa.Column("sampling", sa.Text))
 
     for name, query in _views(postgres=postgres).items():
@@ -396,6 +397,18 @@ def _add_replays() -> None:
         sa.Column("overconfidence", sa.Double),
     )
     op.execute(f"CREATE VIEW run_periods AS SELECT {', '.join(periods.columns.keys())} FROM _run_periods")
+
+
+def _add_leases_and_requests() -> None:
+    """Add the table of the texts that labellers hold, and the column by which a repeated request is known."""
+    op.create_table(
+        "_leases",
+        sa.Column("document", sa.Integer, primary_key=True, autoincrement=False),
+        sa.Column("labeller", sa.Text, nullable=False),
+        sa.Column("expires", sa.Double, nullable=False),
+    )
+    op.add_column("_revisions", sa.Column("request", sa.Text))
+    op.execute("CREATE INDEX _revisions_by_request ON _revisions (request) WHERE request IS NOT NULL")
 
 
 def _label_changes_query(side: str, change: str, *, postgres: bool) -> str:

@@ -1,7 +1,7 @@
 """Descriptions of what a store holds."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from ngstore.results.columns import ColumnMapping
@@ -79,6 +79,8 @@ class Status:
     categories: int = 0
     inbox: int = 0
     erasure_pending: bool = False
+    #: A random name that tells this store from any other, including its copies.
+    identity: str | None = field(default=None, repr=False, compare=False)
 
 
 @dataclass(frozen=True)

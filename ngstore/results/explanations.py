@@ -20,6 +20,15 @@ class Waiting:
 
 
 @dataclass(frozen=True)
+class Held:
+    """The waiting texts that one labeller holds."""
+
+    ids: list[str]
+    #: How many waiting texts are kept from this labeller, because others hold them or a copy of them.
+    by_others: int
+
+
+@dataclass(frozen=True)
 class Contribution:
     """How much one n-gram, or a column's value, adds to the scores of the best label and the runner-up."""
 

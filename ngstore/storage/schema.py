@@ -66,6 +66,8 @@ class RevisionRow(Revision):
     stamp: str | None
     #: How many texts, metadata and answers it erased. This is None for a revision of format 0001.
     erased: int | None
+    #: A hash of the request that made it, if the caller gave that an id. See `updates/repeats.py`.
+    request: str | None
 
 
 @dataclass
@@ -237,6 +239,17 @@ class CacheRow:
 
 
 @dataclass
+class LeaseRow:
+    """A labeller's hold on a document's number."""
+
+    document: int
+    #: The hash of the labeller's name.
+    labeller: str
+    #: When the lease ends, in seconds since 1970.
+    expires: float
+
+
+@dataclass
 class IdentityRow:
     """A category as saved answers refer to it. See `labelling.Identity`."""
 
@@ -345,6 +358,7 @@ counts = _table("_counts", CountRow, "scheme", "ngram", "category")
 totals = _table("_totals", TotalRow, "scheme", "category")
 document_profiles = _table("_document_profiles", DocumentProfileRow, "document", "scheme")
 cache = _table("_cache", CacheRow, "fingerprint", "part")
+leases = _table("_leases", LeaseRow, "document")
 identities = _table("_identities", IdentityRow, "id")
 predictions = _table("_predictions", PredictionRow)
 experiments = _table("_experiments", ExperimentRow, "id")

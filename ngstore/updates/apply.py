@@ -128,7 +128,9 @@ def _add_revision(edit: Edit, plan: Plan, writer: DocumentWriter, *, columns_cha
         number, now(), plan.command, added, changed, removed, edit.author, plan.source, plan.undoes
     )
     fits_are_stale = writer.to_count.size > 0 or writer.times_changed or columns_changed
-    revisions.add(transaction, revision, changes_answers=fits_are_stale or writer.labels_changed)
+    revisions.add(
+        transaction, revision, changes_answers=fits_are_stale or writer.labels_changed, request=edit.request
+    )
     if writer.texts_unlearnt:
         cache.clear(transaction)
     elif fits_are_stale:

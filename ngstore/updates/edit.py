@@ -4,7 +4,7 @@ import getpass
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import Concatenate, ParamSpec, TypeVar
+from typing import Concatenate, ParamSpec, TypeVar, cast
 
 from ngstore.core.documents import clean_id, digest
 from ngstore.errors import ConfirmationError, ConflictError
@@ -14,7 +14,7 @@ from ngstore.runtime.workers import Workers
 from ngstore.storage.admin import erasure
 from ngstore.storage.backends.base import Database, Transaction
 from ngstore.storage.tables import journal, revisions
-from ngstore.updates import guard
+from ngstore.updates import guard, repeats
 from ngstore.updates.plan import Doubt, Plan
 
 P = ParamSpec("P")
@@ -38,6 +38,8 @@ class Edit:
     dry_run: bool
     #: The revision that the caller last saw, if it gave one. Later changes to its documents are conflicts.
     seen: int | None
+    #: The key by which the same request is recognised if it comes again.
+    request: str | None
 
     def require_unchanged(self, ids: Iterable[str]) -> None:
         """Raise `ConflictError` if any of these documents has changed since the caller's revision."""
@@ -93,6 +95,8 @@ class Editor:
     seen: int | None = None
     #: Whether to make the store if there is none.
     create: bool = False
+    #: The caller's name for a relabelling or an undo, which is then applied once however often it is sent.
+    request_id: str | None = None
 
     def run(self, change: Callable[Concatenate[Edit, P], T], *args: P.args, **named: P.kwargs) -> T:
         """Call `change` in a transaction, commit it, and rewrite the store if a text was erased.
@@ -103,13 +107,16 @@ class Editor:
         database = self.database
         author = clean_id(self.author or "") or _login_name()
         consent: bool | str | frozenset[str] = False if callable(self.yes) else self.yes
+        request = repeats.request_key(self.request_id, args) if self.request_id else None
         while True:
             opened = database.reading() if self.dry_run else database.writing(create=self.create)
             try:
                 with opened as transaction:
                     if transaction.state.erasure == "log" and not self.dry_run and not database.has_log():
                         transaction.set_state(erasure=None)
-                    edit = Edit(transaction, self.workers, author, consent, self.dry_run, self.seen)
+                    if request and (earlier := repeats.earlier_result(transaction, request)):
+                        return cast(T, earlier)
+                    edit = Edit(transaction, self.workers, author, consent, self.dry_run, self.seen, request)
                     result = change(edit, *args, **named)
                 break
             except ConfirmationError as question:

@@ -107,6 +107,7 @@ class DocumentWriter:
         erased = [change.old.number for change in chunk if change.old and not change.keeps_text]
         transaction.erased += len(erased)
         transaction.delete(schema.documents.c.number, erased)
+        transaction.delete(schema.leases.c.document, erased)
         if new_texts := [change.new for change in chunk if change.new and not change.keeps_text]:
             documents.insert(transaction, new_texts)
         documents.update(transaction, (change.new for change in chunk if change.new and change.keeps_text))

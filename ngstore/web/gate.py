@@ -1,21 +1,19 @@
 """The middleware that checks each request's host, origin, token and size."""
 
-import hashlib
-import hmac
 import ipaddress
 import logging
 import traceback
 from contextlib import suppress
-from urllib.parse import parse_qs, urlsplit
+from urllib.parse import urlsplit
 
 from starlette.requests import ClientDisconnect, Request
-from starlette.responses import RedirectResponse, Response
+from starlette.responses import Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from ngstore.runtime.progress import shown_on
 from ngstore.web.errors import Refusal, error_response
-from ngstore.web.rendering import rendered
 from ngstore.web.settings import MAX_BODY_BYTES, MAX_UPLOAD_BYTES, Settings
+from ngstore.web.sign_in import Sessions, matches_secret, sign_in_form
 from ngstore.web.wording import wants_html
 
 _POLICY = (
@@ -28,8 +26,7 @@ _HEADERS = [
     (b"referrer-policy", b"same-origin"),
     (b"cache-control", b"no-store"),
 ]
-_OPEN_PATHS = ("/health", "/static/sign_in.js")
-_COOKIE_SECONDS = 30 * 24 * 3600
+_OPEN_PATHS = ("/health", "/static/sign_in.js", "/static/page.css")
 _LONGEST_SIGN_IN = 10_000
 
 _log = logging.getLogger(__name__)
@@ -41,9 +38,7 @@ class Gate:
     def __init__(self, app: ASGIApp, settings: Settings) -> None:
         self._app, self._settings = app, settings
         self._hosts = {name.lower() for name in settings.hosts}
-        # A browser shares cookies among the ports of a host, so the cookie's name depends on the token.
-        derived = hmac.new(settings.token.encode(), b"page cookie", hashlib.sha512).hexdigest()
-        self._cookie_name, self._cookie = f"ngstore-{derived[:8]}", derived[64:]
+        self._sessions = Sessions(settings.token)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
@@ -85,17 +80,19 @@ class Gate:
         if path in _OPEN_PATHS:
             return None
         if path == "/" and request.method == "POST":
-            return await self._sign_in(request)
+            return await self._sessions.sign_in(request)
+        if path == "/sign-out" and request.method == "POST":
+            return self._sessions.sign_out(request)
         scheme, _, token = headers.get("authorization", "").partition(" ")
         bearer = token.strip() if scheme.lower() == "bearer" else ""
-        may_write = _matches_secret(bearer, self._settings.token)
-        if not bearer and _matches_secret(request.cookies.get(self._cookie_name, ""), self._cookie):
+        may_write = matches_secret(bearer, self._settings.token)
+        if not bearer and self._sessions.is_signed_in(request):
             if request.method not in ("GET", "HEAD") and "origin" not in headers:
                 raise Refusal(403, "bad_origin", "a request with the page's cookie must come from the page")
             may_write = True
-        if not may_write and not _matches_secret(bearer, self._settings.read_token):
+        if not may_write and not matches_secret(bearer, self._settings.read_token):
             if wants_html(request):
-                return rendered("sign_in.html", 401, wrong=False)
+                return sign_in_form(request)
             raise Refusal(401, "bad_token", "give the server's token, as `Authorization: Bearer TOKEN`")
         if not may_write and path != "/api/classify":
             raise Refusal(403, "read_only", "this token may only classify")
@@ -114,25 +111,6 @@ class Gate:
             raise Refusal(400, "bad_host", "this server does not go by that name: its operator can allow it")
         if origin is not None and origin.partition("://")[2].lower() != host.lower():
             raise Refusal(403, "bad_origin", "requests from another site's pages are refused")
-
-    async def _sign_in(self, request: Request) -> Response:
-        """Exchange the token for a cookie. The token is read only from the body, because URLs get logged."""
-        form = parse_qs((await request.body()).decode(errors="replace"))
-        if not _matches_secret(form.get("token", [""])[0].strip(), self._settings.token):
-            return rendered("sign_in.html", 401, wrong=True)
-        response = RedirectResponse("./", 303)
-        secure = "https" in (request.scope["scheme"], request.headers.get("x-forwarded-proto"))
-        # Without a path, the browser limits the cookie to the folder of the address that it posted to
-        # (RFC 6265, section 5.1.4). Behind a proxy, only the browser knows that folder.
-        response.set_cookie(
-            self._cookie_name, self._cookie, _COOKIE_SECONDS, path=None, httponly=True, secure=secure
-        )
-        return response
-
-
-def _matches_secret(given: str, secret: str | None) -> bool:
-    """Compare a value with a secret in constant time. A secret that is not set matches nothing."""
-    return bool(secret) and hmac.compare_digest(given.encode(errors="replace"), str(secret).encode())
 
 
 def _host_name(url: str) -> str:

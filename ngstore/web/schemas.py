@@ -22,6 +22,10 @@ Yes = Annotated[
     bool | Annotated[str, Field(pattern="^[0-9a-f]{32}$")],
     Field(description="A guard's `confirmation` allows the change that it described. True allows any."),
 ]
+RequestId = Annotated[
+    str | None,
+    Field(max_length=100, description="A unique name. The change is applied once, however often it is sent."),
+]
 
 
 def _without_history(row: dict[str, Any]) -> dict[str, Any]:
@@ -149,6 +153,7 @@ class AddToInbox(Texts, Write):
 
 class Relabel(Write):
     labels: Annotated[dict[str, list[str] | str], Field(max_length=MAX_BATCH, description="By id.")]
+    request_id: RequestId = None
     revision: Seen = None
     dry_run: bool = False
     yes: Yes = False
@@ -193,6 +198,7 @@ class Remove(Selected):
 
 class Undo(Write):
     revision: Annotated[Number | None, Field(description="By default the latest.")] = None
+    request_id: RequestId = None
     dry_run: bool = False
     yes: Yes = False
 

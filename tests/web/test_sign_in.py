@@ -10,6 +10,8 @@ import pytest
 from support.helpers import ROOT, require
 from web.waiting import eventually
 
+from ngstore.web.kept_token import kept_token
+
 pytestmark = pytest.mark.slow
 
 NGINX = """
@@ -94,3 +96,32 @@ def test_behind_nginx_no_neighbour_gets_the_cookie_and_no_log_the_token(server, 
     logs = (tmp_path / "error.log").read_text() + (tmp_path / "access.log").read_text()
     assert "GET /tickets/" in logs and token not in logs + server.log.read_text()
     assert not any(token in address for address in requested)
+
+
+def test_signing_in_with_the_pasted_address_leads_to_the_screen_that_was_asked_for(server, page):
+    page.goto(server.url + "documents?search=a%26b")
+    for given in ("wrong", f" {server.address} "):
+        page.get_by_label("Link or token").fill(given)
+        with page.expect_navigation():
+            page.keyboard.press("Enter")
+    assert page.url == server.url + "documents?search=a%26b"
+    page.get_by_role("button", name="Sign out").click()
+    page.get_by_label("Link or token").wait_for()
+    assert (page.context.cookies(), page.goto(server.url + "history").status) == ([], 401)
+    for elsewhere in ("//example.invalid", "../wiki", "https://example.invalid"):
+        reply = server.client.post("", data={"token": server.address, "next": elsewhere})
+        assert reply.headers["location"] == "./"
+
+
+def test_a_restart_keeps_the_token_in_a_private_file(server, serve, tmp_path):
+    def token_of(started):
+        return started.address.partition("#token=")[2]
+
+    db = tmp_path / "new.db"
+    [file] = (tmp_path / "state" / "ngstore" / "tokens").iterdir()
+    assert token_of(serve(db, token="")) == token_of(server) == file.read_text()
+    assert (file.stat().st_mode & 0o777, file.parent.stat().st_mode & 0o777) == (0o600, 0o700)
+    renewed = token_of(serve(db, "--new-token", token=""))
+    assert token_of(server) != renewed == kept_token(str(db)) != kept_token(str(tmp_path / "other.db"))
+    file.chmod(0o644)
+    assert (kept_token(str(db)) != renewed, file.stat().st_mode & 0o777) == (True, 0o600)

@@ -6,11 +6,13 @@ from typing import Annotated
 from ngstore.cli.options import Changing, Connection, InputPaths, ModelOption, Parallel, Reading, Source
 from ngstore.cli.output import Output, Row, table
 from ngstore.cli.overwriting import spare_inputs
-from ngstore.cli.parameters import Option
+from ngstore.cli.parameters import Argument, Option
 from ngstore.cli.plumbing import group, subcommand
 from ngstore.cli.summaries import remark, remembered
+from ngstore.cli.terminal import say
 from ngstore.cli.wording import COMMAND_LINE
 from ngstore.core.documents import excerpt
+from ngstore.prediction.sharing import DEFAULT_MINUTES
 from ngstore.report.text import visible
 from ngstore.results import InboxUpdate, Waiting
 
@@ -64,6 +66,11 @@ def list_inbox(
         list[str] | None,
         Option(metavar="NAME[=DESCRIPTION]", help="Suggest from these, and not from documents. Repeat it."),
     ] = None,
+    labeller: Annotated[
+        str | None,
+        Option(metavar="NAME", help="Hold the texts for this person, and leave out other people's."),
+    ] = None,
+    minutes: Annotated[float, Option(help="How long --labeller holds them.")] = DEFAULT_MINUTES,
 ) -> None:
     """List the inbox, most useful first. Fill in `label`, and `relabel --file` takes the list.
 
@@ -71,7 +78,7 @@ def list_inbox(
     """
     store = connection.store()
     descriptions = {name: text for name, _, text in (given.partition("=") for given in category or ())}
-    waiting = store.inbox(model=model, top=top, categories=descriptions)
+    waiting = store.inbox(model=model, top=top, categories=descriptions, labeller=labeller, minutes=minutes)
     out.as_private_as(store).rows(waiting, _COLUMNS, row=_to_fill_in, table=_for_people)
 
 
@@ -83,6 +90,19 @@ def curve(connection: Parallel, out: Output, model: ModelOption = None) -> None:
     """
     found = connection.store().learning_curve(model=model)
     out.one(found, lambda: [*table(found.points), found.summary], found.points)
+
+
+@subcommand(app)
+def release(
+    connection: Connection,
+    labeller: Annotated[str, Argument(metavar="NAME", help="The name that was given to --labeller.")],
+) -> None:
+    """Hand back the texts that a labeller holds, so that others can take them.
+
+    ngstore inbox release Ann
+    """
+    connection.store().hold([], labeller=labeller)
+    say(f"{visible(labeller)} now holds no texts.")
 
 
 def _to_fill_in(waiting: Waiting) -> Row:

@@ -1,7 +1,6 @@
 """The `ngstore serve` command."""
 
 import os
-import secrets
 from typing import Annotated
 
 import ngstore
@@ -9,6 +8,8 @@ from ngstore.cli.options import Db, ModelFileOption, reject_store_options
 from ngstore.cli.parameters import Option
 from ngstore.cli.terminal import say
 from ngstore.errors import InputError
+from ngstore.storage.backends.location import default_location
+from ngstore.web.kept_token import kept_token, random_token
 from ngstore.web.settings import SHORTEST_TOKEN, Settings
 
 
@@ -24,6 +25,9 @@ def serve(
     wait: Annotated[
         float, Option(min=0, metavar="SECONDS", help="How long a request waits for another writer.")
     ] = 30,
+    new_token: Annotated[
+        bool, Option(help="Replace the token that was made for this store, which signs everybody out.")
+    ] = False,
 ) -> None:
     """Serve the HTTP API, and the page where people label and correct.
 
@@ -40,6 +44,8 @@ def serve(
         raise InputError(f"a token must have at least {SHORTEST_TOKEN} characters, all of them ASCII")
     if token and token == read_token:
         raise InputError("NGSTORE_READ_TOKEN is the same as NGSTORE_TOKEN, so it could do everything")
+    if token and new_token:
+        raise InputError("--new-token cannot replace NGSTORE_TOKEN: give that variable another value")
     # A store or a model file that cannot be opened is reported now, instead of by every request.
     if model_file:
         reject_store_options(db=db)
@@ -47,7 +53,8 @@ def serve(
     else:
         _check_store(db)
     hosts, file = (host, *(allow_host or ())), str(model_file) if model_file else None
-    settings = Settings(db, token or secrets.token_urlsafe(24), read_token, hosts, wait, file)
+    secret = token or (random_token() if model_file else _token_of_store(db, renew=new_token))
+    settings = Settings(db, secret, read_token, hosts, wait, file)
 
     def announce(bound: int) -> None:
         """Print the address to open. It includes the token if the server has generated one."""
@@ -59,6 +66,17 @@ def serve(
             say(f"Open that address{', and sign in with $NGSTORE_TOKEN' if token else ''}. Ctrl-C stops it.")
 
     server.serve(settings, host, port, workers, announce)
+
+
+def _token_of_store(db: str | None, *, renew: bool) -> str:
+    """Return the token that is kept for a store, or one for this run alone if none can be kept."""
+    try:
+        return kept_token(default_location() if db is None else db, renew=renew)
+    except OSError as error:
+        if renew:
+            raise InputError(f"the token cannot be replaced: {error}") from None
+        say(f"The token cannot be kept ({error}), so a restart will sign everybody out. Set NGSTORE_TOKEN.")
+        return random_token()
 
 
 def _check_store(db: str | None) -> None:

@@ -13,7 +13,7 @@ def status(transaction: Transaction, erasure_pending: bool) -> Status:
     """Return the store's revision and its numbers of documents, categories and inbox texts."""
     state, listed = transaction.state, categories.in_order(transaction)
     waiting = documents.count_waiting(transaction)
-    return Status(state.revision, state.documents, len(listed), waiting, erasure_pending)
+    return Status(state.revision, state.documents, len(listed), waiting, erasure_pending, state.identity)
 
 
 def document(transaction: Transaction, name: str) -> StoredText:

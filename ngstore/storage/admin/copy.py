@@ -14,8 +14,10 @@ _PAGE_ROWS = {schema.documents.name: 500, schema.document_profiles.name: 5_000, 
 
 
 def copy(original: Database, target: Database) -> None:
-    """Copy the current revision of a store, without its cache, to a new store in one transaction."""
-    tables = [table for table in schema.metadata.tables.values() if table is not schema.cache]
+    """Copy the current revision, without the cache and the leases, to a new store in one transaction."""
+    tables = [
+        table for table in schema.metadata.tables.values() if table not in (schema.cache, schema.leases)
+    ]
     with original.reading() as reader:
         target.reserve(original.file_mode())
         with target.writing(create=True) as writer, task("Copying", len(tables)) as advance:

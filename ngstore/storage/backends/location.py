@@ -21,7 +21,7 @@ def locate(location: Location | None, wait: float, schema: str | None = None) ->
     seconds.
     """
     if location is None:
-        location = os.environ.get("NGSTORE_DB") or "ngstore.db"
+        location = default_location()
     engine = location if isinstance(location, Engine) else None
     text = location.url.render_as_string(False) if isinstance(location, Engine) else os.fspath(location)
     if not may_be_url(text):
@@ -40,6 +40,11 @@ def locate(location: Location | None, wait: float, schema: str | None = None) ->
             raise StoreError(message, parameter="db") from None
         return Postgres(PostgresUrl.parse(text, schema), wait, engine)
     raise StoreError(f"a store is kept in SQLite or Postgres, not in '{scheme[1]}'", parameter="db")
+
+
+def default_location() -> str:
+    """Return the location of the store that is used when none is named."""
+    return os.environ.get("NGSTORE_DB") or "ngstore.db"
 
 
 def empty_store() -> Database:

@@ -14,13 +14,15 @@ from ngstore.storage.schema import RevisionRow
 _columns = schema.revisions.c
 
 
-def add(transaction: Transaction, revision: Revision, *, changes_answers: bool) -> None:
+def add(
+    transaction: Transaction, revision: Revision, *, changes_answers: bool, request: str | None = None
+) -> None:
     """Record a revision and make it the current one.
 
     A revision that `changes_answers` gets a new random stamp, by which loaded models see that they are stale.
     """
     stamp = os.urandom(12).hex() if changes_answers else transaction.state.stamp
-    row = RevisionRow(**vars(revision), stamp=stamp, erased=transaction.erased)
+    row = RevisionRow(**vars(revision), stamp=stamp, erased=transaction.erased, request=request)
     transaction.insert(schema.revisions, [row])
     erasure = "rewrite" if transaction.erased else transaction.state.erasure
     transaction.set_state(revision=revision.id, stamp=stamp, erasure=erasure)
@@ -40,6 +42,12 @@ def since(transaction: Transaction, revision: int, stamp: str | None = None) -> 
     query = select(schema.revisions).where(_columns.id >= revision).order_by(_columns.id)
     rows = transaction.rows(RevisionRow, query)
     return rows if rows and rows[0].id == revision and stamp in (None, rows[0].stamp) else []
+
+
+def of_request(transaction: Transaction, key: str) -> RevisionRow | None:
+    """Return the revision that the request with this key made, if it made one."""
+    rows = transaction.rows(RevisionRow, select(schema.revisions).where(_columns.request == key))
+    return rows[0] if rows else None
 
 
 def nothing_erased_since(transaction: Transaction, revision: int, stamp: str) -> bool:

@@ -4,10 +4,12 @@ function signIn() {
   const token = new URLSearchParams(location.hash.slice(1)).get("token");
   if (!token) return;
   history.replaceState(null, "", location.pathname + location.search);
-  const form = Object.assign(document.createElement("form"), { method: "post", action: "./", hidden: true });
-  form.append(
-    Object.assign(document.createElement("input"), { type: "hidden", name: "token", value: token }),
-  );
+  const root = new URL("..", import.meta.url);
+  const next = location.pathname.slice(root.pathname.length) + location.search;
+  const form = Object.assign(document.createElement("form"), { method: "post", action: root, hidden: true });
+  for (const [name, value] of Object.entries({ token, next })) {
+    form.append(Object.assign(document.createElement("input"), { type: "hidden", name, value }));
+  }
   document.body.append(form);
   form.submit();
 }

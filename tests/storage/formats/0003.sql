@@ -142,6 +142,12 @@ CREATE TABLE _journal (
 ;
 INSERT INTO "_journal" VALUES(2,'document','6b86b273ff34fce19d6b804eff5a3f57','[1, null, null, null, false, [], ["space"]]','[1, null, null, null, false, [], ["sky"]]');
 INSERT INTO "_journal" VALUES(3,'document','4e07408562bedb8b60ce05c1decfe3ad','[3, null, null, null, false, [], []]','[3, null, null, null, false, [], ["sky"]]');
+CREATE TABLE _leases (
+	document INTEGER NOT NULL, 
+	labeller TEXT NOT NULL, 
+	expires DOUBLE NOT NULL, 
+	PRIMARY KEY (document)
+);
 CREATE TABLE _model_encoders (
 	model TEXT NOT NULL, 
 	encoder INTEGER NOT NULL, 
@@ -183,13 +189,13 @@ CREATE TABLE _revisions (
 	command TEXT NOT NULL, 
 	added INTEGER NOT NULL, 
 	changed INTEGER NOT NULL, 
-	removed INTEGER NOT NULL, author TEXT, source TEXT, undoes INTEGER, stamp TEXT, erased INTEGER, 
+	removed INTEGER NOT NULL, author TEXT, source TEXT, undoes INTEGER, stamp TEXT, erased INTEGER, request TEXT, 
 	PRIMARY KEY (id)
 );
-INSERT INTO "_revisions" VALUES(1,'2026-12-31T17:18:19Z','train',4,0,0,NULL,NULL,NULL,NULL,NULL);
-INSERT INTO "_revisions" VALUES(2,'2026-12-31T17:18:19Z','category rename',0,1,0,NULL,NULL,NULL,NULL,NULL);
-INSERT INTO "_revisions" VALUES(3,'2026-12-31T17:18:19Z','relabel',0,1,0,NULL,NULL,NULL,NULL,NULL);
-INSERT INTO "_revisions" VALUES(4,'2026-12-31T17:18:19Z','remove',0,0,1,NULL,NULL,NULL,'742887135bde1b43e6e28f25',NULL);
+INSERT INTO "_revisions" VALUES(1,'2026-12-31T17:18:19Z','train',4,0,0,NULL,NULL,NULL,NULL,NULL,NULL);
+INSERT INTO "_revisions" VALUES(2,'2026-12-31T17:18:19Z','category rename',0,1,0,NULL,NULL,NULL,NULL,NULL,NULL);
+INSERT INTO "_revisions" VALUES(3,'2026-12-31T17:18:19Z','relabel',0,1,0,NULL,NULL,NULL,NULL,NULL,NULL);
+INSERT INTO "_revisions" VALUES(4,'2026-12-31T17:18:19Z','remove',0,0,1,NULL,NULL,NULL,'742887135bde1b43e6e28f25',NULL,NULL);
 CREATE TABLE _run_documents (
 	run INTEGER NOT NULL, 
 	position INTEGER NOT NULL, 
@@ -347,6 +353,7 @@ CREATE INDEX _documents_by_hash ON _documents (hash, id) WHERE labels <> '[]';
 CREATE INDEX _inbox_by_hash ON _documents (hash, id) WHERE labels = '[]';
 CREATE INDEX _documents_by_time ON _documents ("time" DESC, hash, id) WHERE labels <> '[]' AND "time" IS NOT NULL;
 CREATE INDEX _documents_by_sampling ON _documents (sampling) WHERE labels <> '[]' AND sampling IS NOT NULL;
+CREATE INDEX _revisions_by_request ON _revisions (request) WHERE request IS NOT NULL;
 CREATE VIEW document_labels AS 
             SELECT d.id AS document, c.name AS category
             FROM _document_labels AS l
