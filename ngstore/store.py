@@ -46,7 +46,9 @@ from ngstore.readers.options import (
     ReadOptions,
 )
 from ngstore.research import distances, finding
+from ngstore.research import groups as grouping
 from ngstore.research.matrix import matrix
+from ngstore.research.tree import category_tree
 from ngstore.runtime.urls import hide_password
 from ngstore.runtime.workers import Workers
 from ngstore.storage import search as searching
@@ -61,6 +63,7 @@ from ngstore.storage.tables import documents as stored
 from ngstore.updates import answers, bulk, corrections, export, history
 from ngstore.updates import categories as category_updates
 from ngstore.updates.categories import Meaning
+from ngstore.updates.changes import of_revisions
 from ngstore.updates.edit import Editor, Yes
 from ngstore.updates.models import add_model, remove_model, use_model
 from ngstore.updates.repair import mend, upgrade
@@ -420,9 +423,10 @@ class Store:
         new_name: str,
         *,
         inputs_mean: Meaning | None = None,
+        dry_run: bool = False,
         yes: Yes = False,
         author: str | None = None,
-    ) -> results.Update:
+    ) -> results.CategoryUpdate:
         """Rename a category. Later imports that use the old name are given the new one.
 
         Args:
@@ -431,6 +435,7 @@ class Store:
             new_name: A name that no other category has now.
             inputs_mean: Needed only if another category once had the new name. It says which category later
                 inputs mean by that name, the "old" one or this "new" one.
+            dry_run: Return what would move, and write nothing.
             yes: Confirm the reuse of a name without giving `inputs_mean`. Inputs then keep the old meaning.
             author: The name to record as the author of the revision.
 
@@ -439,7 +444,7 @@ class Store:
             >>> store.document("t002").labels
             ['payments']
         """
-        return self._editor(author, yes=yes).run(
+        return self._editor(author, yes=yes, dry_run=dry_run).run(
             category_updates.rename, name, one_label(new_name), inputs_mean
         )
 
@@ -449,9 +454,10 @@ class Store:
         into: str | None = None,
         *,
         inputs_mean: Meaning | None = None,
+        dry_run: bool = False,
         yes: Yes = False,
         author: str | None = None,
-    ) -> results.Update:
+    ) -> results.CategoryUpdate:
         """Merge several categories into one. Later imports that use their names are given the new one.
 
         Args:
@@ -459,6 +465,7 @@ class Store:
             into: An existing category or a new name. By default, it is the last of `names`.
             inputs_mean: Needed only if another category once had the new name. It says which category later
                 inputs mean by that name, the "old" one or this "new" one.
+            dry_run: Return what would move, and write nothing.
             yes: Confirm the reuse of a name without giving `inputs_mean`. Inputs then keep the old meaning.
             author: The name to record as the author of the revision.
 
@@ -468,7 +475,9 @@ class Store:
             ['logistics']
         """
         target = None if into is None else one_label(into)
-        return self._editor(author, yes=yes).run(category_updates.merge, _several(names), target, inputs_mean)
+        return self._editor(author, yes=yes, dry_run=dry_run).run(
+            category_updates.merge, _several(names), target, inputs_mean
+        )
 
     def remove_category(
         self, name: str, *, yes: Yes = False, author: str | None = None, compact: bool = True
@@ -488,20 +497,21 @@ class Store:
         """
         return self._editor(author, yes=yes, compact=compact).run(category_updates.remove, name)
 
-    def set_path_separator(self, separator: str | None) -> None:
+    def set_path_separator(self, separator: str | None, *, author: str | None = None) -> None:
         """Declare that the labels are paths in a taxonomy, such as "card/lost".
 
         If the best label is below `min_confidence`, `classify` can then answer with its parent.
 
         Args:
             separator: The string between the parts of a path. None makes the labels plain names again.
+            author: The name to record as the author of the revision.
 
         Example:
             >>> store.set_path_separator("/")
             >>> store.path_separator()
             '/'
         """
-        self._editor(None).run(category_updates.set_separator, separator)
+        self._editor(author).run(category_updates.set_separator, separator)
 
     @_pointing_to_read_options
     def add_to_inbox(
@@ -790,6 +800,24 @@ class Store:
             ([60, 120, 180, 240], False)
         """
         return learning_curve(self._database, self._predictors, self._workers, model)
+
+    def inbox_groups(self, groups: int | None = None, *, top: int = 10, seed: int = 0) -> list[results.Group]:
+        """Sort the waiting texts into groups by topic, the largest first. It needs no categories.
+
+        A large inbox is represented by a sample of 5,000 texts. To name a group, `relabel` its texts.
+
+        Args:
+            groups: How many groups to make. By default, it grows with the inbox, from 2 up to 24.
+            top: How many of each group's most typical texts to list.
+            seed: Another seed gives another sample and other groups.
+
+        Example:
+            >>> texts = ["late parcel", "parcel is lost", "my parcel", "new password", "forgot password"]
+            >>> _ = store.add_to_inbox([{"text": text} for text in texts])
+            >>> [(group.size, group.words) for group in store.inbox_groups()]
+            [(3, ['parcel']), (2, ['password'])]
+        """
+        return grouping.find(self._read(grouping.sample, seed), groups, top, seed)
 
     def audit(
         self, *, model: str | None = None, top: int | None = None, where: str | None = None
@@ -1426,6 +1454,17 @@ class Store:
         """
         return self._read(categories.listed)
 
+    def category_tree(self) -> list[results.CategoryNode]:
+        """List the categories as a tree, with each parent before its children. Plain names have no parent.
+
+        Example:
+            >>> _ = store.rename_category("billing", "account/billing")
+            >>> store.set_path_separator("/")
+            >>> [(node.depth, node.name, node.total) for node in store.category_tree()[:2]]
+            [(0, 'account', 80), (1, 'billing', 40)]
+        """
+        return self._read(category_tree)
+
     def path_separator(self) -> str | None:
         """Return the string between the parts of a label, or None if the labels are not paths.
 
@@ -1453,6 +1492,19 @@ class Store:
             [(1, 'train', 240)]
         """
         return self._read(revisions.listed)
+
+    def changes(self, revisions: int | Iterable[int]) -> list[results.RevisionChanges]:
+        """Say what some revisions changed: which categories, which labels, and some of the texts.
+
+        Args:
+            revisions: The number of a revision, or several numbers.
+
+        Example:
+            >>> [changes] = store.changes(store.relabel({"t002": "account"}).revision)
+            >>> changes.moves, changes.examples[0].id
+            ([LabelMove(before=['billing'], after=['account'], texts=1)], 't002')
+        """
+        return self._read(of_revisions, _several(revisions))
 
     def document_history(self, document: str | int) -> list[results.LabelChange]:
         """List every change to a document's labels, with its author, oldest first.

@@ -25,6 +25,7 @@ PREPARATION = {
     "runs name": RUNS,
     "runs delete": RUNS,
     "runs confused": RUNS[:1],
+    "inbox groups": ["ngstore inbox add unsorted.csv"],
     "inbox list": ["ngstore inbox add unsorted.csv"],
     "model remove": ["ngstore model add profile:n=5 --name bytes"],
 }

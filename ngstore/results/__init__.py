@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from ngstore.results.explanations import *  # noqa: F403
     from ngstore.results.live import *  # noqa: F403
     from ngstore.results.models import *  # noqa: F403
+    from ngstore.results.overviews import *  # noqa: F403
     from ngstore.results.reports import *  # noqa: F403
     from ngstore.results.research import *  # noqa: F403
     from ngstore.results.runs import *  # noqa: F403
@@ -26,6 +27,7 @@ else:
         "updates",
         "runs",
         "research",
+        "overviews",
         "live",
         "reports",
     )

@@ -72,6 +72,22 @@ class Relabelling(Update):
 
 
 @dataclass(frozen=True)
+class CategoryMove:
+    """A category whose `documents` all get the label `new_name`."""
+
+    name: str
+    new_name: str
+    documents: int
+
+
+@dataclass(frozen=True)
+class CategoryUpdate(Update):
+    """What a rename or a merge did."""
+
+    moves: list[CategoryMove] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
 class Undone(Update):
     """What `undo` did, and what it could not bring back."""
 
@@ -82,6 +98,8 @@ class Undone(Update):
     lost_texts: dict[str, int] = field(default_factory=dict)
     #: The number of documents whose metadata the revision replaced. They keep the new metadata.
     lost_metadata: int = 0
+    #: If the category that a merge made has to stay, its name and the number of documents it got later.
+    left_in: dict[str, int] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ from ngstore.core.labelling import Alias, Renames, Tombstone
 from ngstore.errors import InputError
 from ngstore.messages import Message
 from ngstore.readers.mapping import packed, separator_of, unpacked
-from ngstore.results import ColumnMapping, Update
+from ngstore.results import CategoryMove, CategoryUpdate, ColumnMapping, Update
 from ngstore.storage.backends.base import Transaction
 from ngstore.storage.schema import CategoryRow
 from ngstore.storage.tables import aliases, categories, documents, tombstones
@@ -23,7 +23,7 @@ from ngstore.updates.plan import Plan
 Meaning = Literal["old", "new"]
 
 
-def rename(edit: Edit, name: str, new_name: str, inputs_mean: Meaning | None) -> Update:
+def rename(edit: Edit, name: str, new_name: str, inputs_mean: Meaning | None) -> CategoryUpdate:
     """Rename a category.
 
     If labels are paths, the categories below it move too, and the name may be a parent with no documents.
@@ -48,8 +48,7 @@ def rename(edit: Edit, name: str, new_name: str, inputs_mean: Meaning | None) ->
             raise InputError(Message(template, name=target), parameter="new_name")
         _plan_reused_name(transaction, plan, target, [row], inputs_mean)
     plan.moved_counts = {row.folded: label_key(target) for row, target in moves}
-    _plan_moves(transaction, plan, moves)
-    return apply(edit, plan)
+    return _move(edit, plan, moves)
 
 
 def set_separator(edit: Edit, separator: str | None) -> None:
@@ -62,7 +61,7 @@ def set_separator(edit: Edit, separator: str | None) -> None:
     apply(edit, plan)
 
 
-def merge(edit: Edit, names: Sequence[str], into: str | None, inputs_mean: Meaning | None) -> Update:
+def merge(edit: Edit, names: Sequence[str], into: str | None, inputs_mean: Meaning | None) -> CategoryUpdate:
     """Merge categories into the one called `into`, or by default into the last of `names`."""
     if not names:
         raise InputError("name the categories to merge", parameter="names")
@@ -76,8 +75,7 @@ def merge(edit: Edit, names: Sequence[str], into: str | None, inputs_mean: Meani
         plan.names.append((target, target))
     else:
         _plan_reused_name(transaction, plan, target, list(merged.values()), inputs_mean)
-    _plan_moves(transaction, plan, [(row, target) for row in merged.values()])
-    return apply(edit, plan)
+    return _move(edit, plan, [(row, target) for row in merged.values()])
 
 
 def remove(edit: Edit, name: str) -> Update:
@@ -85,6 +83,13 @@ def remove(edit: Edit, name: str) -> Update:
     plan = Plan.start(edit.transaction, "category remove", "category")
     _plan_moves(edit.transaction, plan, [(categories.named(edit.transaction, name), None)])
     return apply(edit, plan)
+
+
+def _move(edit: Edit, plan: Plan, moves: Sequence[tuple[CategoryRow, str]]) -> CategoryUpdate:
+    """Move each category's documents to its target, and report how many each one had."""
+    _plan_moves(edit.transaction, plan, moves)
+    moved = [CategoryMove(row.name, target, row.documents) for row, target in moves if row.name != target]
+    return CategoryUpdate(**vars(apply(edit, plan)), moves=moved)
 
 
 def _plan_reused_name(

@@ -8,13 +8,13 @@ from itertools import chain
 from typing import Any
 
 from ngstore.core.documents import digest, label_key, label_keys
-from ngstore.core.labelling import UNLABELLED, Alias, Identity, Labelling, Tombstone
+from ngstore.core.labelling import UNLABELLED, Alias, Identity, Labelling, Renames, Tombstone
 from ngstore.errors import InputError
 from ngstore.readers import mapping
 from ngstore.results import Undone
 from ngstore.storage.backends.base import Transaction
 from ngstore.storage.schema import JournalRow
-from ngstore.storage.tables import documents, journal, revisions
+from ngstore.storage.tables import aliases, documents, journal, revisions
 from ngstore.storage.tables.documents import DocumentHeader
 from ngstore.storage.tables.journal import DOCUMENT_KINDS
 from ngstore.storage.tables.predictions import Verdict
@@ -25,6 +25,7 @@ from ngstore.updates.plan import Plan
 
 #: A document's state before a revision and after it, by the hash of its id.
 States = dict[str, tuple[DocumentState | None, DocumentState | None]]
+_MERGE = "category merge"
 
 
 def undo(edit: Edit, number: int | None) -> Undone:
@@ -32,7 +33,8 @@ def undo(edit: Edit, number: int | None) -> Undone:
     transaction = edit.transaction
     number = transaction.state.revision if number is None else number
     rows: dict[str, list[JournalRow]] = defaultdict(list)
-    for row in _rows_to_undo(transaction, number):
+    command, journalled = _to_undo(transaction, number)
+    for row in journalled:
         rows[row.kind].append(row)
     states = {
         row.key: (DocumentState.read(row.before), DocumentState.read(row.after))
@@ -46,17 +48,24 @@ def undo(edit: Edit, number: int | None) -> Undone:
     _plan_settings(transaction, plan, rows["setting"], number)
     _plan_documents(transaction, plan, states)
     _plan_sources(transaction, plan, rows["source"])
+    left_in = _plan_later_documents(transaction, plan) if command == _MERGE else {}
     plan.moved_counts = _moved_counts(plan, states)
     update = apply(edit, plan)
 
     earlier = [before for before, _ in states.values() if before]
     lost_texts = Counter(state.source or "" for state in earlier if "text" in state.lost)
     lost_metadata = sum("metadata" in state.lost for state in earlier)
-    return Undone(**vars(update), undoes=number, lost_texts=dict(lost_texts), lost_metadata=lost_metadata)
+    return Undone(
+        **vars(update),
+        undoes=number,
+        lost_texts=dict(lost_texts),
+        lost_metadata=lost_metadata,
+        left_in=left_in,
+    )
 
 
-def _rows_to_undo(transaction: Transaction, number: int) -> list[JournalRow]:
-    """Return a revision's journal rows, or raise `InputError` if it cannot be undone."""
+def _to_undo(transaction: Transaction, number: int) -> tuple[str, list[JournalRow]]:
+    """Return a revision's command and journal rows, or raise `InputError` if it cannot be undone."""
 
     def refusal(reason: str, code: str = "cannot_undo") -> InputError:
         return InputError(f"revision {number} cannot be undone: {reason}", code=code, parameter="revision")
@@ -73,13 +82,14 @@ def _rows_to_undo(transaction: Transaction, number: int) -> list[JournalRow]:
         raise refusal(f"revision {undoing.id} has undone it already")
     footprint = _Footprint(rows)
     for revision in reversed(later):
-        if shared := footprint.shared_with(_Footprint(journal.of_revision(transaction, revision.id))):
+        other = _Footprint(journal.of_revision(transaction, revision.id))
+        if shared := footprint.shared_with(other, is_merge=target.command == _MERGE):
             author = f", by {revision.author}" if revision.author else ""
             raise refusal(
                 f"revision {revision.id} ({revision.command}{author}) has since changed the same {shared}. "
                 "Undo that one first."
             )
-    return rows
+    return target.command, rows
 
 
 class _Footprint:
@@ -99,11 +109,14 @@ class _Footprint:
                     if state and state.labelling:
                         self.labels |= label_keys(state.labelling.labels)
 
-    def shared_with(self, other: "_Footprint") -> str | None:
-        """Return "categories" or "documents" if the two revisions overlap in those, and otherwise None."""
-        if self.names & other.labels or self.labels & other.names:
+    def shared_with(self, later: "_Footprint", *, is_merge: bool) -> str | None:
+        """Return "categories" or "documents" if a later revision overlaps in those, and otherwise None.
+
+        Giving other documents the label of a merged category does not stand in the way of undoing the merge.
+        """
+        if self.labels & later.names or (self.names & later.labels and not is_merge):
             return "categories"
-        return "documents" if self.documents & other.documents else None
+        return "documents" if self.documents & later.documents else None
 
 
 def _earlier_values(rows: Iterable[JournalRow]) -> Iterator[tuple[str, Any]]:
@@ -153,6 +166,39 @@ def _plan_documents(transaction: Transaction, plan: Plan, states: States) -> Non
         correction = before.labelling if before and "text" in before.lost else None
         if correction and correction.corrected and not (restored and restored.labels):
             plan.tombstones[key] = Tombstone(correction)
+
+
+def _plan_later_documents(transaction: Transaction, plan: Plan) -> dict[str, int]:
+    """Plan for the documents that joined a category after a merge, and return `Undone.left_in`.
+
+    One whose input gave it an old name goes to that category, as the next import would have it. The others
+    keep the merged category's name, because nothing says which of its parts they belong to.
+    """
+    merged = plan.effects.categories.get(label_key(plan.names[0][0] or ""))
+    if not merged:
+        return {}
+    parts = label_keys(old for _, old in plan.names if old)
+    present = aliases.renames(transaction)
+    restored = Renames(
+        {key: target for key, target in present.targets.items() if key not in plan.aliases}
+        | {
+            key: old.target
+            for key, old in plan.aliases.items()
+            if old and label_key(old.target or "") in parts
+        }
+    )
+    staying = 0
+    for header in documents.headers_in_categories(transaction, [merged.id]):
+        if header.id in plan.changes:
+            continue
+        labelling, labels = header.labelling, header.labels
+        if not labelling.corrected and label_keys(present.resolve(labelling.imported)) == label_keys(labels):
+            labels = restored.resolve(labelling.imported)
+        if label_keys(labels) != label_keys(header.labels):
+            plan.change(header, replace(header, labelling=labelling._replace(labels=labels)))
+        if merged.folded in label_keys(labels):
+            staying += 1
+    return {merged.name: staying} if staying and merged.folded not in parts else {}
 
 
 def _restored_header(

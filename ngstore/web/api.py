@@ -163,15 +163,15 @@ async def upload(
 
 
 @routes.post("/categories/rename")
-def rename_category(store: Writing, body: schemas.Rename) -> results.Update:
+def rename_category(store: Writing, body: schemas.Rename, request: Request) -> results.CategoryUpdate:
     """Rename a category, and any below it."""
-    return store.rename_category(**body.model_dump())
+    return vocabulary_for(request).word_result(store.rename_category(**body.model_dump()))
 
 
 @routes.post("/categories/merge")
-def merge_categories(store: Writing, body: schemas.Merge) -> results.Update:
+def merge_categories(store: Writing, body: schemas.Merge, request: Request) -> results.CategoryUpdate:
     """Make one category of several."""
-    return store.merge_categories(**body.model_dump())
+    return vocabulary_for(request).word_result(store.merge_categories(**body.model_dump()))
 
 
 @routes.post("/evaluate")

@@ -11,7 +11,16 @@ from fastapi.staticfiles import StaticFiles
 
 from ngstore.model_file import load
 from ngstore.store import Store
-from ngstore.web import api, errors, finding_api, finding_pages, model_file_api, pages
+from ngstore.web import (
+    api,
+    errors,
+    finding_api,
+    finding_pages,
+    model_file_api,
+    overview_api,
+    overview_pages,
+    pages,
+)
 from ngstore.web.gate import Gate
 from ngstore.web.housekeeper import Housekeeper
 from ngstore.web.settings import MAX_BATCH, MAX_BODY_BYTES, MAX_UPLOAD_BYTES, Settings
@@ -52,6 +61,8 @@ def create_app(settings: Settings) -> FastAPI:
     else:
         app.state.store = Store(settings.db, wait=settings.wait)
         app.state.housekeeper = Housekeeper(app.state.store)
+        app.include_router(overview_api.routes)
+        app.include_router(overview_pages.routes, include_in_schema=False)
         app.include_router(api.routes)
         app.include_router(pages.routes, include_in_schema=False)
         app.include_router(finding_api.routes)

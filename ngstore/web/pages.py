@@ -2,7 +2,6 @@
 
 from contextlib import suppress
 from itertools import zip_longest
-from math import ceil
 from typing import Annotated, Any, NamedTuple
 
 from fastapi import APIRouter, Query
@@ -12,7 +11,6 @@ from ngstore import results
 from ngstore.core.column_names import metadata_key
 from ngstore.core.documents import Document
 from ngstore.errors import InputError, NgstoreError
-from ngstore.ngrams.schemes import COLUMN_UNIT
 from ngstore.store import Store
 from ngstore.web import schemas
 from ngstore.web.api import Reading
@@ -32,6 +30,7 @@ _SECTIONS = {
     **dict.fromkeys(["document", "copies", "upload"], "documents"),
     **dict.fromkeys(["run", "confused", "live"], "quality"),
     "category": "categories",
+    "groups": "label",
 }
 
 Page = Annotated[int, Query(ge=1, le=10**6)]
@@ -116,25 +115,6 @@ def upload(store: Reading, to: str = "documents") -> HTMLResponse:
     return _screen(store, "upload", store.status(), to=to)
 
 
-@routes.get("/categories")
-def categories(store: Reading) -> HTMLResponse:
-    """Show the categories with their sizes."""
-    return _screen(store, "categories", store.status())
-
-
-@routes.get("/category")
-def category(store: Reading, name: str) -> HTMLResponse:
-    """Show a category's distinctive n-grams and its newest documents."""
-    status = store.status()
-    found = store.documents(category=name, top=5)
-    schemes: dict[str, list[results.Distinctive]] = {}
-    rows = store.distinctive(name, top=12) if status.categories > 1 else []
-    for row in sorted(rows, key=lambda row: row.unit != "word"):
-        title = f"Values of {row.variant}" if row.unit == COLUMN_UNIT else f"{row.unit} {row.n}"
-        schemes.setdefault(title, []).append(row)
-    return _screen(store, "category", status, category=name, found=found, schemes=schemes)
-
-
 @routes.get("/quality")
 def quality(store: Reading) -> HTMLResponse:
     """Show the stored runs, and the forms that try a text and start an evaluation."""
@@ -181,17 +161,3 @@ def live_quality(store: Reading) -> HTMLResponse:
     alarms = list(map(live.sentence, report.movements))
     quiet, weeks = live.without_movements(report), live.tables(report)[0]
     return _screen(store, "live", store.status(), figures=figures, alarms=alarms, quiet=quiet, weeks=weeks)
-
-
-@routes.get("/history")
-def history(store: Reading, page: Page = 1) -> HTMLResponse:
-    """Show one page of the revisions, newest first."""
-    status = store.status()
-    revisions = store.history()[::-1] if status.revision else []
-    undone_by: dict[int, int] = {}
-    for revision in revisions:
-        if revision.undoes and revision.id not in undone_by:
-            undone_by[revision.undoes] = revision.id
-    shown = revisions[(page - 1) * _ROWS : page * _ROWS]
-    pages = ceil(len(revisions) / _ROWS)
-    return _screen(store, "history", status, revisions=shown, undone_by=undone_by, page=page, pages=pages)

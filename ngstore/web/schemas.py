@@ -207,6 +207,7 @@ class Rename(Write):
     name: str
     new_name: str
     inputs_mean: Literal["old", "new"] | None = None
+    dry_run: bool = False
     yes: Yes = False
 
 
@@ -214,6 +215,7 @@ class Merge(Write):
     names: Batch[str]
     into: str
     inputs_mean: Literal["old", "new"] | None = None
+    dry_run: bool = False
     yes: Yes = False
 
 

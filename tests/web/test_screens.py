@@ -106,26 +106,6 @@ def test_upload(visit, corpus, expect):
     expect(page.locator("tbody tr").first).to_contain_text("violin")
 
 
-def test_categories_and_history(visit, corpus, expect):
-    page = visit("categories")
-    page.get_by_role("link", name=SPACE).click()
-    expect(page.get_by_role("group", name="Words", exact=True)).to_contain_text("galaxy")
-    page.get_by_label("New name").fill(f"sky {MARKUP}")
-    page.keyboard.press("Enter")
-    expect(page.get_by_role("heading", level=1)).to_have_text(f"sky {MARKUP}")
-    page.get_by_role("link", name="Categories").click()
-    for name in ("food", "sport"):
-        page.get_by_label(f"Select {name}").check()
-    page.get_by_label("Merge the selected").fill("earth")
-    page.keyboard.press("Enter")
-    expect(page.locator("tbody tr")).to_have_count(2)
-    page.get_by_role("link", name="History").click()
-    expect(page.get_by_role("row", name="Merged")).to_contain_text(ANN)
-    page.get_by_label("Undo revision 3").click()
-    expect(page.get_by_text("undone by 4")).to_be_visible()
-    assert [x.name for x in corpus.categories()] == ["food", f"sky {MARKUP}", "sport"]
-
-
 def test_quality_and_a_server_that_has_gone(visit, corpus, expect):
     page = visit("quality")
     page.get_by_label("It is not stored").fill("galaxy shuttle launch <b>")

@@ -1,6 +1,5 @@
 """The `ngstore category` command."""
 
-from collections import Counter
 from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Annotated
@@ -8,16 +7,14 @@ from typing import Annotated
 from click import BadParameter
 
 from ngstore.cli import terminal
-from ngstore.cli.options import Author, Connection, NoCompact, Yes
+from ngstore.cli.options import Author, Connection, DryRun, NoCompact, Yes
 from ngstore.cli.output import Format, Output
 from ngstore.cli.parameters import Argument, Option
 from ngstore.cli.plumbing import group, subcommand
-from ngstore.cli.summaries import show_update
-from ngstore.core import taxonomy
-from ngstore.core.documents import label_key
+from ngstore.cli.summaries import counted, show_update
 from ngstore.errors import ConfirmationError
 from ngstore.messages import Message
-from ngstore.results import Category, Update
+from ngstore.results import Category, CategoryNode, CategoryUpdate
 
 app = group("category", "List, rename, merge or remove categories.")
 
@@ -37,34 +34,20 @@ def list_categories(connection: Connection, out: Output) -> None:
     ngstore category list
     """
     store = connection.store()
-    listed, separator = store.categories(), store.path_separator()
-    if separator and out.chosen() is Format.table:
-        listed = list(_tree(listed, separator))
-    out.rows(listed, ["name", "documents"])
+    is_tree = store.path_separator() and out.chosen() is Format.table
+    out.rows(_drawn(store.category_tree()) if is_tree else store.categories(), ["name", "documents"])
 
 
-def _tree(categories: list[Category], separator: str) -> Iterator[Category]:
+def _drawn(tree: list[CategoryNode]) -> Iterator[Category]:
     """Yield the rows of a taxonomy, with tree lines before the names. A parent's size is the sum below it."""
-    sizes: Counter[str] = Counter()
-    children: dict[str, dict[str, str]] = {}
-    for category in categories:
-        parent = ""
-        for path in taxonomy.ancestors(category.name, separator) or [category.name]:
-            key, last_part = label_key(path), path.rpartition(separator)[2].strip()
-            children.setdefault(parent, {}).setdefault(key, last_part or path)
-            sizes[key] += category.documents
-            parent = key
-
-    def below(parent: str, margin: str) -> Iterator[Category]:
-        siblings = sorted(children.get(parent, {}).items())
-        for key, name in siblings:
-            branch, indent = ("└─ ", "   ") if key == siblings[-1][0] else ("├─ ", "│  ")
-            if not parent:
-                branch = indent = ""
-            yield Category(margin + branch + name, sizes[key])
-            yield from below(key, margin + indent)
-
-    return below("", "")
+    last_children = {node.parent: node for node in tree}
+    margins: dict[str | None, str] = {None: ""}
+    for node in tree:
+        branch, indent = ("└─ ", "   ") if last_children[node.parent] is node else ("├─ ", "│  ")
+        if not node.parent:
+            branch = indent = ""
+        margins[node.path] = margins[node.parent] + indent
+        yield Category(margins[node.parent] + branch + node.name, node.total)
 
 
 @subcommand(app)
@@ -92,6 +75,7 @@ def rename(
     name: str,
     new_name: str,
     inputs_mean: InputsMean = None,
+    dry_run: DryRun = False,
     yes: Yes = False,
     author: Author = None,
 ) -> None:
@@ -99,8 +83,10 @@ def rename(
 
     ngstore category rename technical bugs
     """
-    change = partial(connection.store().rename_category, name, new_name, yes=yes, author=author)
-    show_update(out, _with_meaning(change, inputs_mean))
+    change = partial(
+        connection.store().rename_category, name, new_name, dry_run=dry_run, yes=yes, author=author
+    )
+    _show_moves(out, _with_meaning(change, inputs_mean))
 
 
 @subcommand(app)
@@ -113,6 +99,7 @@ def merge(
     ],
     into: Annotated[str | None, Option(help="The category, old or new, that they become.")] = None,
     inputs_mean: InputsMean = None,
+    dry_run: DryRun = False,
     yes: Yes = False,
     author: Author = None,
 ) -> None:
@@ -122,11 +109,19 @@ def merge(
     """
     if into is None and len(names) < 2:
         raise BadParameter("name at least two categories, or give --into")
-    change = partial(connection.store().merge_categories, names, into, yes=yes, author=author)
-    show_update(out, _with_meaning(change, inputs_mean))
+    change = partial(
+        connection.store().merge_categories, names, into, dry_run=dry_run, yes=yes, author=author
+    )
+    _show_moves(out, _with_meaning(change, inputs_mean))
 
 
-def _with_meaning(change: Callable[..., Update], inputs_mean: str | None) -> Update:
+def _show_moves(out: Output, update: CategoryUpdate) -> None:
+    """Write the summary of a rename or a merge. A dry run also lists each category that would move."""
+    moves = update.moves if update.dry_run else []
+    show_update(out, update, *(f"{x.name} → {x.new_name}: {counted(x.documents, 'document')}" for x in moves))
+
+
+def _with_meaning(change: Callable[..., CategoryUpdate], inputs_mean: str | None) -> CategoryUpdate:
     """Run a rename or a merge. If it reuses a name, ask which category later inputs mean by that name."""
     try:
         return change(inputs_mean=inputs_mean)

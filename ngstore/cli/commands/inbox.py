@@ -4,17 +4,17 @@ from collections.abc import Iterator
 from typing import Annotated
 
 from ngstore.cli.options import Changing, Connection, InputPaths, ModelOption, Parallel, Reading, Source
-from ngstore.cli.output import Output, Row, table
+from ngstore.cli.output import Format, Output, Row, table
 from ngstore.cli.overwriting import spare_inputs
 from ngstore.cli.parameters import Argument, Option
 from ngstore.cli.plumbing import group, subcommand
-from ngstore.cli.summaries import remark, remembered
+from ngstore.cli.summaries import counted, remark, remembered
 from ngstore.cli.terminal import say
 from ngstore.cli.wording import COMMAND_LINE
 from ngstore.core.documents import excerpt
 from ngstore.prediction.sharing import DEFAULT_MINUTES
 from ngstore.report.text import visible
-from ngstore.results import InboxUpdate, Waiting
+from ngstore.results import Group, InboxUpdate, Waiting
 
 app = group("inbox", "Keep texts that wait for a label, and see which to label first.")
 
@@ -117,3 +117,49 @@ def _for_people(waiting: Waiting) -> Row:
         "confidence": waiting.confidence,
         "text": excerpt(waiting.text, 70),
     }
+
+
+@subcommand(app, "groups")
+def list_groups(
+    connection: Connection,
+    out: Output,
+    groups: Annotated[
+        int | None, Option(min=1, help="How many. Default: up to 24, by the inbox's size.")
+    ] = None,
+    top: Annotated[int, Option(min=1, help="How many typical texts to list for each.")] = 10,
+    seed: Annotated[int, Option(min=0, help="Another seed gives other groups.")] = 0,
+) -> None:
+    """Show groups of similar waiting texts. Fill in a sheet's `label`, and `relabel --file` takes it.
+
+    ngstore inbox groups --output groups.xlsx
+    """
+    store = connection.store()
+    found, out = store.inbox_groups(groups, top=top, seed=seed), out.as_private_as(store)
+    if out.chosen() is Format.table:
+        out.one(found, lambda: map(visible, _describe_groups(found)))
+        return
+    rows = (
+        {
+            "id": text.id,
+            "label": None,
+            "group": x.number,
+            "share": x.share,
+            "words": x.words,
+            "text": text.text,
+        }
+        for x in found
+        for text in x.texts
+    )
+    out.rows(rows, ["id", "label", "group", "share", "words", "text"])
+
+
+def _describe_groups(groups: list[Group]) -> Iterator[str]:
+    """Yield a heading for each group, followed by its typical texts."""
+    if not groups:
+        yield "There are no groups: too few waiting texts have a word in common."
+    for found in groups:
+        if found.number > 1:
+            yield ""
+        size = f"{counted(found.size, 'text')}, {found.share:.0%}"
+        yield f"Group {found.number} ({size}): {', '.join(found.words)}"
+        yield from (f"  {text.id}  {excerpt(text.excerpt, 80)}" for text in found.texts)

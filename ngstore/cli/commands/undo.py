@@ -25,4 +25,8 @@ def undo(
         for source, number in done.lost_texts.items()
     )
     metadata = remark(done.lost_metadata, "The earlier metadata of {} cannot come back.", "document")
-    show_update(out, done, f"This undoes revision {done.undoes}.", *lost, metadata)
+    left = (
+        f"'{name}' keeps the {counted(number, 'document')} that it got after the merge."
+        for name, number in done.left_in.items()
+    )
+    show_update(out, done, f"This undoes revision {done.undoes}.", *lost, metadata, *left)

@@ -20,6 +20,19 @@ def of_revision(transaction: Transaction, revision: int) -> list[JournalRow]:
     return transaction.rows(JournalRow, select(_journal).where(_columns.revision == revision))
 
 
+def some_of_revision(
+    transaction: Transaction, revision: int, kinds: Iterable[str], limit: int | None = None
+) -> list[JournalRow]:
+    """Return up to `limit` of a revision's rows of these kinds, in the order of their kinds and keys."""
+    query = select(_journal).where(_columns.revision == revision, _columns.kind.in_(kinds))
+    return transaction.rows(JournalRow, query.order_by(_columns.kind, _columns.key).limit(limit))
+
+
+def has_revision(transaction: Transaction, revision: int) -> bool:
+    """Return whether a revision has any journal row."""
+    return bool(transaction.run(select(_columns.kind).where(_columns.revision == revision).limit(1)).first())
+
+
 def of_kind(transaction: Transaction, kind: str, key: str | None = None) -> list[JournalRow]:
     """Return the rows of one kind, oldest first, and optionally only those with one key."""
     query = select(_journal).where(_columns.kind == kind).order_by(_columns.revision)

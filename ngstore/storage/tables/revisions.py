@@ -1,6 +1,7 @@
 """The list of a store's revisions."""
 
 import os
+from collections.abc import Iterable
 from dataclasses import fields
 from itertools import pairwise
 
@@ -32,6 +33,18 @@ def listed(transaction: Transaction) -> list[Revision]:
     """Return all revisions, oldest first."""
     public = [_columns[field.name] for field in fields(Revision)]
     return transaction.rows(Revision, select(*public).order_by(_columns.id))
+
+
+def by_number(transaction: Transaction, numbers: Iterable[int]) -> dict[int, RevisionRow]:
+    """Return the revisions that have these numbers."""
+    rows = transaction.rows_in(select(schema.revisions), _columns.id, numbers)
+    return {row.id: RevisionRow(*row) for row in rows}
+
+
+def undos_after(transaction: Transaction, revision: int) -> list[tuple[int, int]]:
+    """Return the number of each later undo and of the revision that it reversed, newest first."""
+    query = select(_columns.id, _columns.undoes).where(_columns.id > revision, _columns.undoes.is_not(None))
+    return [(row.id, row.undoes) for row in transaction.run(query.order_by(_columns.id.desc()))]
 
 
 def since(transaction: Transaction, revision: int, stamp: str | None = None) -> list[RevisionRow]:

@@ -66,7 +66,11 @@ async function undo(revision, address) {
   const lost = Object.values(done.lost_texts).reduce((a, b) => a + b, 0);
   const warning = lost ? ` The ${counted(lost, "text")} that it erased cannot come back.` : "";
   await show(address);
-  notify(`Undid revision ${revision}.${warning}`);
+  const left = Object.entries(done.left_in).map(
+    ([name, number]) =>
+      ` ${quoted([name])} keeps the ${counted(number, "document")} that it got after the merge.`,
+  );
+  notify(`Undid revision ${revision}.${warning}${left.join("")}`);
 }
 
 /**
@@ -175,26 +179,6 @@ export const actions = {
       .filter((line) => line.trim());
     await change("inbox", { texts, source: "the page" });
     location.reload();
-  },
-
-  merge(form) {
-    const names = required(ticked(form, "id"), "Select the categories to merge first.");
-    const [into] = required(typed(form.into), "Name the category that they become.");
-    return changeAndShow(
-      "categories/merge",
-      { names, into },
-      `Merged ${quoted(names)} into ${quoted([into])}.`,
-    );
-  },
-
-  rename(form) {
-    const body = { name: jsonData(form, "name"), new_name: form.new_name.value.trim() };
-    return changeAndShow(
-      "categories/rename",
-      body,
-      `Renamed it ${quoted([body.new_name])}.`,
-      `category?${new URLSearchParams({ name: body.new_name })}`,
-    );
   },
 
   async trial(form) {
