@@ -17,7 +17,7 @@ from typing import NamedTuple
 from measuring import parser_for, print_header, print_row, read_rows
 
 from ngstore import Document, Store
-from ngstore.web.pages import SAMPLE
+from ngstore.web.labelling_pages import SAMPLE
 
 CHECKPOINTS = (200, 400, 800, 1_200, 1_700, 2_000)
 #: At this checkpoint the labels are audited. They are all as the corpus has them.

@@ -16,6 +16,7 @@ from ngstore.web import (
     errors,
     finding_api,
     finding_pages,
+    labelling_pages,
     model_file_api,
     overview_api,
     overview_pages,
@@ -65,6 +66,7 @@ def create_app(settings: Settings) -> FastAPI:
         app.include_router(overview_pages.routes, include_in_schema=False)
         app.include_router(api.routes)
         app.include_router(pages.routes, include_in_schema=False)
+        app.include_router(labelling_pages.routes, include_in_schema=False)
         app.include_router(finding_api.routes)
         app.include_router(finding_pages.routes, include_in_schema=False)
     # Windows reads MIME types from its registry, where they can be wrong. A browser refuses a wrong type.

@@ -1,30 +1,22 @@
 """The page's screens. They only read the store, and the page's script makes every change through the API."""
 
-from contextlib import suppress
-from itertools import zip_longest
-from typing import Annotated, Any, NamedTuple
+from typing import Annotated, Any
 
 from fastapi import APIRouter, Query
 from fastapi.responses import HTMLResponse
 
 from ngstore import results
 from ngstore.core.column_names import metadata_key
-from ngstore.core.documents import Document
-from ngstore.errors import InputError, NgstoreError
+from ngstore.errors import NgstoreError
 from ngstore.store import Store
 from ngstore.web import schemas
 from ngstore.web.api import Reading
+from ngstore.web.cards import cards_for
 from ngstore.web.rendering import rendered
 
 routes = APIRouter()
 
-#: The labelling screen holds this many texts ready, so that the next one needs no request.
-CARDS = 8
-#: Those texts are chosen from a sample of this size, so that a large inbox is no slower.
-SAMPLE = 1_000
-_SUGGESTIONS, _ROWS = 9, 50
-#: A text with more characters than this is shown without highlighted words.
-_LONGEST_EXPLAINED = 20_000
+_ROWS = 50
 #: A screen that has no link of its own in the navigation bar belongs to another screen's section.
 _SECTIONS = {
     **dict.fromkeys(["document", "copies", "upload"], "documents"),
@@ -34,17 +26,6 @@ _SECTIONS = {
 }
 
 Page = Annotated[int, Query(ge=1, le=10**6)]
-
-
-class Card(NamedTuple):
-    """A text with the model's suggestions for it, and the reasons for the best one."""
-
-    id: str | None
-    text: str
-    metadata: dict[str, Any] | None
-    scores: list[results.Score]
-    #: This is None if the model has no answer, or cannot explain it.
-    reasons: results.Explanation | None
 
 
 def _screen(store: Store, name: str, status: results.Status, /, **values: Any) -> HTMLResponse:
@@ -58,55 +39,10 @@ def _screen(store: Store, name: str, status: results.Status, /, **values: Any) -
     return rendered(f"{name}.html", screen=section, status=status, categories=categories, **values)
 
 
-@routes.get("/")
-def label(store: Reading) -> HTMLResponse:
-    """Show the labelling screen, whose script then fetches its cards."""
-    return _screen(store, "label", store.status())
-
-
-@routes.post("/cards")
-def cards(store: Reading, body: schemas.Cards) -> HTMLResponse:
-    """Render the next texts to label, after a fresh copy of the one on the screen."""
-    status = store.status()
-    texts: list[Any] = []
-    if status.inbox:
-        texts = store.inbox(top=CARDS, sample=SAMPLE, skip=[*body.skip, body.current or ""])
-    with suppress(InputError):  # Somebody may have just removed the current text.
-        if body.current and not (current := store.document(body.current)).labels:
-            texts.insert(0, current)
-    found = _cards(store, [Document(x.text, id=x.id, metadata=x.metadata) for x in texts], status)
-    return _screen(store, "cards", status, cards=found)
-
-
-def _cards(store: Store, texts: list[Document], status: results.Status) -> list[Card]:
-    """Make a card for each text. If the model has no answer, the card suggests the largest categories."""
-    answers = store.classify(texts, top=_SUGGESTIONS) if status.categories > 1 else []
-    categories = store.categories() if status.categories else []
-    largest = [results.Score(x.name, 0, None) for x in sorted(categories, key=lambda x: -x.documents)]
-    found = []
-    for text, answer in zip_longest(texts, answers):
-        scores, reasons = largest, None
-        if answer and answer.label:
-            scores = answer.scores
-            if len(text.text) <= _LONGEST_EXPLAINED:
-                with suppress(NgstoreError):  # Not every classifier can explain its scores.
-                    reasons = store.explain(text)
-        found.append(Card(text.id, text.text, dict(text.metadata or {}), scores[:_SUGGESTIONS], reasons))
-    return found
-
-
 @routes.get("/curve")
 def curve(store: Reading) -> HTMLResponse:
     """Render the learning curve, for the labelling screen."""
     return rendered("curve.html", curve=store.learning_curve())
-
-
-@routes.get("/review")
-def review(store: Reading) -> HTMLResponse:
-    """Show the documents whose labels are probably wrong."""
-    status = store.status()
-    suspects = store.audit(top=_ROWS) if status.categories > 1 else []
-    return _screen(store, "review", status, suspects=suspects)
 
 
 @routes.get("/upload")
@@ -128,7 +64,7 @@ def quality(store: Reading) -> HTMLResponse:
 def trial(store: Reading, body: schemas.Text) -> HTMLResponse:
     """Render the model's answer for a text and its columns' values, without storing anything."""
     answer = store.classify(body.document())
-    [card] = _cards(store, [body.document()], store.status())
+    [card] = cards_for(store, [body.document()], store.status())
     return rendered("trial.html", answer=answer, card=card)
 
 

@@ -38,6 +38,7 @@ def _templates() -> Environment:
         "passage": passage,
         "label_key": label_key,
         "percent": _percent,
+        "confidence": _confidence,
         "marked": _marked,
     }
     templates.globals["MAX_UPLOAD_BYTES"] = MAX_UPLOAD_BYTES
@@ -45,8 +46,15 @@ def _templates() -> Environment:
 
 
 def _percent(share: float | None) -> str:
+    """Format a share as a whole percentage, as the page does everywhere. Only the whole of it is 100%."""
+    if share is None:
+        return ""
+    return f"{share if share >= 1 else min(share, 0.99):.0%}"
+
+
+def _confidence(probability: float | None) -> str:
     """Format a confidence as a percentage. It is capped at 99%, because no answer is certain."""
-    return "" if share is None else f"{min(share, 0.99):.0%}"
+    return _percent(probability and min(probability, 0.99))
 
 
 def _marked(spans: list[Span]) -> list[tuple[bool, list[tuple[str, str, str]]]]:

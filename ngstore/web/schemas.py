@@ -247,7 +247,14 @@ class Upload(Write):
     date_order: Literal["day-first", "month-first"] | None = None
 
 
-class Cards(Body):
+class Hold(Body):
+    """The texts that one labelling screen still needs."""
+
+    labeller: Annotated[str, Field(max_length=100)]
+    keep: Batch[str] = []
+
+
+class Cards(Hold):
     """The labelling screen's request for more texts."""
 
     #: The text on the screen, whose suggestions are to be brought up to date.

@@ -199,5 +199,5 @@ def test_the_page_suggests_with_the_nearest_documents(store, db):
     store.add_to_inbox([Document("the zebra grazes")])
     app = create_app(Settings(db, "a-long-token"))
     with TestClient(app, "http://localhost", headers={"authorization": "Bearer a-long-token"}) as client:
-        for route, body in {"/cards": {}, "/trial": {"text": "the zebra grazes"}}.items():
+        for route, body in {"/cards": {"labeller": "Ann"}, "/trial": {"text": "the zebra grazes"}}.items():
             assert "a &lt;b&gt;zebra&lt;/b&gt; grazes" in client.post(route, json=body).text

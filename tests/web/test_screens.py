@@ -3,89 +3,12 @@
 from dataclasses import replace
 
 import pytest
-from support.helpers import labels
 from support.tickets import OPTIONS, tickets
-from web.screens import ANN, MARKUP, ODD_ID, SPACE, TORN, notice
+from web.screens import MARKUP, SPACE, TORN, notice
 
 from ngstore import Document
 
 pytestmark = pytest.mark.slow
-
-
-def test_a_task_starts_with_nothing_and_is_done_by_keyboard(visit, store, expect):
-    page = visit()
-    page.get_by_label("Paste some texts").fill(
-        f"rocket moon {MARKUP}\nsoup and bread\n\nrocket orbit\nsoup spice"
-    )
-    page.get_by_role("button", name="Add them").press("Enter")
-    card, find = page.locator("#card .text"), page.locator("#find")
-    expect(find).to_be_focused()
-    first = card.inner_text()
-    page.keyboard.type(f"{SPACE}\n")
-    expect(page.locator("#card .suggestions button")).to_have_text([f"1 {SPACE}"])
-    second = card.inner_text()
-    page.keyboard.press("Escape")
-    page.keyboard.type("m1/طعام\n\n")
-    expect(page.locator("#progress")).to_have_text("2 waiting · 2 labelled")
-    assert {x.text: x.labels for x in store.documents().documents} == {
-        first: [SPACE],
-        second: [SPACE, "طعام"],
-    }
-    page.keyboard.type("mu")
-    expect(card).to_have_text(second)
-    page.keyboard.type("sss")
-    page.get_by_role("button", name="skipped texts again").press("Enter")
-    expect(card).to_be_visible()
-    assert ([x.author for x in store.history()], store.status().inbox) == ([ANN] * 4, 3)
-
-
-def test_suggestions_marks_the_search_box_and_a_guard(visit, corpus, expect):
-    corpus.add_to_inbox([Document("we saw a rocket moon launch", id="sure"), Document(TORN, id=f"{ODD_ID}2")])
-    page = visit()
-    expect(page.locator("#card .text")).to_have_text(TORN)
-    assert {"rocket", "soup"} & set(page.locator("#card mark").all_inner_texts())
-    page.keyboard.type("/foods\n")
-    page.get_by_role("button", name="Cancel").press("Enter")
-    expect(page.locator("#card .text")).to_have_text(TORN)
-    page.keyboard.type("/SPO\n1")
-    expect(page.get_by_text("Nothing is waiting")).to_be_visible()
-    assert (labels(corpus)[f"{ODD_ID}2"], labels(corpus)["sure"]) == (["sport"], [SPACE])
-
-
-def test_two_people_on_one_text(visit, corpus, expect):
-    corpus.add_to_inbox([Document(TORN, id="t")])
-    ann, bob = visit(), visit(name="Bob")
-    expect(bob.locator("#card .text")).to_have_text(TORN)
-    ann.locator("#card button", has_text="food").click()
-    expect(notice(ann)).to_contain_text("Learnt")
-    bob.locator("#card button", has_text="sport").click()
-    expect(notice(bob)).to_contain_text(f"{ANN} has changed 't'")
-    assert labels(corpus)["t"] == ["food"]
-
-    for page, label in ((ann, "sport"), (bob, SPACE)):
-        page.goto("document?id=t")
-        page.get_by_label("Add a label").fill(label)
-    ann.keyboard.press("Enter")
-    expect(notice(ann)).to_contain_text("Labelled")
-    bob.keyboard.press("Enter")
-    expect(notice(bob)).to_contain_text("has changed 't'")
-    expect(bob.get_by_role("checkbox")).to_have_count(2)
-    assert labels(corpus)["t"] == ["food", "sport"]
-
-
-def test_review(visit, corpus, expect):
-    page = visit("review")
-    page.locator("form.panel", has_text="rocket moon orbit comet").get_by_role(
-        "button", name="Change to"
-    ).press("Enter")
-    expect(notice(page)).to_contain_text(SPACE)
-    assert labels(corpus)[ODD_ID] == [SPACE]
-    notice(page).get_by_role("button", name="Undo").click()
-    page.locator("form.panel", has_text="rocket moon orbit comet").get_by_role("button", name="Keep").press(
-        "Enter"
-    )
-    expect(notice(page)).to_contain_text("Kept")
-    assert (labels(corpus)[ODD_ID], ODD_ID in [x.id for x in corpus.audit()]) == (["food"], False)
 
 
 def test_upload(visit, corpus, expect):

@@ -69,7 +69,35 @@ export class Failure extends Error {
     super(message.charAt(0).toUpperCase() + message.slice(1));
     this.code = code;
     this.confirmation = confirmation;
+    /** Whether the same request may succeed later. It may also have been carried out already. */
+    this.mayPass = false;
   }
+}
+
+/**
+ * Creates a failure that is no fault of the request.
+ * @param {string} code
+ * @param {string} message
+ */
+const passingFailure = (code, message) => Object.assign(new Failure(code, message), { mayPass: true });
+
+/** Returns a name that nobody else will choose. `crypto.randomUUID` is missing without HTTPS. */
+export function randomName() {
+  return crypto.getRandomValues(new Uint32Array(4)).join("-");
+}
+
+/**
+ * Makes the second click of a double click do nothing, since another button may be under the pointer by then.
+ * @param {HTMLElement} area
+ */
+export function ignoreDoubleClicks(area) {
+  /** @param {MouseEvent} event */
+  const ignore = (event) => {
+    if (event.detail < 2 || !(/** @type {HTMLElement} */ (event.target).closest("button"))) return;
+    event.preventDefault();
+    event.stopPropagation();
+  };
+  area.addEventListener("click", ignore, { capture: true });
 }
 
 /**
@@ -86,9 +114,10 @@ export function hasCode(error, code) {
  * Sends a POST, or a GET if there is no body. It returns JSON as a value, and HTML as a document.
  * @param {string} path
  * @param {object} [body] A file, or a value to send as JSON.
+ * @param {number} [patience] How many milliseconds to wait for the reply. By default there is no limit.
  * @returns {Promise<any>}
  */
-export async function request(path, body) {
+export async function request(path, body, patience) {
   const isFile = body instanceof Blob;
   const headers = {
     "content-type": isFile ? "application/octet-stream" : "application/json",
@@ -96,19 +125,24 @@ export async function request(path, body) {
     "ngstore-interface": "page",
   };
   let reply;
+  let content;
   try {
     const method = body ? "POST" : "GET";
-    reply = await fetch(path, { method, headers, body: isFile ? body : JSON.stringify(body) });
+    const signal = patience ? AbortSignal.timeout(patience) : null;
+    reply = await fetch(path, { method, headers, signal, body: isFile ? body : JSON.stringify(body) });
+    content = await reply.text();
   } catch {
-    throw new Failure("unreachable", "The server cannot be reached. Check your connection, and try again.");
+    throw passingFailure("unreachable", "The server cannot be reached. Check your connection.");
   }
   const isJson = reply.headers.get("content-type")?.includes("json");
-  if (reply.ok)
-    return isJson ? reply.json() : new DOMParser().parseFromString(await reply.text(), "text/html");
-  if (reply.status === 401) throw new Failure("bad_token", "You are no longer signed in. Reload the page.");
-  if (!isJson) throw new Failure("failed", `The server replied ${reply.status}.`);
-  const { code, message, confirmation } = (await reply.json()).error;
-  throw new Failure(code, message, confirmation);
+  if (reply.ok) return isJson ? JSON.parse(content) : new DOMParser().parseFromString(content, "text/html");
+  if (reply.status === 401)
+    throw passingFailure("bad_token", "You are no longer signed in. Reload the page.");
+  // A proxy in between answers in its own way.
+  const error = isJson && JSON.parse(content).error;
+  if (!error?.message) throw passingFailure("failed", `The server replied ${reply.status}.`);
+  if (reply.status >= 500) throw passingFailure(error.code, error.message.replace(/\.?$/, "."));
+  throw new Failure(error.code, error.message, error.confirmation);
 }
 
 /**
@@ -163,17 +197,21 @@ export async function ask(question) {
 
 const AUTHOR_KEY = "ngstore-author";
 
+/** Returns the name that the user has given, or "" if there is none yet. */
+export const knownAuthor = () => localStorage.getItem(AUTHOR_KEY) ?? "";
+export const forgetAuthor = () => localStorage.removeItem(AUTHOR_KEY);
+
 /** Returns the user's name. It asks for one if the browser has stored none, or if `askAgain` is set. */
 export async function author({ askAgain = false } = {}) {
   /** @type {HTMLInputElement} */
   const input = $("#name-dialog input");
-  while (askAgain || !localStorage.getItem(AUTHOR_KEY)) {
-    input.value = localStorage.getItem(AUTHOR_KEY) ?? "";
+  while (askAgain || !knownAuthor()) {
+    input.value = knownAuthor();
     await showDialog($("#name-dialog"));
     if (input.value.trim()) localStorage.setItem(AUTHOR_KEY, input.value.trim());
     askAgain = false;
   }
-  const name = localStorage.getItem(AUTHOR_KEY);
+  const name = knownAuthor();
   $("#author bdi").textContent = name;
   return name;
 }
@@ -190,12 +228,23 @@ export function notify(message, { problem = false, action } = {}) {
   const actions = action ? [action, close] : [close];
   const buttons = actions.map(({ title, run }) => element("button", { type: "button", onclick: run }, title));
   $("#notice").className = problem ? "failed" : "";
-  $("#notice").replaceChildren(element("p", {}, message), ...buttons);
+  fillNotice(element("p", {}, message), ...buttons);
+}
+
+/**
+ * Sets the notice's contents. On a phone the body then scrolls in the space above it, from the same place.
+ * @param {...HTMLElement} contents
+ */
+function fillNotice(...contents) {
+  const top = Math.max(scrollY, document.body.scrollTop);
+  $("#notice").replaceChildren(...contents);
+  document.documentElement.style.setProperty("--notice", `${$("#notice").offsetHeight}px`);
+  for (const scroller of [window, document.body]) scroller.scrollTo({ top });
 }
 
 /** Closes the notice. */
 export function dismiss() {
-  $("#notice").replaceChildren();
+  fillNotice();
 }
 
 /**

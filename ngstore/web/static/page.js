@@ -126,25 +126,6 @@ function previewLines(summary) {
 
 /** @type {Record<string, (form: HTMLFormElement, button: HTMLButtonElement) => Promise<void>>} */
 export const actions = {
-  // Listing the suspects again takes a while, so a decided one is just removed from the list.
-  async decide(form, button) {
-    const labels = button.value
-      ? JSON.parse(button.value)
-      : required(typed(form.label), "Name a category first.");
-    const update = await change("relabel", {
-      labels: { [jsonData(form, "id")]: labels },
-      revision: shownRevision(),
-    });
-    if (!update) return;
-    const next = [form.nextElementSibling, form.previousElementSibling].find((other) =>
-      other?.matches("form"),
-    );
-    form.remove();
-    if (next) $(".text", next).focus();
-    else await show();
-    announce(update, `${update.changed ? "Changed to" : "Kept"} ${quoted(labels)}.`);
-  },
-
   async upload(form, button) {
     const [file] = form.file.files;
     const largest = Number(form.dataset.largest);
