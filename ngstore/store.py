@@ -60,7 +60,7 @@ from ngstore.storage.backends.parameters import Parameters
 from ngstore.storage.snapshot import Snapshot
 from ngstore.storage.tables import cache, categories, models, revisions, runs
 from ngstore.storage.tables import documents as stored
-from ngstore.updates import answers, bulk, corrections, export, history
+from ngstore.updates import answers, bulk, corrections, download, export, history
 from ngstore.updates import categories as category_updates
 from ngstore.updates.categories import Meaning
 from ngstore.updates.changes import of_revisions
@@ -1600,6 +1600,39 @@ class Store:
         return self._read(lambda transaction: transaction.query(query, parameters))
 
     # Upkeep
+
+    def preview(self, path: str | os.PathLike[str], *, options: ReadOptions | None = None) -> results.Preview:
+        """Return a file's sheets, its first rows and a guess at each column's role. Nothing is stored.
+
+        Args:
+            path: The file, in any format that `train` reads.
+            options: What is known already, such as the sheet or the header row.
+
+        Example:
+            >>> [(column.name, column.role) for column in store.preview("examples/support/new.csv").columns]
+            [('id', 'id'), ('text', 'text'), ('label', 'label')]
+        """
+        from ngstore.readers.preview import preview  # A program that reads no file starts sooner.
+
+        return preview(path, options or ReadOptions(), self._mapping() or results.ColumnMapping())
+
+    def download(self, *, model: str | None = None) -> results.Download:
+        """Return every record as a row of its own columns, with its labels or else the model's answer.
+
+        The columns of a table that was read with `keep_all` come back in their order. To save the result, use
+        `ngstore.report.spreadsheets.write_download`.
+
+        Args:
+            model: A kept model's name, or a spec. By default, it is the store's default model.
+
+        Example:
+            >>> _ = store.add_to_inbox([{"id": "new", "text": "I was charged twice this month"}])
+            >>> table = store.download()
+            >>> last = dict(zip(table.columns, table.rows[-1]))
+            >>> last["id"], last["label"], last["predicted_label"]
+            ('new', None, 'billing')
+        """
+        return download.with_answers(self._read(download.Records.read), partial(self.classify, model=model))
 
     def export(self, *, where: str | None = None) -> Iterator[dict[str, Any]]:
         """Yield the documents and inbox texts as rows, from which `train` can rebuild an equal store.

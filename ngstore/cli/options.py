@@ -172,13 +172,18 @@ class Reading:
     date_order: Annotated[
         str | None, _reading("day-first or month-first, for dates such as 01/02/2024.", metavar="ORDER")
     ] = None
+    header_row: Annotated[
+        int | None, _reading("The row that is a table's header, or 0 for none.", metavar="N")
+    ] = None
+    keep_all: Annotated[bool, _reading("Keep every row and column, for `download`.", "--keep-all")] = False
+    ignore_column: Annotated[list[str] | None, _reading("A column not to read. May be repeated.")] = None
 
     @property
     def options(self) -> ReadOptions:
         """The same options as the library's `ReadOptions`."""
         given = dict(vars(self))
-        for flag in ("text_column", "keep_column", "level_column", "html_column", "feature_column"):
-            given[f"{flag}s"] = tuple(given.pop(flag) or ())
+        for kind in ("text", "keep", "level", "html", "feature", "ignore"):
+            given[f"{kind}_columns"] = tuple(given.pop(f"{kind}_column") or ())
         names = self.columns.split(",") if self.columns else []
         given["columns"] = tuple(name.strip() or f"column {number}" for number, name in enumerate(names, 1))
         return ReadOptions(**given)

@@ -9,6 +9,7 @@ _REPEATED_FLAGS = {
     "categories": "--category",
     "feature_columns": "--feature-column",
     "html_columns": "--html-column",
+    "ignore_columns": "--ignore-column",
     "keep_columns": "--keep-column",
     "level_columns": "--level-column",
     "text_columns": "--text-column",

@@ -3,13 +3,13 @@
 import csv
 import io
 import re
-from collections import deque
+from collections import Counter, deque
 from collections.abc import Iterator
 from contextlib import suppress
 from itertools import islice, tee
 
 from ngstore.api import BadFileError, BadRow, ColumnRules, InputFile, Message, Preamble, Rows, reader, reading
-from ngstore.formats.tables import MAX_TITLE_ROWS, NO_HEADER, HeaderSearch, closest_search, table_rows
+from ngstore.formats.tables import MAX_TITLE_ROWS, HeaderSearch, closest_search, no_header_error, possible_headers, table_rows
 
 _DELIMITERS = ",;\t|"
 # A file of one column has no delimiter, and its commas are text. Decoded text never holds this character.
@@ -36,6 +36,13 @@ def comma_separated(file: InputFile) -> Rows:
         lines = (
             (number, _ESCAPE.sub(lambda x: '""' if x[1] == '"' else "\\", line)) for number, line in lines
         )
+    if file.shows_top:
+        return iter([reading.FirstRows(_first_records(file.head)[1])])
+    if file.options.header_row == 0 and not file.options.columns:
+        delimiter, first = _first_records(file.head)
+        width = max((len(cells) for _, cells in first), default=1)
+        names = reading.distinct_names([""] * width)
+        return table_rows(names, "", _Records(lines, delimiter, width, padded=False), file.rules)
     if names := list(file.options.columns):
         delimiter = _delimiter_for(len(names), file.head, file.rules.effective_options(names).label_separator)
         return table_rows(names, "", _Records(lines, delimiter, len(names), padded=False), file.rules)
@@ -63,6 +70,33 @@ def _delimiter_for(width: int, head: str, label_separator: str | None) -> str:
     return max(others or "\t|;,", key=lambda delimiter: (fitting_rows(delimiter), delimiter in head))
 
 
+def _first_records(head: str) -> tuple[str, list[tuple[int, list[str]]]]:
+    """Split the top of a file without knowing its header. Return the delimiter, and each record by its line.
+
+    The delimiter is the one that gives the most cells in rows of one width. It must split nearly every row
+    from the first of those on, or else the file has one column.
+    """
+
+    def records(delimiter: str) -> list[tuple[int, list[str]]]:
+        found, line, parser = [], 1, csv.reader(io.StringIO(head), delimiter=delimiter)
+        with suppress(csv.Error):
+            for cells in islice(parser, 2 * MAX_TITLE_ROWS):
+                found.append((line, cells))
+                line = parser.line_num + 1
+        return found
+
+    def regular_cells(delimiter: str) -> int:
+        widths = [len(cells) for _, cells in records(delimiter) if cells]
+        for width, rows in Counter(width for width in widths if width > 1).most_common(1):
+            below = widths[widths.index(width) :]
+            if 5 * below.count(1) <= len(below) and (rows > 1 or len(widths) == 1):
+                return width * rows
+        return 0
+
+    delimiter = max(_NO_DELIMITER + "\t|;,", key=regular_cells)
+    return delimiter, records(delimiter)
+
+
 def _rows_below_header(lines: Lines, rules: ColumnRules, layout_hint: str) -> Rows:
     """Find the header and the delimiter, and yield the rows below the header.
 
@@ -70,7 +104,9 @@ def _rows_below_header(lines: Lines, rules: ColumnRules, layout_hint: str) -> Ro
     """
     searches = {delimiter: HeaderSearch(rules) for delimiter in _DELIMITERS}
     unreadable, record_ends = None, 0
-    for number in range(1, MAX_TITLE_ROWS + 2):
+    numbers = possible_headers(rules)
+    lines = islice(lines, numbers.start - 1, None)
+    for number in numbers:
         lines, parses = _peek_record(lines)
         at = f"line {number}"
         if headers := [d for d, (cells, _) in parses.items() if searches[d].is_header(cells, at)]:
@@ -90,8 +126,8 @@ def _rows_below_header(lines: Lines, rules: ColumnRules, layout_hint: str) -> Ro
         record_ends = max([record_ends, *(number + height - 1 for _, height in parses.values())])
     if unreadable or (search := closest_search(searches.values())).saw_cells:
         raise unreadable or search.failure(layout_hint)
-    if any(line.strip(f"{_DELIMITERS} ") for _, line in lines):
-        raise BadFileError(NO_HEADER)
+    if rules.options.header_row or any(line.strip(f"{_DELIMITERS} ") for _, line in lines):
+        raise no_header_error(rules)
 
 
 def _peek_record(lines: Lines) -> tuple[Lines, dict[str, tuple[list[str], int]]]:

@@ -17,7 +17,7 @@ from python_calamine import (
 
 from ngstore.api import BadFileError, ColumnError, ColumnRules, InputFile, Message, Rows, reader, reading
 from ngstore.formats.sheet_extents import Extent, measure_sheets
-from ngstore.formats.tables import MAX_TITLE_ROWS, NO_HEADER, HeaderSearch, closest_search, table_rows
+from ngstore.formats.tables import MAX_TITLE_ROWS, HeaderSearch, closest_search, no_header_error, possible_headers, table_rows
 
 # The whole workbook is held in memory.
 MAX_WORKBOOK_BYTES = 500_000_000
@@ -29,7 +29,12 @@ def excel(file: InputFile) -> Rows:
     """Read a sheet of an Excel or OpenDocument workbook."""
     try:
         extents = _measure(file.seekable())
-        found = _find_table(CalamineWorkbook.from_filelike(file.seekable()), extents, file.rules)
+        workbook = CalamineWorkbook.from_filelike(file.seekable())
+        if file.shows_top:
+            for name in _sheet_names(workbook, file.options.sheet):
+                yield _first_rows(_load_sheet(workbook, name, extents))
+            return
+        found = _find_table(workbook, extents, file.rules)
     except (CalamineError, zipfile.BadZipFile) as error:
         raise BadFileError(f"it cannot be read as a workbook ({error})") from None
     if found:
@@ -39,7 +44,8 @@ def excel(file: InputFile) -> Rows:
             for index, cells in enumerate(_unmerged_rows(sheet, header_index))
             if index >= header_index
         )
-        header = (list(file.options.columns), "") if file.options.columns else next(records)
+        names = list(file.options.columns) or reading.distinct_names([""] * sheet.width)
+        header = (names, "") if header_index < 0 else next(records)
         yield from table_rows(*header, records, file.rules)
 
 
@@ -54,31 +60,36 @@ def _measure(data: BinaryIO) -> dict[str, Extent]:
         return measure_sheets(archive)
 
 
+def _first_rows(sheet: CalamineSheet) -> reading.FirstRows:
+    """Return the top of a sheet, for a preview."""
+    rows = (list(map(_cell_text, cells)) for cells in _cells(sheet, 2 * MAX_TITLE_ROWS))
+    return reading.FirstRows(enumerate(rows, 1), sheet.name)
+
+
 def _find_table(
     workbook: CalamineWorkbook, extents: dict[str, Extent], rules: ColumnRules
 ) -> tuple[CalamineSheet, int] | None:
     """Return the only sheet that has the required columns, and the index of its header row.
 
-    The index is -1 if the user has named the columns. The result is None if every sheet is empty.
+    The index is -1 if the table has no header. The result is None if every sheet is empty.
     """
     tables = []
     searches = []
     for name in _sheet_names(workbook, rules.options.sheet):
-        if name in extents:
-            extents[name].check(name)
-        sheet = _load_sheet(workbook, name)
-        if rules.options.columns:
+        sheet = _load_sheet(workbook, name, extents)
+        if rules.options.columns or rules.options.header_row == 0:
             if sheet.height:
                 tables.append((sheet, -1))
             continue
         searches.append(search := HeaderSearch(rules))
-        for index, cells in enumerate(_cells(sheet, MAX_TITLE_ROWS + 1)):
-            if search.is_header([_cell_text(cell) for cell in cells], _position(sheet, index)):
+        numbers, margin = possible_headers(rules), _margin(sheet)
+        for index, cells in enumerate(_cells(sheet, numbers[-1])[numbers.start - 1 :], numbers.start - 1):
+            if search.is_header([_cell_text(cell) for cell in cells[margin:]], _position(sheet, index)):
                 tables.append((sheet, index))
                 break
         else:
             if sheet.height and not search.saw_cells:
-                raise BadFileError(NO_HEADER, f"sheet {name!r}")
+                raise no_header_error(rules, f"sheet {name!r}")
     if len(tables) > 1:
         names = reading.listed([sheet.name for sheet, _ in tables])
         template = "more than one sheet holds documents: {names}. Choose with {option.sheet}"
@@ -102,8 +113,10 @@ def _sheet_names(workbook: CalamineWorkbook, wanted: str | None) -> list[str]:
     raise ColumnError(Message(template, wanted=wanted, names=reading.listed(names)), parameter="sheet")
 
 
-def _load_sheet(workbook: CalamineWorkbook, name: str) -> CalamineSheet:
-    """Load a sheet, with its merged cells if the format records them."""
+def _load_sheet(workbook: CalamineWorkbook, name: str, extents: dict[str, Extent]) -> CalamineSheet:
+    """Check a sheet's size and load it, with its merged cells if the format records them."""
+    if name in extents:
+        extents[name].check(name)
     try:
         return workbook.get_sheet_by_name(name, load_merged_cells=True)
     except MergedCellsNotSupported:  # calamine does not read them from OpenDocument.
@@ -139,8 +152,13 @@ def _unmerged_rows(sheet: CalamineSheet, header_index: int) -> list[list[object]
             if top > header_index:
                 for cells in rows[top + 1 : bottom + 1]:
                     cells[left : left + 1] = rows[top][left : left + 1]
-    margin = sheet.start[1] if sheet.start else 0
+    margin = _margin(sheet)
     return [cells[margin:] for cells in rows] if margin else rows
+
+
+def _margin(sheet: CalamineSheet) -> int:
+    """Return the number of empty columns on the left of a sheet."""
+    return sheet.start[1] if sheet.start else 0
 
 
 def _cell_text(cell: object) -> str:

@@ -3,10 +3,9 @@
 from collections import Counter
 from collections.abc import Iterable, Sequence
 
-from ngstore.api import BadRow, ColumnError, ColumnRules, Message, Row, Rows, reading
+from ngstore.api import BadFileError, BadRow, ColumnError, ColumnRules, Message, Row, Rows, reading
 
 MAX_TITLE_ROWS = 30
-NO_HEADER = f"there is no header in the first {MAX_TITLE_ROWS + 1} rows"
 
 
 class HeaderSearch:
@@ -66,6 +65,20 @@ class HeaderSearch:
         return ColumnError(message, at, parameter=error.parameter if error else None)
 
 
+def possible_headers(rules: ColumnRules) -> range:
+    """Return the numbers of the rows that may be the header."""
+    chosen = rules.options.header_row
+    return range(chosen, chosen + 1) if chosen else range(1, MAX_TITLE_ROWS + 2)
+
+
+def no_header_error(rules: ColumnRules, where: str = "") -> BadFileError:
+    """Return the error for a table in which all of the possible headers are blank."""
+    if not (chosen := rules.options.header_row):
+        return BadFileError(f"there is no header in the first {MAX_TITLE_ROWS + 1} rows", where)
+    message = Message("row {row} is empty, so it cannot be the {option.header_row}", row=chosen)
+    return ColumnError(message, where, parameter="header_row")
+
+
 def closest_search(searches: Iterable[HeaderSearch]) -> HeaderSearch:
     """Return the failed search that came closest to a header, since its error describes the file best."""
     return max(searches, key=lambda search: search.closeness)
@@ -81,7 +94,9 @@ def table_rows(
     names = [cell.strip() for cell in header]
     try:
         rules.require(rules.with_paths(reading.distinct_names(names)))
-        layout = rules.layout(names)
+        # A user who has chosen the text columns of a whole table can tell repeated headers apart.
+        is_chosen = rules.options.keep_all and rules.options.text_columns
+        layout = rules.layout(reading.distinct_names(names) if is_chosen else names)
     except ColumnError as error:
         raise error.found_at(header_at) from None
     names, width = reading.distinct_names(names), len(names)
@@ -112,7 +127,9 @@ def _unnamed_positions(header: list[str], names: list[str], rules: ColumnRules) 
 
     Those left of the first named column do not count, because pandas writes row numbers there.
     """
-    asked = reading.matching(names, rules.effective_options(names).named_columns)
+    if rules.options.keep_all or rules.needs.preview:
+        return []
+    asked = reading.matching(names, rules.effective_options(names).named_columns + rules.options.ignore_columns)
     first = next((position for position, cell in enumerate(header) if cell.strip()), 0)
     return [x for x in range(first, len(header)) if not header[x].strip() and names[x] not in asked]
 

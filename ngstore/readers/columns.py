@@ -19,6 +19,10 @@ TITLE_NAMES = ("title", "subject")
 _LABEL_NAME_COLUMNS = ("label_text", "label_name")
 LABEL_NAMES = ("label", "labels", "category", "categories", "class", "topic", "topics")
 SPACY_LABELS = "cats"
+#: A download adds these columns. They are not the user's own, so `keep_all` leaves them out.
+ANSWER_COLUMNS = ("predicted_label", "predicted_confidence")
+#: A download of a table with a column for each label adds this one, if it has labels that are new since.
+OTHER_LABELS = "other_labels"
 _EXPORT_NAMES = ("id", "text", "labels")
 _USUAL_NAMES = {"text": TEXT_NAMES, "label": LABEL_NAMES, "id": ("id",)}
 #: `distinct_names` and pandas add these suffixes to the name of a repeated column.
@@ -38,24 +42,35 @@ class Layout:
 
     #: The user's options, with the store's mapping filled in.
     options: ReadOptions
-    texts: tuple[str, ...]
+    texts: tuple[str, ...] = ()
     #: The text columns that hold HTML.
-    html: tuple[str, ...]
+    html: tuple[str, ...] = ()
     #: The column that becomes the text's first line.
-    title: str | None
+    title: str | None = None
     #: The column that holds the name of a numbered label.
-    label_name: str | None
-    labels: tuple[str, ...]
+    label_name: str | None = None
+    labels: tuple[str, ...] = ()
     #: Further columns whose header repeats that of a label column.
-    repeated_labels: tuple[str, ...]
-    id: str | None
+    repeated_labels: tuple[str, ...] = ()
+    id: str | None = None
     #: The columns to keep as metadata, as pairs of the user's spelling and the input's.
-    kept: tuple[tuple[str, str], ...]
+    kept: tuple[tuple[str, str], ...] = ()
     #: The same for the feature columns and the time column.
-    evidence: tuple[tuple[str, str], ...]
-    metadata: str | None
+    evidence: tuple[tuple[str, str], ...] = ()
+    metadata: str | None = None
     #: The column in which an export records a document's history.
-    exported: str | None
+    exported: str | None = None
+
+    def roles(self, names: Sequence[str]) -> dict[str, str]:
+        """Return the role of each of the user's own columns, as `ColumnMapping.table` records it."""
+        kept = [column for _, column in self.kept + self.evidence]
+        roles = dict.fromkeys(matching(names, self.options.ignore_columns), "ignored")
+        roles |= dict.fromkeys(kept, "kept") | dict.fromkeys(self.texts[:-1], "title")
+        roles |= dict.fromkeys(self.labels + self.repeated_labels, "label")
+        if self.id:
+            roles[self.id] = "id"
+        roles |= dict.fromkeys(self.texts[-1:], "text")
+        return {name: roles[name] for name in names if name in roles}
 
 
 @dataclass(frozen=True)
@@ -75,7 +90,7 @@ class ColumnRules:
     @cached_property
     def evidence(self) -> ColumnMapping:
         """The feature columns, the time column and the order of dates, from the options or the mapping."""
-        options, mapping = self.options, self.mapping
+        options, mapping = self.options, without_evidence_in(self.mapping, self.options.columns_without_roles)
         if not self.needs.text:  # A sheet of ids or of new labels has columns of its own.
             return ColumnMapping()
         return ColumnMapping(
@@ -93,6 +108,19 @@ class ColumnRules:
         """Return those of a role's usual names that do not name a feature column or the time column."""
         taken = matching(usual, self.evidence_names)
         return tuple(name for name in usual if name not in taken)
+
+    def _candidates(self, names: Sequence[str]) -> list[str]:
+        """Return the columns that may get a role. With `keep_all`, one that had none before gets none."""
+        options = self.options
+        aside = options.columns_without_roles
+        if options.keep_all:
+            earlier = [name for name, role in self.mapping.table if role in ("kept", "ignored")]
+            named = matching(earlier, options.columns_with_roles + self.evidence_names)
+            aside += tuple(name for name in earlier if name not in named)
+        # A name that is spelt exactly as one column does not stand for another, which differs only in case.
+        loose = matching(names, (name for name in aside if name not in names))
+        with_roles = options.columns_with_roles
+        return [name for name in names if name in with_roles or (name not in aside and name not in loose)]
 
     def _for_columns(self, names: Sequence[str]) -> "ColumnRules":
         """Return the rules for these columns. An export's own columns are never feature columns."""
@@ -198,6 +226,35 @@ class ColumnRules:
         A missing column is not an error here, because a JSON row may leave keys out. `require` checks for
         those.
         """
+        if self.needs.preview:
+            return Layout(self.options)
+        layout = self._layout_of(self._candidates(names))
+        return self._keeping_all(layout, names) if self.options.keep_all else layout
+
+    def _keeping_all(self, layout: Layout, names: Sequence[str]) -> Layout:
+        """Return a layout that also keeps each column which could not be rebuilt from the stored document.
+
+        Those are the columns with no role, and all the text columns but the last.
+        """
+        options = self.options
+        texts = (layout.title, *layout.texts) if layout.title else layout.texts
+        earlier = [name for name, role in self.mapping.table if role == "ignored"]
+        ignored = (*options.ignore_columns, *(x for x in earlier if x not in options.named_columns))
+        rebuilt = [layout.id, layout.metadata, *texts[-1:], *layout.labels, *layout.repeated_labels]
+        rebuilt += [column for _, column in layout.evidence]
+        left_out = matching(names, (*ignored, *ANSWER_COLUMNS, "ngstore"))
+        spellings = {column: name for name, column in layout.kept}
+        kept = [x for x in names if x not in rebuilt and (x not in left_out or x in texts)]
+        return replace(
+            layout,
+            options=replace(layout.options, ignore_columns=ignored),
+            texts=texts,
+            title=None,
+            kept=tuple((spellings.get(column, column), column) for column in kept),
+        )
+
+    def _layout_of(self, names: Sequence[str]) -> Layout:
+        """Assign roles to columns that may all have one."""
         rules = ColumnRules(self._for_columns(names).effective_options(names), self.needs)
         id_column = _pick(names, rules.id_names[:1], "the id", "id_column")
         labels = rules._choose_labels(list(dict.fromkeys(names)), id_column)
@@ -225,21 +282,26 @@ class ColumnRules:
 
     def missing_column_error(self, names: Sequence[str]) -> ColumnError | None:
         """Return an error for the first required column that is not among these, or None if all are."""
+        if self.needs.preview:
+            return None
         names = [*names, *(name for name in self.path_columns if name not in names)]
         return self._for_columns(names)._first_missing(names)
 
-    def _first_missing(self, names: Sequence[str]) -> ColumnError | None:
-        options, needs, found = self.effective_options(names), self.needs, listed(names)
+    def _first_missing(self, all_names: Sequence[str]) -> ColumnError | None:
+        names = self._candidates(all_names)
+        options, needs, found = self.effective_options(names), self.needs, listed(all_names)
         for parameter, wanted in (
             ("text_columns", options.text_columns if not needs.id else ()),
             ("label_column", options.label_columns if needs.labels else ()),
             ("id_column", (options.id_column,)),
             ("keep_columns", options.keep_columns),
             ("html_columns", options.html_columns),
+            ("ignore_columns", options.ignore_columns),
         ):
             for name in wanted:
-                if name and not matching(names, [name]):
-                    who = Option(parameter) if name in self.options.named_columns else "the store's mapping"
+                if name and not matching(all_names, [name]):
+                    is_given = name in self.options.named_columns + options.ignore_columns
+                    who = Option(parameter) if is_given else "the store's mapping"
                     template = "there is no column {name!r}, which {who} names. Columns found: {found}"
                     message = Message(template, name=name, who=who, found=found)
                     return ColumnError(message, parameter=parameter)
@@ -310,6 +372,16 @@ class ColumnRules:
             or first_named(names, self._free([SPACY_LABELS]))
         )
         return (column,) if column else ()
+
+
+def without_evidence_in(mapping: ColumnMapping, names: Sequence[str]) -> ColumnMapping:
+    """Return a mapping in which none of these columns is a feature column or the time column."""
+    if not names:
+        return mapping
+    features = tuple(name for name in mapping.feature_columns if not matching(names, [name]))
+    if mapping.time_column and matching(names, [mapping.time_column]):
+        mapping = replace(mapping, time_column=None, date_order=None)
+    return replace(mapping, feature_columns=features)
 
 
 def distinct_names(names: Iterable[str]) -> list[str]:

@@ -29,6 +29,19 @@ _HTML = re.compile(r"</(?:p|div|span|a|b|i|li|td|body|strong|em|h[1-6])>|<br ?/?
 _ABSENT = object()
 
 
+class RowIds:
+    """Makes the ids of rows that have none, so that rows with the same text stay apart."""
+
+    def __init__(self) -> None:
+        self._copies: Counter[str] = Counter()
+
+    def next_for(self, text: str) -> str | None:
+        """Return the id of the next row with this text. The first gets None, which means the default id."""
+        default = id_for(text)
+        self._copies[default] += 1
+        return f"{default}-{self._copies[default]}" if self._copies[default] > 1 else None
+
+
 class Converter:
     """A converter for the rows of one input. In JSON and XML, each row may have different columns."""
 
@@ -46,6 +59,7 @@ class Converter:
         #: For each text column, the number of sampled rows that have HTML tags in it.
         self._html_rows: Counter[str] = Counter()
         self._layout = lru_cache(maxsize=256)(self._new_layout)
+        self._row_ids = RowIds()
         self._annotations = Annotations(rules)
         #: The labels of the cells seen so far, by the row's columns and the cell. Most rows repeat one.
         self._known_labels: dict[Hashable, tuple[str, ...]] = {}
@@ -63,6 +77,8 @@ class Converter:
                 values = {**values, path: value}
         names = tuple(values)
         layout = self._layout(names)
+        if self._rules.needs.preview:
+            return Document("", columns=values)
         text, raw_text = self._texts(values, layout)
         exported = _exported(values, layout)
         labels = () if withheld else self._labels(values, names, layout)
@@ -85,8 +101,11 @@ class Converter:
         former_ids = [given_id] if document_id != given_id else []
         if not given_id and raw_text != text and raw_text.strip():
             former_ids.append(id_for(clean_text(raw_text)))
+        text = clean_text(text)
+        if layout.options.keep_all and not document_id and text.strip():
+            document_id = self._row_ids.next_for(text)
         document = Document(
-            text=clean_text(text),
+            text=text,
             labels=labels,
             id=document_id or None,
             metadata=_metadata(values, layout, self._rules.needs),
@@ -145,6 +164,8 @@ class Converter:
         self._report.columns = self._report.columns or tuple(
             x for x in names if x not in self._rules.paths and not re.fullmatch(r"column \d+", x)
         )
+        if layout.options.keep_all:
+            self._report.table |= layout.roles(names)
         self._report.label_columns.update(map(normalised, layout.labels))
         return layout
 
@@ -241,6 +262,8 @@ def _metadata(values: Mapping[str, Any], layout: Layout, needs: Needs) -> Mappin
         return None
     own = as_object(values[layout.metadata]) if layout.metadata else None
     added = {name: plain_value(values[column]) for name, column in layout.kept}
+    if layout.options.keep_all and layout.metadata and own is None and not is_blank(values[layout.metadata]):
+        added[layout.metadata] = plain_value(values[layout.metadata])
     for name, column in layout.evidence:
         try:
             added[name] = plain_value(values[column])

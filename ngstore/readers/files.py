@@ -35,7 +35,7 @@ from ngstore.readers.options import LABELLED, TEXTS, Needs, ReadOptions
 from ngstore.readers.partitions import Partition, table_parts, with_extra_columns
 from ngstore.readers.plugin import InputFile
 from ngstore.readers.report import ReadReport
-from ngstore.readers.rows import BadFileError, BadRow, ColumnError, LeftOut, Preamble, Row, Rows
+from ngstore.readers.rows import BadFileError, BadRow, ColumnError, FirstRows, LeftOut, Preamble, Row, Rows
 from ngstore.readers.streams import Expansion
 from ngstore.readers.values import is_blank
 from ngstore.results import ColumnMapping
@@ -289,7 +289,7 @@ class Reader:
                 unlabelled_as=self.options.unlabelled_as, label_names=self.options.label_names
             )
             own_mapping = ColumnMapping(label_names=rules.mapping.label_names)
-            rules = ColumnRules(own_options, self.needs, own_mapping)
+            rules = ColumnRules(own_options, replace(self.needs, preview=False), own_mapping)
             required = replace(rules, needs=TEXTS)
         converter = Converter(rules, required, self.report if columns is None else ReadReport(), label)
         rows = with_extra_columns(found.rows(content), file.partition, content.rules)
@@ -307,6 +307,8 @@ class Reader:
         for row in rows:
             if isinstance(row, Preamble):
                 self.report.outside_rows = True
+                if isinstance(row, FirstRows):
+                    self.report.first_rows.append(row)
             elif isinstance(row, LeftOut):
                 self.report.left_out[row.reason] += 1
             elif isinstance(row, BadRow):

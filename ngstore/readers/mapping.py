@@ -11,7 +11,7 @@ from ngstore.core.documents import clean_id
 from ngstore.core.features import features_of
 from ngstore.core.metadata import value_of
 from ngstore.core.times import time_of
-from ngstore.readers.columns import ColumnRules, matching
+from ngstore.readers.columns import ColumnRules, matching, without_evidence_in
 from ngstore.readers.options import Needs, ReadOptions, distinct_columns
 from ngstore.results import ColumnMapping
 
@@ -77,8 +77,8 @@ def from_fields(given: Mapping[str, Any]) -> ColumnMapping:
     for name, default in vars(ColumnMapping()).items():
         if not (value := given.get(name)):
             continue
-        if name == "label_names":
-            fields[name] = tuple((str(label), str(label_name)) for label, label_name in value)
+        if name in ("label_names", "table"):
+            fields[name] = tuple((str(first), str(second)) for first, second in value)
         elif default == ():
             fields[name] = tuple(map(str, value))
         else:
@@ -110,6 +110,29 @@ def updated(mapping: ColumnMapping, options: ReadOptions) -> ColumnMapping:
     return replace(mapping, **changed)
 
 
+def with_table(mapping: ColumnMapping, roles: Mapping[str, str]) -> ColumnMapping:
+    """Return a mapping that remembers the columns of a table which was kept whole, after those it has.
+
+    A store has one text, one set of labels and one id for each record. So if the table has its own columns
+    for one of these, they take the place of the earlier ones.
+    """
+    table: dict[str, str] = {}
+    has_same_text = any(role == "text" and matching(roles, [name]) for name, role in mapping.table)
+    for name, role in mapping.table:
+        successors = [column for column in roles if roles[column] == role]
+        if same := ([name] if name in roles else matching(roles, [name])):
+            table[same[0]] = roles[same[0]]
+        elif role in ("text", "label", "id") and successors:
+            table |= dict.fromkeys(successors, role)
+        elif role == "title" and not has_same_text:
+            table[name] = "kept"
+        else:
+            table[name] = role
+    kept = [name for name, role in roles.items() if role in ("kept", "title")]
+    added = tuple(name for name in kept if not matching(mapping.keep_columns + evidence_names(mapping), [name]))
+    return replace(mapping, table=tuple((table | dict(roles)).items()), keep_columns=mapping.keep_columns + added)
+
+
 def evidence_names(mapping: ColumnMapping) -> tuple[str, ...]:
     """Return the names of a mapping's feature columns and time column."""
     return ColumnRules(ReadOptions(), Needs(), mapping).evidence_names
@@ -120,8 +143,8 @@ def with_evidence(mapping: ColumnMapping, options: ReadOptions) -> ColumnMapping
 
     A column that they replace becomes a kept column, so that the next import does not erase its values.
     """
-    new, options = mapping, spelt_as_in(mapping, options)
-    if options.feature_columns and set(options.feature_columns) != set(mapping.feature_columns):
+    new, options = without_evidence_in(mapping, options.columns_without_roles), spelt_as_in(mapping, options)
+    if options.feature_columns and set(options.feature_columns) != set(new.feature_columns):
         new = replace(new, feature_columns=options.feature_columns)
     if options.time_column and options.time_column != mapping.time_column:
         new = replace(new, time_column=options.time_column, date_order=None)

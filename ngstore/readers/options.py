@@ -11,6 +11,8 @@ from ngstore.errors import InputError
 from ngstore.messages import Message
 from ngstore.readers.label_names import GivenNames, as_pairs
 
+_LISTS_OF_COLUMNS = ("text_columns", "keep_columns", "columns", "level_columns", "html_columns", "ignore_columns")
+
 
 @dataclass(frozen=True)
 class ReadOptions:
@@ -44,6 +46,10 @@ class ReadOptions:
         feature_columns: The columns whose values are evidence beside the text.
         time_column: The column that dates each row.
         date_order: "day-first" or "month-first", for dates such as 01/02/2024 that do not show which.
+        header_row: The number of a table's header row, counted from 1, or 0 if it has none. By default, it is
+            searched for.
+        keep_all: Whether to keep every row and column of a table, so that a download can give them back.
+        ignore_columns: The columns that are neither kept nor given a role.
     """
 
     text_columns: tuple[str, ...] = ()
@@ -72,11 +78,19 @@ class ReadOptions:
     feature_columns: tuple[str, ...] = ()
     time_column: str | None = None
     date_order: str | None = None
+    header_row: int | None = None
+    keep_all: bool = False
+    ignore_columns: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
         # A single name would otherwise be treated as a sequence of letters.
-        for name in ("text_columns", "keep_columns", "columns", "level_columns", "html_columns"):
+        for name in _LISTS_OF_COLUMNS:
             object.__setattr__(self, name, _names(getattr(self, name)))
+        if self.header_row is not None and self.header_row < 0:
+            raise InputError(Message("{option.header_row} is 0 or more"), parameter="header_row")
+        if self.header_row and self.columns:
+            message = Message("give {option.header_row} or {option.columns}, not both")
+            raise InputError(message, parameter="header_row")
         object.__setattr__(self, "feature_columns", distinct_columns(_names(self.feature_columns)))
         if self.date_order not in (None, *DATE_ORDERS):
             message = Message("{option.date_order} is day-first or month-first")
@@ -94,11 +108,21 @@ class ReadOptions:
         return self.level_columns or _names(self.label_column)
 
     @property
-    def named_columns(self) -> tuple[str, ...]:
-        """Every column that these options name."""
+    def columns_with_roles(self) -> tuple[str, ...]:
+        """The columns that these options name as texts, labels, ids, features or times."""
         main_columns = self.text_columns + self.label_columns + _names(self.id_column)
-        evidence = self.feature_columns + _names(self.time_column)
-        return main_columns + self.keep_columns + self.html_columns + evidence
+        return main_columns + self.html_columns + self.feature_columns + _names(self.time_column)
+
+    @property
+    def named_columns(self) -> tuple[str, ...]:
+        """Every column that these options ask to read."""
+        return self.columns_with_roles + self.keep_columns
+
+    @property
+    def columns_without_roles(self) -> tuple[str, ...]:
+        """The columns that get no role from their names or from the store's mapping."""
+        named = self.ignore_columns + (self.keep_columns if self.keep_all else ())
+        return tuple(name for name in named if name not in self.columns_with_roles)
 
 
 def distinct_columns(names: Iterable[str]) -> tuple[str, ...]:
@@ -149,6 +173,8 @@ class Needs:
     other_labels: tuple[str, ...] = ()
     #: Whether the rows are read for a model to answer, and so cannot give the store new feature columns.
     to_answer: bool = False
+    #: Whether the rows are only to be shown, so that no column is required or has a role.
+    preview: bool = False
 
     @property
     def times(self) -> bool:
@@ -159,6 +185,7 @@ class Needs:
 #: This reads every text, with or without labels.
 TEXTS = Needs(labels=False, unlabelled_rows=True, empty_rows=True, to_answer=True)
 TEXTS_TO_SAVE = replace(TEXTS, remembered_id=True)
+PREVIEW = replace(TEXTS, preview=True)
 UNLABELLED = Needs(labels=False, unlabelled_rows=True)
 LABELLED = Needs()
 #: A sync must know every row that its source still has, and `train --inbox` keeps them all.

@@ -60,6 +60,11 @@ class InputFile:
         """Whether the file's path can serve as an id, which that of a pipe or an upload cannot."""
         return self.name is not None and not self.options.upload_name
 
+    @property
+    def shows_top(self) -> bool:
+        """Whether a preview asks for `reading.FirstRows`. A format that has no header row ignores this."""
+        return self.rules.needs.preview and self.options.header_row is None and not self.options.columns
+
     def stream(self) -> BinaryIO:
         """Return the content as a binary file that can only be read forwards."""
         return io.BufferedReader(ChunkFile(self.chunks()))

@@ -15,6 +15,7 @@ from ngstore.readers.decoding import UNDECODABLE as UNDECODABLE
 from ngstore.readers.decoding import UNDECODABLE_CAUSE as UNDECODABLE_CAUSE
 from ngstore.readers.formulas import unguard as unguard
 from ngstore.readers.markup import visible_text as visible_text
+from ngstore.readers.rows import FirstRows as FirstRows
 from ngstore.readers.rows import former_ids_for as former_ids_for
 from ngstore.readers.streams import check_expansion as check_expansion
 from ngstore.readers.streams import expansion_limit as expansion_limit

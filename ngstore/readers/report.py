@@ -8,6 +8,7 @@ from ngstore.core.documents import Document
 from ngstore.errors import InputError
 from ngstore.messages import Message
 from ngstore.readers.options import Needs
+from ngstore.readers.rows import FirstRows
 from ngstore.readers.values import is_blank
 
 
@@ -27,6 +28,10 @@ class ReadReport:
     label_columns: set[str] = field(default_factory=set)
     #: The columns of the first row.
     columns: tuple[str, ...] = ()
+    #: With `keep_all`, the role of every column, in the input's order. See `ColumnMapping.table`.
+    table: dict[str, str] = field(default_factory=dict)
+    #: For a preview, the top of each sheet.
+    first_rows: list[FirstRows] = field(default_factory=list)
     #: The labels found in each label column, if there are several such columns that hold names.
     labels_by_column: dict[str, set[str]] = field(default_factory=dict)
     #: The number of rows that state that no label applies, as with [] or a 0 for each label.

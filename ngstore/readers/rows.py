@@ -1,6 +1,6 @@
 """What a reader plugin yields and raises: rows of named values, and reports of what it could not read."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, NamedTuple
 
 from ngstore.core.documents import clean_text, id_for
@@ -43,6 +43,15 @@ class BadRow(NamedTuple):
 
 class Preamble:
     """A marker that the file holds something besides its rows, such as a title above the header."""
+
+
+class FirstRows(Preamble):
+    """The top of a table whose header is not known yet. A reader yields only these when it `shows_top`."""
+
+    def __init__(self, rows: Iterable[tuple[int, list[str]]], sheet: str | None = None) -> None:
+        #: The cells of each row that is not blank, by the number that `header_row` would give it.
+        self.rows = {number: cells for number, cells in rows if "".join(cells).strip()}
+        self.sheet = sheet
 
 
 Rows = Iterator[Row | BadRow | LeftOut | Preamble]

@@ -32,10 +32,20 @@ def write_workbook(file: BinaryIO, columns: Sequence[str], lines: Iterable[str])
         for column, name in enumerate(kinds):
             write_text(sheet, 0, column, name, bold)
         for line, row in enumerate(map(json.loads, rows), 1):
-            if line >= _SHEET_ROWS or len(kinds) > _SHEET_COLUMNS:
+            if not fits_sheet(line, len(kinds)):
                 raise InputError("the table is too large for an Excel sheet: write .csv or .parquet")
             for column, name in enumerate(kinds):
                 _write_cell(sheet, line, column, row.get(name), name)
+
+
+def fits_sheet(rows: int, columns: int) -> bool:
+    """Return whether an Excel sheet has room for a header and this many rows."""
+    return rows < _SHEET_ROWS and columns <= _SHEET_COLUMNS
+
+
+def fits_cell(text: str) -> bool:
+    """Return whether an Excel cell has room for a text."""
+    return len(text.encode("utf-16-le", "replace")) <= 2 * _CELL_UNITS
 
 
 def _write_cell(sheet: Any, line: int, column: int, value: Any, name: str) -> None:
@@ -45,7 +55,7 @@ def _write_cell(sheet: Any, line: int, column: int, value: Any, name: str) -> No
     elif isinstance(value, int | float) and abs(value) < _LARGEST_NUMBER:
         sheet.write_number(line, column, value)
     elif (text := as_text(value)) is not None:
-        if len(text.encode("utf-16-le", "replace")) > 2 * _CELL_UNITS:
+        if not fits_cell(text):
             message = f"'{name}' in row {line} is longer than the {_CELL_UNITS:,} characters of an Excel cell"
             raise InputError(f"{message}: write .csv or .parquet")
         write_text(sheet, line, column, text)

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from ngstore.results.reports import *  # noqa: F403
     from ngstore.results.research import *  # noqa: F403
     from ngstore.results.runs import *  # noqa: F403
+    from ngstore.results.tables import *  # noqa: F403
     from ngstore.results.updates import *  # noqa: F403
 else:
     # Creating all the dataclasses would slow every start. The topics that an answer needs are searched first.
@@ -30,6 +31,7 @@ else:
         "overviews",
         "live",
         "reports",
+        "tables",
     )
 
     def _members() -> Iterator[tuple[str, Any]]:

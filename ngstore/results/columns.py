@@ -31,3 +31,6 @@ class ColumnMapping:
     time_column: str | None = None
     #: "day-first" or "month-first", once an option or a date such as 31/12/2024 has settled it.
     date_order: str | None = None
+    #: The columns of the tables that were read with `keep_all`, in order, each with its role. That is "text",
+    #: "label", "id", "kept", "ignored", or "title" for a text column that comes before the last one.
+    table: tuple[tuple[str, str], ...] = ()

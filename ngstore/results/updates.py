@@ -15,6 +15,26 @@ class CategoryLoss:
 
 
 @dataclass(frozen=True)
+class ChangedRecord:
+    """One record that an import would change. `before` and `after` show the part that changes."""
+
+    id: str
+    excerpt: str
+    before: str = ""
+    after: str = ""
+
+
+@dataclass(frozen=True)
+class PlannedChange:
+    """One kind of change that an import would make to a number of records, with a few of them."""
+
+    #: "erased", "replaced", "unlabelled", "relabelled", "overwritten" (metadata), "learnt" or "waiting".
+    kind: str
+    records: int
+    examples: list[ChangedRecord]
+
+
+@dataclass(frozen=True)
 class Update:
     """What a change did, or what it would do if it is a dry run."""
 
@@ -138,6 +158,9 @@ class TrainingSummary(Update):
     html_columns: Sequence[str] = ()
     #: The number of the `repeats` that have no id, and so were merged by their text alone.
     repeats_without_id: int = 0
+    #: In a dry run, each kind of change with examples, and the value of `yes` that allows just this plan.
+    planned: Sequence[PlannedChange] = ()
+    confirmation: str | None = None
 
 
 @dataclass(frozen=True)
@@ -161,6 +184,9 @@ class InboxUpdate:
     revised: bool = False
     effects: list[str] = field(default_factory=list)
     doubts: list[str] = field(default_factory=list)
+    #: In a dry run, each kind of change with examples, and the value of `yes` that allows just this plan.
+    planned: Sequence[PlannedChange] = ()
+    confirmation: str | None = None
 
 
 @dataclass(frozen=True)

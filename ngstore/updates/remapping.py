@@ -16,6 +16,8 @@ def after_input(old: ColumnMapping, given: Input) -> ColumnMapping:
     if options.encoding and given.report.has_columns:
         new = replace(new, encoding_columns=given.report.columns)
     new = mapping.with_evidence(new, options)
+    if given.report.table:
+        new = mapping.with_table(new, given.report.table)
     # The separator describes the store's labels, so it is kept even if the mapping is forgotten.
     default = "/" if new.level_columns else None
     return replace(new, path_separator=options.path_separator or old.path_separator or default)

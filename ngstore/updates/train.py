@@ -20,7 +20,7 @@ from ngstore.runtime.progress import note
 from ngstore.storage.backends.base import Transaction
 from ngstore.storage.backends.location import empty_store
 from ngstore.storage.tables import documents, models
-from ngstore.updates import feature_columns, mirroring, misreadings, remapping
+from ngstore.updates import examples, feature_columns, guard, mirroring, misreadings, remapping
 from ngstore.updates.apply import apply
 from ngstore.updates.edit import Edit, Editor
 from ngstore.updates.import_plan import Request, plan_rows
@@ -117,7 +117,7 @@ class Import:
                 "input's name changes from one time to the next, give it a steady one with {option.source}."
             )
             note(message)
-        values = {**tally, **vars(report), **vars(update)}
+        values = {**tally, **vars(report), **vars(update), **_dry_run_fields(edit, plan)}
         values["outvoted"] += staging.outvoted
         values["left_out"] = dict(report.left_out)
         values["unlabelled"] += tally["labelled"] + tally["not_stored"]
@@ -128,7 +128,7 @@ class Import:
     def _add_to_inbox(self, edit: Edit, staging: Staging, command: str) -> InboxUpdate:
         """Plan and apply the staged rows as unlabelled texts, and summarise the result."""
         plan, tally, mapping_changes = self._plan(edit.transaction, staging, command, learns=False)
-        values = {**tally, **vars(apply(edit, plan))}
+        values = {**tally, **vars(apply(edit, plan)), **_dry_run_fields(edit, plan)}
         values |= {kind: plan.effects.waiting[kind] for kind in ("added", "changed", "unchanged")}
         values |= {"waiting": documents.count_waiting(edit.transaction), "empty": self.input.report.empty}
         return _summary(InboxUpdate, values | {"mapping_changes": mapping_changes})
@@ -215,6 +215,14 @@ def _with_store(editor: Editor) -> Editor:
     if editor.dry_run and not editor.database.exists():
         editor = replace(editor, database=empty_store())
     return replace(editor, create=True)
+
+
+def _dry_run_fields(edit: Edit, plan: Plan) -> dict[str, Any]:
+    """Return the fields of a summary that only a dry run has."""
+    if not edit.dry_run:
+        return {}
+    harms = guard.harms(plan, guard.doubts(plan, edit.transaction.state.documents))
+    return {"planned": examples.planned_changes(edit.transaction, plan), "confirmation": guard.token(harms)}
 
 
 def _summary(kind: type[Summary], values: dict[str, Any]) -> Summary:

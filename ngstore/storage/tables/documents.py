@@ -205,6 +205,12 @@ def everything(transaction: Transaction, *order: str) -> Iterator[StoredDocument
     return _labelled_where(transaction, order=order)
 
 
+def in_order_of_arrival(transaction: Transaction) -> Iterator[StoredDocument]:
+    """Yield the documents and waiting texts, in the order in which their rows were first read."""
+    numbers = transaction.run(select(_columns.number).order_by(_columns.number)).scalars().all()
+    return _paged(transaction, "number", numbers)
+
+
 def waiting(transaction: Transaction) -> Iterator[StoredDocument]:
     """Yield the texts in the inbox in the order of their hashes, which is as good as random."""
     return _paged(transaction, "number", transaction.run(_WAITING_NUMBERS).scalars().all())

@@ -1,0 +1,44 @@
+"""The user's own tables, on their way into a store and out of it."""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+#: "answer" is a column that a download added, which is never read.
+ColumnRole = Literal["text", "label", "id", "feature", "time", "kept", "ignored", "answer"]
+
+
+@dataclass(frozen=True)
+class PreviewColumn:
+    """A column of a file, with the role that it probably has and the beginnings of its first cells."""
+
+    name: str
+    role: ColumnRole
+    values: list[str]
+
+
+@dataclass(frozen=True)
+class Preview:
+    """The top of a file, as an import would read it."""
+
+    columns: list[PreviewColumn]
+    #: The columns whose role is "text", in the order in which they are joined.
+    text_columns: list[str]
+    #: Whether the format has no columns to choose from, as a mailbox or a folder of texts has none.
+    fixed: bool = False
+    #: A workbook's sheets that are not empty, and the one that is shown.
+    sheets: list[str] = field(default_factory=list)
+    sheet: str | None = None
+    #: The beginning of each row that could be the header, by its number, and the one that is taken for it.
+    first_rows: dict[int, str] = field(default_factory=dict)
+    header_row: int | None = None
+    #: These two are the given options, or else those that the store remembers.
+    label_separator: str | None = None
+    date_order: str | None = None
+
+
+@dataclass(frozen=True)
+class Download:
+    """A store's records as a table. An empty cell is None, and two columns may have the same header."""
+
+    columns: list[str]
+    rows: list[list[str | int | float | None]]
