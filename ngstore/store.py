@@ -1632,7 +1632,8 @@ class Store:
             >>> last["id"], last["label"], last["predicted_label"]
             ('new', None, 'billing')
         """
-        return download.with_answers(self._read(download.Records.read), partial(self.classify, model=model))
+        records = self._read(download.Records.read)
+        return download.with_answers(records, lambda waiting: self.classify(waiting, model=model))
 
     def export(self, *, where: str | None = None) -> Iterator[dict[str, Any]]:
         """Yield the documents and inbox texts as rows, from which `train` can rebuild an equal store.

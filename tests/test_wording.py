@@ -184,7 +184,9 @@ def test_the_page_and_the_api_name_only_what_they_have(tmp_path):
     assert set(re.findall("`(.*?)`", " ".join(API.commands.values()))) <= routes
 
     markup = "".join(path.read_text("utf-8") for path in (ROOT / "ngstore/web/templates").iterdir())
-    labels = {label.strip() for label in re.findall(r"(?:<(?:label|button|h1)\b[^>]*>)([^<]+)", markup)}
+    labels = {
+        label.strip() for label in re.findall(r"(?:<(?:label|button|option|h1)\b[^>]*>)([^<]+)", markup)
+    }
     assert set(re.findall("“(.*?)”", " ".join([*PAGE.options.values(), *PAGE.commands.values()]))) <= labels
     for vocabulary in (API, PAGE):
         assert set(vocabulary.options) <= OPTIONS

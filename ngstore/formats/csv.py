@@ -9,7 +9,14 @@ from contextlib import suppress
 from itertools import islice, tee
 
 from ngstore.api import BadFileError, BadRow, ColumnRules, InputFile, Message, Preamble, Rows, reader, reading
-from ngstore.formats.tables import MAX_TITLE_ROWS, HeaderSearch, closest_search, no_header_error, possible_headers, table_rows
+from ngstore.formats.tables import (
+    MAX_TITLE_ROWS,
+    HeaderSearch,
+    closest_search,
+    no_header_error,
+    possible_headers,
+    table_rows,
+)
 
 _DELIMITERS = ",;\t|"
 # A file of one column has no delimiter, and its commas are text. Decoded text never holds this character.

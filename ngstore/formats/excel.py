@@ -17,7 +17,14 @@ from python_calamine import (
 
 from ngstore.api import BadFileError, ColumnError, ColumnRules, InputFile, Message, Rows, reader, reading
 from ngstore.formats.sheet_extents import Extent, measure_sheets
-from ngstore.formats.tables import MAX_TITLE_ROWS, HeaderSearch, closest_search, no_header_error, possible_headers, table_rows
+from ngstore.formats.tables import (
+    MAX_TITLE_ROWS,
+    HeaderSearch,
+    closest_search,
+    no_header_error,
+    possible_headers,
+    table_rows,
+)
 
 # The whole workbook is held in memory.
 MAX_WORKBOOK_BYTES = 500_000_000

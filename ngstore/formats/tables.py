@@ -129,7 +129,9 @@ def _unnamed_positions(header: list[str], names: list[str], rules: ColumnRules) 
     """
     if rules.options.keep_all or rules.needs.preview:
         return []
-    asked = reading.matching(names, rules.effective_options(names).named_columns + rules.options.ignore_columns)
+    asked = reading.matching(
+        names, rules.effective_options(names).named_columns + rules.options.ignore_columns
+    )
     first = next((position for position, cell in enumerate(header) if cell.strip()), 0)
     return [x for x in range(first, len(header)) if not header[x].strip() and names[x] not in asked]
 

@@ -23,6 +23,8 @@ SPACY_LABELS = "cats"
 ANSWER_COLUMNS = ("predicted_label", "predicted_confidence")
 #: A download of a table with a column for each label adds this one, if it has labels that are new since.
 OTHER_LABELS = "other_labels"
+#: A download puts the ids in this column, if the user's table has a column "id" that holds something else.
+SPARE_ID = "record_id"
 _EXPORT_NAMES = ("id", "text", "labels")
 _USUAL_NAMES = {"text": TEXT_NAMES, "label": LABEL_NAMES, "id": ("id",)}
 #: `distinct_names` and pandas add these suffixes to the name of a repeated column.
@@ -109,14 +111,20 @@ class ColumnRules:
         taken = matching(usual, self.evidence_names)
         return tuple(name for name in usual if name not in taken)
 
-    def _candidates(self, names: Sequence[str]) -> list[str]:
-        """Return the columns that may get a role. With `keep_all`, one that had none before gets none."""
+    @cached_property
+    def _earlier_without_roles(self) -> tuple[str, ...]:
+        """With `keep_all`, the columns that had no role in an earlier table, and are not given one now."""
+        if not self.options.keep_all:
+            return ()
+        earlier = [name for name, role in self.mapping.table if role in ("kept", "ignored")]
+        named = matching(earlier, self.options.columns_with_roles + self.evidence_names)
+        return tuple(name for name in earlier if name not in named)
+
+    def _candidates(self, names: Sequence[str]) -> Sequence[str]:
+        """Return the columns that may get a role."""
         options = self.options
-        aside = options.columns_without_roles
-        if options.keep_all:
-            earlier = [name for name, role in self.mapping.table if role in ("kept", "ignored")]
-            named = matching(earlier, options.columns_with_roles + self.evidence_names)
-            aside += tuple(name for name in earlier if name not in named)
+        if not (aside := options.columns_without_roles + self._earlier_without_roles):
+            return names
         # A name that is spelt exactly as one column does not stand for another, which differs only in case.
         loose = matching(names, (name for name in aside if name not in names))
         with_roles = options.columns_with_roles
@@ -147,7 +155,8 @@ class ColumnRules:
         """The names that the id column may have, with the preferred one first."""
         if self.options.id_column:
             return (self.options.id_column,)
-        return tuple(filter(None, (self.mapping.id_column, *self._free(["id"]))))
+        usual = SPARE_ID if matching(self._earlier_without_roles, ["id"]) else "id"
+        return tuple(filter(None, (self.mapping.id_column, *self._free([usual]))))
 
     @cached_property
     def _names_of_labels(self) -> dict[str, str]:
@@ -255,7 +264,8 @@ class ColumnRules:
 
     def _layout_of(self, names: Sequence[str]) -> Layout:
         """Assign roles to columns that may all have one."""
-        rules = ColumnRules(self._for_columns(names).effective_options(names), self.needs)
+        options = self._for_columns(names).effective_options(names)
+        rules = ColumnRules(options, self.needs, ColumnMapping(table=self.mapping.table))
         id_column = _pick(names, rules.id_names[:1], "the id", "id_column")
         labels = rules._choose_labels(list(dict.fromkeys(names)), id_column)
         kept = ((name, _pick(names, [name], name, "keep_columns")) for name in rules.options.keep_columns)

@@ -103,7 +103,7 @@ class Converter:
             former_ids.append(id_for(clean_text(raw_text)))
         text = clean_text(text)
         if layout.options.keep_all and not document_id and text.strip():
-            document_id = self._row_ids.next_for(text)
+            document_id = self._row_ids.next_for(text) or ""
         document = Document(
             text=text,
             labels=labels,

@@ -129,8 +129,12 @@ def with_table(mapping: ColumnMapping, roles: Mapping[str, str]) -> ColumnMappin
         else:
             table[name] = role
     kept = [name for name, role in roles.items() if role in ("kept", "title")]
-    added = tuple(name for name in kept if not matching(mapping.keep_columns + evidence_names(mapping), [name]))
-    return replace(mapping, table=tuple((table | dict(roles)).items()), keep_columns=mapping.keep_columns + added)
+    added = tuple(
+        name for name in kept if not matching(mapping.keep_columns + evidence_names(mapping), [name])
+    )
+    return replace(
+        mapping, table=tuple((table | dict(roles)).items()), keep_columns=mapping.keep_columns + added
+    )
 
 
 def evidence_names(mapping: ColumnMapping) -> tuple[str, ...]:

@@ -11,7 +11,14 @@ from ngstore.errors import InputError
 from ngstore.messages import Message
 from ngstore.readers.label_names import GivenNames, as_pairs
 
-_LISTS_OF_COLUMNS = ("text_columns", "keep_columns", "columns", "level_columns", "html_columns", "ignore_columns")
+_LISTS_OF_COLUMNS = (
+    "text_columns",
+    "keep_columns",
+    "columns",
+    "level_columns",
+    "html_columns",
+    "ignore_columns",
+)
 
 
 @dataclass(frozen=True)

@@ -28,8 +28,10 @@ def write_download(table: Download, file: BinaryIO, format: Literal["csv", "xlsx
 def _write_csv(table: Download, file: BinaryIO) -> None:
     # Without a byte order mark, Excel does not read a CSV file as UTF-8.
     text = io.TextIOWrapper(file, "utf-8-sig", newline="")
-    for row in (table.columns, *table.rows):
-        csv.writer(text).writerow(guard(cell) if isinstance(cell, str) else cell for cell in row)
+    writer = csv.writer(text)
+    writer.writerow(map(guard, table.columns))
+    for row in table.rows:
+        writer.writerow(guard(cell) if isinstance(cell, str) else cell for cell in row)
     text.detach()
 
 
@@ -47,7 +49,7 @@ def _write_workbook(table: Download, file: BinaryIO) -> None:
         sheet.freeze_panes(1, 0)
         holds_numbers = []
         for column, name in enumerate(table.columns):
-            cells = [row[column] for row in table.rows if row[column] is not None]
+            cells = [cell for row in table.rows if (cell := row[column]) is not None]
             holds_numbers.append(_are_numbers(cells))
             longest = max(len(str(cell)) for cell in (name, *cells))
             width = min(max(longest + 2, _NARROWEST), _WIDEST)
@@ -73,4 +75,6 @@ def _check_size(table: Download) -> None:
     for line, row in enumerate(table.rows, 2):
         for name, cell in zip(table.columns, row, strict=True):
             if isinstance(cell, str) and not fits_cell(cell):
-                raise InputError(f"'{name}' in row {line:,} is too long for an Excel cell: download it as CSV")
+                raise InputError(
+                    f"'{name}' in row {line:,} is too long for an Excel cell: download it as CSV"
+                )

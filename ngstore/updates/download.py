@@ -8,9 +8,10 @@ from typing import Any
 from ngstore.core.column_names import column_key
 from ngstore.core.documents import Document, clean_text, id_for_hash, label_key, label_keys
 from ngstore.readers import mapping
-from ngstore.readers.columns import ANSWER_COLUMNS, OTHER_LABELS, distinct_names, matching
+from ngstore.readers.columns import ANSWER_COLUMNS, OTHER_LABELS, ColumnRules, distinct_names, matching
 from ngstore.readers.conversion import RowIds
 from ngstore.readers.labels import as_cell
+from ngstore.readers.options import LABELLED, ReadOptions
 from ngstore.readers.values import as_text
 from ngstore.results import ColumnMapping, Download, Prediction
 from ngstore.storage.backends.base import Transaction
@@ -72,7 +73,9 @@ class _Table:
         for key in keys:
             self._keys.setdefault(self._column_for(key), []).append(key)
         order = list(map(column_key, self._mapping.text_columns))
-        self._titles = sorted(self._named("title"), key=lambda x: [*order, column_key(x)].index(column_key(x)))
+        self._titles = sorted(
+            self._named("title"), key=lambda x: [*order, column_key(x)].index(column_key(x))
+        )
 
     def _named(self, role: str) -> list[str]:
         return [name for name, own in self.roles.items() if own == role]
@@ -85,8 +88,9 @@ class _Table:
         """Add columns for the ids, the texts and the labels, if the user's tables had none."""
         remembered = self._mapping
         if not self._named("id") and (self._own_ids or not self.roles):
-            id_column = {self._unused(remembered.id_column or "id"): "id"}
-            self.roles = self.roles | id_column
+            self.roles[
+                self._unused(ColumnRules(ReadOptions(keep_all=True), LABELLED, remembered).id_names[0])
+            ] = "id"
         if not self._named("text"):
             # The parts of a joined text were not kept, so all of it goes in the last of its columns.
             self.roles[self._unused(("text", *remembered.text_columns)[-1])] = "text"
@@ -101,7 +105,9 @@ class _Table:
             return key
         if same := matching(dict(self._mapping.table).keys() & self.roles.keys(), [key]):
             return min(same)
-        name = self._unused(key)
+        # An import must not take this column for the text, the labels or the id.
+        is_taken = matching([key], [*(x for x in self.roles if self.roles[x] != "kept"), *ANSWER_COLUMNS])
+        name = self._unused(f"metadata.{key}" if is_taken else key)
         self.roles[name] = "kept"
         return name
 
@@ -118,7 +124,8 @@ class _Table:
         shows_id = record.id in self._own_ids or not self._mapping.table
         cells |= dict.fromkeys(self._named("id"), record.id if shows_id else None)
         cells |= dict.fromkeys(self._named("text"), text)
-        cells |= dict.fromkeys(self._named("label")) | self._label_cells(record.labels)
+        cells |= dict.fromkeys(self._named("label"))
+        cells.update(self._label_cells(record.labels))
         return [None if cells.get(name) == "" else cells.get(name) for name in self.roles]
 
     def _label_cells(self, labels: Sequence[str]) -> Mapping[str, Cell]:

@@ -1,10 +1,9 @@
 """The JSON routes. Each calls one method of `Store`, and returns its result."""
 
-import re
 from collections.abc import AsyncIterator, Callable
 from functools import partial
 from math import ceil
-from typing import Annotated, Any
+from typing import Annotated
 
 from anyio import to_thread
 from fastapi import APIRouter, Depends, Query, Request, Response
@@ -13,9 +12,8 @@ from fastapi.security import HTTPBearer
 from ngstore import results
 from ngstore.errors import InputError
 from ngstore.messages import Message
-from ngstore.readers.options import ReadOptions
 from ngstore.store import Store
-from ngstore.web import schemas, uploads
+from ngstore.web import schemas
 from ngstore.web.errors import RESPONSES, Refusal
 from ngstore.web.settings import MAX_BATCH, MAX_REPLAY_STEPS
 from ngstore.web.wording import vocabulary_for
@@ -26,13 +24,6 @@ router = partial(
     APIRouter, prefix="/api", responses=RESPONSES, dependencies=[Depends(HTTPBearer(auto_error=False))]
 )
 routes = router()
-
-_FILE_BODY = {
-    "requestBody": {
-        "required": True,
-        "content": {"application/octet-stream": {"schema": {"type": "string", "format": "binary"}}},
-    }
-}
 
 
 async def _store(request: Request) -> Store:
@@ -134,32 +125,6 @@ def undo(store: Writing, body: schemas.Undo, request: Request) -> results.Undone
 def add_to_inbox(store: Writing, body: schemas.AddToInbox) -> results.InboxUpdate:
     """Keep texts that wait for a label."""
     return store.add_to_inbox(body.all(), source=body.source, yes=body.yes, author=body.author, compact=False)
-
-
-@routes.post("/upload", openapi_extra=_FILE_BODY)
-async def upload(
-    store: Writing, given: Annotated[schemas.Upload, Query()], request: Request
-) -> results.TrainingSummary | results.InboxUpdate:
-    """Train on a file in any format that the command line reads, or put its texts in the inbox."""
-    name = re.sub(r"[\x00-\x1f/\\]", "_", given.name)
-    options = ReadOptions(
-        tuple(given.text_column),
-        given.label_column,
-        given.id_column,
-        given.label_separator,
-        input_format="lines" if given.to == "inbox" and name.lower().endswith(".txt") else None,
-        upload_name=name,
-        feature_columns=tuple(given.feature_column),
-        time_column=given.time_column,
-        date_order=given.date_order,
-    )
-    settings = given.model_dump(include={"author", "dry_run", "yes"})
-    change: Callable[..., Any] = store.train if given.to == "documents" else store.add_to_inbox
-    async with uploads.received(request) as path:
-        summary: results.TrainingSummary | results.InboxUpdate = await to_thread.run_sync(
-            partial(change, path, compact=False, options=options, **settings)
-        )
-    return vocabulary_for(request).word_result(summary)
 
 
 @routes.post("/categories/rename")

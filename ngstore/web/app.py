@@ -14,6 +14,7 @@ from ngstore.store import Store
 from ngstore.web import (
     api,
     errors,
+    files,
     finding_api,
     finding_pages,
     labelling_pages,
@@ -65,6 +66,8 @@ def create_app(settings: Settings) -> FastAPI:
         app.include_router(overview_api.routes)
         app.include_router(overview_pages.routes, include_in_schema=False)
         app.include_router(api.routes)
+        app.include_router(files.routes)
+        app.include_router(files.screens, include_in_schema=False)
         app.include_router(pages.routes, include_in_schema=False)
         app.include_router(labelling_pages.routes, include_in_schema=False)
         app.include_router(finding_api.routes)

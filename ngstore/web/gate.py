@@ -53,7 +53,7 @@ class Gate:
             await send(message)
 
         try:
-            limit = MAX_UPLOAD_BYTES if scope["path"] == "/api/upload" else MAX_BODY_BYTES
+            limit = MAX_UPLOAD_BYTES if scope["path"].startswith("/api/upload") else MAX_BODY_BYTES
             response = await self._intercept(Request(scope, _limited(receive, _LONGEST_SIGN_IN)), limit)
             with shown_on(None):
                 await (response or self._app)(scope, _limited(receive, limit), sending)

@@ -19,7 +19,7 @@ routes = APIRouter()
 _ROWS = 50
 #: A screen that has no link of its own in the navigation bar belongs to another screen's section.
 _SECTIONS = {
-    **dict.fromkeys(["document", "copies", "upload"], "documents"),
+    **dict.fromkeys(["document", "copies", "upload", "download"], "documents"),
     **dict.fromkeys(["run", "confused", "live"], "quality"),
     "category": "categories",
     "groups": "label",
@@ -45,10 +45,19 @@ def curve(store: Reading) -> HTMLResponse:
     return rendered("curve.html", curve=store.learning_curve())
 
 
+<<<<<<< HEAD
 @routes.get("/upload")
 def upload(store: Reading, to: str = "documents") -> HTMLResponse:
     """Show the form that uploads a file to the documents or to the inbox."""
     return _screen(store, "upload", store.status(), to=to)
+=======
+@routes.get("/review")
+def review(store: Reading) -> HTMLResponse:
+    """Show the documents whose labels are probably wrong."""
+    status = store.status()
+    suspects = store.audit(top=_ROWS) if status.categories > 1 else []
+    return _screen(store, "review", status, suspects=suspects)
+>>>>>>> e9c1149 (Upload a spreadsheet with a choice of columns, and download it again)
 
 
 @routes.get("/quality")

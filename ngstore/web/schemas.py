@@ -227,24 +227,40 @@ class Evaluate(Body):
     by: Annotated[list[str], Field(max_length=10)] = []
 
 
-class Upload(Write):
-    """The settings of an upload. They go in the query string, because the body is the file."""
+class File(Body):
+    """Where a file's table is. These fields go in the query string, because the body is the file."""
 
     model_config = ConfigDict(strict=False)
 
     name: Annotated[
         str, Field(min_length=1, max_length=200, description="The file's name, which is its source.")
     ]
-    to: Literal["documents", "inbox"] = "documents"
+    sheet: str | None = None
+    header_row: Annotated[Number | None, Field(description="From 1, or 0 if there is no header.")] = None
+
+
+class Upload(File, Write):
+    """The settings of an upload."""
+
+    model_config = ConfigDict(strict=False)
+
+    to: Annotated[
+        Literal["documents", "inbox", "both"],
+        Field(description="With `both`, labelled rows are learnt and the others wait in the inbox."),
+    ] = "documents"
+    keep_all: Annotated[bool, Field(description="Keep every row and column, for a download.")] = False
     dry_run: bool = False
     yes: Yes = False
+    override: Annotated[bool, Field(description="Let the file's labels replace corrections.")] = False
     text_column: Annotated[list[str], Field(max_length=20)] = []
-    label_column: Annotated[list[str], Field(max_length=MAX_BATCH)] = []
+    label_column: Batch[str] = []
     id_column: str | None = None
     label_separator: str | None = None
     feature_column: Annotated[list[str], Field(max_length=20)] = []
     time_column: str | None = None
     date_order: Literal["day-first", "month-first"] | None = None
+    keep_column: Batch[str] = []
+    ignore_column: Batch[str] = []
 
 
 class Hold(Body):

@@ -70,7 +70,8 @@ def _without_missing_clauses(sentence: str) -> str:
 
 #: The request fields that have the same names as in Python.
 _API_FIELDS = """by folds group_by id_column inbox inputs_mean label_column label_separator min_confidence
-    missing_ok model replay save source top yes time_column date_order"""
+    missing_ok model replay save source top yes time_column date_order
+    header_row sheet"""
 #: An upload is read with the label names that the store remembers, so a message can be about them.
 _REMEMBERED = {"label_names": "the store's list of label names"}
 
@@ -82,6 +83,8 @@ class ApiVocabulary(PartialVocabulary):
         **{name: f"`{name}`" for name in _API_FIELDS.split()},
         **_REMEMBERED,
         "feature_columns": "`feature_column`",
+        "ignore_columns": "`ignore_column`",
+        "keep_columns": "`keep_column`",
         "text_columns": "`text_column`",
     }
     commands: ClassVar = {
@@ -108,6 +111,11 @@ class PageVocabulary(PartialVocabulary):
         **_REMEMBERED,
         # The page always asks for five folds, which can be too many for a small store.
         "folds": "the number of folds",
+        "date_order": "“Order of dates”",
+        "feature_columns": "“Feature column”",
+        "header_row": "“Header row”",
+        "sheet": "“Sheet”",
+        "time_column": "“Time column”",
         "id_column": "“Id column”",
         "label_column": "“Label column”",
         "label_separator": "“Between several labels”",

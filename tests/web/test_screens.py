@@ -11,24 +11,6 @@ from ngstore import Document
 pytestmark = pytest.mark.slow
 
 
-def test_upload(visit, corpus, expect):
-    page = visit("upload")
-    content = b"note;kind\nviolin;<b>music\nno label;\n"
-    page.get_by_label("A spreadsheet").set_input_files(
-        {"name": f"{MARKUP}.csv", "mimeType": "text/csv", "buffer": content}
-    )
-    page.get_by_role("button", name="See what").click()
-    expect(notice(page)).to_contain_text("Columns found: 'note', 'kind'")
-    expect(notice(page)).to_contain_text("“Text column”")
-    page.get_by_label("Text column").fill("note")
-    page.get_by_label("Label column").fill("kind")
-    page.keyboard.press("Enter")
-    expect(page.locator("#preview li")).to_contain_text(["add 1 text", "leave out 1 row", "<b>music"])
-    assert corpus.status().revision == 1
-    page.get_by_role("button", name="Confirm").click()
-    expect(page.locator("tbody tr").first).to_contain_text("violin")
-
-
 def test_quality_and_a_server_that_has_gone(visit, corpus, expect):
     page = visit("quality")
     page.get_by_label("It is not stored").fill("galaxy shuttle launch <b>")
@@ -57,6 +39,7 @@ def test_every_screen_fits_a_phone_and_axe_finds_nothing_serious(visit, request,
         "documents",
         "copies",
         "upload",
+        "download",
         "categories",
         "quality",
         "live",

@@ -6,7 +6,6 @@ import {
   change,
   counted,
   dismiss,
-  element,
   Failure,
   hasCode,
   jsonData,
@@ -14,7 +13,6 @@ import {
   quoted,
   report,
   request,
-  withConfirmation,
 } from "./client.js";
 
 /** Returns the revision that the screen shows, by which the server detects a conflicting change. */
@@ -99,33 +97,9 @@ export async function changeAndShow(route, body, message, address) {
   announce(update, message, previousAddress);
 }
 
-/**
- * Describes an upload's dry run, in lines that continue the heading "This file would:".
- * @param {Record<string, any>} summary
- * @returns {string[]}
- */
-function previewLines(summary) {
-  const lines = [
-    [summary.added, "add", "text"],
-    [summary.changed, "change", "text"],
-    [summary.unchanged, "leave", "text", "as before"],
-    [summary.kept_relabels, "keep the corrected labels of", "document"],
-    [summary.unlabelled, "leave out", "row", "with no label"],
-    [summary.empty, "learn nothing from", "row", "with no text"],
-    [summary.labelled, "leave out", "row", "already labelled here"],
-    [summary.kept_out, "keep out", "row", "removed earlier"],
-  ]
-    .filter(([number]) => number)
-    .map(([number, verb, noun, rest = ""]) => `${verb} ${counted(number, noun)} ${rest}`);
-  if (summary.mapping_changes.length) {
-    lines.push(`be remembered for later files: ${summary.mapping_changes.join("; ")}`);
-  }
-  lines.push(...summary.effects);
-  return lines.length ? lines : ["change nothing"];
-}
-
 /** @type {Record<string, (form: HTMLFormElement, button: HTMLButtonElement) => Promise<void>>} */
 export const actions = {
+<<<<<<< HEAD
   async upload(form, button) {
     const [file] = form.file.files;
     const largest = Number(form.dataset.largest);
@@ -152,6 +126,25 @@ export const actions = {
       await show("documents");
       announce(summary, `Added ${counted(summary.added, "document")}, and changed ${summary.changed}.`);
     }
+=======
+  // Listing the suspects again takes a while, so a decided one is just removed from the list.
+  async decide(form, button) {
+    const labels = button.value
+      ? JSON.parse(button.value)
+      : required(typed(form.label), "Name a category first.");
+    const update = await change("relabel", {
+      labels: { [jsonData(form, "id")]: labels },
+      revision: shownRevision(),
+    });
+    if (!update) return;
+    const next = [form.nextElementSibling, form.previousElementSibling].find((other) =>
+      other?.matches("form"),
+    );
+    form.remove();
+    if (next) $(".text", next).focus();
+    else await show();
+    announce(update, `${update.changed ? "Changed to" : "Kept"} ${quoted(labels)}.`);
+>>>>>>> e9c1149 (Upload a spreadsheet with a choice of columns, and download it again)
   },
 
   async paste(form) {
@@ -206,11 +199,6 @@ document.addEventListener("submit", (event) => {
   if (!action) return;
   event.preventDefault();
   runExclusively(() => action(form, /** @type {HTMLButtonElement} */ (event.submitter)));
-});
-
-document.addEventListener("input", (event) => {
-  const input = /** @type {HTMLInputElement} */ (event.target);
-  if (input.form?.dataset.action === "upload") $("#preview").hidden = true;
 });
 
 // Some screens take seconds to load for a large store.
