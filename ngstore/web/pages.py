@@ -45,21 +45,6 @@ def curve(store: Reading) -> HTMLResponse:
     return rendered("curve.html", curve=store.learning_curve())
 
 
-<<<<<<< HEAD
-@routes.get("/upload")
-def upload(store: Reading, to: str = "documents") -> HTMLResponse:
-    """Show the form that uploads a file to the documents or to the inbox."""
-    return _screen(store, "upload", store.status(), to=to)
-=======
-@routes.get("/review")
-def review(store: Reading) -> HTMLResponse:
-    """Show the documents whose labels are probably wrong."""
-    status = store.status()
-    suspects = store.audit(top=_ROWS) if status.categories > 1 else []
-    return _screen(store, "review", status, suspects=suspects)
->>>>>>> e9c1149 (Upload a spreadsheet with a choice of columns, and download it again)
-
-
 @routes.get("/quality")
 def quality(store: Reading) -> HTMLResponse:
     """Show the stored runs, and the forms that try a text and start an evaluation."""

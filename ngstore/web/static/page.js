@@ -99,54 +99,6 @@ export async function changeAndShow(route, body, message, address) {
 
 /** @type {Record<string, (form: HTMLFormElement, button: HTMLButtonElement) => Promise<void>>} */
 export const actions = {
-<<<<<<< HEAD
-  async upload(form, button) {
-    const [file] = form.file.files;
-    const largest = Number(form.dataset.largest);
-    if (file.size > largest) throw new Failure("too_large", `The file is over ${largest / 1e6} MB.`);
-    const fields = Object.fromEntries(
-      [...new FormData(form)].filter(([name, value]) => name !== "file" && value),
-    );
-    const isPreview = button.value === "preview";
-    const query = { ...fields, name: file.name, author: String(await author()), dry_run: String(isPreview) };
-    const summary = await withConfirmation((agreed) =>
-      request(`api/upload?${new URLSearchParams({ ...query, ...agreed })}`, file),
-    ).catch((error) => {
-      if (hasCode(error, "bad_columns")) $("details", form).toggleAttribute("open", true);
-      throw error;
-    });
-    if (!summary) return;
-    if (isPreview) {
-      $("#preview ul").replaceChildren(...previewLines(summary).map((line) => element("li", {}, line)));
-      $("#preview").hidden = false;
-      $("#preview").focus();
-    } else if (fields.to === "inbox") {
-      location.assign("./");
-    } else {
-      await show("documents");
-      announce(summary, `Added ${counted(summary.added, "document")}, and changed ${summary.changed}.`);
-    }
-=======
-  // Listing the suspects again takes a while, so a decided one is just removed from the list.
-  async decide(form, button) {
-    const labels = button.value
-      ? JSON.parse(button.value)
-      : required(typed(form.label), "Name a category first.");
-    const update = await change("relabel", {
-      labels: { [jsonData(form, "id")]: labels },
-      revision: shownRevision(),
-    });
-    if (!update) return;
-    const next = [form.nextElementSibling, form.previousElementSibling].find((other) =>
-      other?.matches("form"),
-    );
-    form.remove();
-    if (next) $(".text", next).focus();
-    else await show();
-    announce(update, `${update.changed ? "Changed to" : "Kept"} ${quoted(labels)}.`);
->>>>>>> e9c1149 (Upload a spreadsheet with a choice of columns, and download it again)
-  },
-
   async paste(form) {
     const texts = String(form.texts.value)
       .split("\n")
