@@ -8,7 +8,6 @@ import {
   dismiss,
   Failure,
   hasCode,
-  jsonData,
   notify,
   quoted,
   report,
