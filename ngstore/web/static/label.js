@@ -34,8 +34,10 @@ function say(message) {
  * @param {HTMLElement} [card]
  */
 function display(card) {
+  // What is typed while there is no card is kept, or only the end of a name would be saved.
+  if (currentCard()) resetPicker();
   showCard(card);
-  resetPicker();
+  drawChosen();
   $("#labelling").hidden = false;
   $("#loading").hidden = Boolean(card);
   $("#finished").hidden = true;
@@ -43,7 +45,7 @@ function display(card) {
   if (!card) return;
   wantedId = null;
   // The focus never leaves the box by itself, or the letters of a name would act as shortcuts.
-  if (isFirstCard && !suggestions().length) startTyping();
+  if (isFirstCard && suggestions().length < 2) startTyping();
   else if (!isTyping()) focusText();
   isFirstCard = false;
   if ($("#card").getBoundingClientRect().top < 0) $("#labelling").scrollIntoView();
@@ -191,9 +193,9 @@ $("#skipped button").addEventListener("click", () => {
   refresh();
 });
 onLabels(save);
-onChange(followOutbox);
 
 // Skips and undo are each person's own.
 await author();
+onChange(followOutbox);
 followOutbox();
 supply({ currentId, receive });

@@ -129,7 +129,7 @@ export async function supply(user) {
   // After a reload, the request that handed the texts back may not have arrived yet.
   const earlier = sessionStorage.getItem(EARLIER_LABELLER);
   sessionStorage.removeItem(EARLIER_LABELLER);
-  if (earlier) await request("hold", { labeller: earlier, keep: unsentIds() }, RETRY_MS).catch(() => {});
+  if (earlier) await request("hold", { labeller: earlier }, RETRY_MS).catch(() => {});
   refresh();
 }
 
