@@ -1,7 +1,7 @@
 """Compile the loops in ngstore/kernels. Everything else about the build is in pyproject.toml.
 
 Set NGSTORE_BOUNDS_CHECKS=1 for a slower build in which a kernel raises `IndexError` on any bad index.
-A level of optimisation in CFLAGS replaces the default one.
+With CFLAGS=-O0, the kernels compile three times as quickly and run slowly.
 """
 
 import os
@@ -23,7 +23,7 @@ DIRECTIVES = {
 }
 # Without fused multiply-adds, every processor gives the same scores.
 FLAGS = [] if os.name == "nt" else ["-g0", "-fno-math-errno", "-ffp-contract=off"]
-if FLAGS and "-O" not in os.environ.get("CFLAGS", ""):
+if FLAGS and "-O0" not in os.environ.get("CFLAGS", ""):
     FLAGS.append("-O1" if CHECKED else "-O3")
 # Cython's support code for arrays is larger than any kernel, so the kernels share one copy in this module.
 SHARED = "ngstore.kernels._cython"
