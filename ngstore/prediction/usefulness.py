@@ -8,6 +8,7 @@ import json
 import re
 from collections import deque
 from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager, nullcontext
 from dataclasses import replace
 from itertools import islice
 from typing import NamedTuple
@@ -18,12 +19,14 @@ from ngstore.core.draws import Draws, is_reserved
 from ngstore.errors import InputError
 from ngstore.messages import Message
 from ngstore.models.model import Model
-from ngstore.models.training import InMemory
-from ngstore.prediction.predictor import Predictor
+from ngstore.models.model_data import ModelData
+from ngstore.models.training import InMemory, Without
+from ngstore.prediction.predictor import Predictor, tie_order
 from ngstore.prediction.serving.predictors import Predictors
 from ngstore.readers.objects import one_label
 from ngstore.results import Waiting
 from ngstore.runtime.progress import note, task
+from ngstore.storage.snapshot import Snapshot
 from ngstore.storage.tables import categories, documents, draws
 from ngstore.storage.tables.cache import FitCache
 from ngstore.storage.tables.documents import StoredDocument
@@ -65,10 +68,38 @@ def listed(
         if text.id not in skip and _has_letters(text.text)
     ]
     taken = skip | {text.id for text in reserved}
-    useful = _most_useful(predictor, (text for text in texts if text.id not in taken), top)
+    with nullcontext(predictor) if descriptions else _without_draws(predictor, fits) as ranker:
+        useful = _most_useful(ranker, (text for text in texts if text.id not in taken), top)
     chosen = list(islice(_interleaved(useful, reserved, draws.counted(transaction)), top))
     # A confidence costs more than the scores do, and only the texts that are listed need one.
     return list(_with_guesses(predictor, chosen))
+
+
+@contextmanager
+def _without_draws(predictor: Predictor | None, fits: FitCache) -> Iterator[Predictor | None]:
+    """Give a predictor that has not learnt the random draws, or None if that leaves too few categories.
+
+    If it had, it would pick no text that is like one of them. Each draw would then lack neighbours when it is
+    held out, and the accuracy measured on them would be several points too low.
+    """
+    numbers = draws.random_numbers(fits.transaction)
+    if not predictor or not numbers:
+        yield predictor
+        return
+    assert isinstance(predictor.data, ModelData)
+    snapshot = Snapshot(fits.transaction, fits)
+    with predictor.data.reading(snapshot):
+        rest = Without(predictor.data, snapshot.by_number(numbers))
+        if len(rest.categories) < 2:
+            yield None
+            return
+        data = ModelData.like(rest)
+        if predictor.fitted.leaves_out and rest.categories == predictor.data.categories:
+            # As in leave-one-out, the counts are subtracted and what was fitted is kept.
+            data.states = dict(predictor.data.states)
+        with data.reading(rest):
+            fitted = predictor.model.fit(data)
+        yield replace(predictor, data=data, fitted=fitted, preferred=tie_order(data), source=rest)
 
 
 def _from_descriptions(model: Model, descriptions: Mapping[str, str]) -> Predictor:

@@ -68,7 +68,7 @@ class Snapshot(TrainingData):
         rows = self._first_rows[:limit]
         if choose:
             rows = [rows[place] for place in choose([(text_hash, length) for _, text_hash, length in rows])]
-        return self._by_number([number for number, _, _ in rows])
+        return self.by_number([number for number, _, _ in rows])
 
     def latest(self, limit: int, size: SampleSize) -> Sequence[Example]:
         if not self._has_time_column:
@@ -76,9 +76,9 @@ class Snapshot(TrainingData):
         if limit not in self._latest_rows:
             self._latest_rows[limit] = documents.latest(self.transaction, limit)
         rows = self._latest_rows[limit]
-        return self._by_number([number for number, _ in rows[: size([length for _, length in rows])]])
+        return self.by_number([number for number, _ in rows[: size([length for _, length in rows])]])
 
-    def _by_number(self, numbers: Sequence[int]) -> list[Example]:
+    def by_number(self, numbers: Sequence[int]) -> list[Example]:
         """Return these documents, and read only those that no earlier call has."""
         unread = documents.by_number(self.transaction, [x for x in numbers if x not in self._read])
         self._read |= {document.number: self._example(document) for document in unread}

@@ -80,6 +80,17 @@ def test_one_text_in_five_is_drawn_after_the_first_fifty(local):
     assert sum(x.at_random for x in local.inbox(top=500)) == 100
 
 
+@pytest.mark.parametrize("model", ["weighted", "linear"])
+def test_the_random_draws_have_no_say_in_which_texts_are_picked(local, model):
+    local.train(POOL[:30], model=model)
+    local.add_to_inbox(POOL[30:])
+    before = local.inbox(top=40)
+    drawn = [x.id for x in before if x.at_random]
+    local.relabel({name: TRUTH[name] for name in drawn}, yes=True)
+    picked = [x.id for x in before if not x.at_random]
+    assert [x.id for x in local.inbox(top=40) if not x.at_random] == picked
+
+
 def test_texts_that_a_person_seeks_out_are_not_random(local):
     pool = synthetic(3000)
     local.add_to_inbox(pool)
@@ -139,15 +150,16 @@ def test_the_curve_says_when_more_labels_have_stopped_helping(tmp_path, count, n
     ) == levelled
 
 
-def test_audit_spares_hard_texts_but_not_a_slip(local):
+def test_audit_spares_hard_texts_but_not_a_slip(local, tmp_path):
     local.add_to_inbox(POOL)
     label_in_order(local, 200, step=50)
     local.add_to_inbox([Document("rocket moon orbit launch comet probe galaxy again", id="slip")])
     local.relabel({"slip": "food"})
-    picked = with_sampling(local, "selective")
-    doubted = {x.id for x in local.audit()} & picked
-    errors = local.sql(
-        "select document from run_documents where run = ? and correct = 0", [local.evaluate(folds=5).id]
-    )
+    doubted = [x.id for x in local.audit()]
+    # The same labels in an ordinary import are doubted whenever the model disagrees.
+    with Store(tmp_path / "imported.db") as imported:
+        imported.train(Document(x["text"], x["labels"], x["id"]) for x in local.export() if x["labels"])
+        disagreements = imported.audit()
     assert "slip" in doubted
-    assert len(doubted) < len({row["document"] for row in errors} & picked) / 3
+    assert doubted == [x.id for x in disagreements if x.confidence >= 0.7]
+    assert len(doubted) < len(disagreements) / 2

@@ -28,6 +28,12 @@ def by_id(transaction: Transaction) -> dict[str, str]:
     return {row.id: row.sampling for row in transaction.run(query)}
 
 
+def random_numbers(transaction: Transaction) -> list[int]:
+    """Return the numbers of the labelled documents that were drawn at random."""
+    query = select(_columns.number).where(*_IS_SAMPLED, _columns.sampling == "random")
+    return list(transaction.run(query.order_by(_columns.number)).scalars())
+
+
 def next_reserved(transaction: Transaction, limit: int) -> Iterator[StoredDocument]:
     """Yield the next reserved texts in the order in which they are drawn, with one copy of each."""
     query = select(func.min(_columns.number)).where(*_IS_RESERVED).group_by(_columns.hash)
