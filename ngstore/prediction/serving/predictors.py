@@ -180,7 +180,9 @@ class Predictors:
             _load(model, data, snapshot, renew=slot.served is None)
         with data.reading(snapshot), remembering(last.own_words if last else {}) as own_words:
             predictor = Predictor.fit(model, data, snapshot.revision)
-        served = _Served(snapshot.transaction.state.stamp, data, predictor, bulk, snapshot.earlier, own_words)
+        # This thread goes on to answer from its snapshot while another loads, so they cannot share these.
+        counts = dict(snapshot.earlier)
+        served = _Served(snapshot.transaction.state.stamp, data, predictor, bulk, counts, own_words)
         slot.served = served
         return served
 
