@@ -89,6 +89,45 @@ def test_a_table_comes_back_as_it_was_and_goes_in_again_with_more_labels(store, 
     assert (cells(store.download()), store.status().inbox, store.check()) == (cells(table), 1, [])
 
 
+def test_labels_in_a_download_are_corrections_and_leave_other_people_s_work_alone(store, tmp_path):
+    rows = [
+        ["id", "text", "label"],
+        ["a", "soup", "sky"],
+        ["b", "moon", ""],
+        ["c", "sun", ""],
+        ["d", "pie", "sky"],
+    ]
+    original = write(tmp_path / "in.csv", rows)
+    store.train(original, inbox=True, options=WHOLE)
+    store.relabel({"a": "food"})
+    table = store.download()
+    assert not store.train(saved(table, tmp_path / "back.csv"), inbox=True, options=WHOLE).revised
+
+    store.relabel({"b": "sky", "d": "food"})
+    table.rows[2][2] = "sky"
+    summary = store.train(saved(table, tmp_path / "back.csv"), inbox=True, options=WHOLE)
+    assert (summary.added, summary.changed, summary.kept_relabels) == (1, 0, 2)
+    assert not store.train(original, inbox=True, options=WHOLE).revised
+    assert labels(store) == {"a": ["food"], "b": ["sky"], "c": ["sky"], "d": ["food"]}
+    assert all(row["ngstore"].get("sampling") for row in store.export(where="id IN ('b', 'c')"))
+
+    table.rows[0][2] = "lunch"
+    summary = store.train(saved(table, tmp_path / "back.csv"), inbox=True, options=WHOLE)
+    assert (summary.dropped_corrections, store.document("a").source) == (["a"], str(original))
+
+
+def test_an_uploaded_text_file_is_a_table_or_has_a_text_on_each_line(tmp_path):
+    def columns(content, name="a.txt"):
+        (tmp_path / "file").write_text(content)
+        with Store() as store:
+            preview = store.preview(tmp_path / "file", options=ReadOptions(upload_name=name))
+        return preview.fixed, {column.name: column.values for column in preview.columns}
+
+    assert columns("Question\tTeam\nwhy\tx\n") == (False, {"Question": ["why"], "Team": ["x"]})
+    assert columns("hello, you\nwhy, oh\n") == (True, {"text": ["hello, you", "why, oh"]})
+    assert columns("text,label\n", "a.csv") == (False, {})
+
+
 def test_a_spreadsheet_shows_text_as_text_and_numbers_as_numbers(tmp_path):
     with Store() as store:
         store.train(write(tmp_path / "in.csv", [HEADER, *ROWS]), inbox=True, options=NAMED)

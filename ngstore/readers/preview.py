@@ -43,6 +43,11 @@ def preview(path: str | os.PathLike[str], options: ReadOptions, mapping: ColumnM
         mapping = ColumnMapping()
     rules = ColumnRules(options, LABELLED, mapping)
     rows, report = _read(path, replace(options, header_row=None, sheet=None), mapping)
+    if report.formats == {"text"} and (options.upload_name or "").lower().endswith(".txt"):
+        # An uploaded text file is a table as Excel saves one, or else has a text on each line.
+        is_table = any("\t" in row.text.partition("\n")[0] for row in rows)
+        options = replace(options, input_format="csv" if is_table else "lines")
+        rows, report = _read(path, replace(options, header_row=None), mapping)
     tops = [top for top in report.first_rows if top.rows]
     first_rows = {}
     if tops:
@@ -54,16 +59,15 @@ def preview(path: str | os.PathLike[str], options: ReadOptions, mapping: ColumnM
         for number, cells in islice(top.rows.items(), _HEADERS_OFFERED):
             first_rows[number] = excerpt(", ".join(cell for cell in cells if cell.strip()), 60)
         rows, report = _read(path, options, mapping)
-    elif report.formats == {"text"} and (options.upload_name or "").lower().endswith(".txt"):
-        rows, report = _read(path, replace(options, input_format="lines"), mapping)
     if not rows and not tops:
         raise InputError("the file has no rows")
 
-    columns, texts = _guess_columns(rows, rules) if report.has_columns else _fixed_columns(rows)
+    is_fixed = not (tops or report.has_columns)
+    columns, texts = _fixed_columns(rows) if is_fixed else _guess_columns(rows, rules)
     return Preview(
         columns,
         texts,
-        fixed=not report.has_columns,
+        fixed=is_fixed,
         sheets=[top.sheet for top in tops if top.sheet is not None],
         sheet=options.sheet,
         first_rows=first_rows,
@@ -124,7 +128,7 @@ def _fixed_columns(rows: Sequence[Document]) -> tuple[list[PreviewColumn], list[
     columns = [PreviewColumn("text", "text", [excerpt(row.text) for row in shown])]
     if any(row.labels for row in rows):
         columns.append(PreviewColumn("label", "label", [", ".join(row.labels) for row in shown]))
-    return columns, ["text"] if rows else []
+    return columns, ["text"]
 
 
 def _guess_columns(rows: Sequence[Document], rules: ColumnRules) -> tuple[list[PreviewColumn], list[str]]:

@@ -30,6 +30,8 @@ class ReadReport:
     columns: tuple[str, ...] = ()
     #: With `keep_all`, the role of every column, in the input's order. See `ColumnMapping.table`.
     table: dict[str, str] = field(default_factory=dict)
+    #: Whether a table that is kept whole has the columns that a download adds.
+    is_download: bool = False
     #: For a preview, the top of each sheet.
     first_rows: list[FirstRows] = field(default_factory=list)
     #: The labels found in each label column, if there are several such columns that hold names.

@@ -7,13 +7,14 @@ from dataclasses import dataclass, replace
 from functools import cache
 
 from ngstore.core.documents import digest, id_for_hash, label_keys
+from ngstore.core.draws import Sampling
 from ngstore.core.labelling import Labelling, Origin, Renames, Tombstone
 from ngstore.core.metadata import canonical_json, key_holding
 from ngstore.storage.backends.base import Transaction, batches
 from ngstore.storage.tables import aliases, documents, revisions, tombstones
 from ngstore.storage.tables.documents import DocumentHeader
 from ngstore.storage.tables.tombstones import hashes_of
-from ngstore.updates import misreadings, moved_files
+from ngstore.updates import draws, misreadings, moved_files
 from ngstore.updates.effects import drops_correction
 from ngstore.updates.journal import renames_since
 from ngstore.updates.plan import Plan
@@ -42,12 +43,16 @@ class Request:
     exact_metadata: bool
     #: Whether the rows are those that the model could not answer.
     is_unsure: bool
+    #: Whether the input is a download that has come back. Its rows stand for stored records, which keep their
+    #: sources, and a label that differs is a person's correction.
+    is_download: bool
 
 
 def plan_rows(transaction: Transaction, plan: Plan, staging: Staging, request: Request) -> Counter[str]:
     """Add the staged rows to a plan, and return a tally whose keys are fields of the import's summary."""
     staging.forget_plan()
-    planner = _RowPlanner(plan, staging, request)
+    samplings = _samplings(transaction, staging) if request.is_download else {}
+    planner = _RowPlanner(plan, staging, request, samplings)
     knowledge_of = cache(lambda origin: _writer_knowledge(transaction, origin, request))
     moved = moved_files.ids_by_path(transaction, (row.header for row in staging.rows(files_only=True)))
     for batch in batches(staging.rows()):
@@ -66,6 +71,12 @@ def plan_rows(transaction: Transaction, plan: Plan, staging: Staging, request: R
             plan.answer_ids[name] = new_id
     plan.doubts += misreadings.overturned_majorities(planner.overturned)
     return planner.tally
+
+
+def _samplings(transaction: Transaction, staging: Staging) -> dict[str, Sampling]:
+    """Return the sampling of each waiting text that a download labels. A person chose which to fill in."""
+    labelled = (row.header.id for row in staging.rows() if row.header.labels)
+    return draws.samplings(transaction, list(documents.headers(transaction, labelled).values()))
 
 
 def _with_stored_id(row: StagedRow, moved: Mapping[str, str]) -> StagedRow:
@@ -105,7 +116,10 @@ def _writer_knowledge(transaction: Transaction, origin: Origin | None, request: 
 class _RowPlanner:
     """Plans staged rows one at a time, and keeps the tallies."""
 
-    def __init__(self, plan: Plan, staging: Staging, request: Request) -> None:
+    def __init__(
+        self, plan: Plan, staging: Staging, request: Request, samplings: Mapping[str, Sampling]
+    ) -> None:
+        self._samplings = samplings
         self._plan = plan
         self._staging = staging
         self._request = request
@@ -161,6 +175,10 @@ class _RowPlanner:
         labelling, reason = settle(
             given.labelling, None if overridden else earlier, knowledge, edited=row.edited
         )
+        if request.is_download and old and given.labels == old.labels:
+            labelling, reason = old.labelling, None
+        elif request.is_download and old and labelling.labels and labelling is not old.labelling:
+            labelling = self._as_correction(old, labelling)
         if reason:
             self.tally[reason] += 1
         if given.labels and not labelling.labels:
@@ -182,6 +200,15 @@ class _RowPlanner:
         }
         self._plan.effects.add(old, new)
         self._staging.plan(row.number, new, writes=new != old)
+
+    def _as_correction(self, old: DocumentHeader, given: Labelling) -> Labelling:
+        """Return the labelling of a record whose labels a person has changed in a download."""
+        if given.labels == old.labels:  # Its category has been renamed since the download.
+            return old.labelling
+        if drops_correction(old.labelling, given):
+            self._plan.effects.dropped_corrections.append(old.id)
+        corrected = old.labelling.corrected_to(given.labels)
+        return corrected._replace(sampling=self._samplings.get(old.id, corrected.sampling))
 
     def _accepts_unlabelled(
         self, row: StagedRow, old: DocumentHeader | None, correction: Labelling | None
@@ -214,6 +241,8 @@ class _RowPlanner:
             stays = old.source and old.hash == new.hash and new.source not in self._request.synced_sources
             source = old.source if stays or not new.source else new.source
             new = replace(new, source=source, labelling=old.labelling)
+        if self._request.is_download and not self._request.synced_sources:
+            new = replace(new, source=old.source, path=old.path)
         if old.source != new.source and old.labels and label_keys(old.labels) != label_keys(new.labels):
             self.tally["taken_over"] += 1
         return new

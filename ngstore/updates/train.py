@@ -159,6 +159,7 @@ class Import:
             restore_removed=self.restore_removed,
             kept_columns=new_mapping.keep_columns,
             evidence_columns=mapping.evidence_names(new_mapping),
+            is_download=report.is_download,
             exact_metadata=mirroring.is_exact(transaction, staging),
         )
         tally = plan_rows(transaction, plan, staging, request)

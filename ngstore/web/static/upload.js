@@ -52,7 +52,8 @@ function withdrawPlan(keepsPanel = false) {
 
 /** @param {string} message */
 function showProblem(message) {
-  $("#upload-problem").textContent = message;
+  // The server calls the file by its source, which is "upload" and its name.
+  $("#upload-problem").textContent = message.replace(/^Upload (?=.+?[,:] )/, "");
   $("#upload-problem").hidden = false;
   $("#upload-problem").scrollIntoView({ block: "nearest" });
 }
@@ -159,6 +160,7 @@ function showTable(table) {
   $("#choices").hidden = preview.fixed || !rows.length;
   $("#table").hidden = false;
   describeChoices();
+  $("#see").hidden = !rows.length;
   if (!rows.length) showProblem("There are no rows below this header. Choose another header row or sheet.");
 }
 
@@ -192,6 +194,7 @@ function describeChoices() {
     hasAnswers ? "The model’s own answers in this file are not read." : "",
   ];
   $("#reading").textContent = sentences.join(" ");
+  $("#reading").className = texts.length && labels.length ? "" : "problem";
   offer(separator, labels.length > 0);
   offer(dateOrder, columnsWith("time").length > 0);
 }

@@ -7,7 +7,7 @@ import { counted, element, quoted } from "./client.js";
 
 /** @type {Record<string, (texts: string) => string>} */
 const SENTENCES = {
-  erased: (texts) => `erase ${texts} for good, which no undo brings back`,
+  erased: (texts) => `erase ${texts} for good, with no way back`,
   replaced: (texts) => `replace ${texts} for good, because the file has other words under the same id`,
   unlabelled: (texts) => `take the labels away from ${texts}, because the file now has none`,
   relabelled: (texts) => `change the labels of ${texts}`,
@@ -70,7 +70,10 @@ function remarks(summary) {
     [summary.dropped_corrections?.length, "discard the labels that were given here to {}"],
     [summary.kept_relabels, "keep the labels that were given here to {}, although the file differs"],
     [summary.redirected, "give {} the name that their category has now"],
-    [summary.unchanged, "leave {} as before"],
+    [
+      summary.unchanged,
+      "waiting" in summary ? "leave {} waiting as before" : "leave the labels of {} as before",
+    ],
     [(summary.labelled ?? 0) + (summary.unlabelled ?? 0), "keep the labels of {} with none in the file"],
     [summary.repeats, "merge {} into an earlier row that is the same"],
     // A row whose text is now empty erases the stored one, and is listed above.
