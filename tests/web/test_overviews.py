@@ -18,6 +18,10 @@ def test_groups_are_named_and_their_categories_renamed_merged_and_restored(visit
         found = Axe().run(page, options={"resultTypes": ["violations"], "preload": False})
         assert [(x["id"], x["nodes"][0]["html"]) for x in found.response["violations"]] == []
 
+    def follow(link):
+        with page.expect_navigation():  # This also waits for the screen's script.
+            page.get_by_role("link", name=link, exact=True).click()
+
     def confirm(*sentences):
         for sentence in sentences:
             expect(page.get_by_role("dialog")).to_contain_text(sentence)
@@ -27,7 +31,7 @@ def test_groups_are_named_and_their_categories_renamed_merged_and_restored(visit
     store.add_to_inbox([Document(f"{x.text} {MARKUP}", id=f"{x.id}\r\n{MARKUP}") for x in texts])
     page = visit(viewport={"width": 375, "height": 700})
     notice = page.locator("#notice")
-    page.get_by_role("link", name="Start from groups").click()
+    follow("Start from groups of similar texts")
     for number, name in enumerate([f"{MARKUP}/one", f"{MARKUP}/two"]):
         group = page.locator(".group").nth(number)
         group.get_by_label("Tick them all").check()
@@ -38,16 +42,16 @@ def test_groups_are_named_and_their_categories_renamed_merged_and_restored(visit
     check_screen()
     assert [(x.name, x.documents) for x in store.categories()] == [(f"{MARKUP}/one", 9), (f"{MARKUP}/two", 9)]
 
-    page.get_by_role("link", name="Categories", exact=True).click()
+    follow("Categories")
     page.get_by_role("button", name="make a tree").click()
     expect(page.locator("tbody tr")).to_have_count(3)
     check_screen()
-    page.get_by_role("link", name=MARKUP, exact=True).click()
+    follow(MARKUP)
     page.get_by_label("New name").fill("all")
     page.keyboard.press("Enter")
     confirm("This moves 18 documents", "all/one", "all/two")
     expect(page.get_by_role("heading", level=1)).to_have_text("all")
-    page.get_by_role("link", name="Categories", exact=True).click()
+    follow("Categories")
     for name in ("all/one", "all/two"):
         page.get_by_label(f"Select {name}").check()
     page.get_by_label("Merge the selected").fill("both")
@@ -57,7 +61,7 @@ def test_groups_are_named_and_their_categories_renamed_merged_and_restored(visit
 
     store.train([Document("a late text", ("both",), "late"), Document("a secret", ("both",), "private")])
     store.remove("private")
-    page.get_by_role("link", name="History").click()
+    follow("History")
     expect(page.locator("#revision-6")).to_contain_text("all/one became both")
     check_screen()
     assert "private" not in page.content() and "secret" not in page.content()
