@@ -136,13 +136,14 @@ def test_suggestions_a_guard_a_conflict_and_a_review(visit, corpus, expect):
     page.keyboard.press("Enter")
     expect(page.locator("#last")).to_contain_text("Learnt")
 
-    # A refusal stays on the screen.
+    # A refusal stays on the screen, even after a reload.
     assert reading(page) == "we saw a rocket moon launch"
     page.route("**/cards", lambda route: None)
     corpus.relabel({"sure": SPACE}, author="Bob")
     page.keyboard.type("2")
     expect(page.locator("#refused")).to_contain_text("Bob has changed 'sure'")
     assert (labels(corpus)[f"{ODD_ID}2"], labels(corpus)["sure"]) == (["sport"], [SPACE])
+    page.reload()
     page.get_by_role("button", name="Dismiss").click()
 
     page.goto("review")

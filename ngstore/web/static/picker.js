@@ -140,6 +140,7 @@ function drawMatches() {
 
 $(".picker").addEventListener("keydown", (event) => {
   if (event.ctrlKey || event.metaKey || event.altKey || event.isComposing) return;
+  if (event.key === "Enter" && event.repeat) return event.preventDefault();
   const matches = $$("#matches button");
   const inBox = event.target === searchBox;
   // The box stands for the first match, since Enter takes that one.
@@ -148,11 +149,10 @@ $(".picker").addEventListener("keydown", (event) => {
   const step = { ArrowDown: 1, ArrowUp: -1 }[event.key];
   if (step) stops[place + step]?.focus();
   else if (event.key === "Escape") focusText();
-  else if (event.key === "Enter" && event.repeat) event.preventDefault();
   else if (event.key === "Enter" && inBox && matches.length) matches[0].click();
   else if (event.key === "Enter" && inBox) saveChosen();
-  else if (event.key === "/" && inBox && !searchBox.value) event.preventDefault();
-  else return;
+  // A "/" from habit is no part of a name.
+  else if (event.key !== "/" || !inBox || searchBox.value) return;
   event.preventDefault();
 });
 

@@ -73,4 +73,5 @@ $("#sign-out").addEventListener("submit", async (event) => {
 });
 
 onChange(draw);
+draw();
 sendAll();
