@@ -13,7 +13,7 @@ CREATE TABLE _state (
 	profile_length INTEGER, 
 	default_model TEXT, 
 	label_column TEXT
-, identity TEXT, erasure TEXT, mirror_of TEXT, exported_sources TEXT, mapping TEXT, last_save INTEGER);
+, identity TEXT, erasure TEXT, mirror_of TEXT, exported_sources TEXT, mapping TEXT, last_save INTEGER, policy TEXT);
 CREATE TABLE _revisions (
 	id INTEGER NOT NULL, 
 	created_at TEXT NOT NULL, 
@@ -168,7 +168,7 @@ CREATE TABLE _runs (
 	score_seconds DOUBLE NOT NULL, 
 	experiment INTEGER, 
 	point TEXT, 
-	fingerprint TEXT NOT NULL, group_by TEXT, selection TEXT, test_selection TEXT, repeats INTEGER DEFAULT '1' NOT NULL, accuracy_mean DOUBLE, micro_f1_mean DOUBLE, macro_f1_mean DOUBLE, replay INTEGER, replayed TEXT, mean_confidence DOUBLE, sampling TEXT, 
+	fingerprint TEXT NOT NULL, group_by TEXT, selection TEXT, test_selection TEXT, repeats INTEGER DEFAULT '1' NOT NULL, accuracy_mean DOUBLE, micro_f1_mean DOUBLE, macro_f1_mean DOUBLE, replay INTEGER, replayed TEXT, mean_confidence DOUBLE, sampling TEXT, policy TEXT, 
 	PRIMARY KEY (id)
 );
 CREATE TABLE _run_documents (
@@ -319,13 +319,16 @@ CREATE TABLE _leases (
 	PRIMARY KEY (document)
 );
 CREATE INDEX _revisions_by_request ON _revisions (request) WHERE request IS NOT NULL;
+CREATE VIEW thresholds AS SELECT CAST(e.value ->> 1 AS text) AS category, CAST(e.value ->> 2 AS double precision) AS threshold FROM _state AS s CROSS JOIN json_each(s.policy) AS e WHERE e.value ->> 0 = 'threshold';
+CREATE VIEW retired_categories AS SELECT CAST(e.value ->> 1 AS text) AS category FROM _state AS s CROSS JOIN json_each(s.policy) AS e WHERE e.value ->> 0 = 'retired';
+CREATE VIEW rules AS SELECT CAST(e.value ->> 3 AS integer) AS id, CAST(e.value ->> 4 AS text) AS phrase, CAST(e.value ->> 5 AS text) AS column_name, CAST(e.value ->> 1 AS text) AS category FROM _state AS s CROSS JOIN json_each(s.policy) AS e WHERE e.value ->> 0 = 'rule';
 CREATE VIEW runs AS 
             SELECT id, created_at, model, classifier, options, revision, documents,
                    accuracy, micro_f1, macro_f1, accuracy_sd, micro_f1_sd, macro_f1_sd, calibration_error,
                    name, spec, decision, folds, seed, fraction, source, data, seen_in_training,
                    versions, fit_seconds, score_seconds, experiment, point,
                    accuracy_mean, micro_f1_mean, macro_f1_mean, repeats, group_by, selection, test_selection,
-                   replay, replayed, mean_confidence, sampling
+                   replay, replayed, mean_confidence, sampling, policy
             FROM _runs;
 CREATE VIEW run_documents AS 
             SELECT d.run, d.fold, d.document, d.length, d.hash, d.label, d.confidence, d.correct,
@@ -364,4 +367,4 @@ CREATE VIEW prediction_outcomes AS
                 SELECT min(q.saved) FROM _predictions AS q
                 WHERE q.document = p.document AND q.learnt = 0 AND coalesce(q.abstained, '') <> 'empty');
 INSERT INTO "_ngstore_version" VALUES('0003');
-INSERT INTO "_state" VALUES(0,'',0,0,'{}',0,100,NULL,NULL,lower(hex(randomblob(8))),NULL,NULL,NULL,NULL,NULL);
+INSERT INTO "_state" VALUES(0,'',0,0,'{}',0,100,NULL,NULL,lower(hex(randomblob(8))),NULL,NULL,NULL,NULL,NULL,NULL);

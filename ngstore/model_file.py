@@ -7,7 +7,8 @@ from typing import Any, overload
 from ngstore import results
 from ngstore.core.documents import Document
 from ngstore.prediction.model_files import reading
-from ngstore.prediction.serving.classify import Classification, are_plain, is_one
+from ngstore.prediction.policy import described_policy
+from ngstore.prediction.serving.classify import Classification, MinConfidence, are_plain, is_one
 from ngstore.readers.inputs import Documents, Input, Item, one_document, series_as_row
 from ngstore.readers.options import TEXTS, ReadOptions
 from ngstore.runtime.workers import Workers
@@ -28,7 +29,7 @@ class ModelFile:
 
     def __init__(self, path: str | os.PathLike[str], *, jobs: int = 1) -> None:
         self._path, self._workers = os.fspath(path), Workers(jobs)
-        self._predictor, self._mapping = reading.read(path)
+        self._predictor, self._mapping, self._policy = reading.read(path)
         #: The model's spec, and the store's revision when it was exported.
         self.model, self.revision = self._predictor.model.spec, self._predictor.revision
 
@@ -41,7 +42,8 @@ class ModelFile:
         texts: str | Document | Mapping[str, Any],
         *,
         top: int = ...,
-        min_confidence: float | None = ...,
+        min_confidence: MinConfidence = ...,
+        only: str | Iterable[str] = ...,
         options: ReadOptions | None = ...,
     ) -> results.Prediction: ...
 
@@ -51,7 +53,8 @@ class ModelFile:
         texts: Iterable[str | Item],
         *,
         top: int = ...,
-        min_confidence: float | None = ...,
+        min_confidence: MinConfidence = ...,
+        only: str | Iterable[str] = ...,
         options: ReadOptions | None = ...,
     ) -> list[results.Prediction]: ...
 
@@ -60,11 +63,12 @@ class ModelFile:
         texts: str | Document | Mapping[str, Any] | Iterable[str | Item],
         *,
         top: int = 3,
-        min_confidence: float | None = None,
+        min_confidence: MinConfidence = None,
+        only: str | Iterable[str] = (),
         options: ReadOptions | None = None,
     ) -> results.Prediction | list[results.Prediction]:
         """Answer one text or row, or several, as `Store.classify` does."""
-        call = self._classification(top, min_confidence)
+        call = self._classification(top, min_confidence, only)
         if options is None and are_plain(texts):
             return call.of_plain_texts(texts)
         texts = series_as_row(texts, options, self._mapping)
@@ -77,13 +81,14 @@ class ModelFile:
         paths: Documents,
         *,
         top: int = 3,
-        min_confidence: float | None = None,
+        min_confidence: MinConfidence = None,
+        only: str | Iterable[str] = (),
         least_confident: int | None = None,
         options: ReadOptions | None = None,
     ) -> Iterator[tuple[Document, results.Prediction]]:
         """Yield each row of an input with its answer, as `Store.classify_files` does."""
         given = Input(paths, options, TEXTS, self._mapping)
-        return self._classification(top, min_confidence).of_files(given, least_confident)
+        return self._classification(top, min_confidence, only).of_files(given, least_confident)
 
     def explain(self, text: str | Document | Mapping[str, Any]) -> "results.Explanation":
         """Show which n-grams and values gave a text or a row its label, as `Store.explain` does."""
@@ -100,5 +105,12 @@ class ModelFile:
         """List the columns whose values are evidence for a label, as `Store.feature_columns` does."""
         return list(self._mapping.feature_columns)
 
-    def _classification(self, top: int, min_confidence: float | None) -> Classification:
-        return Classification(self._predictor, None, self._workers, top, min_confidence)
+    def policy(self) -> "results.Policy":
+        """Return the thresholds, retired categories and rules that the store had, as `Store.policy` does."""
+        return described_policy(self._policy)
+
+    def _classification(
+        self, top: int, min_confidence: MinConfidence, only: str | Iterable[str]
+    ) -> Classification:
+        names = [only] if isinstance(only, str) else list(only)
+        return Classification(self._predictor, None, self._workers, top, min_confidence, names)

@@ -14,7 +14,16 @@ from ngstore import results
 from ngstore.api import Texts
 from ngstore.core.documents import Document, clean_id, clean_text
 from ngstore.errors import InputError, NoStoreError
-from ngstore.evaluation import analysis, comparison, confusions, held_out_file, live, sweep, tuning
+from ngstore.evaluation import (
+    analysis,
+    comparison,
+    confusions,
+    held_out_file,
+    live,
+    sweep,
+    thresholds,
+    tuning,
+)
 from ngstore.evaluation.curve import learning_curve
 from ngstore.evaluation.evaluate import evaluate
 from ngstore.evaluation.setup import Setup
@@ -27,8 +36,9 @@ from ngstore.prediction.audit import audit
 from ngstore.prediction.distinctive import distinctive
 from ngstore.prediction.explanation import explain
 from ngstore.prediction.model_files import writing
+from ngstore.prediction.policy import described_policy
 from ngstore.prediction.predictor import Predictor
-from ngstore.prediction.serving.classify import Classification, are_plain, is_one
+from ngstore.prediction.serving.classify import Classification, MinConfidence, are_plain, is_one
 from ngstore.prediction.serving.predictors import Predictors
 from ngstore.readers import mapping
 from ngstore.readers.inputs import Documents, Input, Item, one_document, read_ids, series_as_row
@@ -62,6 +72,7 @@ from ngstore.storage.tables import cache, categories, models, revisions, runs
 from ngstore.storage.tables import documents as stored
 from ngstore.updates import answers, bulk, corrections, download, export, history
 from ngstore.updates import categories as category_updates
+from ngstore.updates import policy as policies
 from ngstore.updates.categories import Meaning
 from ngstore.updates.changes import of_revisions
 from ngstore.updates.edit import Editor, Yes
@@ -584,7 +595,8 @@ class Store:
         *,
         model: str | None = ...,
         top: int = ...,
-        min_confidence: float | None = ...,
+        min_confidence: MinConfidence = ...,
+        only: str | Iterable[str] = ...,
         save: bool = ...,
         inbox: bool = ...,
         source: str | None = ...,
@@ -599,7 +611,8 @@ class Store:
         *,
         model: str | None = ...,
         top: int = ...,
-        min_confidence: float | None = ...,
+        min_confidence: MinConfidence = ...,
+        only: str | Iterable[str] = ...,
         save: bool = ...,
         inbox: bool = ...,
         source: str | None = ...,
@@ -613,7 +626,8 @@ class Store:
         *,
         model: str | None = None,
         top: int = 3,
-        min_confidence: float | None = None,
+        min_confidence: MinConfidence = None,
+        only: str | Iterable[str] = (),
         save: bool = False,
         inbox: bool = False,
         source: str | None = None,
@@ -630,7 +644,9 @@ class Store:
                 for a path.
             model: The name of a kept model, or a spec. By default, the store's default model is used.
             top: How many of the best categories to list in `scores`.
-            min_confidence: Give no label if its confidence is below this probability.
+            min_confidence: Give no label if its confidence is below this probability. A mapping sets that
+                for each of some categories. The store's own thresholds apply as well.
+            only: Answer with only this category, or these.
             save: Also save the answers, which then appear in the view `predictions`.
             inbox: Put the texts that get no label in the inbox.
             source: The source to record for saved answers and inbox texts, so that a sync of that source can
@@ -648,7 +664,7 @@ class Store:
             'shipping'
         """
         call = self._classification(
-            model, top, min_confidence, save=save, inbox=inbox, source=source, yes=yes
+            model, top, min_confidence, only, save=save, inbox=inbox, source=source, yes=yes
         )
         if options is None and are_plain(texts):
             return call.of_plain_texts(texts)
@@ -669,7 +685,8 @@ class Store:
         *,
         model: str | None = None,
         top: int = 3,
-        min_confidence: float | None = None,
+        min_confidence: MinConfidence = None,
+        only: str | Iterable[str] = (),
         save: bool = False,
         inbox: bool = False,
         source: str | None = None,
@@ -685,7 +702,9 @@ class Store:
             paths: A path or several, or any other input that `train` takes.
             model: The name of a kept model, or a spec. By default, the store's default model is used.
             top: How many of the best categories to list in `scores`.
-            min_confidence: Give no label if its confidence is below this probability.
+            min_confidence: Give no label if its confidence is below this probability. A mapping sets that
+                for each of some categories. The store's own thresholds apply as well.
+            only: Answer with only this category, or these.
             save: Also save the answers, which then appear in the view `predictions`.
             inbox: Put the texts that get no label in the inbox.
             source: The source to record for saved answers and inbox texts, instead of the input's path.
@@ -700,7 +719,7 @@ class Store:
             60
         """
         call = self._classification(
-            model, top, min_confidence, save=save, inbox=inbox, source=source, yes=yes
+            model, top, min_confidence, only, save=save, inbox=inbox, source=source, yes=yes
         )
         given = self._input(paths, options, TEXTS_TO_SAVE if save or inbox else TEXTS)
         yield from call.of_files(given, least_confident)
@@ -841,6 +860,113 @@ class Store:
             return audit(
                 fits.transaction, Predictor.fit(chosen, Snapshot(fits.transaction, fits)), top, where
             )
+
+    # The decision policy
+
+    def policy(self) -> results.Policy:
+        """Return the thresholds, retired categories and rules that apply to every answer.
+
+        Example:
+            >>> _ = store.set_threshold("billing", 0.9)
+            >>> store.policy()
+            Policy(thresholds={'billing': 0.9}, retired=[], rules=[])
+        """
+        return self._read(lambda transaction: described_policy(transaction.state.policy))
+
+    def set_threshold(
+        self, category: str, threshold: float | None, *, author: str | None = None
+    ) -> results.Update:
+        """Set the least confidence with which a category is answered.
+
+        Args:
+            category: The category's name.
+            threshold: A confidence from 0 to 1. None or 0 removes the threshold.
+            author: The name to record with the revision.
+
+        Example:
+            >>> _ = store.set_threshold("billing", 1)
+            >>> store.classify("I was charged twice this month").abstained
+            'low confidence'
+        """
+        return self._editor(author).run(policies.set_thresholds, {category: threshold})
+
+    def choose_thresholds(
+        self, precision: float, *, dry_run: bool = False, author: str | None = None
+    ) -> results.ChosenThresholds:
+        """Give every category the lowest threshold at which this share of its answers should be right.
+
+        The thresholds come from the held-out answers of the default model, as `evaluate` makes them.
+
+        Args:
+            precision: The share of each category's answers that are to be right.
+            dry_run: Only return the thresholds, and do not store them.
+            author: The name to record with the revision.
+
+        Example:
+            >>> chosen = store.choose_thresholds(0.95)
+            >>> chosen.categories[0].category, chosen.answered < 1
+            ('account', True)
+        """
+        return thresholds.choose(
+            self._editor(author, dry_run=dry_run), self._predictors, self._workers, precision
+        )
+
+    def retire_category(self, name: str, *, off: bool = False, author: str | None = None) -> results.Update:
+        """Keep a category's documents, but never answer with it.
+
+        Args:
+            name: The category's name.
+            off: End the retirement instead.
+            author: The name to record with the revision.
+
+        Example:
+            >>> _ = store.retire_category("billing")
+            >>> store.classify("I was charged twice this month").label == "billing"
+            False
+        """
+        return self._editor(author).run(policies.retire, name, off=off)
+
+    def add_rule(
+        self,
+        phrase: str,
+        label: str,
+        *,
+        column: str | None = None,
+        dry_run: bool = False,
+        author: str | None = None,
+    ) -> results.AddedRule:
+        """Add a rule that decides the answer whatever the model thinks, and test it on the stored documents.
+
+        Args:
+            phrase: Whole words of the writer's own, in any case. With `column`, a value of that column.
+            label: The category to answer with.
+            column: The column that must have that value.
+            dry_run: Only count the documents that the rule would match and contradict.
+            author: The name to record with the revision.
+
+        Example:
+            >>> added = store.add_rule("my parcel", "billing")
+            >>> added.contradicts == added.matches > 0
+            True
+            >>> store.classify("Where is my parcel?").rule
+            Rule(id=1, phrase='my parcel', label='billing', column=None)
+        """
+        return self._editor(author, dry_run=dry_run).run(policies.add_rule, phrase, label, column)
+
+    def remove_rule(self, rule: int, *, erase: bool = False, author: str | None = None) -> results.Update:
+        """Remove a rule.
+
+        Args:
+            rule: The rule's id.
+            erase: Leave no trace of its phrase, so that `undo` cannot bring it back.
+            author: The name to record with the revision.
+
+        Example:
+            >>> _ = store.remove_rule(store.add_rule("chargeback", "billing").rule.id)
+            >>> store.policy().rules
+            []
+        """
+        return self._editor(author).run(policies.remove_rule, rule, erase=erase)
 
     # Experiments
 
@@ -1341,7 +1467,12 @@ class Store:
             state, chosen = fits.transaction.state, self._predictors.model(fits.transaction, model)
             predictor = Predictor.fit(chosen, Snapshot(fits.transaction, fits), state.revision)
             return writing.write(
-                predictor, path, mapping.unpacked(state.mapping), min_documents, self.file_mode()
+                predictor,
+                path,
+                mapping.unpacked(state.mapping),
+                min_documents,
+                self.file_mode(),
+                state.policy,
             )
 
     def load_model(self, model: str | None = None) -> None:
@@ -1721,7 +1852,8 @@ class Store:
         self,
         model: str | None,
         top: int,
-        min_confidence: float | None,
+        min_confidence: MinConfidence,
+        only: str | Iterable[str],
         *,
         save: bool,
         inbox: bool,
@@ -1734,6 +1866,7 @@ class Store:
             self._workers,
             top,
             min_confidence,
+            _several(only),
             save=partial(answers.save, self._database) if save else None,
             keep=partial(keep_unanswered, self._editor(None, yes=yes)) if inbox else None,
             source=_source(source) if source else None,

@@ -18,7 +18,13 @@ def page(name):
 
 
 @pytest.mark.parametrize(
-    "name", ["README.md", pytest.param("docs/tutorial.md", marks=pytest.mark.slow), "docs/python.md"]
+    "name",
+    [
+        "README.md",
+        pytest.param("docs/tutorial.md", marks=pytest.mark.slow),
+        "docs/python.md",
+        pytest.param("docs/production.md", marks=pytest.mark.slow),
+    ],
 )
 def test_the_examples_run(name, in_a_clone):
     blocks = code_blocks(page(name))

@@ -27,6 +27,7 @@ PREPARATION = {
     "runs confused": RUNS[:1],
     "inbox groups": ["ngstore inbox add unsorted.csv"],
     "inbox list": ["ngstore inbox add unsorted.csv"],
+    "rule remove": ["ngstore rule add invoice billing"],
     "model remove": ["ngstore model add profile:n=5 --name bytes"],
 }
 

@@ -64,6 +64,7 @@ def upgrade() -> None:
     _add_replays()
     _add_leases_and_requests()
     op.add_column("_runs", sa.Column("sampling", sa.Text))
+    _add_the_policy(postgres=postgres)
 
     for name, query in _views(postgres=postgres).items():
         # Postgres refuses to drop a view that users have built their own on, but lets it be replaced.
@@ -411,6 +412,30 @@ def _add_leases_and_requests() -> None:
     op.execute("CREATE INDEX _revisions_by_request ON _revisions (request) WHERE request IS NOT NULL")
 
 
+def _add_the_policy(*, postgres: bool) -> None:
+    """Add the decision policy, which is a JSON array of entries, and the views that list those."""
+    op.add_column("_state", sa.Column("policy", sa.Text))
+    op.add_column("_runs", sa.Column("policy", sa.Text))
+    entries = "json_array_elements(CAST(s.policy AS json))" if postgres else "json_each(s.policy)"
+
+    category, phrase, column = (
+        f'(e.value ->> {place}) COLLATE "C"' if postgres else f"CAST(e.value ->> {place} AS text)"
+        for place in (1, 4, 5)
+    )
+    threshold, number = "CAST(e.value ->> 2 AS double precision)", "CAST(e.value ->> 3 AS integer)"
+    views = {
+        "thresholds": ("threshold", f"{category} AS category, {threshold} AS threshold"),
+        "retired_categories": ("retired", f"{category} AS category"),
+        "rules": (
+            "rule",
+            f"{number} AS id, {phrase} AS phrase, {column} AS column_name, {category} AS category",
+        ),
+    }
+    for name, (kind, columns) in views.items():
+        rows = f"_state AS s CROSS JOIN {entries} AS e WHERE e.value ->> 0 = '{kind}'"
+        op.execute(f"CREATE VIEW {name} AS SELECT {columns} FROM {rows}")
+
+
 def _label_changes_query(side: str, change: str, *, postgres: bool) -> str:
     """Return a query for the `differing_labels` (item 6) in the journal's column `before` or `after`."""
     if postgres:
@@ -449,7 +474,7 @@ def _views(*, postgres: bool) -> dict[str, str]:
                    name, spec, decision, folds, seed, fraction, source, data, seen_in_training,
                    {versions}, fit_seconds, score_seconds, experiment, {point},
                    accuracy_mean, micro_f1_mean, macro_f1_mean, repeats, group_by, selection, test_selection,
-                   replay, replayed, mean_confidence, sampling
+                   replay, replayed, mean_confidence, sampling, policy
             FROM _runs""",
         "run_documents": """
             SELECT d.run, d.fold, d.document, d.length, d.hash, d.label, d.confidence, d.correct,

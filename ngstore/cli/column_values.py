@@ -1,10 +1,10 @@
 """The option `--value`, which gives a `--text` its values in the feature columns."""
 
-from collections.abc import Callable
 from typing import Annotated, Any
 
 from click import BadParameter
 
+import ngstore
 from ngstore.cli.parameters import Option
 from ngstore.core.column_names import feature_key, metadata_key
 from ngstore.errors import InputError
@@ -16,17 +16,20 @@ Values = Annotated[
 ]
 
 
-def as_metadata(given: list[str] | None, feature_columns: Callable[[], list[str]]) -> dict[str, Any] | None:
-    """Return the values by column. A name that is not a feature column is refused, as it is likely a typo."""
+def as_metadata(
+    given: list[str] | None, answering: "ngstore.Store | ngstore.ModelFile"
+) -> dict[str, Any] | None:
+    """Return the values by column. A name that no model or rule reads is refused, as it is likely a typo."""
     if not given:
         return None
-    columns = feature_columns()
+    columns = answering.feature_columns()
+    read_by_rules = [rule.column for rule in answering.policy().rules if rule.column]
     values: dict[str, list[str]] = {}
     for pair in given:
         name, equals, value = pair.partition("=")
         if not equals:
             raise BadParameter(f"--value takes COLUMN=VALUE, and {pair!r} has no '='")
-        column = next((x for x in columns if feature_key(x) == feature_key(name)), None)
+        column = next((x for x in (*columns, *read_by_rules) if feature_key(x) == feature_key(name)), None)
         if column is None:
             raise InputError(f"{name!r} is not a feature column. Feature columns: {listed(columns)}")
         values.setdefault(metadata_key(column), []).append(value)

@@ -8,7 +8,7 @@ import click
 #: The commands, grouped under the headings of `ngstore --help`.
 TASKS = {
     "Change the documents": ["preview", "train", "relabel", "remove", "category", "inbox", "undo", "history"],
-    "Get answers": ["classify", "explain", "audit", "download", "serve"],
+    "Get answers": ["classify", "explain", "rule", "audit", "download", "serve"],
     "Measure": ["evaluate", "sweep", "tune", "runs", "report", "compare"],
     "Choose models": ["model", "plugins"],
     "Look inside": ["search", "metadata", "info", "profile", "duplicates", "sql"],

@@ -6,7 +6,15 @@ from typing import Any
 from ngstore.cli.output import Output, table
 from ngstore.cli.wording import COMMAND_LINE
 from ngstore.report.tables import breakdowns, over_time
-from ngstore.report.text import METRICS, by_fold, how_sampled, lacking_labels, tested_on, visible
+from ngstore.report.text import (
+    METRICS,
+    by_fold,
+    how_sampled,
+    lacking_labels,
+    tested_on,
+    under_policy,
+    visible,
+)
 from ngstore.results import Experiment, Report, Run, Update
 
 
@@ -34,6 +42,12 @@ def show_update(out: Output, update: Update, *remarks: str) -> None:
     update = COMMAND_LINE.word_result(update)
     lines = [visible(COMMAND_LINE.word(line)) for line in remarks if line]
     out.one(update, lambda: [*describe_update(update), *lines])
+
+
+def show_policy_change(out: Output, update: Update, sentence: str) -> None:
+    """Write the result of a change to the policy, which changes no document."""
+    revision = f"{'Revision' if update.revised else 'Still revision'} {update.revision}"
+    out.one(update, lambda: [visible(f"{revision}: {sentence}")])
 
 
 def remark(number: int, sentence: str, thing: str) -> str:
@@ -100,6 +114,8 @@ def caveats(run: Run) -> Iterator[str]:
         yield f"Also {where}: {run.seen_in_training:,} of the test texts, which flatters these figures."
     if run.sampling:
         yield how_sampled(run)
+    if run.policy:
+        yield under_policy(run)
     if unknown := run.unknown_labels:
         yield visible(f"{lacking_labels(run)}: {some_of(unknown)}.")
 

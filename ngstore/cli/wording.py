@@ -21,6 +21,8 @@ _COMMANDS = {
     "compact": "db compact",
     "export_model": "model export",
     "merge_categories": "category merge",
+    "policy": "rule list",
+    "remove_rule": "rule remove",
     "remove_model": "model remove",
     "upgrade": "db upgrade",
 }

@@ -6,6 +6,7 @@ from dataclasses import replace
 from time import perf_counter
 
 from ngstore.api import Texts
+from ngstore.core import policy
 from ngstore.core.documents import Document, id_for
 from ngstore.errors import InputError
 from ngstore.evaluation.outcomes import (
@@ -66,7 +67,8 @@ def evaluate_model(
             fit_seconds=fitted - started,
             score_seconds=perf_counter() - fitted,
         )
-    return summarise(predictor.model, [scored], Conditions(predictor.revision, source))
+        applied = policy.summary(policy.unpacked(transaction.state.policy))
+    return summarise(predictor.model, [scored], Conditions(predictor.revision, source, policy=applied))
 
 
 def evaluate_answers(

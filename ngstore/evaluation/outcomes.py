@@ -57,8 +57,11 @@ def outcomes_of(
             column = columns.get(name)
             score = None if column is None else float(decisions.scores[row, column])
             probability = None if column is None else decisions.confidence(row, int(places[row, column]))
+            if row in decisions.rules:
+                probability = float(name in predicted)
             verdicts.append(Verdict(name, name in document.labels, name in predicted, score, probability))
-        outcomes.append(outcome(document, fold, predicted, decisions.confidence(row, 0), verdicts))
+        answer_confidence = decisions.answer_confidence(row) if predicted else None
+        outcomes.append(outcome(document, fold, predicted, answer_confidence, verdicts))
     return outcomes
 
 
@@ -124,6 +127,7 @@ class Conditions:
     replay: int | None = None
     replayed: str | None = None
     sampling: str | None = None
+    policy: str | None = None
 
 
 def summarise(model: Model | str, parts: Sequence[Scored], conditions: Conditions) -> Evaluation:

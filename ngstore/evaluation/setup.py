@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
+from ngstore.core import policy
 from ngstore.core.documents import Document
 from ngstore.core.labelling import Renames
 from ngstore.errors import InputError
@@ -83,14 +84,19 @@ class Setup:
 
     def runner(self, transaction: Transaction, trials: Iterable[Trial], *, confidence: bool) -> TrialRunner:
         """Return a runner that holds the documents, and the stored vectors that the trials need."""
-        runner = self._runner(transaction, confidence=confidence)
+        documents = _stored_documents(transaction)
+        runner = self._runner(transaction, documents, confidence=confidence)
+        runner.policy = policy.unpacked(transaction.state.policy)
+        if any(entry.column for entry in runner.policy.values()):
+            runner.metadata = {document.id or "": document.metadata for document in documents}
         for encoder in {encoder for trial in trials for encoder in trial.model.encoders}:
             Snapshot(transaction).share_vectors(encoder, runner.data)
         return runner
 
-    def _runner(self, transaction: Transaction, *, confidence: bool) -> TrialRunner:
-        """Read the documents into memory, and divide them into folds or into training and test sets."""
-        documents = _stored_documents(transaction)
+    def _runner(
+        self, transaction: Transaction, documents: list[Document], *, confidence: bool
+    ) -> TrialRunner:
+        """Divide the stored documents into folds, or into training and test sets."""
         if self.where is not None:
             documents, _ = _split_by_condition(transaction, documents, self.where, "where")
         sample = Sample.among(transaction, (document.id or "" for document in documents))
@@ -170,6 +176,7 @@ class Setup:
             repeats=self.repeats,
             group_by=self.group_by,
             sampling=runner.sampling,
+            policy=policy.summary(runner.policy),
             selection=self.where and selection.without_values(self.where),
             test_selection=self.test_where and selection.without_values(self.test_where),
         )

@@ -29,6 +29,7 @@ def sweep(database: Database, workers: Workers, grid: str, setup: Setup, name: s
         state, runner = transaction.state, setup.runner(transaction, points, confidence=False)
         setting = [state.stamp, runner.fingerprint(), len(runner.splits), setup.seed]
         setting += [runner.arrangement(), setup.slicer.keys, setup.repeats]
+        setting += [state.policy] if state.policy else []
         fingerprints = {t: digest(json.dumps([*setting, t.model.fingerprint, t.fraction])) for t in points}
         fingerprint = digest(json.dumps([grid, name, *fingerprints.values()]))
         number = runs.experiment_with(transaction, fingerprint)

@@ -5,12 +5,13 @@ step's counts to it.
 """
 
 from collections.abc import Iterator, Mapping, Sequence, Set
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from time import perf_counter
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from ngstore.api import Example, Texts, chunks
 from ngstore.core.documents import Document, digest
+from ngstore.core.policy import Entries
 from ngstore.errors import InputError
 from ngstore.evaluation.outcomes import Scored, data_fingerprint, outcomes_of, unknown_labels
 from ngstore.evaluation.replay import Replay
@@ -18,6 +19,7 @@ from ngstore.messages import Message
 from ngstore.models.folds import beyond_fraction, folds
 from ngstore.models.model import Model
 from ngstore.models.training import InMemory, TrainingData, Without
+from ngstore.prediction.policy import Policy
 from ngstore.prediction.predictor import Predictor, require_categories
 from ngstore.runtime.progress import shown_on, task
 from ngstore.runtime.workers import Workers
@@ -89,6 +91,9 @@ class TrialRunner:
                 raise InputError("there is no labelled text to evaluate on")
         #: What `Run.sampling` is to say of the test documents.
         self.sampling: str | None = None
+        #: The policy for the answers, and the stored documents' metadata, which its rules may read.
+        self.policy: Entries = {}
+        self.metadata: Mapping[str, Any] = {}
         self._current: tuple[tuple[int, float], _Split] | None = None
         #: The latest step that a replay has reached, and the data from which that step is answered.
         self._reached: tuple[int, InMemory] | None = None
@@ -150,11 +155,11 @@ class TrialRunner:
         started = perf_counter()
         with shown_on(None):
             split = self._split(number, trial.fraction)
-            predictor = Predictor.fit(trial.model, split.training, confidence=self._confidence)
+            predictor = self._fit(trial.model, split.training)
             fitted = perf_counter()
             outcomes = []
             for batch, texts in split.batches:
-                outcomes += outcomes_of(predictor, batch, texts, fold)
+                outcomes += outcomes_of(predictor, batch, _with_rule_values(predictor, batch, texts), fold)
         split.training.keep_states(_STATES_KEPT)
         return Scored(
             outcomes,
@@ -165,6 +170,12 @@ class TrialRunner:
             fit_seconds=fitted - started,
             score_seconds=perf_counter() - fitted,
         )
+
+    def _fit(self, model: Model, training: TrainingData) -> Predictor:
+        """Fit a model under the policy. Its thresholds need a confidence, even if the run does not."""
+        has_thresholds = any(entry.kind == "threshold" for entry in self.policy.values())
+        predictor = Predictor.fit(model, training, confidence=self._confidence or has_thresholds)
+        return replace(predictor, policy=Policy.of(self.policy, training.categories) if self.policy else None)
 
     def _split(self, number: int, fraction: float) -> _Split:
         """Return a split, reusing the previous one if it has the same number and fraction."""
@@ -250,7 +261,20 @@ class TrialRunner:
         names = self.data.categories
         return [
             Document(
-                e.text, tuple(names[label] for label in e.labels), e.id, features=e.features, time=e.time
+                e.text,
+                tuple(names[label] for label in e.labels),
+                e.id,
+                self.metadata.get(e.id),
+                features=e.features,
+                time=e.time,
             )
             for e in examples
         ]
+
+
+def _with_rule_values(predictor: Predictor, documents: Sequence[Document], texts: Texts) -> Texts:
+    """Return the documents' texts, with their values in the columns that the policy's rules read."""
+    policy = predictor.policy
+    if not policy or not policy.reads_columns:
+        return texts
+    return Texts(texts, ({**policy.rule_values(document), **document.features} for document in documents))

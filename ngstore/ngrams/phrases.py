@@ -38,6 +38,13 @@ class Query:
         whole = _folded(words).strip()
         self._as_id = {whole, whole.strip('"')}
 
+    @staticmethod
+    def of_phrase(phrase: str) -> "Query":
+        """Return the search for one phrase, in which a quotation mark is a character like any other."""
+        query, folded = Query(""), " ".join(_folded(phrase).split())
+        query._terms = [_Term(folded)] if folded else []
+        return query
+
     def is_id(self, name: str) -> bool:
         """Return whether the whole search is this id, apart from case."""
         return _folded(name) in self._as_id

@@ -19,14 +19,16 @@ Shares = Mapping[Scheme, Floats]
 
 def explain(predictor: Predictor, document: Document) -> Explanation:
     """Classify a record, and compare each n-gram's part in its best two categories' scores."""
-    texts = Texts([document.text], [predictor.features(document.metadata)])
-    decisions = predictor.decide(texts)
+    texts = Texts([document.text], [predictor.features(document)])
+    decisions = predictor.without_thresholds().decide(texts)
     if decisions.abstentions[0]:
         raise InputError(
             f"the text gets no label ({decisions.abstentions[0]}), so there is none to explain",
             parameter="text",
         )
-    winner, runner_up = decisions.order[0, :2].tolist()
+    order = decisions.order[0].tolist()
+    winner = order.pop(decisions.chosen[0][0])
+    runner_up = order[0]
     with predictor.reading():
         ours, theirs = predictor.fitted.explain(texts, winner), predictor.fitted.explain(texts, runner_up)
         neighbours = described(predictor.data, ours.neighbours)
@@ -43,7 +45,7 @@ def explain(predictor: Predictor, document: Document) -> Explanation:
     names, scores = predictor.data.categories, decisions.scores[0].tolist()
     return Explanation(
         label=names[winner],
-        confidence=decisions.confidence(0, 0),
+        confidence=decisions.answer_confidence(0),
         score=scores[winner],
         base=float(ours.base),
         runner_up=names[runner_up],
@@ -54,7 +56,8 @@ def explain(predictor: Predictor, document: Document) -> Explanation:
         model=predictor.model.spec,
         revision=predictor.revision,
         neighbours=neighbours,
-        subtotals=subtotals + _column_subtotals(texts, shares),
+        subtotals=subtotals + _column_subtotals(texts, shares, predictor.data.feature_columns),
+        rule=decisions.rules.get(0),
     )
 
 
@@ -103,12 +106,13 @@ def _subtotal(part: Any, sums: Floats, column: str | None = None, values: Sequen
     return Subtotal(part, ours, theirs, ours - theirs, column, list(values))
 
 
-def _column_subtotals(texts: Texts, shares: Shares) -> list[Subtotal]:
+def _column_subtotals(texts: Texts, shares: Shares, columns: Sequence[str]) -> list[Subtotal]:
     """Return a subtotal for each of the record's columns, with zeros for one that the model does not read."""
     sums = {scheme.column: pair.sum(axis=1) for scheme, pair in shares.items()}
     return [
         _subtotal("column", sums.get(column, np.zeros(2)), column, values)
         for column, values in texts.features[0].items()
+        if column in columns
     ]
 
 

@@ -1,15 +1,16 @@
 """A fitted and calibrated model, which turns scores into labels and confidences."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from ngstore.api import Features, Floats, Ints, Neighbour, Texts
+from ngstore.api import Features, Floats, Ints, Neighbour, Scores, Texts
 from ngstore.core import taxonomy
+from ngstore.core.documents import Document
 from ngstore.core.features import features_of
 from ngstore.errors import InputError, StoreError
 from ngstore.kernels.ranking import chosen as chosen_places
@@ -20,7 +21,8 @@ from ngstore.models.model_data import ModelData
 from ngstore.models.training import TrainingData
 from ngstore.prediction.calibration.features import Ranking
 from ngstore.prediction.calibration.fit import FEWEST, Calibration, calibrate
-from ngstore.results import Abstention, Prediction, Score
+from ngstore.prediction.policy import Policy
+from ngstore.results import Abstention, Prediction, Rule, Score
 
 
 class Decisions(NamedTuple):
@@ -38,6 +40,14 @@ class Decisions(NamedTuple):
     neighbours: Sequence[Sequence[Neighbour]] | None
     #: For each text whose best label fell short, the parent label that it gets instead, and its confidence.
     parents: Mapping[int, tuple[str, float]]
+    #: The number of categories that the policy allows. The others are last in `order`.
+    allowed: int
+    #: The rule that has chosen each text's label, for the texts that one matches.
+    rules: Mapping[int, Rule]
+
+    def answer_confidence(self, text: int) -> float | None:
+        """Return the confidence of a text's answer, or of its best guess if it has none."""
+        return 1.0 if text in self.rules else self.confidence(text, 0)
 
     def confidence(self, text: int, place: int) -> float | None:
         """Return the confidence of the category at this place in a text's ranking, if there is one."""
@@ -67,6 +77,7 @@ class Predictor:
     separator: str | None = None
     #: For a served model that is not loaded, the snapshot in which it looks n-grams up during this call.
     source: TrainingData | None = None
+    policy: Policy | None = None
 
     @staticmethod
     def fit(model: Model, data: TrainingData, revision: int = 0, *, confidence: bool = True) -> "Predictor":
@@ -77,7 +88,11 @@ class Predictor:
         return Predictor(model, data, revision, fitted, decision, calibration, tie_order(data))
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Predictor.fit, (self.model, self.data, self.revision), {"separator": self.separator}
+        return (
+            Predictor.fit,
+            (self.model, self.data, self.revision),
+            {"separator": self.separator, "policy": self.policy},
+        )
 
     @property
     def is_loaded(self) -> bool:
@@ -88,9 +103,25 @@ class Predictor:
         """Let the model read from `source` until the block ends."""
         return self.data.reading(self.source) if isinstance(self.data, ModelData) else nullcontext()
 
-    def features(self, metadata: Mapping[str, Any] | None) -> Features:
-        """Return a record's values in the feature columns that the model was fitted with."""
-        return features_of(metadata, self.data.feature_columns)
+    def features(self, record: Document) -> Features:
+        """Return a record's values in the model's feature columns, and in the columns that rules read."""
+        values = features_of(record.metadata, self.data.feature_columns)
+        return self.policy.rule_values(record) | values if self.policy else values
+
+    @property
+    def reads_columns(self) -> bool:
+        return bool(self.data.feature_columns or (self.policy and self.policy.reads_columns))
+
+    def narrowed(self, only: Iterable[str], thresholds: Mapping[str, float]) -> "Predictor":
+        """Return a predictor that answers `only` these categories, if any, with higher thresholds."""
+        if thresholds and not self.calibration:
+            raise _no_confidence_error()
+        policy = self.policy or Policy.of({}, self.data.categories)
+        return replace(self, policy=policy.narrowed(only, thresholds))
+
+    def without_thresholds(self) -> "Predictor":
+        """Return a predictor for suggestions and explanations, which are wanted however unsure it is."""
+        return replace(self, policy=self.policy and self.policy.without_thresholds())
 
     def decide(self, texts: Texts, min_confidence: float | None = None) -> Decisions:
         """Score a batch of texts, and choose each one's labels or its reason to abstain."""
@@ -101,14 +132,9 @@ class Predictor:
 
     def _decide(self, texts: Texts, min_confidence: float | None) -> Decisions:
         if min_confidence and not self.calibration:
-            message = Message(
-                "{option.min_confidence} needs a confidence, and that needs at least {fewest} stored "
-                "documents that share their category with another",
-                fewest=FEWEST,
-            )
-            raise InputError(message, code="no_confidence", parameter="min_confidence")
+            raise _no_confidence_error()
         scores = self.fitted.score(texts)
-        ranking = Ranking.of(scores, self.preferred, self.fitted.words_read(texts))
+        ranking = self._ranking(scores, texts)
         confidences, threshold = None, math.inf
         if self.calibration:
             exclusive = self.decision != "threshold"
@@ -117,20 +143,51 @@ class Predictor:
                 threshold = max(self.calibration.threshold, min_confidence or 0)
 
         chosen = chosen_places(ranking.scores, confidences, min_confidence or 0, threshold)
+        allowed = len(self.data.categories)
+        if self.policy:
+            allowed = int(self.policy.allowed.sum())
+            chosen = _permitted(chosen, ranking.categories, confidences, self.policy.thresholds, allowed)
         assert scores.evidence is not None
         abstentions = list(map(self._abstention, texts, scores.evidence.tolist(), chosen))
         if any(abstentions):
             chosen = [[] if why else places for why, places in zip(abstentions, chosen, strict=True)]
+        rules = {}
+        for text, (rule, column) in self.policy.rulings(texts).items() if self.policy else ():
+            rules[text], abstentions[text] = rule, None
+            chosen[text] = [ranking.categories[text].tolist().index(column)]
         parents = {}
-        if self.separator and min_confidence and confidences is not None:
-            for text, why in enumerate(abstentions):
-                if why == "low confidence":
-                    order = ranking.categories[text]
-                    if parent := self._parent(order, confidences[text], self.separator, min_confidence):
-                        parents[text] = parent
+        if self.separator and confidences is not None and allowed:
+            parents = self._parents(
+                ranking.categories, confidences[:, :allowed], abstentions, min_confidence or 0
+            )
         return Decisions(
-            scores.values, ranking.categories, confidences, chosen, abstentions, scores.neighbours, parents
+            scores.values,
+            ranking.categories,
+            confidences,
+            chosen,
+            abstentions,
+            scores.neighbours,
+            parents,
+            allowed,
+            rules,
         )
+
+    def _ranking(self, scores: Scores, texts: Texts) -> Ranking:
+        permitted = self.policy.demoted(scores) if self.policy else scores
+        return Ranking.of(permitted, self.preferred, self.fitted.words_read(texts))
+
+    def _parents(
+        self, order: Ints, confidences: Floats, abstentions: Sequence[Abstention | None], least: float
+    ) -> dict[int, tuple[str, float]]:
+        """Return the parent label and its confidence for each text that is too unsure for its own label."""
+        assert self.separator
+        parents = {}
+        for text, why in enumerate(abstentions):
+            if why == "low confidence":
+                needed = max(least, self.policy.thresholds[order[text, 0]]) if self.policy else least
+                if parent := self._parent(order[text], confidences[text], self.separator, needed):
+                    parents[text] = parent
+        return parents
 
     def _parent(
         self, order: Ints, confidences: Floats, separator: str, least: float
@@ -147,7 +204,7 @@ class Predictor:
     def _of_parts(self, parts: Texts) -> list[dict[int, float]]:
         """Classify parts of texts, and return the confidence of each in its best few categories."""
         assert self.calibration
-        ranking = Ranking.of(self.fitted.score(parts), self.preferred, self.fitted.words_read(parts))
+        ranking = self._ranking(self.fitted.score(parts), parts)
         confidences = self.calibration.confidences(ranking, exclusive=self.decision != "threshold")
         candidates = ranking.categories[:, : confidences.shape[1]]
         return list(map(dict, map(zip, candidates.tolist(), confidences.tolist())))
@@ -159,9 +216,9 @@ class Predictor:
     def _prediction(self, decisions: Decisions, text: int, name: str | None, top: int) -> Prediction:
         chosen, abstention = decisions.chosen[text], decisions.abstentions[text]
         names, scores, labels, guess = self.data.categories, [], [], None
-        if abstention in (None, "low confidence"):
-            guess = names[decisions.order.item(text, 0)]
-            places: Sequence[int] = range(min(top, len(names)))
+        if abstention in (None, "low confidence") and decisions.allowed:
+            guess = names[decisions.order.item(text, chosen[0] if chosen else 0)]
+            places: Sequence[int] = range(min(top, decisions.allowed))
             if chosen and chosen[-1] >= top:
                 places = sorted({*places, *chosen})
             for place in places:
@@ -169,7 +226,7 @@ class Predictor:
                 score = decisions.scores.item(text, column)
                 scores.append(Score(names[column], score, decisions.confidence(text, place)))
             labels = [names[decisions.order.item(text, place)] for place in chosen]
-        confidence = decisions.confidence(text, 0)
+        confidence = decisions.answer_confidence(text)
         if parent := decisions.parents.get(text):
             labels, confidence, abstention = [parent[0]], parent[1], None
         neighbours = None
@@ -186,6 +243,7 @@ class Predictor:
             revision=self.revision,
             abstained=abstention,
             neighbours=neighbours,
+            rule=decisions.rules.get(text),
         )
 
     def _abstention(self, text: str, evidence: bool, chosen: Sequence[int]) -> Abstention | None:
@@ -197,6 +255,32 @@ class Predictor:
         if not evidence:
             return "no evidence"
         return None if chosen else "low confidence"
+
+
+def _permitted(
+    chosen: Sequence[Sequence[int]], order: Ints, confidences: Floats | None, thresholds: Floats, allowed: int
+) -> list[list[int]]:
+    """Keep the chosen places whose categories are allowed and reach their thresholds.
+
+    A text whose best category falls short gets no label. A confidence that is not known reaches no threshold.
+    """
+    known = np.zeros(order.shape)
+    if confidences is not None:
+        known[:, : confidences.shape[1]] = confidences
+    passes = known >= thresholds[order]
+    passes[:, allowed:] = False
+    return [
+        [x for x in places if own[x]] if own[0] else [] for places, own in zip(chosen, passes, strict=True)
+    ]
+
+
+def _no_confidence_error() -> InputError:
+    message = Message(
+        "{option.min_confidence} needs a confidence, and that needs at least {fewest} stored "
+        "documents that share their category with another",
+        fewest=FEWEST,
+    )
+    return InputError(message, code="no_confidence", parameter="min_confidence")
 
 
 def tie_order(data: TrainingData) -> Ints:

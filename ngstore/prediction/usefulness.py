@@ -16,11 +16,13 @@ from typing import NamedTuple
 from ngstore.api import Texts, chunks
 from ngstore.core.documents import Document, clean_text
 from ngstore.core.draws import Draws, is_reserved
+from ngstore.core.policy import unpacked
 from ngstore.errors import InputError
 from ngstore.messages import Message
 from ngstore.models.model import Model
 from ngstore.models.model_data import ModelData
 from ngstore.models.training import InMemory, Without
+from ngstore.prediction.policy import Policy
 from ngstore.prediction.predictor import Predictor, tie_order
 from ngstore.prediction.serving.predictors import Predictors
 from ngstore.readers.objects import one_label
@@ -59,7 +61,7 @@ def listed(
     elif len(categories.in_order(transaction)) > 1:
         predictor = predictors.for_transaction(
             fits, model, bulk=documents.count_waiting(transaction) >= _BULK_TEXTS
-        )
+        ).without_thresholds()
     # A text that cannot be drawn must not hold up those behind it, so some are fetched to spare.
     wanted = documents.count_waiting(transaction) if top is None else 2 * top + len(skip) + _SPARE_DRAWS
     reserved = [
@@ -99,7 +101,13 @@ def _without_draws(predictor: Predictor | None, fits: FitCache) -> Iterator[Pred
             data.states = dict(predictor.data.states)
         with data.reading(rest):
             fitted = predictor.model.fit(data)
-        yield replace(predictor, data=data, fitted=fitted, preferred=tie_order(data), source=rest)
+        retired = {
+            key: x for key, x in unpacked(fits.transaction.state.policy).items() if x.kind == "retired"
+        }
+        ranking_policy = Policy.of(retired, data.categories)
+        yield replace(
+            predictor, data=data, fitted=fitted, preferred=tie_order(data), source=rest, policy=ranking_policy
+        )
 
 
 def _from_descriptions(model: Model, descriptions: Mapping[str, str]) -> Predictor:
@@ -176,16 +184,16 @@ def _with_guesses(predictor: Predictor | None, texts: Iterable[Waiting]) -> Iter
     """Yield each waiting text with the predictor's guess, confidence and lead, if it has them."""
     with task("Ranking") as advance:
         for chunk in chunks(texts, lambda waiting: waiting.text):
-            metadata = [waiting.metadata for waiting in chunk]
             decisions = None
             if predictor:
-                features = map(predictor.features, metadata)
+                features = (predictor.features(Document("", metadata=x.metadata)) for x in chunk)
                 decisions = predictor.decide(Texts((waiting.text for waiting in chunk), features))
             for row, text in enumerate(chunk):
                 guess = confidence = lead = None
                 if predictor and decisions and not decisions.abstentions[row]:
                     best, second = decisions.order[row, :2]
-                    guess, confidence = predictor.data.categories[best], decisions.confidence(row, 0)
+                    answer = decisions.order[row, decisions.chosen[row][0]]
+                    guess, confidence = predictor.data.categories[answer], decisions.answer_confidence(row)
                     lead = float(decisions.scores[row, best] - decisions.scores[row, second])
                 yield replace(text, suggestion=guess, confidence=confidence, lead=lead)
             advance(len(chunk))

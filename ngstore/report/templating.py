@@ -3,7 +3,7 @@
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from ngstore.report.table_formats import numeric_columns, shown
-from ngstore.report.text import how_sampled, tested_on
+from ngstore.report.text import how_sampled, tested_on, under_policy
 
 
 def environment(package: str) -> Environment:
@@ -17,5 +17,6 @@ def environment(package: str) -> Environment:
         "numeric_columns": numeric_columns,
         "tested_on": tested_on,
         "how_sampled": how_sampled,
+        "under_policy": under_policy,
     }
     return templates

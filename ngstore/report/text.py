@@ -106,6 +106,15 @@ def how_sampled(run: "Run") -> str:
     return ""
 
 
+def under_policy(run: "Run") -> str:
+    """Say that a run's answers followed the store's policy, or return "" if it had none."""
+    if not run.policy:
+        return ""
+    return (
+        f"The answers follow the store's policy ({run.policy}). A text that gets no answer counts as wrong."
+    )
+
+
 def what_was_replayed(report: "Report") -> str:
     """Say in a sentence in what order a replay took its documents, and in how many steps."""
     periods = report.periods

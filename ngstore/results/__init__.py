@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from ngstore.results.live import *  # noqa: F403
     from ngstore.results.models import *  # noqa: F403
     from ngstore.results.overviews import *  # noqa: F403
+    from ngstore.results.policy import *  # noqa: F403
     from ngstore.results.reports import *  # noqa: F403
     from ngstore.results.research import *  # noqa: F403
     from ngstore.results.runs import *  # noqa: F403
@@ -27,6 +28,7 @@ else:
         "models",
         "updates",
         "runs",
+        "policy",
         "research",
         "overviews",
         "live",

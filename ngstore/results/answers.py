@@ -18,6 +18,21 @@ class Score:
 
 
 @dataclass(frozen=True)
+class Rule:
+    """A phrase, or a column's value, that decides the answer whatever the model thinks."""
+
+    id: int
+    #: With a `column`, this is a value of that column.
+    phrase: str
+    label: str
+    column: str | None = None
+
+    def __str__(self) -> str:
+        condition = f"{self.column} is" if self.column else "the text says"
+        return f'rule {self.id}: {condition} "{self.phrase}"'
+
+
+@dataclass(frozen=True)
 class Prediction:
     """The answer for one text."""
 
@@ -38,3 +53,5 @@ class Prediction:
     neighbours: list[dict[str, Any]] | None = None
     #: The best category, even if `min_confidence` withheld it or replaced it with its parent.
     best_guess: str | None = None
+    #: The rule that decided the answer, if one did. The confidence is then 1, and `scores` are the model's.
+    rule: Rule | None = None

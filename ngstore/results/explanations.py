@@ -3,6 +3,8 @@
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
+from ngstore.results.answers import Rule
+
 
 @dataclass(frozen=True)
 class Waiting:
@@ -106,6 +108,8 @@ class Explanation:
     neighbours: list[Similar] = field(default_factory=list)
     #: The contributions added up for each part of the text, and for each feature column that has a value.
     subtotals: list[Subtotal] = field(default_factory=list)
+    #: The rule that gave the label, if one did. The rest then says what the model makes of that label.
+    rule: Rule | None = None
 
 
 @dataclass(frozen=True)

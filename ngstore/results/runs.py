@@ -65,6 +65,8 @@ class Run:
     #: "random" if the test documents are the store's random sample, which leaves out the hard texts that the
     #: inbox picked. "selective" if many are such texts, so that the metrics are too low. Otherwise None.
     sampling: str | None = None
+    #: What the policy that applied to the answers held, as in "3 thresholds, 1 rule", or None.
+    policy: str | None = None
 
     @property
     def tests_stored_documents(self) -> bool:

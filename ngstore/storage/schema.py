@@ -59,6 +59,8 @@ class StateRow:
     mapping: str | None
     #: The number of the latest call that saved predictions.
     last_save: int | None
+    #: The decision policy, as `core/policy.py` packs it.
+    policy: str | None
 
 
 @dataclass(frozen=True)

@@ -5,12 +5,14 @@ from contextlib import closing
 from dataclasses import replace
 
 from ngstore.api import chunks
+from ngstore.core import policy
 from ngstore.readers import mapping
 from ngstore.results import Revision, Update
 from ngstore.runtime.progress import task
 from ngstore.storage.backends.base import Transaction, batches, now
 from ngstore.storage.counting import with_progress, write_counts
 from ngstore.storage.tables import aliases, cache, documents, predictions, revisions, runs, tombstones
+from ngstore.storage.tables.journal import erase_history
 from ngstore.updates import answers
 from ngstore.updates.edit import Edit
 from ngstore.updates.feature_columns import follow_mapping
@@ -33,6 +35,7 @@ def apply(edit: Edit, plan: Plan) -> Update:
 
     with closing(Journal(transaction)) as journal, closing(DocumentWriter(transaction)) as writer:
         _write_rules(transaction, plan, journal)
+        _write_policy(transaction, plan, journal)
         old_mapping = mapping.unpacked(transaction.state.mapping)
         _write_settings(edit, plan, journal)
         columns_changed = follow_mapping(transaction, edit.workers, old_mapping)
@@ -62,6 +65,20 @@ def _write_rules(transaction: Transaction, plan: Plan, journal: Journal) -> None
         journal.record("tombstone", tombstones.read(transaction, plan.tombstones), plan.tombstones)
         tombstones.write(transaction, plan.tombstones)
     journal.record_names(plan.names)
+
+
+def _write_policy(transaction: Transaction, plan: Plan, journal: Journal) -> None:
+    """Write the plan's changes to the decision policy."""
+    if not plan.policy:
+        return
+    before = policy.unpacked(transaction.state.policy)
+    if plan.erases_policy:
+        erase_history(transaction, plan.policy, ["policy"])
+        transaction.erased += len(plan.policy)
+    else:
+        journal.record("policy", before, plan.policy)
+    after = {key: entry for key, entry in {**before, **plan.policy}.items() if entry}
+    transaction.set_state(policy=policy.packed(after))
 
 
 def _write_settings(edit: Edit, plan: Plan, journal: Journal) -> None:

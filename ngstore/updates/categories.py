@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Literal
 
-from ngstore.core import taxonomy
+from ngstore.core import policy, taxonomy
 from ngstore.core.documents import clean_labels, label_key
 from ngstore.core.labelling import Alias, Renames, Tombstone
 from ngstore.errors import InputError
@@ -121,6 +121,8 @@ def _plan_moves(
     plan.names += [(row.name, target) for row, target in moves]
     plan.answer_names |= {row.name: target for row, target in moves if target}
 
+    _plan_policy(transaction, plan, step)
+
     before = {key: alias for key, alias in aliases.read(transaction).items() if key not in plan.aliases}
     all_steps = Renames({key: alias.target for key, alias in before.items()}).then(step)
     for key, target in all_steps.targets.items():
@@ -138,3 +140,24 @@ def _plan_moves(
         # The alias blocks the document only if its input labels it with the removed category.
         if not old.labelling.imported or all_steps.resolve(old.labelling.imported):
             plan.tombstones |= dict.fromkeys(tombstones.hashes_of(old), Tombstone(None))
+
+
+def _plan_policy(transaction: Transaction, plan: Plan, step: Renames) -> None:
+    """Plan to move the policy's entries along with their categories.
+
+    Rules always move. A merge keeps the strictest threshold. Only a rename moves a retirement, so that a
+    merge never retires a category that is in use.
+    """
+    entries = policy.unpacked(transaction.state.policy)
+    moving = [entry for entry in entries.values() if label_key(entry.category) in step.targets]
+    plan.policy |= dict.fromkeys(entry.key for entry in moving)
+    for entry in moving:
+        target = step.targets[label_key(entry.category)]
+        if not target:
+            continue
+        moved = entry._replace(category=target)
+        present = plan.policy.get(moved.key, entries.get(moved.key))
+        if entry.kind == "threshold" and present:
+            moved = moved._replace(threshold=max(entry.threshold or 0, present.threshold or 0))
+        if entry.kind != "retired" or label_key(entry.category) in plan.moved_counts:
+            plan.policy[moved.key] = moved

@@ -9,6 +9,7 @@ from typing import Any, get_args
 from ngstore.core.documents import clean_id, clean_labels, label_key, label_keys
 from ngstore.core.draws import Sampling
 from ngstore.core.labelling import UNLABELLED, Alias, Labelling, Origin, Tombstone
+from ngstore.core.policy import Entries, Entry, by_key
 from ngstore.errors import InputError
 from ngstore.readers import mapping
 from ngstore.results import ColumnMapping
@@ -33,6 +34,7 @@ class Settings:
     profile_length: int | None
     sources: Sequence[str | None]
     documents: int | None
+    policy: Entries
 
 
 @dataclass(frozen=True)
@@ -79,7 +81,9 @@ def export(transaction: Transaction, where: str | None) -> Iterator[dict[str, An
         "sources": list(documents.sources(transaction)) if where is None else [],
         "documents": state.documents,
     }
-    has_rules = bool(stored_tombstones or settings["aliases"])
+    if state.policy:
+        settings["policy"] = json.loads(state.policy)
+    has_rules = bool(stored_tombstones or settings["aliases"] or state.policy)
     origin = Origin(state.identity or "", state.revision, state.stamp, has_rules)._asdict()
     for position, row in enumerate(map(_export_row, chain(stored, waiting)), 1):
         row["ngstore"] = {"origin": origin, **row["ngstore"]}
@@ -154,6 +158,7 @@ def _read_settings(store: Mapping[str, Any], origin: Origin) -> Settings:
         profile_length=None if store["profile_length"] is None else abs(int(store["profile_length"])),
         sources=list(map(_clean_name, store.get("sources", []))),
         documents=store.get("documents"),
+        policy=by_key(map(Entry.checked, store.get("policy", []))),
     )
 
 

@@ -12,6 +12,7 @@ Undo, a document's history and the view `label_changes` are all derived from it.
 | `identity` | its id | an `Identity` |
 | `alias` | the folded label | an `Alias` |
 | `tombstone` | its hash | a `Tombstone` |
+| `policy` | an entry's key | the `Entry`. A rule's phrase stays here until the rule is erased |
 | `setting` | its column in `_state` | its value |
 | `options` | `mapping` | after only: the parts of the column mapping that the command's options named |
 """

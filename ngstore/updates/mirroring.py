@@ -4,6 +4,7 @@ import json
 from collections.abc import Mapping
 from typing import TypeVar
 
+from ngstore.core import policy
 from ngstore.core.documents import label_key
 from ngstore.core.labelling import Alias, Identity, Origin, Renames, Tombstone
 from ngstore.errors import PluginError, SpecError
@@ -79,6 +80,7 @@ def plan_settings(
         _adopt_settings(plan, settings)
     if settings and (sync or not state.revision) and _may_mirror(transaction, settings.origin):
         _follow_rules(transaction, plan, settings)
+        plan.policy = {**dict.fromkeys(policy.unpacked(state.policy)), **settings.policy}
 
 
 def _adopt_settings(plan: Plan, settings: Settings) -> None:

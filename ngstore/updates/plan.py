@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
 
 from ngstore.core.labelling import Alias, Identity, Renames, Tombstone
+from ngstore.core.policy import Entry
 from ngstore.models.model import Model
 from ngstore.storage.backends.base import Transaction
 from ngstore.storage.tables import categories
@@ -57,6 +58,10 @@ class Plan:
     #: The aliases and tombstones to write, which are together called rules. None deletes one.
     aliases: dict[str, Alias | None] = field(default_factory=dict)
     tombstones: dict[str, Tombstone | None] = field(default_factory=dict)
+    #: The entries of the decision policy to write, by key. None deletes one.
+    policy: dict[str, Entry | None] = field(default_factory=dict)
+    #: Whether the journal is to forget those entries, and not to record the change.
+    erases_policy: bool = False
     #: New values for columns of the store's state. Undo restores `settings`, but not `lasting_settings`.
     settings: dict[str, Any] = field(default_factory=dict)
     lasting_settings: dict[str, Any] = field(default_factory=dict)

@@ -9,6 +9,7 @@ from typing import Any
 
 from ngstore.core.documents import digest, label_key, label_keys
 from ngstore.core.labelling import UNLABELLED, Alias, Identity, Labelling, Renames, Tombstone
+from ngstore.core.policy import Entry
 from ngstore.errors import InputError
 from ngstore.readers import mapping
 from ngstore.results import Undone
@@ -103,6 +104,10 @@ class _Footprint:
         self.names |= label_keys(filter(None, chain(*values(row for row in rows if row.kind == "category"))))
         #: Those keys, and the keys of all the labels of the documents that it changed.
         self.labels = set(self.names)
+        #: The keys of the policy's entries that it changed, and of those entries' categories.
+        self.entries = {row.key for row in rows if row.kind == "policy"}
+        changed = filter(None, chain(*values(row for row in rows if row.kind == "policy")))
+        self.labels |= label_keys(Entry(*fields).category for fields in changed)
         for row in rows:
             if row.kind == "document":
                 for state in (DocumentState.read(row.before), DocumentState.read(row.after)):
@@ -110,12 +115,14 @@ class _Footprint:
                         self.labels |= label_keys(state.labelling.labels)
 
     def shared_with(self, later: "_Footprint", *, is_merge: bool) -> str | None:
-        """Return "categories" or "documents" if a later revision overlaps in those, and otherwise None.
+        """Name what a later revision overlaps in, or return None if it does not.
 
         Giving other documents the label of a merged category does not stand in the way of undoing the merge.
         """
         if self.labels & later.names or (self.names & later.labels and not is_merge):
             return "categories"
+        if self.entries & later.entries:
+            return "part of the policy"
         return "documents" if self.documents & later.documents else None
 
 
@@ -125,7 +132,7 @@ def _earlier_values(rows: Iterable[JournalRow]) -> Iterator[tuple[str, Any]]:
 
 
 def _plan_rules(plan: Plan, rows: Mapping[str, Sequence[JournalRow]]) -> None:
-    """Plan to restore category names, aliases, tombstones, identities and verdicts."""
+    """Plan to restore category names, aliases, tombstones, the policy, identities and verdicts."""
     plan.names = [(after, before) for before, after in values(rows["category"])]
     plan.named_categories = set(label_keys(old for old, _ in plan.names if old))
     plan.aliases = {key: old and Alias(*old) for key, old in _earlier_values(rows["alias"])}
@@ -133,6 +140,9 @@ def _plan_rules(plan: Plan, rows: Mapping[str, Sequence[JournalRow]]) -> None:
         key: old and Tombstone(old[0] and Labelling.from_json(old[0]), old[1])
         for key, old in _earlier_values(rows["tombstone"])
     }
+    # An erased rule's row has no value on either side, and does not bring the rule back.
+    policy_rows = (row for row in rows["policy"] if row.before or row.after)
+    plan.policy = {key: old and Entry(*old) for key, old in _earlier_values(policy_rows)}
     plan.identities = {int(key): Identity(*old) for key, old in _earlier_values(rows["identity"])}
     for key, old in _earlier_values(rows["verdicts"]):
         plan.verdicts[key] = {saved: Verdict(*verdict) for saved, *verdict in old or ()}

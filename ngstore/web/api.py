@@ -71,7 +71,7 @@ async def classify(body: schemas.Classify, request: Request) -> Response:
         request.app.state.housekeeper.note_write()
 
     store: Store = request.app.state.store
-    settings = body.model_dump(include={"top", "min_confidence", "save", "inbox", "source", "yes"})
+    settings = body.model_dump(include={"top", "min_confidence", "only", "save", "inbox", "source", "yes"})
     return await answer_in_thread(
         request,
         lambda: store.classify(body.to_classify(), model=checked_model(store, body.model), **settings),
@@ -165,6 +165,12 @@ def categories(store: Reading) -> list[results.Category]:
 def inbox(store: Reading, top: Annotated[int, Query(ge=1, le=MAX_BATCH)] = 20) -> list[results.Waiting]:
     """List the most useful texts to label, out of a sample of the inbox."""
     return store.inbox(top=top, sample=10 * MAX_BATCH)
+
+
+@routes.get("/policy")
+def policy(store: Reading) -> results.Policy:
+    """Return the thresholds, retired categories and rules that apply to every answer."""
+    return store.policy()
 
 
 @routes.get("/curve")

@@ -35,7 +35,7 @@ def cards_for(store: Store, texts: list[Document], status: results.Status) -> li
     found = []
     for text, answer in zip_longest(texts, answers):
         scores, given, reasons = largest, list[str](), None
-        if answer and answer.label:
+        if answer and answer.scores:
             scores, given = answer.scores, answer.labels
             if len(text.text) <= _LONGEST_EXPLAINED:
                 with suppress(NgstoreError):  # Not every classifier can explain its scores.

@@ -20,7 +20,10 @@ async def classify(body: schemas.ClassifyByFile, request: Request) -> Response:
     """Classify each text or row. The answers are in the same order."""
     classify = _model(request).classify
     return await answer_in_thread(
-        request, lambda: classify(body.to_classify(), top=body.top, min_confidence=body.min_confidence)
+        request,
+        lambda: classify(
+            body.to_classify(), top=body.top, min_confidence=body.min_confidence, only=body.only
+        ),
     )
 
 

@@ -33,7 +33,10 @@ def categories(store: Reading) -> HTMLResponse:
     tree, separator = (store.category_tree(), store.path_separator()) if status.documents else ([], None)
     # The screen offers to read the names as paths if several look like them.
     offered = next((mark for mark in "/>" if sum(mark in node.path for node in tree) > 1), None)
-    return _screen(store, "categories", status, tree=tree, separator=separator, offered=offered)
+    policy = store.policy() if tree else None
+    return _screen(
+        store, "categories", status, tree=tree, separator=separator, offered=offered, policy=policy
+    )
 
 
 @routes.get("/category")

@@ -97,6 +97,9 @@ class ClassifyByFile(Texts):
 
     top: Number = 3
     min_confidence: Annotated[float, Field(ge=0, le=1)] | None = None
+    only: Annotated[
+        list[str], Field(max_length=MAX_BATCH, description="The categories to choose among.")
+    ] = []
 
     def to_classify(self) -> list[str] | list[Document] | list[Row]:
         """Return the input for `classify`, which alone takes strings for texts and not for paths."""

@@ -285,7 +285,7 @@ def test_schemathesis_finds_no_failure_and_no_reply_outside_the_spec(server, sto
         cwd=tmp_path,
         timeout=400,
     )
-    assert (done.returncode, "Tested: 27" in done.stdout) == (0, True), done.stdout[-6000:]
+    assert (done.returncode, "Tested: 28" in done.stdout) == (0, True), done.stdout[-6000:]
     assert store.check() == []
 
 

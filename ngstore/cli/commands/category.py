@@ -7,16 +7,16 @@ from typing import Annotated
 from click import BadParameter
 
 from ngstore.cli import terminal
-from ngstore.cli.options import Author, Connection, DryRun, NoCompact, Yes
-from ngstore.cli.output import Format, Output
+from ngstore.cli.options import Author, Connection, DryRun, NoCompact, Parallel, Yes
+from ngstore.cli.output import Format, Output, table
 from ngstore.cli.parameters import Argument, Option
 from ngstore.cli.plumbing import group, subcommand
-from ngstore.cli.summaries import counted, show_update
+from ngstore.cli.summaries import counted, show_policy_change, show_update
 from ngstore.errors import ConfirmationError
 from ngstore.messages import Message
-from ngstore.results import Category, CategoryNode, CategoryUpdate
+from ngstore.results import Category, CategoryNode, CategoryUpdate, ChosenThresholds
 
-app = group("category", "List, rename, merge or remove categories.")
+app = group("category", "List, rename, merge or remove categories, or limit when they are answered.")
 
 InputsMean = Annotated[
     str | None,
@@ -148,3 +148,65 @@ def remove_category(
     agreed = yes or terminal.confirm
     update = connection.store().remove_category(name, yes=agreed, author=author, compact=not no_compact)
     show_update(out, update)
+
+
+@subcommand(app)
+def threshold(
+    connection: Parallel,
+    out: Output,
+    name: Annotated[str | None, Argument(metavar="[NAME]", help="A category.")] = None,
+    least: Annotated[
+        float | None, Argument(metavar="[P]", help="Its least confidence, or 0 for none.")
+    ] = None,
+    precision: Annotated[
+        float | None, Option(metavar="P", help="Choose every category's, so that this share is right.")
+    ] = None,
+    dry_run: Annotated[bool, Option("--dry-run", help="With --precision: only show them.")] = False,
+    author: Author = None,
+) -> None:
+    """Set the confidence below which a category is not answered. With no argument, list the thresholds.
+
+    ngstore category threshold billing 0.8
+    """
+    if (name is None) != (least is None) or (name and precision is not None):
+        raise BadParameter("give a category and its least confidence, or --precision")
+    if dry_run and precision is None:
+        raise BadParameter("--dry-run goes with --precision")
+    store = connection.store()
+    if name is not None:
+        update = store.set_threshold(name, least, author=author)
+        what = f"is answered from a confidence of {least:g}" if least else "has no threshold"
+        show_policy_change(out, update, f"{name} {what}.")
+    elif precision is not None:
+        chosen = store.choose_thresholds(precision, dry_run=dry_run, author=author)
+        out.one(chosen, lambda: _describe_thresholds(chosen), chosen.categories)
+    else:
+        rows = ({"category": key, "threshold": value} for key, value in store.policy().thresholds.items())
+        out.rows(rows, ["category", "threshold"])
+
+
+def _describe_thresholds(chosen: ChosenThresholds) -> Iterator[str]:
+    """Yield the table of the thresholds, and what they do to the held-out documents."""
+    yield from table(chosen.categories)
+    yield ""
+    right = "" if chosen.precision is None else f", and {chosen.precision:.1%} of those answers are right"
+    yield f"Of {chosen.documents:,} held-out documents, {chosen.answered:.1%} are answered{right}."
+    yield (
+        "Dry run: nothing was written." if chosen.dry_run else f"They apply from revision {chosen.revision}."
+    )
+
+
+@subcommand(app)
+def retire(
+    connection: Connection,
+    out: Output,
+    name: str,
+    off: Annotated[bool, Option("--off", help="Answer with it again.")] = False,
+    author: Author = None,
+) -> None:
+    """Keep a category's documents, but never answer with it.
+
+    ngstore category retire other
+    """
+    update = connection.store().retire_category(name, off=off, author=author)
+    show_policy_change(out, update, f"{name} can be answered." if off else f"{name} is retired.")

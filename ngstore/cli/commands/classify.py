@@ -40,6 +40,9 @@ def classify(
     model_file: ModelFileOption = None,
     top: Annotated[int, Option(min=0, help="How many of the best categories to score.")] = 3,
     min_confidence: Annotated[float | None, Option(min=0, max=1, help="Give no label below this.")] = None,
+    only: Annotated[
+        list[str] | None, Option(metavar="NAME", help="Answer with only this category. May be repeated.")
+    ] = None,
     least_confident: Annotated[
         int | None, Option(min=1, metavar="N", help="Only the N least confident rows, to label next.")
     ] = None,
@@ -73,16 +76,16 @@ def classify(
     else:
         spare_inputs(out.output, inputs)
     answer: Callable[..., Iterator[tuple[Document, Prediction]]]
+    answering: ngstore.Store | ngstore.ModelFile
     if model_file:
         reject_store_options(
             db=connection.db, scheduler=connection.scheduler, model=model, save=save, inbox=inbox
         )
         spare_inputs(out.output, [str(model_file)])
         loaded = ngstore.load(model_file, jobs=connection.jobs)
-        answer, feature_columns = loaded.classify_files, loaded.feature_columns
+        answer, answering = loaded.classify_files, loaded
     else:
-        store = connection.store()
-        feature_columns = store.feature_columns
+        answering = store = connection.store()
         answer = partial(
             store.classify_files,
             model=model,
@@ -91,11 +94,12 @@ def classify(
             source=source,
             yes=yes or terminal.confirm,
         )
-    metadata = as_metadata(value, feature_columns)
+    metadata = as_metadata(value, answering)
     answered = answer(
         [Document(one, metadata=metadata) for one in text] if text else inputs,
         top=top,
         min_confidence=min_confidence,
+        only=only or (),
         least_confident=least_confident,
         options=reading.options,
     )
@@ -133,7 +137,7 @@ def _for_people(pair: tuple[Document, Prediction]) -> Row:
         "id": answer.id,
         "label": answer.labels or f"({answer.abstained})",
         "confidence": answer.confidence,
-        "others": others,
+        "others": [f"(by {answer.rule})"] if answer.rule else others,
         **nearest,
         "text": excerpt(document.text, 50),
     }

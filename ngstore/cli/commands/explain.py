@@ -61,7 +61,7 @@ def explain(
     else:
         answering, chosen = connection.store(), {"model": model}
     if path is None:
-        document = Document(text or "", metadata=as_metadata(value, answering.feature_columns))
+        document = Document(text or "", metadata=as_metadata(value, answering))
     else:
         document = _row(answering.classify_files([path], options=reading.options, **chosen), row_id, path)
     explanation = answering.explain(document, **chosen)
@@ -88,7 +88,10 @@ def _row(answered: Iterable[tuple[Document, Prediction]], row_id: str | None, pa
 def _describe(found: Explanation, top: int, *, colour: bool) -> Iterator[str]:
     """Yield the answer, the text with its words highlighted, and tables of what counted."""
     label, runner_up = visible(found.label), visible(found.runner_up)
-    yield f"{label} (confidence {shown(found.confidence)}), ahead of {runner_up}"
+    if found.rule:
+        yield f"{label}, by {visible(str(found.rule))}. The model weighs that label against {runner_up}."
+    else:
+        yield f"{label} (confidence {shown(found.confidence)}), ahead of {runner_up}"
     yield ""
     yield from _passages(found.spans, colour=colour)
     yield f"{_marked(f'for {label}', 1, colour=colour)}  {_marked(f'for {runner_up}', -1, colour=colour)}"
@@ -138,7 +141,7 @@ def _origin(contribution: Contribution) -> str:
 
 def _passages(spans: list[Span], *, colour: bool) -> Iterator[str]:
     """Yield a line for each passage, with its words highlighted. A quoted one is labelled, and dimmed."""
-    strongest = max(abs(span.weight) for span in spans) or 1
+    strongest = max((abs(span.weight) for span in spans), default=0) or 1
     for is_quoted, passage in groupby(spans, lambda span: span.quoted):
         words = [("(quoted or signature) ", 0.0)] if is_quoted else []
         words += [(span.text, span.weight / strongest) for span in passage]

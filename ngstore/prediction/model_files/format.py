@@ -46,6 +46,8 @@ class Facts:
     mapping: dict[str, Any]
     #: The name of each fitted state. It is None in format 1.
     state_names: list[str] | None = None
+    #: The store's decision policy, as `core/policy.py` packs it.
+    policy: str | None = None
 
     def __post_init__(self) -> None:
         names = [self.spec, *self.categories, *self.versions, *self.versions.values()]

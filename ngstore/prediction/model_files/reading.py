@@ -15,6 +15,7 @@ from ngstore.models.corpus_stats import CorpusStats
 from ngstore.models.model_data import ModelData
 from ngstore.models.parsing import parse
 from ngstore.ngrams.packed import PackedTable
+from ngstore.prediction import policy
 from ngstore.prediction.calibration import fit as calibration
 from ngstore.prediction.model_files import format
 from ngstore.prediction.predictor import Predictor
@@ -22,8 +23,8 @@ from ngstore.readers.mapping import from_fields
 from ngstore.results import ColumnMapping
 
 
-def read(path: str | os.PathLike[str]) -> tuple[Predictor, ColumnMapping]:
-    """Return the file's predictor, and the columns in which its store found a row's text, id and values."""
+def read(path: str | os.PathLike[str]) -> tuple[Predictor, ColumnMapping, str | None]:
+    """Return the file's predictor, the columns in which its store found a row's parts, and its policy."""
     facts, states = format.read(path)
     try:
         model = parse(facts.spec)
@@ -40,7 +41,11 @@ def read(path: str | os.PathLike[str]) -> tuple[Predictor, ColumnMapping]:
     try:
         mapping = from_fields(facts.mapping)
         data = _model_data(facts, mapping, *states)
-        return replace(Predictor.fit(model, data, facts.revision), separator=mapping.path_separator), mapping
+        predictor, applied = (
+            Predictor.fit(model, data, facts.revision),
+            policy.stored(facts.policy, data.categories),
+        )
+        return replace(predictor, separator=mapping.path_separator, policy=applied), mapping, facts.policy
     except packing.DAMAGE as error:
         raise format.damaged(path, _cause(error)) from error
     except PluginError as error:

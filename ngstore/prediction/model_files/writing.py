@@ -24,11 +24,16 @@ from ngstore.runtime.registry import IN_FILE
 
 
 def write(
-    predictor: Predictor, path: str | os.PathLike[str], mapping: ColumnMapping, min_documents: int, mode: int
+    predictor: Predictor,
+    path: str | os.PathLike[str],
+    mapping: ColumnMapping,
+    min_documents: int,
+    mode: int,
+    policy: str | None = None,
 ) -> ExportedModel:
     """Write a model without the n-grams that fewer than `min_documents` texts hold.
 
-    `mode` limits a new file's permissions.
+    `mode` limits a new file's permissions. `policy` is the store's decision policy, packed.
     """
     model, source = predictor.model, predictor.data
     if min_documents < 1:
@@ -58,7 +63,7 @@ def write(
 
     totals = {scheme: np.array(rows) for scheme, rows in data.scheme_totals.items()}
     counts = {str(scheme): data.counts(scheme) for scheme in whole.schemes_read}
-    parts = format.encoded(_facts(predictor, data, mapping), [counts, totals, *data.states.values()])
+    parts = format.encoded(_facts(predictor, data, mapping, policy), [counts, totals, *data.states.values()])
     with replacing(Path(path), mode) as file:
         file.writelines(parts)
     return ExportedModel(
@@ -75,7 +80,7 @@ def write(
     )
 
 
-def _facts(predictor: Predictor, data: ModelData, mapping: ColumnMapping) -> format.Facts:
+def _facts(predictor: Predictor, data: ModelData, mapping: ColumnMapping, policy: str | None) -> format.Facts:
     """Describe a model for the header of its file."""
     model = predictor.model
     name, options = spec.read(model.full_spec)
@@ -96,6 +101,7 @@ def _facts(predictor: Predictor, data: ModelData, mapping: ColumnMapping) -> for
         stats=vars(data.stats) | {"scripts": dict(sorted((+data.stats.scripts).items()))},
         mapping=vars(columns),
         state_names=list(data.states),
+        policy=policy,
     )
 
 

@@ -41,7 +41,7 @@ class Batches:
         """Call `work((predictor, option), batch)` on each batch, and yield each document with its result.
 
         The order is kept. `prepare` may change or filter a batch before the work is done. `work` may read
-        only each document's text, labels, id and values in the predictor's feature columns.
+        only each document's text, labels, id and values in the columns that the predictor reads.
         """
         workers, batches = self._workers, self._batches
         if not self.bulk or not predictor.is_loaded:
@@ -53,11 +53,8 @@ class Batches:
         def sent() -> Iterator[list[Document]]:
             for batch in (list(prepare(read)) for read in batches):
                 in_flight.append(batch)
-                if workers.parallel or predictor.data.feature_columns:
-                    yield [
-                        Document(x.text, x.labels, x.id, features=predictor.features(x.metadata))
-                        for x in batch
-                    ]
+                if workers.parallel or predictor.reads_columns:
+                    yield [Document(x.text, x.labels, x.id, features=predictor.features(x)) for x in batch]
                 else:
                     yield batch
 

@@ -2,8 +2,9 @@
 
 import heapq
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import AbstractContextManager, nullcontext, suppress
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from dataclasses import dataclass, replace
+from numbers import Real
 from typing import TYPE_CHECKING, TypeGuard
 
 from ngstore.api import Texts
@@ -21,6 +22,8 @@ if TYPE_CHECKING:  # A model file must not load the database code.
     from ngstore.prediction.serving.predictors import Predictors
 
 Answered = tuple[Document, Prediction]
+#: The least confidence of any answer, or of each of some categories.
+MinConfidence = float | Mapping[str, float] | None
 
 #: At most this many pairs of a text and a category are scored at a time. Each takes about 100 bytes.
 _CELLS = 500_000
@@ -47,7 +50,9 @@ class Classification:
     model: str | None
     workers: Workers
     top: int
-    min_confidence: float | None
+    min_confidence: MinConfidence
+    #: The categories that may be answered, if not all.
+    only: Sequence[str] = ()
     #: If answers are to be saved, the function that is given each row, its text's hash and its answer.
     save: Callable[[Sequence[tuple[Document, str, Prediction]]], object] | None = None
     #: If the documents that get no label are to go to the inbox, the function that is given them.
@@ -58,7 +63,17 @@ class Classification:
     def __post_init__(self) -> None:
         if self.top < 0:
             raise InputError(Message("{option.top} is 0 or more"), parameter="top")
-        if not 0 <= (self.min_confidence or 0) <= 1:
+        self._least: float | None = None
+        self._thresholds: Mapping[str, float] = {}
+        if self.min_confidence is None:
+            return
+        if isinstance(self.min_confidence, Mapping):
+            self._thresholds = self.min_confidence
+        else:
+            self._least = self.min_confidence
+        values = self._least or 0, *self._thresholds.values()
+        is_sound = all(isinstance(value, Real) and 0 <= float(value) <= 1 for value in values)
+        if not is_sound or not all(isinstance(name, str) for name in self._thresholds):
             raise InputError(Message("{option.min_confidence} is from 0 to 1"), parameter="min_confidence")
 
     def of_plain_texts(self, texts: str | Sequence[str]) -> Prediction | list[Prediction]:
@@ -75,7 +90,7 @@ class Classification:
     def _of_clean_text(self, text: str) -> Prediction:
         """Answer one text, with none of the steps that a batch needs."""
         with self._ready(bulk=len(text) >= BULK_CHARACTERS) as predictor:
-            decisions = predictor.decide(Texts([text]), self.min_confidence)
+            decisions = predictor.decide(Texts([text]), self._least)
             return predictor.predictions(decisions, [id_for(text)], self.top)[0]
 
     def of_files(self, given: Input, least_confident: int | None) -> Iterator[Answered]:
@@ -93,7 +108,7 @@ class Classification:
         to_save, to_keep, batches = [], [], Batches(documents, self.workers)
         # A caller who stops early still has the answers so far saved.
         with self._ready(bulk=batches.bulk) as predictor, suppress(GeneratorExit):
-            for document, answer in batches.map(_classify, predictor, (self.top, self.min_confidence)):
+            for document, answer in batches.map(_classify, predictor, (self.top, self._least)):
                 source = self.source or document.source
                 if self.save:
                     row = replace(document, text="", source=source, columns=None)
@@ -108,9 +123,17 @@ class Classification:
 
     def _ready(self, *, bulk: bool) -> AbstractContextManager[Predictor]:
         """Give a predictor that is valid until the block ends."""
+        ready: AbstractContextManager[Predictor]
         if isinstance(self.predictors, Predictor):
-            return nullcontext(self.predictors)
-        return self.predictors.ready(self.model, bulk=bulk)
+            ready = nullcontext(self.predictors)
+        else:
+            ready = self.predictors.ready(self.model, bulk=bulk)
+        return self._narrowed(ready) if self.only or self._thresholds else ready
+
+    @contextmanager
+    def _narrowed(self, ready: AbstractContextManager[Predictor]) -> Iterator[Predictor]:
+        with ready as predictor:
+            yield predictor.narrowed(self.only, self._thresholds)
 
     def _with_progress(self, documents: Iterable[Document]) -> Iterator[Answered]:
         with task("Classifying") as advance:

@@ -21,6 +21,7 @@ from ngstore.messages import Command, Message
 from ngstore.models.model import Model
 from ngstore.models.model_data import ModelData
 from ngstore.models.parsing import DEFAULT_MODEL, parse
+from ngstore.prediction import policy
 from ngstore.prediction.predictor import Predictor, require_categories
 from ngstore.readers.mapping import separator_of
 from ngstore.results import Prepared
@@ -124,6 +125,13 @@ class Predictors:
 
         With `older_will_do`, it may be of an earlier revision while another thread fits the present one.
         """
+        predictor = self._fitted(fits, wanted, bulk=bulk, older_will_do=older_will_do)
+        return replace(
+            predictor, policy=policy.stored(fits.transaction.state.policy, predictor.data.categories)
+        )
+
+    def _fitted(self, fits: FitCache, wanted: str | None, *, bulk: bool, older_will_do: bool) -> Predictor:
+        """Return what `for_transaction` does, without the store's policy."""
         transaction = fits.transaction
         model = self.model(transaction, wanted)
         slot = self._slot(model)

@@ -19,10 +19,10 @@ _NAMES = {
     Kind.NUMBER: """
         accuracy accuracy_mean accuracy_sd calibration_error confidence f1 fit_seconds fraction frequency
         macro_f1 macro_f1_mean macro_f1_sd mean_confidence micro_f1 micro_f1_mean micro_f1_sd overconfidence
-        precision recall score score_seconds""",
+        precision recall score score_seconds threshold""",
 }
 _KINDS = {name: kind for kind, names in _NAMES.items() for name in names.split()}
-_NUMBERED_VIEWS = ("experiments", "revisions", "runs")
+_NUMBERED_VIEWS = ("experiments", "revisions", "rules", "runs")
 _RECORD_COLUMNS = ("id", "text", "source", "metadata", "added_at")
 
 

@@ -1,7 +1,7 @@
 """Queries on the journal table. `updates/journal.py` describes what its rows mean."""
 
 import json
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from sqlalchemy import func, select
 
@@ -61,14 +61,16 @@ def documents_since(transaction: Transaction, revision: int, limit: int) -> set[
     return {json.loads(state)[0] for state in transaction.run(changes.where(*later)).scalars()}
 
 
-def erase_history(transaction: Transaction, keys: Iterable[str]) -> None:
-    """Clear the journalled values of the documents whose ids have these hashes.
+def erase_history(
+    transaction: Transaction, keys: Iterable[str], kinds: Sequence[str] = (*DOCUMENT_KINDS, "verdicts")
+) -> None:
+    """Clear the journalled values under these keys, which by default are the hashes of documents' ids.
 
     The rows themselves stay, and show only that a revision touched the document.
     """
     for batch in batches(keys):
         transaction.run(
             _journal.update()
-            .where(_columns.kind.in_([*DOCUMENT_KINDS, "verdicts"]), _columns.key.in_(batch))
+            .where(_columns.kind.in_(kinds), _columns.key.in_(batch))
             .values(before=None, after=None)
         )

@@ -293,10 +293,10 @@ CREATE TABLE _runs (
 	score_seconds DOUBLE NOT NULL, 
 	experiment INTEGER, 
 	point TEXT, 
-	fingerprint TEXT NOT NULL, group_by TEXT, selection TEXT, test_selection TEXT, repeats INTEGER DEFAULT '1' NOT NULL, accuracy_mean DOUBLE, micro_f1_mean DOUBLE, macro_f1_mean DOUBLE, replay INTEGER, replayed TEXT, mean_confidence DOUBLE, sampling TEXT, 
+	fingerprint TEXT NOT NULL, group_by TEXT, selection TEXT, test_selection TEXT, repeats INTEGER DEFAULT '1' NOT NULL, accuracy_mean DOUBLE, micro_f1_mean DOUBLE, macro_f1_mean DOUBLE, replay INTEGER, replayed TEXT, mean_confidence DOUBLE, sampling TEXT, policy TEXT, 
 	PRIMARY KEY (id)
 );
-INSERT INTO "_runs" VALUES(1,'first','2026-12-31T17:18:19Z','weighted','weighted:unit=word,words=2,char_unit=char,chars=5,char_weight=0.5,focus=1.5,shrink=10,power=0.25,balance=0.1,decision=auto,casing=fold,punctuation=true,edges=true','weighted','{"unit": "word", "chars": 5, "edges": true, "focus": 1.5, "power": 0.25, "words": 2, "casing": "fold", "shrink": 10.0, "balance": 0.1, "decision": "best", "char_unit": "char", "char_weight": 0.5, "punctuation": true}','best',4,1,1.0,1.0,1.0,NULL,NULL,NULL,NULL,NULL,0,1.0,NULL,'6b603d53bbd4cee6',0,'[]','{"numpy": "2.4.6", "python": "3.11.7", "unit char": {"code": "0f8885645133", "package": "ngstore", "version": "0.1.0"}, "unit word": {"code": "0f8885645133", "package": "ngstore", "version": "0.1.0"}, "classifier weighted": {"code": "27c9e1bc1f20", "package": "ngstore", "version": "0.1.0"}}',3.65669799975876230746e-03,3.968070999690098688e-03,NULL,NULL,'',NULL,NULL,NULL,1,NULL,NULL,NULL,NULL,NULL,NULL,NULL);
+INSERT INTO "_runs" VALUES(1,'first','2026-12-31T17:18:19Z','weighted','weighted:unit=word,words=2,char_unit=char,chars=5,char_weight=0.5,focus=1.5,shrink=10,power=0.25,balance=0.1,decision=auto,casing=fold,punctuation=true,edges=true','weighted','{"unit": "word", "chars": 5, "edges": true, "focus": 1.5, "power": 0.25, "words": 2, "casing": "fold", "shrink": 10.0, "balance": 0.1, "decision": "best", "char_unit": "char", "char_weight": 0.5, "punctuation": true}','best',4,1,1.0,1.0,1.0,NULL,NULL,NULL,NULL,NULL,0,1.0,NULL,'6b603d53bbd4cee6',0,'[]','{"numpy": "2.4.6", "python": "3.11.7", "unit char": {"code": "0f8885645133", "package": "ngstore", "version": "0.1.0"}, "unit word": {"code": "0f8885645133", "package": "ngstore", "version": "0.1.0"}, "classifier weighted": {"code": "27c9e1bc1f20", "package": "ngstore", "version": "0.1.0"}}',3.65669799975876230746e-03,3.968070999690098688e-03,NULL,NULL,'',NULL,NULL,NULL,1,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL);
 CREATE TABLE _schemes (
 	id INTEGER NOT NULL, 
 	unit TEXT NOT NULL, 
@@ -319,8 +319,8 @@ CREATE TABLE _state (
 	profile_length INTEGER, 
 	default_model TEXT, 
 	label_column TEXT
-, identity TEXT, erasure TEXT, mirror_of TEXT, exported_sources TEXT, mapping TEXT, last_save INTEGER);
-INSERT INTO "_state" VALUES(4,'742887135bde1b43e6e28f25',3,1,'{"LATIN": 3}',1,100,'weighted',NULL,'878ed9b4dd53cabc',NULL,NULL,NULL,NULL,NULL);
+, identity TEXT, erasure TEXT, mirror_of TEXT, exported_sources TEXT, mapping TEXT, last_save INTEGER, policy TEXT);
+INSERT INTO "_state" VALUES(4,'742887135bde1b43e6e28f25',3,1,'{"LATIN": 3}',1,100,'weighted',NULL,'878ed9b4dd53cabc',NULL,NULL,NULL,NULL,NULL,NULL);
 CREATE TABLE _totals (
 	scheme INTEGER NOT NULL, 
 	category INTEGER NOT NULL, 
@@ -390,13 +390,16 @@ CREATE VIEW revisions AS
 CREATE VIEW run_slices AS SELECT run, "key", "value", documents, accuracy, micro_f1, macro_f1 FROM _run_slices;
 CREATE VIEW inbox_labels AS SELECT id AS document, sampling FROM _documents WHERE labels <> '[]' AND sampling IS NOT NULL;
 CREATE VIEW run_periods AS SELECT run, first_step, last_step, first_day, last_day, documents, accuracy, mean_confidence, overconfidence FROM _run_periods;
+CREATE VIEW thresholds AS SELECT CAST(e.value ->> 1 AS text) AS category, CAST(e.value ->> 2 AS double precision) AS threshold FROM _state AS s CROSS JOIN json_each(s.policy) AS e WHERE e.value ->> 0 = 'threshold';
+CREATE VIEW retired_categories AS SELECT CAST(e.value ->> 1 AS text) AS category FROM _state AS s CROSS JOIN json_each(s.policy) AS e WHERE e.value ->> 0 = 'retired';
+CREATE VIEW rules AS SELECT CAST(e.value ->> 3 AS integer) AS id, CAST(e.value ->> 4 AS text) AS phrase, CAST(e.value ->> 5 AS text) AS column_name, CAST(e.value ->> 1 AS text) AS category FROM _state AS s CROSS JOIN json_each(s.policy) AS e WHERE e.value ->> 0 = 'rule';
 CREATE VIEW runs AS 
             SELECT id, created_at, model, classifier, options, revision, documents,
                    accuracy, micro_f1, macro_f1, accuracy_sd, micro_f1_sd, macro_f1_sd, calibration_error,
                    name, spec, decision, folds, seed, fraction, source, data, seen_in_training,
                    versions, fit_seconds, score_seconds, experiment, point,
                    accuracy_mean, micro_f1_mean, macro_f1_mean, repeats, group_by, selection, test_selection,
-                   replay, replayed, mean_confidence, sampling
+                   replay, replayed, mean_confidence, sampling, policy
             FROM _runs;
 CREATE VIEW run_documents AS 
             SELECT d.run, d.fold, d.document, d.length, d.hash, d.label, d.confidence, d.correct,
