@@ -108,3 +108,10 @@ def joined(parts: Iterable[str], separator: str = " ") -> Message:
     """Join strings and messages into one message, which `str.join` would flatten."""
     values = {f"part{number}": part for number, part in enumerate(parts)}
     return Message(separator.join(f"{{{name}}}" for name in values), **values)
+
+
+def percent(share: float | None) -> str:
+    """Format a share as a whole percentage. Only the whole of it is 100%."""
+    if share is None:
+        return ""
+    return f"{share if share >= 1 else min(share, 0.99):.0%}"

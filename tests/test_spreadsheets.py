@@ -146,6 +146,23 @@ def test_a_spreadsheet_shows_text_as_text_and_numbers_as_numbers(tmp_path):
         write_download(table, io.BytesIO(), "xlsx")
 
 
+def test_a_column_of_days_is_downloaded_as_dates_and_goes_in_again_unchanged(store, tmp_path):
+    rows = [["text", "label", "Date", "Code"], ["soup", "food", "2026-12-01", "2026-13-01"]]
+    store.train(write(tmp_path / "in.csv", rows), options=WHOLE)
+    back = saved(store.download(), tmp_path / "back.xlsx")
+    day, code = openpyxl.load_workbook(back).active[2][2:4]
+    assert (day.is_date, str(day.value), code.value) == (True, "2026-12-01 00:00:00", "2026-13-01")
+    store.train(back, options=WHOLE)
+    assert cells(store.download()) == rows
+
+
+def test_a_dry_run_spells_a_new_category_as_the_store_will(store, tmp_path):
+    rows = [["text", "label"], ["soup", "food "], ["bread", "Food"], ["rice", "Food"]]
+    path = write(tmp_path / "in.csv", rows)
+    assert store.train(path, dry_run=True).new_categories == ["Food"]
+    assert store.train(path).new_categories == [x.name for x in store.categories()] == ["Food"]
+
+
 def test_rows_with_no_id_and_the_same_text_stay_apart(store, tmp_path):
     rows = [["id", "Comment"], ["ann", "thanks a lot"], ["bo", "late parcel"], ["ann", "thanks a lot"]]
     path = write(tmp_path / "in.csv", rows)

@@ -5,6 +5,7 @@ from ngstore.evaluation import intervals
 from ngstore.evaluation.sample import Sample
 from ngstore.evaluation.setup import DEFAULT_FOLDS, as_document
 from ngstore.evaluation.trials import Folding, Trial, TrialRunner
+from ngstore.messages import percent
 from ngstore.models.training import InMemory
 from ngstore.prediction.serving.predictors import Predictors
 from ngstore.readers import mapping
@@ -66,7 +67,8 @@ def _without_points(tested: int, lacking: int, summary: str) -> LearningCurve:
 
 def _summary(last: CurvePoint, gain: float | None, *, levelled: bool) -> str:
     """Give the present accuracy, and say whether to go on labelling."""
-    now = f"The model gets about {last.accuracy:.0%} of new texts right ({last.low:.0%} to {last.high:.0%})."
+    accuracy, low, high = map(percent, (last.accuracy, last.low, last.high))
+    now = f"The model gets about {accuracy} of new texts right ({low} to {high})."
     later = f"the last {last.labels - round(last.labels / 2):,} labels"
     if levelled:
         return (

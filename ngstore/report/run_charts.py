@@ -4,8 +4,9 @@ from functools import partial
 
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.axis import Axis
 from matplotlib.collections import PolyCollection
-from matplotlib.ticker import MaxNLocator, PercentFormatter, StrMethodFormatter
+from matplotlib.ticker import FuncFormatter, MaxNLocator, StrMethodFormatter
 
 from ngstore.report.drawing import BLUE, GREY, PALE, RED, Chart
 from ngstore.report.matrix import GLANCE, Matrix, confusion_matrix
@@ -91,6 +92,7 @@ def _draw_periods(report: Report, axes: Axes) -> None:
     axes.set(xlabel="first day of the period" if is_dated else "steps", xlim=(-0.5, len(periods) - 0.5))
     low, high = axes.get_ylim()
     axes.set_ylim(max(low - 0.05, 0), min(high + 0.05, 1))
+    _in_percent(axes.yaxis)
     axes.grid(axis="y")
 
 
@@ -179,6 +181,7 @@ def _draw_reliability(report: Report, axes: Axes) -> None:
     axes.plot([0, 1], [0, 1], "--", color=GREY, linewidth=0.8)
     axes.scatter(confidences, accuracies, areas, fills, edgecolors=BLUE, zorder=3, clip_on=False)
     axes.set(xlabel="confidence", ylabel="share of answers that are right", xlim=(0, 1), ylim=(0, 1))
+    _in_percent(axes.xaxis, axes.yaxis)
     axes.grid()
 
 
@@ -189,12 +192,19 @@ def _draw_coverage(report: Report, axes: Axes) -> None:
     axes.plot(points[-1].coverage, points[-1].accuracy, "o", color=BLUE, clip_on=False)
     for target in (0.95, 0.99):
         if (point := report.threshold_for(target)) and point != points[-1]:
-            label = f"{target:.0%} right from a confidence of {point.threshold:g}"
+            label = f"{target:.0%} right from a confidence of {100 * point.threshold:g}%"
             style = "s" if target == 0.95 else "D"
             axes.plot(point.coverage, point.accuracy, style, color=RED, label=label, clip_on=False)
-            axes.legend(loc="lower left")
+            axes.legend(loc="lower left", bbox_to_anchor=(0, 1))
     low, high = axes.get_ylim()
     axes.set(xlim=(0, 1), ylim=(max(min(low, 0.98), -0.002), min(high, 1.002)))
     axes.set(xlabel="documents answered", ylabel="share of answers that are right")
-    axes.xaxis.set_major_formatter(PercentFormatter(1))
+    _in_percent(axes.xaxis, axes.yaxis)
     axes.grid()
+
+
+def _in_percent(*shares: Axis) -> None:
+    """Mark axes that run from 0 to 1 in percentages."""
+    for axis in shares:
+        axis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10], min_n_ticks=2))
+        axis.set_major_formatter(FuncFormatter(lambda share, _: f"{round(100 * share, 1):g}%"))

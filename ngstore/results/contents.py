@@ -130,6 +130,9 @@ class Found:
     answers_only: int
     #: Selects exactly this result, on all of its pages.
     search: Search
+    #: The metadata keys and values that equal the words in any case. Words do not search metadata, so a
+    #: record with such a value is found only by a filter.
+    in_metadata: list[tuple[str, str]]
 
 
 @dataclass(frozen=True)

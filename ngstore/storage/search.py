@@ -48,7 +48,22 @@ def found(transaction: Transaction, search: Search, offset: int, top: int) -> Fo
     query = _query(search)
     highlights = {stored.id: query.highlights(stored.text) for stored in page} if query else {}
     pinned = replace(search, fingerprint=matches.fingerprint)
-    return Found(len(matches.ids), page, highlights, len(matches.answered), pinned)
+    in_metadata = _equal_values(transaction, search.words) if search.words and not search.metadata else []
+    return Found(len(matches.ids), page, highlights, len(matches.answered), pinned, in_metadata)
+
+
+def _equal_values(transaction: Transaction, words: str) -> list[tuple[str, str]]:
+    """Return the metadata keys and values, of any record or saved answer, that equal these words."""
+    wanted = words.strip().strip('"“”').casefold()
+    part, pairs = _plain_part(wanted), set()
+    for column in (_documents.metadata, _answers.metadata):
+        for (metadata,) in transaction.run(select(column).where(column.is_not(None))):
+            if part not in metadata.casefold():
+                continue
+            for key, stored in json.loads(metadata).items():
+                if (value := as_value(stored)) and value.strip().casefold() == wanted:
+                    pairs.add((key, value))
+    return sorted(pairs)
 
 
 def matching(transaction: Transaction, search: Search) -> Matches:

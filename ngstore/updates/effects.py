@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from itertools import islice
 from typing import Any
 
-from ngstore.core.documents import label_key, label_keys
+from ngstore.core.documents import label_key, label_keys, usual_spelling
 from ngstore.core.labelling import Labelling
 from ngstore.core.metadata import loses_a_value
 from ngstore.results import CategoryLoss
@@ -62,7 +62,8 @@ class Effects:
         self.leaving: dict[str, list[str]] = defaultdict(list)
         #: The keys of the labels that stay on some document, other than through a person's correction.
         self._kept_keys: set[str] = set()
-        self.new_categories: dict[str, str] = {}
+        #: How often each spelling of a new category is used, by its key.
+        self._new_spellings: defaultdict[str, Counter[str]] = defaultdict(Counter)
         self.dropped_corrections: list[str] = []
 
     def add(self, old: DocumentHeader | None, new: DocumentHeader | None) -> None:
@@ -90,12 +91,17 @@ class Effects:
             if drops_correction(old.labelling, new.labelling):
                 self.dropped_corrections.append(old.id)
 
+    @property
+    def new_categories(self) -> dict[str, str]:
+        """The name that each new category will have, by its key."""
+        return {key: usual_spelling(spellings) for key, spellings in self._new_spellings.items()}
+
     def _add_labels(self, old: DocumentHeader | None, labels: tuple[str, ...], *, stays: bool) -> None:
         """Note the categories that a change creates or leaves. `stays` is false if the document is erased."""
         new_keys = {label_key(label): label for label in labels}
         for key, label in new_keys.items():
             if key not in self.categories:
-                self.new_categories.setdefault(key, label)
+                self._new_spellings[key][label] += 1
         if old and old.labels:
             old_keys = label_keys(old.labels)
             for key in old_keys - new_keys.keys():

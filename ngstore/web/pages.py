@@ -51,7 +51,10 @@ def quality(store: Reading) -> HTMLResponse:
     status = store.status()
     runs, models = (store.runs()[-_ROWS:], store.models()) if status.revision else ([], [])
     columns = list(map(metadata_key, store.feature_columns())) if status.revision else []
-    return _screen(store, "quality", status, runs=runs[::-1], models=models, feature_columns=columns)
+    keys = store.metadata_counts() if status.revision else []
+    return _screen(
+        store, "quality", status, runs=runs[::-1], models=models, feature_columns=columns, keys=keys
+    )
 
 
 @routes.post("/trial")

@@ -10,6 +10,7 @@ from starlette.responses import HTMLResponse
 
 from ngstore.core.documents import excerpt, label_key
 from ngstore.core.metadata import as_value
+from ngstore.messages import percent
 from ngstore.report.templating import environment
 from ngstore.report.text import passage, visible
 from ngstore.results import Span
@@ -37,7 +38,7 @@ def _templates() -> Environment:
         "excerpt": excerpt,
         "passage": passage,
         "label_key": label_key,
-        "percent": _percent,
+        "percent": percent,
         "confidence": _confidence,
         "marked": _marked,
     }
@@ -45,16 +46,9 @@ def _templates() -> Environment:
     return templates
 
 
-def _percent(share: float | None) -> str:
-    """Format a share as a whole percentage, as the page does everywhere. Only the whole of it is 100%."""
-    if share is None:
-        return ""
-    return f"{share if share >= 1 else min(share, 0.99):.0%}"
-
-
 def _confidence(probability: float | None) -> str:
     """Format a confidence as a percentage. It is capped at 99%, because no answer is certain."""
-    return _percent(probability and min(probability, 0.99))
+    return percent(probability and min(probability, 0.99))
 
 
 def _marked(spans: list[Span]) -> list[tuple[bool, list[tuple[str, str, str]]]]:

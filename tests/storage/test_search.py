@@ -163,3 +163,9 @@ def test_the_command_line_searches_relabels_and_erases():
         assert "--yes" in run("remove", "--metadata", "customer=ann").err
         run("remove", "--metadata", "customer=ann", "--yes")
         assert store.status().documents == 30
+
+
+def test_words_that_are_a_metadata_value_name_its_filter(customers):
+    assert customers.documents(" ANN ").in_metadata == [("customer", "ann")]
+    assert customers.documents("an").in_metadata == []
+    assert customers.documents("ann", metadata={"customer": "ann"}).in_metadata == []

@@ -38,6 +38,10 @@ def test_a_search_is_relabelled_and_a_customer_is_erased(visit, corpus, expect):
     expect(page.get_by_text("No text has this label now")).to_be_visible()
     expect(notice).to_contain_text("away from 2 texts")
 
+    page.goto("documents?search=Ann")
+    page.get_by_role("link", name="Show the texts whose").click()
+    expect(page.get_by_role("heading", name="1,001 texts whose")).to_be_visible()
+
     page.goto("documents")
     page.get_by_label("Column").select_option(MARKUP)
     page.get_by_label("Its value").select_option("ann")

@@ -65,7 +65,7 @@ def test_groups_are_named_and_their_categories_renamed_merged_and_restored(visit
     expect(page.locator("#revision-6")).to_contain_text("all/one became both")
     check_screen()
     assert "private" not in page.content() and "secret" not in page.content()
-    page.get_by_label("Undo revision 6").click()
+    page.get_by_label("Undo change no. 6").click()
     expect(notice).to_contain_text("keeps the 1 document that it got after the merge")
     expect(page.locator("#revision-6")).to_contain_text("undone by no. 9")
     assert sorted(labels(store).values()) == [["all/one"]] * 9 + [["all/two"]] * 9 + [["both"]]

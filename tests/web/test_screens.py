@@ -16,7 +16,7 @@ def test_quality_and_a_server_that_has_gone(visit, corpus, expect):
     page.get_by_label("It is not stored").fill("galaxy shuttle launch <b>")
     page.get_by_role("button", name="Classify").click()
     expect(page.locator("#trial .tag").first).to_have_text(SPACE)
-    page.get_by_label("Also by").fill(MARKUP)
+    page.get_by_label("Also by").select_option(MARKUP)
     page.get_by_role("button", name="Evaluate").click()
     expect(page.get_by_role("heading", name=f"By {MARKUP}")).to_be_visible()
     page.goto("live")
@@ -58,6 +58,8 @@ def test_every_screen_fits_a_phone_and_axe_finds_nothing_serious(visit, request,
         assert page.goto(path).status == (404 if path == "nowhere" else 200)
         page.locator("#loading").wait_for(state="hidden")
         assert page.evaluate("document.documentElement.scrollWidth <= innerWidth && !window.ran"), path
+        # Before its script has loaded, a form with no method would put what was typed in the address.
+        assert page.locator("form:not([method], [action])").count() == 0, path
         assert page.evaluate("[...document.images].every(image => image.naturalWidth > 0)"), path
         found = (
             Axe().run(page, options={"resultTypes": ["violations"], "preload": False}).response["violations"]
@@ -84,7 +86,7 @@ def test_a_column_s_value_and_a_quoted_passage_are_shown_apart(visit, store, exp
     page.goto("quality")
     page.get_by_label("It is not stored").fill("rocket soup")
     for sender, outcome in [("bo", "for shipping"), (MARKUP, "made no difference")]:
-        page.get_by_label(column).fill(sender)
+        page.get_by_role("textbox", name=column).fill(sender)
         page.get_by_role("button", name="Classify").click()
         expect(counted.last).to_contain_text(outcome)
     page.goto("category?name=support")

@@ -1,5 +1,6 @@
 """The `ngstore search` command."""
 
+import shlex
 import sys
 from typing import Annotated
 
@@ -41,4 +42,7 @@ def search(
 
     others = remark(found.answers_only, ", and the saved answers for {}", "other id")
     say(f"Found {counted(found.total, 'text')}{others}.")
+    for key, value in found.in_metadata:
+        option = f"--metadata {shlex.quote(f'{key}={value}')}"
+        say(f"Words do not search metadata. To find the texts with that value, use {option}.")
     out.as_private_as(store).rows(found.documents, StoredText, table=for_people)

@@ -67,7 +67,7 @@ async function undo(revision, address) {
     ([name, number]) =>
       ` ${quoted([name])} keeps the ${counted(number, "document")} that it got after the merge.`,
   );
-  notify(`Undid revision ${revision}.${warning}${left.join("")}`);
+  notify(`Undid change no. ${revision}.${warning}${left.join("")}`);
 }
 
 /**
@@ -115,7 +115,7 @@ export const actions = {
   },
 
   async evaluate(form) {
-    const run = await request("api/evaluate", { model: form.model.value, by: typed(form.by) });
+    const run = await request("api/evaluate", { model: form.model.value, by: [form.by.value].filter(Boolean) });
     location.assign(`run?id=${run.id}`);
   },
 
