@@ -38,6 +38,8 @@ from ngstore.prediction.explanation import explain
 from ngstore.prediction.model_files import writing
 from ngstore.prediction.policy import described_policy
 from ngstore.prediction.predictor import Predictor
+from ngstore.prediction.saved import saved_answers
+from ngstore.prediction.serving import routing
 from ngstore.prediction.serving.classify import Classification, MinConfidence, are_plain, is_one
 from ngstore.prediction.serving.predictors import Predictors
 from ngstore.readers import mapping
@@ -692,6 +694,8 @@ class Store:
         source: str | None = None,
         yes: Yes = False,
         least_confident: int | None = None,
+        new: bool = False,
+        follow: float | None = None,
         options: ReadOptions | None = None,
     ) -> Iterator[tuple[Document, results.Prediction]]:
         """Classify the rows of an input, and yield each document with its prediction, in order.
@@ -710,6 +714,9 @@ class Store:
             source: The source to record for saved answers and inbox texts, instead of the input's path.
             yes: With `inbox`, confirm a change that would otherwise raise `ConfirmationError`. See `train`.
             least_confident: Yield only this many rows, those that the model is least sure of.
+            new: With `save`, answer only the rows that have no saved answer for their present text.
+            follow: With `new`, never end, but read the input again after each pause of this many seconds.
+                Answers are saved before they are yielded, and a database that is down is waited for.
             options: How to read the input, such as which column holds the text.
 
         Example:
@@ -721,8 +728,27 @@ class Store:
         call = self._classification(
             model, top, min_confidence, only, save=save, inbox=inbox, source=source, yes=yes
         )
-        given = self._input(paths, options, TEXTS_TO_SAVE if save or inbox else TEXTS)
-        yield from call.of_files(given, least_confident)
+        read = partial(self._input, paths, options, TEXTS_TO_SAVE if save or inbox else TEXTS)
+        if new:
+            yield from routing.new_answers(self._database, call, read, least_confident, follow)
+        elif follow is not None:
+            raise InputError(Message("{option.follow} goes with {option.new}"), parameter="follow")
+        else:
+            yield from call.of_files(read(), least_confident)
+
+    def saved_answers(self, document: str | int) -> list[results.SavedAnswer]:
+        """Return a record's saved answers, the latest first, each with the reasons from its own time.
+
+        Args:
+            document: The record's id.
+
+        Example:
+            >>> _ = store.classify({"id": "t1", "text": "Where is my parcel?"}, save=True)
+            >>> [answer] = store.saved_answers("t1")
+            >>> answer.labels, answer.reasons[0].ngram
+            (['shipping'], 'parcel')
+        """
+        return self._read(saved_answers, name_of(document))
 
     def explain(
         self, text: str | Document | Mapping[str, Any], *, model: str | None = None

@@ -55,9 +55,10 @@ def upgrade() -> None:
         sa.Column("folded", NAME),
         sa.Column("merged", sa.Integer, nullable=False),
     )
-    for column in ("answer", "guess", "is_parent", "learnt", "correct", "guess_correct"):
+    for column in ("answer", "guess", "is_parent", "learnt", "correct", "guess_correct", "rule", "runner_up"):
         op.add_column("_predictions", sa.Column(column, sa.Integer))
     op.add_column("_predictions", sa.Column("hash", sa.Text))
+    op.add_column("_predictions", sa.Column("reasons", sa.Text))
     _number_the_oldest_answers()
     _judge_the_answers(_identify_the_categories())
     _move_the_label_changes()
@@ -76,7 +77,7 @@ def upgrade() -> None:
     op.drop_table("_inbox")
     op.drop_table("_label_changes")
     if postgres:  # The planner's sample values would outlive the texts that they came from.
-        op.execute("ALTER TABLE _predictions ALTER hash SET STATISTICS 0")
+        op.execute("ALTER TABLE _predictions ALTER hash SET STATISTICS 0, ALTER reasons SET STATISTICS 0")
         op.execute('ALTER TABLE _documents ALTER "time" SET STATISTICS 0')
     # Earlier releases overwrote texts and metadata without noting it, so their remnants may be in the files.
     op.execute(
@@ -467,32 +468,40 @@ def _views(*, postgres: bool) -> dict[str, str]:
     options, versions, point = (
         f"CAST({name} AS jsonb) AS {name}" if postgres else name for name in ("options", "versions", "point")
     )
+    # A time stays text, for the queries that treat it so, and is repeated in the database's own form.
+    as_time = "CAST({0} AS timestamptz) AS {0}_ts" if postgres else "datetime({0}) AS {0}_ts"
+    created, added_at, labelled = map(as_time.format, ("created_at", "added_at", "labelled_at"))
+    record = f"id, text, source, {metadata}, added_at, {added_at}"
     return {
+        "revisions": f"""
+            SELECT id, created_at, command, added, changed, removed, author, source, undoes, {created}
+            FROM _revisions""",
+        "experiments": f"SELECT id, name, created_at, grid, {created} FROM _experiments",
         "runs": f"""
             SELECT id, created_at, model, classifier, {options}, revision, documents,
                    accuracy, micro_f1, macro_f1, accuracy_sd, micro_f1_sd, macro_f1_sd, calibration_error,
                    name, spec, decision, folds, seed, fraction, source, data, seen_in_training,
                    {versions}, fit_seconds, score_seconds, experiment, {point},
                    accuracy_mean, micro_f1_mean, macro_f1_mean, repeats, group_by, selection, test_selection,
-                   replay, replayed, mean_confidence, sampling, policy
+                   replay, replayed, mean_confidence, sampling, policy, {created}
             FROM _runs""",
         "run_documents": """
             SELECT d.run, d.fold, d.document, d.length, d.hash, d.label, d.confidence, d.correct,
                    d.position / r.replay + 1 AS step
             FROM _run_documents AS d JOIN _runs AS r ON r.id = d.run""",
         "label_changes": f"{removed} UNION ALL {added}",
-        "documents": f"SELECT id, text, source, {metadata}, added_at FROM _documents WHERE {LABELLED}",
-        "inbox": f"SELECT id, text, source, {metadata}, added_at FROM _documents WHERE {WAITING}",
-        "predictions": f"SELECT {given}, p.confidence FROM {named}",
+        "documents": f"SELECT {record} FROM _documents WHERE {LABELLED}",
+        "inbox": f"SELECT {record} FROM _documents WHERE {WAITING}",
+        "predictions": f"SELECT {given}, p.confidence, {created} FROM {named}",
         "latest_predictions": f"""
-            SELECT {answer}, {metadata} FROM {named}
+            SELECT {answer}, {metadata}, p.rule, {created} FROM {named}
             WHERE p.place = 0 AND NOT EXISTS (
                 SELECT 1 FROM _predictions AS q WHERE q.document = p.document AND q.saved > p.saved)""",
         "prediction_outcomes": f"""
             SELECT {answer},
                    coalesce((SELECT c.name FROM {own_labels} AND c.id = gc.id),
                             (SELECT min(c.name) FROM {own_labels})) AS label,
-                   d.labelled_at, p.correct, p.guess_correct
+                   d.labelled_at, p.correct, p.guess_correct, {created}, {labelled}
             FROM {named}
             JOIN _documents AS d ON d.id = p.document AND {LABELLED}
             WHERE p.place = 0 AND p.saved = (

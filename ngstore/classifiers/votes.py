@@ -71,6 +71,21 @@ def emphasis(texts: Texts, matches: Matches) -> Floats:
     )
 
 
+def in_categories(matches: Matches, categories: Ints, look_up: Callable[[Matches, int], Floats]) -> Floats:
+    """Return for each pair what `look_up` finds for it in the category that is given for its text."""
+    if len(categories) == 1 or not len(matches.rows):
+        return look_up(matches, int(categories[0]))
+    of_pair = categories[matches.distinct.texts]
+    order = np.argsort(of_pair, kind="stable")
+    groups = np.split(order, np.flatnonzero(np.diff(of_pair[order])) + 1)
+    grouped = np.concatenate(
+        [look_up(matches._replace(rows=matches.rows[pairs]), int(of_pair[pairs[0]])) for pairs in groups]
+    )
+    found = np.empty_like(grouped)
+    found[order] = grouped
+    return found
+
+
 def left_out_sums(
     options: BornOptions,
     names: Sequence[str],

@@ -13,7 +13,7 @@ from functools import partial
 
 import numpy as np
 
-from ngstore.api import Floats, Postings, Reasons, Scheme, Texts, Training, Unit, plugin, sums
+from ngstore.api import Floats, Ints, Matches, Postings, Reasons, Scheme, Texts, Training, Unit, plugin, sums
 from ngstore.classifiers import votes
 from ngstore.kernels.tally import sublinear
 
@@ -91,12 +91,25 @@ class WeightedScorer:
 
     def explain(self, texts: Texts, category: int) -> Reasons:
         parts = {}
-        for scheme, scheme_weight in self._scheme_weights.items():
-            matches = self._training.match(scheme, texts)
-            weights = matches.column(category, values=self._weights[scheme].of(matches))
-            by_pair = scheme_weight * self._scale[category] * sublinear(matches.distinct.counts) * weights
+        for scheme in self._scheme_weights:
+            by_pair = self._by_pair(scheme, self._training.match(scheme, texts), np.array([category]))
             parts[scheme] = sums(texts.ngrams(scheme)[1], by_pair, 0)
         return Reasons(parts)
+
+    def contrast(self, texts: Texts, ours: Ints, theirs: Ints) -> dict[Scheme, Floats]:
+        differences = {}
+        for scheme in self._scheme_weights:
+            matches = self._training.match(scheme, texts)
+            by_pair = partial(self._by_pair, scheme, matches)
+            differences[scheme] = by_pair(ours) - by_pair(theirs)
+        return differences
+
+    def _by_pair(self, scheme: Scheme, matches: Matches, categories: Ints) -> Floats:
+        """Return what each pair adds to the score of the category that is given for its text."""
+        born = self._weights[scheme].of(matches)
+        weights = votes.in_categories(matches, categories, partial(Matches.column, values=born))
+        scale = self._scheme_weights[scheme] * self._scale[categories]
+        return np.asarray(scale[matches.distinct.texts] * sublinear(matches.distinct.counts) * weights)
 
     def score_left_out(self, texts: Texts, labels: Sequence[tuple[int, ...]]) -> Floats:
         """Score each training text with its own documents subtracted from the counts."""

@@ -15,6 +15,7 @@ from ngstore.api import (
     Counts,
     Encoder,
     Example,
+    Floats,
     Ints,
     Matches,
     Neighbour,
@@ -196,6 +197,17 @@ class Fitted:
         with naming_plugin(self.model.plugins[0]):
             reasons: Reasons = self.scorer.explain(texts, category)
         return reasons
+
+    def contrast(self, texts: Texts, ours: Ints, theirs: Ints) -> Mapping[Scheme, Floats] | None:
+        """Return how much more each pair of a text and an n-gram adds to one category than to another.
+
+        `ours` and `theirs` have a category for each text. It returns None if the scorer cannot tell.
+        """
+        if not hasattr(self.scorer, "contrast"):
+            return None
+        with naming_plugin(self.model.plugins[0]):
+            differences: Mapping[Scheme, Floats] = self.scorer.contrast(texts, ours, theirs)
+        return differences
 
     def _checked(self, result: Any, texts: int) -> Scores:
         """Check the scores that a plugin returned for this many texts, and fill in what it left out.

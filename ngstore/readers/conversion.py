@@ -60,6 +60,8 @@ class Converter:
         self._html_rows: Counter[str] = Counter()
         self._layout = lru_cache(maxsize=256)(self._new_layout)
         self._row_ids = RowIds()
+        #: The columns and layout of the last converted row, if its cells were read just as they were given.
+        self._plain: tuple[tuple[str, ...], Layout] | None = None
         self._annotations = Annotations(rules)
         #: The labels of the cells seen so far, by the row's columns and the cell. Most rows repeat one.
         self._known_labels: dict[Hashable, tuple[str, ...]] = {}
@@ -77,6 +79,7 @@ class Converter:
                 values = {**values, path: value}
         names = tuple(values)
         layout = self._layout(names)
+        self._plain = (names, layout) if names == tuple(row) else None
         if self._rules.needs.preview:
             return Document("", columns=values)
         text, raw_text = self._texts(values, layout)
@@ -117,6 +120,16 @@ class Converter:
             columns=row,
         )
         return with_features_and_time(document, self._rules)
+
+    def id_and_text(self, row: Mapping[str, Any]) -> tuple[str, str] | None:
+        """Return a row's id and text, much sooner than `convert` would, or None if that is not so simple."""
+        if not self._plain:
+            return None
+        names, layout = self._plain
+        if not layout.id or names != tuple(row) or not (given_id := row[layout.id]):
+            return None
+        name = str(given_id) if type(given_id) is int else clean_id(as_text(plain_value(given_id), "id"))
+        return (name, clean_text(self._texts(row, layout)[0])) if name == id_in_table(name) else None
 
     def _texts(self, values: Mapping[str, Any], layout: Layout) -> tuple[str, str]:
         """Return a row's text, and also its raw text, which keeps its HTML tags and has no title."""

@@ -4,7 +4,7 @@ import io
 import os
 import re
 import sys
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
@@ -106,6 +106,9 @@ class Reader:
             for x in self._locations
             if x.database and x.database.table_name and x.database.is_whole_table
         }
+        self.has_pipe = any(location.is_pipe or location.path == STDIN for location in self._locations)
+        #: A test of a row's id and text, by which it may be dropped before the rest of it is converted.
+        self.is_unwanted: Callable[[str, str], bool] | None = None
         #: Whether someone may be waiting for each text's answer before sending the next line.
         self.live = (
             any(location.is_pipe for location in self._locations)
@@ -316,6 +319,9 @@ class Reader:
             # In labelled data, a blank row is ignored. An empty file is still a document.
             elif not (self.needs.labels and row.at and all(map(is_blank, row.values.values()))):
                 try:
+                    known = converter.id_and_text(row.values) if self.is_unwanted else None
+                    if known and self.is_unwanted and self.is_unwanted(*known):
+                        continue
                     document = converter.convert(row.values, source, file.at(row.at))
                     document = _with_former_names(file, row, document)
                     if one_document and not document.id and (file.id or not self.options.upload_name):

@@ -66,6 +66,15 @@ class Input:
         self.whole_tables = self._reader.whole_tables if self._reader else {}
         self.source = ", ".join(self.sources) or None
         self.live = bool(self._reader and self._reader.live)
+        self.can_be_read_again = bool(self._reader and not self._reader.has_pipe)
+
+    def pass_over(self, is_unwanted: Callable[[str, str], bool]) -> None:
+        """Let the reader save time by dropping rows for whose id and text this function is true.
+
+        It may still yield some of them.
+        """
+        if self._reader:
+            self._reader.is_unwanted = is_unwanted
 
     def __iter__(self) -> Iterator[Document]:
         needs = self._rules.needs

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
-from ngstore.results.answers import Rule
+from ngstore.results.answers import Abstention, Rule
 
 
 @dataclass(frozen=True)
@@ -110,6 +110,37 @@ class Explanation:
     subtotals: list[Subtotal] = field(default_factory=list)
     #: The rule that gave the label, if one did. The rest then says what the model makes of that label.
     rule: Rule | None = None
+
+
+@dataclass(frozen=True)
+class Reason:
+    """An n-gram or a feature column that counted for a saved answer, or against it."""
+
+    #: The n-gram, or None for a column, whose value is not repeated here.
+    ngram: str | None
+    column: str | None
+    #: What it added to the best guess's score, minus what it added to the runner-up's.
+    difference: float
+
+
+@dataclass(frozen=True)
+class SavedAnswer:
+    """A saved answer, with the reasons from the time when it was given. Categories have today's names."""
+
+    id: str
+    created_at: str
+    labels: list[str]
+    confidence: float | None
+    abstained: Abstention | None
+    best_guess: str | None
+    runner_up: str | None
+    model: str
+    revision: int
+    #: The id of the rule that decided it, if one did, and that rule unless it has been removed.
+    rule_id: int | None
+    rule: Rule | None
+    #: The strongest few, from the evidence for the best guess to that against it. None if none are kept.
+    reasons: list[Reason] | None
 
 
 @dataclass(frozen=True)

@@ -289,6 +289,11 @@ class PredictionRow:
     guess_correct: int | None
     #: The hash of the text that was answered, or None for an answer from before format 0003.
     hash: str | None
+    #: Row 0 has the `Grounds`: a rule's id, the identity of the runner-up, and the reasons as JSON. A rule's
+    #: phrase is not repeated here, because it can be erased.
+    rule: int | None
+    runner_up: int | None
+    reasons: str | None
 
 
 @dataclass

@@ -10,10 +10,12 @@ from dataclasses import replace
 
 from ngstore.core import taxonomy
 from ngstore.core.documents import Document, digest, label_key, label_keys
+from ngstore.core.grounds import Grounds
 from ngstore.core.labelling import Identity, Renames
 from ngstore.core.metadata import canonical_json
 from ngstore.readers.mapping import separator_of
 from ngstore.results import Prediction
+from ngstore.runtime.progress import note
 from ngstore.storage import schema
 from ngstore.storage.backends.base import Database, Transaction, now
 from ngstore.storage.schema import PredictionRow
@@ -23,21 +25,28 @@ from ngstore.updates.journal import Journal, renames_since
 from ngstore.updates.plan import Plan
 from ngstore.updates.writer import Change
 
-#: A document without its text, the hash of that text, and the model's answer.
-Answered = tuple[Document, str, Prediction]
+#: A document without its text, the hash of that text, and the model's answer with its grounds.
+Answered = tuple[Document, str, Prediction, Grounds]
 
 
 def save(database: Database, answered: Sequence[Answered]) -> None:
-    """Save answers from one model and revision, except those that repeat a document's last saved answer."""
+    """Save answers from one model and revision, except those that repeat a document's last saved answer.
+
+    Nothing is saved for an id that was removed, since an answer quotes its text.
+    """
     with database.writing() as transaction:
         # Of two texts with one id, the later one is kept.
-        by_id = {answer.id or "": (document, text_hash, answer) for document, text_hash, answer in answered}
+        by_id = _without_removed(transaction, {row[2].id or "": row for row in answered})
+        if not by_id:
+            return
         latest = {rows[0].document: rows for rows in predictions.of_documents(transaction, by_id)}
         new = [
             rows
             for rows in _as_rows(transaction, by_id)
-            if _comparable(rows) != _comparable(latest.get(rows[0].document, []))
+            if rows[0].document not in latest or _comparable(rows) != _comparable(latest[rows[0].document])
         ]
+        edited = {name: by_id[name][1] for name, rows in latest.items() if rows[0].hash != by_id[name][1]}
+        predictions.forget_reasons(transaction, edited)
         transaction.insert(schema.predictions, (row for rows in new for row in rows))
         transaction.set_state(last_save=(transaction.state.last_save or 0) + 1)
         # A document may have been labelled while its answer was being computed.
@@ -51,20 +60,29 @@ def save(database: Database, answered: Sequence[Answered]) -> None:
         predictions.set_verdicts(transaction, verdicts)
 
 
+def _without_removed(transaction: Transaction, by_id: dict[str, Answered]) -> dict[str, Answered]:
+    """Leave out the answers for ids that were removed, and tell the user if there are any."""
+    removals = tombstones.of_removals(transaction)
+    kept = {name: row for name, row in by_id.items() if not removals or digest(name) not in removals}
+    if len(kept) < len(by_id):
+        note(f"Rows whose ids were removed from the store, and so are not saved: {len(by_id) - len(kept):,}.")
+    return kept
+
+
 def _as_rows(transaction: Transaction, by_id: Mapping[str, Answered]) -> Iterator[list[PredictionRow]]:
     """Yield the table rows for each answer: one for each of its labels, or one for an abstention."""
-    answers = [answer for *_, answer in by_id.values()]
+    answers = [answer for _, _, answer, _ in by_id.values()]
     revision, saved, created_at = answers[0].revision, (transaction.state.last_save or 0) + 1, now()
     names = {name for answer in answers for name in (*answer.labels, answer.best_guess) if name}
+    names |= {grounds.runner_up for *_, grounds in by_id.values() if grounds.runner_up}
     renames = renames_since(transaction, revision)
     current_names = {name: renames.targets.get(label_key(name)) or name for name in names}
     ids = identities.of_names(transaction, current_names.values())
     learnt = documents.learnt_by(transaction, by_id, revision)
-    stored_tombstones = tombstones.read(transaction, map(digest, by_id))
-    for name, (document, text_hash, answer) in by_id.items():
+    for name, (document, text_hash, answer, grounds) in by_id.items():
         # The source and the metadata are kept so that a sync or a condition can find the answer and erase it.
-        was_removed = digest(name) in stored_tombstones and not stored_tombstones[digest(name)].labelling
-        metadata = canonical_json(document.metadata) if document.metadata and not was_removed else None
+        metadata = canonical_json(document.metadata) if document.metadata else None
+        runner_up = ids[current_names[grounds.runner_up]] if grounds.runner_up else None
         given = [(score.label, score.confidence) for score in answer.scores if score.label in answer.labels]
         yield [
             PredictionRow(
@@ -85,14 +103,17 @@ def _as_rows(transaction: Transaction, by_id: Mapping[str, Answered]) -> Iterato
                 learnt=int(name in learnt),
                 correct=None,
                 guess_correct=None,
+                rule=answer.rule.id if answer.rule else None,
+                runner_up=runner_up,
+                reasons=None if place else grounds.reasons,
             )
             for place, (label, confidence) in enumerate(given or [(answer.label, answer.confidence)])
         ]
 
 
 def _comparable(rows: Iterable[PredictionRow]) -> list[PredictionRow]:
-    """Return an answer's rows without their time and verdict, so that two answers can be compared."""
-    return [replace(row, created_at="", saved=0, correct=None, guess_correct=None) for row in rows]
+    """Return an answer's rows without their time, verdict and reasons, so that two can be compared."""
+    return [replace(x, created_at="", saved=0, correct=None, guess_correct=None, reasons=None) for x in rows]
 
 
 class _Judge:

@@ -1,6 +1,6 @@
 """Applying a plan. Every command that changes a store's records makes a plan and passes it to `apply`."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import closing
 from dataclasses import replace
 
@@ -109,6 +109,7 @@ def _write_documents(transaction: Transaction, plan: Plan, writer: DocumentWrite
             written = writer.write(chunk)
             journal.record_documents(written)
             answers.update_verdicts(transaction, plan, written, journal)
+            _forget_reasons(transaction, written)
             for old, new in written:
                 if old and (not new or old.id in effects.overwritten_metadata):
                     erased_metadata.add(old.metadata)
@@ -120,9 +121,17 @@ def _write_documents(transaction: Transaction, plan: Plan, writer: DocumentWrite
     transaction.erased += predictions.erase(
         transaction, [*effects.erased, *effects.erased_answers], since_revision=plan.undoes or 0
     )
+    transaction.erased += predictions.forget_reasons(transaction, plan.answer_hashes)
     predictions.set_column(transaction, "source", plan.answer_sources)
     predictions.set_column(transaction, "metadata", effects.overwritten_metadata)
     runs.forget_values(transaction, erased_metadata)
+
+
+def _forget_reasons(transaction: Transaction, written: Sequence[Change]) -> None:
+    """Erase the saved reasons that quote a text which these changes have replaced."""
+    if transaction.state.last_save:
+        hashes = {new.id: new.hash for old, new in written if new and (not old or old.hash != new.hash)}
+        transaction.erased += predictions.forget_reasons(transaction, hashes)
 
 
 def _read_changes(transaction: Transaction, plan: Plan) -> Iterator[Change]:

@@ -83,6 +83,8 @@ class Plan:
     answer_names: dict[str, str] = field(default_factory=dict)
     #: The new source of saved answers whose rows a sync has found, by document id.
     answer_sources: dict[str, str | None] = field(default_factory=dict)
+    #: The hash of the present text of each id that has only saved answers, some of them for another text.
+    answer_hashes: dict[str, str] = field(default_factory=dict)
     #: The new id of each document that is erased because its row is now read under another id. Its saved
     #: answers move to the new id.
     answer_ids: dict[str, str] = field(default_factory=dict)

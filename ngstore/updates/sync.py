@@ -108,6 +108,8 @@ def _plan_answers(
             found.records += 1
             if row:
                 _plan_answer_metadata(plan, row, answers)
+                if any(answer.hash != row.hash for answer in answers):
+                    plan.answer_hashes[name] = row.hash
             elif name not in present:
                 found.missing.append(name)
                 found.missing_unlabelled.append(name)

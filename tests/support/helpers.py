@@ -116,10 +116,10 @@ def write_jsonl(path, documents):
 
 
 def contents(store, views=CONTENT_VIEWS):
-    """Return the sorted rows of each view, without `added_at`, the one column that depends on history."""
+    """Return the sorted rows of each view, without the time of adding, which alone depends on history."""
+    timeless = {"added_at": None, "added_at_ts": None}
     return {
-        view: sorted(repr(row | {"added_at": None}) for row in store.sql(f"select * from {view}"))
-        for view in views
+        view: sorted(repr(row | timeless) for row in store.sql(f"select * from {view}")) for view in views
     }
 
 

@@ -30,7 +30,17 @@ def free_port():
 
 @contextmanager
 def running(*settings):
-    """Start a server and yield its URL. Postgres refuses to run as root, so root runs it as `nobody`."""
+    """Start a server and yield its URL."""
+    with restartable(*settings) as (url, _):
+        yield url
+
+
+@contextmanager
+def restartable(*settings):
+    """Start a server, and yield its URL and a function whose `with` block runs while the server is stopped.
+
+    Postgres refuses to run as root, so root runs it as `nobody`.
+    """
     user = "nobody" if os.geteuid() == 0 else None
     with tempfile.TemporaryDirectory(prefix="ngstore-postgres-") as folder:
         Path(folder, "password").write_text(PASSWORD)
@@ -61,9 +71,19 @@ def running(*settings):
             f"unix_socket_directories={folder}",
             *settings,
         ]
-        run("pg_ctl", "start", "-l", "log", "-o", " ".join(f"-c {option}" for option in options))
+        start = "pg_ctl", "start", "-l", "log", "-o", " ".join(f"-c {option}" for option in options)
+
+        @contextmanager
+        def stopped():
+            run("pg_ctl", "stop", "-m", "fast")
+            try:
+                yield
+            finally:
+                run(*start)
+
+        run(*start)
         try:
-            yield f"postgresql://tester:{PASSWORD}@127.0.0.1:{port}/postgres"
+            yield f"postgresql://tester:{PASSWORD}@127.0.0.1:{port}/postgres", stopped
         finally:
             run("pg_ctl", "stop", "-m", "immediate")
 

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
-from ngstore.api import Floats, Ints, Matches, Postings, Texts
+from ngstore.api import Floats, Ints, Matches, Postings, Scheme, Texts
 from ngstore.classifiers import votes
 from ngstore.classifiers.stacked.channels import Channel, Layout
 from ngstore.classifiers.votes import Margins
@@ -71,20 +71,27 @@ class Mix:
         return found  # type: ignore[no-any-return]
 
     def by_pair(
-        self, texts: Texts, matches_of: Callable[[Channel], Matches], category: int, normalisers: Floats
-    ) -> dict[Channel, Floats]:
-        """Return what each pair of a text and an n-gram adds to one category's score."""
-        added = {}
+        self, texts: Texts, matches_of: Callable[[Channel], Matches], categories: Ints, normalisers: Floats
+    ) -> dict[Scheme, Floats]:
+        """Return what each pair of a text and an n-gram adds to the score of the text's given category.
+
+        `normalisers` is indexed by text and horizon.
+        """
+        added: dict[Scheme, Floats] = {}
         for channel, factors, table in self._tallies:
-            matches, horizons = matches_of(channel), channel.horizons
+            matches = matches_of(channel)
             sublinear, *nearness = votes.emphasis(texts, matches).T
-            first, *others = table.of(matches).in_category(matches, category).T
-            in_base, first_weights, backgrounds = factors[:, category].T.copy()
+            first, *others = votes.in_categories(matches, categories, table.of(matches).in_category).T
+            first, is_known, sizes = sublinear * first, matches.row_lengths > 0, matches.distinct.sizes
+            in_base, first_weights, backgrounds = factors[:, categories].transpose(2, 0, 1)
             first_weights[0] += self._base_weight * in_base[0]
-            values = np.outer(first_weights, sublinear * first) + others[:horizons]
-            values += np.outer(backgrounds, matches.row_lengths > 0)
-            divisors = np.ones(1) if channel.scheme.column else normalisers[:horizons]
-            added[channel] = (values * nearness[:horizons] / divisors[:, None]).sum(axis=0)
+            values = added.setdefault(channel.scheme, np.zeros(len(first)))
+            for horizon in range(channel.horizons):
+                vote = first_weights[horizon].repeat(sizes) * first + others[horizon]
+                vote += backgrounds[horizon].repeat(sizes) * is_known
+                if not channel.scheme.column:
+                    vote /= normalisers[:, horizon].repeat(sizes)
+                values += vote * nearness[horizon]
         return added
 
 

@@ -1,7 +1,7 @@
 """Scoring and explaining texts with a fitted state."""
 
 from collections.abc import Sequence
-from functools import partial
+from functools import cache, partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -92,18 +92,33 @@ class StackedScorer:
         base = self._priors[number][category]
         if summed.from_copies is not None:
             base += summed.from_copies[0, category]
-        normalisers = np.ones(3)
         if self._is_trained:
             base -= summed.scores.mean()
-            normalisers = channels.normalisers(summed.planes[:, :3].transpose(0, 2, 1))[0, 0]
-
-        by_channel = mix.by_pair(
-            readings.texts, partial(self._match, texts=readings.texts), category, normalisers
+        read = readings.texts
+        normalisers = self._normalisers(summed.planes)[readings.sources]
+        by_scheme = mix.by_pair(
+            read, partial(self._match, texts=read), np.full(len(read), category), normalisers
         )
-        by_scheme: dict[Scheme, Floats] = {}
-        for channel, by_pair in by_channel.items():
-            by_scheme[channel.scheme] = by_scheme.get(channel.scheme, 0) + by_pair
         return self._reasons(texts, readings, by_scheme, float(base))
+
+    def contrast(self, texts: Texts, ours: Ints, theirs: Ints) -> dict[Scheme, Floats]:
+        chosen = choose_mix(self._needed_columns, self._known_columns(texts))
+        matches_of = cache(partial(self._match, texts=texts))
+        differences: dict[Scheme, Floats] = {}
+        for number in set(chosen.tolist()):
+            mix = self._mixes[number]
+            normalisers = self._normalisers(mix.planes(texts, matches_of))
+            against = mix.by_pair(texts, matches_of, theirs, normalisers)
+            for scheme, values in mix.by_pair(texts, matches_of, ours, normalisers).items():
+                is_of_mix = (chosen == number).repeat(texts.distinct(scheme).sizes)
+                differences[scheme] = differences.get(scheme, 0) + (values - against[scheme]) * is_of_mix
+        return differences
+
+    def _normalisers(self, planes: Floats) -> Floats:
+        """Return what the votes of each text are divided by, indexed by text and horizon."""
+        if not self._is_trained:
+            return np.ones((len(planes), 3))
+        return channels.normalisers(planes[:, :3].transpose(0, 2, 1))[:, 0]
 
     def _reasons(
         self, text: Texts, readings: Readings, by_scheme: dict[Scheme, Floats], base: float

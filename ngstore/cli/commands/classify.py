@@ -1,8 +1,10 @@
 """The `ngstore classify` command."""
 
+import signal
 import sys
 from collections import deque
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager, nullcontext
 from functools import partial
 from typing import Annotated
 
@@ -12,7 +14,7 @@ import ngstore
 from ngstore.cli import terminal
 from ngstore.cli.column_values import Values, as_metadata
 from ngstore.cli.options import ModelFileOption, ModelOption, Parallel, Reading, Yes, reject_store_options
-from ngstore.cli.output import Output, Row
+from ngstore.cli.output import Format, Output, Row
 from ngstore.cli.overwriting import spare_input_rows, spare_inputs
 from ngstore.cli.parameters import Argument, Option
 from ngstore.core.documents import Document, excerpt
@@ -50,6 +52,12 @@ def classify(
         bool, Option("--all-columns", help="Give the input's columns back, with predicted_label added.")
     ] = False,
     save: Annotated[bool, Option("--save", help="Also store the answers in the predictions view.")] = False,
+    new: Annotated[
+        bool, Option("--new", help="With --save: only the rows whose text has no saved answer.")
+    ] = False,
+    follow: Annotated[
+        float | None, Option(metavar="SECONDS", help="With --new: go on for ever, with this pause.")
+    ] = None,
     inbox: Annotated[bool, Option("--inbox", help="Put the texts that get no label in the inbox.")] = False,
     source: Annotated[
         str | None, Option(help="For --save and --inbox: the source whose sync erases them.")
@@ -70,6 +78,10 @@ def classify(
         raise BadParameter("--value goes with --text. A file's rows have their own columns")
     if not paths and not text and (not sys.stdin or sys.stdin.isatty()):
         raise BadParameter("give files, --text, or - for standard input")
+    if follow is not None and (out.output or out.chosen() in (Format.json, Format.tex)):
+        raise BadParameter("--follow never ends, so it writes only to stdout, as a table, jsonl or csv")
+    if new and out.output and all_columns:
+        spare_inputs(out.output, paths or [])  # The rows that are not new would be lost.
     inputs = [] if text else paths or ["-"]
     if all_columns and not least_confident:
         spare_input_rows(out.output, out.chosen(), inputs, reading.options)
@@ -81,6 +93,7 @@ def classify(
         reject_store_options(
             db=connection.db, scheduler=connection.scheduler, model=model, save=save, inbox=inbox
         )
+        reject_store_options(new=new, follow=follow)
         spare_inputs(out.output, [str(model_file)])
         loaded = ngstore.load(model_file, jobs=connection.jobs)
         answer, answering = loaded.classify_files, loaded
@@ -90,6 +103,8 @@ def classify(
             store.classify_files,
             model=model,
             save=save,
+            new=new,
+            follow=follow,
             inbox=inbox,
             source=source,
             yes=yes or terminal.confirm,
@@ -103,19 +118,30 @@ def classify(
         least_confident=least_confident,
         options=reading.options,
     )
-    live = "-" in inputs and not least_confident and not sys.stdin.seekable()
+    live = bool(follow) or ("-" in inputs and not least_confident and not sys.stdin.seekable())
 
-    if all_columns or reading.keep_column:
-        rows = (
-            _beside_input(pair, reading.keep_column or [], output_prefix, all_columns=all_columns)
-            for pair in answered
-        )
-        out.rows(rows, _added_columns(output_prefix), live=live)
-    else:
-        row = partial(_for_programs, with_text=bool(least_confident))
-        out.rows(answered, Prediction, row=row, table=_for_people, live=live)
-    if save or inbox:
-        deque(answered, maxlen=0)  # Save the remaining answers, even if the output's reader has stopped.
+    with _ending_on_sigterm() if follow else nullcontext():
+        if all_columns or reading.keep_column:
+            rows = (
+                _beside_input(pair, reading.keep_column or [], output_prefix, all_columns=all_columns)
+                for pair in answered
+            )
+            out.rows(rows, _added_columns(output_prefix), live=live)
+        else:
+            row = partial(_for_programs, with_text=bool(least_confident))
+            out.rows(answered, Prediction, row=row, table=_for_people, live=live)
+        if save or inbox:
+            deque(answered, maxlen=0)  # Save the rest, even if the output's reader has stopped.
+
+
+@contextmanager
+def _ending_on_sigterm() -> Iterator[None]:
+    """Treat SIGTERM as the block's normal end. `main.script` turns that signal into `SystemExit`."""
+    try:
+        yield
+    except SystemExit as stop:
+        if stop.code != 128 + signal.SIGTERM:
+            raise
 
 
 def _for_programs(pair: tuple[Document, Prediction], *, with_text: bool) -> Row:

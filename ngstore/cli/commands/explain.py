@@ -10,9 +10,10 @@ from click import BadParameter, style
 import ngstore
 from ngstore.cli.column_values import Values, as_metadata
 from ngstore.cli.options import Connection, ModelFileOption, ModelOption, Reading, reject_store_options
-from ngstore.cli.output import Output, table
+from ngstore.cli.output import Format, Output, table
 from ngstore.cli.overwriting import spare_inputs
 from ngstore.cli.parameters import Argument, Option
+from ngstore.cli.saved_answers import described_answers
 from ngstore.cli.text_table import shown
 from ngstore.core.documents import Document, clean_id, excerpt
 from ngstore.errors import InputError
@@ -39,6 +40,9 @@ def explain(
         str | None, Option("--id", metavar="ID", help="Which row of PATH, by the id that `classify` shows.")
     ] = None,
     text: Annotated[str | None, Option("--text", "-t", metavar="TEXT", help="The text to explain.")] = None,
+    document_id: Annotated[
+        str | None, Option("--document", metavar="ID", help="A record whose saved answers to explain.")
+    ] = None,
     value: Values = None,
     model: ModelOption = None,
     model_file: ModelFileOption = None,
@@ -48,10 +52,21 @@ def explain(
 
     ngstore explain --text "I was charged twice"
     """
-    if (path is None) == (text is None):
-        raise BadParameter("give either --text or a file")
+    if [path, text, document_id].count(None) != 2:
+        raise BadParameter("give either --text or a file, or --document for a saved answer")
     if (value and text is None) or (row_id and path is None):
         raise BadParameter("--value goes with --text, and --id with a file")
+    if document_id is not None:
+        if model or model_file:
+            raise BadParameter("--document shows what was saved, so it takes no --model or --model-file")
+        store = connection.store()
+        saved = store.saved_answers(document_id)
+        out = out.as_private_as(store)
+        if out.chosen() is Format.table:
+            out.one(saved, lambda: described_answers(saved, top))
+        else:
+            out.rows(saved)
+        return
     spare_inputs(out.output, [str(name) for name in (path, model_file) if name])
     answering: Store | ModelFile
     chosen: dict[str, Any] = {}

@@ -9,8 +9,10 @@ from typing import TYPE_CHECKING, TypeGuard
 
 from ngstore.api import Texts
 from ngstore.core.documents import Document, clean_text, digest, id_for
+from ngstore.core.grounds import Grounds
 from ngstore.errors import InputError
 from ngstore.messages import Message
+from ngstore.prediction.grounds import grounds_of
 from ngstore.prediction.predictor import Predictor
 from ngstore.prediction.serving.batches import BULK_CHARACTERS, Batches
 from ngstore.readers.inputs import Input
@@ -53,8 +55,9 @@ class Classification:
     min_confidence: MinConfidence
     #: The categories that may be answered, if not all.
     only: Sequence[str] = ()
-    #: If answers are to be saved, the function that is given each row, its text's hash and its answer.
-    save: Callable[[Sequence[tuple[Document, str, Prediction]]], object] | None = None
+    #: If answers are to be saved, the function that is given each row, its text's hash, its answer and
+    #: the grounds for that.
+    save: Callable[[Sequence[tuple[Document, str, Prediction, Grounds]]], object] | None = None
     #: If the documents that get no label are to go to the inbox, the function that is given them.
     keep: Callable[[Sequence[Document]], object] | None = None
     #: The source to record for what is saved or kept, in place of each document's own.
@@ -93,14 +96,20 @@ class Classification:
             decisions = predictor.decide(Texts([text]), self._least)
             return predictor.predictions(decisions, [id_for(text)], self.top)[0]
 
-    def of_files(self, given: Input, least_confident: int | None) -> Iterator[Answered]:
-        """Yield each row of an input with its answer, or only this many of the least confident."""
+    def of_files(
+        self, given: Input, least_confident: int | None, rows: Iterable[Document] | None = None
+    ) -> Iterator[Answered]:
+        """Yield each row of an input with its answer, or only this many of the least confident.
+
+        `rows` takes the place of the input's own rows, to answer only some of them.
+        """
+        rows = given if rows is None else rows
         if least_confident is not None:
-            yield from self._least_confident(given, least_confident)
+            yield from self._least_confident(rows, least_confident)
         elif given.live:
-            yield from self._as_they_arrive(given)
+            yield from self._as_they_arrive(rows)
         else:
-            yield from self._with_progress(given)
+            yield from self._with_progress(rows)
         given.note_left_out()
 
     def answers(self, documents: Iterable[Document]) -> Iterator[Answered]:
@@ -108,11 +117,12 @@ class Classification:
         to_save, to_keep, batches = [], [], Batches(documents, self.workers)
         # A caller who stops early still has the answers so far saved.
         with self._ready(bulk=batches.bulk) as predictor, suppress(GeneratorExit):
-            for document, answer in batches.map(_classify, predictor, (self.top, self._least)):
+            settings = self.top, self._least, self.save is not None
+            for document, (answer, grounds) in batches.map(_classify, predictor, settings):
                 source = self.source or document.source
                 if self.save:
                     row = replace(document, text="", source=source, columns=None)
-                    to_save.append((row, digest(document.text), answer))
+                    to_save.append((row, digest(document.text), answer, grounds))
                 if self.keep and answer.abstained not in (None, "empty"):
                     to_keep.append(replace(document, id=answer.id, source=source, columns=None))
                 yield document, answer
@@ -174,12 +184,18 @@ def _confidence_and_lead(pair: Answered) -> tuple[float, float]:
     return answer.confidence or 0, lead
 
 
-def _classify(job: tuple[Predictor, tuple[int, float | None]], batch: Sequence[Document]) -> list[Prediction]:
-    """Answer one batch. This is the function that a worker runs."""
-    predictor, (top, min_confidence) = job
-    answers, step = [], max(_CELLS // len(predictor.data.categories), 1)
+def _classify(
+    job: tuple[Predictor, tuple[int, float | None, bool]], batch: Sequence[Document]
+) -> list[tuple[Prediction, Grounds]]:
+    """Answer one batch, with the grounds if they are wanted. This is the function that a worker runs."""
+    predictor, (top, min_confidence, with_grounds) = job
+    answers: list[tuple[Prediction, Grounds]] = []
+    step = max(_CELLS // len(predictor.data.categories), 1)
     for first in range(0, len(batch), step):
         part = batch[first : first + step]
-        decisions = predictor.decide(Texts.of(part), min_confidence)
-        answers += predictor.predictions(decisions, [x.id or id_for(x.text) for x in part], top)
+        texts = Texts.of(part)
+        decisions = predictor.decide(texts, min_confidence)
+        found = predictor.predictions(decisions, [x.id or id_for(x.text) for x in part], top)
+        why = grounds_of(predictor, texts, decisions) if with_grounds else [Grounds()] * len(part)
+        answers += zip(found, why, strict=True)
     return answers

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 
-from sqlalchemy import select
+from sqlalchemy import func, select
 
 from ngstore.core.labelling import Identity
 from ngstore.storage import schema
@@ -14,6 +14,14 @@ def read(transaction: Transaction) -> dict[int, Identity]:
     """Return every identity by its id."""
     rows = transaction.rows(IdentityRow, select(schema.identities).order_by(schema.identities.c.id))
     return {row.id: Identity(row.name, row.folded, bool(row.merged)) for row in rows}
+
+
+def names(transaction: Transaction) -> dict[int, str]:
+    """Return today's name of every identity, spelt as its category is if that still exists."""
+    own, categories = schema.identities.c, schema.categories.c
+    query = select(own.id, func.coalesce(categories.name, own.name))
+    joined = query.outerjoin_from(schema.identities, schema.categories, categories.folded == own.folded)
+    return {row[0]: row[1] for row in transaction.run(joined)}
 
 
 def write(transaction: Transaction, changed: Mapping[int, Identity]) -> None:

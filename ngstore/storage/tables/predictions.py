@@ -72,6 +72,23 @@ def among(transaction: Transaction, ids: Iterable[str]) -> set[str]:
     return {row.document for row in transaction.rows_in(select(_columns.document), _columns.document, ids)}
 
 
+def latest_hashes(transaction: Transaction) -> dict[str, str | None]:
+    """Return, for every id that has an answer, the hash of the text that was answered last."""
+    query = select(_columns.document, _columns.hash).where(_columns.place == 0).order_by(_columns.saved)
+    return {row[0]: row[1] for row in transaction.run(query).all()}
+
+
+def forget_reasons(transaction: Transaction, present_hashes: Mapping[str, str]) -> int:
+    """Clear the reasons that quote an earlier text of these ids, and return how many answers had some."""
+    query = select(_columns.document, _columns.hash).where(_columns.reasons.is_not(None))
+    answers = transaction.rows_in(query, _columns.document, present_hashes)
+    outdated = [{"id": name, "old": old} for name, old in answers if old != present_hashes[name]]
+    if outdated:
+        of_text = _columns.document == bindparam("id"), _columns.hash == bindparam("old")
+        transaction.run(_predictions.update().where(*of_text).values(reasons=None), outdated)
+    return len(outdated)
+
+
 def metadata_of(transaction: Transaction, ids: Iterable[str]) -> list[str | None]:
     """Return the JSON metadata of every saved answer for these ids."""
     return [row.metadata for row in transaction.rows_in(select(_columns.metadata), _columns.document, ids)]

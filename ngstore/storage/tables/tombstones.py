@@ -48,3 +48,8 @@ def write(transaction: Transaction, changed: Mapping[str, Tombstone | None]) -> 
         if x
     )
     transaction.insert(schema.tombstones, rows)
+
+
+def of_removals(transaction: Transaction) -> set[str]:
+    """Return the hashes of the records that were erased for good, and not just dropped by a sync."""
+    return set(transaction.run(select(_hash).where(schema.tombstones.c.labelling.is_(None))).scalars())

@@ -181,8 +181,8 @@ CREATE TABLE _predictions (
 	revision INTEGER NOT NULL, 
 	created_at TEXT NOT NULL, 
 	confidence DOUBLE
-, saved INTEGER, place INTEGER, abstained TEXT, source TEXT, metadata TEXT, answer INTEGER, guess INTEGER, is_parent INTEGER, learnt INTEGER, correct INTEGER, guess_correct INTEGER, hash TEXT);
-INSERT INTO "_predictions" VALUES('9e78b43ea00edcac8299','weighted',4,'2026-12-31T17:18:19Z',NULL,-1,0,NULL,NULL,NULL,1,1,0,0,NULL,NULL,NULL);
+, saved INTEGER, place INTEGER, abstained TEXT, source TEXT, metadata TEXT, answer INTEGER, guess INTEGER, is_parent INTEGER, learnt INTEGER, correct INTEGER, guess_correct INTEGER, rule INTEGER, runner_up INTEGER, hash TEXT, reasons TEXT);
+INSERT INTO "_predictions" VALUES('9e78b43ea00edcac8299','weighted',4,'2026-12-31T17:18:19Z',NULL,-1,0,NULL,NULL,NULL,1,1,0,0,NULL,NULL,NULL,NULL,NULL,NULL);
 CREATE TABLE _revisions (
 	id INTEGER NOT NULL, 
 	created_at TEXT NOT NULL, 
@@ -375,7 +375,6 @@ CREATE VIEW document_profiles AS
             JOIN _documents AS d ON d.number = p.document
             JOIN _schemes AS s ON s.id = p.scheme
             CROSS JOIN json_each(p.ngrams) AS e;
-CREATE VIEW experiments AS SELECT id, name, created_at, grid FROM _experiments;
 CREATE VIEW run_predictions AS 
             SELECT p.run, d.fold, d.document, p.category, p.expected, p.predicted, p.score, p.confidence
             FROM _run_predictions AS p
@@ -384,22 +383,23 @@ CREATE VIEW run_metrics AS SELECT run, fold, category, support, "precision", rec
 CREATE VIEW models AS 
             SELECT name, spec, full_spec, CASE WHEN name = default_model THEN 1 ELSE 0 END AS is_default
             FROM _models CROSS JOIN _state;
-CREATE VIEW revisions AS 
-            SELECT id, created_at, command, added, changed, removed, author, source, undoes
-            FROM _revisions;
 CREATE VIEW run_slices AS SELECT run, "key", "value", documents, accuracy, micro_f1, macro_f1 FROM _run_slices;
 CREATE VIEW inbox_labels AS SELECT id AS document, sampling FROM _documents WHERE labels <> '[]' AND sampling IS NOT NULL;
 CREATE VIEW run_periods AS SELECT run, first_step, last_step, first_day, last_day, documents, accuracy, mean_confidence, overconfidence FROM _run_periods;
 CREATE VIEW thresholds AS SELECT CAST(e.value ->> 1 AS text) AS category, CAST(e.value ->> 2 AS double precision) AS threshold FROM _state AS s CROSS JOIN json_each(s.policy) AS e WHERE e.value ->> 0 = 'threshold';
 CREATE VIEW retired_categories AS SELECT CAST(e.value ->> 1 AS text) AS category FROM _state AS s CROSS JOIN json_each(s.policy) AS e WHERE e.value ->> 0 = 'retired';
 CREATE VIEW rules AS SELECT CAST(e.value ->> 3 AS integer) AS id, CAST(e.value ->> 4 AS text) AS phrase, CAST(e.value ->> 5 AS text) AS column_name, CAST(e.value ->> 1 AS text) AS category FROM _state AS s CROSS JOIN json_each(s.policy) AS e WHERE e.value ->> 0 = 'rule';
+CREATE VIEW revisions AS 
+            SELECT id, created_at, command, added, changed, removed, author, source, undoes, datetime(created_at) AS created_at_ts
+            FROM _revisions;
+CREATE VIEW experiments AS SELECT id, name, created_at, grid, datetime(created_at) AS created_at_ts FROM _experiments;
 CREATE VIEW runs AS 
             SELECT id, created_at, model, classifier, options, revision, documents,
                    accuracy, micro_f1, macro_f1, accuracy_sd, micro_f1_sd, macro_f1_sd, calibration_error,
                    name, spec, decision, folds, seed, fraction, source, data, seen_in_training,
                    versions, fit_seconds, score_seconds, experiment, point,
                    accuracy_mean, micro_f1_mean, macro_f1_mean, repeats, group_by, selection, test_selection,
-                   replay, replayed, mean_confidence, sampling, policy
+                   replay, replayed, mean_confidence, sampling, policy, datetime(created_at) AS created_at_ts
             FROM _runs;
 CREATE VIEW run_documents AS 
             SELECT d.run, d.fold, d.document, d.length, d.hash, d.label, d.confidence, d.correct,
@@ -414,13 +414,13 @@ CREATE VIEW label_changes AS
         FROM _journal AS j CROSS JOIN json_each(j."after", '$[6]') AS e
         JOIN _documents AS d ON d.number = CAST(j."after" ->> 0 AS integer)
         WHERE j.kind = 'document' AND j."before" IS NOT NULL;
-CREATE VIEW documents AS SELECT id, text, source, metadata, added_at FROM _documents WHERE labels <> '[]';
-CREATE VIEW inbox AS SELECT id, text, source, metadata, added_at FROM _documents WHERE labels = '[]';
-CREATE VIEW predictions AS SELECT p.document, p.model, p.revision, p.created_at, coalesce(ac.name, a.name) AS category, p.confidence FROM _predictions AS p
+CREATE VIEW documents AS SELECT id, text, source, metadata, added_at, datetime(added_at) AS added_at_ts FROM _documents WHERE labels <> '[]';
+CREATE VIEW inbox AS SELECT id, text, source, metadata, added_at, datetime(added_at) AS added_at_ts FROM _documents WHERE labels = '[]';
+CREATE VIEW predictions AS SELECT p.document, p.model, p.revision, p.created_at, coalesce(ac.name, a.name) AS category, p.confidence, datetime(created_at) AS created_at_ts FROM _predictions AS p
         LEFT JOIN _identities AS a ON a.id = p.answer LEFT JOIN _categories AS ac ON ac.folded = a.folded
         LEFT JOIN _identities AS g ON g.id = p.guess LEFT JOIN _categories AS gc ON gc.folded = g.folded;
 CREATE VIEW latest_predictions AS 
-            SELECT p.document, p.model, p.revision, p.created_at, coalesce(ac.name, a.name) AS category, coalesce(gc.name, g.name) AS best_guess, p.confidence, p.abstained, metadata FROM _predictions AS p
+            SELECT p.document, p.model, p.revision, p.created_at, coalesce(ac.name, a.name) AS category, coalesce(gc.name, g.name) AS best_guess, p.confidence, p.abstained, metadata, p.rule, datetime(created_at) AS created_at_ts FROM _predictions AS p
         LEFT JOIN _identities AS a ON a.id = p.answer LEFT JOIN _categories AS ac ON ac.folded = a.folded
         LEFT JOIN _identities AS g ON g.id = p.guess LEFT JOIN _categories AS gc ON gc.folded = g.folded
             WHERE p.place = 0 AND NOT EXISTS (
@@ -429,7 +429,7 @@ CREATE VIEW prediction_outcomes AS
             SELECT p.document, p.model, p.revision, p.created_at, coalesce(ac.name, a.name) AS category, coalesce(gc.name, g.name) AS best_guess, p.confidence, p.abstained,
                    coalesce((SELECT c.name FROM _document_labels AS l JOIN _categories AS c ON c.id = l.category WHERE l.document = d.number AND c.id = gc.id),
                             (SELECT min(c.name) FROM _document_labels AS l JOIN _categories AS c ON c.id = l.category WHERE l.document = d.number)) AS label,
-                   d.labelled_at, p.correct, p.guess_correct
+                   d.labelled_at, p.correct, p.guess_correct, datetime(created_at) AS created_at_ts, datetime(labelled_at) AS labelled_at_ts
             FROM _predictions AS p
         LEFT JOIN _identities AS a ON a.id = p.answer LEFT JOIN _categories AS ac ON ac.folded = a.folded
         LEFT JOIN _identities AS g ON g.id = p.guess LEFT JOIN _categories AS gc ON gc.folded = g.folded
