@@ -56,7 +56,7 @@ class ModelFile:
         min_confidence: MinConfidence = ...,
         only: str | Iterable[str] = ...,
         options: ReadOptions | None = ...,
-    ) -> list[results.Prediction]: ...
+    ) -> results.Answers: ...
 
     def classify(
         self,
@@ -66,14 +66,14 @@ class ModelFile:
         min_confidence: MinConfidence = None,
         only: str | Iterable[str] = (),
         options: ReadOptions | None = None,
-    ) -> results.Prediction | list[results.Prediction]:
+    ) -> results.Prediction | results.Answers:
         """Answer one text or row, or several, as `Store.classify` does."""
         call = self._classification(top, min_confidence, only)
         if options is None and are_plain(texts):
             return call.of_plain_texts(texts)
         texts = series_as_row(texts, options, self._mapping)
         given = Input(texts, options, TEXTS, self._mapping, paths=False)
-        found = [answer for _, answer in call.answers(given)]
+        found = results.Answers.to(texts, (answer for _, answer in call.answers(given)))
         return found[0] if is_one(texts) else found
 
     def classify_files(
@@ -96,10 +96,10 @@ class ModelFile:
 
         return explain(self._predictor, one_document(text, lambda: self._mapping))
 
-    def categories(self) -> "list[results.Category]":
+    def categories(self) -> "results.Results[results.Category]":
         """List the categories with their numbers of documents, as `Store.categories` does."""
         data = self._predictor.data
-        return list(map(results.Category, data.categories, data.sizes.tolist()))
+        return results.Results(map(results.Category, data.categories, data.sizes.tolist()))
 
     def feature_columns(self) -> list[str]:
         """List the columns whose values are evidence for a label, as `Store.feature_columns` does."""

@@ -61,6 +61,7 @@ from ngstore.research import distances, finding
 from ngstore.research import groups as grouping
 from ngstore.research.matrix import matrix
 from ngstore.research.tree import category_tree
+from ngstore.results import Results
 from ngstore.runtime.urls import hide_password
 from ngstore.runtime.workers import Workers
 from ngstore.storage import search as searching
@@ -620,7 +621,7 @@ class Store:
         source: str | None = ...,
         yes: Yes = ...,
         options: ReadOptions | None = ...,
-    ) -> list[results.Prediction]: ...
+    ) -> results.Answers: ...
 
     def classify(
         self,
@@ -635,10 +636,11 @@ class Store:
         source: str | None = None,
         yes: Yes = False,
         options: ReadOptions | None = None,
-    ) -> results.Prediction | list[results.Prediction]:
+    ) -> results.Prediction | results.Answers:
         """Classify one text and return its prediction, or classify several and return a list.
 
-        All the predictions of one call come from the same revision.
+        All the predictions of one call come from the same revision. The list's `to_frame()` returns them as a
+        pandas data frame, with the index of `texts`.
 
         Args:
             texts: A text, a `Document` or a row, or several of them, such as a data frame. A row is a mapping
@@ -677,7 +679,7 @@ class Store:
         remembered = self._mapping() if has_rows or options else None
         texts = series_as_row(texts, options, remembered)
         given = Input(texts, options, needs, remembered, paths=False)
-        found = [answer for _, answer in call.answers(given)]
+        found = results.Answers.to(texts, (answer for _, answer in call.answers(given)))
         return found[0] if is_one(texts) else found
 
     @_pointing_to_read_options
@@ -736,7 +738,7 @@ class Store:
         else:
             yield from call.of_files(read(), least_confident)
 
-    def saved_answers(self, document: str | int) -> list[results.SavedAnswer]:
+    def saved_answers(self, document: str | int) -> Results[results.SavedAnswer]:
         """Return a record's saved answers, the latest first, each with the reasons from its own time.
 
         Args:
@@ -748,7 +750,7 @@ class Store:
             >>> answer.labels, answer.reasons[0].ngram
             (['shipping'], 'parcel')
         """
-        return self._read(saved_answers, name_of(document))
+        return Results(self._read(saved_answers, name_of(document)))
 
     def explain(
         self, text: str | Document | Mapping[str, Any], *, model: str | None = None
@@ -780,7 +782,7 @@ class Store:
         categories: Mapping[str, str] | Iterable[str] = (),
         labeller: str | None = None,
         minutes: float = sharing.DEFAULT_MINUTES,
-    ) -> list[results.Waiting]:
+    ) -> Results[results.Waiting]:
         """List the texts that wait for a label, starting with those that the model would learn most from.
 
         Some texts are drawn at random instead, so that the model's accuracy can be measured on them.
@@ -809,8 +811,8 @@ class Store:
                 return usefulness.listed(fits, self._predictors, model, most, sample, left_out, described)
 
         if labeller is None:
-            return listed(top, set(_several(skip)))
-        return sharing.share(self._database, listed, labeller, minutes, top, set(_several(skip)))
+            return Results(listed(top, set(_several(skip))))
+        return Results(sharing.share(self._database, listed, labeller, minutes, top, set(_several(skip))))
 
     def hold(
         self, ids: Iterable[str], *, labeller: str, minutes: float = sharing.DEFAULT_MINUTES
@@ -846,7 +848,9 @@ class Store:
         """
         return learning_curve(self._database, self._predictors, self._workers, model)
 
-    def inbox_groups(self, groups: int | None = None, *, top: int = 10, seed: int = 0) -> list[results.Group]:
+    def inbox_groups(
+        self, groups: int | None = None, *, top: int = 10, seed: int = 0
+    ) -> Results[results.Group]:
         """Sort the waiting texts into groups by topic, the largest first. It needs no categories.
 
         A large inbox is represented by a sample of 5,000 texts. To name a group, `relabel` its texts.
@@ -862,11 +866,11 @@ class Store:
             >>> [(group.size, group.words) for group in store.inbox_groups()]
             [(3, ['parcel']), (2, ['password'])]
         """
-        return grouping.find(self._read(grouping.sample, seed), groups, top, seed)
+        return Results(grouping.find(self._read(grouping.sample, seed), groups, top, seed))
 
     def audit(
         self, *, model: str | None = None, top: int | None = None, where: str | None = None
-    ) -> list[results.Suspect]:
+    ) -> Results[results.Suspect]:
         """List the stored documents whose labels are probably wrong, starting with the most suspect.
 
         Each document is classified as if it were not in the store.
@@ -883,8 +887,8 @@ class Store:
         """
         with cache.reading(self._database) as fits:
             chosen = self._predictors.model(fits.transaction, model)
-            return audit(
-                fits.transaction, Predictor.fit(chosen, Snapshot(fits.transaction, fits)), top, where
+            return Results(
+                audit(fits.transaction, Predictor.fit(chosen, Snapshot(fits.transaction, fits)), top, where)
             )
 
     # The decision policy
@@ -1135,7 +1139,7 @@ class Store:
 
     def runs(
         self, *, classifier: str | None = None, experiment: int | str | None = None, name: str | None = None
-    ) -> list[results.Run]:
+    ) -> Results[results.Run]:
         """List the stored runs, oldest first.
 
         Args:
@@ -1151,7 +1155,7 @@ class Store:
         with self._database.reading() as transaction:
             number = None if experiment is None else runs.experiment(transaction, experiment).id
             found = runs.listed(transaction, classifier=classifier, experiment=number)
-        return [run for run in found if (name or "") in (run.name or "")]
+        return Results(run for run in found if (name or "") in (run.name or ""))
 
     def experiment(self, which: int | str | None = None) -> results.Experiment:
         """Return a stored sweep or tuning, with its runs.
@@ -1181,7 +1185,7 @@ class Store:
         with self._database.writing() as transaction:
             return runs.rename(transaction, runs.find(transaction, run), name)
 
-    def delete_runs(self, which: int | str | Iterable[int | str]) -> list[results.Run]:
+    def delete_runs(self, which: int | str | Iterable[int | str]) -> Results[results.Run]:
         """Delete stored runs, and return them.
 
         Args:
@@ -1194,7 +1198,7 @@ class Store:
             []
         """
         with self._database.writing() as transaction:
-            return runs.delete(transaction, _several(which))
+            return Results(runs.delete(transaction, _several(which)))
 
     def report(
         self,
@@ -1219,7 +1223,7 @@ class Store:
 
     def confused(
         self, expected: str, predicted: str | None, *, run: int | str | None = None
-    ) -> list[results.ConfusedText]:
+    ) -> Results[results.ConfusedText]:
         """List all the test documents of one of a run's confused pairs, the most confident mistake first.
 
         Args:
@@ -1233,7 +1237,7 @@ class Store:
             >>> len(store.confused(pair.expected, pair.predicted)) == pair.documents
             True
         """
-        return self._read(confusions.texts, run, expected, predicted)
+        return Results(self._read(confusions.texts, run, expected, predicted))
 
     def live_report(self, *, model: str | None = None, weeks: int = 26) -> results.LiveReport:
         """Compare the saved answers with the labels that their texts were given later, week by week.
@@ -1322,7 +1326,7 @@ class Store:
         unit: str | None = None,
         n: int | None = None,
         top: int = 10,
-    ) -> list[results.Similar]:
+    ) -> Results[results.Similar]:
         """List the stored documents that are most similar to a text.
 
         By default, they are ranked by the text's likelihood under a smoothed n-gram model of each document.
@@ -1344,11 +1348,13 @@ class Store:
         query = None if text is None else clean_text(text), None if document is None else name_of(document)
         with cache.reading(self._database) as fits:
             chosen = self._predictors.model(fits.transaction, model) if model else None
-            return finding.nearest(fits, *query, model=chosen, encoder=encoder, unit=unit, n=n, top=top)
+            return Results(
+                finding.nearest(fits, *query, model=chosen, encoder=encoder, unit=unit, n=n, top=top)
+            )
 
     def concordance(
         self, ngram: str, *, category: str | None = None, unit: str | None = None, top: int | None = None
-    ) -> list[results.Occurrence]:
+    ) -> Results[results.Occurrence]:
         """List every occurrence of an n-gram with the text around it, in order of document id.
 
         Args:
@@ -1362,7 +1368,9 @@ class Store:
             >>> found.document, found.match, found.after
             ('t001', 'printer', '.')
         """
-        return self._read(finding.occurrences, clean_text(ngram), unit, category, top and max(top, 0))
+        return Results(
+            self._read(finding.occurrences, clean_text(ngram), unit, category, top and max(top, 0))
+        )
 
     def matrix(
         self,
@@ -1406,14 +1414,14 @@ class Store:
 
     # Models
 
-    def models(self) -> list[results.KeptModel]:
+    def models(self) -> Results[results.KeptModel]:
         """List the kept models, which are those whose counts every update keeps current.
 
         Example:
             >>> [(model.name, model.default) for model in store.models()]
             [('stacked', True)]
         """
-        return self._read(models.listed)
+        return Results(self._read(models.listed))
 
     def add_model(self, spec: str, name: str | None = None) -> results.KeptModel:
         """Keep a model, so that every later update keeps its counts current.
@@ -1578,7 +1586,7 @@ class Store:
 
     def metadata_counts(
         self, key: str | None = None, *, top: int | None = None
-    ) -> list[results.MetadataCount]:
+    ) -> Results[results.MetadataCount]:
         """List the metadata keys of the documents, inbox texts and saved answers, the commonest first.
 
         Args:
@@ -1590,7 +1598,7 @@ class Store:
             >>> store.metadata_counts("customer")
             [MetadataCount(name='ann', records=1)]
         """
-        return self._read(searching.metadata_counts, key, top and max(top, 0))
+        return Results(self._read(searching.metadata_counts, key, top and max(top, 0)))
 
     def info(self) -> results.Info:
         """Describe the corpus: its categories, text lengths, vocabularies and duplicates.
@@ -1602,16 +1610,16 @@ class Store:
         """
         return self._read(inspect.info, self._database.name, erasure.is_pending(self._database))
 
-    def categories(self) -> list[results.Category]:
+    def categories(self) -> Results[results.Category]:
         """List the categories in order of name, each with its number of documents.
 
         Example:
             >>> store.categories()[0]
             Category(name='account', documents=40)
         """
-        return self._read(categories.listed)
+        return Results(self._read(categories.listed))
 
-    def category_tree(self) -> list[results.CategoryNode]:
+    def category_tree(self) -> Results[results.CategoryNode]:
         """List the categories as a tree, with each parent before its children. Plain names have no parent.
 
         Example:
@@ -1620,7 +1628,7 @@ class Store:
             >>> [(node.depth, node.name, node.total) for node in store.category_tree()[:2]]
             [(0, 'account', 80), (1, 'billing', 40)]
         """
-        return self._read(category_tree)
+        return Results(self._read(category_tree))
 
     def path_separator(self) -> str | None:
         """Return the string between the parts of a label, or None if the labels are not paths.
@@ -1641,16 +1649,16 @@ class Store:
         remembered = self._read(lambda transaction: mapping.unpacked(transaction.state.mapping))
         return sorted(remembered.feature_columns)
 
-    def history(self) -> list[results.Revision]:
+    def history(self) -> Results[results.Revision]:
         """List the revisions, oldest first.
 
         Example:
             >>> [(revision.id, revision.command, revision.added) for revision in store.history()]
             [(1, 'train', 240)]
         """
-        return self._read(revisions.listed)
+        return Results(self._read(revisions.listed))
 
-    def changes(self, revisions: int | Iterable[int]) -> list[results.RevisionChanges]:
+    def changes(self, revisions: int | Iterable[int]) -> Results[results.RevisionChanges]:
         """Say what some revisions changed: which categories, which labels, and some of the texts.
 
         Args:
@@ -1661,9 +1669,9 @@ class Store:
             >>> changes.moves, changes.examples[0].id
             ([LabelMove(before=['billing'], after=['account'], texts=1)], 't002')
         """
-        return self._read(of_revisions, _several(revisions))
+        return Results(self._read(of_revisions, _several(revisions)))
 
-    def document_history(self, document: str | int) -> list[results.LabelChange]:
+    def document_history(self, document: str | int) -> Results[results.LabelChange]:
         """List every change to a document's labels, with its author, oldest first.
 
         Args:
@@ -1675,11 +1683,11 @@ class Store:
             >>> sorted((row.change, row.category) for row in changes if row.author == "ann")
             [('added', 'account'), ('removed', 'billing')]
         """
-        return self._read(history.of_document, name_of(document))
+        return Results(self._read(history.of_document, name_of(document)))
 
     def profile(
         self, category: str, *, unit: str | None = None, n: int | None = None, top: int = 20
-    ) -> list[results.ProfileRow]:
+    ) -> Results[results.ProfileRow]:
         """List a category's most frequent n-grams, for each scheme that the store keeps.
 
         Args:
@@ -1692,11 +1700,11 @@ class Store:
             >>> [row.ngram for row in store.profile("billing", unit="word", n=1, top=2)]
             ['.', 'the']
         """
-        return self._read(inspect.category_profile, category, unit, n, top)
+        return Results(self._read(inspect.category_profile, category, unit, n, top))
 
     def document_profile(
         self, document: str, *, unit: str | None = None, n: int | None = None, top: int = 20
-    ) -> list[results.ProfileRow]:
+    ) -> Results[results.ProfileRow]:
         """List a document's most frequent n-grams, for each scheme that the store keeps.
 
         Args:
@@ -1709,11 +1717,11 @@ class Store:
             >>> [(row.ngram, row.count) for row in store.document_profile("t001", unit="word", n=1, top=2)]
             [('a', 2), ('i', 2)]
         """
-        return self._read(inspect.document_profile, document, unit, n, top)
+        return Results(self._read(inspect.document_profile, document, unit, n, top))
 
     def distinctive(
         self, category: str, *, unit: str | None = None, n: int | None = None, top: int = 20
-    ) -> list[results.Distinctive]:
+    ) -> Results[results.Distinctive]:
         """List the n-grams that best tell a category from the others, by log-likelihood ratio.
 
         Args:
@@ -1726,9 +1734,11 @@ class Store:
             >>> store.distinctive("shipping", unit="word", n=1)[0].ngram
             'delivery'
         """
-        return self._read(distinctive, category, unit, n, top)
+        return Results(self._read(distinctive, category, unit, n, top))
 
-    def duplicates(self, *, near: bool = False, similarity: float | None = None) -> list[results.Duplicate]:
+    def duplicates(
+        self, *, near: bool = False, similarity: float | None = None
+    ) -> Results[results.Duplicate]:
         """List the documents that have the same text, in groups. Groups whose labels conflict come first.
 
         Args:
@@ -1741,7 +1751,7 @@ class Store:
             >>> sorted((row.id, row.conflict) for row in store.duplicates())
             [('copy', True), ('t003', True)]
         """
-        return self._read(duplicates, NEAR if near and similarity is None else similarity)
+        return Results(self._read(duplicates, NEAR if near and similarity is None else similarity))
 
     def sql(self, query: str, parameters: Parameters = ()) -> results.Rows:
         """Run a read-only SQL query on the store's views, and return the rows as dictionaries.
@@ -1808,7 +1818,7 @@ class Store:
         with self._database.reading() as transaction:
             yield from export.export(transaction, where)
 
-    def check(self, *, repair: bool = False) -> list[results.Difference]:
+    def check(self, *, repair: bool = False) -> Results[results.Difference]:
         """Recount everything from the stored texts, and return the differences. A sound store has none.
 
         Args:
@@ -1818,7 +1828,7 @@ class Store:
             >>> store.check()
             []
         """
-        return self._editor(None).run(mend) if repair else self._read(check.differences)
+        return Results(self._editor(None).run(mend) if repair else self._read(check.differences))
 
     def copy(self, target: Location, *, schema: str | None = None) -> None:
         """Copy the whole store, with its history and runs, to another SQLite file or Postgres schema.

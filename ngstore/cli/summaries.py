@@ -5,12 +5,13 @@ from typing import Any
 
 from ngstore.cli.output import Output, table
 from ngstore.cli.wording import COMMAND_LINE
-from ngstore.report.tables import breakdowns, over_time
+from ngstore.report.tables import breakdowns, over_time, without_repeats
 from ngstore.report.text import (
-    METRICS,
     by_fold,
     how_sampled,
     lacking_labels,
+    metric_name,
+    metrics_of,
     tested_on,
     under_policy,
     visible,
@@ -91,18 +92,19 @@ def heading(run: Run) -> str:
 def describe_run(run: Run) -> Iterator[str]:
     """Yield a run's heading, its metrics and any caveats."""
     yield heading(run)
-    figures = {name: getattr(run, metric) for metric, name in METRICS.items()}
+    metrics = metrics_of([run])
+    figures = {name: getattr(run, metric) for metric, name in metrics.items()}
     if run.mean_confidence is not None:
         figures["mean confidence"] = run.mean_confidence
     yield "   ".join(f"{name} {value:.4f}" for name, value in figures.items())
     if run.folds:
-        yield "Mean of the folds: " + "   ".join(f"{name} {by_fold(run, m)}" for m, name in METRICS.items())
+        yield "Mean of the folds: " + "   ".join(f"{name} {by_fold(run, m)}" for m, name in metrics.items())
     yield from caveats(run)
 
 
 def breakdowns_of(report: Report) -> Iterator[str]:
     """Yield the lines of the tables that break a run's metrics down by time, taxonomy level or metadata."""
-    for part in [*over_time(report), *breakdowns(report)]:
+    for part in [*over_time(report), *map(without_repeats, breakdowns(report))]:
         yield "\n" + visible(part.note or part.title)
         yield from table(dict(zip(part.columns, row, strict=True)) for row in part.rows)
 
@@ -123,9 +125,10 @@ def caveats(run: Run) -> Iterator[str]:
 def runs_table(runs: Sequence[Run]) -> list[str]:
     """Format runs as a table, best first, with a column for each option that any of them sets."""
     options = dict.fromkeys(option for run in runs for option in run.point or {})
+    metrics = metrics_of(runs)
     return table(
         {"run": run.id, **(options | dict(run.point or {}) or {"model": run.model})}
-        | {name: getattr(run, metric) for metric, name in METRICS.items()}
+        | {name: getattr(run, metric) for metric, name in metrics.items()}
         | ({"macro-F1, mean of the folds": by_fold(run, "macro_f1")} if run.folds else {})
         for run in sorted(runs, key=lambda run: run.ranking_key, reverse=True)
     )
@@ -138,6 +141,7 @@ def describe_experiment(experiment: Experiment) -> Iterator[str]:
     yield ""
     yield from runs_table(experiment.runs)
     yield ""
-    yield visible(f"Best: run {best.id}, {best.model}, micro-F1 {best.micro_f1:.4f}")
+    ranked_by = metric_name("micro_f1", experiment.runs)
+    yield visible(f"Best: run {best.id}, {best.model}, {ranked_by} {best.micro_f1:.4f}")
     if experiment.optimistic:
         yield "That figure is optimistic: the best was chosen on the test file. Sweep with --folds to choose."

@@ -141,11 +141,17 @@ def one_document(given: Any, remembered: Callable[[], ColumnMapping | None]) -> 
     """Read a single text, document or row. Only a row needs the store's mapping, which `remembered` gives."""
     if isinstance(given, str):
         return Document(clean_text(given))
-    if isinstance(given, list) or len(getattr(given, "shape", ())) > 1:
+    mapping = None if isinstance(given, Document) else remembered()
+    given = series_as_row(given, None, mapping)
+    if hasattr(given, "iloc") and given.ndim == 1:
+        message = (
+            "give one text, or one row with a text column. "
+            "For a series of texts, write series.dropna().map(store.explain)"
+        )
+        raise InputError(message, parameter="text")
+    if isinstance(given, list) or len(getattr(given, "shape", ())) > 0:
         raise InputError("give one text or one row, and not a list or a table", parameter="text")
-    [document] = Input(
-        [given], None, TEXTS, None if isinstance(given, Document) else remembered(), paths=False
-    )
+    [document] = Input([given], None, TEXTS, mapping, paths=False)
     return document
 
 

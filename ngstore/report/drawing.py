@@ -6,11 +6,14 @@ import threading
 import warnings
 from collections.abc import Callable
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Any
 
 import matplotlib
+import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
 from matplotlib.text import Text
 
 from ngstore.report import fonts
@@ -44,6 +47,8 @@ _UNDATED: dict[str, Any] = {
 KINDS = tuple(_UNDATED)
 _PNG_DPI = 150
 _CAPTION_CHARACTERS_PER_INCH = 14
+#: Two points hide each other if they are within this share of the height of the axes.
+_OVERLAP = 0.006
 _UNDRAWN = frozenset("\n\u2068\u2069")
 
 # Matplotlib's settings are global, so only one chart is drawn at a time.
@@ -82,6 +87,29 @@ def render(chart: Chart, kind: str, *, with_caption: bool = False) -> bytes:
         out = io.BytesIO()
         figure.savefig(out, format=kind, dpi=_PNG_DPI, bbox_inches="tight", metadata=_UNDATED[kind])
         return out.getvalue()
+
+
+def widen_hidden_lines(axes: Axes) -> None:
+    """Widen each line that later ones would cover, so that it shows on both sides of them. No point moves.
+
+    Call this before making the legend, which copies the lines' styles.
+    """
+    low, high = axes.get_ylim()
+    above: list[tuple[Line2D, int]] = []
+    for line in reversed(axes.get_lines()):
+        depths = [depth + 1 for other, depth in above if _covers(other, line, _OVERLAP * (high - low))]
+        depth = max(depths, default=0)
+        line.set_linewidth(line.get_linewidth() + 2 * depth)
+        line.set_markersize(line.get_markersize() + 3.5 * depth)
+        above.append((line, depth))
+
+
+def _covers(upper: Line2D, lower: Line2D, tolerance: float) -> bool:
+    """Tell whether a line passes through two successive points of another, or through its only point."""
+    heights = dict(np.asarray(upper.get_xydata()).tolist())
+    points = np.asarray(lower.get_xydata()).tolist()
+    hidden = [x in heights and abs(heights[x] - y) <= tolerance for x, y in points]
+    return hidden == [True] or any(a and b for a, b in pairwise(hidden))
 
 
 def _set_fonts(figure: Figure, kind: str) -> None:

@@ -11,8 +11,8 @@ from matplotlib.axes import Axes
 from ngstore.errors import InputError
 from ngstore.messages import Message, Option
 from ngstore.report import grid
-from ngstore.report.drawing import BLUE, GREY, Chart
-from ngstore.report.text import F1_METRICS, METRICS, figure_label, visible
+from ngstore.report.drawing import BLUE, GREY, Chart, widen_hidden_lines
+from ngstore.report.text import F1_METRICS, METRICS, figure_label, metric_name, visible
 from ngstore.results import Experiment
 
 #: Each line's colour and marker. The colours follow Okabe and Ito's palette for colour-blind readers.
@@ -69,7 +69,8 @@ def _curves(
     hidden = ", ".join(other for other in others if other != series)
     caption = f"Each point is the best over {hidden}. " if hidden else ""
     caption += "Bands are one standard deviation over the folds." if experiment.best.folds else ""
-    title = f"Learning curve: {METRICS[metric]}" if option == "fraction" else f"{METRICS[metric]} by {option}"
+    name = metric_name(metric, experiment.runs)
+    title = f"Learning curve: {name}" if option == "fraction" else f"{name} by {option}"
     draw = partial(_draw_curves, experiment, values, option, series, metric)
     return Chart(f"{METRICS[metric]}-by-{option}", title, caption, draw)
 
@@ -98,6 +99,7 @@ def _draw_curves(
             axes.fill_between(xs, lower, upper, color=colour, alpha=0.09, linewidth=0)
         for word in (value for value in runs if value not in numeric):
             axes.plot(places[word], getattr(runs[word], metric), color=colour, marker=marker)
+    widen_hidden_lines(axes)
 
     if series:
         labels = [figure_label(name, 24) for name in names]
@@ -110,7 +112,9 @@ def _draw_curves(
     else:
         axes.set_xticks(list(places.values()), [figure_label(x, 24) for x in places], rotation=30, ha="right")
     name = "share of the training documents" if option == "fraction" else visible(option)
-    axes.set(xlabel=name + (" (logarithmic)" if logarithmic else ""), ylabel=METRICS[metric])
+    axes.set(
+        xlabel=name + (" (logarithmic)" if logarithmic else ""), ylabel=metric_name(metric, experiment.runs)
+    )
     axes.grid()
 
 
@@ -156,7 +160,8 @@ def _dots(experiment: Experiment, values: Mapping[str, list[str]], option: str, 
     lines = max(label.count("\n") + 1 for label in labels.values())
     size = (4, 0.6 + len(ranked) * (0.18 + 0.16 * lines))
     draw = partial(_draw_dots, experiment, option, labels, metric)
-    return Chart(f"{METRICS[metric]}-by-{option}", f"{METRICS[metric]} by {option}", caption, draw, size)
+    title = f"{metric_name(metric, experiment.runs)} by {option}"
+    return Chart(f"{METRICS[metric]}-by-{option}", title, caption, draw, size)
 
 
 def _draw_dots(
@@ -174,6 +179,6 @@ def _draw_dots(
             1.02, row, f"{max(scores):.4f}", transform=axes.get_yaxis_transform(), va="center", color=BLUE
         )
     axes.set_yticks(range(len(labels)), list(labels.values()))
-    axes.set(xlabel=METRICS[metric], ylim=(len(labels) - 0.5, -0.5))
+    axes.set(xlabel=metric_name(metric, experiment.runs), ylim=(len(labels) - 0.5, -0.5))
     axes.locator_params("x", nbins=5)
     axes.grid()

@@ -30,8 +30,13 @@ def write_html(subject: Subject, path: Place, mode: int = 0o666) -> Path:
 
     `mode` limits a new file's permissions. Pass `Store.file_mode()` to keep it as private as the store.
     """
+    return _write(Path(path), page_of(subject).encode(), mode)
+
+
+def page_of(subject: Subject) -> str:
+    """Render a report as one self-contained HTML page."""
     make_page, _, _ = _MAKERS[type(subject)]
-    return _write(Path(path), make_page(subject).encode(), mode)
+    return str(make_page(subject))
 
 
 def write_figures(
@@ -73,9 +78,11 @@ def write_tables(subject: Subject, folder: Place, kind: str = "csv", mode: int =
     if kind not in _TABLE_FORMATS:
         raise InputError(f"tables are csv, md or tex, not '{kind}'")
     _, _, make_tables = _MAKERS[type(subject)]
+    found = make_tables(subject)
+    if kind != "csv":  # Programs read CSV, so its columns do not depend on the figures.
+        found = map(tables.without_repeats, found)
     return [
-        _write(_file(folder, table.name, kind), _TABLE_FORMATS[kind](table).encode(), mode)
-        for table in make_tables(subject)
+        _write(_file(folder, table.name, kind), _TABLE_FORMATS[kind](table).encode(), mode) for table in found
     ]
 
 

@@ -23,7 +23,7 @@ def of_run(report: Report) -> str:
         run=report.run,
         most_mistakes=MISTAKES,
         tables={table.name: table for table in tables.of_run(report)},
-        breakdowns=list(tables.breakdowns(report)),
+        breakdowns=list(map(tables.without_repeats, tables.breakdowns(report))),
         glance=matrix.confusion_matrix(report, matrix.GLANCE),
         whole=matrix.confusion_matrix(report) if is_large else None,
         over_time=run_charts.over_time(report),
@@ -41,7 +41,8 @@ def of_experiment(experiment: Experiment) -> str:
         run=experiment.best,
         charts=list(experiment_charts.charts(experiment)),
         pivots=list(tables.pivots(experiment)),
-        runs=tables.runs(experiment),
+        runs=tables.without_repeats(tables.runs(experiment)),
+        ranked_by=text.metric_name("micro_f1", experiment.runs),
     )
 
 

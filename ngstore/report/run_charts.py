@@ -8,7 +8,7 @@ from matplotlib.axis import Axis
 from matplotlib.collections import PolyCollection
 from matplotlib.ticker import FuncFormatter, MaxNLocator, StrMethodFormatter
 
-from ngstore.report.drawing import BLUE, GREY, PALE, RED, Chart
+from ngstore.report.drawing import BLUE, GREY, PALE, RED, Chart, widen_hidden_lines
 from ngstore.report.matrix import GLANCE, Matrix, confusion_matrix
 from ngstore.report.text import NO_LABEL, NO_VALUE, figure_label
 from ngstore.results import Report
@@ -85,6 +85,7 @@ def _draw_periods(report: Report, axes: Axes) -> None:
         if report.run.decision == "threshold":
             axes.plot(places, means - excess, "^-", color=GREY, label="best label right", clip_on=False)
         axes.plot(places, means, "s--", color=RED, label="mean confidence", clip_on=False)
+    widen_hidden_lines(axes)
     axes.legend(loc="lower left", bbox_to_anchor=(0, 1), ncols=3)
     is_dated = any(x.first_day for x in periods)
     labels = [(x.first_day or NO_VALUE) if is_dated else x.steps for x in periods]

@@ -1,12 +1,13 @@
 """The contents of the tables of a run and of an experiment, independent of any output format."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import astuple, dataclass
+from dataclasses import astuple, dataclass, replace
 from itertools import combinations
+from math import isclose
 from typing import Any
 
 from ngstore.report import grid
-from ngstore.report.text import F1_METRICS, METRICS, NO_LABEL, NO_VALUE, what_was_replayed
+from ngstore.report.text import F1_METRICS, METRICS, NO_LABEL, NO_VALUE, metric_name, what_was_replayed
 from ngstore.results import Experiment, Report, Run
 
 Value = str | int | float | None
@@ -22,6 +23,26 @@ class Table:
     columns: Sequence[str]
     rows: Sequence[Sequence[Value]]
     note: str = ""
+
+
+def without_repeats(table: Table) -> Table:
+    """Return a table without its row or its columns for micro-F1, if those only repeat the accuracy."""
+    accuracy, micro = METRICS["accuracy"], METRICS["micro_f1"]
+    if table.name == "headlines":
+        values = {row[0]: row[1] for row in table.rows}
+        if _are_equal(values[accuracy], values[micro]):
+            return replace(table, rows=[row for row in table.rows if row[0] != micro])
+    if accuracy in table.columns and micro in table.columns:
+        a, b = table.columns.index(accuracy), table.columns.index(micro)
+        if all(_are_equal(row[a], row[b]) for row in table.rows):
+            kept = [place for place, name in enumerate(table.columns) if not name.startswith(micro)]
+            rows = [[row[place] for place in kept] for row in table.rows]
+            return replace(table, columns=[table.columns[place] for place in kept], rows=rows)
+    return table
+
+
+def _are_equal(a: Value, b: Value) -> bool:
+    return isinstance(a, int | float) and isinstance(b, int | float) and isclose(a, b)
 
 
 def of_run(report: Report) -> list[Table]:
@@ -158,7 +179,7 @@ def pivots(experiment: Experiment) -> Iterator[Table]:
             best = {key: getattr(run, metric) for key, run in best_runs.items()}
             yield Table(
                 f"{METRICS[metric]}-by-{down}-and-{across}",
-                f"{METRICS[metric]} by {down} and {across}",
+                f"{metric_name(metric, experiment.runs)} by {down} and {across}",
                 [down, *values[across]],
                 [[row, *(best.get((row, column)) for column in values[across])] for row in values[down]],
                 f"Each cell is the best over {others}." if others else "",

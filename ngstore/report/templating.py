@@ -3,7 +3,7 @@
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from ngstore.report.table_formats import numeric_columns, shown
-from ngstore.report.text import how_sampled, tested_on, under_policy
+from ngstore.report.text import how_sampled, metrics_of, tested_on, under_policy
 
 
 def environment(package: str) -> Environment:
@@ -14,6 +14,7 @@ def environment(package: str) -> Environment:
     )
     templates.filters |= {
         "shown": shown,
+        "metrics": metrics_of,
         "numeric_columns": numeric_columns,
         "tested_on": tested_on,
         "how_sampled": how_sampled,

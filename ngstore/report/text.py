@@ -2,13 +2,14 @@
 
 import re
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from itertools import pairwise
+from math import isclose
 from pathlib import PureWindowsPath
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:  # Every command imports this module, and few need these types.
-    from ngstore.results import Report, Run
+    from ngstore.results import LevelMetrics, Report, Run, Slice
 
 METRICS = {"accuracy": "accuracy", "micro_f1": "micro-F1", "macro_f1": "macro-F1"}
 F1_METRICS = ("micro_f1", "macro_f1")
@@ -64,6 +65,17 @@ def figure_label(text: str, limit: int) -> str:
     """
     text = visible(text)
     return isolated(text if len(text) <= limit else f"{text[: limit // 2]}…{text[limit // 2 + 1 - limit :]}")
+
+
+def metrics_of(scored: Iterable["Run | Slice | LevelMetrics"]) -> dict[str, str]:
+    """Return the `METRICS` to show, without micro-F1 if it equals accuracy in all these runs or parts."""
+    is_repeat = all(isclose(x.micro_f1, x.accuracy) for x in scored)
+    return {metric: name for metric, name in METRICS.items() if not (is_repeat and metric == "micro_f1")}
+
+
+def metric_name(metric: str, runs: Sequence["Run"]) -> str:
+    """Return a metric's name. Micro-F1 is called accuracy if the two are equal in all these runs."""
+    return metrics_of(runs).get(metric, METRICS["accuracy"])
 
 
 def by_fold(run: "Run", metric: str) -> str:

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from ngstore.results.answers import *  # noqa: F403
+    from ngstore.results.base import Results as Results
     from ngstore.results.columns import *  # noqa: F403
     from ngstore.results.contents import *  # noqa: F403
     from ngstore.results.explanations import *  # noqa: F403
@@ -50,4 +51,6 @@ else:
         raise AttributeError(f"module '{__name__}' has no attribute '{wanted}'")
 
     def __dir__() -> list[str]:
-        return list({name for name, x in _members() if getattr(x, "__module__", "").startswith(__name__)})
+        return list(
+            {name for name, x in _members() if isinstance(x, type) and x.__module__.startswith(__name__)}
+        )

@@ -2,9 +2,11 @@
 
 from dataclasses import dataclass
 
+from ngstore.results.base import Result
+
 
 @dataclass(frozen=True)
-class ColumnMapping:
+class ColumnMapping(Result):
     """The reading options that a store remembers from `train`.
 
     Where a field names no column, the column is found by its usual names, such as `text` or `label`.

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
+from ngstore.results.base import Compound, Result, Results, Tabular
 from ngstore.results.columns import ColumnMapping
 
 #: The texts that a search covers.
@@ -11,7 +12,7 @@ Among = Literal["all", "labelled", "waiting"]
 
 
 @dataclass(frozen=True)
-class Category:
+class Category(Result):
     """A category and its number of documents."""
 
     name: str
@@ -19,7 +20,7 @@ class Category:
 
 
 @dataclass(frozen=True)
-class LengthBand:
+class LengthBand(Result):
     """The number of documents that are from `shortest` to `longest` characters long."""
 
     shortest: int
@@ -28,7 +29,7 @@ class LengthBand:
 
 
 @dataclass(frozen=True)
-class SchemeSize:
+class SchemeSize(Result):
     """The size of the counts of one n-gram scheme, such as word bigrams."""
 
     unit: str
@@ -43,7 +44,7 @@ class SchemeSize:
 
 
 @dataclass(frozen=True)
-class Info:
+class Info(Compound):
     """A description of a store and its corpus."""
 
     store: str
@@ -71,7 +72,7 @@ class Info:
 
 
 @dataclass(frozen=True)
-class Status:
+class Status(Result):
     """A store's revision and sizes. They are all 0 if the store does not exist yet."""
 
     revision: int = 0
@@ -84,7 +85,7 @@ class Status:
 
 
 @dataclass(frozen=True)
-class StoredText:
+class StoredText(Result):
     """A stored document. If it has no labels, it is a text in the inbox."""
 
     id: str
@@ -96,7 +97,7 @@ class StoredText:
 
 
 @dataclass(frozen=True)
-class Search:
+class Search(Result):
     """A selection of records, which `Store.remove` and `Store.change_label` take in place of ids.
 
     The first four fields are the arguments of `Store.documents`.
@@ -111,7 +112,7 @@ class Search:
 
 
 @dataclass(frozen=True)
-class MetadataCount:
+class MetadataCount(Result):
     """A metadata key or one of its values, and the number of records that have it."""
 
     name: str
@@ -119,8 +120,10 @@ class MetadataCount:
 
 
 @dataclass(frozen=True)
-class Found:
+class Found(Tabular):
     """One page of the results of a search, with the total number of matches."""
+
+    _main_table = "documents"
 
     total: int
     documents: list[StoredText]
@@ -136,7 +139,7 @@ class Found:
 
 
 @dataclass(frozen=True)
-class Duplicate:
+class Duplicate(Result):
     """A member of a group of documents whose texts are the same or almost the same."""
 
     group: int
@@ -152,7 +155,7 @@ class Duplicate:
 
 
 @dataclass(frozen=True)
-class ProfileRow:
+class ProfileRow(Result):
     """One n-gram of a category's or a document's profile."""
 
     unit: str
@@ -165,7 +168,7 @@ class ProfileRow:
 
 
 @dataclass(frozen=True)
-class Distinctive:
+class Distinctive(Result):
     """An n-gram that is more common in one category than in the others."""
 
     unit: str
@@ -181,7 +184,7 @@ class Distinctive:
 
 
 @dataclass(frozen=True)
-class Difference:
+class Difference(Result):
     """A disagreement between what a store holds and a recount of its documents."""
 
     #: The part of the store that is wrong.
@@ -189,7 +192,7 @@ class Difference:
     problem: str
 
 
-class Rows(list[dict[str, Any]]):
+class Rows(Results[dict[str, Any]]):
     """The rows of a query as dictionaries. A repeated column name is numbered, as in `count`, `count_2`."""
 
     def __init__(self, names: Iterable[str], rows: Iterable[Iterable[Any]]) -> None:

@@ -4,10 +4,11 @@ from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from ngstore.results.answers import Abstention, Rule
+from ngstore.results.base import Compound, Result
 
 
 @dataclass(frozen=True)
-class Waiting:
+class Waiting(Result):
     """A text in the inbox, with the label that the model suggests for it."""
 
     id: str
@@ -22,7 +23,7 @@ class Waiting:
 
 
 @dataclass(frozen=True)
-class Held:
+class Held(Result):
     """The waiting texts that one labeller holds."""
 
     ids: list[str]
@@ -31,7 +32,7 @@ class Held:
 
 
 @dataclass(frozen=True)
-class Contribution:
+class Contribution(Result):
     """How much one n-gram, or a column's value, adds to the scores of the best label and the runner-up."""
 
     unit: str
@@ -48,7 +49,7 @@ class Contribution:
 
 
 @dataclass(frozen=True)
-class Subtotal:
+class Subtotal(Result):
     """The sum of the contributions of one part of a record."""
 
     #: It is `own` for the writer's own words, and `quoted` for quoted text and signatures. A text that has
@@ -63,7 +64,7 @@ class Subtotal:
 
 
 @dataclass(frozen=True)
-class Span:
+class Span(Result):
     """A piece of an explained text, usually a word, with a weight for highlighting it."""
 
     text: str
@@ -74,7 +75,7 @@ class Span:
 
 
 @dataclass(frozen=True)
-class Similar:
+class Similar(Result):
     """A stored document that is similar to a text. A higher score means that it is more similar."""
 
     id: str
@@ -84,7 +85,7 @@ class Similar:
 
 
 @dataclass(frozen=True)
-class Explanation:
+class Explanation(Compound):
     """The reasons why a text got its label rather than the runner-up.
 
     `score` equals `base` plus all the contributions, and the same holds for the runner-up.
@@ -113,7 +114,7 @@ class Explanation:
 
 
 @dataclass(frozen=True)
-class Reason:
+class Reason(Result):
     """An n-gram or a feature column that counted for a saved answer, or against it."""
 
     #: The n-gram, or None for a column, whose value is not repeated here.
@@ -124,7 +125,7 @@ class Reason:
 
 
 @dataclass(frozen=True)
-class SavedAnswer:
+class SavedAnswer(Compound):
     """A saved answer, with the reasons from the time when it was given. Categories have today's names."""
 
     id: str
@@ -144,7 +145,7 @@ class SavedAnswer:
 
 
 @dataclass(frozen=True)
-class Suspect:
+class Suspect(Result):
     """A stored document whose label is probably wrong."""
 
     id: str

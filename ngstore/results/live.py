@@ -2,9 +2,11 @@
 
 from dataclasses import dataclass
 
+from ngstore.results.base import Result, Tabular
+
 
 @dataclass(frozen=True)
-class Week:
+class Week(Result):
     """The figures for the texts whose first saved answer was made in one week."""
 
     #: The date of the week's Monday, in UTC.
@@ -31,7 +33,7 @@ class Week:
 
 
 @dataclass(frozen=True)
-class Movement:
+class Movement(Result):
     """A statistically significant change in a weekly figure."""
 
     week: str
@@ -44,8 +46,10 @@ class Movement:
 
 
 @dataclass(frozen=True)
-class LiveReport:
+class LiveReport(Tabular):
     """The quality of the saved answers by week, and the significant changes in it."""
+
+    _main_table = "weeks"
 
     model: str | None
     weeks: list[Week]

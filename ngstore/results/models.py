@@ -2,9 +2,11 @@
 
 from dataclasses import dataclass
 
+from ngstore.results.base import Result
+
 
 @dataclass(frozen=True)
-class KeptModel:
+class KeptModel(Result):
     """A model whose counts the store keeps up to date."""
 
     name: str
@@ -15,7 +17,7 @@ class KeptModel:
 
 
 @dataclass(frozen=True)
-class Prepared:
+class Prepared(Result):
     """A model that is fitted and calibrated for one revision."""
 
     model: str
@@ -28,7 +30,7 @@ class Prepared:
 
 
 @dataclass(frozen=True)
-class PruningCost:
+class PruningCost(Result):
     """A model's accuracy on held-out documents, with its rare n-grams and without them."""
 
     documents: int
@@ -37,7 +39,7 @@ class PruningCost:
 
 
 @dataclass(frozen=True)
-class ExportedModel:
+class ExportedModel(Result):
     """A model file that has been written."""
 
     path: str
@@ -59,7 +61,7 @@ class ExportedModel:
 
 
 @dataclass(frozen=True)
-class PluginInfo:
+class PluginInfo(Result):
     """An installed or registered plugin."""
 
     kind: str

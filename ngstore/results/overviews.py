@@ -2,11 +2,12 @@
 
 from dataclasses import dataclass
 
+from ngstore.results.base import Compound, Result
 from ngstore.results.updates import Revision
 
 
 @dataclass(frozen=True)
-class TypicalText:
+class TypicalText(Result):
     """A waiting text that is near the centre of its group."""
 
     id: str
@@ -16,7 +17,7 @@ class TypicalText:
 
 
 @dataclass(frozen=True)
-class Group:
+class Group(Compound):
     """A group of similar waiting texts. The largest is number 1."""
 
     number: int
@@ -30,7 +31,7 @@ class Group:
 
 
 @dataclass(frozen=True)
-class CategoryNode:
+class CategoryNode(Result):
     """A category, or a parent of categories, in a taxonomy."""
 
     path: str
@@ -46,7 +47,7 @@ class CategoryNode:
 
 
 @dataclass(frozen=True)
-class LabelMove:
+class LabelMove(Result):
     """How many texts a revision took from some labels to others."""
 
     #: This is None if the revision added the texts. Either list is empty for texts in the inbox.
@@ -56,7 +57,7 @@ class LabelMove:
 
 
 @dataclass(frozen=True)
-class ChangedText:
+class ChangedText(Result):
     """A text that a revision added or changed, and that the store still has."""
 
     id: str

@@ -3,10 +3,11 @@
 from dataclasses import dataclass
 
 from ngstore.results.answers import Rule
+from ngstore.results.base import Compound, Result, Tabular
 
 
 @dataclass(frozen=True)
-class Policy:
+class Policy(Compound):
     """What limits or overrules the model's answers."""
 
     #: The least confidence with which a category is answered, for those that have one.
@@ -17,7 +18,7 @@ class Policy:
 
 
 @dataclass(frozen=True)
-class AddedRule:
+class AddedRule(Result):
     """A new rule, with what the stored documents say about it."""
 
     revision: int
@@ -33,7 +34,7 @@ class AddedRule:
 
 
 @dataclass(frozen=True)
-class ChosenThreshold:
+class ChosenThreshold(Result):
     """The threshold of one category, and what it did to the held-out documents."""
 
     category: str
@@ -46,8 +47,10 @@ class ChosenThreshold:
 
 
 @dataclass(frozen=True)
-class ChosenThresholds:
+class ChosenThresholds(Tabular):
     """Thresholds that were chosen to reach a precision."""
+
+    _main_table = "categories"
 
     revision: int
     dry_run: bool

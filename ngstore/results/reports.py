@@ -2,11 +2,12 @@
 
 from dataclasses import dataclass, field
 
+from ngstore.results.base import Result, Tabular
 from ngstore.results.runs import CategoryMetrics, Run
 
 
 @dataclass(frozen=True)
-class Reliability:
+class Reliability(Result):
     """One bin of a reliability diagram: the mean confidence of its answers, and their accuracy."""
 
     confidence: float
@@ -15,7 +16,7 @@ class Reliability:
 
 
 @dataclass(frozen=True)
-class Coverage:
+class Coverage(Result):
     """The share of documents that are answered, and their accuracy, if `min_confidence` is `threshold`."""
 
     threshold: float
@@ -24,7 +25,7 @@ class Coverage:
 
 
 @dataclass(frozen=True)
-class Headline:
+class Headline(Result):
     """One of a run's main metrics, such as accuracy."""
 
     metric: str
@@ -35,7 +36,7 @@ class Headline:
 
 
 @dataclass(frozen=True)
-class Confusion:
+class Confusion(Result):
     """How often one label was given in place of another."""
 
     expected: str
@@ -45,7 +46,7 @@ class Confusion:
 
 
 @dataclass(frozen=True)
-class ConfusedText:
+class ConfusedText(Result):
     """A test document of one confused pair."""
 
     id: str
@@ -61,7 +62,7 @@ class ConfusedText:
 
 
 @dataclass(frozen=True)
-class Mistake:
+class Mistake(Result):
     """A test document whose best label is wrong."""
 
     document: str
@@ -72,7 +73,7 @@ class Mistake:
 
 
 @dataclass(frozen=True)
-class LengthMetrics:
+class LengthMetrics(Result):
     """The micro-F1 of the test documents that are from `shortest` to `longest` characters long."""
 
     shortest: int
@@ -82,7 +83,7 @@ class LengthMetrics:
 
 
 @dataclass(frozen=True)
-class WordLengthMetrics:
+class WordLengthMetrics(Result):
     """The micro-F1 of the test documents that are from `shortest` to `longest` words long.
 
     The bins are chosen to hold about the same number of documents.
@@ -97,7 +98,7 @@ class WordLengthMetrics:
 
 
 @dataclass(frozen=True)
-class Slice:
+class Slice(Result):
     """The metrics of the test documents that have one value for a metadata key."""
 
     key: str
@@ -110,7 +111,7 @@ class Slice:
 
 
 @dataclass(frozen=True)
-class Period:
+class Period(Result):
     """The metrics of some consecutive steps of a replay. The steps are numbered from 1."""
 
     first_step: int
@@ -135,7 +136,7 @@ class Period:
 
 
 @dataclass(frozen=True)
-class LevelMetrics:
+class LevelMetrics(Result):
     """The metrics at one level of a taxonomy, with every label cut to its first `level` parts."""
 
     level: int
@@ -146,8 +147,10 @@ class LevelMetrics:
 
 
 @dataclass(frozen=True)
-class Report:
+class Report(Tabular):
     """The full analysis of one run."""
+
+    _main_table = "categories"
 
     run: Run
     headlines: list[Headline]
@@ -174,7 +177,7 @@ class Report:
 
 
 @dataclass(frozen=True)
-class FigureChange:
+class FigureChange(Result):
     """The values of one metric in two runs, with a significance test of their difference."""
 
     metric: str
@@ -194,7 +197,7 @@ class FigureChange:
 
 
 @dataclass(frozen=True)
-class CategoryChange:
+class CategoryChange(Result):
     """One category's F1 in two runs."""
 
     category: str
@@ -205,7 +208,7 @@ class CategoryChange:
 
 
 @dataclass(frozen=True)
-class Flip:
+class Flip(Result):
     """A document that exactly one of the runs got right."""
 
     document: str
@@ -217,8 +220,10 @@ class Flip:
 
 
 @dataclass(frozen=True)
-class RunComparison:
+class RunComparison(Tabular):
     """How run `b` differs from run `a`."""
+
+    _main_table = "figures"
 
     a: Run
     b: Run
@@ -229,7 +234,7 @@ class RunComparison:
 
 
 @dataclass(frozen=True)
-class Rival:
+class Rival(Result):
     """The comparison of one run of an experiment with the baseline."""
 
     run: int
@@ -247,8 +252,10 @@ class Rival:
 
 
 @dataclass(frozen=True)
-class BaselineComparison:
+class BaselineComparison(Tabular):
     """The comparison of every run of an experiment with a baseline run, on one metric."""
+
+    _main_table = "rivals"
 
     baseline: Run
     metric: str

@@ -4,9 +4,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
+from ngstore.results.base import Result, Tabular
+
 
 @dataclass(frozen=True)
-class Distance:
+class Distance(Result):
     """The distance from `a` to `b`. An asymmetric measure treats `a` as the text and `b` as the category."""
 
     a: str
@@ -15,7 +17,7 @@ class Distance:
 
 
 @dataclass(frozen=True)
-class Distances:
+class Distances(Tabular):
     """The distances between all pairs of categories or documents. Iterating over it yields each pair."""
 
     model: str
@@ -34,7 +36,7 @@ class Distances:
 
 
 @dataclass(frozen=True)
-class Occurrence:
+class Occurrence(Result):
     """One occurrence of an n-gram in a document, with the text on each side of it."""
 
     document: str
@@ -44,7 +46,7 @@ class Occurrence:
 
 
 @dataclass(frozen=True)
-class Matrix:
+class Matrix(Tabular):
     """A document-term matrix of the corpus's most frequent n-grams."""
 
     ids: list[str]
@@ -53,3 +55,9 @@ class Matrix:
     ngrams: list[str]
     #: A numpy array, with a row for each document and a column for each n-gram.
     values: Any
+
+    def __iter__(self) -> Iterator[dict[str, Any]]:
+        """Yield each document's id, labels and values. The n-grams "id" and "labels" get a backslash."""
+        names = [f"\\{x}" if x in ("id", "labels") else x for x in self.ngrams]
+        for id_, labels, values in zip(self.ids, self.labels, self.values, strict=True):
+            yield {"id": id_, "labels": labels, **dict(zip(names, values.tolist(), strict=True))}

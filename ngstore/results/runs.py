@@ -4,10 +4,14 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from ngstore.results.base import Result, Tabular
+
 
 @dataclass(frozen=True, kw_only=True)
-class Run:
+class Run(Result):
     """One stored evaluation. With folds, its metrics are computed from all the folds' answers together."""
+
+    key_fields = ("id", "name", "model", "point", "documents", "accuracy", "micro_f1", "macro_f1")
 
     id: int = 0
     name: str | None = None
@@ -80,8 +84,10 @@ class Run:
 
 
 @dataclass(frozen=True)
-class Experiment:
+class Experiment(Tabular):
     """The runs of one sweep or tuning."""
+
+    _main_table = "runs"
 
     id: int
     name: str | None
@@ -102,7 +108,7 @@ class Experiment:
 
 
 @dataclass(frozen=True)
-class CategoryMetrics:
+class CategoryMetrics(Result):
     """The precision, recall and F1 of one category."""
 
     category: str
@@ -114,7 +120,7 @@ class CategoryMetrics:
 
 
 @dataclass(frozen=True)
-class CurvePoint:
+class CurvePoint(Result):
     """The accuracy of a model that has learnt only the first labels, with its 95% interval."""
 
     labels: int
@@ -124,8 +130,10 @@ class CurvePoint:
 
 
 @dataclass(frozen=True)
-class LearningCurve:
+class LearningCurve(Tabular):
     """How the accuracy on the store's random sample has grown with the number of labels."""
+
+    _main_table = "points"
 
     #: The last point is for all the labels. There is none if the sample is too small.
     points: list[CurvePoint]
@@ -141,8 +149,10 @@ class LearningCurve:
 
 
 @dataclass(frozen=True)
-class Tuning:
+class Tuning(Tabular):
     """The result of a search for a better default model."""
+
+    _main_table = "runs"
 
     #: The default model before the search.
     previous: str

@@ -1,14 +1,18 @@
 """The user's own tables, on their way into a store and out of it."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Any, Literal
+
+from ngstore.results.base import Result, Tabular
+from ngstore.results.contents import Rows
 
 #: "answer" is a column that a download added, which is never read.
 ColumnRole = Literal["text", "label", "id", "feature", "time", "kept", "ignored", "answer"]
 
 
 @dataclass(frozen=True)
-class PreviewColumn:
+class PreviewColumn(Result):
     """A column of a file, with the role that it probably has and the beginnings of its first cells."""
 
     name: str
@@ -17,8 +21,10 @@ class PreviewColumn:
 
 
 @dataclass(frozen=True)
-class Preview:
+class Preview(Tabular):
     """The top of a file, as an import would read it."""
+
+    _main_table = "columns"
 
     columns: list[PreviewColumn]
     #: The columns whose role is "text", in the order in which they are joined.
@@ -37,8 +43,12 @@ class Preview:
 
 
 @dataclass(frozen=True)
-class Download:
+class Download(Tabular):
     """A store's records as a table. An empty cell is None, and two columns may have the same header."""
 
     columns: list[str]
     rows: list[list[str | int | float | None]]
+
+    def __iter__(self) -> Iterator[dict[str, Any]]:
+        """Yield each row as a dictionary. A repeated header is numbered, as in `Rows`."""
+        return iter(Rows(self.columns, self.rows))

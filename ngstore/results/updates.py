@@ -4,9 +4,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
+from ngstore.results.base import Result
+
 
 @dataclass(frozen=True)
-class CategoryLoss:
+class CategoryLoss(Result):
     """A category that loses most of its documents. It had `documents`, and loses `lost` of them."""
 
     name: str
@@ -15,7 +17,7 @@ class CategoryLoss:
 
 
 @dataclass(frozen=True)
-class ChangedRecord:
+class ChangedRecord(Result):
     """One record that an import would change. `before` and `after` show the part that changes."""
 
     id: str
@@ -25,7 +27,7 @@ class ChangedRecord:
 
 
 @dataclass(frozen=True)
-class PlannedChange:
+class PlannedChange(Result):
     """One kind of change that an import would make to a number of records, with a few of them."""
 
     #: "erased", "replaced", "unlabelled", "relabelled", "overwritten" (metadata), "learnt" or "waiting".
@@ -35,7 +37,7 @@ class PlannedChange:
 
 
 @dataclass(frozen=True)
-class Update:
+class Update(Result):
     """What a change did, or what it would do if it is a dry run."""
 
     #: The store's revision after the change.
@@ -92,7 +94,7 @@ class Relabelling(Update):
 
 
 @dataclass(frozen=True)
-class CategoryMove:
+class CategoryMove(Result):
     """A category whose `documents` all get the label `new_name`."""
 
     name: str
@@ -164,7 +166,7 @@ class TrainingSummary(Update):
 
 
 @dataclass(frozen=True)
-class InboxUpdate:
+class InboxUpdate(Result):
     """What `add_to_inbox` did with its input. `waiting` is the size of the inbox afterwards."""
 
     waiting: int
@@ -190,7 +192,7 @@ class InboxUpdate:
 
 
 @dataclass(frozen=True)
-class Revision:
+class Revision(Result):
     """One committed change, and how many documents and inbox texts it touched."""
 
     id: int
@@ -207,7 +209,7 @@ class Revision:
 
 
 @dataclass(frozen=True)
-class LabelChange:
+class LabelChange(Result):
     """An entry in a document's history: one label that was added, removed or confirmed."""
 
     revision: int

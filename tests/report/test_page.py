@@ -39,7 +39,9 @@ def figures(page):
 def test_a_run_shows_its_figures_with_intervals_and_its_mistakes(show, report):
     page = show(report)
     assert page.title().startswith(f"Run {report.run.id}: first try")
-    for card, line in zip(page.locator(".headline").all_inner_texts(), report.headlines, strict=True):
+    accuracy, micro_f1, macro_f1 = report.headlines
+    assert micro_f1.value == accuracy.value
+    for card, line in zip(page.locator(".headline").all_inner_texts(), [accuracy, macro_f1], strict=True):
         assert f"{line.value:.4f}\n95% interval {line.low:.4f} to {line.high:.4f}" in card
     assert figures(page) == [
         "F1 by document length",
@@ -123,7 +125,7 @@ def test_several_labels_and_no_answer(show, report_of):
 def test_an_experiment_has_the_table_of_order_by_smoother(show, experiment):
     page = show(experiment)
     assert figures(page) == [
-        f"{f1}-F1 by {name}" for name in ("order", "smoothing") for f1 in ("micro", "macro")
+        f"{metric} by {name}" for name in ("order", "smoothing") for metric in ("accuracy", "macro-F1")
     ]
     table = page.locator(".pivot").first
     assert table.locator("th").all_text_contents() == ["order", "laplace", "kneser-ney", "1", "2", "3"]
@@ -141,7 +143,7 @@ def test_the_best_on_a_test_file_is_optimistic_and_fractions_give_a_learning_cur
 
 def test_experiments_of_tune_of_one_point_and_cut_short(show, topics, experiment):
     tuned = replace(experiment, runs=[replace(run, point={"model": run.model}) for run in experiment.runs])
-    assert figures(show(tuned)) == ["micro-F1 by model", "macro-F1 by model"]
+    assert figures(show(tuned)) == ["accuracy by model", "macro-F1 by model"]
     assert column(show(topics.sweep("weighted", folds=2)), "runs", 2) == ["weighted"]
     page = show(replace(experiment, runs=experiment.runs[:-1]))
     assert page.locator(".pivot").first.locator("td").all_text_contents().count("") == 1

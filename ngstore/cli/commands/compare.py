@@ -9,7 +9,7 @@ from ngstore.cli.options import Connection, Top
 from ngstore.cli.output import Format, Output, Row, table
 from ngstore.cli.parameters import Argument, Option
 from ngstore.cli.summaries import counted, heading, run_row
-from ngstore.report.text import METRICS
+from ngstore.report.text import METRICS, metrics_of
 from ngstore.results import BaselineComparison, FigureChange, Rival, RunComparison
 
 _SIGNIFICANCE_LEVELS = (0.05, 0.01, 0.001)
@@ -51,7 +51,7 @@ def compare(
     found = connection.store().compare(*runs)
     parts = vars(found) | {"a": run_row(found.a), "b": run_row(found.b)}
     if out.chosen() is Format.tex:
-        out.rows(found.figures, table=_figure_row, note=f"{_MARKS}.")
+        out.rows(_shown_figures(found), table=_figure_row, note=f"{_MARKS}.")
     else:
         out.one(parts, lambda: _describe(found, top), found.figures)
 
@@ -93,7 +93,7 @@ def _show_against_baseline(out: Output, found: BaselineComparison, *, is_own: bo
 def _describe(found: RunComparison, top: int) -> Iterator[str]:
     """Yield the text that compares two runs, by metric, by category and by document."""
     yield f"A  {heading(found.a)}\nB  {heading(found.b)}\n"
-    yield from table(_figure_row(change) | {"verdict": _verdict(change)} for change in found.figures)
+    yield from table(_figure_row(change) | {"verdict": _verdict(change)} for change in _shown_figures(found))
     if changed := [change for change in found.categories if change.difference][:top]:
         yield "\nLargest changes by category"
         yield from table(changed)
@@ -101,6 +101,10 @@ def _describe(found: RunComparison, top: int) -> Iterator[str]:
     what = "document" if found.a.repeats == 1 else "answer"
     yield f"\nB fixed {counted(fixed, what)} and broke {len(found.flips) - fixed:,}."
     yield from table(found.flips[:top])
+
+
+def _shown_figures(found: RunComparison) -> list[FigureChange]:
+    return [change for change in found.figures if change.metric in metrics_of([found.a, found.b])]
 
 
 def _verdict(change: FigureChange) -> str:

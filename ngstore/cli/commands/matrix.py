@@ -1,5 +1,6 @@
 """The `ngstore matrix` command."""
 
+from collections.abc import Iterable
 from typing import Annotated
 
 from ngstore.cli.options import Connection, NgramLength, UnitOption, Where
@@ -24,13 +25,10 @@ def matrix(
     """
     store = connection.store()
     found = store.matrix(unit=unit, n=n, top=top, values=values, where=where)
-    nested = out.chosen() in (Format.json, Format.jsonl)
-    # An n-gram with the name of a fixed column gets a backslash, which no other n-gram has there.
-    names = [f"\\{x}" if x in _FIXED_COLUMNS and not nested else x for x in found.ngrams]
-
-    def row(index: int) -> Row:
-        cells = dict(zip(names, found.values[index].tolist(), strict=True))
-        fixed = {"id": found.ids[index], "labels": found.labels[index]}
-        return {**fixed, "counts": cells} if nested else {**fixed, **cells}
-
-    out.as_private_as(store).rows(map(row, range(len(found.ids))), _FIXED_COLUMNS)
+    rows: Iterable[Row] = found
+    if out.chosen() in (Format.json, Format.jsonl):
+        rows = (
+            {"id": id_, "labels": labels, "counts": dict(zip(found.ngrams, cells.tolist(), strict=True))}
+            for id_, labels, cells in zip(found.ids, found.labels, found.values, strict=True)
+        )
+    out.as_private_as(store).rows(rows, _FIXED_COLUMNS)

@@ -21,7 +21,7 @@ from ngstore.cli.summaries import (
 from ngstore.cli.terminal import say
 from ngstore.cli.text_table import bar, sparkline
 from ngstore.report.live import mix, sentence, without_movements
-from ngstore.report.text import METRICS, by_fold, visible
+from ngstore.report.text import METRICS, by_fold, metrics_of, visible
 from ngstore.results import Experiment, LiveReport, Report
 
 _COVERAGES = (1.0, 0.9, 0.8, 0.7, 0.5)
@@ -111,6 +111,7 @@ def _describe(found: Report, accuracy: float, top: int) -> Iterator[str]:
         {"metric": METRICS[h.metric], "value": h.value, "95% interval": f"{h.low:.4f} to {h.high:.4f}"}
         | ({"mean of the folds": by_fold(found.run, h.metric)} if found.run.folds else {})
         for h in found.headlines
+        if h.metric in metrics_of([found.run])
     )
     if found.run.mean_confidence is not None:
         yield f"The mean confidence is {found.run.mean_confidence:.4f}."

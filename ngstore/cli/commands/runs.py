@@ -1,5 +1,7 @@
 """The `ngstore runs` command."""
 
+from collections.abc import Iterable
+from functools import partial
 from typing import Annotated
 
 from click import BadParameter, get_current_context
@@ -10,7 +12,7 @@ from ngstore.cli.parameters import Argument, Option
 from ngstore.cli.plumbing import group_with_default, subcommand
 from ngstore.cli.summaries import counted, heading, run_row
 from ngstore.core.documents import excerpt
-from ngstore.report.text import METRICS, tested_on
+from ngstore.report.text import METRICS, metrics_of, tested_on
 from ngstore.results import ConfusedText, Run
 
 
@@ -30,14 +32,14 @@ def list_runs(
             raise BadParameter(f"put the options after `runs {get_current_context().invoked_subcommand}`")
         return
     found = connection.store().runs(classifier=classifier, experiment=experiment, name=name)
-    out.rows(found, ["run", "model", *METRICS], row=run_row, table=_brief)
+    out.rows(found, ["run", "model", *METRICS], row=run_row, table=partial(_brief, metrics_of(found)))
 
 
-def _brief(run: Run) -> Row:
+def _brief(metrics: Iterable[str], run: Run) -> Row:
     """Return a run as a short row for the table format."""
     about = {"run": run.id, "name": run.name, "model": run.model, "tested on": tested_on(run)}
     return about | {
-        column: getattr(run, column) for column in ("revision", "experiment", "documents", *METRICS)
+        column: getattr(run, column) for column in ("revision", "experiment", "documents", *metrics)
     }
 
 

@@ -10,7 +10,7 @@ from ngstore.cli.options import Parallel, Seed
 from ngstore.cli.output import Output
 from ngstore.cli.parameters import Option
 from ngstore.cli.summaries import counted, run_row, runs_table
-from ngstore.report.text import visible
+from ngstore.report.text import metric_name, visible
 from ngstore.results import Tuning
 
 
@@ -38,7 +38,8 @@ def _describe(tuning: Tuning) -> Iterator[str]:
     yield ""
     yield from runs_table(tuning.runs)
     yield ""
-    gain = f"{tuning.gain:+.4f} micro-F1 (95% interval {tuning.low:+.4f} to {tuning.high:+.4f})"
+    metric = metric_name("micro_f1", tuning.runs)
+    gain = f"{tuning.gain:+.4f} {metric} (95% interval {tuning.low:+.4f} to {tuning.high:+.4f})"
     if tuning.changed:
         yield visible(f"The default model is now {tuning.model}: {gain} against {tuning.previous}.")
     elif tuning.challenger:

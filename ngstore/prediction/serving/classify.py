@@ -16,7 +16,7 @@ from ngstore.prediction.grounds import grounds_of
 from ngstore.prediction.predictor import Predictor
 from ngstore.prediction.serving.batches import BULK_CHARACTERS, Batches
 from ngstore.readers.inputs import Input
-from ngstore.results import Prediction
+from ngstore.results import Answers, Prediction
 from ngstore.runtime.progress import task
 from ngstore.runtime.workers import Workers
 
@@ -70,21 +70,25 @@ class Classification:
         self._thresholds: Mapping[str, float] = {}
         if self.min_confidence is None:
             return
-        if isinstance(self.min_confidence, Mapping):
-            self._thresholds = self.min_confidence
+        if hasattr(self.min_confidence, "items"):  # This is a mapping or a pandas series.
+            self._thresholds = dict(self.min_confidence.items())
         else:
             self._least = self.min_confidence
-        values = self._least or 0, *self._thresholds.values()
-        is_sound = all(isinstance(value, Real) and 0 <= float(value) <= 1 for value in values)
-        if not is_sound or not all(isinstance(name, str) for name in self._thresholds):
+        values = self._thresholds.values() if self._least is None else [self._least]
+        if not all(isinstance(name, str) for name in self._thresholds):
+            message = Message(
+                "{option.min_confidence} is a number, or maps the names of categories to numbers"
+            )
+            raise InputError(message, parameter="min_confidence")
+        if not all(isinstance(value, Real) and 0 <= float(value) <= 1 for value in values):
             raise InputError(Message("{option.min_confidence} is from 0 to 1"), parameter="min_confidence")
 
-    def of_plain_texts(self, texts: str | Sequence[str]) -> Prediction | list[Prediction]:
+    def of_plain_texts(self, texts: str | Sequence[str]) -> Prediction | Answers:
         """Return the answer to one string, or a list of the answers to several."""
         if not isinstance(texts, str):
             if len(texts) == 1 and not (self.save or self.keep):
-                return [self._of_clean_text(next(_as_documents(texts)).text)]
-            return [answer for _, answer in self.answers(_as_documents(texts))]
+                return Answers([self._of_clean_text(next(_as_documents(texts)).text)])
+            return Answers(answer for _, answer in self.answers(_as_documents(texts)))
         if self.save or self.keep:
             [(_, answer)] = self.answers(_as_documents([texts]))
             return answer
