@@ -42,6 +42,7 @@ from ngstore.prediction.saved import saved_answers
 from ngstore.prediction.serving import routing
 from ngstore.prediction.serving.classify import Classification, MinConfidence, are_plain, is_one
 from ngstore.prediction.serving.predictors import Predictors
+from ngstore.prediction.serving.standby import Standby
 from ngstore.readers import mapping
 from ngstore.readers.inputs import Documents, Input, Item, one_document, read_ids, series_as_row
 from ngstore.readers.objects import labels_of, name_of, one_label
@@ -146,6 +147,7 @@ class Store:
         self._database = locate(db, wait, schema)
         self._workers = Workers(jobs, scheduler)
         self._predictors = Predictors(self._database)
+        self._standby = Standby(self._database)
 
     def close(self) -> None:
         """Close the database connections. An engine that was passed to `Store` is left open.
@@ -1522,6 +1524,21 @@ class Store:
         """
         with cache.reading(self._database) as fits:
             self._predictors.for_transaction(fits, model, bulk=True)
+
+    def standby(self) -> Standby:
+        """Return an object that holds the default model once it is next loaded, to answer in an outage.
+
+        Its `classify` needs no database. It refuses unless the store was seen `within` so many seconds, by
+        its `refresh` or by a call that used a model, because a text may have been erased since then.
+
+        Example:
+            >>> standby = store.standby()
+            >>> store.load_model()
+            >>> standby.classify(["I was charged twice"], within=60)[0].label
+            'billing'
+        """
+        self._predictors.observer = self._standby
+        return self._standby
 
     # Looking inside
 

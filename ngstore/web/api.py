@@ -1,11 +1,10 @@
 """The JSON routes. Each calls one method of `Store`, and returns its result."""
 
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator
 from functools import partial
 from math import ceil
 from typing import Annotated
 
-from anyio import to_thread
 from fastapi import APIRouter, Depends, Query, Request, Response
 from fastapi.security import HTTPBearer
 
@@ -15,15 +14,18 @@ from ngstore.messages import Message
 from ngstore.store import Store
 from ngstore.web import schemas
 from ngstore.web.errors import RESPONSES, Refusal
+from ngstore.web.outages import StoreWatch
 from ngstore.web.settings import MAX_BATCH, MAX_REPLAY_STEPS
 from ngstore.web.wording import vocabulary_for
 
-open_routes = APIRouter()
 # `Gate` checks the token. This dependency only declares it in the OpenAPI document.
 router = partial(
     APIRouter, prefix="/api", responses=RESPONSES, dependencies=[Depends(HTTPBearer(auto_error=False))]
 )
 routes = router()
+
+#: Answers, and the JSON of the reply that holds them.
+Answered = tuple[list[results.Prediction], str]
 
 
 async def _store(request: Request) -> Store:
@@ -56,12 +58,6 @@ def checked_model(store: Store, model: str | None) -> str | None:
     return model
 
 
-@open_routes.get("/health")
-async def health() -> dict[str, str]:
-    """Report that the server is up. This needs no token, and says nothing about the store."""
-    return {"status": "ok"}
-
-
 @routes.post("/classify", response_model=schemas.Answers)
 async def classify(body: schemas.Classify, request: Request) -> Response:
     """Classify each text or row. The answers are in the same order, and all come from one revision."""
@@ -71,21 +67,29 @@ async def classify(body: schemas.Classify, request: Request) -> Response:
         request.app.state.housekeeper.note_write()
 
     store: Store = request.app.state.store
-    settings = body.model_dump(include={"top", "min_confidence", "only", "save", "inbox", "source", "yes"})
-    return await answer_in_thread(
-        request,
-        lambda: store.classify(body.to_classify(), model=checked_model(store, body.model), **settings),
-    )
+    watch: StoreWatch = request.app.state.source
+    choices = body.model_dump(include={"top", "min_confidence", "only"})
+
+    def with_store() -> Answered:
+        saving = body.model_dump(include={"save", "inbox", "source", "yes"})
+        model = checked_model(store, body.model)
+        return encoded(store.classify(body.to_classify(), model=model, **choices, **saving))
+
+    def from_memory() -> Answered:
+        return encoded(watch.standby.classify(body.to_classify(), within=watch.grace, **choices))
+
+    needs_store = body.save or body.inbox or body.model is not None
+    return reply(request, await watch.answer(with_store, None if needs_store else from_memory))
 
 
-async def answer_in_thread(request: Request, classify: Callable[[], list[results.Prediction]]) -> Response:
-    """Run `classify` on one of the threads that are reserved for answers, and return its answers as JSON."""
+def encoded(answers: list[results.Prediction]) -> Answered:
+    # FastAPI would validate the answers and convert them twice, which takes longer than classifying.
+    return answers, schemas.Answers.model_construct(answers=answers).model_dump_json()
 
-    def encoded() -> str:
-        # FastAPI would validate the answers and convert them twice, which takes longer than classifying.
-        return schemas.Answers.model_construct(answers=classify()).model_dump_json()
 
-    content = await to_thread.run_sync(encoded, limiter=request.app.state.answering)
+def reply(request: Request, answered: Answered) -> Response:
+    """Return the response with these answers, and leave them for the metrics and the access log."""
+    request.scope["answers"], content = answered
     return Response(content, media_type="application/json")
 
 

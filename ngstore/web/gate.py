@@ -2,6 +2,7 @@
 
 import ipaddress
 import logging
+import time
 import traceback
 from contextlib import suppress
 from urllib.parse import urlsplit
@@ -11,6 +12,7 @@ from starlette.responses import Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from ngstore.runtime.progress import shown_on
+from ngstore.web import monitoring
 from ngstore.web.errors import Refusal, error_response
 from ngstore.web.settings import MAX_BODY_BYTES, MAX_UPLOAD_BYTES, Settings
 from ngstore.web.sign_in import Sessions, matches_secret, sign_in_form
@@ -26,7 +28,10 @@ _HEADERS = [
     (b"referrer-policy", b"same-origin"),
     (b"cache-control", b"no-store"),
 ]
-_OPEN_PATHS = ("/health", "/static/sign_in.js", "/static/page.css")
+#: A probe comes by any name, such as a container's. Its reply holds nothing that a rebound page could use.
+_PROBES = ("/health", "/ready")
+_READ_TOKEN_PATHS = ("/api/classify", "/metrics")
+_OPEN_PATHS = ("/static/sign_in.js", "/static/page.css")
 _LONGEST_SIGN_IN = 10_000
 
 _log = logging.getLogger(__name__)
@@ -44,7 +49,7 @@ class Gate:
         if scope["type"] != "http":
             await self._app(scope, receive, send)
             return
-        status = 0
+        status, started = 0, time.perf_counter()
 
         async def sending(message: Message) -> None:
             nonlocal status
@@ -67,8 +72,7 @@ class Gate:
             if not status:
                 failure = error_response(500, "failed", "the server failed; its log says where")
                 await failure(scope, receive, sending)
-        if status >= 400 or (scope["path"].startswith("/api/") and scope["path"] != "/api/classify"):
-            _log.info("%s %d", getattr(scope.get("route"), "path", "(no route)"), status)
+        monitoring.record(scope, status, time.perf_counter() - started, as_json=self._settings.access_log)
 
     async def _intercept(self, request: Request, limit: int) -> Response | None:
         """Check a request, and return None if the application may handle it.
@@ -76,6 +80,8 @@ class Gate:
         A browser that has to sign in gets a response from here. Any other rejection raises `Refusal`.
         """
         path, headers, scope = request.scope["path"], request.headers, request.scope
+        if path in _PROBES:
+            return None
         self._check_host_and_origin(headers.get("host", ""), headers.get("origin"))
         if path in _OPEN_PATHS:
             return None
@@ -91,10 +97,10 @@ class Gate:
                 raise Refusal(403, "bad_origin", "a request with the page's cookie must come from the page")
             may_write = True
         if not may_write and not matches_secret(bearer, self._settings.read_token):
-            if wants_html(request):
+            if wants_html(request) and path != "/metrics":
                 return sign_in_form(request)
             raise Refusal(401, "bad_token", "give the server's token, as `Authorization: Bearer TOKEN`")
-        if not may_write and path != "/api/classify":
+        if not may_write and path not in _READ_TOKEN_PATHS:
             raise Refusal(403, "read_only", "this token may only classify")
         if int(headers.get("content-length") or 0) > limit:
             raise _too_large(limit)

@@ -6,6 +6,7 @@ from contextlib import suppress
 from threading import Event, Thread
 
 from ngstore.errors import NgstoreError
+from ngstore.prediction.serving.standby import is_outage
 from ngstore.store import Store
 
 _POLL_SECONDS = 1.0
@@ -22,6 +23,8 @@ class Housekeeper(Thread):
         super().__init__(name="housekeeper", daemon=True)
         self._store = store
         self._stopping = Event()
+        #: Whether the last attempt to load the default model showed that it can answer.
+        self.has_model = False
         #: The time since which an erasure may be pending. A server that was killed can have left one.
         self._unchecked_since: float | None = time.monotonic()
 
@@ -37,20 +40,31 @@ class Housekeeper(Thread):
             self._finish_erasure()
 
     def run(self) -> None:
-        """Poll the store. Load a revision's model once it has been current for two polls in a row."""
+        """Poll the store. Load the first model at once, and a later one when two polls have seen it."""
         seen = loaded = None
         changed_at = time.monotonic()
         while not self._stopping.wait(_POLL_SECONDS):
             with suppress(NgstoreError):  # Requests report the same errors to their clients.
                 revision, now = self._store.status().revision, time.monotonic()
-                if revision != seen:
+                is_new = revision != seen
+                if is_new:
                     seen, changed_at = revision, now
-                elif revision != loaded:
+                if revision != loaded and not (is_new and self.has_model):
+                    self._load_model()
                     loaded = revision
-                    self._store.load_model()
             since, now = self._unchecked_since, time.monotonic()
             if since and (now - max(since, changed_at) > _PAUSE_SECONDS or now - since > _LONGEST_DELAY):
                 self._finish_erasure()
+
+    def _load_model(self) -> None:
+        """Load the default model. Raise only in an outage, after which another attempt may succeed."""
+        try:
+            self._store.load_model()
+            self.has_model = True
+        except NgstoreError as error:
+            if is_outage(error):
+                raise
+            self.has_model = False
 
     def _finish_erasure(self) -> None:
         """Compact the store if an erasure is pending. After a failure, schedule another attempt."""

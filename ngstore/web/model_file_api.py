@@ -1,30 +1,31 @@
 """The routes of a server that has a model file and no store."""
 
+from anyio import to_thread
 from fastapi import Request, Response
 
 from ngstore import results
 from ngstore.model_file import ModelFile
 from ngstore.web import schemas
-from ngstore.web.api import answer_in_thread, router
+from ngstore.web.api import Answered, encoded, reply, router
+from ngstore.web.served_file import ServedFile
 
 routes = router()
 
 
 def _model(request: Request) -> ModelFile:
-    model: ModelFile = request.app.state.model_file
+    model: ModelFile = request.app.state.source.model
     return model
 
 
 @routes.post("/classify", response_model=schemas.Answers)
 async def classify(body: schemas.ClassifyByFile, request: Request) -> Response:
     """Classify each text or row. The answers are in the same order."""
-    classify = _model(request).classify
-    return await answer_in_thread(
-        request,
-        lambda: classify(
-            body.to_classify(), top=body.top, min_confidence=body.min_confidence, only=body.only
-        ),
-    )
+
+    def answer() -> Answered:
+        choices = body.model_dump(include={"top", "min_confidence", "only"})
+        return encoded(_model(request).classify(body.to_classify(), **choices))
+
+    return reply(request, await to_thread.run_sync(answer, limiter=request.app.state.source.answering))
 
 
 @routes.post("/explain")
@@ -37,3 +38,17 @@ def explain(body: schemas.ExplainByFile, request: Request) -> results.Explanatio
 def categories(request: Request) -> list[results.Category]:
     """List the categories by name, with the numbers of documents that they had at the export."""
     return _model(request).categories()
+
+
+@routes.get("/status")
+def status(request: Request) -> schemas.FileStatus:
+    """Describe the model that answers, and say why a newer file was refused, if one was."""
+    served: ServedFile = request.app.state.source
+    model = served.model
+    return schemas.FileStatus(
+        model=model.model,
+        revision=model.revision,
+        categories=len(model.categories()),
+        loaded_at=served.loaded_at,
+        error=served.error,
+    )

@@ -120,6 +120,14 @@ class Answers(BaseModel):
     answers: list[results.Prediction]
 
 
+class FileStatus(BaseModel):
+    model: str
+    revision: int
+    categories: int
+    loaded_at: str
+    error: str | None = Field(description="Why the file that is there now was not loaded.")
+
+
 class ExplainByFile(Body):
     """A request to explain the answer for a `text` or a `row`, with the fields that a model file supports."""
 

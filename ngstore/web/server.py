@@ -3,7 +3,9 @@
 import json
 import os
 import socket
+import tempfile
 from collections.abc import Callable
+from dataclasses import replace
 
 import uvicorn
 from fastapi import FastAPI
@@ -20,11 +22,15 @@ _LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
     "formatters": {"timed": {"format": "%(asctime)s %(message)s"}},
-    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "timed"}},
+    "handlers": {
+        "stderr": {"class": "logging.StreamHandler", "formatter": "timed"},
+        "bare": {"class": "logging.StreamHandler"},
+    },
     "loggers": {
         # These stay quiet because the library's notes may quote a text, and URLs hold ids and searches.
         "ngstore": {"level": "WARNING", "handlers": ["stderr"], "propagate": False},
         "ngstore.web": {"level": "INFO"},
+        "ngstore.web.access": {"handlers": ["bare"], "propagate": False},
         "uvicorn": {"level": "WARNING", "handlers": ["stderr"], "propagate": False},
     },
 }
@@ -42,7 +48,6 @@ def serve(settings: Settings, host: str, port: int, workers: int, announce: Call
         raise InputError(f"cannot listen on {host}, port {port}: {error.strerror or error}") from None
     # With Nagle's algorithm, a reply's body would wait until its headers are acknowledged.
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-    os.environ[_SETTINGS] = json.dumps(vars(settings))
     config = uvicorn.Config(
         f"{__name__}:worker_app",
         factory=True,
@@ -57,8 +62,12 @@ def serve(settings: Settings, host: str, port: int, workers: int, announce: Call
     with listener:
         announce(listener.getsockname()[1])
         if workers > 1:
-            Multiprocess(config, sockets=[listener]).run()
+            with tempfile.TemporaryDirectory(prefix="ngstore-metrics-") as folder:
+                os.environ["PROMETHEUS_MULTIPROC_DIR"] = folder
+                os.environ[_SETTINGS] = json.dumps(vars(replace(settings, metrics_folder=folder)))
+                Multiprocess(config, sockets=[listener]).run()
         else:
+            os.environ[_SETTINGS] = json.dumps(vars(settings))
             uvicorn.Server(config).run([listener])
 
 

@@ -9,6 +9,8 @@ MAX_BATCH = 1_000
 #: The most steps that a request may ask of a replay.
 MAX_REPLAY_STEPS = 100
 SHORTEST_TOKEN = 8
+ANSWERING_THREADS = 8
+DEFAULT_GRACE = 60.0
 
 
 @dataclass(frozen=True)
@@ -22,3 +24,8 @@ class Settings:
     wait: float = 30
     #: A model file to serve in place of a store. Such a server has no page.
     model_file: str | None = None
+    #: For how many seconds after the store was last seen the loaded model may answer without it.
+    grace: float = DEFAULT_GRACE
+    access_log: bool = False
+    #: The folder in which several workers share their metrics.
+    metrics_folder: str | None = None

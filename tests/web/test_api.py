@@ -275,6 +275,7 @@ def test_what_keeps_it_from_starting_is_told_at_once(simple, tmp_path, monkeypat
 @pytest.mark.slow
 def test_schemathesis_finds_no_failure_and_no_reply_outside_the_spec(server, store, tmp_path):
     store.add_to_inbox([Document("soup", id="0")])
+    eventually(lambda: server.client.get("ready").is_success)
     checks = "not_a_server_error,status_code_conformance,content_type_conformance,response_schema_conformance"
     flags = f"--checks {checks} --max-examples 25 --seed 1 --phases examples,coverage,fuzzing --no-shrink"
     command = [sys.executable, "-m", "schemathesis.cli", "run", f"{server.url}openapi.json", *flags.split()]
@@ -285,7 +286,7 @@ def test_schemathesis_finds_no_failure_and_no_reply_outside_the_spec(server, sto
         cwd=tmp_path,
         timeout=400,
     )
-    assert (done.returncode, "Tested: 28" in done.stdout) == (0, True), done.stdout[-6000:]
+    assert (done.returncode, "Tested: 30" in done.stdout) == (0, True), done.stdout[-6000:]
     assert store.check() == []
 
 
@@ -302,7 +303,15 @@ def test_a_model_file_is_served_with_no_store(serve, tmp_path):
     assert server.post("classify", texts=["the moon"], save=True).status_code == 422
     assert server.post("train", documents=[]).status_code == 404
     assert server.client.post("api/classify", headers={"authorization": ""}).status_code == 401
-    paths = {"/health", "/api/classify", "/api/explain", "/api/categories"}
+    paths = {
+        "/health",
+        "/ready",
+        "/metrics",
+        "/api/status",
+        "/api/classify",
+        "/api/explain",
+        "/api/categories",
+    }
     assert set(server.client.get("openapi.json").json()["paths"]) == paths
     assert not list(tmp_path.glob("*.db"))
 

@@ -10,7 +10,7 @@ from ngstore.cli.terminal import say
 from ngstore.errors import InputError
 from ngstore.storage.backends.location import default_location
 from ngstore.web.kept_token import kept_token, random_token
-from ngstore.web.settings import SHORTEST_TOKEN, Settings
+from ngstore.web.settings import DEFAULT_GRACE, SHORTEST_TOKEN, Settings
 
 
 def serve(
@@ -25,6 +25,16 @@ def serve(
     wait: Annotated[
         float, Option(min=0, metavar="SECONDS", help="How long a request waits for another writer.")
     ] = 30,
+    grace: Annotated[
+        float,
+        Option(
+            min=0,
+            max=86_400,
+            metavar="SECONDS",
+            help="In an outage, how long after the store was last seen the loaded model may answer.",
+        ),
+    ] = DEFAULT_GRACE,
+    access_log: Annotated[bool, Option(help="Log each request as a line of JSON, with no text.")] = False,
     new_token: Annotated[
         bool, Option(help="Replace the token that was made for this store, which signs everybody out.")
     ] = False,
@@ -36,7 +46,9 @@ def serve(
     try:
         from ngstore.web import server
     except ImportError:
-        raise InputError("serving needs the extra `serve`: pip install fastapi 'uvicorn[standard]'") from None
+        raise InputError(
+            "serving needs the extra `serve`: pip install fastapi 'uvicorn[standard]' prometheus-client"
+        ) from None
     token, read_token = (
         os.environ.get(name, "").strip() or None for name in ("NGSTORE_TOKEN", "NGSTORE_READ_TOKEN")
     )
@@ -54,7 +66,7 @@ def serve(
         _check_store(db)
     hosts, file = (host, *(allow_host or ())), str(model_file) if model_file else None
     secret = token or (random_token() if model_file else _token_of_store(db, renew=new_token))
-    settings = Settings(db, secret, read_token, hosts, wait, file)
+    settings = Settings(db, secret, read_token, hosts, wait, file, grace, access_log)
 
     def announce(bound: int) -> None:
         """Print the address to open. It includes the token if the server has generated one."""

@@ -13,6 +13,7 @@ from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass, field, replace
 from threading import Lock
 from time import perf_counter
+from typing import Protocol
 
 from ngstore.api import Scheme
 from ngstore.core.quoting.own import remembering
@@ -28,6 +29,7 @@ from ngstore.results import Prepared
 from ngstore.runtime.progress import note
 from ngstore.storage.backends.base import Database, Transaction
 from ngstore.storage.patching import Earlier
+from ngstore.storage.schema import StateRow
 from ngstore.storage.snapshot import Snapshot
 from ngstore.storage.tables import cache, models, revisions, vectors
 from ngstore.storage.tables.cache import FitCache
@@ -65,6 +67,14 @@ class _Slot:
         return None
 
 
+class Observer(Protocol):
+    """An object that is shown each transaction that uses a model, and each use of the default model."""
+
+    def see(self, transaction: Transaction) -> None: ...
+
+    def keep(self, predictor: Predictor, state: StateRow) -> None: ...
+
+
 class Predictors:
     """The fitted models of one store. It is safe to share between threads."""
 
@@ -75,6 +85,7 @@ class Predictors:
         self._lock = Lock()
         #: The model's name and the file's version at the last call, and the loaded predictor that answered.
         self._last: tuple[tuple[str | None, Hashable], Predictor] | None = None
+        self.observer: Observer | None = None
 
     def model(self, transaction: Transaction, wanted: str | None) -> Model:
         """Return the model that `wanted` means: the name of a kept model, a spec, or None for the default."""
@@ -125,7 +136,11 @@ class Predictors:
 
         With `older_will_do`, it may be of an earlier revision while another thread fits the present one.
         """
+        if self.observer:
+            self.observer.see(fits.transaction)
         predictor = self._fitted(fits, wanted, bulk=bulk, older_will_do=older_will_do)
+        if self.observer and wanted is None:
+            self.observer.keep(predictor, fits.transaction.state)
         return replace(
             predictor, policy=policy.stored(fits.transaction.state.policy, predictor.data.categories)
         )

@@ -58,6 +58,8 @@ class Transaction(ABC):
 
     def __init__(self, connection: Connection) -> None:
         self.connection = connection
+        #: A monotonic time. The transaction sees everything that was committed before it.
+        self.began = time.monotonic()
         #: The driver's own connection.
         self.raw: Any = connection.connection.driver_connection
         #: How many texts a writer has deleted or replaced.
