@@ -22,7 +22,7 @@ def main() -> None:
         with tempfile.TemporaryDirectory() as folder, Store(Path(folder, "store.db")) as store:
             store.train(arguments.corpora / name / "train.jsonl.gz", document_profile_length=0)
             store.choose_thresholds(wanted)
-            test = list(Reader(arguments.corpora / name / "test.jsonl.gz"))
+            test = list(Reader([arguments.corpora / name / "test.jsonl.gz"]))
             answers = store.classify([document.text for document in test])
         given = Counter(answer.label for answer in answers if answer.label)
         right = Counter(

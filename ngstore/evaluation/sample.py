@@ -41,10 +41,10 @@ class Sample:
     def tested(self) -> frozenset[str]:
         """The documents to measure the model on.
 
-        The few that were imported before the labelling began may be examples that somebody chose or wrote, so
-        they count only until there are enough random ones.
+        Imported ones may be examples that somebody chose or wrote, so they are dropped once the random ones
+        are twice as many. Dropping them sooner would make the figure jump.
         """
-        if self.picked and not self.is_mostly_imported and len(self.random) >= FEWEST:
+        if self.picked and len(self.random) >= max(2 * len(self.imported), FEWEST):
             return self.random
         return self.imported | self.random
 

@@ -119,6 +119,15 @@ def test_a_finished_inbox_is_a_fair_sample_unless_the_rest_was_erased(local):
     assert ids_tested_in(local, local.evaluate(model=MODEL)) == with_sampling(local, "random")
 
 
+def test_imported_documents_are_tested_until_the_random_ones_are_twice_as_many(local):
+    local.train(POOL[:25], model=MODEL)
+    local.add_to_inbox(POOL[25:])
+    label_in_order(local, 80)
+    assert local.evaluate().documents == 25 + 40
+    label_in_order(local, 20)
+    assert local.evaluate().documents == 50
+
+
 def test_unanswered_texts_are_tested_only_once_an_input_labels_them(local):
     local.train(POOL[:90])
     local.classify([Document(x.text, id=x.id) for x in POOL[90:130]], min_confidence=1, inbox=True)
