@@ -13,6 +13,7 @@ from typing import Any, Concatenate, Literal, ParamSpec, Self, TypeVar, overload
 from ngstore import results
 from ngstore.api import Texts
 from ngstore.core.documents import Document, clean_id, clean_text
+from ngstore.core.labelling import DEFAULT_MINUTES
 from ngstore.errors import InputError, NoStoreError
 from ngstore.evaluation import (
     analysis,
@@ -783,7 +784,7 @@ class Store:
         skip: Iterable[str] = (),
         categories: Mapping[str, str] | Iterable[str] = (),
         labeller: str | None = None,
-        minutes: float = sharing.DEFAULT_MINUTES,
+        minutes: float = DEFAULT_MINUTES,
     ) -> Results[results.Waiting]:
         """List the texts that wait for a label, starting with those that the model would learn most from.
 
@@ -816,9 +817,7 @@ class Store:
             return Results(listed(top, set(_several(skip))))
         return Results(sharing.share(self._database, listed, labeller, minutes, top, set(_several(skip))))
 
-    def hold(
-        self, ids: Iterable[str], *, labeller: str, minutes: float = sharing.DEFAULT_MINUTES
-    ) -> results.Held:
+    def hold(self, ids: Iterable[str], *, labeller: str, minutes: float = DEFAULT_MINUTES) -> results.Held:
         """Keep some waiting texts for a labeller, and hand back all the others that the labeller holds.
 
         A held text is not listed for other labellers. It can still be labelled or removed by anybody.

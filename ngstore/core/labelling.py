@@ -8,6 +8,9 @@ from typing import Any, NamedTuple
 from ngstore.core.documents import clean_labels, label_key, label_keys
 from ngstore.core.draws import Sampling
 
+#: A labeller holds waiting texts for a day by default, which leaves time to fill in a sheet.
+DEFAULT_MINUTES = 24 * 60.0
+
 
 class Labelling(NamedTuple):
     """A document's current labels, and where they came from."""

@@ -9,9 +9,6 @@ from ngstore.results import Held, Waiting
 from ngstore.storage.backends.base import Database
 from ngstore.storage.tables import leases
 
-#: Texts are held for a day by default, which leaves time to fill in a sheet.
-DEFAULT_MINUTES = 24 * 60.0
-
 #: A function that lists up to a number of the inbox's texts in order, leaving out some ids.
 Listing = Callable[[int | None, set[str]], list[Waiting]]
 

@@ -12,7 +12,7 @@ from ngstore.cli.summaries import counted, remark, remembered
 from ngstore.cli.terminal import say
 from ngstore.cli.wording import COMMAND_LINE
 from ngstore.core.documents import excerpt
-from ngstore.prediction.sharing import DEFAULT_MINUTES
+from ngstore.core.labelling import DEFAULT_MINUTES
 from ngstore.report.text import visible
 from ngstore.results import Group, InboxUpdate, Waiting
 
