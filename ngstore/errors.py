@@ -4,7 +4,7 @@ A message that names an option or a command is a `Message`, which each interface
 """
 
 from copy import copy
-from typing import Self
+from typing import Any, Self
 
 from ngstore.messages import Message
 
@@ -76,6 +76,17 @@ class ConfirmationError(NgstoreError):
         self.confirmation = confirmation
         #: A key for each loss and each warning. A later plan needs a new confirmation if it has more.
         self.harms = harms
+
+
+class GateError(NgstoreError):
+    """An import would make the answers to a test set worse, so it was not made."""
+
+    code = "worse"
+
+    def __init__(self, message: str, *, verdict: Any = None) -> None:
+        super().__init__(message, parameter="test")
+        #: The `GateVerdict`, with the figures and the categories that fell.
+        self.verdict = verdict
 
 
 class ConflictError(NgstoreError):

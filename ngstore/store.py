@@ -27,6 +27,7 @@ from ngstore.evaluation import (
 )
 from ngstore.evaluation.curve import learning_curve
 from ngstore.evaluation.evaluate import evaluate
+from ngstore.evaluation.gate import Gate
 from ngstore.evaluation.setup import Setup
 from ngstore.evaluation.slices import Slicer
 from ngstore.messages import Message
@@ -182,6 +183,8 @@ class Store:
         override: bool = False,
         restore_removed: bool = False,
         keep_redacted: bool = False,
+        test: Documents | None = None,
+        max_drop: float | None = None,
         revision: int | None = None,
         yes: Yes = False,
         author: str | None = None,
@@ -206,6 +209,11 @@ class Store:
             override: Let the input's labels replace earlier corrections, renames and merges.
             restore_removed: Let the input bring back documents and categories that were removed.
             keep_redacted: Keep a stored document whose row now has an empty text, instead of erasing it.
+            test: Labelled documents on which to score the store before and after the import. If its answers
+                get worse, `GateError` is raised and nothing changes, whatever `yes` is. The summary's `gate`
+                has the verdict, which a dry run only returns.
+            max_drop: The most by which accuracy or macro-F1 on `test` may fall, such as 0.02. By default, it
+                is 0.01 or as much as noise explains, whichever is more.
             revision: The revision that you last read. `ConflictError` is raised if one of these documents has
                 changed since then.
             yes: Confirm a change that looks like a mistake, which otherwise raises `ConfirmationError`. True
@@ -227,7 +235,12 @@ class Store:
             >>> columns = ReadOptions(text_columns=("question",), label_column="team")
             >>> store.train(rows, options=columns, yes=True).added
             1
+            >>> rows = [("Is my parcel lost?", "shipping")]
+            >>> store.train(rows, test="examples/support/test.jsonl").gate.passed
+            True
         """
+        if test is None and max_drop is not None:
+            raise InputError(Message("{option.max_drop} needs {option.test}"), parameter="max_drop")
         if inbox:
             needs = PART_LABELLED
         elif sync:
@@ -244,6 +257,7 @@ class Store:
             restore_removed=restore_removed,
             keep_redacted=keep_redacted,
             profile_length=document_profile_length,
+            gate=None if test is None else Gate(test, max_drop, self._database, self._predictors),
         ).train(self._editor(author, yes=yes, compact=compact, dry_run=dry_run, seen=revision))
 
     def remove(

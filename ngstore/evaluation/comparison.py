@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from ngstore.errors import InputError
 from ngstore.evaluation import intervals, metrics, significance
+from ngstore.evaluation.regression import Pair, Regression
 from ngstore.messages import Message
 from ngstore.results import BaselineComparison, CategoryChange, FigureChange, Flip, Rival, Run, RunComparison
 from ngstore.storage.backends.base import Transaction
@@ -23,7 +24,18 @@ def compare(transaction: Transaction, a: Run, b: Run) -> RunComparison:
             flips.append(
                 Flip(old.document, change, *map(sorted, (old.expected, old.predicted, new.predicted)))
             )
-    return RunComparison(a, b, figures, _category_changes(first, second), flips)
+    pairs = [Pair(x.expected, x.predicted, y.predicted) for x, y in zip(first, second, strict=True)]
+    collapsed = Regression(pairs, a.repeats).collapsed()
+    verdict = "worse" if collapsed else _verdict(figures)
+    return RunComparison(a, b, figures, _category_changes(first, second), flips, verdict, collapsed)
+
+
+def _verdict(figures: Sequence[FigureChange]) -> str:
+    """Sum up the changes in the metrics. A gain in one does not make up for a loss in another."""
+    differences = [change.difference for change in figures if change.significant]
+    if not differences:
+        return "within noise"
+    return "worse" if min(differences) < 0 else "better"
 
 
 def against_baseline(

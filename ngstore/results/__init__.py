@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from ngstore.results.columns import *  # noqa: F403
     from ngstore.results.contents import *  # noqa: F403
     from ngstore.results.explanations import *  # noqa: F403
+    from ngstore.results.gate import *  # noqa: F403
     from ngstore.results.live import *  # noqa: F403
     from ngstore.results.models import *  # noqa: F403
     from ngstore.results.overviews import *  # noqa: F403
@@ -28,6 +29,7 @@ else:
         "explanations",
         "models",
         "updates",
+        "gate",
         "runs",
         "policy",
         "research",

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 
 from ngstore.results.base import Result, Tabular
+from ngstore.results.gate import CategoryChange
 from ngstore.results.runs import CategoryMetrics, Run
 
 
@@ -197,17 +198,6 @@ class FigureChange(Result):
 
 
 @dataclass(frozen=True)
-class CategoryChange(Result):
-    """One category's F1 in two runs."""
-
-    category: str
-    support: int
-    f1_a: float
-    f1_b: float
-    difference: float
-
-
-@dataclass(frozen=True)
 class Flip(Result):
     """A document that exactly one of the runs got right."""
 
@@ -231,6 +221,11 @@ class RunComparison(Tabular):
     #: They are sorted with the largest change first.
     categories: list[CategoryChange]
     flips: list[Flip]
+    #: "worse" if a metric of `b` is significantly lower or a category has collapsed. Otherwise it is "better"
+    #: if one is significantly higher, or else "within noise".
+    verdict: str
+    #: The categories that have lost a third of their F1, and more than noise explains.
+    collapsed: list[str]
 
 
 @dataclass(frozen=True)

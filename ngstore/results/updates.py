@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from ngstore.results.base import Result
+from ngstore.results.gate import GateVerdict
 
 
 @dataclass(frozen=True)
@@ -163,6 +164,8 @@ class TrainingSummary(Update):
     #: In a dry run, each kind of change with examples, and the value of `yes` that allows just this plan.
     planned: Sequence[PlannedChange] = ()
     confirmation: str | None = None
+    #: The verdict on the test set, if one was given.
+    gate: GateVerdict | None = None
 
 
 @dataclass(frozen=True)

@@ -1,8 +1,8 @@
 """Running a change in its own transaction, and asking for confirmation before it does harm."""
 
 import getpass
-from collections.abc import Callable, Iterable
-from contextlib import suppress
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import dataclass
 from typing import Concatenate, ParamSpec, TypeVar, cast
 
@@ -34,7 +34,7 @@ class Edit:
     author: str | None
     #: What the user has confirmed: everything (True), the harms with this token, or at most these harms.
     consent: bool | str | frozenset[str]
-    #: In a dry run, the transaction only reads.
+    #: In a dry run, the transaction only reads, or else is rolled back.
     dry_run: bool
     #: The revision that the caller last saw, if it gave one. Later changes to its documents are conflicts.
     seen: int | None
@@ -97,6 +97,8 @@ class Editor:
     create: bool = False
     #: The caller's name for a relabelling or an undo, which is then applied once however often it is sent.
     request_id: str | None = None
+    #: Whether a dry run needs to write. It then takes the write lock, and is rolled back.
+    rehearses: bool = False
 
     def run(self, change: Callable[Concatenate[Edit, P], T], *args: P.args, **named: P.kwargs) -> T:
         """Call `change` in a transaction, commit it, and rewrite the store if a text was erased.
@@ -109,9 +111,8 @@ class Editor:
         consent: bool | str | frozenset[str] = False if callable(self.yes) else self.yes
         request = repeats.request_key(self.request_id, args) if self.request_id else None
         while True:
-            opened = database.reading() if self.dry_run else database.writing(create=self.create)
             try:
-                with opened as transaction:
+                with self._transaction() as transaction:
                     if transaction.state.erasure == "log" and not self.dry_run and not database.has_log():
                         transaction.set_state(erasure=None)
                     if request and (earlier := repeats.earlier_result(transaction, request)):
@@ -124,9 +125,26 @@ class Editor:
                 if not callable(self.yes) or not self.yes(question.message):
                     raise
                 consent = question.harms
-        if transaction.erased and self.compact:
+        if transaction.erased and self.compact and not self.dry_run:
             erasure.finish(database)
         return result
+
+    def _transaction(self) -> AbstractContextManager[Transaction]:
+        if not self.dry_run:
+            return self.database.writing(create=self.create)
+        return _rolled_back(self.database) if self.rehearses else self.database.reading()
+
+
+class _RollbackError(Exception):
+    """Ends a write transaction without a commit."""
+
+
+@contextmanager
+def _rolled_back(database: Database) -> Iterator[Transaction]:
+    """Open a write transaction that is always rolled back."""
+    with suppress(_RollbackError), database.writing() as transaction:
+        yield transaction
+        raise _RollbackError
 
 
 def _login_name() -> str | None:

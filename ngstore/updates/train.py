@@ -1,10 +1,10 @@
 """Importing an input, for `train` and `inbox add`. It is staged, planned and applied as one revision."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import closing
 from dataclasses import dataclass, fields, replace
-from typing import Any, Literal, TypeVar
+from typing import Any, Literal, Protocol, TypeVar
 
 from ngstore.core.documents import Document
 from ngstore.errors import InputError
@@ -15,7 +15,7 @@ from ngstore.readers import mapping
 from ngstore.readers.inputs import Input
 from ngstore.readers.locations import STDIN_SOURCE
 from ngstore.readers.options import UNLABELLED
-from ngstore.results import InboxUpdate, TrainingSummary
+from ngstore.results import ColumnMapping, GateVerdict, InboxUpdate, TrainingSummary, Update
 from ngstore.runtime.progress import note
 from ngstore.storage.backends.base import Transaction
 from ngstore.storage.backends.location import empty_store
@@ -29,6 +29,14 @@ from ngstore.updates.staging import Staging
 from ngstore.updates.sync import Scope, plan_missing, plan_redactions
 
 Summary = TypeVar("Summary", TrainingSummary, InboxUpdate)
+
+
+class Judge(Protocol):
+    """What scores an import and may refuse it. `evaluation.gate`, in a higher layer, has the only one."""
+
+    def read(self, columns: ColumnMapping) -> None: ...
+
+    def judge(self, edit: Edit, write: Callable[[], object], renamed: Mapping[str, str]) -> GateVerdict: ...
 
 
 @dataclass(frozen=True)
@@ -46,6 +54,7 @@ class Import:
     profile_length: int | Literal["all"] | None = None
     #: Whether the rows are those that the model could not answer.
     is_unsure: bool = False
+    gate: Judge | None = None
 
     def __post_init__(self) -> None:
         if self.profile_length not in (None, "all") and int(self.profile_length or 0) < 0:
@@ -62,6 +71,9 @@ class Import:
         with closing(Staging(keeps_unlabelled=self.inbox)) as staging:
             staging.fill(self.input, self.source)
             self._check_input(editor, staging)
+            if self.gate:
+                self.gate.read(remapping.after_input(_remembered_columns(editor), self.input))
+                editor = replace(editor, rehearses=True)
             return _with_store(editor).run(self._train, staging, new_models)
 
     def add_to_inbox(self, editor: Editor, command: str = "inbox add") -> InboxUpdate:
@@ -107,8 +119,11 @@ class Import:
         plan.models += [(model, None) for model in new_models]
         if not plan.models and not state.default_model:
             plan.models.append((parse(DEFAULT_MODEL), None))
-        plan.answer_names |= plan.effects.implied_renames(plan.named_categories)
-        update = apply(edit, plan)
+        renamed = plan.effects.implied_renames(plan.named_categories)
+        plan.answer_names |= renamed
+        # These describe the store as it is, and a gate's dry run goes on to change it.
+        dry_run_fields = _dry_run_fields(edit, plan)
+        update, verdict = self._apply(edit, plan, renamed)
 
         has_nothing_to_sync = plan.synced and not any(source.records for source in plan.synced)
         if has_nothing_to_sync and state.documents:
@@ -117,13 +132,25 @@ class Import:
                 "input's name changes from one time to the next, give it a steady one with {option.source}."
             )
             note(message)
-        values = {**tally, **vars(report), **vars(update), **_dry_run_fields(edit, plan)}
+        values = {**tally, **vars(report), **vars(update), **dry_run_fields, "gate": verdict}
         values["outvoted"] += staging.outvoted
         values["left_out"] = dict(report.left_out)
         values["unlabelled"] += tally["labelled"] + tally["not_stored"]
         values |= {"repeats": staging.repeats, "conflicts": staging.conflicts()}
         values["repeats_without_id"] = staging.repeats_without_id
         return _summary(TrainingSummary, values | {"mapping_changes": mapping_changes})
+
+    def _apply(self, edit: Edit, plan: Plan, renamed: Mapping[str, str]) -> tuple[Update, GateVerdict | None]:
+        """Apply the plan, and return the gate's verdict too if there is a gate."""
+        if not self.gate:
+            return apply(edit, plan), None
+        # The guard comes first, so that nothing is scored twice. No consent reaches the gate.
+        preview = apply(edit, plan) if edit.dry_run else None
+        if not preview:
+            edit.require_consent(plan)
+        confirmed, written = replace(edit, consent=True, dry_run=False), []
+        verdict = self.gate.judge(edit, lambda: written.append(apply(confirmed, plan)), renamed)
+        return preview or written[0], verdict
 
     def _add_to_inbox(self, edit: Edit, staging: Staging, command: str) -> InboxUpdate:
         """Plan and apply the staged rows as unlabelled texts, and summarise the result."""
@@ -209,6 +236,13 @@ def keep_unanswered(editor: Editor, unanswered: Sequence[Document]) -> None:
     """Put the texts that `classify` gave no label in the inbox. Of two with one id, the later is kept."""
     given = Input(list({row.id: row for row in unanswered}.values()), None, UNLABELLED, paths=False)
     Import(given, inbox=True, is_unsure=True).add_to_inbox(editor, "classify --inbox")
+
+
+def _remembered_columns(editor: Editor) -> ColumnMapping:
+    if not editor.database.exists():
+        return ColumnMapping()
+    with editor.database.reading() as transaction:
+        return mapping.unpacked(transaction.state.mapping)
 
 
 def _with_store(editor: Editor) -> Editor:

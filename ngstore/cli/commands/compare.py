@@ -4,12 +4,13 @@ from collections.abc import Iterator, Mapping
 from typing import Annotated
 
 from click import BadParameter
+from click.exceptions import Exit
 
 from ngstore.cli.options import Connection, Top
 from ngstore.cli.output import Format, Output, Row, table
 from ngstore.cli.parameters import Argument, Option
-from ngstore.cli.summaries import counted, heading, run_row
-from ngstore.report.text import METRICS, metrics_of
+from ngstore.cli.summaries import counted, heading, run_row, some_of
+from ngstore.report.text import METRICS, metrics_of, visible
 from ngstore.results import BaselineComparison, FigureChange, Rival, RunComparison
 
 _SIGNIFICANCE_LEVELS = (0.05, 0.01, 0.001)
@@ -30,6 +31,9 @@ def compare(
         str | None, Option(help="For --experiment: accuracy, micro_f1 (the default) or macro_f1.")
     ] = None,
     top: Top = 10,
+    fail_if_worse: Annotated[
+        bool, Option("--fail-if-worse", help="Exit with 1 if run B is worse than run A.")
+    ] = False,
 ) -> None:
     """Show how run B differs from run A on the same test documents, or every run from a baseline.
 
@@ -40,6 +44,8 @@ def compare(
         raise BadParameter("give two runs, or --experiment and at most a baseline")
     if metric and not experiment:
         raise BadParameter("two runs are compared by every metric", param_hint="--metric")
+    if fail_if_worse and experiment:
+        raise BadParameter("it is for two runs, and not for --experiment", param_hint="--fail-if-worse")
     if experiment:
         baseline, metric = next(iter(runs), None), (metric or "micro_f1").lower().replace("-", "_")
         store = connection.store()
@@ -54,6 +60,8 @@ def compare(
         out.rows(_shown_figures(found), table=_figure_row, note=f"{_MARKS}.")
     else:
         out.one(parts, lambda: _describe(found, top), found.figures)
+    if fail_if_worse and found.verdict == "worse":
+        raise Exit(1)
 
 
 def _show_against_baseline(out: Output, found: BaselineComparison, *, is_own: bool) -> None:
@@ -101,6 +109,8 @@ def _describe(found: RunComparison, top: int) -> Iterator[str]:
     what = "document" if found.a.repeats == 1 else "answer"
     yield f"\nB fixed {counted(fixed, what)} and broke {len(found.flips) - fixed:,}."
     yield from table(found.flips[:top])
+    collapsed = f" F1 collapsed in {some_of(found.collapsed)}." if found.collapsed else ""
+    yield "\n" + visible(f"Verdict: B is {found.verdict}.{collapsed}")
 
 
 def _shown_figures(found: RunComparison) -> list[FigureChange]:

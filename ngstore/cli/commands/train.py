@@ -1,16 +1,23 @@
 """The `ngstore train` command."""
 
+from collections.abc import Iterator
 from typing import Annotated, Any
 
 from click import BadParameter
+from click.exceptions import Exit
 
 from ngstore.cli.options import Changing, InputPaths, Parallel, Reading, Source
-from ngstore.cli.output import Output
+from ngstore.cli.output import Output, table
 from ngstore.cli.overwriting import spare_inputs
 from ngstore.cli.parameters import Option
-from ngstore.cli.summaries import remark, remembered, show_update
+from ngstore.cli.summaries import counted, remark, remembered, show_update
+from ngstore.errors import GateError
 from ngstore.messages import Message
 from ngstore.readers.report import about_encodings, about_html, about_left_out
+from ngstore.report.text import METRICS, visible
+from ngstore.results import GateVerdict
+
+_FALLS_SHOWN = 10
 
 
 def train(
@@ -34,6 +41,12 @@ def train(
     keep_redacted: Annotated[
         bool, Option("--keep-redacted", help="Keep a stored text whose row arrives empty.")
     ] = False,
+    test: Annotated[
+        list[str] | None, Option(metavar="FILE", help="Change nothing if the answers to this file get worse.")
+    ] = None,
+    max_drop: Annotated[
+        float | None, Option(metavar="D", help="The most that accuracy or macro-F1 may fall, such as 0.02.")
+    ] = None,
     document_profile_length: Annotated[
         str | None, Option(metavar="N|all", help="N-grams in each document's profile. Default: 100.")
     ] = None,
@@ -45,20 +58,27 @@ def train(
     length: Any = document_profile_length
     if length not in (None, "all") and not (length.isdecimal() and len(length) < 10):
         raise BadParameter("give a whole number, or all", param_hint="--document-profile-length")
-    spare_inputs(out.output, paths)
-    summary = connection.store().train(
-        paths,
-        model=model or (),
-        source=source,
-        sync=sync,
-        inbox=inbox,
-        override=override,
-        restore_removed=restore_removed,
-        keep_redacted=keep_redacted,
-        document_profile_length=length if length in (None, "all") else int(length),
-        options=reading.options,
-        **changing.arguments,
-    )
+    spare_inputs(out.output, [*paths, *(test or ())])
+    try:
+        summary = connection.store().train(
+            paths,
+            model=model or (),
+            source=source,
+            sync=sync,
+            inbox=inbox,
+            override=override,
+            restore_removed=restore_removed,
+            keep_redacted=keep_redacted,
+            document_profile_length=length if length in (None, "all") else int(length),
+            test=test or None,
+            max_drop=max_drop,
+            options=reading.options,
+            **changing.arguments,
+        )
+    except GateError as refusal:
+        verdict = refusal.verdict
+        out.one({"revised": False, "gate": verdict}, lambda: map(visible, _describe_gate(verdict)))
+        raise
     has_corrections = summary.kept_relabels or summary.redirected
     repeats_with_id = summary.repeats - summary.repeats_without_id
     show_update(
@@ -90,4 +110,36 @@ def train(
         *about_encodings(summary.encodings),
         remembered(summary.mapping_changes, dry_run=changing.dry_run),
         *(Message("Skipped {row}", row=row) for row in summary.skipped),
+        *(_describe_gate(summary.gate) if summary.gate else ()),
     )
+    if summary.gate and not summary.gate.passed:  # A dry run tells a script what the real run would.
+        raise Exit(1)
+
+
+def _describe_gate(verdict: GateVerdict) -> Iterator[str]:
+    """Yield the lines that give the gate's verdict, its figures and the categories that fell."""
+    texts = counted(verdict.documents, "test text")
+    if verdict.has_baseline:
+        yield f"Gate: {'passed' if verdict.passed else 'failed'} on {texts}."
+        yield from table(
+            {"metric": METRICS[x.metric], "before": x.before, "after": x.after, "may fall by": x.max_drop}
+            for x in verdict.figures
+        )
+    else:
+        figures = " and ".join(f"{METRICS[x.metric]} {x.after:.4f}" for x in verdict.figures)
+        yield f"Gate: the store had no model to compare with. It gets {figures} on {texts}."
+    # Every collapse is listed, however many categories fell further.
+    shown = [x for n, x in enumerate(verdict.fell) if n < _FALLS_SHOWN or x.category in verdict.collapsed]
+    yield from table(
+        {"fell": x.category, "texts": x.support, "F1 before": x.f1_a, "F1 after": x.f1_b}
+        | {"collapsed": "yes" if x.category in verdict.collapsed else "no"}
+        for x in shown
+    )
+    if more := len(verdict.fell) - len(shown):
+        yield f"F1 also fell in {counted(more, 'other category', 'other categories')}."
+    remarks = [
+        remark(verdict.taught, "Left out {} that the import teaches.", "test text"),
+        remark(verdict.stored, "Left out {} that the store had learnt already.", "test text"),
+        remark(verdict.unknown, "Left out {} with a label that the store lacked.", "test text"),
+    ]
+    yield from filter(None, remarks)
