@@ -55,7 +55,16 @@ class Gate:
     def read(self, columns: ColumnMapping) -> None:
         """Read the test set by the columns that the store will remember. This precedes the write lock."""
         given = Input(self.test, None, TEST_SET, columns)
-        self._documents = [document for document in given if document.labels]
+        try:
+            self._documents = [document for document in given if document.labels]
+        except InputError as error:
+            if error.code != "bad_columns":
+                raise
+            template = (
+                "{cause}. The file of {option.test} needs the input's columns, or else the usual names."
+            )
+            message = Message(template, cause=error.message)
+            raise InputError(message, code=error.code, parameter="test") from None
         if not self._documents:
             raise InputError(Message("{option.test} has no labelled text"), parameter="test")
         given.note_left_out()

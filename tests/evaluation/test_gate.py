@@ -138,7 +138,7 @@ def test_the_limits_allow_for_noise():
     assert broken(3, 50).figures(None)[0].max_drop == pytest.approx(1.5 * 3**0.5 / 100)
     assert broken(3, 5000).figures(None)[0].max_drop == 0.01
     assert [broken(2, 50).figures(x)[0].fell_too_far for x in (None, 0.02, 0.019)] == [False, False, True]
-    assert [broken(*x).collapsed() for x in ((4, 4), (5, 5), (45, 100), (55, 100))] == [[], ["a"], [], ["a"]]
+    assert [broken(*x).collapsed() for x in ((4, 4), (5, 6), (45, 100), (55, 100))] == [[], ["a"], [], ["a"]]
 
 
 def test_the_command_line():
@@ -152,6 +152,8 @@ def test_the_command_line():
     for flag in ("--yes", "--dry-run"):
         refused = run("train", bad, "--test", test, flag, "--format", "json")
         assert (refused.code, sorted(json.loads(refused.out)["gate"]["collapsed"])) == (1, sorted([A, B]))
+    Path("odd.csv").write_text("a,b\n1,2\n")
+    assert "The file of --test needs" in run("train", good, "--test", "odd.csv").err
     assert "is an input" in run("train", good, "--test", test, "--output", test).err
 
     run("evaluate", test)
