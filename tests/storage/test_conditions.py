@@ -218,6 +218,8 @@ def test_a_condition_selects_the_same_records_everywhere(stores, where, expected
         ("metadata->'who' = 'ann'", "use ->>"),
         ("metadata->'n' > '5'", "use ->>"),
         ("added_at > 2026-01-01", "date in quotes"),
+        ("added_at_ts > now()", "no column added_at_ts"),
+        ("id IN (SELECT document FROM predictions WHERE created_at_ts > now())", "no column created_at_ts"),
         ("added_at > date '2026-02-30'", "not a date"),
         ("text LIKE 'a\\'", "escape character"),
         ("substr(id, -1) = '1'", "use right"),
@@ -286,6 +288,9 @@ def test_every_column_of_a_view_has_its_kind(stores):
     )
     assert len(columns) > 100
     for view, column, name in (row.values() for row in columns):
+        assert column.endswith("_at_ts") == (name == "timestamp with time zone")
+        if column.endswith("_at_ts"):
+            continue  # A condition cannot name it.
         assert kind_of(view, column) == (kinds | {"double precision": "number"})[name], (view, column)
 
 

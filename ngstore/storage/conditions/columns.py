@@ -9,13 +9,13 @@ from ngstore.storage.conditions.values import Kind
 Columns = dict[str, Kind] | None
 
 # SQLite does not know the type of a view's computed column, so the types are listed here by name.
-# Every other column of a view is text. A test compares this list with Postgres's catalogue.
+# Every other column of a view is text, or ends in `_ts`. A test compares this list with Postgres's.
 _NAMES = {
     Kind.JSON: "metadata options point versions",
     Kind.INTEGER: """
         added changed correct count documents expected experiment first_step fold folds guess_correct
-        is_default last_step length n predicted rank removed repeats replay revision run seed seen_in_training
-        step support undoes""",
+        is_default last_step length n predicted rank removed repeats replay revision rule run seed
+        seen_in_training step support undoes""",
     Kind.NUMBER: """
         accuracy accuracy_mean accuracy_sd calibration_error confidence f1 fit_seconds fraction frequency
         macro_f1 macro_f1_mean macro_f1_sd mean_confidence micro_f1 micro_f1_mean micro_f1_sd overconfidence

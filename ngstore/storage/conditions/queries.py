@@ -93,6 +93,8 @@ class QueryTranslator(ABC):
         if source.db:
             return None
         names = self.dialect.query(f"SELECT * FROM {self.dialect.identifier(source.this)} LIMIT 0").columns
+        # These differ between the databases, and a condition can use their text twins as timestamps anyway.
+        names = [name for name in names if not name.endswith("_at_ts")]
         return _renamed({name: kind_of(source.name, name) for name in names}, source)
 
     def _results(self, node: exp.Select, is_sorted: bool) -> Columns:
