@@ -69,13 +69,15 @@ class Housekeeper(Thread):
     def _finish_erasure(self) -> None:
         """Compact the store if an erasure is pending. After a failure, schedule another attempt."""
         self._unchecked_since = None
+        is_pending = False
         try:
-            if self._store.status().erasure_pending:
+            if is_pending := self._store.status().erasure_pending:
                 # A loaded model can go on answering while Postgres has the tables locked.
                 with suppress(NgstoreError):
                     self._store.load_model()
                 self._store.compact()
                 _log.info("Rewrote the store, to finish an erasure.")
         except NgstoreError as error:
-            _log.warning("An erasure is still pending: %s", error)
+            problem = "An erasure is still pending" if is_pending else "Cannot check for a pending erasure"
+            _log.warning("%s: %s", problem, error)
             self._unchecked_since = time.monotonic() + _LONGEST_DELAY

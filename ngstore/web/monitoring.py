@@ -7,7 +7,6 @@ from http import HTTPMethod
 
 from anyio import to_thread
 from fastapi import APIRouter, Request, Response
-from fastapi.responses import PlainTextResponse
 from starlette.types import Scope
 
 from ngstore.web.api import router
@@ -37,7 +36,7 @@ async def ready(request: Request) -> dict[str, str]:
     raise Refusal(503, "not_ready", "the store is missing or cannot be reached")
 
 
-@routes.get("/metrics", response_class=PlainTextResponse)
+@routes.get("/metrics", response_class=Response, responses={200: {"content": {"text/plain": {}}}})
 async def metrics(request: Request) -> Response:
     """Return Prometheus metrics, added up over the workers. Either token will do."""
     state = request.app.state

@@ -143,7 +143,7 @@ def test_sigterm_waits_for_work_and_not_for_a_client_that_stalls(serve, store, d
     assert ("d0" in labels(store), store.status().erasure_pending) == (False, False)
 
 
-def test_copying_over_a_served_model_file_changes_nothing(serve, tmp_path):
+def test_copying_rubbish_over_a_served_model_file_changes_no_answer(serve, tmp_path):
     with Store(tmp_path / "store.db") as store:
         store.train(synthetic(300))
         store.export_model(tmp_path / "served")
