@@ -8,7 +8,6 @@ from ngstore.cli.options import Db, ModelFileOption, reject_store_options
 from ngstore.cli.parameters import Option
 from ngstore.cli.terminal import say
 from ngstore.errors import InputError
-from ngstore.storage.backends.location import default_location
 from ngstore.web.kept_token import kept_token, random_token
 from ngstore.web.settings import DEFAULT_GRACE, SHORTEST_TOKEN, Settings
 
@@ -82,6 +81,8 @@ def serve(
 
 def _token_of_store(db: str | None, *, renew: bool) -> str:
     """Return the token that is kept for a store, or one for this run alone if none can be kept."""
+    from ngstore.storage.backends.location import default_location  # `--help` must not load SQLAlchemy.
+
     try:
         return kept_token(default_location() if db is None else db, renew=renew)
     except OSError as error:
