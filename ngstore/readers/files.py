@@ -84,7 +84,7 @@ class Reader:
 
     def __init__(
         self,
-        paths: Sequence[str | os.PathLike[str]],
+        paths: str | os.PathLike[str] | Sequence[str | os.PathLike[str]],
         options: ReadOptions = ReadOptions(),  # noqa: B008 (it is frozen)
         needs: Needs = LABELLED,
         mapping: ColumnMapping = ColumnMapping(),  # noqa: B008
@@ -95,7 +95,8 @@ class Reader:
             check_encoding(options.encoding)
         self.options, self.needs = options, needs
         self._rules = ColumnRules(options, needs, mapping)
-        self._locations = [Location.of(os.fspath(path), options) for path in paths]
+        several = [paths] if isinstance(paths, str | os.PathLike) else paths
+        self._locations = [Location.of(os.fspath(path), options) for path in several]
         if (options.table or options.query) and not any(x.database for x in self._locations):
             template = "{option.table} and {option.query} are for a database: give its URL, or an SQLite file"
             raise InputError(Message(template), parameter="table")
