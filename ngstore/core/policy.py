@@ -55,6 +55,11 @@ def by_key(entries: Iterable[Entry]) -> dict[str, Entry]:
     return {x.key: x for x in sorted(entries, key=lambda x: (x.kind, x.number or 0, x.key))}
 
 
+def active(entries: Entries, categories: Iterable[str]) -> set[str]:
+    """Return those of these categories that are not retired."""
+    return {name for name in categories if Entry("retired", name).key not in entries}
+
+
 def packed(entries: Entries) -> str | None:
     """Return a policy as JSON, or None if it is empty."""
     return json.dumps(list(by_key(entries.values()).values()), ensure_ascii=False) if entries else None

@@ -66,6 +66,11 @@ class Policy:
     def without_thresholds(self) -> "Policy":
         return replace(self, thresholds=np.zeros(len(self.thresholds)))
 
+    def permits(self, label: str, confidence: float) -> bool:
+        """Tell whether a label may be answered. A parent that is not itself a category always may."""
+        column = self.columns.get(label_key(label))
+        return column is None or bool(self.allowed[column] and confidence >= self.thresholds[column])
+
     def rule_values(self, record: Document) -> dict[str, tuple[str, ...]]:
         """Return a record's values in the columns that the rules read, whether or not those are kept."""
         columns = list({matcher.rule.column: None for matcher in self.rules if matcher.rule.column})

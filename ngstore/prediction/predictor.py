@@ -197,7 +197,7 @@ class Predictor:
         for parent in reversed(taxonomy.ancestors(names[0], separator)):
             own = confidences[[taxonomy.is_within(name, parent, separator) for name in names]]
             together = float(1 - (1 - own).prod() if self.decision == "threshold" else min(own.sum(), 1))
-            if together >= least:
+            if together >= least and (not self.policy or self.policy.permits(parent, together)):
                 return parent, together
         return None
 

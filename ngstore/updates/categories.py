@@ -145,12 +145,15 @@ def _plan_moves(
 def _plan_policy(transaction: Transaction, plan: Plan, step: Renames) -> None:
     """Plan to move the policy's entries along with their categories.
 
-    Rules always move. A merge keeps the strictest threshold. Only a rename moves a retirement, so that a
-    merge never retires a category that is in use.
+    Rules always move. A merge keeps the strictest threshold. A retirement moves only if all the categories
+    that end up under the new name were retired.
     """
     entries = policy.unpacked(transaction.state.policy)
     moving = [entry for entry in entries.values() if label_key(entry.category) in step.targets]
     plan.policy |= dict.fromkeys(entry.key for entry in moving)
+    in_use = {
+        label_key(step.targets.get(key, key) or "") for key in policy.active(entries, plan.effects.categories)
+    }
     for entry in moving:
         target = step.targets[label_key(entry.category)]
         if not target:
@@ -159,5 +162,5 @@ def _plan_policy(transaction: Transaction, plan: Plan, step: Renames) -> None:
         present = plan.policy.get(moved.key, entries.get(moved.key))
         if entry.kind == "threshold" and present:
             moved = moved._replace(threshold=max(entry.threshold or 0, present.threshold or 0))
-        if entry.kind != "retired" or label_key(entry.category) in plan.moved_counts:
+        if entry.kind != "retired" or label_key(target) not in in_use:
             plan.policy[moved.key] = moved

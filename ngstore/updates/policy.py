@@ -34,7 +34,7 @@ def set_thresholds(edit: Edit, thresholds: Mapping[str, float | None]) -> Update
     for name, threshold in thresholds.items():
         if threshold is not None and not (isinstance(threshold, Real) and 0 <= float(threshold) <= 1):
             raise InputError("a threshold is a confidence, from 0 to 1", parameter="threshold")
-        entry = Entry("threshold", categories.named(transaction, name).name, float(threshold or 0))
+        entry = _named(transaction, Entry("threshold", name, float(threshold or 0)), removing=not threshold)
         plan.policy[entry.key] = entry if threshold else None
     return apply(edit, plan)
 
@@ -43,9 +43,8 @@ def retire(edit: Edit, name: str, *, off: bool) -> Update:
     """Stop answering with a category, or with `off` start again."""
     transaction = edit.transaction
     plan = Plan.start(transaction, "category retire", "category")
-    entry, entries = Entry("retired", categories.named(transaction, name).name), _entries(transaction)
-    active = {key for key in plan.effects.categories if Entry("retired", key).key not in entries}
-    if not off and active == {label_key(entry.category)}:
+    entry, entries = _named(transaction, Entry("retired", name), removing=off), _entries(transaction)
+    if not off and policy.active(entries, plan.effects.categories) == {label_key(entry.category)}:
         raise InputError(f"'{entry.category}' is the only category that is not retired", parameter="name")
     plan.policy[entry.key] = None if off else entry
     own_rules = [x for x in entries.values() if x.kind == "rule" and label_key(x.category) == label_key(name)]
@@ -100,6 +99,13 @@ def remove_rule(edit: Edit, number: int, *, erase: bool) -> Update:
 
 def _entries(transaction: Transaction) -> policy.Entries:
     return policy.unpacked(transaction.state.policy)
+
+
+def _named(transaction: Transaction, entry: Entry, *, removing: bool) -> Entry:
+    """Spell an entry's category as the store does. An entry that outlived its category can be removed."""
+    if removing and entry.key in _entries(transaction):
+        return entry
+    return entry._replace(category=categories.named(transaction, entry.category).name)
 
 
 def _condition(phrase: str | None, column: str | None) -> tuple[str, str]:

@@ -194,3 +194,40 @@ def test_chosen_thresholds_reach_the_precision_on_new_texts(tmp_path):
         right = [x.label in y.labels for x, y in zip(store.classify(new), new, strict=True) if x.label]
     assert sum(right) / len(right) == pytest.approx(0.9, abs=0.04)
     assert len(right) / len(new) == pytest.approx(chosen.answered, abs=0.08)
+
+
+def test_a_parent_label_is_subject_to_its_own_policy(tmp_path):
+    paths = {"space": "fun/space", "food": "fun/food", "sport": "fun"}
+    with Store(tmp_path / "paths.db") as store:
+        documents = [Document(x.text, (paths[x.labels[0]],)) for x in DOCUMENTS]
+        store.train(documents, options=ngstore.ReadOptions(path_separator="/"))
+        unsure = store.classify(TORN, only=["fun/space", "fun/food"]).confidence + 0.001
+        store.set_threshold("fun/space", unsure)
+        store.set_threshold("fun/food", unsure)
+        assert store.classify(TORN).label == "fun"
+        assert store.classify(TORN, only=["fun/space", "fun/food"]).label is None
+        store.retire_category("fun")
+        assert store.classify(TORN).label is None
+
+
+@pytest.mark.parametrize(("retired", "after"), [(["food", "sport"], ["old"]), (["food"], [])])
+def test_a_merge_under_a_new_name_is_retired_if_all_its_parts_were(local, retired, after):
+    for name in retired:
+        local.retire_category(name)
+    local.merge_categories(["food", "sport"], "old")
+    assert local.policy().retired == after
+    local.undo()
+    assert local.policy().retired == retired
+
+
+def test_the_entries_of_a_category_without_documents_can_be_removed(local):
+    local.train([Document("a passing fad", ("fad",), "fad")])
+    local.set_threshold("fad", 0.5)
+    local.retire_category("fad")
+    local.relabel({"fad": "food"})
+    assert local.policy() == Policy({"fad": 0.5}, ["fad"], [])
+    local.set_threshold("fad", None)
+    local.retire_category("fad", off=True)
+    assert local.policy() == Policy({}, [], [])
+    with pytest.raises(NgstoreError, match="no category"):
+        local.retire_category("fad", off=True)
