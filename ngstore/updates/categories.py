@@ -11,6 +11,7 @@ from ngstore.errors import InputError
 from ngstore.messages import Message
 from ngstore.readers.mapping import packed, separator_of, unpacked
 from ngstore.results import CategoryMove, CategoryUpdate, ColumnMapping, Update
+from ngstore.runtime.progress import note
 from ngstore.storage.backends.base import Transaction
 from ngstore.storage.schema import CategoryRow
 from ngstore.storage.tables import aliases, categories, documents, tombstones
@@ -75,6 +76,13 @@ def merge(edit: Edit, names: Sequence[str], into: str | None, inputs_mean: Meani
         plan.names.append((target, target))
     else:
         _plan_reused_name(transaction, plan, target, list(merged.values()), inputs_mean)
+    entries = policy.unpacked(transaction.state.policy)
+    if existing and not policy.active(entries, [target]) and policy.active(entries, merged):
+        if not policy.active(entries, plan.effects.categories.keys() - merged.keys()):
+            raise InputError(
+                f"'{target}' is retired, so no category would be left to answer with", parameter="into"
+            )
+        note(f"'{target}' is retired, so the categories that join it are no longer answered.")
     return _move(edit, plan, [(row, target) for row in merged.values()])
 
 

@@ -231,3 +231,11 @@ def test_the_entries_of_a_category_without_documents_can_be_removed(local):
     assert local.policy() == Policy({}, [], [])
     with pytest.raises(NgstoreError, match="no category"):
         local.retire_category("fad", off=True)
+
+
+def test_a_merge_cannot_retire_the_last_category_in_use(local):
+    local.retire_category("sport")
+    with pytest.raises(NgstoreError, match="no category would be left"):
+        local.merge_categories(["food", "space"], "sport")
+    local.merge_categories(["food"], "sport")
+    assert local.classify(TORN).label == "space"
