@@ -206,7 +206,8 @@ export async function author({ askAgain = false } = {}) {
   /** @type {HTMLInputElement} */
   const input = $("#name-dialog input");
   while (askAgain || !knownAuthor()) {
-    input.value = knownAuthor();
+    // Another caller may be asking already, and what the user has typed must stay.
+    if (!input.closest("dialog")?.open) input.value = knownAuthor();
     await showDialog($("#name-dialog"));
     if (input.value.trim()) localStorage.setItem(AUTHOR_KEY, input.value.trim());
     askAgain = false;
