@@ -134,6 +134,10 @@ class Matcher:
         self._budget = int(table.starts[-1])
         self._whole: tuple[HashIndex, Postings] | None = None
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Send only the table to another process, which hashes it again if that pays."""
+        return Matcher, (self._table,)
+
     def match(self, texts: Texts, scheme: Scheme) -> Matches:
         if scheme.n != self._n:
             raise ValueError(f"the table's n-grams are {self._n} long, unlike those of {scheme}")
