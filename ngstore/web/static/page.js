@@ -115,7 +115,10 @@ export const actions = {
   },
 
   async evaluate(form) {
-    const run = await request("api/evaluate", { model: form.model.value, by: [form.by.value].filter(Boolean) });
+    const run = await request("api/evaluate", {
+      model: form.model.value,
+      by: [form.by.value].filter(Boolean),
+    });
     location.assign(`run?id=${run.id}`);
   },
 
