@@ -16,8 +16,13 @@ const MOST_SKIPPED = 800;
 const MOST_UNSENT = 150;
 const EARLIER_LABELLER = "ngstore-earlier-labeller";
 
-/** Two people may give the same name, so each visit to the screen is a labeller of its own. */
-const labeller = randomName();
+/**
+ * Two people may give the same name, so each tab is a labeller of its own. A tab that comes back is the same
+ * one again, since a request from its last visit may have taken texts after it handed the others back. The
+ * name is stored only between visits, so that a duplicated tab does not inherit it.
+ */
+const labeller = sessionStorage.getItem(EARLIER_LABELLER) ?? randomName();
+sessionStorage.removeItem(EARLIER_LABELLER);
 /** @type {ReturnType<typeof remembered<{id: string, author: string}>>} */
 const skips = remembered("skips");
 /** @type {HTMLElement[]} The cards that wait behind the current one. */
@@ -119,17 +124,13 @@ async function fetchCards() {
  * Starts to supply a screen.
  * @param {Screen} user
  */
-export async function supply(user) {
+export function supply(user) {
   screen = user;
   for (const name of ["keydown", "pointermove", "pointerdown", "wheel", "focus"]) {
     addEventListener(name, noteActivity, { capture: true, passive: true });
   }
   addEventListener("pagehide", handBack);
   addEventListener("pageshow", (event) => event.persisted && resume());
-  // After a reload, the request that handed the texts back may not have arrived yet.
-  const earlier = sessionStorage.getItem(EARLIER_LABELLER);
-  sessionStorage.removeItem(EARLIER_LABELLER);
-  if (earlier) await request("hold", { labeller: earlier }, RETRY_MS).catch(() => {});
   refresh();
 }
 
