@@ -9,7 +9,7 @@ from datetime import UTC, datetime
 import psycopg
 import pytest
 from support import postgres_server, tickets
-from support.helpers import COMMAND, every_table, require, synthetic
+from support.helpers import COMMAND, every_table, in_full, require, synthetic
 from support.manual import run_successfully
 
 from ngstore import Document, Store
@@ -100,7 +100,7 @@ def test_the_saved_reasons_are_those_of_explain(model):
                 values = [x.difference for x in same if reason.ngram in (None, x.ngram)]
                 assert reason.difference in [pytest.approx(x, rel=0.006) for x in (*values, sum(values))]
         assert store.saved_answers("empty")[0].reasons is None
-        assert "ann lee" not in str(store.sql("select reasons from _predictions"))
+        assert "ann lee" not in in_full(store.sql("select reasons from _predictions"))
 
 
 def test_reasons_survive_training_renames_and_a_copy(trained, table, new_db):

@@ -13,7 +13,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 import sqlalchemy as sa
-from support.helpers import connected, labels, run
+from support.helpers import connected, in_full, labels, run
 
 from ngstore import NgstoreError, Reader, ReadOptions, Store
 
@@ -116,7 +116,7 @@ def test_no_password_url_or_query_is_kept_or_shown(postgres, tmp_path):
         run("export"),
     ]
     assert [result.code for result in results] == [0, 1, 1, 1, 1, 1, 0, 0]
-    assert url.password not in repr(results)
+    assert url.password not in in_full(results)
     assert not any(
         secret.encode() in store.read_bytes() for secret in (url.password, "marker", "postgresql:")
     )

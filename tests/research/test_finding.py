@@ -5,7 +5,7 @@ from collections import Counter
 
 import pytest
 from support.hashed import Centroid, hashed
-from support.helpers import connected, every_table, run, synthetic
+from support.helpers import connected, every_table, in_full, run, synthetic
 
 import ngstore
 from ngstore import Document, Occurrence, Store
@@ -62,7 +62,7 @@ def test_scores_follow_the_formula_after_any_history_and_only_new_texts_are_coun
 def test_erasure_reaches_the_index(store):
     store.train([Document("xylophonist", ("food",), "secret"), *synthetic(20)], model="profile:n=1")
     assert store.similar("xylophonist", unit="word")[0].id == "secret"
-    assert "xylophonist" in repr(store.sql("select arrays from _cache"))
+    assert "xylophonist" in in_full(store.sql("select arrays from _cache"))
     store.remove("secret")
     assert "xylophonist" not in every_table(store) and store.similar("xylophonist", unit="word") == []
 

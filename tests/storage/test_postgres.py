@@ -9,7 +9,7 @@ from urllib.parse import quote
 import pytest
 from sqlalchemy import make_url
 from support import postgres_server
-from support.helpers import connected, require, run, synthetic, writer_paused
+from support.helpers import connected, in_full, require, run, synthetic, writer_paused
 
 from ngstore import Document, Store
 from ngstore.errors import InputError, StoreError
@@ -64,7 +64,7 @@ def test_nothing_that_sql_runs_lasts(store, db, statement):
 
 
 def test_sql_still_explains_and_shows_and_its_settings_end_with_it(store):
-    assert "Scan" in str(store.sql("-- a plan\nEXPLAIN (select * from documents)"))
+    assert "Scan" in in_full(store.sql("-- a plan\nEXPLAIN (select * from documents)"))
     store.sql("select set_config('work_mem', '77MB', false)")
     assert store.sql("show work_mem") != [{"work_mem": "77MB"}]
 

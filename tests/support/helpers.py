@@ -10,7 +10,7 @@ import subprocess
 import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import replace
+from dataclasses import is_dataclass, replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -104,9 +104,14 @@ def with_metadata(documents, **keys):
     ]
 
 
+def in_full(value):
+    """Return all that a result holds as one string, since its `repr` leaves much out."""
+    return json.dumps(value, ensure_ascii=False, default=lambda x: vars(x) if is_dataclass(x) else repr(x))
+
+
 def every_table(store, but=None):
     """Return the rows of every table except `but`, as one string to compare."""
-    return repr([store.sql(f"select * from {table}") for table in schema.metadata.tables if table != but])
+    return in_full([store.sql(f"select * from {table}") for table in schema.metadata.tables if table != but])
 
 
 def write_jsonl(path, documents):

@@ -3,7 +3,7 @@
 from dataclasses import astuple
 
 import pytest
-from support.helpers import labels, run, synthetic
+from support.helpers import in_full, labels, run, synthetic
 
 from ngstore import CategoryMove, Document, LabelMove, Store
 from ngstore.errors import InputError
@@ -28,7 +28,7 @@ def test_a_revision_names_its_labels_and_texts_but_none_that_is_erased(trained):
     trained.add_to_inbox([Document("it takes the erased text's number", id="next")])
     described = trained.changes([2, 3, 4])
     assert [[x.id for x in changes.examples] for changes in described] == [[], ["d0", "d3"], []]
-    assert "private" not in repr(described) and "secret" not in repr(described)
+    assert "private" not in in_full(described) and "secret" not in in_full(described)
     with pytest.raises(InputError, match="1 to 5"):
         trained.changes(6)
 

@@ -9,11 +9,10 @@ from dataclasses import replace
 from string import ascii_lowercase
 
 import pytest
-from support.helpers import labels, run, synthetic
+from support.helpers import every_table, in_full, labels, run, synthetic
 
 from ngstore import Document, Store
 from ngstore.errors import ConfirmationError, InputError
-from ngstore.storage import schema
 
 SECRET = Document("zyxwvutsrq owes qpqpqpqp money", ("food",), "person-4711")
 
@@ -28,18 +27,15 @@ def test_no_table_keeps_a_trace(store):
     store.classify([SECRET], save=True)
     store.prepare("profile")
 
-    def everything():
-        return repr([store.sql(f"select * from {table}") for table in schema.metadata.tables])
-
-    assert all(trace in everything() for trace in ("zyxwv", "qpqp", "person-4711"))
+    assert all(trace in every_table(store) for trace in ("zyxwv", "qpqp", "person-4711"))
     store.remove(SECRET.id)
-    assert not any(trace in everything() for trace in ("zyxwv", "qpqp", "person-4711"))
+    assert not any(trace in every_table(store) for trace in ("zyxwv", "qpqp", "person-4711"))
 
 
 def test_a_run_holds_no_text(store):
     store.train(synthetic(9))
     store.evaluate([SECRET])
-    assert "zyxwv" not in repr([store.sql(f"select * from {table}") for table in schema.metadata.tables])
+    assert "zyxwv" not in every_table(store)
 
 
 @pytest.mark.parametrize("how", ["remove", "edit", "sync", "redact", "category", "undo"])
@@ -175,7 +171,9 @@ def test_an_emptied_text_is_a_redaction(store):
 def test_postgres_keeps_no_sample_of_the_texts(new_schema):
     with Store(new_schema()) as store:
         store.train([SECRET, *[replace(SECRET, id=f"person-{n}") for n in range(150)], *synthetic(60)])
-        statistics = repr(store.sql("select s::text from pg_stats as s where schemaname = current_schema()"))
+        statistics = in_full(
+            store.sql("select s::text from pg_stats as s where schemaname = current_schema()")
+        )
         assert "food" in statistics
         assert not any(trace in statistics for trace in ("zyxwv", "qpqp", "person-"))
         assert store.compact() > 0
