@@ -88,9 +88,12 @@ $(VENV)/installed-for-tests: $(VENV)/installed $(PLUGINS)
 	$(PIP) --no-build-isolation --editable ".[test,lint]" $(foreach project,$(PLUGINS),--editable $(dir $(project)))
 	touch $@
 
-$(VENV)/embeddings/installed: pyproject.toml $(EMBEDDINGS)/pyproject.toml
+$(VENV)/embeddings/has-torch:
 	$(PYTHON) -m venv $(VENV)/embeddings
 	$(VENV)/embeddings/bin/python -m pip install --quiet $(TORCH)
+	touch $@
+
+$(VENV)/embeddings/installed: $(VENV)/embeddings/has-torch pyproject.toml $(EMBEDDINGS)/pyproject.toml
 	$(VENV)/embeddings/bin/python -m pip install --quiet --editable . --editable $(EMBEDDINGS) mypy pytest
 	touch $@
 
