@@ -16,7 +16,7 @@ from ngstore.readers.options import ReadOptions
 from ngstore.report.spreadsheets import write_download
 from ngstore.web import schemas, uploads
 from ngstore.web.api import Reading, Writing, checked_model, router
-from ngstore.web.pages import _screen
+from ngstore.web.pages import render_screen
 from ngstore.web.wording import vocabulary_for
 
 routes = router()
@@ -89,10 +89,10 @@ def download(store: Reading, format: Literal["csv", "xlsx"] = "csv", model: str 
 @screens.get("/upload")
 def upload_screen(store: Reading) -> HTMLResponse:
     """Show the form that uploads a file."""
-    return _screen(store, "upload", store.status())
+    return render_screen(store, "upload", store.status())
 
 
 @screens.get("/download")
 def download_screen(store: Reading) -> HTMLResponse:
     """Say what a download holds, and offer its formats."""
-    return _screen(store, "download", store.status())
+    return render_screen(store, "download", store.status())

@@ -12,7 +12,7 @@ from ngstore.core.documents import label_key
 from ngstore.store import Store
 from ngstore.web.api import Reading
 from ngstore.web.finding_api import RunNumber
-from ngstore.web.pages import Page, _screen
+from ngstore.web.pages import Page, render_screen
 from ngstore.web.rendering import rendered
 
 routes = APIRouter()
@@ -54,7 +54,7 @@ def documents(
             values["offers_alike"] = is_plain and not alike and status.documents > _QUICKLY_INDEXED
             if is_plain and not values["found"].total and not values["offers_alike"]:
                 values["alike"] = store.similar(search, top=_SIMILAR)
-    return _screen(store, "documents", status, **values)
+    return render_screen(store, "documents", status, **values)
 
 
 def _results(store: Store, search: results.Search, page: int) -> dict[str, Any]:
@@ -88,7 +88,7 @@ def _value_choice(store: Store, key: str) -> dict[str, Any]:
 def document(store: Reading, id: str) -> HTMLResponse:
     """Show one document, with the history of its labels."""
     status, found = store.status(), store.document(id)
-    return _screen(store, "document", status, document=found, history=store.document_history(id))
+    return render_screen(store, "document", status, document=found, history=store.document_history(id))
 
 
 @routes.get("/copies")
@@ -99,7 +99,7 @@ def copies(store: Reading, id: str | None = None) -> HTMLResponse:
     groups = {x.group for x in found if id in (None, x.id)}
     shown = set(sorted(groups)[:_ROWS])
     members = [copy for copy in found if copy.group in shown]
-    return _screen(store, "copies", status, copies=members, groups=len(groups), of=id)
+    return render_screen(store, "copies", status, copies=members, groups=len(groups), of=id)
 
 
 @routes.get("/confused")
@@ -112,6 +112,6 @@ def confused(
     page = min(page, pages)
     pair = {"run": run, "expected": expected, "predicted": predicted}
     shown = found[(page - 1) * _ROWS : page * _ROWS]
-    return _screen(
+    return render_screen(
         store, "confused", status, pair=pair, total=len(found), texts=shown, page=page, pages=pages
     )

@@ -12,7 +12,7 @@ from ngstore.store import Store
 from ngstore.web import schemas
 from ngstore.web.api import Reading
 from ngstore.web.cards import cards_for
-from ngstore.web.pages import _screen
+from ngstore.web.pages import render_screen
 
 routes = APIRouter()
 
@@ -30,7 +30,7 @@ _SUSPECTS = 50
 @routes.get("/")
 def label(store: Reading) -> HTMLResponse:
     """Show the labelling screen, whose script then fetches its cards."""
-    return _screen(store, "label", store.status())
+    return render_screen(store, "label", store.status())
 
 
 @routes.post("/hold")
@@ -54,7 +54,7 @@ def cards(store: Reading, body: schemas.Cards) -> HTMLResponse:
         skip = [*body.skip, body.current or ""]
         texts += store.inbox(top=top, sample=SAMPLE, skip=skip, labeller=body.labeller, minutes=_MINUTES)
     found = cards_for(store, [Document(x.text, id=x.id, metadata=x.metadata) for x in texts], status)
-    return _screen(store, "cards", status, cards=found, held=held)
+    return render_screen(store, "cards", status, cards=found, held=held)
 
 
 def _held(store: Store, body: schemas.Hold, status: results.Status) -> results.Held:
@@ -69,4 +69,4 @@ def review(store: Reading) -> HTMLResponse:
     """Show the documents whose labels are probably wrong."""
     status = store.status()
     suspects = store.audit(top=_SUSPECTS) if status.categories > 1 else []
-    return _screen(store, "review", status, suspects=suspects)
+    return render_screen(store, "review", status, suspects=suspects)

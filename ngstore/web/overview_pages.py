@@ -11,7 +11,7 @@ from ngstore.core.documents import label_key
 from ngstore.ngrams.schemes import COLUMN_UNIT
 from ngstore.web.api import Reading
 from ngstore.web.overview_api import MOST
-from ngstore.web.pages import Page, _screen
+from ngstore.web.pages import Page, render_screen
 
 routes = APIRouter()
 
@@ -23,7 +23,7 @@ def groups(store: Reading, count: Annotated[int, Query(ge=0, le=MOST)] = 0) -> H
     """Show groups of similar waiting texts, to be named. A `count` of 0 suits their number to the inbox."""
     status = store.status()
     found = store.inbox_groups(count or None) if status.inbox else []
-    return _screen(store, "groups", status, groups=found, count=count)
+    return render_screen(store, "groups", status, groups=found, count=count)
 
 
 @routes.get("/categories")
@@ -34,7 +34,7 @@ def categories(store: Reading) -> HTMLResponse:
     # The screen offers to read the names as paths if several look like them.
     offered = next((mark for mark in "/>" if sum(mark in node.path for node in tree) > 1), None)
     policy = store.policy() if tree else None
-    return _screen(
+    return render_screen(
         store, "categories", status, tree=tree, separator=separator, offered=offered, policy=policy
     )
 
@@ -52,7 +52,9 @@ def category(store: Reading, name: str) -> HTMLResponse:
     for row in sorted(rows, key=lambda row: row.unit != "word"):
         title = f"Values of {row.variant}" if row.unit == COLUMN_UNIT else f"{row.unit} {row.n}"
         schemes.setdefault(title, []).append(row)
-    return _screen(store, "category", status, category=name, family=family, found=found, schemes=schemes)
+    return render_screen(
+        store, "category", status, category=name, family=family, found=found, schemes=schemes
+    )
 
 
 def _family(tree: list[results.CategoryNode], path: str) -> list[results.CategoryNode]:
@@ -71,4 +73,6 @@ def history(store: Reading, page: Page = 1) -> HTMLResponse:
     numbers = range(status.revision, 0, -1)[(page - 1) * _REVISIONS : page * _REVISIONS]
     revisions = store.changes(numbers) if numbers else []
     pages = ceil(status.revision / _REVISIONS)
-    return _screen(store, "history", status, revisions=revisions, per_page=_REVISIONS, page=page, pages=pages)
+    return render_screen(
+        store, "history", status, revisions=revisions, per_page=_REVISIONS, page=page, pages=pages
+    )

@@ -28,7 +28,7 @@ _SECTIONS = {
 Page = Annotated[int, Query(ge=1, le=10**6)]
 
 
-def _screen(store: Store, name: str, status: results.Status, /, **values: Any) -> HTMLResponse:
+def render_screen(store: Store, name: str, status: results.Status, /, **values: Any) -> HTMLResponse:
     """Render the template `NAME.html` with the values that every screen needs.
 
     Read `status` before the other values. The page sends its revision with each change, as the one that the
@@ -52,7 +52,7 @@ def quality(store: Reading) -> HTMLResponse:
     runs, models = (store.runs()[-_ROWS:], store.models()) if status.revision else ([], [])
     columns = list(map(metadata_key, store.feature_columns())) if status.revision else []
     keys = store.metadata_counts() if status.revision else []
-    return _screen(
+    return render_screen(
         store, "quality", status, runs=runs[::-1], models=models, feature_columns=columns, keys=keys
     )
 
@@ -76,7 +76,7 @@ def run(store: Reading, id: Annotated[int, Query(ge=1, le=2**31 - 1)]) -> HTMLRe
         (chart, page.data_url(chart))
         for chart in [*run_charts.over_time(report), *run_charts.confidence(report)]
     ]
-    return _screen(store, "run", store.status(), report=report, tables=shown, figures=figures)
+    return render_screen(store, "run", store.status(), report=report, tables=shown, figures=figures)
 
 
 @routes.get("/live")
@@ -89,8 +89,10 @@ def live_quality(store: Reading) -> HTMLResponse:
     except NgstoreError as error:
         if error.code not in ("no_predictions", "no_store"):
             raise
-        return _screen(store, "live", store.status(), figures=[])
+        return render_screen(store, "live", store.status(), figures=[])
     figures = [(chart, page.data_url(chart)) for chart in live_charts.charts(report)]
     alarms = list(map(live.sentence, report.movements))
     quiet, weeks = live.without_movements(report), live.tables(report)[0]
-    return _screen(store, "live", store.status(), figures=figures, alarms=alarms, quiet=quiet, weeks=weeks)
+    return render_screen(
+        store, "live", store.status(), figures=figures, alarms=alarms, quiet=quiet, weeks=weeks
+    )
