@@ -55,6 +55,11 @@ def by_key(entries: Iterable[Entry]) -> dict[str, Entry]:
     return {x.key: x for x in sorted(entries, key=lambda x: (x.kind, x.number or 0, x.key))}
 
 
+def retirements(entries: Entries) -> Entries:
+    """Return the policy without its thresholds and its rules."""
+    return {key: entry for key, entry in entries.items() if entry.kind == "retired"}
+
+
 def active(entries: Entries, categories: Iterable[str]) -> set[str]:
     """Return those of these categories that are not retired."""
     return {name for name in categories if Entry("retired", name).key not in entries}

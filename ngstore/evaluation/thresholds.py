@@ -7,6 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from ngstore.api import Floats
+from ngstore.core.policy import retirements
 from ngstore.errors import InputError
 from ngstore.evaluation.setup import Setup
 from ngstore.evaluation.slices import Slicer
@@ -35,7 +36,7 @@ def choose(editor: Editor, predictors: Predictors, workers: Workers, precision: 
         runner = setup.runner(transaction, [trial], confidence=True)
         names, revision = [row.name for row in categories.in_order(transaction)], transaction.state.revision
     # The old thresholds are being replaced, and a rule's answers are subject to none.
-    runner.policy = {key: entry for key, entry in runner.policy.items() if entry.kind == "retired"}
+    runner.policy = retirements(runner.policy)
     [(_, parts)] = runner.run([trial], workers)
     retired = {entry.category for entry in runner.policy.values()}
     outcomes = [outcome for part in parts for outcome in part.outcomes]

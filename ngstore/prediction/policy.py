@@ -92,7 +92,9 @@ class Policy:
         found: dict[int, tuple[results.Rule, int]] = {}
         for matcher in self.rules:
             column = self.columns[label_key(matcher.rule.category)]
-            for row in matcher.rows_in(texts) if self.allowed[column] else ():
+            if not self.allowed[column]:
+                continue
+            for row in matcher.rows_in(texts):
                 found.setdefault(row, (as_rule(matcher.rule), column))
         return found
 

@@ -16,7 +16,7 @@ from typing import NamedTuple
 from ngstore.api import Texts, chunks
 from ngstore.core.documents import Document, clean_text
 from ngstore.core.draws import Draws, is_reserved
-from ngstore.core.policy import unpacked
+from ngstore.core.policy import retirements, unpacked
 from ngstore.errors import InputError
 from ngstore.messages import Message
 from ngstore.models.model import Model
@@ -101,10 +101,7 @@ def _without_draws(predictor: Predictor | None, fits: FitCache) -> Iterator[Pred
             data.states = dict(predictor.data.states)
         with data.reading(rest):
             fitted = predictor.model.fit(data)
-        retired = {
-            key: x for key, x in unpacked(fits.transaction.state.policy).items() if x.kind == "retired"
-        }
-        ranking_policy = Policy.of(retired, data.categories)
+        ranking_policy = Policy.of(retirements(unpacked(fits.transaction.state.policy)), data.categories)
         yield replace(
             predictor, data=data, fitted=fitted, preferred=tie_order(data), source=rest, policy=ranking_policy
         )

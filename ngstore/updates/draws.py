@@ -17,10 +17,8 @@ def samplings(transaction: Transaction, labelled: Sequence[DocumentHeader]) -> d
     waiting = [header for header in labelled if not header.labels]
     if not waiting:
         return {}
-    hashes, most_passed_over = (
-        {header.hash for header in waiting},
-        draws.counted(transaction).most_passed_over,
-    )
+    hashes = {header.hash for header in waiting}
+    most_passed_over = draws.counted(transaction).most_passed_over
     drawn, passed_over = set(), 0
     for text_hash in draws.next_hashes(transaction, len(hashes) + most_passed_over):
         if text_hash not in hashes:
