@@ -24,6 +24,8 @@ SAMPLE = 1_000
 _ONE_IN = 4
 #: A screen's texts are held for this long. Its script renews them for as long as somebody is using it.
 _MINUTES = 2
+#: New texts are held only briefly, until the screen confirms that it has them. It may have been closed.
+_UNCONFIRMED_MINUTES = 0.25
 _SUSPECTS = 50
 
 
@@ -52,7 +54,9 @@ def cards(store: Reading, body: schemas.Cards) -> HTMLResponse:
     top = max(min(CARDS, free // _ONE_IN), 0 if texts else 1)
     if free > 0 and top:
         skip = [*body.skip, body.current or ""]
-        texts += store.inbox(top=top, sample=SAMPLE, skip=skip, labeller=body.labeller, minutes=_MINUTES)
+        texts += store.inbox(
+            top=top, sample=SAMPLE, skip=skip, labeller=body.labeller, minutes=_UNCONFIRMED_MINUTES
+        )
     found = cards_for(store, [Document(x.text, id=x.id, metadata=x.metadata) for x in texts], status)
     return render_screen(store, "cards", status, cards=found, held=held)
 

@@ -1,5 +1,7 @@
 """The Label and Review screens in Chromium, against a server with two workers."""
 
+import time
+
 import pytest
 from support.helpers import labels
 from web.screens import ANN, MARKUP, ODD_ID, SPACE, TORN, notice
@@ -105,13 +107,42 @@ def test_two_people_label_a_new_task_over_a_bad_connection(visit, store, expect)
         assert text not in given
         given[text] = ["business"]
         page.locator("#card button", has_text="business").click()
-        expect(page.locator("#last")).to_contain_text("Learnt")
+        expect(page.locator("#progress")).to_contain_text(f"{len(texts) - len(given)} waiting")
         if len(given) == 8:
             last = reading(phone)
     expect(ann.locator("#with-others")).to_contain_text("working on 1 text")
     phone.goto("history")
     expect(card).to_have_text(last)
     assert (stored(store), {x.author for x in store.history()}) == (given, {ANN})
+
+
+@pytest.mark.parametrize("serve_flags", [[]])
+@pytest.mark.parametrize("new_db", ["sqlite"], indirect=True)
+def test_a_screen_holds_only_the_texts_that_it_has(visit, store):
+    def seconds_left():
+        rows = store.sql("select expires from _leases order by expires")
+        return [row["expires"] - time.time() for row in rows]
+
+    page = visit("history")
+    store.add_to_inbox([Document(f"note {n}") for n in range(12)])
+    # A screen that is closed while its cards are on their way cannot hand them back.
+    visit.server.client.post("cards", json={"labeller": "gone"}).raise_for_status()
+    assert len(seconds_left()) == 3
+    assert max(seconds_left()) <= 15
+    store.hold([], labeller="gone")
+
+    with page.expect_response(lambda reply: reply.url.endswith("/hold") and len(reply.json()["ids"]) == 3):
+        page.goto("")
+    assert len(seconds_left()) == 3
+    assert min(seconds_left()) > 15
+
+    # When few texts are free, the screen gives up the cards that it had ready, and colleagues can have them.
+    assert len(store.inbox(labeller="Bob")) == 9
+    with page.expect_response("**/hold"):
+        page.evaluate("import('./static/supply.js').then(supply => supply.refresh())")
+    offered = [waiting.text for waiting in store.inbox(labeller="Carol")]
+    assert len(offered) == 2
+    assert reading(page) not in offered
 
 
 @pytest.mark.parametrize("serve_flags", [[]])

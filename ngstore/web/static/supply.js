@@ -93,7 +93,11 @@ export async function refresh() {
   clearTimeout(timer);
   let trouble = "";
   try {
-    while (outdated) await fetchCards();
+    while (outdated) {
+      await fetchCards();
+      // This confirms the new cards and frees those that they replaced, as a further fetch would too.
+      if (!outdated) await request("hold", { labeller, keep: neededIds() }, PATIENCE_MS);
+    }
   } catch (error) {
     if (!(error instanceof Failure)) throw error;
     trouble = `New texts cannot be fetched. ${error.message}`;
@@ -108,16 +112,19 @@ async function fetchCards() {
   outdated = false;
   handled.clear();
   const [current, unsent] = [screen.currentId(), unsentIds()];
-  // The user may reach any of the cards before the reply comes, or take the last label back.
-  const keep = [current, ...upcoming.map(idOf), ...unsent, lastLabel("label")?.id].filter(Boolean);
   const skip = [...skippedIds(), ...unsent];
-  const page = await request("cards", { labeller, current, keep, skip }, PATIENCE_MS);
+  const page = await request("cards", { labeller, current, keep: neededIds(), skip }, PATIENCE_MS);
   if ($("#cards", page).dataset.store !== storeIdentity) return location.reload();
   const cards = $$("article", page).filter((card) => !handled.has(idOf(card)));
   upcoming = cards.filter((card) => idOf(card) !== screen.currentId());
   // A text whose undo was still on its way is not back in the inbox, although nobody has taken it.
   const isSettled = current && !unsent.includes(current) && !handled.has(current);
   screen.receive(page, isSettled ? current : null, cards);
+}
+
+/** Lists the texts that the user may reach without another request, or go back to with an undo. */
+function neededIds() {
+  return [screen.currentId(), ...upcoming.map(idOf), ...unsentIds(), lastLabel("label")?.id].filter(Boolean);
 }
 
 /**
