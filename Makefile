@@ -20,7 +20,7 @@ CHECKED = build/checked/package
 BOUNDS_TESTS ?= tests/kernels tests/ngrams tests/classifiers tests/prediction/test_model_files.py \
 	-m "not slow or fuzz" -k "not postgres"
 
-.PHONY: kernels demo serve test test-all test-bounds test-long test-embeddings lint benchmark targets
+.PHONY: kernels checked-kernels demo serve test test-all test-bounds test-long test-embeddings lint benchmark targets
 
 demo: kernels
 	rm -f $(VENV)/demo.db
@@ -47,8 +47,7 @@ test-all: $(VENV)/installed-for-tests kernels
 	$(PYTEST) tests plugins
 
 # The checked build is a copy of the package, which these variables put ahead of the checkout.
-test-bounds: $(VENV)/installed-for-tests
-	NGSTORE_BOUNDS_CHECKS=1 $(BIN)/python setup.py --quiet build --build-lib $(CHECKED)
+test-bounds: checked-kernels
 	NGSTORE_BOUNDS_CHECKS=1 PYTHONPATH=$(CURDIR)/$(CHECKED) PYTHONSAFEPATH=1 \
 		$(PYTEST) -W error::pytest.PytestUnraisableExceptionWarning $(BOUNDS_TESTS)
 
@@ -73,6 +72,9 @@ targets: $(VENV)/installed-for-tests kernels $(VENV)/peers/installed
 
 kernels: $(VENV)/installed
 	$(BIN)/python setup.py --quiet build_ext --inplace
+
+checked-kernels: $(VENV)/installed-for-tests
+	NGSTORE_BOUNDS_CHECKS=1 $(BIN)/python setup.py --quiet build --build-lib $(CHECKED)
 
 $(VENV)/installed: pyproject.toml
 	$(PYTHON) -m venv $(VENV)

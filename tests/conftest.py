@@ -1,5 +1,6 @@
 """Every test that asks for `db` or `store` runs on SQLite and on a real Postgres."""
 
+import gc
 import os
 import shutil
 import uuid
@@ -9,6 +10,12 @@ from support import postgres_server
 from support.helpers import ROOT, require
 
 from ngstore import Store
+
+
+def pytest_collection_finish():
+    """Keep the garbage collector from walking the imported modules and the collected tests repeatedly."""
+    gc.freeze()
+    gc.set_threshold(20_000)
 
 
 @pytest.fixture(scope="session")

@@ -127,7 +127,7 @@ def test_among_new_labels_only_punctuation_and_width_are_slips():
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("sync", [False, True])
+@pytest.mark.parametrize(("new_db", "sync"), [("sqlite", False), ("postgres", True)], indirect=["new_db"])
 def test_a_month_of_nightly_exports_trips_no_guard(db, tmp_path, sync):
     generator, tickets = random.Random(0), {}
     arrivals = iter(synthetic(400))

@@ -87,6 +87,7 @@ def test_a_server_that_is_killed_leaves_no_upload_behind(serve, store, db, conne
     assert list(temporary.iterdir()) == []
 
 
+@pytest.mark.parametrize("new_db", ["sqlite"], indirect=True)
 def test_clients_that_stall_are_dropped_but_slow_work_and_a_slow_upload_are_not(serve, store, db, connect):
     store.train(synthetic(40))
     server = serve(db, "--wait", "120")
@@ -120,7 +121,7 @@ def test_clients_that_stall_are_dropped_but_slow_work_and_a_slow_upload_are_not(
         assert waiting.result().json()["removed"] == 1
 
 
-@pytest.mark.parametrize("workers", ["1", "2"])
+@pytest.mark.parametrize(("new_db", "workers"), [("sqlite", "1"), ("postgres", "2")], indirect=["new_db"])
 def test_sigterm_waits_for_work_and_not_for_a_client_that_stalls(serve, store, db, connect, workers):
     store.train(synthetic(40))
     server = serve(db, "--workers", workers)

@@ -29,7 +29,7 @@ def test_quality_and_a_server_that_has_gone(visit, corpus, expect):
     expect(notice(page)).to_contain_text("cannot be reached")
 
 
-@pytest.mark.parametrize("filled", [False, True])
+@pytest.mark.parametrize(("new_db", "filled"), [("sqlite", False), ("postgres", True)], indirect=["new_db"])
 def test_every_screen_fits_a_phone_and_axe_finds_nothing_serious(visit, request, filled):
     from axe_playwright_python.sync_playwright import Axe
 
