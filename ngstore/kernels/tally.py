@@ -23,6 +23,8 @@ _SUBLINEAR = cython.declare(double[::1], 1 + np.log(np.arange(256, dtype=np.floa
 
 #: An n-gram of a text: the place of its row, its count, and how many characters precede it.
 _Found = cython.struct(place=cython.int, count=cython.int, position=double)
+#: The same with its weights: its sublinear count, and its nearness at the two horizons.
+_Weighted = cython.struct(place=longlong, count=double, near=double, far=double)
 
 
 @cython.cfunc
@@ -49,6 +51,20 @@ def _nearness(position: double, horizon: double) -> double:
 def _token_length(characters: double, tokens: double) -> double:
     """Return the mean length of a text's tokens, since a unit does not say where each came from."""
     return characters / max(tokens, 1.0)
+
+
+@cython.cfunc
+@cython.inline
+@cython.nogil
+@cython.exceptval(check=False)
+def _weighted(found: _Found, known: double[3]) -> _Weighted:
+    """Return the weights of a known n-gram, and add them to the text's totals for each horizon."""
+    near: double = _nearness(found.position, _NEAR)
+    far: double = _nearness(found.position, _FAR)
+    known[0] += 1
+    known[1] += near
+    known[2] += far
+    return _Weighted(place=found.place, count=_sublinear(found.count), near=near, far=far)
 
 
 def sublinear(counts: cython.const[cython.int][::1]) -> np.ndarray:
@@ -118,6 +134,7 @@ class VoteTable:
     #: Where each row is: a positive place in `_sparse`, the bitwise complement of a place in `_dense`, or 0
     #: for an empty row. Row r's place is at r + 1, after an empty row that stands for -1.
     _places: cython.int[::1]
+    #: Its first row is all zeros.
     _dense: cython.float[::1]
     _sparse: cython.float[::1]
     #: For each category, the place of its shared row, or 0 if it has none yet.
@@ -132,14 +149,15 @@ class VoteTable:
         self._factors, self._plane = factors, plane
         self._width = factors.shape[1]
         self._blocks = (self._width + 3) // 4
-        if 8 * entries >= 2**31 or self._width >= 2**24:
+        if 8 * entries + 16 * self._blocks >= 2**31 or self._width >= 2**24:
             raise MemoryError("a table of votes has too many entries")
         self._places = np.zeros(height + 1, np.int32)
         # These have room for any table. Memory that is never written costs nothing.
-        self._dense = np.zeros(8 * entries, np.float32)
-        self._sparse = np.empty(1 + 6 * entries + 16, np.float32)
+        dense = np.zeros(8 * entries + 16 * self._blocks + 16, np.float32)
+        self._dense = dense[-dense.ctypes.data % 64 // 4 :]  # Each block is then one cache line.
+        self._sparse = np.empty(1 + 6 * entries + 32, np.float32)
         self._shared = np.zeros(self._width, np.int32)
-        self._rows_written, self._dense_written, self._sparse_written = 0, 0, 1
+        self._rows_written, self._dense_written, self._sparse_written = 0, 16 * self._blocks, 1
 
     def append(
         self,
@@ -232,6 +250,8 @@ class VoteTable:
                             count=counts[pair],
                             position=(firsts[pair] - token_starts[text]) * token_length,
                         )
+                        # The start of a sparse row arrives while the dense rows are being added.
+                        prefetch(cython.address(self._sparse[max(found.place, 0)]))
                         # Writing to both lists spares a branch that could not be predicted.
                         dense[dense_count] = sparse[sparse_count] = found
                         dense_count += found.place < 0
@@ -296,33 +316,44 @@ class VoteTable:
         sums: double[::1],
         known: double[3],
     ) -> cython.void:
-        """Add a group's dense rows to `sums`."""
+        """Add a group's dense rows to `sums`, four at a time, so that each sum is read and written less."""
         dense: cython.const[cython.float][::1] = self._dense
-        blocks: longlong = self._blocks
-        member: longlong
+        rows = cython.declare(_Weighted[4])
+        first: longlong = 0
+        row: longlong
         block: longlong
         lane: longlong
-        for member in range(size):
-            near: double = _nearness(group[member].position, _NEAR)
-            far: double = _nearness(group[member].position, _FAR)
-            count: double = _sublinear(group[member].count)
-            known[0] += 1
-            known[1] += near
-            known[2] += far
-            place: longlong = ~group[member].place
-            ahead: longlong = ~group[min(member + _AHEAD, size - 1)].place
-            prefetch(cython.address(dense[ahead]))
-            for block in range(blocks):
-                prefetch(cython.address(dense[ahead + 16 * block + 15]))
-            for block in range(blocks):
-                start: longlong = place + 16 * block
+        while first < size:
+            for row in range(4):
+                ahead: longlong = ~group[min(first + row + _AHEAD, size - 1)].place
+                for block in range(self._blocks):
+                    prefetch(cython.address(dense[ahead + 16 * block]))
+                if first + row < size:
+                    rows[row] = _weighted(group[first + row], known)
+                else:
+                    rows[row] = _Weighted(place=~0, count=0, near=0, far=0)
+            for block in range(self._blocks):
                 for lane in range(4):
-                    sums[24 * block + lane] += count * dense[start + lane]
-                    sums[24 * block + 4 + lane] += dense[start + 4 + lane]
-                    sums[24 * block + 8 + lane] += near * count * dense[start + lane]
-                    sums[24 * block + 12 + lane] += near * dense[start + 8 + lane]
-                    sums[24 * block + 16 + lane] += far * count * dense[start + lane]
-                    sums[24 * block + 20 + lane] += far * dense[start + 12 + lane]
+                    own: longlong = 24 * block + lane
+                    whole_first: double = sums[own]
+                    whole_rest: double = sums[own + 4]
+                    near_first: double = sums[own + 8]
+                    near_rest: double = sums[own + 12]
+                    far_first: double = sums[own + 16]
+                    far_rest: double = sums[own + 20]
+                    for row in range(4):
+                        place: longlong = ~rows[row].place + 16 * block + lane
+                        counted: double = rows[row].count * dense[place]
+                        whole_first += counted
+                        whole_rest += dense[place + 4]
+                        near_first += rows[row].near * counted
+                        near_rest += rows[row].near * dense[place + 8]
+                        far_first += rows[row].far * counted
+                        far_rest += rows[row].far * dense[place + 12]
+                    sums[own], sums[own + 4] = whole_first, whole_rest
+                    sums[own + 8], sums[own + 12] = near_first, near_rest
+                    sums[own + 16], sums[own + 20] = far_first, far_rest
+            first += 4
 
     @cython.cfunc
     @cython.inline
@@ -336,25 +367,20 @@ class VoteTable:
         member: longlong
         entry: longlong
         for member in range(size):
-            prefetch(cython.address(sparse[group[member].place]))
-            prefetch(cython.address(sparse[group[member].place + 16]))
-        for member in range(size):
-            near: double = _nearness(group[member].position, _NEAR)
-            far: double = _nearness(group[member].position, _FAR)
-            count: double = _sublinear(group[member].count)
-            known[0] += 1
-            known[1] += near
-            known[2] += far
-            for entry in range(cython.cast(longlong, sparse[group[member].place])):
-                place: longlong = group[member].place + 1 + 5 * entry
+            ahead: longlong = group[min(member + _AHEAD, size - 1)].place
+            prefetch(cython.address(sparse[ahead + 16]))
+            prefetch(cython.address(sparse[ahead + 32]))
+            row: _Weighted = _weighted(group[member], known)
+            for entry in range(cython.cast(longlong, sparse[row.place])):
+                place: longlong = row.place + 1 + 5 * entry
                 own: longlong = _first_sum(cython.cast(longlong, sparse[place]))
-                first: double = sparse[place + 1]
-                sums[own] += count * first
+                counted: double = row.count * sparse[place + 1]
+                sums[own] += counted
                 sums[own + 4] += sparse[place + 2]
-                sums[own + 8] += near * count * first
-                sums[own + 12] += near * sparse[place + 3]
-                sums[own + 16] += far * count * first
-                sums[own + 20] += far * sparse[place + 4]
+                sums[own + 8] += row.near * counted
+                sums[own + 12] += row.near * sparse[place + 3]
+                sums[own + 16] += row.far * counted
+                sums[own + 20] += row.far * sparse[place + 4]
 
     @cython.cfunc
     @cython.inline

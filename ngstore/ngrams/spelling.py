@@ -41,7 +41,8 @@ def shorten(word: str) -> str:
 
 def code_points(text: str) -> NDArray[np.uint32]:
     """Return the Unicode code points of a text, including any surrogates."""
-    return np.frombuffer(text.encode("utf-32-le", "surrogatepass"), "<u4")
+    # Python has a shortcut for this codec's name. It writes a byte-order mark first.
+    return np.frombuffer(text.encode("utf-32", "surrogatepass"), np.uint32, offset=4)
 
 
 def spell_words(words: Sequence[str]) -> list[str]:
