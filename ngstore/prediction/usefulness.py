@@ -71,9 +71,15 @@ def listed(
     ]
     taken = skip | {text.id for text in reserved}
     with nullcontext(predictor) if descriptions else _without_draws(predictor, fits) as ranker:
-        useful = _most_useful(ranker, (text for text in texts if text.id not in taken), top)
-    chosen = list(islice(_interleaved(useful, reserved, draws.counted(transaction)), top))
-    # A confidence costs more than the scores do, and only the texts that are listed need one.
+        # A confidence costs more than the scores do, and only the texts that are listed need one.
+        has_final_guesses = top is None and ranker is predictor
+        if ranker and not has_final_guesses:
+            ranker = replace(ranker, calibration=None)
+        ranked = _most_useful(ranker, (text for text in texts if text.id not in taken), top)
+    if has_final_guesses:
+        ranked = ranked._replace(last=list(_with_guesses(predictor, ranked.last)))
+        return list(_interleaved(ranked, _with_guesses(predictor, reserved), draws.counted(transaction)))
+    chosen = list(islice(_interleaved(ranked, reserved, draws.counted(transaction)), top))
     return list(_with_guesses(predictor, chosen))
 
 
@@ -147,7 +153,7 @@ def _most_useful(predictor: Predictor | None, texts: Iterable[StoredDocument], t
             elif top is None or len(last) < top:
                 last.append(_unguessed(text))
 
-    guessed = _with_guesses(predictor and replace(predictor, calibration=None), worth_ranking())
+    guessed = _with_guesses(predictor, worth_ranking())
     return _Ranked(sorted(guessed, key=_lead) if top is None else heapq.nsmallest(top, guessed, _lead), last)
 
 
@@ -155,7 +161,7 @@ def _lead(waiting: Waiting) -> float:
     return waiting.lead or 0
 
 
-def _interleaved(ranked: _Ranked, reserved: list[Waiting], done: Draws) -> Iterator[Waiting]:
+def _interleaved(ranked: _Ranked, reserved: Iterable[Waiting], done: Draws) -> Iterator[Waiting]:
     """Yield the texts in the order in which they are to be labelled, after the labels that are `done`."""
     useful, random = deque(ranked.useful), deque(reserved)
     while useful:

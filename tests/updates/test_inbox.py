@@ -6,6 +6,7 @@ import pytest
 from support.helpers import connected, contents, every_table, labels, run, synthetic
 
 from ngstore import Document, ReadOptions, Store
+from ngstore.prediction.predictor import Predictor
 
 TEXTS = [Document("soup\0bread", id="a", metadata={"k": 1}), Document("rocket moon", id="b")]
 
@@ -118,3 +119,15 @@ def test_a_sample_prefers_distinct_texts(store):
     )
     assert len({x.text for x in store.inbox(sample=6)}) == 6
     assert len(store.inbox(sample=100)) == 60
+
+
+def test_a_full_list_scores_each_text_once_and_agrees_with_a_top(tmp_path, monkeypatch):
+    with Store(tmp_path / "once.db") as store:
+        store.train(synthetic(90))
+        store.add_to_inbox([Document("?!"), *(Document(x.text) for x in synthetic(60, seed=1))])
+        expected, scored, decide = store.inbox(top=1000), [], Predictor.decide
+        monkeypatch.setattr(
+            Predictor, "decide", lambda self, texts: scored.extend(texts) or decide(self, texts)
+        )
+        assert store.inbox(top=None) == expected
+        assert len(scored) == len(expected) == 61
