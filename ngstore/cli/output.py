@@ -115,6 +115,8 @@ class Output:
         kind = self.chosen()
         if table and kind in (Format.table, Format.tex):
             row = table
+            if isinstance(columns, type):  # Its fields are not the columns that people see.
+                columns = None
         rows: Iterator[Row] = map(row or as_row, items)
         # The first row is fetched before anything is written, so that an early failure leaves no header.
         head = list(islice(rows, 1))

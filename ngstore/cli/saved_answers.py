@@ -21,8 +21,12 @@ def described_answers(answers: Sequence[SavedAnswer], top: int) -> Iterator[str]
             listed += [x for x in answer.reasons[::-1] if x.difference < 0][:top][::-1]
             yield ""
             yield from table(_row(answer, reason) for reason in listed)
-        elif answer.reasons is None and answer.best_guess:
-            yield "No n-grams are kept: the text has changed since, or this model saved none."
+        elif answer.reasons is not None:
+            yield "The model saved no n-grams. `ngstore explain PATH --id ID` shows what counts today."
+        elif answer.runner_up:
+            yield "Its n-grams were erased when the text changed."
+        elif answer.best_guess:
+            yield "No reasons were saved with it."
 
 
 def _decision(answer: SavedAnswer) -> str:

@@ -2,6 +2,9 @@
 
 from typing import NamedTuple
 
+#: The reasons of a model that gives none. They are None only once they have been erased, or with no guess.
+NO_REASONS = "[]"
+
 
 class Grounds(NamedTuple):
     """The category that a best guess was weighed against, and the evidence that counted most."""

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from ngstore.api import Floats, Ints, Scheme, Texts
-from ngstore.core.grounds import Grounds
+from ngstore.core.grounds import NO_REASONS, Grounds
 from ngstore.prediction.predictor import Decisions, Predictor
 
 #: How many n-grams an answer keeps for its best guess and against it. Words are ranked apart from other
@@ -25,7 +25,7 @@ def grounds_of(predictor: Predictor, texts: Texts, decisions: Decisions) -> list
     with predictor.reading():
         read = predictor.fitted.words_read(texts)
         differences = predictor.fitted.contrast(read, ours, theirs)
-    reasons = [None] * len(texts) if differences is None else _strongest(read, differences)
+    reasons = [NO_REASONS] * len(texts) if differences is None else _strongest(read, differences)
     names = predictor.data.categories
     return [
         Grounds(names[column], own) if why in (None, "low confidence") else Grounds()

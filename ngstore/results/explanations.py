@@ -140,7 +140,8 @@ class SavedAnswer(Compound):
     #: The id of the rule that decided it, if one did, and that rule unless it has been removed.
     rule_id: int | None
     rule: Rule | None
-    #: The strongest few, from the evidence for the best guess to that against it. None if none are kept.
+    #: The strongest few, from the evidence for the best guess to that against it. They are empty if
+    #: the model gave none, and None if they were erased with the text or were never weighed.
     reasons: list[Reason] | None
 
 

@@ -9,7 +9,7 @@ from datetime import UTC, datetime
 import psycopg
 import pytest
 from support import postgres_server, tickets
-from support.helpers import COMMAND, every_table, in_full, require, synthetic
+from support.helpers import COMMAND, every_table, in_full, require, run, synthetic
 from support.manual import run_successfully
 
 from ngstore import Document, Store
@@ -145,6 +145,25 @@ def test_a_saved_answer_names_its_rule_until_that_is_erased(trained, db, tmp_pat
     assert trained.sql("select rule from latest_predictions") == [{"rule": rule.id}]
     run_successfully(f"ngstore explain --document t --db '{db}' --output '{tmp_path / 'why.txt'}'")
     assert "sport, by rule 1, which has been removed since" in (tmp_path / "why.txt").read_text()
+
+
+def test_an_answer_without_reasons_says_why(trained, db):
+    trained.classify([Document(TEXTS["1"], id="1")], save=True)
+    trained.classify([Document(TEXTS["2"], id="1")], save=True, model="naive-bayes")
+    trained.classify([Document(TEXTS["3"], id="1")], save=True, model="naive-bayes")
+    assert [x.reasons for x in trained.saved_answers("1")] == [[], [], None]
+    paragraphs = run("explain", "--document", "1", "--db", db).out.split("\n\n")
+    assert [x.splitlines()[2] for x in paragraphs[1:]] == [
+        "The model saved no n-grams. `ngstore explain PATH --id ID` shows what counts today.",
+        "Its n-grams were erased when the text changed.",
+    ]
+
+
+def test_a_pass_with_no_new_rows_prints_no_table(trained, table, db):
+    arguments = "classify", table(TEXTS), "--save", "--new", "--db", db
+    assert run(*arguments).out.split()[:4] == ["id", "label", "confidence", "others"]
+    assert run(*arguments)[:2] == (0, "")
+    assert run(*arguments, "--format", "csv").out.startswith("id,label,labels,")
 
 
 def test_times_are_both_text_and_timestamps(trained, db):

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 from sqlalchemy import bindparam, exists, select, text
 
+from ngstore.core.grounds import NO_REASONS
 from ngstore.storage import schema
 from ngstore.storage.backends.base import Transaction, batches
 from ngstore.storage.schema import PredictionRow
@@ -80,12 +81,13 @@ def latest_hashes(transaction: Transaction) -> dict[str, str | None]:
 
 def forget_reasons(transaction: Transaction, present_hashes: Mapping[str, str]) -> int:
     """Clear the reasons that quote an earlier text of these ids, and return how many answers had some."""
-    query = select(_columns.document, _columns.hash).where(_columns.reasons.is_not(None))
+    has_reasons = _columns.reasons != NO_REASONS
+    query = select(_columns.document, _columns.hash).where(has_reasons)
     answers = transaction.rows_in(query, _columns.document, present_hashes)
     outdated = [{"id": name, "old": old} for name, old in answers if old != present_hashes[name]]
     if outdated:
         of_text = _columns.document == bindparam("id"), _columns.hash == bindparam("old")
-        transaction.run(_predictions.update().where(*of_text).values(reasons=None), outdated)
+        transaction.run(_predictions.update().where(*of_text, has_reasons).values(reasons=None), outdated)
     return len(outdated)
 
 
