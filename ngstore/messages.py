@@ -4,7 +4,7 @@ A `Message` is a string that is worded for Python. It also keeps its template an
 line and the page can word it again. A user's text is only ever a value, so nothing in it is interpreted.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple, Self, TypeVar
 
@@ -115,3 +115,14 @@ def percent(share: float | None) -> str:
     if share is None:
         return ""
     return f"{share if share >= 1 else min(share, 0.99):.0%}"
+
+
+def counted(number: int, thing: str, plural: str | None = None) -> str:
+    """Format a number with its noun, as in "1 text" or "1,200 texts"."""
+    return f"{number:,} {thing if number == 1 else plural or thing + 's'}"
+
+
+def some_of(names: Sequence[str], limit: int = 8) -> str:
+    """List the first names, and say how many more there are."""
+    more = f" and {len(names) - limit:,} more" if len(names) > limit else ""
+    return ", ".join(names[:limit]) + more

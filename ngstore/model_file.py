@@ -105,7 +105,7 @@ class ModelFile:
         """List the columns whose values are evidence for a label, as `Store.feature_columns` does."""
         return list(self._mapping.feature_columns)
 
-    def policy(self) -> "results.Policy":
+    def policy(self) -> "results.StoredPolicy":
         """Return the thresholds, retired categories and rules that the store had, as `Store.policy` does."""
         return described_policy(self._policy)
 

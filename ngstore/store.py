@@ -908,13 +908,13 @@ class Store:
 
     # The decision policy
 
-    def policy(self) -> results.Policy:
+    def policy(self) -> results.StoredPolicy:
         """Return the thresholds, retired categories and rules that apply to every answer.
 
         Example:
             >>> _ = store.set_threshold("billing", 0.9)
             >>> store.policy()
-            Policy(thresholds={'billing': 0.9}, retired=[], rules=[])
+            StoredPolicy(thresholds={'billing': 0.9}, retired=[], rules=[])
         """
         return self._read(lambda transaction: described_policy(transaction.state.policy))
 

@@ -5,6 +5,7 @@ from typing import Any
 
 from ngstore.cli.output import Output, table
 from ngstore.cli.wording import COMMAND_LINE
+from ngstore.messages import counted, some_of
 from ngstore.report.tables import breakdowns, over_time, without_repeats
 from ngstore.report.text import (
     by_fold,
@@ -17,11 +18,6 @@ from ngstore.report.text import (
     visible,
 )
 from ngstore.results import Experiment, Report, Run, Update
-
-
-def counted(number: int, thing: str, plural: str | None = None) -> str:
-    """Format a number with its noun, as in "1 text" or "1,200 texts"."""
-    return f"{number:,} {thing if number == 1 else plural or thing + 's'}"
 
 
 def describe_update(update: Update) -> Iterator[str]:
@@ -60,12 +56,6 @@ def remembered(changes: Sequence[str], *, dry_run: bool = False) -> str:
     """Describe the changes to the store's column mapping, or return "" if there are none."""
     verb = "It would remember" if dry_run else "Remembered"
     return f"{verb} for later inputs: {'; '.join(changes)}." if changes else ""
-
-
-def some_of(names: Sequence[str], limit: int = 8) -> str:
-    """List the first names, and say how many more there are."""
-    more = f" and {len(names) - limit:,} more" if len(names) > limit else ""
-    return ", ".join(names[:limit]) + more
 
 
 def run_row(run: Run) -> dict[str, Any]:

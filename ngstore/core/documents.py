@@ -10,6 +10,7 @@ from typing import Any
 
 from ngstore.core import unicode
 from ngstore.errors import InputError
+from ngstore.messages import Message
 
 MAX_TEXT_LENGTH = 20_000_000
 MAX_LABEL_LENGTH = 500
@@ -182,3 +183,19 @@ def _has_too_many_marks(text: str) -> bool:
         return False
     runs = (run for suspect in _MAYBE_TOO_MANY_MARKS.findall(text) for run in groupby(suspect, is_mark))
     return any(marks and len(list(run)) > MAX_COMBINING_MARKS for marks, run in runs)
+
+
+def category_key(name: object, names: Mapping[str, str], parameter: str | None = None) -> str:
+    """Return the key of the category that a user has named, or raise an error that suggests close names.
+
+    `names` has each category's name by its key. A number is taken as its text, as it is among labels.
+    """
+    key = label_key("".join(clean_labels([str(name)])))
+    if key not in names:
+        from difflib import get_close_matches  # Only a mistake needs it, so it must not slow every start.
+
+        near = [f"'{names[match]}'" for match in get_close_matches(key, names)]
+        cure = f"did you mean {' or '.join(near)}?" if near else Message("{command.categories} shows them")
+        message = Message("there is no category '{name}': {cure}", name=name, cure=cure)
+        raise InputError(message, code="unknown_category", parameter=parameter)
+    return key

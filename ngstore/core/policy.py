@@ -27,6 +27,11 @@ class Entry(NamedTuple):
             rule_key(self.number or 0) if self.kind == "rule" else f"{self.kind} {label_key(self.category)}"
         )
 
+    @property
+    def rule_fields(self) -> tuple[int, str, str, str | None]:
+        """The fields of a rule's public form, `Rule`."""
+        return self.number or 0, self.phrase or "", self.category, self.column
+
     @staticmethod
     def checked(fields: Any) -> "Entry":
         """Rebuild an entry that came from a file. Raise `ValueError` or `TypeError` if it is not one."""

@@ -10,9 +10,9 @@ import numpy as np
 from ngstore import results
 from ngstore.api import Bools, Floats, Scores, Texts
 from ngstore.core import policy
-from ngstore.core.documents import Document, label_key
+from ngstore.core.documents import Document, category_key, label_key
 from ngstore.core.features import features_of
-from ngstore.core.policy import Entries, Entry
+from ngstore.core.policy import Entries
 from ngstore.errors import InputError
 
 if TYPE_CHECKING:
@@ -23,7 +23,8 @@ if TYPE_CHECKING:
 class Policy:
     """What limits or overrules a model's answers. An entry for a category that the model lacks is ignored."""
 
-    #: Each category's column, by its folded name.
+    #: Each category's name and its column, by its folded name.
+    names: Mapping[str, str]
     columns: Mapping[str, int]
     #: Each category's least confidence, and whether it may be answered at all.
     thresholds: Floats
@@ -34,6 +35,7 @@ class Policy:
     def of(entries: Entries, categories: Sequence[str]) -> "Policy":
         from ngstore.ngrams.rules import RuleMatcher  # A program with no policy then starts sooner.
 
+        names = {label_key(name): name for name in categories}
         columns = {label_key(name): column for column, name in enumerate(categories)}
         thresholds, allowed, rules = np.zeros(len(columns)), np.ones(len(columns), bool), []
         for entry in entries.values():
@@ -46,7 +48,7 @@ class Policy:
                 allowed[column] = False
             else:
                 rules.append(RuleMatcher(entry._replace(category=categories[column])))
-        return Policy(columns, thresholds, allowed, rules)
+        return Policy(names, columns, thresholds, allowed, rules)
 
     def narrowed(self, only: Iterable[str], thresholds: Mapping[str, float]) -> "Policy":
         """Return the policy of one call, which may allow `only` some categories and raise thresholds."""
@@ -95,14 +97,11 @@ class Policy:
             if not self.allowed[column]:
                 continue
             for row in matcher.rows_in(texts):
-                found.setdefault(row, (as_rule(matcher.rule), column))
+                found.setdefault(row, (results.Rule(*matcher.rule.rule_fields), column))
         return found
 
     def _named(self, name: str, parameter: str) -> int:
-        column = self.columns.get(label_key(name.strip()))
-        if column is None:
-            raise InputError(f"there is no category '{name}'", code="unknown_category", parameter=parameter)
-        return column
+        return self.columns[category_key(name, self.names, parameter)]
 
 
 @lru_cache(maxsize=4)
@@ -111,15 +110,11 @@ def stored(packed: str | None, categories: tuple[str, ...]) -> Policy | None:
     return Policy.of(policy.unpacked(packed), categories) if packed else None
 
 
-def as_rule(entry: Entry) -> results.Rule:
-    return results.Rule(entry.number or 0, entry.phrase or "", entry.category, entry.column)
-
-
-def described_policy(packed: str | None) -> "results.Policy":
+def described_policy(packed: str | None) -> "results.StoredPolicy":
     """Return a kept policy in its public form."""
     entries = policy.unpacked(packed).values()
-    return results.Policy(
+    return results.StoredPolicy(
         {x.category: x.threshold for x in entries if x.threshold is not None},
         [x.category for x in entries if x.kind == "retired"],
-        [as_rule(x) for x in entries if x.kind == "rule"],
+        [results.Rule(*x.rule_fields) for x in entries if x.kind == "rule"],
     )

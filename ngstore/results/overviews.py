@@ -82,3 +82,5 @@ class RevisionChanges(Revision):
     #: Whether the revision is so large that `moves` counts only a sample of its texts.
     sampled: bool
     examples: list[ChangedText]
+    #: A clause for each threshold, retirement or rule that it changed, such as "rule 2 is removed".
+    policy: list[str]

@@ -7,8 +7,8 @@ from ngstore.results.base import Compound, Result, Tabular
 
 
 @dataclass(frozen=True)
-class Policy(Compound):
-    """What limits or overrules the model's answers."""
+class StoredPolicy(Compound):
+    """What limits or overrules the model's answers, as a store or a model file keeps it."""
 
     #: The least confidence with which a category is answered, for those that have one.
     thresholds: dict[str, float]

@@ -13,7 +13,7 @@ from ngstore.storage.backends.base import Transaction, batches, now
 from ngstore.storage.counting import with_progress, write_counts
 from ngstore.storage.tables import aliases, cache, documents, predictions, revisions, runs, tombstones
 from ngstore.storage.tables.journal import erase_history
-from ngstore.updates import answers
+from ngstore.updates import answers, policy_effects
 from ngstore.updates.edit import Edit
 from ngstore.updates.feature_columns import follow_mapping
 from ngstore.updates.journal import Journal
@@ -29,7 +29,9 @@ def apply(edit: Edit, plan: Plan) -> Update:
     """
     transaction = edit.transaction
     doubts = edit.require_consent(plan)
-    update = Update(transaction.state.revision, **plan.effects.update_fields(plan.named_categories))
+    fields = plan.effects.update_fields(plan.named_categories)
+    fields["effects"] += policy_effects.sentences(transaction, plan)
+    update = Update(transaction.state.revision, **fields)
     if edit.dry_run:
         return replace(update, dry_run=True, doubts=doubts)
 

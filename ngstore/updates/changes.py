@@ -5,12 +5,14 @@ from collections.abc import Sequence
 from dataclasses import fields
 
 from ngstore.core.documents import digest, excerpt
+from ngstore.core.policy import Entry
 from ngstore.errors import InputError
 from ngstore.results import ChangedText, LabelMove, Revision, RevisionChanges
 from ngstore.storage.backends.base import Transaction
 from ngstore.storage.schema import JournalRow, RevisionRow
 from ngstore.storage.tables import documents, journal, revisions
 from ngstore.updates.journal import DocumentState, values
+from ngstore.updates.policy_effects import described_changes
 
 #: Only this many of a revision's texts are read, so that a large import is described as quickly as a label.
 _SAMPLE = 200
@@ -35,6 +37,7 @@ def of_revisions(transaction: Transaction, numbers: Sequence[int]) -> list[Revis
 def _described(transaction: Transaction, revision: RevisionRow, undone_by: int | None) -> RevisionChanges:
     rows = journal.some_of_revision(transaction, revision.id, journal.DOCUMENT_KINDS, _SAMPLE + 1)
     names = values(journal.some_of_revision(transaction, revision.id, ["category"]))
+    entries = values(journal.some_of_revision(transaction, revision.id, ["policy"]))
     has_journal = revision.erased is not None and bool(rows or journal.has_revision(transaction, revision.id))
     changed = _changed_texts(transaction, rows[:_SAMPLE])
     moves = Counter((before, after) for _, before, after in changed)
@@ -50,6 +53,7 @@ def _described(transaction: Transaction, revision: RevisionRow, undone_by: int |
             ChangedText(text.id, excerpt(text.text, _EXCERPT), *_as_lists(*shown[text.number]))
             for text in documents.by_number(transaction, shown)
         ],
+        policy=described_changes((old and Entry(*old), new and Entry(*new)) for old, new in entries),
     )
 
 

@@ -8,11 +8,11 @@ from typing import Any
 from ngstore.core.documents import label_key, label_keys, usual_spelling
 from ngstore.core.labelling import Labelling
 from ngstore.core.metadata import loses_a_value
+from ngstore.messages import counted, some_of
 from ngstore.results import CategoryLoss
 from ngstore.storage.schema import CategoryRow
 from ngstore.storage.tables.documents import DocumentHeader
 
-_NAMES_SHOWN = 8
 _NO_SOURCE = "a program"
 
 #: A document's labels before a change and after it.
@@ -179,12 +179,12 @@ class Effects:
         if erased := self.erased_parts():
             yield f"Erased: {', '.join(erased)}."
         if replaced := self.all_replaced:
-            yield f"Texts replaced: {len(replaced):,} ({_some_of(replaced)})."
+            yield f"Texts replaced: {len(replaced):,} ({some_of(replaced)})."
         if self.overwritten_metadata:
             yield f"Metadata overwritten: {counted(len(self.overwritten_metadata), 'record')}."
         taken = Counter({source: n for source, n in self.shared.items() if source not in (None, _NO_SOURCE)})
         if taken:
-            sources = _some_of([str(source) for source, _ in taken.most_common()])
+            sources = some_of([str(source) for source, _ in taken.most_common()])
             yield (
                 f"Source changed: {counted(taken.total(), 'record')}, until now from {sources}. "
                 "Only a sync of a record's new source can erase it."
@@ -194,23 +194,18 @@ class Effects:
             share = "" if documents == len(self.relabelled) else f" {documents:,} of them"
             yield f"Labels changed: {counted(len(self.relabelled), 'document')},{share} {described(move)}."
         if new := sorted(self.new_categories.values()):
-            yield f"New {'category' if len(new) == 1 else 'categories'}: {_some_of(new)}."
+            yield f"New {'category' if len(new) == 1 else 'categories'}: {some_of(new)}."
         if losses:
             lost = [f"{x.name} ({x.lost:,} of {x.documents:,})" for x in losses]
-            yield f"Losing most or all of their documents: {_some_of(lost)}."
+            yield f"Losing most or all of their documents: {some_of(lost)}."
         if dropped := sorted(self.dropped_corrections):
-            yield f"Corrected labels dropped: {counted(len(dropped), 'document')} ({_some_of(dropped)})."
+            yield f"Corrected labels dropped: {counted(len(dropped), 'document')} ({some_of(dropped)})."
 
 
 def described(move: Move) -> str:
     """Describe a change of labels, as in "from spam to ham"."""
     old, new = (", ".join(labels) or "no label" for labels in move)
     return f"from {old} to {new}"
-
-
-def counted(number: int, thing: str) -> str:
-    """Format a number with a noun, as in "1 text" or "1,200 texts"."""
-    return f"{number:,} {thing}" if number == 1 else f"{number:,} {thing}s"
 
 
 def such_as(examples: Iterable[str]) -> str:
@@ -221,9 +216,3 @@ def such_as(examples: Iterable[str]) -> str:
 def relabel_examples(moves: Mapping[str, Move]) -> str:
     """Format a few changes of labels, which are given by document id, for use in a message."""
     return such_as(f"'{document_id}' {described(move)}" for document_id, move in moves.items())
-
-
-def _some_of(names: Sequence[str]) -> str:
-    """List the first few names, and say how many more there are."""
-    more = f" and {len(names) - _NAMES_SHOWN:,} more" if len(names) > _NAMES_SHOWN else ""
-    return ", ".join(names[:_NAMES_SHOWN]) + more

@@ -9,7 +9,7 @@ from typing import Any, get_args
 from ngstore.core.documents import clean_id, clean_labels, label_key, label_keys
 from ngstore.core.draws import Sampling
 from ngstore.core.labelling import UNLABELLED, Alias, Labelling, Origin, Tombstone
-from ngstore.core.policy import Entries, Entry, by_key
+from ngstore.core.policy import Entries, Entry, by_key, unpacked
 from ngstore.errors import InputError
 from ngstore.readers import mapping
 from ngstore.results import ColumnMapping
@@ -64,6 +64,8 @@ def export(transaction: Transaction, where: str | None) -> Iterator[dict[str, An
             f"The condition selects {len(ids):,} of {state.documents:,} documents, "
             f"and {len(waiting_ids):,} in the inbox."
         )
+        if any(entry.kind == "rule" for entry in unpacked(state.policy).values()):
+            note("The export also holds the phrases of all the store's rules, which may name other people.")
         stored, size = documents.by_id(transaction, sorted(ids)), len(ids) + len(waiting_ids)
         waiting = documents.by_id(transaction, sorted(waiting_ids))
     stored_tombstones = tombstones.read(transaction)

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 
 from ngstore.core.documents import digest, label_key, label_keys
-from ngstore.messages import Message
-from ngstore.updates.effects import counted, described, relabel_examples, such_as
+from ngstore.messages import Message, counted
+from ngstore.updates.effects import described, relabel_examples, such_as
 from ngstore.updates.plan import Doubt, Plan
 
 #: With fewer documents than this, it is ordinary to relabel or replace most of them.

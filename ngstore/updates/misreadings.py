@@ -5,13 +5,13 @@ from collections.abc import Iterator, Sequence
 from itertools import chain
 
 from ngstore.core.documents import excerpt, label_keys
-from ngstore.messages import Message
+from ngstore.messages import Message, counted
 from ngstore.readers.labels import may_be_placeholder
 from ngstore.readers.report import ReadReport
 from ngstore.storage.backends.base import Transaction
 from ngstore.storage.tables.documents import DocumentHeader
 from ngstore.updates import mirroring
-from ngstore.updates.effects import counted, described, relabel_examples, such_as
+from ngstore.updates.effects import described, relabel_examples, such_as
 from ngstore.updates.near_misses import near_misses
 from ngstore.updates.plan import Doubt, Plan
 from ngstore.updates.staging import Staging

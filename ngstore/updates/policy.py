@@ -6,6 +6,7 @@ from numbers import Real
 
 from ngstore.api import Texts, chunks
 from ngstore.core import policy
+from ngstore.core.column_names import feature_key
 from ngstore.core.documents import clean_id, label_key
 from ngstore.core.features import features_of, values_in
 from ngstore.core.policy import Entry
@@ -34,7 +35,9 @@ def set_thresholds(edit: Edit, thresholds: Mapping[str, float | None]) -> Update
     for name, threshold in thresholds.items():
         if threshold is not None and not (isinstance(threshold, Real) and 0 <= float(threshold) <= 1):
             raise InputError("a threshold is a confidence, from 0 to 1", parameter="threshold")
-        entry = _named(transaction, Entry("threshold", name, float(threshold or 0)), removing=not threshold)
+        entry = _named(
+            transaction, Entry("threshold", str(name), float(threshold or 0)), removing=not threshold
+        )
         plan.policy[entry.key] = entry if threshold else None
     return apply(edit, plan)
 
@@ -43,11 +46,12 @@ def retire(edit: Edit, name: str, *, off: bool) -> Update:
     """Stop answering with a category, or with `off` start again."""
     transaction = edit.transaction
     plan = Plan.start(transaction, "category retire", "category")
-    entry, entries = _named(transaction, Entry("retired", name), removing=off), _entries(transaction)
-    if not off and policy.active(entries, plan.effects.categories) == {label_key(entry.category)}:
+    entry, entries = _named(transaction, Entry("retired", str(name)), removing=off), _entries(transaction)
+    key = label_key(entry.category)
+    if not off and policy.active(entries, plan.effects.categories) == {key}:
         raise InputError(f"'{entry.category}' is the only category that is not retired", parameter="name")
     plan.policy[entry.key] = None if off else entry
-    own_rules = [x for x in entries.values() if x.kind == "rule" and label_key(x.category) == label_key(name)]
+    own_rules = [x for x in entries.values() if x.kind == "rule" and label_key(x.category) == key]
     if own_rules and not off:
         note(f"Its rules are not applied while it is retired: {', '.join(str(x.number) for x in own_rules)}.")
     return apply(edit, plan)
@@ -56,7 +60,7 @@ def retire(edit: Edit, name: str, *, off: bool) -> Update:
 def add_rule(edit: Edit, phrase: str, label: str, column: str | None) -> AddedRule:
     """Add a rule after the others, and count the stored documents that agree and disagree with it."""
     transaction, entries = edit.transaction, _entries(edit.transaction)
-    phrase, column = clean_id(" ".join(phrase.split())), clean_id(column or "") or None
+    phrase, column = clean_id(" ".join(str(phrase).split())), clean_id(column or "") or None
     if not (values_in(phrase) if column else phrase.strip("*")):
         raise InputError("a rule needs a phrase, or a column's value, that is not blank", parameter="phrase")
     category = categories.named(transaction, label).name
@@ -79,7 +83,7 @@ def add_rule(edit: Edit, phrase: str, label: str, column: str | None) -> AddedRu
             contradicted.append(document.id)
     plan = Plan.start(transaction, "rule add", "category")
     plan.policy[entry.key] = entry
-    update, rule = apply(edit, plan), Rule(entry.number or 0, entry.phrase or "", category, entry.column)
+    update, rule = apply(edit, plan), Rule(*entry.rule_fields)
     return AddedRule(
         update.revision, update.dry_run, rule, matches, len(contradicted), contradicted[:_EXAMPLES], overruled
     )
@@ -108,8 +112,9 @@ def _named(transaction: Transaction, entry: Entry, *, removing: bool) -> Entry:
     return entry._replace(category=categories.named(transaction, entry.category).name)
 
 
-def _condition(phrase: str | None, column: str | None) -> tuple[str, str]:
-    return label_key(phrase or ""), label_key(column or "")
+def _condition(phrase: str | None, column: str | None) -> tuple[tuple[str, ...], str]:
+    """Return what a rule tests, spelt so that two rules which match the same records are equal."""
+    return values_in(phrase) if column else (label_key(phrase or ""),), feature_key(column or "")
 
 
 def _next_number(transaction: Transaction) -> int:

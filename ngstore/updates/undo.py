@@ -77,6 +77,8 @@ def _to_undo(transaction: Transaction, number: int) -> tuple[str, list[JournalRo
     if target.erased is None:
         raise refusal("it was made before this store had a journal")
     if not (rows := journal.of_revision(transaction, number)):
+        if target.erased:
+            raise refusal(f"what `{target.command}` erased is gone for good")
         raise refusal(f"`{target.command}` left the documents as they were")
     later = revisions_not_undone(later)
     if undoing := next((revision for revision in later if revision.undoes == number), None):

@@ -114,9 +114,10 @@ def relabel(store: Writing, body: schemas.Relabel, request: Request) -> results.
 
 
 @routes.post("/remove")
-def remove(store: Writing, body: schemas.Remove) -> results.Removal:
+def remove(store: Writing, body: schemas.Remove, request: Request) -> results.Removal:
     """Erase documents or inbox texts, with their saved answers. No undo brings a text back."""
-    return store.remove(body.selection(), compact=False, **body.model_dump(exclude={"ids", "search"}))
+    removal = store.remove(body.selection(), compact=False, **body.model_dump(exclude={"ids", "search"}))
+    return vocabulary_for(request).word_result(removal)
 
 
 @routes.post("/undo")
@@ -172,7 +173,7 @@ def inbox(store: Reading, top: Annotated[int, Query(ge=1, le=MAX_BATCH)] = 20) -
 
 
 @routes.get("/policy")
-def policy(store: Reading) -> results.Policy:
+def policy(store: Reading) -> results.StoredPolicy:
     """Return the thresholds, retired categories and rules that apply to every answer."""
     return store.policy()
 

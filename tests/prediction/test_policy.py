@@ -7,7 +7,7 @@ from support.helpers import run, synthetic, with_metadata
 
 import ngstore
 from ngstore import Document, NgstoreError, Store
-from ngstore.results import Policy, Rule
+from ngstore.results import ChosenThresholds, Rule, StoredPolicy
 
 DOCUMENTS = synthetic(120, noise=0.4)
 CLEAR, TORN = "rocket moon orbit launch comet probe", "rocket moon orbit soup bread the a"
@@ -27,7 +27,7 @@ def test_the_policy_is_kept_copied_and_undone(store, tmp_path):
     store.add_rule('it\'s "urgent"', "food")
     store.add_rule("ann@example.org", "space", column="From")
     rules = [Rule(1, 'it\'s "urgent"', "food"), Rule(2, "ann@example.org", "space", "From")]
-    whole = Policy({"space": 0.75}, ["sport"], rules)
+    whole = StoredPolicy({"space": 0.75}, ["sport"], rules)
     assert store.policy() == whole
     assert store.sql("select * from thresholds") == [{"category": "space", "threshold": 0.75}]
     assert store.sql("select * from retired_categories") == [{"category": "sport"}]
@@ -42,7 +42,7 @@ def test_the_policy_is_kept_copied_and_undone(store, tmp_path):
         store.undo(3)
         store.remove_rule(1)
         mirror.train(store.export(), sync=True)
-        assert mirror.policy() == store.policy() == Policy({"space": 0.75}, [], rules[1:])
+        assert mirror.policy() == store.policy() == StoredPolicy({"space": 0.75}, [], rules[1:])
     assert store.add_rule("later", "food").rule.id == 3
     store.set_threshold("space", 0.5)
     with pytest.raises(NgstoreError, match="same part of the policy"):
@@ -130,12 +130,12 @@ def test_the_policy_follows_renames_and_merges(local):
     first = local.policy()
     local.rename_category("sport", "games")
     local.merge_categories(["space"], into="food")
-    assert local.policy() == Policy({"food": 0.9}, ["games"], [Rule(1, "moon", "food")])
+    assert local.policy() == StoredPolicy({"food": 0.9}, ["games"], [Rule(1, "moon", "food")])
     local.undo(7)
     local.undo(6)
     assert local.policy() == first
     local.remove_category("space", yes=True)
-    assert local.policy() == Policy({"food": 0.6}, ["sport"], [])
+    assert local.policy() == StoredPolicy({"food": 0.6}, ["sport"], [])
 
 
 def test_an_erased_rule_leaves_no_trace(local, tmp_path):
@@ -225,10 +225,10 @@ def test_the_entries_of_a_category_without_documents_can_be_removed(local):
     local.set_threshold("fad", 0.5)
     local.retire_category("fad")
     local.relabel({"fad": "food"})
-    assert local.policy() == Policy({"fad": 0.5}, ["fad"], [])
+    assert local.policy() == StoredPolicy({"fad": 0.5}, ["fad"], [])
     local.set_threshold("fad", None)
     local.retire_category("fad", off=True)
-    assert local.policy() == Policy({}, [], [])
+    assert local.policy() == StoredPolicy({}, [], [])
     with pytest.raises(NgstoreError, match="no category"):
         local.retire_category("fad", off=True)
 
@@ -239,3 +239,88 @@ def test_a_merge_cannot_retire_the_last_category_in_use(local):
         local.merge_categories(["food", "space"], "sport")
     local.merge_categories(["food"], "sport")
     assert local.classify(TORN).label == "space"
+
+
+def test_an_erasure_names_the_rules_that_keep_its_values(store, db):
+    ann = {"sender": "Ann Lee <ANN@x.org>"}
+    store.train([*DOCUMENTS, Document("rocket\n\nBest regards,\nAnn Lee", ("space",), "a1", ann)])
+    store.train([Document("moon", ("space",), "a2", ann)])
+    store.classify([Document("soup", id="b1", metadata={"sender": "bob@x.org"})], save=True)
+    for phrase, column in (
+        ("rocket", None),
+        ("ann lee", None),
+        ("ann@x.org", "Sender"),
+        ("bob@x.org", "from"),
+    ):
+        store.add_rule(phrase, "food", column=column)
+    store.remove_rule(2)
+
+    def named(*ids):
+        effects = store.remove(ids, dry_run=True).effects
+        return [x.values["number"] for x in effects if "lives on" in x]
+
+    assert (named("a1"), named("a1", "a2"), named("b1"), named("d0")) == ([], [2, 3], [4], [])
+    assert run("remove", "b1", "--db", db).out.splitlines()[2] == (
+        "A value that only the erased records have lives on in rule 4: "
+        "`ngstore rule remove --erase 4` erases it."
+    )
+    store.remove_rule(2, erase=True)
+    assert named("a1", "a2") == [3]
+    with pytest.raises(NgstoreError, match="what `rule remove` erased is gone for good"):
+        store.undo()
+
+
+def test_a_summary_says_what_happens_to_the_policy(local):
+    local.set_threshold("space", 0.75)
+    local.add_rule("comet", "space")
+    retired = local.retire_category("sport").revision
+    assert local.undo().effects == ["Policy: sport is not retired."]
+    assert local.rename_category("space", "sky").effects[-1] == (
+        "Policy: rule 1 answers sky, sky has the threshold 0.75, space has no threshold."
+    )
+    removal = local.remove_category("sky", yes=True)
+    assert removal.effects[-1] == "Policy: rule 1 is removed, sky has no threshold."
+    assert [x.policy for x in local.changes([1, retired])] == [[], ["sport is retired"]]
+
+
+def test_commands_mention_the_policy_where_it_matters(local, tmp_path):
+    db = "--db", tmp_path / "local.db"
+    local.retire_category("sport")
+    assert run("category", "list", *db).err == "Retired: sport.\n"
+    assert "rules" not in run("export", "--where", "id = 'd1'", *db).err
+    local.add_rule("ann@x.org", "food", column="sender")
+    assert "phrases of all the store's rules" in run("export", "--where", "id = 'd1'", *db).err
+    exported = run("model", "export", tmp_path / "m.ngmodel", "--min-documents", 1, *db)
+    assert "It also holds the phrases of 1 rule," in exported.out
+    assert run("history", "--revision", 3, *db).out.splitlines()[1] == "Policy: rule 1 answers food"
+
+
+def test_another_spelling_of_a_value_is_the_same_rule(local):
+    first = local.add_rule("ann@x.org", "food", column="reply to").rule
+    assert local.add_rule("Ann Lee <ANN@x.org>", "food", column="Reply-To").rule == first
+    with pytest.raises(NgstoreError, match="rule 1 gives 'food' to the same texts"):
+        local.add_rule("Ann Lee <ANN@x.org>", "space", column="Reply-To")
+
+
+def test_numbers_name_categories_as_they_do_in_labels(tmp_path):
+    numbers = {"space": 1, "food": 2, "sport": 3}
+    with Store(tmp_path / "numbers.db") as store:
+        store.train([(x.text, numbers[x.labels[0]]) for x in DOCUMENTS])
+        assert store.classify(CLEAR, only=[1, 2]).label == "1"
+        store.set_threshold(1, 0.5)
+        store.retire_category(3)
+        store.add_rule(503, 2, column="code")
+        assert store.policy() == StoredPolicy({"1": 0.5}, ["3"], [Rule(1, "503", "2", "code")])
+
+
+def test_a_mistyped_category_in_one_call_gets_a_suggestion(local):
+    with pytest.raises(NgstoreError, match="no category 'spase': did you mean 'space'"):
+        local.classify(CLEAR, only="spase")
+
+
+def test_thresholds_that_fall_short_say_so(local, tmp_path, monkeypatch):
+    for precision, is_short in (0.89, False), (0.85, True):
+        chosen = ChosenThresholds(1, True, [], 100, 0.5, precision)
+        monkeypatch.setattr(Store, "choose_thresholds", lambda *_, chosen=chosen, **__: chosen)
+        printed = run("category", "threshold", "--precision", 0.9, "--db", tmp_path / "local.db").out
+        assert ("That falls short of 90.0%" in printed) == is_short

@@ -6,8 +6,8 @@ from typing import Annotated
 from ngstore.cli.options import Connection, ModelOption, Where
 from ngstore.cli.output import Format, Output, Row
 from ngstore.cli.parameters import Option
-from ngstore.cli.summaries import counted
 from ngstore.cli.terminal import say
+from ngstore.messages import counted
 from ngstore.readers.labels import as_cell
 from ngstore.results import Suspect
 

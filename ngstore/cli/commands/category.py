@@ -11,12 +11,15 @@ from ngstore.cli.options import Author, Connection, DryRun, NoCompact, Parallel,
 from ngstore.cli.output import Format, Output, table
 from ngstore.cli.parameters import Argument, Option
 from ngstore.cli.plumbing import group, subcommand
-from ngstore.cli.summaries import counted, show_policy_change, show_update
+from ngstore.cli.summaries import show_policy_change, show_update
 from ngstore.errors import ConfirmationError
-from ngstore.messages import Message
+from ngstore.messages import Message, counted
 from ngstore.results import Category, CategoryNode, CategoryUpdate, ChosenThresholds
 
 app = group("category", "List, rename, merge or remove categories, or limit when they are answered.")
+
+#: Chosen thresholds aim at the precision itself, so they often miss it by less than this.
+_SHORTFALL = 0.02
 
 InputsMean = Annotated[
     str | None,
@@ -36,6 +39,8 @@ def list_categories(connection: Connection, out: Output) -> None:
     store = connection.store()
     is_tree = store.path_separator() and out.chosen() is Format.table
     out.rows(_drawn(store.category_tree()) if is_tree else store.categories(), ["name", "documents"])
+    if retired := store.policy().retired:
+        terminal.say(f"Retired: {', '.join(retired)}.")
 
 
 def _drawn(tree: list[CategoryNode]) -> Iterator[Category]:
@@ -179,18 +184,20 @@ def threshold(
         show_policy_change(out, update, f"{name} {what}.")
     elif precision is not None:
         chosen = store.choose_thresholds(precision, dry_run=dry_run, author=author)
-        out.one(chosen, lambda: _describe_thresholds(chosen), chosen.categories)
+        out.one(chosen, lambda: _describe_thresholds(chosen, precision), chosen.categories)
     else:
         rows = ({"category": key, "threshold": value} for key, value in store.policy().thresholds.items())
         out.rows(rows, ["category", "threshold"])
 
 
-def _describe_thresholds(chosen: ChosenThresholds) -> Iterator[str]:
+def _describe_thresholds(chosen: ChosenThresholds, wanted: float) -> Iterator[str]:
     """Yield the table of the thresholds, and what they do to the held-out documents."""
     yield from table(chosen.categories)
     yield ""
     right = "" if chosen.precision is None else f", and {chosen.precision:.1%} of those answers are right"
     yield f"Of {chosen.documents:,} held-out documents, {chosen.answered:.1%} are answered{right}."
+    if chosen.precision is not None and chosen.precision < wanted - _SHORTFALL:
+        yield f"That falls short of {wanted:.1%}: ask for more, or raise the weak categories' thresholds."
     yield (
         "Dry run: nothing was written." if chosen.dry_run else f"They apply from revision {chosen.revision}."
     )

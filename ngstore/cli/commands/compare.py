@@ -9,7 +9,8 @@ from click.exceptions import Exit
 from ngstore.cli.options import Connection, Top
 from ngstore.cli.output import Format, Output, Row, table
 from ngstore.cli.parameters import Argument, Option
-from ngstore.cli.summaries import counted, heading, run_row, some_of
+from ngstore.cli.summaries import heading, run_row
+from ngstore.messages import counted, some_of
 from ngstore.report.text import METRICS, metrics_of, visible
 from ngstore.results import BaselineComparison, FigureChange, Rival, RunComparison
 

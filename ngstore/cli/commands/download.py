@@ -8,7 +8,7 @@ from click import BadParameter
 from ngstore.cli import terminal
 from ngstore.cli.options import ModelOption, Parallel
 from ngstore.cli.parameters import Argument
-from ngstore.cli.summaries import counted
+from ngstore.messages import counted
 from ngstore.report.spreadsheets import write_download
 from ngstore.runtime.destinations import replacing
 

@@ -8,7 +8,7 @@ from click import BadParameter
 from ngstore.cli.options import Connection
 from ngstore.cli.output import Output
 from ngstore.cli.parameters import Option
-from ngstore.cli.summaries import counted
+from ngstore.messages import counted
 from ngstore.report.text import visible
 from ngstore.results import LabelChange, Revision, RevisionChanges
 
@@ -44,6 +44,7 @@ def _describe(changes: RevisionChanges) -> Iterator[str]:
     for old, new in changes.names:
         if old != new:
             yield f"Category: {old or '(none)'} → {new or '(none)'}"
+    yield from (f"Policy: {clause}" for clause in changes.policy)
     if changes.moves:
         yield "Labels, in a sample of its texts:" if changes.sampled else "Labels:"
         yield from (f"  {_move(x.before, x.after)}: {counted(x.texts, 'text')}" for x in changes.moves)

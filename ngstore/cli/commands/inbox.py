@@ -8,11 +8,12 @@ from ngstore.cli.output import Format, Output, Row, table
 from ngstore.cli.overwriting import spare_inputs
 from ngstore.cli.parameters import Argument, Option
 from ngstore.cli.plumbing import group, subcommand
-from ngstore.cli.summaries import counted, remark, remembered
+from ngstore.cli.summaries import remark, remembered
 from ngstore.cli.terminal import say
 from ngstore.cli.wording import COMMAND_LINE
 from ngstore.core.documents import excerpt
 from ngstore.core.labelling import DEFAULT_MINUTES
+from ngstore.messages import counted
 from ngstore.report.text import visible
 from ngstore.results import Group, InboxUpdate, Waiting
 

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 from ngstore.cli.options import Connection
 from ngstore.cli.output import Output, table
-from ngstore.cli.summaries import counted
 from ngstore.cli.text_table import bar
+from ngstore.messages import counted
 from ngstore.readers.mapping import described
 from ngstore.report.text import visible
 from ngstore.results import Info

@@ -10,9 +10,9 @@ from ngstore.cli.options import Connection, ModelOption, Parallel
 from ngstore.cli.output import Output
 from ngstore.cli.parameters import Argument, Option
 from ngstore.cli.plumbing import group, subcommand
-from ngstore.cli.summaries import some_of
+from ngstore.messages import counted, some_of
 from ngstore.report.text import visible
-from ngstore.results import ExportedModel, KeptModel
+from ngstore.results import ExportedModel, KeptModel, Rule
 
 app = group("model", "List, add, choose, prepare, export or remove the store's models.")
 
@@ -100,11 +100,12 @@ def export(
     """
     if out.output and out.output.resolve() == file.resolve():
         raise BadParameter("it is for the summary, which would replace the model", param_hint="--output")
-    done = connection.store().export_model(file, model=model, min_documents=min_documents)
-    out.one(done, lambda: map(visible, _export_summary(done, min_documents)))
+    store = connection.store()
+    done = store.export_model(file, model=model, min_documents=min_documents)
+    out.one(done, lambda: map(visible, _export_summary(done, min_documents, store.policy().rules)))
 
 
-def _export_summary(done: ExportedModel, min_documents: int) -> Iterator[str]:
+def _export_summary(done: ExportedModel, min_documents: int, rules: list[Rule]) -> Iterator[str]:
     """Yield the lines that say what a model file holds, and what leaving out rare n-grams has cost."""
     yield f"Wrote {done.path} ({done.bytes / 1e6:,.1f} MB): {done.model} at revision {done.revision}."
     held = f"It holds no text, id or metadata. It does hold {done.ngrams:,} n-grams"
@@ -127,5 +128,7 @@ def _export_summary(done: ExportedModel, min_documents: int) -> Iterator[str]:
             names = some_of(done.small_categories, 10)
             yield f"These categories have too few different texts to keep any n-gram of their own: {names}."
         yield "--min-documents 1 makes an exact copy, for those who may read the texts."
+    if rules:
+        yield f"It also holds the phrases of {counted(len(rules), 'rule')}, which `ngstore rule list` shows."
     if not done.calibrated:
         yield "There are too few documents for a confidence."

@@ -7,7 +7,8 @@ from ngstore.cli.options import Author, Connection
 from ngstore.cli.output import Output
 from ngstore.cli.parameters import Argument, Option
 from ngstore.cli.plumbing import group, subcommand
-from ngstore.cli.summaries import counted, remark, show_policy_change
+from ngstore.cli.summaries import remark, show_policy_change
+from ngstore.messages import counted
 from ngstore.report.text import visible
 from ngstore.results import AddedRule, Rule
 

@@ -10,8 +10,9 @@ from ngstore.cli.options import Connection, RunName
 from ngstore.cli.output import Output, Row
 from ngstore.cli.parameters import Argument, Option
 from ngstore.cli.plumbing import group_with_default, subcommand
-from ngstore.cli.summaries import counted, heading, run_row
+from ngstore.cli.summaries import heading, run_row
 from ngstore.core.documents import excerpt
+from ngstore.messages import counted
 from ngstore.report.text import METRICS, metrics_of, tested_on
 from ngstore.results import ConfusedText, Run
 

@@ -8,8 +8,9 @@ from ngstore.cli.filters import Filters
 from ngstore.cli.options import Connection
 from ngstore.cli.output import Output, Row
 from ngstore.cli.parameters import Argument, Option
-from ngstore.cli.summaries import counted, remark
+from ngstore.cli.summaries import remark
 from ngstore.cli.terminal import say
+from ngstore.messages import counted
 from ngstore.report.text import passage
 from ngstore.results import StoredText
 

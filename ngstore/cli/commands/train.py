@@ -10,9 +10,9 @@ from ngstore.cli.options import Changing, InputPaths, Parallel, Reading, Source
 from ngstore.cli.output import Output, table
 from ngstore.cli.overwriting import spare_inputs
 from ngstore.cli.parameters import Option
-from ngstore.cli.summaries import counted, remark, remembered, show_update
+from ngstore.cli.summaries import remark, remembered, show_update
 from ngstore.errors import GateError
-from ngstore.messages import Message
+from ngstore.messages import Message, counted
 from ngstore.readers.report import about_encodings, about_html, about_left_out
 from ngstore.report.text import METRICS, visible
 from ngstore.results import GateVerdict

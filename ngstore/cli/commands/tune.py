@@ -9,7 +9,8 @@ from click import BadParameter
 from ngstore.cli.options import Parallel, Seed
 from ngstore.cli.output import Output
 from ngstore.cli.parameters import Option
-from ngstore.cli.summaries import counted, run_row, runs_table
+from ngstore.cli.summaries import run_row, runs_table
+from ngstore.messages import counted
 from ngstore.report.text import metric_name, visible
 from ngstore.results import Tuning
 

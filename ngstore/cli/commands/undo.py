@@ -5,7 +5,8 @@ from typing import Annotated
 from ngstore.cli.options import Changing, Connection
 from ngstore.cli.output import Output
 from ngstore.cli.parameters import Argument
-from ngstore.cli.summaries import counted, remark, show_update
+from ngstore.cli.summaries import remark, show_update
+from ngstore.messages import counted
 
 
 def undo(

@@ -3,13 +3,10 @@
 import json
 from collections import Counter
 from collections.abc import Iterable
-from difflib import get_close_matches
 
 from sqlalchemy import select
 
-from ngstore.core.documents import check_same_word, clean_labels, label_key, usual_spelling
-from ngstore.errors import InputError
-from ngstore.messages import Message
+from ngstore.core.documents import category_key, check_same_word, label_key, usual_spelling
 from ngstore.results import Category
 from ngstore.storage import schema
 from ngstore.storage.backends.base import Transaction, to_json
@@ -29,13 +26,7 @@ def listed(transaction: Transaction) -> list[Category]:
 def named(transaction: Transaction, name: str) -> CategoryRow:
     """Return the category with this name, in any case, or raise an error that suggests close names."""
     rows = {row.folded: row for row in in_order(transaction)}
-    key = label_key("".join(clean_labels([name])))
-    if key not in rows:
-        near = [f"'{rows[match].name}'" for match in get_close_matches(key, rows)]
-        cure = f"did you mean {' or '.join(near)}?" if near else Message("{command.categories} shows them")
-        message = Message("there is no category '{name}': {cure}", name=name, cure=cure)
-        raise InputError(message, code="unknown_category")
-    return rows[key]
+    return rows[category_key(name, {key: row.name for key, row in rows.items()})]
 
 
 class CategoryCounter:
