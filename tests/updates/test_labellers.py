@@ -4,6 +4,7 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+from sqlalchemy import create_engine, event
 from support.helpers import labels, synthetic
 
 from ngstore import Document, Store
@@ -19,6 +20,18 @@ def inbox(store):
 
 def ids(waiting):
     return {text.id for text in waiting}
+
+
+def test_a_hold_does_not_read_the_whole_inbox(tmp_path):
+    engine, steps = create_engine(f"sqlite:///{tmp_path / 'store.db'}"), []
+    event.listen(engine, "connect", lambda raw, _: raw.set_progress_handler(lambda: steps.append(100), 100))
+    with Store(engine) as store:
+        store.add_to_inbox([Document(f"rocket soup number {n}", id=f"w{n}") for n in range(2_000)])
+        store.hold(["w1"], labeller="Ann")
+        steps.clear()
+        assert store.hold(["w1", "w2"], labeller="Bob").ids == ["w2"]
+    engine.dispose()
+    assert sum(steps) < 2_000
 
 
 def test_labellers_who_ask_at_once_get_different_texts(inbox, db):

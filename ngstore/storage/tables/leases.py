@@ -20,11 +20,10 @@ _lease, _document = schema.leases.c, schema.documents.c
 def held_by_others(transaction: Transaction, labeller: str) -> set[str]:
     """Return the ids of the waiting texts that other labellers hold, and of those texts' copies."""
     held = schema.documents.alias("held").c
-    hashes = select(held.hash).where(
-        held.number == _lease.document,
-        held.labels == NO_LABELS,
-        _lease.labeller != digest(labeller),
-        _lease.expires > time.time(),
+    # Given a join, SQLite would read the whole inbox instead of the few leases.
+    own_hash = select(held.hash).where(held.number == _lease.document, held.labels == NO_LABELS)
+    hashes = select(own_hash.scalar_subquery()).where(
+        _lease.labeller != digest(labeller), _lease.expires > time.time()
     )
     query = select(_document.id).where(IS_WAITING, _document.hash.in_(hashes))
     return set(transaction.run(query).scalars())
