@@ -23,7 +23,7 @@ class _Tally(NamedTuple):
     table: votes.Kept[_Table]
 
 
-class Mix:
+class ArrangedMix:
     """The weights of one mix. `priors` has what the sizes add to the text's scores and to its context's."""
 
     def __init__(

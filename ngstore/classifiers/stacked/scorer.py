@@ -10,7 +10,7 @@ from ngstore.api import Bools, Floats, Ints, Matcher, Matches, Reasons, Scheme, 
 from ngstore.classifiers.stacked import channels, checking, held_out
 from ngstore.classifiers.stacked.channels import Channel, Layout
 from ngstore.classifiers.stacked.learning import Learner, choose_mix, recent_name
-from ngstore.classifiers.stacked.mix import Mix
+from ngstore.classifiers.stacked.mix import ArrangedMix
 from ngstore.classifiers.stacked.quoting import Readings
 from ngstore.classifiers.stacked.repeats import Repeats
 from ngstore.classifiers.votes import Margins
@@ -70,7 +70,7 @@ class StackedScorer:
             prior = biases + size_weights[0] * np.log(training.sizes) + self._class_balance_offset
             priors = np.array([prior, size_weights[1:] @ np.log1p(recent_sizes)])
             self._priors.append(priors.sum(axis=0))
-            self._mixes.append(Mix(layout, flat, self._margins, priors, is_trained=self._is_trained))
+            self._mixes.append(ArrangedMix(layout, flat, self._margins, priors, is_trained=self._is_trained))
 
     def score(self, texts: Texts) -> Scores:
         if len(self._mixes) == 1:
@@ -164,7 +164,7 @@ class StackedScorer:
         strength = features.base[:, :, 0].max(axis=1, initial=0)
         return scores, strength, features.coverage, choose_mix(self._needed_columns, features.known_columns)
 
-    def _sum(self, texts: Texts, mix: Mix) -> _Summed:
+    def _sum(self, texts: Texts, mix: ArrangedMix) -> _Summed:
         """Add up the votes of a batch under one mix."""
         readings, words = Readings.of(texts, self._quoted_weight), self._layout.words
         of_words = self._match(words, readings.texts)
