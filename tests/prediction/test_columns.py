@@ -1,12 +1,13 @@
 """Every way of answering reads a record's feature columns, and an explanation says which part counted."""
 
 import json
+import random
 from dataclasses import asdict, dataclass, replace
 
 import numpy as np
 import pandas
 import pytest
-from support.helpers import run
+from support.helpers import run, synthetic
 from support.tickets import OPTIONS, TEAMS, TICKET, from_each_sender, tickets
 
 import ngstore
@@ -244,6 +245,20 @@ def test_an_export_names_the_columns_whose_values_it_ships(local, file):
     assert "values of 'sender'" in said and "metadata" not in said
     assert local.export_model(file, model="weighted", min_documents=1).feature_columns == []
     assert b"ann lee" not in file.read_bytes()
+
+
+def test_a_column_that_says_nothing_does_not_stop_an_export(tmp_path, file):
+    # By chance, the models of some folds use such a column, although the whole model does not.
+    senders = random.Random(2)
+    rows = [
+        {"summary": "note", "details": x.text, "label": x.labels[0], "sender": senders.choice("abcdef")}
+        for x in synthetic(90, noise=0.3, seed=2)
+    ]
+    with Store(tmp_path / "chance.db") as store:
+        store.train(rows, options=OPTIONS)
+        exported = store.export_model(file)
+    assert exported.feature_columns == []
+    assert ngstore.load(file).classify({**rows[0], "details": "rocket moon orbit"}).label == "space"
 
 
 def test_a_rare_value_is_pruned_and_vouches_for_nothing_else(tmp_path, file):

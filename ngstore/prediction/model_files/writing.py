@@ -47,7 +47,9 @@ def write(
         data.states[calibration.STATE_NAME] = calibration.cached_state(predictor.fitted)
     else:
         require_prunable(model, whole)
-        pruner = Pruner.of(source.examples(), [*schemes, *familiarity.schemes()], min_documents)
+        # The model of a fold may use a scheme or a column for which the whole model has found no use.
+        usable = [*schemes, *model.schemes(), *source.feature_schemes, *familiarity.schemes()]
+        pruner = Pruner.of(source.examples(), usable, min_documents)
         data = pruner.prune(whole)
         if _count_ngrams(whole) and not _count_ngrams(data):
             message = Message(
