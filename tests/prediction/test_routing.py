@@ -178,6 +178,9 @@ def test_times_are_both_text_and_timestamps(trained, db):
     if not on_postgres:
         time = datetime.fromisoformat(time).replace(tzinfo=UTC)
     assert time == datetime.fromisoformat(row["created_at"])
+    if on_postgres:
+        with pytest.raises(InputError, match="created_at_ts is its timestamp"):
+            trained.sql(f"select * from predictions where created_at > {month_ago}")
 
 
 def test_following_says_a_thing_once(trained, table, monkeypatch, caplog):

@@ -49,7 +49,10 @@ def run_query(raw: Any, statement: str, parameters: Parameters) -> Rows:
     except (psycopg.errors.ReadOnlySqlTransaction, psycopg.errors.InsufficientPrivilege) as error:
         raise InputError(f"{_READ_ONLY} ({error.diag.message_primary})", parameter="query") from None
     except psycopg.Error as error:
-        reason = error.diag.message_primary or error
+        reason = error.diag.message_primary or str(error)
+        is_wrong_type = isinstance(error, psycopg.errors.UndefinedFunction) and re.search(r"\btext\b", reason)
+        if is_wrong_type and re.search(r"_at\b", statement):
+            reason += ". A column such as created_at is text, and created_at_ts is its timestamp"
         raise InputError(f"the query failed: {reason}", parameter="query") from None
     finally:
         locked = not raw.broken and _released_new_locks(raw, locks)
