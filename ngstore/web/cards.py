@@ -29,7 +29,7 @@ class Card(NamedTuple):
 
 def cards_for(store: Store, texts: list[Document], status: results.Status) -> list[Card]:
     """Make a card for each text. If the model has no answer, the card suggests the largest categories."""
-    answers = store.classify(texts, top=_SUGGESTIONS) if texts and status.categories > 1 else []
+    answers = _answers(store, texts, status.revision) if texts and status.categories > 1 else []
     categories = store.categories() if status.categories else []
     largest = [results.Score(x.name, 0, None) for x in sorted(categories, key=lambda x: -x.documents)]
     found = []
@@ -43,3 +43,13 @@ def cards_for(store: Store, texts: list[Document], status: results.Status) -> li
         metadata = dict(text.metadata or {})
         found.append(Card(text.id, text.text, metadata, scores[:_SUGGESTIONS], given, reasons))
     return found
+
+
+def _answers(store: Store, texts: list[Document], revision: int) -> list[results.Prediction]:
+    """Classify texts with a model that has learnt every label up to this revision."""
+    answers = store.classify(texts, top=_SUGGESTIONS)
+    if answers[0].revision >= revision:
+        return answers
+    # Another worker saved the last label, and one of this worker's threads is still fitting the new model.
+    store.load_model()
+    return store.classify(texts, top=_SUGGESTIONS)

@@ -44,15 +44,17 @@ class Housekeeper(Thread):
         seen = loaded = None
         changed_at = time.monotonic()
         while not self._stopping.wait(_POLL_SECONDS):
+            # The time that a load takes is no pause, since nothing watches the store meanwhile.
+            now = time.monotonic()
             with suppress(NgstoreError):  # Requests report the same errors to their clients.
-                revision, now = self._store.status().revision, time.monotonic()
+                revision = self._store.status().revision
                 is_new = revision != seen
                 if is_new:
                     seen, changed_at = revision, now
                 if revision != loaded and not (is_new and self.has_model):
                     self._load_model()
                     loaded = revision
-            since, now = self._unchecked_since, time.monotonic()
+            since = self._unchecked_since
             if since and (now - max(since, changed_at) > _PAUSE_SECONDS or now - since > _LONGEST_DELAY):
                 self._finish_erasure()
 

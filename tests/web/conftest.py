@@ -48,7 +48,12 @@ def serve(tmp_path):
         address = process.stdout.readline().strip()
         url = address.partition("#")[0]
         client = httpx.Client(
-            base_url=url, headers={"authorization": f"Bearer {TOKEN}"}, timeout=60, trust_env=False
+            base_url=url,
+            headers={"authorization": f"Bearer {TOKEN}"},
+            timeout=60,
+            trust_env=False,
+            # The server closes an idle connection after 5 seconds, which is the client's default too.
+            limits=httpx.Limits(keepalive_expiry=2),
         )
         started.append(Server(process, address, url, log, client))
         assert address, log.read_text()
@@ -87,13 +92,13 @@ def visit(browser, serve, serve_flags, db):
         page.on("request", lambda r: r.url.startswith((server.url, "data:")) or faults.append(r.url))
         page.on("console", lambda m: "Failed to load resource" in m.text or faults.append(m.text))
         page.on("pageerror", lambda error: faults.append(error))
-        page.goto("")
+        page.goto(path)
         page.get_by_label("Token").fill(server.token)
         page.keyboard.press("Enter")
         page.get_by_role("dialog").get_by_label("Name").fill(name)
         page.keyboard.press("Enter")
         page.locator("#author", has_text=name).wait_for()
-        page.goto(path)
+        page.wait_for_load_state()
         return page
 
     open_screen.server = server

@@ -80,7 +80,7 @@ def test_a_write_that_names_its_revision_fails_only_if_its_own_document_has_chan
 def test_tokens_hosts_and_origins(simple):
     def status(path="api/status", method="GET", **headers):
         return httpx.request(
-            method, simple.url + path, headers=headers, json={"texts": ["x"]}, trust_env=False
+            method, simple.url + path, headers=headers, json={"texts": ["x"]}, timeout=60, trust_env=False
         ).status_code
 
     full, reading = f"Bearer {simple.token}", f"Bearer {simple.read_token}"
@@ -109,7 +109,7 @@ def test_tokens_hosts_and_origins(simple):
 def test_without_a_token_it_makes_one_whose_cookie_works_only_from_the_page(serve, tmp_path):
     server = serve(tmp_path / "new.db", token="")
     assert server.address.startswith("http://127.0.0.1:")
-    with httpx.Client(base_url=server.url, trust_env=False) as browser:
+    with httpx.Client(base_url=server.url, timeout=60, trust_env=False) as browser:
         token = server.address.partition("#token=")[2]
         assert browser.post("", data={"token": "wrong"}).status_code == 401
         assert (

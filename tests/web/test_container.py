@@ -47,7 +47,7 @@ def test_the_image_becomes_healthy_once_its_postgres_store_is_trained(new_schema
             assert subprocess.run(check, env=environment).returncode == 1
             rows = (ROOT / file).read_bytes()
             subprocess.run([*entry, *shlex.split(training)], input=rows, env=environment, check=True)
-            eventually(lambda: httpx.get(url.join("ready"), trust_env=False).is_success)
+            eventually(lambda: httpx.get(url.join("ready"), timeout=60, trust_env=False).is_success)
             assert subprocess.run(check, env=environment).returncode == 0
         finally:
             server.terminate()

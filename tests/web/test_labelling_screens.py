@@ -23,9 +23,20 @@ def serve_flags():
 
 
 def reading(page):
-    """Return the text on the screen, once it has been there long enough to be chosen for."""
-    page.locator("#card article:not(:has([aria-disabled]))").wait_for()
+    """Return the text on the screen, once it can be chosen for and no request for cards is on its way."""
+    page.locator("main:not(:has([aria-busy])) #card article:not(:has([aria-disabled]))").wait_for()
     return page.locator("#card .text").inner_text()
+
+
+def wait_for_cards(page):
+    """Wait until the server holds just the texts that the screen has."""
+    page.locator("#progress:not([aria-busy])").wait_for()
+
+
+def leave(page):
+    """Go to another screen, once no request is on its way that would take the cards back again."""
+    wait_for_cards(page)
+    page.goto("history")
 
 
 def stored(store):
@@ -48,11 +59,13 @@ def test_two_people_label_a_new_task_over_a_bad_connection(visit, store, expect)
     assert (stored(store), store.status().revision) == (given, 4)
 
     # A second browser with the same name gets another text. Its reply is lost, and the label is saved once.
-    phone, attempts = visit(**PHONE), []
+    phone, attempts, is_back = visit(**PHONE), [], False
 
     def lose_the_first_reply(route):
+        if attempts and not is_back:
+            return route.abort()
         attempts.append(reply := route.fetch())
-        route.abort() if len(attempts) == 1 else route.fulfill(response=reply)
+        return route.abort() if len(attempts) == 1 else route.fulfill(response=reply)
 
     phone.route("**/api/relabel", lose_the_first_reply)
     on_phone = reading(phone)
@@ -60,6 +73,7 @@ def test_two_people_label_a_new_task_over_a_bad_connection(visit, store, expect)
     phone.locator("#card button", has_text="business").tap()
     expect(phone.locator("#unsent")).to_contain_text(on_phone)
     assert phone.evaluate("document.documentElement.scrollWidth <= innerWidth")
+    is_back = True
     expect(phone.locator("#last")).to_contain_text("Learnt")
     expect(phone.locator("#unsent")).to_be_hidden()
     assert [reply.json()["revision"] for reply in attempts] == [5, 5]
@@ -67,13 +81,13 @@ def test_two_people_label_a_new_task_over_a_bad_connection(visit, store, expect)
     # Skips and undo outlive the screen.
     skipped = reading(phone)
     phone.get_by_role("button", name="Skip").tap()
-    phone.goto("history")
+    leave(phone)
     phone.goto("")
     assert reading(phone) != skipped
     phone.get_by_role("button", name="Undo my last").tap()
     expect(phone.locator("#card .text")).to_have_text(on_phone)
     assert stored(store) == given
-    phone.goto("history")
+    leave(phone)
 
     # Nothing is answered for a while. The key after an undo belongs to the text that came back, if to any.
     hung = []
@@ -94,8 +108,10 @@ def test_two_people_label_a_new_task_over_a_bad_connection(visit, store, expect)
     hung[0].fetch()
     ann.reload()
     expect(ann.locator("#unsent li")).to_have_count(3)
+    # The page is closed first, or its hung request would go through as soon as the route is lifted.
+    ann.goto("about:blank")
     ann.unroute("**/api/*")
-    ann.reload()
+    ann.goto("")
     expect(ann.locator("#progress")).to_have_text("8 waiting · 4 labelled")
     expect(ann.locator("#last")).to_contain_text("طعام")
     assert (stored(store), store.status().revision) == (given, 9)
@@ -108,10 +124,11 @@ def test_two_people_label_a_new_task_over_a_bad_connection(visit, store, expect)
         given[text] = ["business"]
         page.locator("#card button", has_text="business").click()
         expect(page.locator("#progress")).to_contain_text(f"{len(texts) - len(given)} waiting")
+        wait_for_cards(page)
         if len(given) == 8:
             last = reading(phone)
     expect(ann.locator("#with-others")).to_contain_text("working on 1 text")
-    phone.goto("history")
+    leave(phone)
     expect(card).to_have_text(last)
     assert (stored(store), {x.author for x in store.history()}) == (given, {ANN})
 

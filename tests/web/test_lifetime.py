@@ -38,8 +38,8 @@ def connect():
         yield start
 
 
-def head(server, path, length):
-    lines = [f"POST {path} HTTP/1.1", "Host: localhost", f"Authorization: Bearer {server.token}"]
+def head(server, path, length, *more):
+    lines = [f"POST {path} HTTP/1.1", "Host: localhost", f"Authorization: Bearer {server.token}", *more]
     return "\r\n".join(
         [*lines, "Content-Type: application/json", f"Content-Length: {length}", "", ""]
     ).encode()
@@ -131,15 +131,22 @@ def test_sigterm_waits_for_work_and_not_for_a_client_that_stalls(serve, store, d
     request = f"GET /api/inbox HTTP/1.1\r\nHost: localhost\r\nAuthorization: Bearer {server.token}\r\n\r\n"
     never_reads = connect(server, request.encode())
     assert int(re.search(rb"content-length: (\d+)", never_reads.recv(1000))[1]) > 9_000_000
-    with Store(db) as other, ThreadPoolExecutor(1) as pool:
-        with writer_paused(other):
-            reply = pool.submit(server.post, "remove", ids=["d0"])
-            stalled = connect(server, head(server, "/api/classify", 100) + b"{")
-            time.sleep(1)
-            server.process.terminate()
-            assert read_until_closed(stalled) == b""
-            time.sleep(1.5)
-        assert reply.result().json()["removed"] == 1
+
+    def begin(path, length, sent):
+        """Send a body, or its start, once a worker has taken the request up."""
+        client = connect(server, head(server, path, length, "Expect: 100-continue"))
+        assert client.recv(1000) == b"HTTP/1.1 100 Continue\r\n\r\n"
+        client.sendall(sent)
+        return client
+
+    with Store(db) as other, writer_paused(other):
+        body = json.dumps({"ids": ["d0"]}).encode()
+        removing = begin("/api/remove", len(body), body)
+        stalled = begin("/api/classify", 100, b"{")
+        server.process.terminate()
+        assert read_until_closed(stalled) == b""
+        time.sleep(1.5)  # The removal outlasts the limit at which the other client was dropped.
+    assert json.loads(read_until_closed(removing).partition(b"\r\n\r\n")[2])["removed"] == 1
     server.process.wait(60)
     assert ("d0" in labels(store), store.status().erasure_pending) == (False, False)
 

@@ -66,8 +66,11 @@ def test_a_standby_lets_go_of_a_store_that_is_deleted(tmp_path):
 
 
 @pytest.mark.slow
-def test_answers_go_on_through_a_postgres_restart_but_not_beyond_the_bound():
+def test_answers_go_on_through_a_postgres_restart_but_not_beyond_the_bound(monkeypatch):
     require(postgres_server.binaries(), "Postgres")
+    # Here the database fails outright. One that is only slow, on a busy machine, must not count as an outage.
+    for name in ("_SLOW_SECONDS", "_HUNG_SECONDS"):
+        monkeypatch.setattr(outages, name, 60)
     with postgres_server.restartable("fsync=off") as (url, stopped), Store(url) as store:
         store.train(synthetic(30), model="weighted")
         with served(url, grace=600) as client:

@@ -89,5 +89,15 @@ def test_a_column_s_value_and_a_quoted_passage_are_shown_apart(visit, store, exp
         page.get_by_role("textbox", name=column).fill(sender)
         page.get_by_role("button", name="Classify").click()
         expect(counted.last).to_contain_text(outcome)
+
+    # A button cannot be pressed until the script that handles it has arrived.
+    rename, was_disabled = page.get_by_role("button", name="Rename"), []
+
+    def arrive_late(route):
+        was_disabled.append(rename.is_disabled())
+        route.continue_()
+
+    page.route("**/categories.js", arrive_late)
     page.goto("category?name=support")
+    assert (was_disabled, rename.is_disabled()) == ([True], False)
     expect(page.get_by_role("group", name=f"Values of {column}")).to_contain_text("cy")

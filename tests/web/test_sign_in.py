@@ -65,9 +65,10 @@ def proxy(server, tmp_path):
 
 
 def signs_in(page, address):
+    # The tab may show the same screen already, so that one is marked.
     with page.expect_response(lambda reply: reply.status == 303):
-        page.evaluate("address => { location.href = address }", address)
-    page.get_by_label("Paste some texts").wait_for()
+        page.evaluate("address => { document.body.id = 'earlier'; location.href = address }", address)
+    page.locator("body:not(#earlier)").get_by_label("Paste some texts").wait_for()
     return page.url
 
 

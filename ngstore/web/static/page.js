@@ -43,10 +43,13 @@ export function required(values, message) {
   return values;
 }
 
+const enableControls = () => $("#controls").removeAttribute("disabled");
+
 /** Loads this screen, or another, without reloading the page, so that a notice stays visible. */
 export async function show(address = location.href) {
   const page = await request(address);
   $("main").replaceWith($("main", page));
+  enableControls();
   document.title = page.title;
   history.replaceState(null, "", address);
   $("main").focus({ preventScroll: true });
@@ -154,6 +157,9 @@ document.addEventListener("submit", (event) => {
   event.preventDefault();
   runExclusively(() => action(form, /** @type {HTMLButtonElement} */ (event.submitter)));
 });
+
+// This event comes after all the screen's scripts have attached their handlers.
+document.addEventListener("DOMContentLoaded", enableControls);
 
 // Some screens take seconds to load for a large store.
 addEventListener("beforeunload", () => {

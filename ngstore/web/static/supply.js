@@ -90,6 +90,7 @@ export async function refresh() {
   outdated = true;
   if (fetching) return;
   fetching = true;
+  $("#progress").ariaBusy = "true";
   clearTimeout(timer);
   let trouble = "";
   try {
@@ -103,6 +104,7 @@ export async function refresh() {
     trouble = `New texts cannot be fetched. ${error.message}`;
   } finally {
     fetching = false;
+    $("#progress").ariaBusy = null;
     if ($("#trouble").textContent !== trouble) $("#trouble").textContent = trouble;
     timer = setTimeout(() => isIdle() || refresh(), trouble || !screen.currentId() ? RETRY_MS : RENEW_MS);
   }
