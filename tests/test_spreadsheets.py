@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 from dataclasses import replace
 
 import openpyxl
@@ -14,7 +15,7 @@ from ngstore.report.spreadsheets import write_download
 
 WHOLE = ReadOptions(keep_all=True)
 NAMED = replace(WHOLE, text_columns=("Subject", "Body"), label_column="Team", id_column="Ticket ID")
-ANSWERS = ["predicted_label", "predicted_confidence"]
+ADDED = ["predicted_label", "predicted_confidence", "download_version"]
 HEADER = ["Ticket ID", "Zip", "Subject", "Body", "Team", "Notes", "", "Notes", "Sum"]
 ROWS = [
     ["009", "01234", "Rocket", "moon orbit\nrocket launch", "space", "=1+1", "x", "b", "12.5"],
@@ -43,7 +44,7 @@ def write(path, rows):
 
 def cells(table):
     """Return a download's own columns, with their header, as text."""
-    return [["" if cell is None else str(cell) for cell in row[:-2]] for row in (table.columns, *table.rows)]
+    return [["" if cell is None else str(cell) for cell in row[:-3]] for row in (table.columns, *table.rows)]
 
 
 def saved(table, path):
@@ -68,8 +69,8 @@ def test_a_table_comes_back_as_it_was_and_goes_in_again_with_more_labels(store, 
     summary = store.train(path, inbox=True, options=replace(NAMED, header_row=4, sheet=preview.sheet))
     assert (summary.added, summary.inbox_added) == (2, 2)
     table = store.download()
-    assert (cells(table), table.columns[-2:]) == ([HEADER, *ROWS], ANSWERS)
-    assert [row[-2] for row in table.rows] == [None, None, "food", "space"]
+    assert (cells(table), table.columns[-3:]) == ([HEADER, *ROWS], ADDED)
+    assert [row[-3] for row in table.rows] == [None, None, "food", "space"]
     assert not store.train(path, inbox=True, options=WHOLE).revised
 
     back = saved(table, tmp_path / f"back.{suffix}")
@@ -80,7 +81,7 @@ def test_a_table_comes_back_as_it_was_and_goes_in_again_with_more_labels(store, 
         "text",
         "label",
         *["kept"] * 4,
-        *["answer"] * 2,
+        *["answer"] * 3,
     ]
     assert not store.train(back, inbox=True, options=WHOLE).revised
     table.rows[2][4] = "lunch"
@@ -116,6 +117,62 @@ def test_labels_in_a_download_are_corrections_and_leave_other_people_s_work_alon
     assert (summary.dropped_corrections, store.document("a").source) == (["a"], str(original))
 
 
+@pytest.fixture
+def team(store, tmp_path):
+    """A store in which a and b were labelled by their file, c and d by a person, and e and f still wait."""
+    rows = [[name, f"text {name}", "old" if name in "ab" else ""] for name in "abcdef"]
+    store.train(write(tmp_path / "in.csv", [["id", "text", "label"], *rows]), inbox=True, options=WHOLE)
+    store.relabel({"c": "old", "d": "old"})
+    return store
+
+
+def label_cells(store):
+    return [row[2] for row in store.download().rows]
+
+
+@pytest.mark.parametrize(("suffix", "options"), [("xlsx", WHOLE), ("csv", ReadOptions())])
+def test_the_unchanged_cells_of_an_old_download_undo_nothing(team, tmp_path, suffix, options):
+    table = team.download()
+    team.relabel({"a": "new", "c": "new", "f": "new"}, author="Bob")
+    team.train([Document("text b", ("new",), "b")], source=str(tmp_path / "in.csv"))
+    team.change_label(["d"], remove="old", yes=True)
+    table.rows[4][2] = "mine"
+    back = saved(table, tmp_path / f"back.{suffix}")
+    summary = team.train(back, inbox=True, options=options)
+    assert label_cells(team) == ["new", "new", "new", None, "mine", "new"]
+    assert (summary.added, summary.changed, summary.kept_relabels) == (1, 0, 5)
+
+    # The label that the sheet brought is corrected too, and the same sheet comes once more.
+    team.relabel({"e": "new"}, author="Bob")
+    team.rename_category("new", "newer")
+    assert not team.train(back, inbox=True, options=options).revised
+    team.train(back, inbox=True, options=options, override=True, yes=True)
+    assert label_cells(team) == ["old", "old", "old", "old", "mine", "newer"]
+
+
+def test_a_download_can_change_a_label_back_and_can_go_in_again_after_an_undo(team, tmp_path):
+    team.relabel({"a": "new", "c": "new"})
+    table = team.download()
+    table.rows[0][2] = table.rows[2][2] = "old"
+    back = saved(table, tmp_path / "back.csv")
+    for _ in range(2):
+        team.train(back, inbox=True, options=WHOLE, yes=True)
+        assert label_cells(team) == ["old", "old", "old", "old", None, None]
+        team.undo(yes=True)
+
+
+@pytest.mark.parametrize("version", [None, "r3-00000000", "r99999999999999999999-ab", "yesterday"])
+def test_a_download_of_unknown_age_brings_back_no_earlier_label(team, db, tmp_path, version):
+    table = team.download()
+    team.relabel({"c": "new"})
+    table.rows[3][2] = "new"
+    for row in table.rows:
+        row[-1] = version
+    result = run("train", saved(table, tmp_path / "back.csv"), "--inbox", "--keep-all", "--db", db)
+    assert label_cells(team) == ["old", "old", "new", "new", None, None]
+    assert "Kept the corrected labels of 1 document" in result.out + result.err
+
+
 def test_an_uploaded_text_file_is_a_table_or_has_a_text_on_each_line(tmp_path):
     def columns(content, name="a.txt"):
         (tmp_path / "file").write_text(content)
@@ -126,6 +183,27 @@ def test_an_uploaded_text_file_is_a_table_or_has_a_text_on_each_line(tmp_path):
     assert columns("Question\tTeam\nwhy\tx\n") == (False, {"Question": ["why"], "Team": ["x"]})
     assert columns("hello, you\nwhy, oh\n") == (True, {"text": ["hello, you", "why, oh"]})
     assert columns("text,label\n", "a.csv") == (False, {})
+
+
+@pytest.mark.parametrize(
+    ("columns", "expected"),
+    [
+        ({"Status": "open,shut,late,open,shut,late", "Sales Team": "a,b,a,b,A,b"}, ["Sales Team"]),
+        ({"Durum": "open,shut,late,open,shut,late", "Ekip": "a,b,,a,b,"}, ["Ekip"]),
+        ({"Team": "a,b,a,b,a,b", "Category": ",,,,,"}, ["Category"]),
+        ({"Team": "a,a,a,a,a,a", "Name": "a,b,c,d,e,a", "Stars": "1,2,1,2,1,2"}, []),
+        ({"Mail": "a@b,c@d,a@b,c@d,,", "Day": "1 May,2 May,1 May,2 May,,"}, []),
+    ],
+)
+def test_a_label_column_is_proposed_from_its_values(tmp_path, columns, expected):
+    table = {"Question": [f"why is parcel number {n} late" for n in range(6)]}
+    table |= {name: values.split(",") for name, values in columns.items()}
+    path = write(tmp_path / "in.csv", [list(table), *zip(*table.values(), strict=True)])
+    with Store() as store:
+        assert [x.name for x in store.preview(path).columns if x.role == "label"] == expected
+        # Somebody who has turned the proposal down is not given it again.
+        store.add_to_inbox(path, options=replace(WHOLE, text_columns="Question", keep_columns=list(columns)))
+        assert "label" not in roles(store.preview(path))
 
 
 def test_a_spreadsheet_shows_text_as_text_and_numbers_as_numbers(tmp_path):
@@ -286,4 +364,4 @@ def test_the_command_line_previews_keeps_and_downloads(tmp_path):
     ]
     run("train", path, "--keep-all")
     run("download", tmp_path / "out.csv")
-    assert (tmp_path / "out.csv").read_text("utf-8-sig").splitlines()[1:] == ["a,b,x,01,,"]
+    assert re.fullmatch(r".*\na,b,x,01,,,r1-[0-9a-f]{8}\n", (tmp_path / "out.csv").read_text("utf-8-sig"))

@@ -19,8 +19,11 @@ TITLE_NAMES = ("title", "subject")
 _LABEL_NAME_COLUMNS = ("label_text", "label_name")
 LABEL_NAMES = ("label", "labels", "category", "categories", "class", "topic", "topics")
 SPACY_LABELS = "cats"
-#: A download adds these columns. They are not the user's own, so `keep_all` leaves them out.
 ANSWER_COLUMNS = ("predicted_label", "predicted_confidence")
+#: This column names the revision that a download shows.
+DOWNLOAD_VERSION = "download_version"
+#: A download adds these columns. They are not the user's own, so `keep_all` leaves them out.
+DOWNLOAD_COLUMNS = (*ANSWER_COLUMNS, DOWNLOAD_VERSION)
 #: A download of a table with a column for each label adds this one, if it has labels that are new since.
 OTHER_LABELS = "other_labels"
 #: A download puts the ids in this column, if the user's table has a column "id" that holds something else.
@@ -251,7 +254,7 @@ class ColumnRules:
         ignored = (*options.ignore_columns, *(x for x in earlier if x not in options.named_columns))
         rebuilt = [layout.id, layout.metadata, *texts[-1:], *layout.labels, *layout.repeated_labels]
         rebuilt += [column for _, column in layout.evidence]
-        left_out = matching(names, (*ignored, *ANSWER_COLUMNS, "ngstore"))
+        left_out = matching(names, (*ignored, *DOWNLOAD_COLUMNS, "ngstore"))
         spellings = {column: name for name, column in layout.kept}
         kept = [x for x in names if x not in rebuilt and (x not in left_out or x in texts)]
         return replace(

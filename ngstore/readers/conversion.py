@@ -12,7 +12,15 @@ from ngstore.core.documents import Document, clean_id, clean_labels, clean_text,
 from ngstore.core.metadata import MISSING_MARKS, plain, value_of
 from ngstore.errors import InputError
 from ngstore.readers.annotations import Annotations
-from ngstore.readers.columns import ANSWER_COLUMNS, ColumnRules, Layout, first_named, listed, matching
+from ngstore.readers.columns import (
+    ANSWER_COLUMNS,
+    DOWNLOAD_VERSION,
+    ColumnRules,
+    Layout,
+    first_named,
+    listed,
+    matching,
+)
 from ngstore.readers.dates import require_readable
 from ngstore.readers.labels import LabelReader, path_of
 from ngstore.readers.mapping import features_and_time
@@ -180,6 +188,7 @@ class Converter:
         if layout.options.keep_all:
             self._report.table |= layout.roles(names)
             self._report.is_download |= set(ANSWER_COLUMNS) <= set(names)
+        self._report.is_download |= DOWNLOAD_VERSION in names
         self._report.label_columns.update(map(normalised, layout.labels))
         return layout
 

@@ -9,11 +9,12 @@ from itertools import islice
 from typing import Any
 
 from ngstore.core.column_names import normalised
-from ngstore.core.documents import Document, excerpt
+from ngstore.core.documents import Document, excerpt, label_keys
 from ngstore.core.metadata import plain
 from ngstore.errors import InputError
 from ngstore.readers.columns import (
-    ANSWER_COLUMNS,
+    DOWNLOAD_COLUMNS,
+    LABEL_NAMES,
     OTHER_LABELS,
     TITLE_NAMES,
     ColumnRules,
@@ -29,6 +30,20 @@ from ngstore.results import ColumnMapping, Preview, PreviewColumn
 from ngstore.results.tables import ColumnRole
 
 _ROWS_SHOWN, _ROWS_SAMPLED, _HEADERS_OFFERED = 5, 200, 31
+_MOST_LABELS, _LONGEST_LABEL = 50, 40
+#: A header with one of these words is too vague for an import to rely on, but it settles a guess.
+_LABEL_WORDS = {
+    *LABEL_NAMES,
+    "team",
+    "department",
+    "queue",
+    "group",
+    "type",
+    "tag",
+    "tags",
+    "intent",
+    "reason",
+}
 
 #: The sampled cells of each column, by its name.
 Cells = dict[str, list[str]]
@@ -144,13 +159,20 @@ def _guess_columns(rows: Sequence[Document], rules: ColumnRules) -> tuple[list[P
     roles |= dict.fromkeys([*layout.labels, *layout.repeated_labels], "label")
     if layout.labels:
         roles |= dict.fromkeys(matching(names, [OTHER_LABELS]), "label")
-    roles |= dict.fromkeys(matching(names, ANSWER_COLUMNS), "answer")
+    roles |= dict.fromkeys(matching(names, DOWNLOAD_COLUMNS), "answer")
     if id_column := _guess_id(layout, cells, rules):
         roles[id_column] = "id"
     texts = list(layout.texts)
     if not matching(texts, rules.text_names):
         texts = _guess_texts({name: cells[name] for name in names if roles[name] == "kept"})
     roles |= dict.fromkeys(texts, "text")
+    # In a store that knows its label column, a table without that column has no labels yet.
+    earlier = dict(rules.mapping.table)
+    if not (layout.labels or rules.mapping.label_columns or "label" in earlier.values()):
+        settled = [*earlier, *rules.options.named_columns]
+        free = [name for name in names if roles[name] == "kept" and not matching([name], settled)]
+        if label_column := _guess_labels({name: cells[name] for name in free}):
+            roles[label_column] = "label"
     return [PreviewColumn(name, roles[name], cells[name][:_ROWS_SHOWN]) for name in names], texts
 
 
@@ -188,6 +210,28 @@ def _guess_texts(cells: Cells) -> list[str]:
     longest = max(cells, key=size)
     titles = [name for name in matching(cells, TITLE_NAMES) if name != longest]
     return [*titles[:1], longest]
+
+
+def _guess_labels(cells: Cells) -> str | None:
+    """Return the column that most probably holds labels, if any has a few short names that repeat.
+
+    A telling header counts most, then being only partly filled in, and then having more names.
+    """
+
+    def likelihood(name: str) -> tuple[bool, bool, int]:
+        is_telling = not _LABEL_WORDS.isdisjoint(normalised(name).split("_"))
+        return is_telling, not all(cells[name]), len(label_keys(filter(None, cells[name])))
+
+    return max((name for name in cells if _are_like_labels(cells[name])), key=likelihood, default=None)
+
+
+def _are_like_labels(cells: Sequence[str]) -> bool:
+    """Return whether cells hold at least two short names, each used twice on average."""
+    values = [cell for cell in cells if cell]
+    if not 2 <= len(label_keys(values)) <= min(len(values) // 2, _MOST_LABELS):
+        return False
+    # Numbers, dates and mail addresses repeat too.
+    return all(len(x) <= _LONGEST_LABEL and x[0].isalpha() and "@" not in x for x in values)
 
 
 def _shown(value: Any) -> str:

@@ -30,7 +30,7 @@ class ReadReport:
     columns: tuple[str, ...] = ()
     #: With `keep_all`, the role of every column, in the input's order. See `ColumnMapping.table`.
     table: dict[str, str] = field(default_factory=dict)
-    #: Whether a table that is kept whole has the columns that a download adds.
+    #: Whether the input has a download's version column, or is kept whole and has its answer columns.
     is_download: bool = False
     #: For a preview, the top of each sheet.
     first_rows: list[FirstRows] = field(default_factory=list)

@@ -8,7 +8,7 @@ from typing import Any
 from ngstore.core.column_names import column_key
 from ngstore.core.documents import Document, clean_text, id_for_hash, label_key, label_keys
 from ngstore.readers import mapping
-from ngstore.readers.columns import ANSWER_COLUMNS, OTHER_LABELS, ColumnRules, distinct_names, matching
+from ngstore.readers.columns import DOWNLOAD_COLUMNS, OTHER_LABELS, ColumnRules, distinct_names, matching
 from ngstore.readers.conversion import RowIds
 from ngstore.readers.labels import as_cell
 from ngstore.readers.options import LABELLED, ReadOptions
@@ -17,6 +17,7 @@ from ngstore.results import ColumnMapping, Download, Prediction
 from ngstore.storage.backends.base import Transaction
 from ngstore.storage.tables import documents
 from ngstore.storage.tables.documents import StoredDocument
+from ngstore.updates.download_versions import version_of
 
 Cell = str | int | float | None
 
@@ -27,12 +28,13 @@ class Records:
 
     stored: list[StoredDocument]
     mapping: ColumnMapping
+    version: str
 
     @staticmethod
     def read(transaction: Transaction) -> "Records":
         """Read the documents and waiting texts, with the columns that the store remembers."""
         stored = list(documents.in_order_of_arrival(transaction))
-        return Records(stored, mapping.unpacked(transaction.state.mapping))
+        return Records(stored, mapping.unpacked(transaction.state.mapping), version_of(transaction.state))
 
 
 def with_answers(records: Records, classify: Callable[[list[Document]], list[Prediction]]) -> Download:
@@ -48,8 +50,8 @@ def with_answers(records: Records, classify: Callable[[list[Document]], list[Pre
         if (answer := answers.get(record.id)) and answer.labels:
             label = table.label_cell(answer.labels)
             confidence = None if answer.confidence is None else round(answer.confidence, 4)
-        rows.append([*table.row(record, own), label, confidence])
-    return Download([*_as_in_the_file(list(table.roles)), *ANSWER_COLUMNS], rows)
+        rows.append([*table.row(record, own), label, confidence, records.version])
+    return Download([*_as_in_the_file(list(table.roles)), *DOWNLOAD_COLUMNS], rows)
 
 
 class _Table:
@@ -82,7 +84,7 @@ class _Table:
 
     def _unused(self, name: str) -> str:
         """Return this name for a new column, or a variant of it if a column has it."""
-        return distinct_names([*self.roles, *ANSWER_COLUMNS, name])[-1]
+        return distinct_names([*self.roles, *DOWNLOAD_COLUMNS, name])[-1]
 
     def _add_missing_roles(self) -> None:
         """Add columns for the ids, the texts and the labels, if the user's tables had none."""
@@ -106,7 +108,7 @@ class _Table:
         if same := matching(dict(self._mapping.table).keys() & self.roles.keys(), [key]):
             return min(same)
         # An import must not take this column for the text, the labels or the id.
-        is_taken = matching([key], [*(x for x in self.roles if self.roles[x] != "kept"), *ANSWER_COLUMNS])
+        is_taken = matching([key], [*(x for x in self.roles if self.roles[x] != "kept"), *DOWNLOAD_COLUMNS])
         name = self._unused(f"metadata.{key}" if is_taken else key)
         self.roles[name] = "kept"
         return name

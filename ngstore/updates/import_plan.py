@@ -15,6 +15,7 @@ from ngstore.storage.tables import aliases, documents, revisions, tombstones
 from ngstore.storage.tables.documents import DocumentHeader
 from ngstore.storage.tables.tombstones import hashes_of
 from ngstore.updates import draws, misreadings, moved_files
+from ngstore.updates.download_versions import Difference, Downloads
 from ngstore.updates.effects import drops_correction
 from ngstore.updates.journal import renames_since
 from ngstore.updates.plan import Plan
@@ -52,6 +53,7 @@ def plan_rows(transaction: Transaction, plan: Plan, staging: Staging, request: R
     """Add the staged rows to a plan, and return a tally whose keys are fields of the import's summary."""
     staging.forget_plan()
     samplings = _samplings(transaction, staging) if request.is_download else {}
+    downloads = Downloads(transaction) if request.is_download else None
     planner = _RowPlanner(plan, staging, request, samplings)
     knowledge_of = cache(lambda origin: _writer_knowledge(transaction, origin, request))
     moved = moved_files.ids_by_path(transaction, (row.header for row in staging.rows(files_only=True)))
@@ -63,8 +65,10 @@ def plan_rows(transaction: Transaction, plan: Plan, staging: Staging, request: R
             transaction, {key for row in unlearnt for key in _tombstone_keys(row)}
         )
         former = documents.headers(transaction, {name for row in unlearnt for name in row.former_ids})
+        differences = downloads.differences(rows, stored) if downloads else {}
         for row in rows:
-            planner.add(row, stored.get(row.header.id), batch_tombstones, former, knowledge_of(row.origin))
+            old, difference = stored.get(row.header.id), differences.get(row.header.id)
+            planner.add(row, old, batch_tombstones, former, knowledge_of(row.origin), difference)
     for name, (old, new_id) in planner.superseded.items():
         if not staging.has_planned(name):
             plan.change(old, None)
@@ -136,10 +140,12 @@ class _RowPlanner:
         batch_tombstones: Mapping[str, Tombstone],
         former: Mapping[str, DocumentHeader],
         knowledge: Knowledge,
+        difference: Difference | None,
     ) -> None:
         """Plan one row, whose stored document is `old` if it has one.
 
         `former` holds the documents that are stored under ids which the batch's rows used to be read with.
+        `difference` says why a row of a download has other labels than `old`.
         """
         request, given = self._request, row.header
         # The category may have been renamed or removed under the name that earlier releases read.
@@ -167,13 +173,15 @@ class _RowPlanner:
             self.tally["labelled" if old and old.labels else "not_stored"] += 1
             return
 
-        earlier = old.labelling if old and old.labels else correction
-        if earlier and row.former_labels and earlier.imported == row.former_labels:
-            earlier = earlier._replace(imported=given.labels)  # The same input is now read differently.
         # A row without a label cannot override the labels that a person gave.
         overridden = request.override and bool(given.labels)
+        outdated = difference == "outdated" and not overridden
+        earlier = old.labelling if old and (old.labels or outdated) else correction
+        if earlier and row.former_labels and earlier.imported == row.former_labels:
+            earlier = earlier._replace(imported=given.labels)  # The same input is now read differently.
+        edited = row.edited or difference == "edited"
         labelling, reason = settle(
-            given.labelling, None if overridden else earlier, knowledge, edited=row.edited
+            given.labelling, None if overridden else earlier, knowledge, edited=edited, outdated=outdated
         )
         if request.is_download and old and given.labels == old.labels:
             labelling, reason = old.labelling, None
@@ -181,7 +189,7 @@ class _RowPlanner:
             labelling = self._as_correction(old, labelling)
         if reason:
             self.tally[reason] += 1
-        if given.labels and not labelling.labels:
+        if given.labels and not labelling.labels and not outdated:
             return  # Its category has been removed, so a sync treats the row as missing.
         if (request.override or request.restore_removed) and not row.origin:
             self._plan.aliases |= dict.fromkeys(label_keys(given.labels) - knowledge.renames.targets.keys())

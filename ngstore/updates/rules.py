@@ -26,16 +26,17 @@ class Knowledge:
 
 
 def settle(
-    row: Labelling, stored: Labelling | None, knowledge: Knowledge, *, edited: bool
+    row: Labelling, stored: Labelling | None, knowledge: Knowledge, *, edited: bool, outdated: bool = False
 ) -> tuple[Labelling, Reason | None]:
     """Return the labelling that a row's document gets, and the reason if the row's labels are not used.
 
-    `edited` means that a person changed the labels in a row of an export, which is a new correction.
+    `edited` means that a person changed the labels in a row of an export or a download, which is a new
+    correction. `outdated` means that the store has replaced the row's labels since it was downloaded.
     """
     # An export's labels have been renamed already, so labels that match the stored ones are left alone.
     agrees = knowledge.origin and stored and not knowledge.own and row.labels == stored.labels
     labels = row.labels if agrees else knowledge.renames.resolve(row.labels)
-    if stored and not edited and _store_knows_better(row, stored, knowledge):
+    if stored and not edited and (outdated or _store_knows_better(row, stored, knowledge)):
         if label_keys(stored.labels) != label_keys(labels):
             return stored, "kept_relabels"
         outcome = stored

@@ -7,11 +7,12 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import lru_cache
 from typing import Any, NamedTuple
 
-from ngstore.core.documents import Document, clean_labels, digest, id_for, label_key, label_keys
+from ngstore.core.documents import Document, clean_labels, clean_text, digest, id_for, label_key, label_keys
 from ngstore.core.labelling import Labelling, Origin
 from ngstore.core.metadata import canonical_json
 from ngstore.errors import InputError, StoreError
 from ngstore.messages import Message
+from ngstore.readers.columns import DOWNLOAD_VERSION
 from ngstore.readers.labels import majority
 from ngstore.runtime.progress import task
 from ngstore.storage.tables.documents import DocumentHeader, StoredDocument
@@ -33,6 +34,8 @@ class StagedRow(NamedTuple):
     former_ids: Sequence[str]
     #: See `Document.former_labels`.
     former_labels: tuple[str, ...]
+    #: The cell in which a row of a download names the revision that it shows.
+    download_version: str | None
 
 
 class Staging:
@@ -45,7 +48,8 @@ class Staging:
         self._rows.executescript(
             """PRAGMA page_size = 16384;
                CREATE TABLE input (id TEXT UNIQUE, hash, labelling, source, path, metadata,
-                                   is_file, keys, place, origin, edited, in_inbox, former, added_at);
+                                   is_file, keys, place, origin, edited, in_inbox, former, added_at,
+                                   download_version);
                CREATE TABLE texts (text BLOB);
                CREATE TABLE plan (number INTEGER PRIMARY KEY, id TEXT UNIQUE,
                                   labelling, source, metadata, writes);"""
@@ -123,6 +127,8 @@ class Staging:
             "former": json.dumps(former) if any(former) else None,
             "added_at": exported.added_at if exported else None,
         }
+        if document.columns and isinstance(version := document.columns.get(DOWNLOAD_VERSION), str):
+            row["download_version"] = clean_text(version)
         if not self._insert(row, document):
             self._merge(row, document)
 
@@ -198,13 +204,15 @@ class Staging:
     def rows(self, *, files_only: bool = False) -> Iterator[StagedRow]:
         """Yield the staged rows in input order, optionally only those that are files in a folder."""
         origins = {number: origin for origin, number in self.origins.items()}
-        columns = "rowid, origin, edited, in_inbox, former, id, hash, labelling, source, path, metadata"
-        rows = self._rows.execute(f"SELECT {columns} FROM input WHERE is_file >= ? ORDER BY 1", (files_only,))
-        for number, origin, edited, in_inbox, former, document_id, text_hash, labelling, *rest in rows:
-            header = DocumentHeader(document_id, text_hash, _parse_labelling(labelling), *rest)
+        query = """SELECT rowid, origin, edited, in_inbox, former, download_version,
+                          id, hash, labelling, source, path, metadata
+                   FROM input WHERE is_file >= ? ORDER BY 1"""
+        rows = self._rows.execute(query, (files_only,))
+        for number, origin, edited, in_inbox, former, version, name, text_hash, labelling, *rest in rows:
+            header = DocumentHeader(name, text_hash, _parse_labelling(labelling), *rest)
             ids, labels = json.loads(former) if former else ((), ())
             yield StagedRow(
-                number, header, origins.get(origin), bool(edited), bool(in_inbox), ids, tuple(labels)
+                number, header, origins.get(origin), bool(edited), bool(in_inbox), ids, tuple(labels), version
             )
 
     def row_read(self, document_id: str) -> DocumentHeader | None:

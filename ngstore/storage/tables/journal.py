@@ -1,7 +1,7 @@
 """Queries on the journal table. `updates/journal.py` describes what its rows mean."""
 
 import json
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from sqlalchemy import func, select
 
@@ -37,6 +37,12 @@ def of_kind(transaction: Transaction, kind: str, key: str | None = None) -> list
     """Return the rows of one kind, oldest first, and optionally only those with one key."""
     query = select(_journal).where(_columns.kind == kind).order_by(_columns.revision)
     return transaction.rows(JournalRow, query if key is None else query.where(_columns.key == key))
+
+
+def of_documents(transaction: Transaction, keys: Iterable[str]) -> Iterator[JournalRow]:
+    """Yield the rows for the documents whose ids have these hashes, in no particular order."""
+    query = select(_journal).where(_columns.kind == "document")
+    return (JournalRow(*row) for row in transaction.rows_in(query, _columns.key, keys))
 
 
 def last_change(transaction: Transaction, keys: Iterable[str], after: int) -> JournalRow | None:

@@ -261,6 +261,7 @@ function showOutcome(name, summary) {
     waiting ? `Added ${counted(waiting, "text")} to wait for a label.` : "",
     changed ? `Changed ${counted(changed, "text")}.` : "",
     erased ? `Erased ${counted(erased, "text")}.` : "",
+    summary.kept_relabels ? `Kept the newer labels of ${counted(summary.kept_relabels, "text")}.` : "",
     summary.revised ? "" : "Nothing needed to change.",
   ];
   $("#done-title").textContent = `Uploaded ${name}`;
