@@ -188,7 +188,7 @@ def test_an_uploaded_text_file_is_a_table_or_has_a_text_on_each_line(tmp_path):
 @pytest.mark.parametrize(
     ("columns", "expected"),
     [
-        ({"Status": "open,shut,late,open,shut,late", "Sales Team": "a,b,a,b,A,b"}, ["Sales Team"]),
+        ({"Status": "open,shut,late,open,shut,late", "Sales Team": "a,b,a,b,A,?"}, ["Sales Team"]),
         ({"Durum": "open,shut,late,open,shut,late", "Ekip": "a,b,,a,b,"}, ["Ekip"]),
         ({"Team": "a,b,a,b,a,b", "Category": ",,,,,"}, ["Category"]),
         ({"Team": "a,a,a,a,a,a", "Name": "a,b,c,d,e,a", "Stars": "1,2,1,2,1,2"}, []),
@@ -200,10 +200,17 @@ def test_a_label_column_is_proposed_from_its_values(tmp_path, columns, expected)
     table |= {name: values.split(",") for name, values in columns.items()}
     path = write(tmp_path / "in.csv", [list(table), *zip(*table.values(), strict=True)])
     with Store() as store:
-        assert [x.name for x in store.preview(path).columns if x.role == "label"] == expected
+        preview = store.preview(path)
+        assert [x.name for x in preview.columns if x.role == "label"] == expected
+        assert preview.labels_guessed == (expected not in ([], ["Category"]))
         # Somebody who has turned the proposal down is not given it again.
         store.add_to_inbox(path, options=replace(WHOLE, text_columns="Question", keep_columns=list(columns)))
         assert "label" not in roles(store.preview(path))
+
+
+def test_a_first_column_of_references_is_proposed_as_the_id(store, tmp_path):
+    path = write(tmp_path / "in.csv", [["Ref", "text"], ["T-1", "soup"], ["T-2", "moon"]])
+    assert roles(store.preview(path)) == ["id", "text"]
 
 
 def test_a_spreadsheet_shows_text_as_text_and_numbers_as_numbers(tmp_path):

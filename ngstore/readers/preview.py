@@ -79,6 +79,8 @@ def preview(path: str | os.PathLike[str], options: ReadOptions, mapping: ColumnM
 
     is_fixed = not (tops or report.has_columns)
     columns, texts = _fixed_columns(rows) if is_fixed else _guess_columns(rows, rules)
+    names = [column.name for column in columns]
+    has_labels = any(column.role == "label" for column in columns)
     return Preview(
         columns,
         texts,
@@ -87,8 +89,9 @@ def preview(path: str | os.PathLike[str], options: ReadOptions, mapping: ColumnM
         sheet=options.sheet,
         first_rows=first_rows,
         header_row=options.header_row,
-        label_separator=rules.effective_options([column.name for column in columns]).label_separator,
+        label_separator=rules.effective_options(names).label_separator,
         date_order=rules.evidence.date_order,
+        labels_guessed=has_labels and not is_fixed and not _layout(names, rules).labels,
     )
 
 
@@ -192,7 +195,8 @@ def _guess_id(layout: Layout, cells: Cells, rules: ColumnRules) -> str | None:
     if column and matching([column], [rules.options.id_column or rules.mapping.id_column or ""]):
         return column
     first = next(iter(cells), "")
-    if not column and normalised(first).endswith("_id") and first not in dict(rules.mapping.table):
+    is_like_id = normalised(first).endswith("_id") or normalised(first) in ("ref", "reference")
+    if not column and is_like_id and first not in dict(rules.mapping.table):
         column = first
     values = [value for value in cells.get(column or "", ()) if value]
     return column if len(set(values)) == len(values) else None
@@ -230,8 +234,9 @@ def _are_like_labels(cells: Sequence[str]) -> bool:
     values = [cell for cell in cells if cell]
     if not 2 <= len(label_keys(values)) <= min(len(values) // 2, _MOST_LABELS):
         return False
-    # Numbers, dates and mail addresses repeat too.
-    return all(len(x) <= _LONGEST_LABEL and x[0].isalpha() and "@" not in x for x in values)
+    # Numbers, dates and mail addresses repeat too. A few odd cells, such as "?", are to be expected.
+    names = [x for x in values if len(x) <= _LONGEST_LABEL and x[0].isalpha() and "@" not in x]
+    return 4 * len(names) >= 3 * len(values)
 
 
 def _shown(value: Any) -> str:

@@ -40,6 +40,8 @@ class Preview(Tabular):
     #: These two are the given options, or else those that the store remembers.
     label_separator: str | None = None
     date_order: str | None = None
+    #: Whether the label column was chosen for its values, because no column is named as one.
+    labels_guessed: bool = False
 
 
 @dataclass(frozen=True)

@@ -184,17 +184,25 @@ function columnsWith(role) {
 /** Says in words what the chosen roles mean, and offers the controls that go with them. */
 function describeChoices() {
   const [texts, labels] = [columnsWith("text"), columnsWith("label")];
-  const hasAnswers = shown?.preview.columns.some((/** @type {Column} */ { role }) => role === "answer");
+  /** @type {Column[]} */
+  const proposed = shown?.preview.columns ?? [];
+  const hasAnswers = proposed.some(({ role }) => role === "answer");
+  const isGuess =
+    shown?.preview.labels_guessed &&
+    proposed.some(({ name, role }) => role === "label" && labels.includes(name));
   const sentences = [
     texts.length ? `The model will read ${quoted(texts)}.` : "Choose at least one text column.",
     labels.length
       ? `It will learn the labels in ${quoted(labels)}.`
       : "No column is chosen for labels, so every row will wait for one.",
+    isGuess
+      ? "That is a guess: check that this column holds the answers that you want the model to give."
+      : "",
     columnsWith("id").length ? "" : "With no id column, a row is recognised by its text.",
     hasAnswers ? "The model’s own answers in this file are not read." : "",
   ];
   $("#reading").textContent = sentences.join(" ");
-  $("#reading").className = texts.length && labels.length ? "" : "problem";
+  $("#reading").className = texts.length && labels.length && !isGuess ? "" : "problem";
   offer(separator, labels.length > 0);
   offer(dateOrder, columnsWith("time").length > 0);
 }
