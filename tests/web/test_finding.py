@@ -15,6 +15,7 @@ def test_a_search_is_relabelled_and_a_customer_is_erased(visit, corpus, expect):
 
     corpus.add_to_inbox(of_ann(f"w{number}" for number in range(1_001)))
     corpus.classify(of_ann(["answered"]), save=True)
+    corpus.add_rule("violin", "food")
     page = visit("documents?value=ann")
     rows, notice = page.locator("tbody tr"), page.locator("#notice")
     expect(page.get_by_role("heading", name="Choose both")).to_be_visible()
@@ -67,6 +68,7 @@ def test_a_search_is_relabelled_and_a_customer_is_erased(visit, corpus, expect):
     )
     page.get_by_role("button", name="Go on").click()
     expect(page.get_by_text("No text matches")).to_be_visible()
+    expect(notice).to_contain_text("lives on in rule 1")
     assert (corpus.status().inbox, corpus.sql("SELECT * FROM predictions"), len(labels(corpus))) == (
         0,
         [],

@@ -32,7 +32,7 @@ async function erase(selected, address) {
   const removal = await change("remove", { ...selected, revision: shownRevision() });
   if (!removal) return;
   await show(address);
-  notify(removal.effects[0] ?? "There was nothing to erase.");
+  notify(removal.effects.join(" ") || "There was nothing to erase.");
 }
 
 /**
