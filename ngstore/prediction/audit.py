@@ -6,9 +6,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from ngstore.api import Bools, Example, Texts
+from ngstore.api import Bools, Example, Scores, Texts
 from ngstore.core.documents import excerpt, sheet_checksum
 from ngstore.models.held_out import category_ranks, of_any
+from ngstore.prediction import policy
 from ngstore.prediction.calibration.features import Ranking
 from ngstore.prediction.predictor import Predictor
 from ngstore.results import Suspect
@@ -35,9 +36,11 @@ def audit(
         # No score then depends on which other texts are scored. A text is left out with all its copies.
         texts = {example.text for example in examples if example.id in wanted}
         examples = [example for example in examples if example.text in texts]
+    in_force = policy.stored(transaction.state.policy, tuple(predictor.data.categories))
     with task("Auditing", len(examples)) as advance:
         for part, scores in of_any(predictor.fitted, examples):
-            ranking = Ranking.of(scores, preferred, predictor.fitted.words_read(Texts.of(part)))
+            permitted = _without_retired(scores, part, in_force.allowed) if in_force else scores
+            ranking = Ranking.of(permitted, preferred, predictor.fitted.words_read(Texts.of(part)))
             suspects += _suspects(predictor, part, ranking, np.asarray(scores.evidence))
             advance(len(part))
     reviewed = documents.reviewed_ids(transaction)
@@ -48,6 +51,18 @@ def audit(
     sheet = sheet_checksum({suspect.id: [suspect.label] for suspect in listed})
     stored = documents.headers(transaction, (suspect.id for suspect in listed))
     return [replace(x, sheet=sheet, metadata=json.loads(stored[x.id].metadata or "null")) for x in listed]
+
+
+def _without_retired(scores: Scores, examples: Sequence[Example], allowed: Bools) -> Scores:
+    """Give the retired categories each document's worst score, so that none of them is suggested.
+
+    A document's own labels keep their scores, or every document of a retired category would be a suspect.
+    """
+    competes = np.tile(allowed, (len(examples), 1))
+    for row, example in enumerate(examples):
+        competes[row, list(example.labels)] = True
+    worst = scores.values.min(axis=1, keepdims=True)
+    return scores._replace(values=np.where(competes, scores.values, worst))
 
 
 def _suspects(

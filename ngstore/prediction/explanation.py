@@ -21,6 +21,8 @@ def explain(predictor: Predictor, document: Document) -> Explanation:
     """Classify a record, and compare each n-gram's part in its best two categories' scores."""
     texts = Texts([document.text], [predictor.features(document)])
     decisions = predictor.without_thresholds().decide(texts)
+    if not decisions.allowed:
+        raise InputError("every category is retired, so there is no label to explain")
     if decisions.abstentions[0]:
         raise InputError(
             f"the text gets no label ({decisions.abstentions[0]}), so there is none to explain",

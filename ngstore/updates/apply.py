@@ -55,7 +55,8 @@ def apply(edit: Edit, plan: Plan) -> Update:
             return update
         journal.write()
         _add_revision(edit, plan, writer, columns_changed=columns_changed)
-    return replace(update, revision=update.revision + 1, revised=True)
+    effects = [*update.effects, *policy_effects.warnings(transaction)]
+    return replace(update, revision=update.revision + 1, revised=True, effects=effects)
 
 
 def _write_rules(transaction: Transaction, plan: Plan, journal: Journal) -> None:

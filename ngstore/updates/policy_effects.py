@@ -14,7 +14,7 @@ from ngstore.core.policy import Entry
 from ngstore.messages import Command, Message, some_of
 from ngstore.ngrams.phrases import Query
 from ngstore.storage.backends.base import Transaction
-from ngstore.storage.tables import documents, journal, predictions
+from ngstore.storage.tables import categories, documents, journal, predictions
 from ngstore.updates.journal import values
 from ngstore.updates.plan import Plan
 
@@ -34,6 +34,17 @@ def sentences(transaction: Transaction, plan: Plan) -> Iterator[str]:
                 number=number,
                 cure=Command("remove_rule", str(number), "erase"),
             )
+
+
+def warnings(transaction: Transaction) -> Iterator[str]:
+    """Yield a warning if a plan that has been written leaves only retired categories.
+
+    Such a plan is not refused, since an erasure must always be possible.
+    """
+    retired = policy.retirements(policy.unpacked(transaction.state.policy))
+    names = [row.name for row in categories.listed(transaction)] if retired else []
+    if names and not policy.active(retired, names):
+        yield "Every category that is left is retired, so no text gets a label."
 
 
 def described_changes(pairs: Iterable[tuple[Entry | None, Entry | None]]) -> list[str]:
