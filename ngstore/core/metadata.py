@@ -61,13 +61,14 @@ def _from_array(value: Any, depth: int) -> Any:
 def canonical_json(value: object) -> str:
     """Serialise a value with the key order of Postgres's `jsonb`, so that both databases show it alike."""
 
-    def ordered(item: Any) -> Any:
+    def ordered(item: Any, column: str | None = None) -> Any:
         if isinstance(item, dict):
             keys = sorted(item, key=lambda key: (len(key.encode()), key))
-            return {ordered(key): ordered(item[key]) for key in keys}
+            return {ordered(key, column): ordered(item[key], column or key) for key in keys}
         if isinstance(item, str) and "\0" in item:
-            raise InputError("the metadata holds a NUL character")
-        return list(map(ordered, item)) if isinstance(item, list) else item
+            where = "" if column is None else f" in {column!r}"
+            raise InputError(f"the metadata holds a NUL character{where}, which cannot be stored")
+        return [ordered(member, column) for member in item] if isinstance(item, list) else item
 
     try:
         return json.dumps(ordered(plain(value)), ensure_ascii=False).encode().decode()

@@ -135,7 +135,9 @@ class Setup:
         """Return a runner that tests the random sample, or every document if the folds were asked for."""
         tested = sample.tested if sample.picked and self.folds is None else None
         if tested is not None and sample.lacking:
-            template = "{why} With {option.folds}, every document is tested, and the figures are too low."
+            template = (
+                "{why} An evaluation with {option.folds} tests every document, and its figures are too low."
+            )
             raise InputError(Message(template, why=sample.why_no_figure()), code="too_few_random")
         folds = DEFAULT_FOLDS if self.folds is None else self.folds
         folding = Folding(folds, self.repeats, self._groups(documents), tested)

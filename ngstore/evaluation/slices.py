@@ -24,6 +24,9 @@ def require_key(documents: Sequence[Document], key: str, parameter: str) -> None
     """Raise an error if none of the documents has a value for the key that `parameter` names."""
     if documents and all(value_of(document, key) is None for document in documents):
         known = {name for document in documents for name in document.metadata or document.columns or ()}
+        if first_named(known, [key]) is not None:
+            template = "{key!r}, which {name} names, is blank in every document"
+            raise InputError(Message(template, key=key, name=Option(parameter)), parameter=parameter)
         template = (
             "no document has a value for {key!r}, which {name} names. Keys found: {known}. "
             "{option.keep_columns} stores a column as metadata"

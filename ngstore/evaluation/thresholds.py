@@ -13,6 +13,7 @@ from ngstore.evaluation.setup import Setup
 from ngstore.evaluation.slices import Slicer
 from ngstore.evaluation.trials import Trial
 from ngstore.messages import Message
+from ngstore.prediction.calibration.fit import NEEDED
 from ngstore.prediction.serving.predictors import Predictors
 from ngstore.results import ChosenThreshold, ChosenThresholds
 from ngstore.runtime.workers import Workers
@@ -37,10 +38,13 @@ def choose(editor: Editor, predictors: Predictors, workers: Workers, precision: 
         names, revision = [row.name for row in categories.in_order(transaction)], transaction.state.revision
     # The old thresholds are being replaced, and a rule's answers are subject to none.
     runner.policy = retirements(runner.policy)
-    [(_, parts)] = runner.run([trial], workers)
     retired = {entry.category for entry in runner.policy.values()}
+    in_use = [name for name in names if name not in retired]
+    if not in_use:
+        raise InputError("every category is retired, so there is no threshold to choose")
+    [(_, parts)] = runner.run([trial], workers)
     outcomes = [outcome for part in parts for outcome in part.outcomes]
-    chosen = _from_outcomes(outcomes, [name for name in names if name not in retired], precision)
+    chosen = _from_outcomes(outcomes, in_use, precision)
     thresholds = {row.category: row.threshold for row in chosen.categories}
     update = replace(editor, seen=revision).run(policy.set_thresholds, thresholds)
     return replace(chosen, revision=update.revision, dry_run=update.dry_run)
@@ -53,9 +57,8 @@ def _from_outcomes(outcomes: Sequence[Outcome], names: Sequence[str], wanted: fl
         if verdict.predicted and verdict.confidence is not None:
             proposals[verdict.category].append((verdict.confidence, verdict.expected))
     if not proposals:
-        raise InputError(
-            "there are too few documents for a confidence, which thresholds need", code="no_confidence"
-        )
+        message = f"thresholds need a confidence in each part of an evaluation, and that needs {NEEDED}"
+        raise InputError(message, code="no_confidence")
     # The confidences may be too high or too low in all the categories alike.
     confidences, right = np.array([pair for pairs in proposals.values() for pair in pairs]).T
     common = _offset(confidences, right, 0.0)

@@ -77,14 +77,22 @@ class TrialRunner:
         self._folds: list[list[Example]] = []
         self._documents: Sequence[Document] = []
         if isinstance(test, Folding):
+            if test.folds < 2:
+                message = Message("{option.folds} is 2 or more, not {folds}", folds=test.folds)
+                raise InputError(message, parameter="folds")
             examples = [x for x in data.examples() if test.tests(x)]
-            count = min(max(test.folds, 1), len(examples))
+            count = min(test.folds, len(examples))
             for repeat in range(test.repeats):
                 self._folds += folds(examples, count, seed + repeat, groups=test.groups)
-            if test.folds < 2 or len(self._folds) != test.folds * test.repeats:
+            if len(self._folds) != test.folds * test.repeats:
+                # The number of folds may be a default, which some commands have no option to change.
                 what = "groups" if test.groups else "different texts"
-                template = "{option.folds} must be from 2 to the number of {what}, not {folds}"
-                raise InputError(Message(template, what=what, folds=test.folds), parameter="folds")
+                template = (
+                    "the documents cannot be cross-validated in {folds} folds, since the number of {what} "
+                    "is {most}. In an evaluation, {option.folds} can be from 2 to that number"
+                )
+                most = len(self._folds) // test.repeats
+                raise InputError(Message(template, folds=test.folds, what=what, most=most), parameter="folds")
         else:
             self._documents = test.documents if isinstance(test, Replay) else test
             if not self._documents:

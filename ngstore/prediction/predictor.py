@@ -20,7 +20,7 @@ from ngstore.models.model import Decision, Fitted, Model
 from ngstore.models.model_data import ModelData
 from ngstore.models.training import TrainingData
 from ngstore.prediction.calibration.features import Ranking
-from ngstore.prediction.calibration.fit import FEWEST, Calibration, calibrate
+from ngstore.prediction.calibration.fit import NEEDED, Calibration, calibrate
 from ngstore.prediction.policy import Policy
 from ngstore.results import Abstention, Prediction, Rule, Score
 
@@ -275,11 +275,7 @@ def _permitted(
 
 
 def _no_confidence_error() -> InputError:
-    message = Message(
-        "{option.min_confidence} needs a confidence, and that needs at least {fewest} stored "
-        "documents that share their category with another",
-        fewest=FEWEST,
-    )
+    message = Message("{option.min_confidence} needs a confidence, and that needs {needed}", needed=NEEDED)
     return InputError(message, code="no_confidence", parameter="min_confidence")
 
 

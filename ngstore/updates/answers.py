@@ -13,6 +13,7 @@ from ngstore.core.documents import Document, digest, label_key, label_keys
 from ngstore.core.grounds import Grounds
 from ngstore.core.labelling import Identity, Renames
 from ngstore.core.metadata import canonical_json
+from ngstore.errors import InputError
 from ngstore.readers.mapping import separator_of
 from ngstore.results import Prediction
 from ngstore.runtime.progress import note
@@ -81,7 +82,10 @@ def _as_rows(transaction: Transaction, by_id: Mapping[str, Answered]) -> Iterato
     learnt = documents.learnt_by(transaction, by_id, revision)
     for name, (document, text_hash, answer, grounds) in by_id.items():
         # The source and the metadata are kept so that a sync or a condition can find the answer and erase it.
-        metadata = canonical_json(document.metadata) if document.metadata else None
+        try:
+            metadata = canonical_json(document.metadata) if document.metadata else None
+        except InputError as error:
+            raise error.at(document.place or f"id {name!r}") from None
         runner_up = ids[current_names[grounds.runner_up]] if grounds.runner_up else None
         given = [(score.label, score.confidence) for score in answer.scores if score.label in answer.labels]
         yield [

@@ -125,3 +125,12 @@ def test_mistakes(store, arguments, message):
     store.train(DOCUMENTS)
     with pytest.raises(NgstoreError, match=message):
         store.evaluate(**arguments)
+
+
+def test_a_column_that_is_always_blank_is_not_called_missing(tmp_path):
+    with Store(tmp_path / "blank.db") as store:
+        store.train([Document(x.text, x.labels, metadata={"thread": ""}) for x in DOCUMENTS])
+        with pytest.raises(
+            NgstoreError, match="'Thread', which `group_by` names, is blank in every document"
+        ):
+            store.evaluate(group_by="Thread")

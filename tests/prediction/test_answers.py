@@ -64,6 +64,16 @@ def test_too_few_documents_give_no_confidence(store):
         store.classify("rocket", min_confidence=0.5)
 
 
+def test_the_copies_of_a_few_texts_give_no_confidence_and_the_error_says_why(tmp_path):
+    payees = [("ACME", "rent"), ("Tesco", "food"), ("Shell", "fuel")]
+    with Store(tmp_path / "ledger.db") as store:
+        store.train([{"id": n, "text": text, "label": label} for n, (text, label) in enumerate(payees * 20)])
+        with pytest.raises(InputError, match=r"at least 30 documents .* with a different text"):
+            store.classify("Tesco", min_confidence=0.5)
+        with pytest.raises(InputError, match="in 5 folds, since the number of different texts is 3"):
+            store.choose_thresholds(0.9)
+
+
 @pytest.mark.parametrize("model", CLASSIFIERS)
 def test_no_evidence_gives_no_label(noisy, model):
     answers = noisy.classify(["", " \n", "Привет, мир", "你好 2026", "§§§§§§§§"], model=model)

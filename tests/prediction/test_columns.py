@@ -362,3 +362,17 @@ class TestOneRow:
             model.classify({"Subject": "Help", "Nte": "card"})
             list(model.classify_files(tmp_path / "new.csv"))
         assert sum("has no column 'Note'" in message for message in caplog.messages) == 2
+
+
+def test_a_profile_of_columns_says_how_to_get_one(tmp_path):
+    with Store(tmp_path / "plain.db") as store:
+        store.train(synthetic(6))
+        with pytest.raises(ngstore.NgstoreError, match=r"no feature column.*`feature_columns`"):
+            store.profile("space", unit="column")
+
+
+def test_a_value_that_cannot_be_saved_is_found_by_its_record_and_column(local):
+    rows = [{**TICKET, "id": "fine"}, {**TICKET, "id": "t7", "sender": ["ann", "b\0o"]}]
+    with pytest.raises(ngstore.NgstoreError, match="id 't7': the metadata holds a NUL character in 'sender'"):
+        local.classify(rows, save=True)
+    assert local.sql("select * from predictions") == []

@@ -90,6 +90,29 @@ def test_a_retired_category_is_never_listed(local, model):
         local.retire_category("sport")
 
 
+def test_an_audit_suggests_no_retired_category(local):
+    local.train([
+        Document(CLEAR + " soup", ("food",), "looks retired"),
+        Document("soup bread oven garlic", ("space",), "slip"),
+    ])  # fmt: skip
+    before = {x.id: x.label for x in local.audit()}
+    assert (before["looks retired"], before["slip"]) == ("space", "food")
+    local.retire_category("space")
+    # The documents that rightly have the retired label do not become suspects.
+    assert {x.id: x.label for x in local.audit()} == {k: v for k, v in before.items() if v != "space"}
+
+
+def test_a_store_that_is_left_with_only_retired_categories_says_so(local):
+    local.retire_category("sport")
+    assert local.retire_category("food").effects == ["Policy: food is retired."]
+    removal = local.remove_category("space", yes=True)
+    assert removal.effects[-1] == "Every category that is left is retired, so no text gets a label."
+    with pytest.raises(NgstoreError, match="every category is retired"):
+        local.explain(TORN)
+    with pytest.raises(NgstoreError, match="every category is retired"):
+        local.choose_thresholds(0.9)
+
+
 def test_the_first_matching_rule_decides(local):
     local.add_rule("Moon  orbit", "sport")
     local.add_rule("rocket", "food")

@@ -20,6 +20,8 @@ from ngstore.runtime.registry import code_of
 
 #: With fewer held-out documents than this, there is no confidence.
 FEWEST = 30
+#: What a confidence needs, for error messages. A text's copies do not help, since they are held out with it.
+NEEDED = f"at least {FEWEST} documents that share their category, and some n-grams, with a different text"
 _LOWEST_THRESHOLD = 0.2
 #: The name of the calibration among a model's states.
 STATE_NAME = "calibration"

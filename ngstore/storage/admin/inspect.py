@@ -84,6 +84,9 @@ def schemes_like(transaction: Transaction, unit: str | None, n: int | None) -> l
     """Return the kept schemes with this unit and n, or raise an error. None matches any value."""
     rows = models.schemes(transaction)
     matching = [row for row in rows if unit in (None, row.unit) and n in (None, row.n)]
+    if unit == COLUMN_UNIT and not any(row.unit == COLUMN_UNIT for row in rows):
+        template = "the store has no feature column: {command.train} takes them with {option.feature_columns}"
+        raise InputError(Message(template))
     if not matching:
         template = "the store keeps no such profiles; it has {kept}. {command.add_model} keeps more."
         raise InputError(Message(template, kept=", ".join(map(str, rows)) or "none"))
