@@ -59,9 +59,8 @@ def listed(
     if descriptions:
         predictor = _from_descriptions(predictors.model(transaction, model), descriptions)
     elif len(categories.in_order(transaction)) > 1:
-        predictor = predictors.for_transaction(
-            fits, model, bulk=documents.count_waiting(transaction) >= _BULK_TEXTS
-        ).without_thresholds()
+        is_bulk = documents.count_waiting(transaction, up_to=_BULK_TEXTS) == _BULK_TEXTS
+        predictor = predictors.for_transaction(fits, model, bulk=is_bulk).without_thresholds()
     # A text that cannot be drawn must not hold up those behind it, so some are fetched to spare.
     wanted = documents.count_waiting(transaction) if top is None else 2 * top + len(skip) + _SPARE_DRAWS
     reserved = [

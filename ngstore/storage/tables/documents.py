@@ -236,9 +236,10 @@ def waiting_sample(transaction: Transaction, size: int, seed: str) -> Iterator[S
     return _paged(transaction, "number", islice(numbers, size))
 
 
-def count_waiting(transaction: Transaction) -> int:
-    """Count the texts in the inbox."""
-    return int(transaction.run(select(func.count()).where(IS_WAITING)).scalar_one())
+def count_waiting(transaction: Transaction, up_to: int | None = None) -> int:
+    """Count the texts in the inbox. With `up_to`, stop at that many."""
+    waiting = select(_columns.hash).where(IS_WAITING).limit(up_to).subquery()
+    return int(transaction.run(select(func.count()).select_from(waiting)).scalar_one())
 
 
 def ids_by_number(transaction: Transaction) -> dict[int, str]:
