@@ -20,7 +20,8 @@ CHECKED = build/checked/package
 BOUNDS_TESTS ?= tests/kernels tests/ngrams tests/classifiers tests/prediction/test_model_files.py \
 	-m "not slow or fuzz" -k "not postgres"
 
-.PHONY: kernels checked-kernels demo serve test test-all test-bounds test-long test-embeddings lint benchmark targets
+.PHONY: kernels checked-kernels demo serve test test-all test-bounds test-long test-embeddings lint lint-embeddings \
+	benchmark targets
 
 demo: kernels
 	rm -f $(VENV)/demo.db
@@ -56,6 +57,8 @@ test-long: $(VENV)/installed-for-tests kernels
 
 test-embeddings: $(VENV)/embeddings/installed kernels
 	$(VENV)/embeddings/bin/pytest $(EMBEDDINGS)
+
+lint-embeddings: $(VENV)/embeddings/installed
 	MYPYPATH=. $(VENV)/embeddings/bin/mypy --config-file $(EMBEDDINGS)/pyproject.toml --follow-imports silent $(EMBEDDINGS)/ngstore_embeddings
 
 lint: $(VENV)/installed-for-tests
