@@ -26,19 +26,23 @@ from ngstore import Document, Reader, Store
 TOKEN = "only-for-the-benchmark"
 
 # This script presses a key, and returns two delays: until a frame shows another text, and until a frame
-# shows the suggestions of a later revision.
-WATCH = """key => new Promise(resolve => {
-  const card = () => document.querySelector("#card article")?.dataset ?? {};
-  const {id, revision} = card(), started = performance.now();
+# shows the suggestions that have learnt the label. Those arrive together with the new counts.
+WATCH = """key => new Promise((resolve, reject) => {
+  const card = () => document.querySelector("#card article")?.dataset.id;
+  const counts = () => document.querySelector("#progress").textContent;
+  const [id, before, started] = [card(), counts(), performance.now()];
   let shown;
+  setTimeout(() => reject(new Error("the label was not learnt within a minute")), 60_000);
   document.body.dispatchEvent(new KeyboardEvent("keydown", {key, bubbles: true}));
   (function look() {
     requestAnimationFrame(() => {
-      if (card().id && card().id !== id) shown ??= performance.now() - started;
-      Number(card().revision) > Number(revision) ? resolve([shown, performance.now() - started]) : look();
+      if (card() && card() !== id) shown ??= performance.now() - started;
+      counts() !== before ? resolve([shown, performance.now() - started]) : look();
     });
   })();
 })"""
+#: A suggestion ignores its key until the user can have read it.
+READABLE = "#card article:not(:has([aria-disabled]))"
 
 
 @contextmanager
@@ -76,8 +80,10 @@ def page(corpora: Path, db: str, presses: int) -> None:
         tab = browser.new_page()
         tab.add_init_script("localStorage.setItem('ngstore-author', 'benchmark')")
         tab.goto(f"{client.base_url}#token={TOKEN}")
-        tab.wait_for_selector("#card article")
-        delays = np.array([tab.evaluate(WATCH, "1") for _ in range(presses)])
+        delays = np.empty((presses, 2))
+        for press in range(presses):
+            tab.wait_for_selector(READABLE)
+            delays[press] = tab.evaluate(WATCH, "1")
     print_header("milliseconds from a key press until", "median", "95th percentile")
     for what, column in zip(("the next text", "suggestions that have learnt it"), delays.T, strict=True):
         print_row(what, *(f"{x:,.0f}" for x in np.percentile(column, [50, 95])))
