@@ -5,6 +5,7 @@ python benchmarks/availability.py
 It serves the example store with two workers, and starts a Postgres server of its own.
 """
 
+import argparse
 import os
 import sys
 import tempfile
@@ -103,5 +104,6 @@ def restart_postgres() -> None:
 
 
 if __name__ == "__main__":
+    argparse.ArgumentParser(description=__doc__).parse_args()
     replace_the_file()
     restart_postgres()

@@ -98,11 +98,18 @@ def test_every_result_type_is_importable_and_documented_with_its_fields():
     assert listed == {name: ", ".join(f.name for f in dataclasses.fields(x)) for name, x in declared.items()}
 
 
+def anchors_of(path):
+    headings = re.findall(r"^#+ (.*)", path.read_text("utf-8"), re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
 def test_links_lead_somewhere_and_the_readme_lists_every_page():
     pages = list(ROOT.glob("docs/*.md"))
     for path in [*ROOT.glob("*.md"), *pages]:
-        for target in re.findall(r"\]\((?!http|#)([^)#]+)", path.read_text(encoding="utf-8")):
-            assert (path.parent / target).exists(), (path.name, target)
+        for name, anchor in re.findall(r"\]\((?!http)([^)#\s]*)#?([^)\s]*)\)", path.read_text("utf-8")):
+            target = path.parent / (name or path.name)
+            assert target.exists(), (path.name, name)
+            assert not anchor or anchor in anchors_of(target), (path.name, name, anchor)
     assert all(f"(docs/{path.name})" in page("README.md") for path in pages)
 
 
