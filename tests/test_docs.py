@@ -106,7 +106,7 @@ def anchors_of(path):
 def test_links_lead_somewhere_and_the_readme_lists_every_page():
     pages = list(ROOT.glob("docs/*.md"))
     for path in [*ROOT.glob("*.md"), *pages]:
-        for name, anchor in re.findall(r"\]\((?!http)([^)#\s]*)#?([^)\s]*)\)", path.read_text("utf-8")):
+        for name, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", path.read_text("utf-8")):
             target = path.parent / (name or path.name)
             assert target.exists(), (path.name, name)
             assert not anchor or anchor in anchors_of(target), (path.name, name, anchor)

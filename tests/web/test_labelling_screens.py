@@ -123,6 +123,7 @@ def test_two_people_label_a_new_task_over_a_bad_connection(visit, store, expect)
         assert text not in given
         given[text] = ["business"]
         page.locator("#card button", has_text="business").click()
+        expect(page.locator("#last")).to_contain_text("Learnt")
         expect(page.locator("#progress")).to_contain_text(f"{len(texts) - len(given)} waiting")
         wait_for_cards(page)
         if len(given) == 8:
