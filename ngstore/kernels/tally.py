@@ -154,7 +154,9 @@ class VoteTable:
         self._places = np.zeros(height + 1, np.int32)
         # These have room for any table. Memory that is never written costs nothing.
         dense = np.zeros(8 * entries + 16 * self._blocks + 16, np.float32)
-        self._dense = dense[-dense.ctypes.data % 64 // 4 :]  # Each block is then one cache line.
+        # Starting on a 64-byte boundary makes each block one cache line.
+        bytes_to_boundary = -dense.ctypes.data % 64
+        self._dense = dense[bytes_to_boundary // dense.itemsize :]
         self._sparse = np.empty(1 + 6 * entries + 32, np.float32)
         self._shared = np.zeros(self._width, np.int32)
         self._rows_written, self._dense_written, self._sparse_written = 0, 16 * self._blocks, 1
@@ -330,7 +332,7 @@ class VoteTable:
                     prefetch(cython.address(dense[ahead + 16 * block]))
                 if first + row < size:
                     rows[row] = _weighted(group[first + row], known)
-                else:
+                else:  # The row of zeros fills up the last four.
                     rows[row] = _Weighted(place=~0, count=0, near=0, far=0)
             for block in range(self._blocks):
                 for lane in range(4):

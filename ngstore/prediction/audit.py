@@ -57,6 +57,7 @@ def _without_retired(scores: Scores, examples: Sequence[Example], allowed: Bools
     """Give the retired categories each document's worst score, so that none of them is suggested.
 
     A document's own labels keep their scores, or every document of a retired category would be a suspect.
+    `Policy.demoted` would widen the range of the scores, against which suspicion is measured.
     """
     competes = np.tile(allowed, (len(examples), 1))
     for row, example in enumerate(examples):

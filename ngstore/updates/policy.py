@@ -114,7 +114,9 @@ def _named(transaction: Transaction, entry: Entry, *, removing: bool) -> Entry:
 
 def _condition(phrase: str | None, column: str | None) -> tuple[tuple[str, ...], str]:
     """Return what a rule tests, spelt so that two rules which match the same records are equal."""
-    return values_in(phrase) if column else (label_key(phrase or ""),), feature_key(column or "")
+    if column:
+        return values_in(phrase), feature_key(column)
+    return (label_key(phrase or ""),), ""
 
 
 def _next_number(transaction: Transaction) -> int:

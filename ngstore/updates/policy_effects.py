@@ -30,7 +30,7 @@ def sentences(transaction: Transaction, plan: Plan) -> Iterator[str]:
     if plan.effects.erased or plan.effects.erased_answers:
         for number in _rules_outliving(transaction, plan):
             yield Message(
-                "A value that only the erased records have lives on in rule {number}: {cure} erases it.",
+                "Rule {number} still holds a value that is only in the erased records: {cure} erases it.",
                 number=number,
                 cure=Command("remove_rule", str(number), "erase"),
             )

@@ -280,11 +280,11 @@ def test_an_erasure_names_the_rules_that_keep_its_values(store, db):
 
     def named(*ids):
         effects = store.remove(ids, dry_run=True).effects
-        return [x.values["number"] for x in effects if "lives on" in x]
+        return [x.values["number"] for x in effects if "still holds" in x]
 
     assert (named("a1"), named("a1", "a2"), named("b1"), named("d0")) == ([], [2, 3], [4], [])
     assert run("remove", "b1", "--db", db).out.splitlines()[2] == (
-        "A value that only the erased records have lives on in rule 4: "
+        "Rule 4 still holds a value that is only in the erased records: "
         "`ngstore rule remove --erase 4` erases it."
     )
     store.remove_rule(2, erase=True)

@@ -68,7 +68,7 @@ def test_a_search_is_relabelled_and_a_customer_is_erased(visit, corpus, expect):
     )
     page.get_by_role("button", name="Go on").click()
     expect(page.get_by_text("No text matches")).to_be_visible()
-    expect(notice).to_contain_text("lives on in rule 1")
+    expect(notice).to_contain_text("Rule 1 still holds a value")
     assert (corpus.status().inbox, corpus.sql("SELECT * FROM predictions"), len(labels(corpus))) == (
         0,
         [],
