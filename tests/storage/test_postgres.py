@@ -6,8 +6,9 @@ import stat
 import uuid
 from urllib.parse import quote
 
+import psycopg
 import pytest
-from sqlalchemy import make_url
+from sqlalchemy import event, make_url
 from support import postgres_server
 from support.helpers import connected, in_full, require, run, synthetic, writer_paused
 
@@ -153,3 +154,17 @@ def test_files_made_from_a_postgres_store_are_private(db, tmp_path):
     for command in (["export"], ["db", "copy"]):
         assert run(*command, path := tmp_path / command[0], "--db", db).code == 0
         assert stat.S_IMODE(os.stat(path).st_mode) == 0o600
+
+
+def test_a_connection_that_is_lost_as_a_transaction_begins_logs_no_traceback(new_schema, postgres, caplog):
+    def terminate(raw, *_):
+        with psycopg.connect(postgres) as other:
+            other.execute("SELECT pg_terminate_backend(%s, 60000)", [raw.info.backend_pid])
+
+    with Store(new_schema()) as store:
+        store.train(synthetic(9))
+        event.listen(store._database._engine, "checkout", terminate, once=True)
+        with pytest.raises(StoreError):
+            store.status()
+        assert [record.message for record in caplog.records if record.exc_info] == []
+        assert store.status().documents == 9

@@ -129,6 +129,20 @@ def _numbers(packed: bytes | None, kind: str) -> Ints:
     return np.frombuffer(packed or b"", kind).astype(np.int64)
 
 
+@contextmanager
+def _discarded_if_lost(connection: Connection) -> Iterator[None]:
+    """Keep a connection that is lost in the block from going back to the pool.
+
+    SQLAlchemy does not see the driver's own errors. It would fail to reset it, and log a traceback.
+    """
+    raw: Any = connection.connection.driver_connection
+    try:
+        yield
+    finally:
+        if raw.closed:
+            connection.invalidate()
+
+
 class Postgres(Database):
     def __init__(self, url: PostgresUrl, wait: float, engine: Engine | None) -> None:
         if engine and engine.dialect.driver != "psycopg":
@@ -157,7 +171,7 @@ class Postgres(Database):
                 code="unreachable",
                 parameter="db",
             ) from None
-        with connection:
+        with connection, _discarded_if_lost(connection):
             transaction = PostgresTransaction(connection, self._url.schema)
             with rolled_back_on_error(transaction):
                 self._begin(transaction.raw, mode, create=create)
