@@ -14,6 +14,7 @@ from support.manual import run_successfully
 
 from ngstore import Document, Store
 from ngstore.errors import InputError
+from ngstore.prediction.serving import routing
 
 TEXTS = {"1": "rocket to the moon", "2": "garlic soup", "3": "the referee saw a goal"}
 
@@ -192,6 +193,23 @@ def test_following_says_a_thing_once(trained, table, monkeypatch, caplog):
         assert [next(answers)[1].id for _ in range(3)] == ["1", "2", "4"]
     assert trained.saved_answers("4")[0].labels == ["food"]
     assert caplog.text.count("ids were removed") == 1
+
+
+def test_following_stops_even_if_cleaning_up_after_the_signal_fails():
+    passes = []
+
+    def one_pass():
+        passes.append(len(passes))
+        assert len(passes) <= 2
+        if len(passes) == 2:
+            try:
+                raise SystemExit(143)
+            finally:
+                raise InputError("the connection is lost", code="unreachable")
+        return []
+
+    with pytest.raises(SystemExit, match="143"):
+        list(routing._following(one_pass, 0))
 
 
 @pytest.mark.slow

@@ -110,6 +110,8 @@ def _following(one_pass: Callable[[], Iterable[Answered]], seconds: float) -> It
             try:
                 answered = list(one_pass())
             except NgstoreError as error:
+                if interruption := _interruption_behind(error):
+                    raise interruption from None
                 if error.code not in _PASSING:
                     raise
                 template = "A pass failed, and is tried again every {seconds:g} s: {cause}"
@@ -119,6 +121,13 @@ def _following(one_pass: Callable[[], Iterable[Answered]], seconds: float) -> It
         if is_failing:
             note("The passes work again.")
         is_failing = False
+
+
+def _interruption_behind(error: BaseException | None) -> BaseException | None:
+    """Return the request to stop that an error has replaced, as when closing a lost connection fails."""
+    while error and not isinstance(error, SystemExit | KeyboardInterrupt):
+        error = error.__context__
+    return error
 
 
 @contextmanager
